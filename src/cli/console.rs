@@ -1,0 +1,85 @@
+//! All that the command prints: results to standard output, everything else to standard error.
+
+use std::fmt::Display;
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use serde::Serialize;
+use sinew::{Diagnostic, Error, Warned};
+
+/// After this many warnings of one kind, a terminal gets only a count. JSON always has them all.
+const WARNINGS_SHOWN_PER_CODE: usize = 8;
+
+pub(super) struct Console {
+    pub(super) json: bool,
+}
+
+#[derive(Serialize)]
+struct Success<'a, T> {
+    #[serde(flatten)]
+    report: &'a T,
+    warnings: &'a [Diagnostic],
+}
+
+#[derive(Serialize)]
+struct Failure<'a> {
+    error: &'a Diagnostic,
+}
+
+impl Console {
+    /// Prints a report, whose text ends in a newline and which serialises as an object.
+    pub(super) fn report(&self, Warned { value, warnings }: &Warned<impl Serialize + Display>) -> ExitCode {
+        print_warnings(warnings);
+        if self.json { print_json(&Success { report: value, warnings }) } else { print(&value.to_string()) }
+    }
+
+    pub(super) fn fail(&self, error: &Error) -> ExitCode {
+        complain(format_args!("error: {error}"));
+        if self.json {
+            print_json(&Failure { error: error.diagnostic() });
+        }
+        ExitCode::FAILURE
+    }
+}
+
+fn print_warnings(warnings: &[Diagnostic]) {
+    let mut counts = std::collections::BTreeMap::<_, usize>::new();
+    for warning in warnings {
+        let count = counts.entry(warning.code).or_default();
+        *count += 1;
+        if *count <= WARNINGS_SHOWN_PER_CODE {
+            complain(format_args!("warning: {warning}"));
+        }
+    }
+    for (code, count) in counts.into_iter().filter(|&(_, count)| count > WARNINGS_SHOWN_PER_CODE) {
+        let more = count - WARNINGS_SHOWN_PER_CODE;
+        complain(format_args!("warning: {more} more of the kind `{code}`; `--json` lists them all"));
+    }
+}
+
+fn print_json(value: &impl Serialize) -> ExitCode {
+    match serde_json::to_string_pretty(value) {
+        Ok(text) => print(&(text + "\n")),
+        Err(cause) => {
+            complain(format_args!("error: cannot write the report as JSON: {cause}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn print(text: &str) -> ExitCode {
+    let mut out = std::io::stdout().lock();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        // A reader that closed the pipe, as `head` does, has all that it wants.
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            complain(format_args!("error: cannot write to standard output: {cause}"));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn complain(message: impl Display) {
+    // If standard error is closed too, there is nobody left to tell.
+    let _ = writeln!(std::io::stderr(), "{message}");
+}

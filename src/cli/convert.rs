@@ -1,0 +1,23 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use sinew::import::ImportOptions;
+use sinew::{Result, pipeline};
+
+use super::Console;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The model, then any files whose clips go onto its skeleton; or a .rig with its .skin and .clip files
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// The file to write; its extension picks the format
+    #[arg(short, long)]
+    output: PathBuf,
+    #[command(flatten)]
+    options: ImportOptions,
+}
+
+pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
+    Ok(console.report(&pipeline::convert(&args.inputs, &args.output, &args.options)?))
+}

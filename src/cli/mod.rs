@@ -1,0 +1,43 @@
+//! Parses flags, calls the library and prints.
+
+mod console;
+mod convert;
+mod pack;
+mod retarget;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use console::Console;
+
+/// Imports, rebinds, retargets and packs game characters
+#[derive(Parser)]
+#[command(name = "sinew", version)]
+struct Cli {
+    /// Print the result, the warnings and any error as one JSON object
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Convert between formats, and gather clips onto one skeleton
+    Convert(convert::Args),
+    /// Move clips to another rig
+    Retarget(retarget::Args),
+    /// Write compact .rig, .skin and .clip files for the runtime
+    Pack(pack::Args),
+}
+
+pub(crate) fn run() -> ExitCode {
+    let Cli { json, command } = Cli::parse();
+    let console = Console { json };
+    let finished = match command {
+        Command::Convert(args) => convert::run(args, &console),
+        Command::Retarget(args) => retarget::run(args, &console),
+        Command::Pack(args) => pack::run(args, &console),
+    };
+    finished.unwrap_or_else(|error| console.fail(&error))
+}

@@ -1,0 +1,1 @@
+//! Packs a scene into `.rig`, `.skin` and `.clip` files.

@@ -1,0 +1,43 @@
+//! Writes a [`Scene`] to files.
+
+mod fbx;
+mod gltf;
+
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::{Error, Result, Warned};
+use crate::files::{self, OutputFile};
+use crate::model::Scene;
+
+type Encoder = fn(&Scene, &Path) -> Result<Warned<Vec<OutputFile>>>;
+
+/// Writes a scene in the format that the path's extension names, and returns the files written.
+///
+/// Nothing is written unless everything can be.
+pub fn write(scene: &Scene, path: impl AsRef<Path>) -> Result<Warned<Vec<PathBuf>>> {
+    write_sparing(scene, path.as_ref(), &[])
+}
+
+/// [`write`], refusing to replace any of `inputs`.
+pub(crate) fn write_sparing(scene: &Scene, path: &Path, inputs: &[PathBuf]) -> Result<Warned<Vec<PathBuf>>> {
+    let Warned { value: outputs, warnings } = encode(scene, path)?;
+    files::write_all(&outputs, inputs)?;
+    Ok(Warned { value: outputs.into_iter().map(|file| file.path).collect(), warnings })
+}
+
+/// The file at `path` and any that go beside it, in memory.
+pub(crate) fn encode(scene: &Scene, path: &Path) -> Result<Warned<Vec<OutputFile>>> {
+    let encoder = encoder_for(path)?;
+    let outputs = scene.validate().and_then(|()| encoder(scene, path)).map_err(|error| error.in_file(path))?;
+    Ok(outputs.in_file(path))
+}
+
+fn encoder_for(path: &Path) -> Result<Encoder> {
+    match &*files::extension_of(path) {
+        "glb" | "gltf" => Ok(gltf::encode),
+        "fbx" => Ok(fbx::encode),
+        _ => Err(Error::new("unknown-output-format", "the output's extension names no format that sinew writes")
+            .help("end the name in `.glb`, `.gltf` or `.fbx`; `sinew pack` writes `.rig`, `.skin` and `.clip` files")
+            .in_file(path)),
+    }
+}

@@ -1,0 +1,9 @@
+//! The file system: reading inputs, and writing outputs whole or not at all.
+
+mod input;
+mod names;
+mod output;
+
+pub(crate) use input::{Contents, extension_of, read, stem_of};
+pub(crate) use names::FileNames;
+pub(crate) use output::{OutputFile, write_all};

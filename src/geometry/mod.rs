@@ -1,0 +1,5 @@
+//! Small algorithms over plain arrays, which know nothing of scenes.
+
+pub(crate) mod fit;
+pub(crate) mod triangulate;
+pub(crate) mod two_bone;

@@ -1,0 +1,1 @@
+//! Splits polygons into triangles.

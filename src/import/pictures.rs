@@ -1,0 +1,100 @@
+//! Finds the pictures that a model names, and gets them into an encoding that glTF can hold.
+
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
+
+use image::{DynamicImage, ImageReader};
+
+use super::Context;
+use crate::diagnostic::Diagnostic;
+use crate::files;
+use crate::model::Image;
+
+/// Tried when the named file is absent: artists often ship a PNG in place of the PSD or TGA that they worked on.
+const SUBSTITUTE_EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "tga", "bmp"];
+
+/// Loads a picture by the paths that the model gives for it, best first. Warns if there is none to be had.
+pub(super) fn load(written_paths: &[&str], context: &mut Context) -> Option<Image> {
+    let written = written_paths.iter().find(|path| !path.is_empty())?;
+    let Some(path) = find(written_paths, context) else {
+        context.warn(
+            Diagnostic::new("missing-texture", format!("the texture `{written}` was not found, and is left out"))
+                .help("put it beside the model, or name its folder with `--texture-dir`"),
+        );
+        return None;
+    };
+    match files::read(&path) {
+        Ok(contents) => from_bytes(&files::stem_of(&path), &contents, context),
+        Err(error) => {
+            let cause = error.diagnostic();
+            let message = format!("the texture `{}` is left out: {}", path.display(), cause.message);
+            context.warn(Diagnostic { help: cause.help.clone(), ..Diagnostic::new("unreadable-texture", message) });
+            None
+        }
+    }
+}
+
+/// Takes an embedded or loaded picture, turning TGA and BMP into PNG. Warns if it is no picture that we know.
+pub(super) fn from_bytes(name: &str, bytes: &[u8], context: &mut Context) -> Option<Image> {
+    let image = Image::new(name, bytes).or_else(|| encode_png(name, &decode(bytes)?));
+    if image.is_none() {
+        context.warn(
+            Diagnostic::new(
+                "unreadable-texture",
+                format!("the texture `{name}` is not PNG, JPEG, TGA or BMP, and is left out"),
+            )
+            .help("save it as PNG"),
+        );
+    }
+    image
+}
+
+/// The pixels of a PNG, JPEG, BMP or TGA file.
+pub(super) fn decode(bytes: &[u8]) -> Option<DynamicImage> {
+    // TGA has no signature, so it is what remains.
+    let format = image::guess_format(bytes).ok().filter(image::ImageFormat::reading_enabled);
+    ImageReader::with_format(Cursor::new(bytes), format.unwrap_or(image::ImageFormat::Tga)).decode().ok()
+}
+
+pub(super) fn encode_png(name: &str, pixels: &DynamicImage) -> Option<Image> {
+    let mut png = Cursor::new(Vec::new());
+    pixels.write_to(&mut png, image::ImageFormat::Png).ok()?;
+    Image::new(name, png.into_inner())
+}
+
+/// Absolute paths are never opened: they name the artist's machine, so only their file name is used.
+fn find(written_paths: &[&str], context: &Context) -> Option<PathBuf> {
+    let beside = context.path.parent().unwrap_or(Path::new(""));
+    let media_folder = format!("{}.fbm", files::stem_of(context.path));
+    let subfolders = [&*media_folder, "textures", "../textures"].into_iter().filter_map(|name| descend(beside, name));
+    let folders: Vec<_> =
+        context.options.texture_dirs.iter().cloned().chain([beside.to_owned()]).chain(subfolders).collect();
+
+    let file_names = written_paths.iter().filter_map(|path| path.rsplit(['/', '\\']).next()).filter(|n| !n.is_empty());
+    let substitutes = file_names.clone().flat_map(|name| {
+        let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+        SUBSTITUTE_EXTENSIONS.map(|extension| format!("{stem}.{extension}"))
+    });
+    let as_written = written_paths.iter().filter(|path| is_relative(path)).filter_map(|path| descend(beside, path));
+    let by_name = file_names.map(str::to_owned).chain(substitutes).filter(|name| is_relative(name));
+    let by_name = by_name.flat_map(|name| folders.iter().filter_map(move |folder| descend(folder, &name)));
+    as_written.chain(by_name).find(|path| path.is_file())
+}
+
+/// Whether a path is relative on every system, not only on this one.
+pub(super) fn is_relative(written: &str) -> bool {
+    !written.starts_with(['/', '\\']) && !written.contains(':')
+}
+
+/// Follows a relative path with either kind of slash, in any letter case.
+pub(super) fn descend(folder: &Path, relative: &str) -> Option<PathBuf> {
+    relative.split(['/', '\\']).filter(|part| !["", "."].contains(part)).try_fold(folder.to_owned(), |folder, part| {
+        let exact = folder.join(part);
+        if exact.exists() {
+            return Some(exact);
+        }
+        let part = part.to_lowercase();
+        let names = folder.join(".").read_dir().ok()?.flatten().map(|entry| entry.file_name());
+        names.filter(|name| name.to_string_lossy().to_lowercase() == part).min().map(|name| folder.join(name))
+    })
+}

@@ -1,0 +1,22 @@
+//! The character side of a game's asset pipeline: import, rebind, retarget and pack.
+//!
+//! [`import`] fills a [`Scene`], passes change it, and [`export`] writes it. [`pipeline`] joins those
+//! steps into the operations of the `sinew` command.
+
+pub mod compress;
+mod diagnostic;
+pub mod export;
+mod files;
+mod geometry;
+pub mod import;
+mod length;
+pub mod matching;
+pub mod measure;
+pub mod model;
+pub mod pipeline;
+pub mod retarget;
+
+pub use diagnostic::{Diagnostic, Error, Result, Warned};
+pub use length::Length;
+pub use model::Scene;
+pub use sinew_formats::glam;

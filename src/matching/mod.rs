@@ -1,0 +1,1 @@
+//! Pairs the bones of two rigs.

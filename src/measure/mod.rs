@@ -1,0 +1,1 @@
+//! How far a packed clip strays from its source.

@@ -1,0 +1,120 @@
+//! Changes to a scene that have to keep its cross-references right.
+
+use glam::{DAffine3, DVec3};
+
+use super::{Mesh, NodeId, Property, Scene};
+
+impl Scene {
+    /// Multiplies every length by a positive factor, leaving node scales as they are.
+    pub fn scale_lengths(&mut self, factor: f64) {
+        let scale = |length: &mut f32| *length = (f64::from(*length) * factor) as f32;
+        for node in &mut self.nodes {
+            node.rest.translation.as_mut().iter_mut().for_each(scale);
+        }
+        for mesh in &mut self.meshes {
+            mesh.transform(DAffine3::from_scale(DVec3::splat(factor)));
+        }
+        for skin in &mut self.skins {
+            skin.mesh_to_joint.iter_mut().flat_map(|matrix| &mut matrix.w_axis.as_mut()[..3]).for_each(scale);
+            skin.mesh_to_world_at_bind.translation *= factor;
+        }
+        let tracks = self.clips.iter_mut().flat_map(|clip| &mut clip.tracks);
+        for track in tracks.filter(|track| track.property == Property::Translation) {
+            track.values.iter_mut().for_each(scale);
+        }
+    }
+
+    /// Keeps only the nodes in `order`, in that order, and returns each old node's new number.
+    ///
+    /// `order` must list parents first, and hold the ancestors and the skin joints of every node in
+    /// it. The tracks of the other nodes go, and so do skins that lose a joint.
+    pub(crate) fn select_nodes(&mut self, order: &[NodeId]) -> Vec<Option<NodeId>> {
+        let mut new_id = vec![None; self.nodes.len()];
+        for (new, &old) in order.iter().enumerate() {
+            new_id[old] = Some(new);
+        }
+        let whole: Vec<_> = self.skins.iter().map(|skin| skin.joints.iter().all(|&j| new_id[j].is_some())).collect();
+        let new_skin = retain_marked(&mut self.skins, &whole);
+        for skin in &mut self.skins {
+            skin.joints = skin.joints.iter().filter_map(|&joint| new_id[joint]).collect();
+        }
+        self.nodes = order.iter().map(|&old| std::mem::take(&mut self.nodes[old])).collect();
+        for node in &mut self.nodes {
+            node.parent = node.parent.and_then(|parent| new_id[parent]);
+            node.skin = node.skin.and_then(|skin| new_skin[skin]);
+        }
+        for clip in &mut self.clips {
+            clip.tracks.retain_mut(|track| new_id[track.node].map(|node| track.node = node).is_some());
+        }
+        new_id
+    }
+
+    /// Puts parents before their children, disturbing the order as little as possible, and returns each
+    /// old node's new number. Fails with a node that is its own ancestor.
+    pub(crate) fn sort_parents_first(&mut self) -> Result<Vec<Option<NodeId>>, NodeId> {
+        let mut order = Vec::with_capacity(self.nodes.len());
+        let mut reached_from = vec![None; self.nodes.len()];
+        for first in 0..self.nodes.len() {
+            let start = order.len();
+            let mut next = Some(first);
+            while let Some(node) = next {
+                match reached_from[node] {
+                    Some(earlier) if earlier == first => return Err(node),
+                    Some(_) => break,
+                    None => reached_from[node] = Some(first),
+                }
+                order.push(node);
+                next = self.nodes[node].parent;
+            }
+            order[start..].reverse();
+        }
+        Ok(self.select_nodes(&order))
+    }
+
+    /// Removes the meshes that no node shows, and the materials and images that are then unused.
+    pub(crate) fn drop_unused_resources(&mut self) {
+        retain_used(&mut self.meshes, self.nodes.iter_mut().filter_map(|node| node.mesh.as_mut()));
+        let primitives = self.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives);
+        retain_used(&mut self.materials, primitives.filter_map(|primitive| primitive.material.as_mut()));
+        let textures = self.materials.iter_mut().flat_map(|material| material.textures_mut());
+        retain_used(&mut self.images, textures.map(|texture| &mut texture.image));
+    }
+
+    /// Adds a mesh of another scene with its materials and images, sharing those that are here already.
+    pub(crate) fn adopt_mesh(&mut self, mut mesh: Mesh, from: &Scene) -> usize {
+        for slot in mesh.primitives.iter_mut().filter_map(|primitive| primitive.material.as_mut()) {
+            let mut material = from.materials[*slot].clone();
+            for texture in material.textures_mut() {
+                let image = &from.images[texture.image];
+                texture.image = find_or_push(&mut self.images, image.clone(), |a, b| a.bytes == b.bytes);
+            }
+            *slot = find_or_push(&mut self.materials, material, |a, b| a == b);
+        }
+        self.meshes.push(mesh);
+        self.meshes.len() - 1
+    }
+}
+
+fn find_or_push<T>(items: &mut Vec<T>, item: T, same: impl Fn(&T, &T) -> bool) -> usize {
+    items.iter().position(|other| same(other, &item)).unwrap_or_else(|| {
+        items.push(item);
+        items.len() - 1
+    })
+}
+
+/// Keeps the items that `references` point at, and renumbers those.
+fn retain_used<'a, T>(items: &mut Vec<T>, references: impl Iterator<Item = &'a mut usize>) {
+    let references: Vec<_> = references.collect();
+    let mut used = vec![false; items.len()];
+    references.iter().for_each(|reference| used[**reference] = true);
+    let new_index = retain_marked(items, &used);
+    references.into_iter().for_each(|reference| *reference = new_index[*reference].unwrap_or_default());
+}
+
+/// Keeps the marked items, and returns each old item's new index.
+fn retain_marked<T>(items: &mut Vec<T>, keep: &[bool]) -> Vec<Option<usize>> {
+    let mut marks = keep.iter();
+    items.retain(|_| marks.next() == Some(&true));
+    let mut next = 0..;
+    keep.iter().map(|&kept| if kept { next.next() } else { None }).collect()
+}

@@ -1,0 +1,1 @@
+//! Moves clips from one rig to another.
