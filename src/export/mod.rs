@@ -15,11 +15,15 @@ type Encoder = fn(&Scene, &Path) -> Result<Warned<Vec<OutputFile>>>;
 ///
 /// Nothing is written unless everything can be.
 pub fn write(scene: &Scene, path: impl AsRef<Path>) -> Result<Warned<Vec<PathBuf>>> {
-    write_sparing(scene, path.as_ref(), &[])
+    write_except(scene, path.as_ref(), &[])
 }
 
-/// [`write`], refusing to replace any of `inputs`.
-pub(crate) fn write_sparing(scene: &Scene, path: &Path, inputs: &[PathBuf]) -> Result<Warned<Vec<PathBuf>>> {
+/// [`write`], refusing to replace the scene's sources or any of `other_inputs`.
+pub(crate) fn write_sparing(scene: &Scene, path: &Path, other_inputs: &[PathBuf]) -> Result<Warned<Vec<PathBuf>>> {
+    write_except(scene, path, &[&scene.sources, other_inputs].concat())
+}
+
+fn write_except(scene: &Scene, path: &Path, inputs: &[PathBuf]) -> Result<Warned<Vec<PathBuf>>> {
     let Warned { value: outputs, warnings } = encode(scene, path)?;
     files::write_all(&outputs, inputs)?;
     Ok(Warned { value: outputs.into_iter().map(|file| file.path).collect(), warnings })

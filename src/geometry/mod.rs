@@ -1,5 +1,6 @@
 //! Small algorithms over plain arrays, which know nothing of scenes.
 
 pub(crate) mod fit;
+pub(crate) mod normals;
 pub(crate) mod triangulate;
 pub(crate) mod two_bone;

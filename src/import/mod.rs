@@ -56,9 +56,16 @@ struct Context<'a> {
     path: &'a Path,
     options: &'a ImportOptions,
     warnings: Vec<Diagnostic>,
+    /// Every file read so far.
+    sources: Vec<PathBuf>,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    /// The folder that relative paths in the file start from.
+    fn folder(&self) -> &'a Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
     fn warn(&mut self, warning: Diagnostic) {
         self.warnings.push(warning);
     }
@@ -67,8 +74,9 @@ impl Context<'_> {
 /// Reads a model or animation file. Its contents decide the format, not its name.
 pub fn read(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Warned<Scene>> {
     let path = path.as_ref();
-    let mut context = Context { path, options, warnings: Vec::new() };
-    let scene = read_scene(&mut context).map_err(|error| error.in_file(path))?;
+    let mut context = Context { path, options, warnings: Vec::new(), sources: vec![path.to_owned()] };
+    let mut scene = read_scene(&mut context).map_err(|error| error.in_file(path))?;
+    scene.sources = context.sources;
     Ok(Warned { value: scene, warnings: context.warnings }.in_file(path))
 }
 

@@ -23,6 +23,7 @@ pub(super) fn load(written_paths: &[&str], context: &mut Context) -> Option<Imag
         );
         return None;
     };
+    context.sources.push(path.clone());
     match files::read(&path) {
         Ok(contents) => from_bytes(&files::stem_of(&path), &contents, context),
         Err(error) => {
@@ -64,7 +65,7 @@ pub(super) fn encode_png(name: &str, pixels: &DynamicImage) -> Option<Image> {
 
 /// Absolute paths are never opened: they name the artist's machine, so only their file name is used.
 fn find(written_paths: &[&str], context: &Context) -> Option<PathBuf> {
-    let beside = context.path.parent().unwrap_or(Path::new(""));
+    let beside = context.folder();
     let media_folder = format!("{}.fbm", files::stem_of(context.path));
     let subfolders = [&*media_folder, "textures", "../textures"].into_iter().filter_map(|name| descend(beside, name));
     let folders: Vec<_> =

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use glam::{DQuat, Quat};
+use serde::{Deserialize, Serialize};
 
 use super::{Json, NodeId};
 
@@ -153,7 +154,7 @@ impl Track {
 }
 
 /// A named number that changes over a clip, linearly between its keys.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Curve {
     /// What a game looks it up by.
@@ -165,7 +166,7 @@ pub struct Curve {
 }
 
 /// A named moment in a clip, such as a footstep.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Event {
     /// What a game knows it by.

@@ -48,6 +48,8 @@ pub struct Scene {
     pub copyright: Option<String>,
     /// The file's own user data.
     pub extras: Option<Json>,
+    /// The files that it was read from: models, buffers and textures.
+    pub sources: Vec<std::path::PathBuf>,
 }
 
 impl Scene {

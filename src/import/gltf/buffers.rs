@@ -1,0 +1,112 @@
+//! The bytes behind a document: its buffers, and the views into them.
+
+use std::borrow::Cow;
+use std::ops::Deref;
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+
+use super::schema::{self, Document, item, malformed};
+use crate::diagnostic::{Error, Result};
+use crate::files::{self, Contents};
+use crate::import::{Context, pictures};
+
+/// What a `uri` stands for.
+pub(super) enum Resource {
+    Embedded(Vec<u8>),
+    Path(String),
+}
+
+impl Resource {
+    pub(super) fn parse(uri: &str) -> Result<Self> {
+        let Some(data) = uri.strip_prefix("data:") else {
+            return Ok(Self::Path(percent_encoding::percent_decode_str(uri).decode_utf8_lossy().into_owned()));
+        };
+        let (media_type, payload) = data.split_once(',').ok_or_else(|| malformed("a `data:` URI has no comma"))?;
+        if !media_type.ends_with("base64") {
+            return Ok(Self::Embedded(percent_encoding::percent_decode_str(payload).collect()));
+        }
+        let lenient = GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
+        let bytes = GeneralPurpose::new(&base64::alphabet::STANDARD, lenient).decode(payload);
+        bytes.map(Self::Embedded).map_err(|cause| malformed(format!("embedded data is not base64: {cause}")))
+    }
+}
+
+enum Buffer<'a> {
+    Inside(Cow<'a, [u8]>),
+    Beside(Contents),
+}
+
+impl Deref for Buffer<'_> {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Inside(bytes) => bytes,
+            Self::Beside(contents) => contents,
+        }
+    }
+}
+
+/// A document with its buffers loaded.
+pub(super) struct Data<'a> {
+    pub(super) document: &'a Document,
+    buffers: Vec<Buffer<'a>>,
+}
+
+impl<'a> Data<'a> {
+    pub(super) fn load(document: &'a Document, binary_chunk: Option<&'a [u8]>, context: &mut Context) -> Result<Self> {
+        let buffers = document.buffers.iter().enumerate().map(|(index, buffer)| {
+            load_buffer(buffer, binary_chunk.filter(|_| index == 0), context)
+                .map_err(|e| e.at(format!("buffer {index}")))
+        });
+        Ok(Self { document, buffers: buffers.collect::<Result<_>>()? })
+    }
+
+    /// The size of all buffers together.
+    pub(super) fn total_bytes(&self) -> usize {
+        self.buffers.iter().map(|buffer| buffer.len()).sum()
+    }
+
+    pub(super) fn view(&self, index: usize) -> Result<&[u8]> {
+        let view = item(&self.document.buffer_views, index, "buffer view")?;
+        self.slice(view.buffer, view.byte_offset, view.byte_length)
+    }
+
+    fn slice(&self, buffer: usize, offset: usize, length: usize) -> Result<&[u8]> {
+        let bytes = item(&self.buffers, buffer, "buffer")?;
+        bytes.get(offset..).and_then(|rest| rest.get(..length)).ok_or_else(|| {
+            let uri = self.document.buffers[buffer].uri.as_deref().filter(|uri| !uri.starts_with("data:"));
+            let name = uri.map_or(buffer.to_string(), |uri| format!("`{uri}`"));
+            let (has, needed) = (bytes.len(), offset.saturating_add(length));
+            Error::new(
+                "truncated-file",
+                format!("buffer {name} is truncated: it has {has} bytes, and {needed} are needed"),
+            )
+            .help("copy or export it again")
+        })
+    }
+}
+
+fn load_buffer<'a>(buffer: &schema::Buffer, chunk: Option<&'a [u8]>, context: &mut Context) -> Result<Buffer<'a>> {
+    let Some(uri) = &buffer.uri else {
+        return Ok(Buffer::Inside(chunk.unwrap_or_default().into()));
+    };
+    let written = match Resource::parse(uri)? {
+        Resource::Embedded(bytes) => return Ok(Buffer::Inside(bytes.into())),
+        Resource::Path(written) => written,
+    };
+    if !pictures::is_relative(&written) {
+        return Err(Error::new("foreign-buffer", format!("the buffer `{written}` is not named by a relative path"))
+            .help("put the buffer beside the model and correct its `uri`, or export a GLB"));
+    }
+    let folder = context.folder();
+    // Some exporters do not escape a `%` in a file name.
+    let path = pictures::descend(folder, &written).or_else(|| pictures::descend(folder, uri)).ok_or_else(|| {
+        Error::new("missing-buffer", format!("the buffer `{written}` is missing"))
+            .help("copy it along with the `.gltf` file, or export a GLB, which holds its own buffers")
+    })?;
+    let contents = files::read(&path)?;
+    context.sources.push(path);
+    Ok(Buffer::Beside(contents))
+}
