@@ -1,0 +1,142 @@
+//! Finds the humanoid roles in one rig: from what the file declares, then from names, then from shape.
+
+mod fingers;
+mod named;
+mod shape;
+mod trunk;
+
+use std::collections::BTreeMap;
+
+use glam::DVec3;
+
+use super::MatchRule;
+use super::skeleton::Skeleton;
+use super::vocabulary::Part;
+use crate::model::{NodeId, Role, Side};
+
+/// A joint with a role, and how that is known.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Found {
+    pub(super) joint: NodeId,
+    pub(super) rule: MatchRule,
+}
+
+/// The chains whose length differs from rig to rig.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Trunk {
+    /// From above the hips to the bone that carries the arms.
+    Spine,
+    /// From there to below the head.
+    Neck,
+}
+
+/// The role of one joint of a limb, on either side.
+pub(crate) type Sided = fn(Side) -> Role;
+
+pub(crate) const ARM: [Sided; 3] = [Role::UpperArm, Role::LowerArm, Role::Hand];
+pub(crate) const LEG: [Sided; 3] = [Role::UpperLeg, Role::LowerLeg, Role::Foot];
+
+/// As much of a humanoid as a rig has, which for an animal is nothing.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Humanoid {
+    pub(super) found: BTreeMap<Role, Found>,
+    spine: Vec<NodeId>,
+    neck: Vec<NodeId>,
+}
+
+impl Humanoid {
+    pub(super) fn find(skeleton: &Skeleton) -> Self {
+        let mut humanoid = Self::default();
+        for &joint in &skeleton.joints {
+            if let Some(role) = skeleton.scene.nodes[joint].role {
+                humanoid.assign(role, joint, MatchRule::DeclaredRole);
+            }
+        }
+        let declared = humanoid.clone();
+        named::find_limbs(skeleton, &mut humanoid);
+        if !humanoid.has_limbs() {
+            let mut shaped = declared.clone();
+            shape::find_limbs(skeleton, &mut shaped);
+            if shaped.has_limbs() {
+                humanoid = shaped;
+            }
+        }
+        trunk::find(skeleton, &mut humanoid);
+        for side in Side::BOTH {
+            fingers::find(skeleton, side, &mut humanoid);
+        }
+        if declared.found.is_empty() && humanoid.is_animal(skeleton) { Self::default() } else { humanoid }
+    }
+
+    pub(crate) fn get(&self, role: Role) -> Option<NodeId> {
+        self.found.get(&role).map(|found| found.joint)
+    }
+
+    /// Left, then right.
+    pub(crate) fn both(&self, role: Sided) -> Option<[NodeId; 2]> {
+        Some([self.get(role(Side::Left))?, self.get(role(Side::Right))?])
+    }
+
+    pub(crate) fn limb(&self, roles: [Sided; 3], side: Side) -> Option<[NodeId; 3]> {
+        let [upper, lower, end] = roles.map(|role| self.get(role(side)));
+        Some([upper?, lower?, end?])
+    }
+
+    pub(crate) fn roles(&self) -> impl Iterator<Item = (Role, NodeId)> + '_ {
+        self.found.iter().map(|(&role, found)| (role, found.joint))
+    }
+
+    pub(crate) fn chain(&self, trunk: Trunk) -> &[NodeId] {
+        if trunk == Trunk::Spine { &self.spine } else { &self.neck }
+    }
+
+    /// The roles that a whole humanoid needs and this rig lacks.
+    pub(crate) fn missing(&self) -> Vec<Role> {
+        let limbs = Side::BOTH.into_iter().flat_map(|side| ARM.into_iter().chain(LEG).map(move |role| role(side)));
+        [Role::Hips, Role::Spine, Role::Head]
+            .into_iter()
+            .chain(limbs)
+            .filter(|&role| self.get(role).is_none())
+            .collect()
+    }
+
+    /// The joints that make up the body, which leaves out the root.
+    pub(super) fn joints(&self) -> impl Iterator<Item = NodeId> + '_ {
+        let body = self.roles().filter(|&(role, _)| role != Role::Root).map(|(_, joint)| joint);
+        body.chain(self.spine.iter().chain(&self.neck).copied())
+    }
+
+    /// Whether the rig has what follows a chain, so that the chain cannot have been cut short.
+    pub(super) fn is_whole(&self, trunk: Trunk) -> bool {
+        let arms = self.found.keys().any(|role| matches!(role, Role::Shoulder(_) | Role::UpperArm(_)));
+        self.get(Role::Head).is_some() || trunk == Trunk::Spine && (arms || !self.neck.is_empty())
+    }
+
+    /// Whether the limbs are known from more than their shape.
+    pub(super) fn is_labelled(&self) -> bool {
+        self.found.get(&Role::UpperLeg(Side::Left)).is_some_and(|found| found.rule != MatchRule::RoleFromShape)
+    }
+
+    /// Gives a joint a role, unless either is spoken for.
+    fn assign(&mut self, role: Role, joint: NodeId, rule: MatchRule) {
+        if self.found.values().all(|found| found.joint != joint) {
+            self.found.entry(role).or_insert(Found { joint, rule });
+        }
+    }
+
+    fn has_limbs(&self) -> bool {
+        ARM.into_iter().chain(LEG).all(|role| self.both(role).is_some())
+    }
+
+    /// Riggers give foxes arms and birds thighs, but their backs lie across their legs.
+    fn is_animal(&self, skeleton: &Skeleton) -> bool {
+        let middle = |role| self.both(role).map(|pair| skeleton.midpoint(pair));
+        let (Some(thighs), Some(feet)) = (middle(Role::UpperLeg), middle(Role::Foot)) else {
+            return skeleton.bones().any(|bone| skeleton.names[bone].part == Some(Part::AnimalLeg));
+        };
+        let top = middle(Role::UpperArm).or(self.get(Role::Head).map(|head| skeleton.position(head)));
+        let up = (thighs - feet).normalize_or(DVec3::Y);
+        let is_level = top.is_some_and(|top| (top - thighs).normalize_or(up).dot(up) < 0.5);
+        is_level && middle(Role::Hand).is_none_or(|hands| (hands - feet).dot(up) < 0.3 * thighs.distance(feet))
+    }
+}
