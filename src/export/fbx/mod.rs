@@ -1,11 +1,37 @@
-//! Writes fbx files.
+//! Writes binary FBX 7.4: centimetres, Y up.
+
+mod control_points;
+mod deformers;
+mod document;
+mod euler;
+mod geometry;
+mod keys;
+mod losses;
+mod materials;
+mod meshes;
+mod nodes;
+mod record;
+mod takes;
 
 use std::path::Path;
 
-use crate::diagnostic::{Error, Result, Warned};
+use self::document::Document;
+use crate::diagnostic::{Result, Warned};
 use crate::files::OutputFile;
 use crate::model::Scene;
 
-pub(super) fn encode(_scene: &Scene, _path: &Path) -> Result<Warned<Vec<OutputFile>>> {
-    Err(Error::new("unknown-format", "this format cannot be written yet"))
+const CENTIMETRES_PER_METRE: f64 = 100.0;
+
+pub(super) fn encode(scene: &Scene, path: &Path) -> Result<Warned<Vec<OutputFile>>> {
+    let mut document = Document::default();
+    let models = nodes::add(&mut document, scene);
+    let channels = meshes::add(&mut document, scene, &models);
+    let timeline = takes::add(&mut document, scene, &models, &channels)?;
+    let bytes = record::to_bytes(&document.into_records(timeline, scene.copyright.as_deref()))?;
+    Ok(Warned { value: vec![OutputFile { path: path.to_owned(), bytes }], warnings: losses::warnings(scene) })
+}
+
+/// FBX readers find objects by name, so one that has none is called after its kind and number.
+fn name_or(name: &str, kind: &str, index: usize) -> String {
+    if name.is_empty() { format!("{kind}_{index}") } else { name.to_owned() }
 }

@@ -1,0 +1,28 @@
+//! Rotations as FBX's default Euler angles: degrees about x, then y, then z.
+
+use std::f64::consts::{PI, TAU};
+
+use glam::{DMat3, DQuat, DVec3};
+
+/// Below this cosine of the middle angle, single-precision input no longer tells the outer two apart.
+const GIMBAL_LOCK: f64 = 1e-6;
+
+/// Of all the angles that make a rotation, those nearest to `previous`.
+pub(super) fn nearest_angles(rotation: DQuat, previous: DVec3) -> DVec3 {
+    let (matrix, previous) = (DMat3::from_quat(rotation), previous.map(f64::to_radians));
+    let (sine, cosine) = (matrix.y_axis.z, matrix.z_axis.z);
+    let x = if sine.hypot(cosine) < GIMBAL_LOCK { previous.x } else { sine.atan2(cosine) };
+    let [first, second] = [x, x + PI].map(|x| {
+        // Taking the first turn out before finding the others keeps them accurate near the lock.
+        let rest = matrix * DMat3::from_rotation_x(-x);
+        let angles = DVec3::new(x, (-rest.x_axis.z).atan2(rest.z_axis.z), (-rest.y_axis.x).atan2(rest.y_axis.y));
+        angles + ((previous - angles) / TAU).round() * TAU
+    });
+    let nearest = if first.distance_squared(previous) <= second.distance_squared(previous) { first } else { second };
+    nearest.map(f64::to_degrees)
+}
+
+pub(super) fn rotation_of(angles: DVec3) -> DQuat {
+    let DVec3 { x, y, z } = angles.map(f64::to_radians);
+    DQuat::from_rotation_z(z) * DQuat::from_rotation_y(y) * DQuat::from_rotation_x(x)
+}
