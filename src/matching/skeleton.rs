@@ -18,8 +18,8 @@ pub(crate) struct Skeleton<'a> {
     /// The most neutral pose that the file has.
     pub(crate) reference: Pose,
     pub(crate) reference_to_world: Vec<DAffine3>,
-    /// Whether a joint moves any vertex by itself.
-    pub(crate) is_weighted: Vec<bool>,
+    /// How many vertices each joint has some weight on.
+    pub(crate) vertex_counts: Vec<usize>,
     is_bone: Vec<bool>,
     is_in_armature: Vec<bool>,
 }
@@ -61,7 +61,7 @@ impl<'a> Skeleton<'a> {
         let names = name::parse_all(&scene.nodes, &is_bone);
         let reference = reference_pose(scene);
         let reference_to_world = scene.node_to_world(&reference);
-        let is_weighted = scene.weighted_vertex_counts().iter().map(|&vertices| vertices > 0).collect();
+        let vertex_counts = scene.weighted_vertex_counts();
         Self {
             scene,
             joints,
@@ -70,7 +70,7 @@ impl<'a> Skeleton<'a> {
             names,
             reference,
             reference_to_world,
-            is_weighted,
+            vertex_counts,
             is_bone,
             is_in_armature,
         }
@@ -83,6 +83,10 @@ impl<'a> Skeleton<'a> {
 
     pub(crate) fn is_bone(&self, joint: NodeId) -> bool {
         self.is_bone[joint]
+    }
+
+    pub(crate) fn is_weighted(&self, joint: NodeId) -> bool {
+        self.vertex_counts[joint] > 0
     }
 
     /// Whether a joint is only a group around the bones, such as Blender's `Armature`.

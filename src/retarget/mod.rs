@@ -1,1 +1,67 @@
 //! Moves clips from one rig to another.
+//!
+//! A pair of rigs is studied once, which gives a plan: what drives each of the target's nodes. A clip
+//! then goes through the phases frame by frame: rotations, root and hips, legs, and last the twist
+//! and IK helper bones. All of that works on turns away from each rig's reference pose, about the
+//! world's axes, so bone axes play no part until the result is baked into tracks.
+
+mod align;
+mod bake;
+mod body;
+mod contacts;
+mod foot;
+mod frame;
+mod helpers;
+mod kinship;
+mod legs;
+mod morphs;
+mod plan;
+mod report;
+mod retargeter;
+mod timeline;
+
+use rayon::prelude::*;
+pub use report::{ClipQuality, MatchedBone, RetargetReport};
+use retargeter::Retargeter;
+use serde::Deserialize;
+
+use crate::diagnostic::{Result, Warned};
+use crate::model::{Clip, Scene};
+
+/// How to move clips to another rig.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct RetargetOptions {
+    /// Keep the legs' rotations as transferred, instead of solving them to hold the feet on the floor
+    #[arg(long)]
+    pub no_ik: bool,
+}
+
+/// What [`retarget`] makes.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Retargeted {
+    /// One per clip of the source, with its name and timing, for the target's nodes.
+    pub clips: Vec<Clip>,
+    /// How the bones were matched, and how well each clip came out.
+    pub report: RetargetReport,
+}
+
+/// Makes every clip of `source` play on the rig of `target`.
+///
+/// Fails unless both are whole humanoids, or creatures with much the same skeleton.
+pub fn retarget(source: &Scene, target: &Scene, options: &RetargetOptions) -> Result<Warned<Retargeted>> {
+    let retargeter = Retargeter::new(source, target)?;
+    let results: Vec<_> = source.clips.par_iter().map(|clip| retargeter.apply(clip, options)).collect();
+    let mut warnings = report::doubts(&retargeter);
+    let mut report = RetargetReport::of(&retargeter);
+    let mut clips = Vec::new();
+    for result in results {
+        let (clip, quality) = result?.drain_into(&mut warnings);
+        clips.push(clip);
+        report.clips.push(quality);
+    }
+    warnings.extend(report::dropped_motion(&retargeter));
+    Ok(Warned { value: Retargeted { clips, report }, warnings })
+}

@@ -132,7 +132,10 @@ impl Humanoid {
     fn is_animal(&self, skeleton: &Skeleton) -> bool {
         let middle = |role| self.both(role).map(|pair| skeleton.midpoint(pair));
         let (Some(thighs), Some(feet)) = (middle(Role::UpperLeg), middle(Role::Foot)) else {
-            return skeleton.bones().any(|bone| skeleton.names[bone].part == Some(Part::AnimalLeg));
+            let ends_leg =
+                |&bone: &NodeId| skeleton.children[bone].is_empty() && skeleton.names[bone].plain.contains("leg");
+            return skeleton.bones().filter(ends_leg).count() >= 6
+                || skeleton.bones().any(|bone| skeleton.names[bone].part == Some(Part::AnimalLeg));
         };
         let top = middle(Role::UpperArm).or(self.get(Role::Head).map(|head| skeleton.position(head)));
         let up = (thighs - feet).normalize_or(DVec3::Y);

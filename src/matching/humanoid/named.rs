@@ -42,7 +42,7 @@ pub(super) fn best_path(skeleton: &Skeleton, side: Side, parts: &[Part]) -> Vec<
         path.reverse();
         let named = parts_of(skeleton, &path);
         let variety = parts.iter().filter(|part| named.contains(part)).count();
-        ((variety, path.iter().filter(|&&joint| skeleton.is_weighted[joint]).count(), path.len()), path)
+        ((variety, path.iter().filter(|&&joint| skeleton.is_weighted(joint)).count(), path.len()), path)
     });
     let paths: Vec<_> = paths.collect();
     let best = paths.iter().map(|(score, _)| *score).max();
@@ -63,7 +63,7 @@ pub(super) fn sole(
     let found = || skeleton.joints.iter().copied().filter(|&joint| is_first(joint) && allowed(joint));
     only(found())
         .or_else(|| only(found().filter(|&joint| skeleton.is_bone(joint))))
-        .or_else(|| only(found().filter(|&joint| skeleton.is_weighted[joint])))
+        .or_else(|| only(found().filter(|&joint| skeleton.is_weighted(joint))))
 }
 
 /// Where in the path the clavicle, upper arm, forearm and hand are.

@@ -137,7 +137,7 @@ fn as_legs<'a>(skeleton: &Skeleton, chains: &'a Chains) -> Option<(f64, Limbs<'a
     // IK controls hang from a root on the ground, and lowered arms end well above it.
     let stands = skeleton.position(chains.fork).y > knee && ankle - lowest < 0.7 * (hip - ankle);
     let is_lowest =
-        skeleton.bones().all(|bone| !skeleton.is_weighted[bone] || skeleton.position(bone).y > 2.0 * ankle - hip);
+        skeleton.bones().all(|bone| !skeleton.is_weighted(bone) || skeleton.position(bone).y > 2.0 * ankle - hip);
     (stands && is_lowest && hip - ankle > 0.5 * legs.length(skeleton)).then_some((hip - ankle, legs))
 }
 
@@ -164,7 +164,7 @@ fn as_arms<'a>(skeleton: &Skeleton, chains: &'a Chains, legs: &Limbs) -> Option<
 
 /// The best candidate, if none comes within a tenth of it. Those that deform a mesh go before those that do not.
 fn clear_best<'a>(skeleton: &Skeleton, candidates: impl Iterator<Item = (f64, Limbs<'a>)>) -> Option<Limbs<'a>> {
-    let deforms = |limbs: &Limbs| limbs.joints().as_flattened().iter().any(|&joint| skeleton.is_weighted[joint]);
+    let deforms = |limbs: &Limbs| limbs.joints().as_flattened().iter().any(|&joint| skeleton.is_weighted(joint));
     let mut ranked: Vec<_> = candidates.collect();
     if ranked.iter().any(|(_, limbs)| deforms(limbs)) {
         ranked.retain(|(_, limbs)| deforms(limbs));

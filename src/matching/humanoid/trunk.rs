@@ -1,5 +1,7 @@
 //! The root, hips, spine, neck and head: from where the limbs meet, or from names if there are no limbs.
 
+use std::cmp::Ordering;
+
 use super::named::sole;
 use super::{Humanoid, LEG};
 use crate::matching::MatchRule;
@@ -102,12 +104,13 @@ fn head_by_shape(skeleton: &Skeleton, humanoid: &Humanoid, chest: NodeId) -> Opt
     let climb = |&joint: &NodeId| only(branches(joint)).filter(|&child| height(child) >= height(joint));
     let mut path: Vec<_> = std::iter::successors(Some(first), climb).take(8).collect();
 
-    let is_skinned = path.iter().any(|&joint| skeleton.is_weighted[joint]);
-    if let [.., _, head, last] = path[..] {
-        // Where no weights tell, a skull is longer than a neck bone.
-        let is_long = skeleton.distance(head, last) > 0.95 * skeleton.distance(path[path.len() - 3], head);
-        let is_marker = is_long || is_skinned && !skeleton.is_weighted[last];
-        if is_marker && skeleton.children[last].is_empty() {
+    if let [.., neck, head, last] = path[..] {
+        // A marker moves less of the mesh than the head. Where no weights tell, a skull is longer than a neck bone.
+        let is_marker = match skeleton.vertex_counts[head].cmp(&skeleton.vertex_counts[last]) {
+            Ordering::Equal => skeleton.distance(head, last) > 0.95 * skeleton.distance(neck, head),
+            order => order == Ordering::Greater,
+        };
+        if is_marker && branches(last).next().is_none() {
             path.pop();
         }
     }

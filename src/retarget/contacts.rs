@@ -1,0 +1,77 @@
+//! Reads the source's footwork: when each foot stands, how high the floor is, and how a flat foot lies.
+
+use std::ops::Range;
+
+use glam::{DQuat, DVec3};
+
+use super::body::Figure;
+use super::frame::{Frame, angle_between};
+use super::timeline::{Timeline, quantile};
+use crate::geometry::two_bone::swing;
+
+/// In leg lengths a second. A foot plants below the first speed, and stays planted up to the second.
+pub(super) const PLANTED_SPEED: f64 = 0.15;
+const RELEASED_SPEED: f64 = 0.3;
+
+/// Per foot, left then right, the runs of frames in which it stands still.
+pub(super) struct Contacts {
+    pub(super) runs: [Vec<Range<usize>>; 2],
+}
+
+impl Contacts {
+    pub(super) fn find(figure: &Figure, frames: &[Frame], timeline: &Timeline) -> Self {
+        let paths = figure.legs.map(|leg| frames.iter().map(|frame| frame.places[leg[2]]).collect::<Vec<_>>());
+        let velocities = [0, 1].map(|foot| timeline.velocities(&paths[foot]));
+        // In a clip that plays in place, the ground runs backwards under the lower foot.
+        let lower = |step: usize| velocities[usize::from(paths[1][step].y < paths[0][step].y)][step];
+        let median = |axis| quantile((0..frames.len() - 1).map(|step| lower(step)[axis]), 0.5).unwrap_or(0.0);
+        let ground = DVec3::new(median(0), 0.0, median(2));
+        let runs = velocities.each_ref().map(|velocities| {
+            let speed = |velocity: &DVec3| velocity.length().min(velocity.distance(ground)) / figure.leg_length;
+            still_runs(&velocities.iter().map(speed).collect::<Vec<_>>(), timeline.frames_in(0.08))
+        });
+        Self { runs }
+    }
+
+    fn standing<'a>(&'a self, foot: usize, frames: &'a [Frame]) -> impl Iterator<Item = &'a Frame> + Clone {
+        self.runs[foot].iter().flat_map(|run| &frames[run.clone()])
+    }
+
+    /// The height of a planted ankle, on the lowest level that the clip stands on.
+    pub(super) fn ankle_floor(&self, figure: &Figure, frames: &[Frame]) -> Option<f64> {
+        let heights =
+            (0..2).flat_map(|foot| self.standing(foot, frames).map(move |f| f.places[figure.legs[foot][2]].y));
+        let lowest = quantile(heights.clone(), 0.05)?;
+        quantile(heights.filter(|&height| height < lowest + 0.1 * figure.leg_length), 0.5)
+    }
+
+    /// The turn that lays a foot flat from its reference pose, judged by how it lies while it bears weight.
+    pub(super) fn flattening(&self, figure: &Figure, foot: usize, frames: &[Frame]) -> Option<DQuat> {
+        let [_, knee, ankle] = figure.legs[foot];
+        let is_upright = |frame: &&Frame| angle_between(frame.places[knee] - frame.places[ankle], DVec3::Y) < 0.6;
+        let standing = self.standing(foot, frames).filter(is_upright);
+        // The heel is down when the ankle is at its lowest.
+        let low = quantile(standing.clone().map(|frame| frame.places[ankle].y), 0.4)?;
+        let heel_down = standing.filter(|frame| frame.places[ankle].y <= low + 0.005 * figure.leg_length);
+        let up: DVec3 = heel_down.map(|frame| frame.turns[ankle].inverse() * DVec3::Y).sum();
+        let limit = if figure.is_posed { 90f64 } else { 30f64 };
+        (angle_between(up, DVec3::Y) < limit.to_radians()).then(|| swing(up, DVec3::Y))
+    }
+}
+
+/// Both frames of a slow step stand still. Runs that are less than `gap` frames apart are one.
+fn still_runs(speeds: &[f64], gap: usize) -> Vec<Range<usize>> {
+    let mut runs = Vec::<Range<usize>>::new();
+    let mut start = 0;
+    for steps in speeds.chunk_by(|&a, &b| (a < RELEASED_SPEED) == (b < RELEASED_SPEED)) {
+        let frames = start..start + steps.len() + 1;
+        start += steps.len();
+        if steps.iter().any(|&speed| speed < PLANTED_SPEED) {
+            match runs.last_mut() {
+                Some(last) if frames.start < last.end + gap => last.end = frames.end,
+                _ => runs.push(frames),
+            }
+        }
+    }
+    runs
+}
