@@ -1,1 +1,154 @@
 //! Splits polygons into triangles.
+
+use glam::{DVec2, DVec3};
+
+/// The point tests that a polygon may use, per corner, before its remaining ears are clipped unchecked.
+const TESTS_PER_CORNER: usize = 4096;
+
+/// Holds the buffers that one polygon after another reuses.
+#[derive(Default)]
+pub(crate) struct Triangulator {
+    /// The outline in its own plane, counter-clockwise.
+    points: Vec<DVec2>,
+    /// Each remaining corner's neighbours before and after it.
+    links: Vec<[usize; 2]>,
+    /// Whether a corner remains and is not convex. Only such a corner can lie inside an ear.
+    blocks: Vec<bool>,
+    grid: Grid,
+    tests_left: usize,
+}
+
+impl Triangulator {
+    /// Emits two triangles fewer than there are corners, wound like the outline, whatever its shape.
+    /// They cover the polygon exactly unless it crosses itself.
+    pub(crate) fn triangulate(&mut self, outline: &[DVec3], mut emit: impl FnMut([usize; 3])) {
+        match *outline {
+            [] | [_] | [_, _] => {}
+            [_, _, _] => emit([0, 1, 2]),
+            [a, b, c, d] => split_quad([a, b, c, d]).into_iter().for_each(emit),
+            _ => self.clip_ears(outline, emit),
+        }
+    }
+
+    fn clip_ears(&mut self, outline: &[DVec3], mut emit: impl FnMut([usize; 3])) {
+        self.start(outline);
+        let (mut corner, mut left, mut refused) = (0, outline.len(), 0);
+        while left > 3 {
+            let [before, after] = self.links[corner];
+            // After a round with no ear any convex corner will do, and after two, any corner.
+            let is_good =
+                if refused < left { self.is_ear(corner) } else { refused >= 2 * left || self.turn(corner) >= 0.0 };
+            if is_good || self.tests_left == 0 {
+                emit([before, corner, after]);
+                (self.links[before][1], self.links[after][0], self.blocks[corner]) = (after, before, false);
+                for neighbour in [before, after] {
+                    self.blocks[neighbour] &= self.turn(neighbour) <= 0.0;
+                }
+                // Skipping a corner gives small triangles all round, not a fan of slivers.
+                (corner, left, refused) = (self.links[after][1], left - 1, 0);
+            } else {
+                (corner, refused, self.tests_left) = (after, refused + 1, self.tests_left - 1);
+            }
+        }
+        emit([self.links[corner][0], corner, self.links[corner][1]]);
+    }
+
+    fn start(&mut self, outline: &[DVec3]) {
+        let count = outline.len();
+        let area: DVec3 = outline.windows(2).map(|edge| (edge[0] - outline[0]).cross(edge[1] - outline[0])).sum();
+        // Dropping an axis, unlike turning the plane, keeps points exactly in line.
+        let axis = area.abs().max_position();
+        let (u, v) =
+            if area[axis] >= 0.0 { ((axis + 1) % 3, (axis + 2) % 3) } else { ((axis + 2) % 3, (axis + 1) % 3) };
+        self.points.clear();
+        self.points.extend(outline.iter().map(|point| DVec2::new(point[u], point[v])));
+        self.links.clear();
+        self.links.extend((0..count).map(|corner| [(corner + count - 1) % count, (corner + 1) % count]));
+        self.blocks = (0..count).map(|corner| self.turn(corner) <= 0.0).collect();
+        self.grid.fill(&self.points, &self.blocks);
+        self.tests_left = count.saturating_mul(TESTS_PER_CORNER);
+    }
+
+    fn triangle(&self, corner: usize) -> [DVec2; 3] {
+        [self.links[corner][0], corner, self.links[corner][1]].map(|corner| self.points[corner])
+    }
+
+    /// Positive at a convex corner.
+    fn turn(&self, corner: usize) -> f64 {
+        let [a, b, c] = self.triangle(corner);
+        (b - a).perp_dot(c - b)
+    }
+
+    fn is_ear(&mut self, corner: usize) -> bool {
+        let [a, b, c] = self.triangle(corner);
+        let turn = self.turn(corner);
+        if turn <= 0.0 {
+            // A spike or a repeated point covers nothing, and would stand in the way of real ears.
+            return turn == 0.0 && (b - a).dot(c - b) <= 0.0;
+        }
+        let is_inside = |p: DVec2| {
+            [(a, b), (b, c), (c, a)].iter().all(|&(from, to)| (to - from).perp_dot(p - from) >= 0.0 && p != from)
+        };
+        let mut tests = 0;
+        let mut near = self.grid.within(a.min(b).min(c), a.max(b).max(c)).inspect(|_| tests += 1);
+        let is_clear = !near.any(|other| self.blocks[other] && is_inside(self.points[other]));
+        drop(near);
+        self.tests_left = self.tests_left.saturating_sub(tests);
+        is_clear
+    }
+}
+
+/// Along the shorter diagonal, unless that one lies outside.
+fn split_quad([a, b, c, d]: [DVec3; 4]) -> [[usize; 3]; 2] {
+    let is_inside = |from: DVec3, to: DVec3, left: DVec3, right: DVec3| {
+        (left - from).cross(to - from).dot((to - from).cross(right - from)) > 0.0
+    };
+    let along_ac = match (is_inside(a, c, b, d), is_inside(b, d, c, a)) {
+        (ac, bd) if ac != bd => ac,
+        _ => a.distance_squared(c) <= b.distance_squared(d),
+    };
+    if along_ac { [[0, 1, 2], [0, 2, 3]] } else { [[0, 1, 3], [1, 2, 3]] }
+}
+
+/// Corners sorted into square cells, row by row.
+#[derive(Default)]
+struct Grid {
+    origin: DVec2,
+    cells_per_unit: DVec2,
+    side: usize,
+    starts: Vec<usize>,
+    corners: Vec<usize>,
+}
+
+impl Grid {
+    fn fill(&mut self, points: &[DVec2], included: &[bool]) {
+        let mut corners = std::mem::take(&mut self.corners);
+        corners.clear();
+        corners.extend((0..points.len()).filter(|&corner| included[corner]));
+        let (low, high) = points.iter().fold((points[0], points[0]), |(low, high), &p| (low.min(p), high.max(p)));
+        self.side = corners.len().isqrt().max(1);
+        (self.origin, self.cells_per_unit) = (low, self.side as f64 / (high - low));
+        let number =
+            |grid: &Self, corner: usize| grid.cell(points[corner])[1] * grid.side + grid.cell(points[corner])[0];
+        corners.sort_by_cached_key(|&corner| number(self, corner));
+        self.starts.clear();
+        for (position, &corner) in corners.iter().enumerate() {
+            self.starts.resize(number(self, corner) + 1, position);
+        }
+        self.starts.resize(self.side * self.side + 1, corners.len());
+        self.corners = corners;
+    }
+
+    fn cell(&self, point: DVec2) -> [usize; 2] {
+        ((point - self.origin) * self.cells_per_unit).to_array().map(|along| (along as usize).min(self.side - 1))
+    }
+
+    /// At least the corners inside a box.
+    fn within(&self, low: DVec2, high: DVec2) -> impl Iterator<Item = usize> {
+        let ([left, bottom], [right, top]) = (self.cell(low), self.cell(high));
+        let row = move |row: usize| {
+            &self.corners[self.starts[row * self.side + left]..self.starts[row * self.side + right + 1]]
+        };
+        (bottom..=top).flat_map(row).copied()
+    }
+}

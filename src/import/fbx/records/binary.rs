@@ -1,0 +1,205 @@
+//! The binary encoding, in either byte order.
+
+use std::cell::RefCell;
+
+use byteorder::{BigEndian, ByteOrder, LittleEndian};
+use flate2::{Decompress, FlushDecompress, Status};
+
+use super::{MAX_DEPTH, Number, Record, Stored, Value};
+use crate::diagnostic::{Error, Result};
+use crate::import::fbx::{damaged, require_supported, truncated};
+
+const MAGIC: &[u8] = b"Kaydara FBX Binary";
+const BYTE_ORDER_AT: usize = 22;
+const FIRST_VERSION_WITH_WIDE_OFFSETS: u32 = 7500;
+/// The most that deflate can shrink anything by.
+const MAX_DEFLATE_RATIO: usize = 1032;
+/// All arrays together may inflate to this much, plus a multiple of the file's size.
+const INFLATED_ALLOWANCE: usize = 256 << 20;
+const INFLATED_PER_FILE_BYTE: usize = 100;
+
+pub fn is_binary(bytes: &[u8]) -> bool {
+    bytes.starts_with(MAGIC) || (bytes.len() >= "Kaydara".len() && MAGIC.starts_with(bytes))
+}
+
+pub(super) fn parse(file: &[u8]) -> Result<(u32, Vec<Record<'_>>)> {
+    let Some([order, rest @ ..]) = file.get(BYTE_ORDER_AT..) else { return Err(truncated()) };
+    let mut cursor = Cursor { rest, big_endian: *order != 0 };
+    let version = cursor.take().map(u32::from_le_bytes).ok_or_else(truncated)?;
+    require_supported(version)?;
+    let mut parser = Parser {
+        cursor,
+        file_length: file.len(),
+        wide: version >= FIRST_VERSION_WITH_WIDE_OFFSETS,
+        inflated_left: file.len().saturating_mul(INFLATED_PER_FILE_BYTE).saturating_add(INFLATED_ALLOWANCE),
+        open: Vec::new(),
+    };
+    let mut records = Vec::new();
+    while let Some(record) = parser.record(file.len(), 0)? {
+        records.push(record);
+    }
+    Ok((version, records))
+}
+
+struct Parser<'a> {
+    cursor: Cursor<'a>,
+    file_length: usize,
+    wide: bool,
+    inflated_left: usize,
+    /// The children so far of every unfinished record, so that each list is allocated once.
+    open: Vec<Record<'a>>,
+}
+
+impl<'a> Parser<'a> {
+    fn position(&self) -> usize {
+        self.file_length - self.cursor.rest.len()
+    }
+
+    /// `None` at the terminator of a list.
+    fn record(&mut self, parent_end: usize, depth: usize) -> Result<Option<Record<'a>>> {
+        let start = self.position();
+        let here = |error: Error| error.at(format!("byte {start}"));
+        let (end, count, length, name) = self.header().ok_or_else(|| here(truncated()))?;
+        if end == 0 && name.is_empty() {
+            return Ok(None);
+        }
+        if end > parent_end && depth == 0 {
+            return Err(here(truncated()));
+        }
+        let fits = end <= parent_end && self.position().saturating_add(length) <= end && depth < MAX_DEPTH;
+        let bytes = self.cursor.bytes(length).filter(|_| fits);
+        let rest = bytes.ok_or_else(|| here(damaged("a record does not fit inside its parent")))?;
+        let values = Cursor { rest, ..self.cursor };
+        self.check_values(values, count).map_err(here)?;
+
+        let first_child = self.open.len();
+        while self.position() < end {
+            let Some(child) = self.record(end, depth + 1)? else { break };
+            self.open.push(child);
+        }
+        self.cursor.bytes(end.saturating_sub(self.position()));
+        let children = self.open.drain(first_child..).collect();
+        Ok(Some(Record { name, stored: Stored::Binary(values), children }))
+    }
+
+    fn header(&mut self) -> Option<(usize, usize, usize, &'a [u8])> {
+        let (end, count, length) = (self.offset()?, self.offset()?, self.offset()?);
+        let [name_length] = self.cursor.take()?;
+        Some((end, count, length, self.cursor.bytes(name_length.into())?))
+    }
+
+    fn offset(&mut self) -> Option<usize> {
+        if self.wide { u64::from_le_bytes(self.cursor.take()?).try_into().ok() } else { self.cursor.length() }
+    }
+
+    fn check_values(&mut self, mut values: Cursor, count: usize) -> Result<()> {
+        for _ in 0..count {
+            let value = values.value().ok_or_else(|| damaged("a record's values cannot be decoded"))?;
+            if let Value::Array(array) = value {
+                let left = self.inflated_left.checked_sub(array.decoded_length);
+                self.inflated_left = left.ok_or_else(|| damaged("its arrays claim an absurd amount of memory"))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Cursor<'a> {
+    rest: &'a [u8],
+    big_endian: bool,
+}
+
+impl<'a> Cursor<'a> {
+    fn bytes(&mut self, length: usize) -> Option<&'a [u8]> {
+        self.rest.split_off(..length)
+    }
+
+    /// The bytes of one number, least significant first.
+    fn take<const N: usize>(&mut self) -> Option<[u8; N]> {
+        let mut bytes = *self.bytes(N)?.first_chunk()?;
+        if self.big_endian {
+            bytes.reverse();
+        }
+        Some(bytes)
+    }
+
+    fn length(&mut self) -> Option<usize> {
+        Some(u32::from_le_bytes(self.take()?) as usize)
+    }
+
+    #[inline]
+    pub(super) fn value(&mut self) -> Option<Value<'a>> {
+        Some(match self.take()? {
+            [b'C' | b'B' | b'Z'] => Value::Integer(u8::from_le_bytes(self.take()?).into()),
+            [b'Y'] => Value::Integer(i16::from_le_bytes(self.take()?).into()),
+            [b'I'] => Value::Integer(i32::from_le_bytes(self.take()?).into()),
+            [b'L'] => Value::Integer(i64::from_le_bytes(self.take()?)),
+            [b'F'] => Value::Real(f32::from_le_bytes(self.take()?).into()),
+            [b'D'] => Value::Real(f64::from_le_bytes(self.take()?)),
+            [b'S' | b'R'] => Value::Bytes(self.length().and_then(|length| self.bytes(length))?),
+            [element] => Value::Array(self.array(element)?),
+        })
+    }
+
+    fn array(&mut self, element: u8) -> Option<Array<'a>> {
+        let element_size = match element {
+            b'b' | b'c' => 1,
+            b'i' | b'f' => 4,
+            b'l' | b'd' => 8,
+            _ => return None,
+        };
+        let (count, encoding, stored_length) = (self.length()?, self.length()?, self.length()?);
+        let (decoded_length, stored) = (count.checked_mul(element_size)?, self.bytes(stored_length)?);
+        let plausible = match encoding {
+            0 => decoded_length == stored_length,
+            1 => decoded_length / MAX_DEFLATE_RATIO <= stored_length,
+            _ => false,
+        };
+        let deflated = encoding == 1 && count > 0;
+        plausible.then_some(Array { stored, decoded_length, element, deflated, big_endian: self.big_endian })
+    }
+}
+
+/// A handle to numbers that are still in the input.
+#[derive(Clone, Copy)]
+pub struct Array<'a> {
+    stored: &'a [u8],
+    decoded_length: usize,
+    element: u8,
+    deflated: bool,
+    big_endian: bool,
+}
+
+impl Array<'_> {
+    pub(super) fn decode<T: Number>(self) -> Option<Vec<T>> {
+        let inflated = if self.deflated { Some(self.inflate()?) } else { None };
+        let bytes = inflated.as_deref().unwrap_or(self.stored).get(..self.decoded_length)?;
+        Some(if self.big_endian { self.convert::<BigEndian, T>(bytes) } else { self.convert::<LittleEndian, T>(bytes) })
+    }
+
+    fn inflate(self) -> Option<Vec<u8>> {
+        thread_local! {
+            // A take has thousands of small arrays, and a new inflater costs more than one of them.
+            static INFLATER: RefCell<Decompress> = RefCell::new(Decompress::new(true));
+        }
+        // Spare room keeps the inflater on its fast path to the end.
+        let mut bytes = Vec::with_capacity(self.decoded_length + 300);
+        let status = INFLATER.with_borrow_mut(|inflater| {
+            inflater.reset(true);
+            inflater.decompress_vec(self.stored, &mut bytes, FlushDecompress::Finish)
+        });
+        (status.ok()? == Status::StreamEnd && bytes.len() == self.decoded_length).then_some(bytes)
+    }
+
+    fn convert<Order: ByteOrder, T: Number>(self, bytes: &[u8]) -> Vec<T> {
+        let (fours, eights) = (bytes.as_chunks::<4>().0.iter(), bytes.as_chunks::<8>().0.iter());
+        match self.element {
+            b'i' => fours.map(|bytes| T::from_integer(Order::read_i32(bytes).into())).collect(),
+            b'f' => fours.map(|bytes| T::from_real(Order::read_f32(bytes).into())).collect(),
+            b'l' => eights.map(|bytes| T::from_integer(Order::read_i64(bytes))).collect(),
+            b'd' => eights.map(|bytes| T::from_real(Order::read_f64(bytes))).collect(),
+            _ => bytes.iter().map(|&byte| T::from_integer(byte.into())).collect(),
+        }
+    }
+}
