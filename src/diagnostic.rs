@@ -126,6 +126,11 @@ impl<T> Warned<T> {
         self.value
     }
 
+    /// Changes the result, and keeps the warnings.
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Warned<U> {
+        Warned { value: change(self.value), warnings: self.warnings }
+    }
+
     pub(crate) fn in_file(self, file: &Path) -> Self {
         Self { value: self.value, warnings: self.warnings.into_iter().map(|warning| warning.in_file(file)).collect() }
     }

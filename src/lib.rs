@@ -7,14 +7,18 @@ pub mod compress;
 mod diagnostic;
 pub mod export;
 mod files;
+mod gather;
 mod geometry;
 pub mod import;
+pub mod inspect;
 mod length;
 pub mod matching;
 pub mod measure;
 pub mod model;
 pub mod pipeline;
+pub mod rebind;
 pub mod retarget;
+pub mod tidy;
 
 pub use diagnostic::{Diagnostic, Error, Result, Warned};
 pub use length::Length;

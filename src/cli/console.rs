@@ -33,6 +33,12 @@ impl Console {
         if self.json { print_json(&Success { report: value, warnings }) } else { print(&value.to_string()) }
     }
 
+    /// Prints a result that is text in some other language.
+    pub(super) fn text(&self, text: &str, warnings: &[Diagnostic]) -> ExitCode {
+        print_warnings(warnings);
+        print(text)
+    }
+
     pub(super) fn fail(&self, error: &Error) -> ExitCode {
         complain(format_args!("error: {error}"));
         if self.json {

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use sinew::import::ImportOptions;
+use sinew::tidy::TidyOptions;
 use sinew::{Result, pipeline};
 
 use super::Console;
@@ -15,9 +16,11 @@ pub(super) struct Args {
     #[arg(short, long)]
     output: PathBuf,
     #[command(flatten)]
-    options: ImportOptions,
+    import: ImportOptions,
+    #[command(flatten)]
+    tidy: TidyOptions,
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
-    Ok(console.report(&pipeline::convert(&args.inputs, &args.output, &args.options)?))
+    Ok(console.report(&pipeline::convert(&args.inputs, &args.output, &args.import, &args.tidy)?))
 }

@@ -2,8 +2,11 @@
 
 mod console;
 mod convert;
+mod inspect;
 mod pack;
+mod rebind;
 mod retarget;
+mod skeleton;
 
 use std::process::ExitCode;
 
@@ -23,8 +26,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Print a file's skeleton
+    Skeleton(skeleton::Args),
+    /// List a file's meshes, skins, clips and materials
+    Inspect(inspect::Args),
     /// Convert between formats, and gather clips onto one skeleton
     Convert(convert::Args),
+    /// Put outfits on a body's skeleton
+    Rebind(rebind::Args),
     /// Move clips to another rig
     Retarget(retarget::Args),
     /// Write compact .rig, .skin and .clip files for the runtime
@@ -36,6 +45,9 @@ pub(crate) fn run() -> ExitCode {
     let console = Console { json };
     let finished = match command {
         Command::Convert(args) => convert::run(args, &console),
+        Command::Skeleton(args) => skeleton::run(args, &console),
+        Command::Inspect(args) => inspect::run(args, &console),
+        Command::Rebind(args) => rebind::run(args, &console),
         Command::Retarget(args) => retarget::run(args, &console),
         Command::Pack(args) => pack::run(args, &console),
     };

@@ -3,7 +3,9 @@
 mod input;
 mod names;
 mod output;
+mod text;
 
 pub(crate) use input::{Contents, extension_of, read, stem_of};
 pub(crate) use names::FileNames;
 pub(crate) use output::{OutputFile, write_all};
+pub(crate) use text::as_utf8;

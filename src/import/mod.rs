@@ -1,14 +1,16 @@
 //! Reads files into a [`Scene`].
 
+mod bvh;
 mod fbx;
+mod foreign;
 mod gltf;
 mod native;
 mod pictures;
-mod text;
 
 use std::path::{Path, PathBuf};
 
 pub use native::unpack;
+use rayon::prelude::*;
 use serde::Deserialize;
 
 use crate::diagnostic::{Diagnostic, Error, Result, Warned};
@@ -71,13 +73,48 @@ impl<'a> Context<'a> {
     }
 }
 
-/// Reads a model or animation file. Its contents decide the format, not its name.
+/// Reads a model or animation file. Its contents decide between FBX, glTF and BVH, whatever its name.
 pub fn read(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Warned<Scene>> {
     let path = path.as_ref();
+    if is_native(path) {
+        return read_packed(&[path.to_owned()], options);
+    }
     let mut context = Context { path, options, warnings: Vec::new(), sources: vec![path.to_owned()] };
     let mut scene = read_scene(&mut context).map_err(|error| error.in_file(path))?;
     scene.sources = context.sources;
     Ok(Warned { value: scene, warnings: context.warnings }.in_file(path))
+}
+
+/// Reads several files at once. If more than one is bad, the error is that of the first.
+pub(crate) fn read_all(paths: &[PathBuf], options: &ImportOptions) -> Result<Warned<Vec<Scene>>> {
+    let results: Vec<_> = paths.par_iter().map(|path| read(path, options)).collect();
+    let mut warnings = Vec::new();
+    let scenes = results.into_iter().map(|result| Ok(result?.drain_into(&mut warnings))).collect::<Result<_>>()?;
+    Ok(Warned { value: scenes, warnings })
+}
+
+/// [`read_all`], except that any `.rig`, `.skin` and `.clip` files make up one scene, which comes first.
+pub(crate) fn read_models(paths: &[PathBuf], options: &ImportOptions) -> Result<Warned<Vec<Scene>>> {
+    let (packed, others): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| is_native(path));
+    let mut scenes = read_all(&others, options)?;
+    if !packed.is_empty() {
+        let scene = read_packed(&packed, options)?.drain_into(&mut scenes.warnings);
+        scenes.value.insert(0, scene);
+    }
+    Ok(scenes)
+}
+
+fn is_native(path: &Path) -> bool {
+    ["rig", "skin", "clip"].contains(&&*files::extension_of(path))
+}
+
+fn read_packed(paths: &[PathBuf], options: &ImportOptions) -> Result<Warned<Scene>> {
+    let mut scene = unpack(paths)?;
+    if scene.value.sources.is_empty() {
+        scene.value.sources = paths.to_vec();
+    }
+    finish(&mut scene.value, options).map_err(|error| error.in_file(&paths[0]))?;
+    Ok(scene)
 }
 
 fn read_scene(context: &mut Context) -> Result<Scene> {
@@ -85,18 +122,31 @@ fn read_scene(context: &mut Context) -> Result<Scene> {
     let bytes = if contents.starts_with(b"Kaydara") || contents.starts_with(b"glTF") {
         (*contents).into()
     } else {
-        text::as_utf8(&contents)
+        files::as_utf8(&contents)
     };
     let mut scene = if fbx::recognises(&bytes) {
         fbx::read(&bytes, context)?
     } else if gltf::recognises(&bytes) {
         gltf::read(&bytes, context)?
+    } else if bvh::recognises(&bytes) {
+        bvh::read(&bytes, context)?
     } else {
-        return Err(Error::new("unknown-format", "this is not an FBX or glTF file"));
+        return Err(foreign::refusal(&bytes, context.path));
     };
-    if let Some(factor) = context.options.scale {
+    finish(&mut scene, context.options)?;
+    Ok(scene)
+}
+
+/// What every format gets once it is read.
+fn finish(scene: &mut Scene, options: &ImportOptions) -> Result<()> {
+    if let Some(factor) = options.scale {
+        if !(factor.is_normal() && factor > 0.0) {
+            return Err(Error::new("bad-scale", format!("cannot scale by {factor}"))
+                .help("give a positive factor, such as 0.01 for a file that is really in centimetres"));
+        }
         scene.scale_lengths(factor);
     }
     scene.validate()?;
-    Ok(scene)
+    scene.class_animated_morphs_as_expressions();
+    Ok(())
 }

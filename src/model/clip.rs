@@ -1,9 +1,9 @@
 use std::sync::Arc;
 
-use glam::{DQuat, Quat};
+use glam::{DAffine3, DQuat, DVec3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use super::{Json, NodeId};
+use super::{Json, NodeId, Transform};
 
 /// One animation. Times are seconds on the clip's own clock, which runs from `start` to [`end`](Self::end).
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +37,11 @@ impl Clip {
     /// The time of the last key.
     pub fn end(&self) -> f64 {
         self.start + self.duration
+    }
+
+    /// The keys of all its tracks.
+    pub fn key_count(&self) -> usize {
+        self.tracks.iter().map(|track| track.times.len()).sum()
     }
 
     /// The time of every frame. The last is the clip's end, even where that is off the frame grid.
@@ -125,6 +130,49 @@ impl Track {
         } else {
             let span = f64::from(self.times[next]) - f64::from(self.times[key]);
             self.interpolate(key, since_key / span, span, value);
+        }
+    }
+
+    /// [`sample`](Self::sample), into a new list.
+    pub fn value_at(&self, seconds: f64) -> Vec<f32> {
+        let mut value = vec![0.0; self.width()];
+        self.sample(seconds, &mut value);
+        value
+    }
+
+    /// How fast a cubic track changes at a time, in units a second.
+    pub(crate) fn spline_slope(&self, seconds: f64) -> Vec<f32> {
+        let next = self.times.partition_point(|&time| f64::from(time) <= seconds);
+        if next == 0 || next == self.times.len() {
+            return vec![0.0; self.width()];
+        }
+        let (key, span) = (next - 1, self.times[next] - self.times[next - 1]);
+        let u = (seconds - f64::from(self.times[key])) as f32 / span;
+        let (from, to, leaving, arriving) = (self.key(key), self.key(next), self.run(3 * key + 2), self.run(3 * next));
+        let slope = |n: usize| {
+            let chord = (to[n] - from[n]) / span;
+            6.0 * u * (1.0 - u) * chord + (1.0 - u) * (1.0 - 3.0 * u) * leaving[n] + u * (3.0 * u - 2.0) * arriving[n]
+        };
+        (0..self.width()).map(slope).collect()
+    }
+
+    /// Rewrites the keys for a node that moves to another parent, and whose scale is multiplied by `scale_factor`.
+    pub(crate) fn change_space(&mut self, old_parent_to_new: DAffine3, scale_factor: Vec3) {
+        let (runs, turn) = (self.runs_per_key(), Transform::from_daffine(old_parent_to_new).rotation);
+        let width = self.width();
+        for (run, value) in self.values.chunks_exact_mut(width).enumerate() {
+            match self.property {
+                Property::Translation => {
+                    // Tangents are directions, and take no offset.
+                    let offset = if run % runs == runs / 2 { old_parent_to_new.translation } else { DVec3::ZERO };
+                    (old_parent_to_new.matrix3 * Vec3::from_slice(value).as_dvec3() + offset)
+                        .as_vec3()
+                        .write_to_slice(value);
+                }
+                Property::Rotation => (turn * Quat::from_slice(value)).write_to_slice(value),
+                Property::Scale => (Vec3::from_slice(value) * scale_factor).write_to_slice(value),
+                Property::MorphWeights => {}
+            }
         }
     }
 

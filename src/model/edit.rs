@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3};
 
-use super::{Mesh, NodeId, Property, Scene};
+use super::{Mesh, MorphClass, NodeId, Property, Scene};
 
 impl Scene {
     /// Multiplies every length by a positive factor, leaving node scales as they are.
@@ -49,6 +49,11 @@ impl Scene {
         new_id
     }
 
+    /// [`select_nodes`](Self::select_nodes) for the marked nodes, in their present order.
+    pub(crate) fn retain_nodes(&mut self, keep: &[bool]) -> Vec<Option<NodeId>> {
+        self.select_nodes(&(0..keep.len()).filter(|&id| keep[id]).collect::<Vec<_>>())
+    }
+
     /// Puts parents before their children, disturbing the order as little as possible, and returns each
     /// old node's new number. Fails with a node that is its own ancestor.
     pub(crate) fn sort_parents_first(&mut self) -> Result<Vec<Option<NodeId>>, NodeId> {
@@ -78,6 +83,19 @@ impl Scene {
         retain_used(&mut self.materials, primitives.filter_map(|primitive| primitive.material.as_mut()));
         let textures = self.materials.iter_mut().flat_map(|material| material.textures_mut());
         retain_used(&mut self.images, textures.map(|texture| &mut texture.image));
+    }
+
+    /// Marks every morph target that some clip changes.
+    pub(crate) fn class_animated_morphs_as_expressions(&mut self) {
+        let tracks = self.clips.iter().flat_map(|clip| &clip.tracks);
+        for track in tracks.filter(|track| track.property == Property::MorphWeights) {
+            let Some(mesh) = self.nodes[track.node].mesh else { continue };
+            for (slot, morph) in self.meshes[mesh].morphs.iter_mut().enumerate() {
+                if (0..track.times.len()).any(|key| track.key(key)[slot] != morph.weight) {
+                    morph.class = MorphClass::Expression;
+                }
+            }
+        }
     }
 
     /// Adds a mesh of another scene with its materials and images, sharing those that are here already.

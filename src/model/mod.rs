@@ -7,6 +7,7 @@ mod clip;
 mod edit;
 mod material;
 mod mesh;
+mod names;
 mod node;
 mod pose;
 mod role;
@@ -72,6 +73,11 @@ impl Scene {
     /// A node's parent, that one's parent, and so on to the top.
     pub fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
         std::iter::successors(self.nodes[node].parent, |&ancestor| self.nodes[ancestor].parent)
+    }
+
+    /// A node, and then its [`ancestors`](Self::ancestors).
+    pub fn lineage(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        std::iter::once(node).chain(self.ancestors(node))
     }
 
     /// Every node that shows a mesh, with that mesh and the skin that deforms it.

@@ -33,6 +33,11 @@ impl Node {
     pub fn new(name: impl Into<String>, parent: Option<NodeId>, rest: Transform) -> Self {
         Self { name: name.into(), parent, rest, ..Self::default() }
     }
+
+    /// Whether it has a mesh that moves with it, rather than with a skin.
+    pub fn shows_rigid_mesh(&self) -> bool {
+        self.mesh.is_some() && self.skin.is_none()
+    }
 }
 
 /// What a node is for.

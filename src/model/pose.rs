@@ -64,23 +64,28 @@ impl Scene {
     /// The world matrix at bind time of each node that is in some skin. Where skins disagree, the
     /// one that deforms the most vertices decides.
     pub fn bound_to_world(&self) -> Vec<Option<DAffine3>> {
+        let mut joint_to_world = vec![None; self.nodes.len()];
+        for (joint, bound) in self.skins_largest_first().into_iter().flat_map(|skin| self.skins[skin].bind_pose()) {
+            joint_to_world[joint].get_or_insert(bound);
+        }
+        joint_to_world
+    }
+
+    /// The skin that deforms the most vertices.
+    pub fn main_skin(&self) -> Option<usize> {
+        self.skins_largest_first().first().copied()
+    }
+
+    fn skins_largest_first(&self) -> Vec<usize> {
         let mut vertex_counts = vec![0; self.skins.len()];
         for node in &self.nodes {
             if let (Some(mesh), Some(skin)) = (node.mesh, node.skin) {
                 vertex_counts[skin] += self.meshes[mesh].primitives.iter().map(|p| p.positions.len()).sum::<usize>();
             }
         }
-        let mut largest_first: Vec<_> = self.skins.iter().zip(vertex_counts).collect();
-        largest_first.sort_by_key(|&(_, vertices)| std::cmp::Reverse(vertices));
-
-        let mut joint_to_world = vec![None; self.nodes.len()];
-        for (skin, _) in largest_first {
-            for (slot, &joint) in skin.joints.iter().enumerate() {
-                let bound = skin.mesh_to_world_at_bind * skin.mesh_to_joint(slot).inverse();
-                joint_to_world[joint] = joint_to_world[joint].or(bound.is_finite().then_some(bound));
-            }
-        }
-        joint_to_world
+        let mut skins: Vec<_> = (0..self.skins.len()).collect();
+        skins.sort_by_key(|&skin| std::cmp::Reverse(vertex_counts[skin]));
+        skins
     }
 
     /// Every node's world matrix in the bind pose. A node in no skin keeps its rest place on its parent.
@@ -116,6 +121,13 @@ impl Scene {
 }
 
 impl Skin {
+    /// Each joint with its world matrix at bind time, unless its inverse bind matrix is singular.
+    pub fn bind_pose(&self) -> impl Iterator<Item = (NodeId, DAffine3)> + '_ {
+        let joint_to_world =
+            (0..self.joints.len()).map(|slot| self.mesh_to_world_at_bind * self.mesh_to_joint(slot).inverse());
+        self.joints.iter().copied().zip(joint_to_world).filter(|(_, matrix)| matrix.is_finite())
+    }
+
     /// For each joint, the matrix that takes the mesh's space to the world in a pose.
     pub fn skinning_matrices(&self, node_to_world: &[DAffine3]) -> Vec<DAffine3> {
         self.joints.iter().enumerate().map(|(slot, &joint)| node_to_world[joint] * self.mesh_to_joint(slot)).collect()

@@ -1,34 +1,40 @@
 //! From any format to any other.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
-use crate::diagnostic::{Result, Warned};
+use super::Written;
+use crate::diagnostic::{Diagnostic, Error, Result, Warned};
+use crate::gather::{add_clips, name_takes_after_file};
 use crate::import::{self, ImportOptions};
-use crate::{export, files};
+use crate::model::Scene;
+use crate::tidy::{self, TidyOptions, TidyReport};
 
-/// What [`convert`] wrote.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct ConvertReport {
-    /// The output, and any files beside it.
-    pub files: Vec<PathBuf>,
-}
-
-impl fmt::Display for ConvertReport {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.files.iter().try_for_each(|file| writeln!(out, "wrote {}", file.display()))
-    }
-}
-
-/// Reads the inputs and writes them as one file.
-pub fn convert(inputs: &[PathBuf], output: &Path, options: &ImportOptions) -> Result<Warned<ConvertReport>> {
+/// Reads the first input, adds the clips of the others to its skeleton, and writes the result.
+///
+/// `.rig`, `.skin` and `.clip` inputs count as one model, which then comes first.
+pub fn convert(
+    inputs: &[PathBuf],
+    output: &Path,
+    import: &ImportOptions,
+    tidy: &TidyOptions,
+) -> Result<Warned<Written<TidyReport>>> {
+    let mut import = import.clone();
+    import.parts.textures &= !tidy.drop_meshes;
+    import.parts.clips &= !tidy.drop_clips;
     let mut warnings = Vec::new();
-    let native = files::extension_of(&inputs[0]) == "rig";
-    let scene =
-        if native { import::unpack(inputs) } else { import::read(&inputs[0], options) }?.drain_into(&mut warnings);
-    let files = export::write_sparing(&scene, output, inputs)?.drain_into(&mut warnings);
-    Ok(Warned { value: ConvertReport { files }, warnings })
+    let mut scene = gather(import::read_models(inputs, &import)?.drain_into(&mut warnings), &mut warnings)?;
+    let report = tidy::tidy(&mut scene, tidy)?.drain_into(&mut warnings);
+    Written::export(&scene, output, report, warnings)
+}
+
+fn gather(mut scenes: Vec<Scene>, warnings: &mut Vec<Diagnostic>) -> Result<Scene> {
+    if scenes.len() > 1 {
+        scenes.iter_mut().for_each(name_takes_after_file);
+    }
+    let mut scenes = scenes.into_iter();
+    let mut model = scenes.next().ok_or_else(|| Error::new("no-input", "there is no input").help("name a file"))?;
+    for further in scenes {
+        warnings.extend(add_clips(&mut model, &further)?);
+    }
+    Ok(model)
 }

@@ -2,8 +2,12 @@
 
 mod convert;
 mod pack;
+mod rebind;
 mod retarget;
+mod written;
 
-pub use convert::*;
+pub use convert::convert;
 pub use pack::*;
+pub use rebind::rebind;
 pub use retarget::*;
+pub use written::Written;

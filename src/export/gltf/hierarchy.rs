@@ -52,10 +52,7 @@ impl Hierarchy {
         if joined.is_empty() {
             return;
         }
-        let mut name = "SkeletonRoot".to_owned();
-        while scene.node_named(&name).is_some() {
-            name.push('_');
-        }
+        let name = scene.unused_node_name("SkeletonRoot");
         let root = self.node(&Node { name, kind: NodeKind::Helper, ..Node::default() }).with("children", joined);
         self.roots.retain(|root| joined.binary_search(root).is_err());
         self.roots.push(push(&mut self.nodes, root.into()));

@@ -1,0 +1,25 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use sinew::import::ImportOptions;
+use sinew::{Result, pipeline};
+
+use super::Console;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The rigged body, whose skeleton and clips are kept
+    body: PathBuf,
+    /// The files whose meshes go onto it
+    #[arg(required = true, value_name = "OUTFIT")]
+    outfits: Vec<PathBuf>,
+    /// The file to write; its extension picks the format
+    #[arg(short, long)]
+    output: PathBuf,
+    #[command(flatten)]
+    import: ImportOptions,
+}
+
+pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
+    Ok(console.report(&pipeline::rebind(&args.body, &args.outfits, &args.output, &args.import)?))
+}

@@ -1,0 +1,277 @@
+//! Brings one outfit's meshes and extra bones into the dressed scene.
+
+use glam::{DAffine3, DMat3, DVec3};
+
+use super::body::Body;
+use super::fit::Fit;
+use super::report::{BoneMatch, Graft, OutfitReport, PartFit};
+use super::tracks::{Carried, carry_tracks};
+use crate::Length;
+use crate::diagnostic::{Diagnostic, Warned, listed};
+use crate::matching::JointMap;
+use crate::model::{Influence, Influences, Mesh, Node, NodeId, NodeKind, Primitive, Scene, Skin, Transform};
+
+/// A joint farther than this share of the body's size from its match shows that the outfit has another build.
+const OTHER_BUILD: f64 = 0.03;
+
+pub(super) struct Bringer<'a> {
+    dressed: &'a mut Scene,
+    body: &'a Body,
+    shared_skin: usize,
+    outfit: &'a Scene,
+    /// Per outfit node: its match on the body.
+    matched: Vec<Option<NodeId>>,
+    /// Per outfit node: its match, or the graft made for it.
+    target_of: Vec<Option<NodeId>>,
+    /// Per dressed node, in the bind pose.
+    node_to_world: Vec<DAffine3>,
+    carried: Vec<Carried>,
+    report: OutfitReport,
+    warnings: Vec<Diagnostic>,
+}
+
+impl<'a> Bringer<'a> {
+    /// `shared_skin` is the skin that all parts join; it is made if it does not exist.
+    pub(super) fn new(
+        dressed: &'a mut Scene,
+        body: &'a Body,
+        shared_skin: usize,
+        outfit: &'a Scene,
+        map: &JointMap,
+    ) -> Self {
+        let mut matched = vec![None; outfit.nodes.len()];
+        let mut report = OutfitReport { file: outfit.sources.first().cloned(), ..OutfitReport::default() };
+        for pair in &map.matches {
+            matched[pair.from] = Some(pair.to);
+            let (outfit, body) = (outfit.nodes[pair.from].name.clone(), dressed.nodes[pair.to].name.clone());
+            report.matched.push(BoneMatch { outfit, body, rule: pair.rule, reason: pair.reason.clone() });
+        }
+        let (node_to_world, target_of) = (dressed.bind_pose_to_world(), matched.clone());
+        let (carried, warnings) = (Vec::new(), Vec::new());
+        Self { dressed, body, shared_skin, outfit, matched, target_of, node_to_world, carried, report, warnings }
+    }
+
+    pub(super) fn bring_all(mut self) -> Warned<OutfitReport> {
+        let outfit = self.outfit;
+        let fit_of = |skin| Fit::new(outfit, skin, &self.matched, self.body);
+        let skin_fits: Vec<_> = outfit.skins.iter().map(|skin| fit_of(Some(skin))).collect();
+        let rigid_fit = fit_of(outfit.main_skin().map(|skin| &outfit.skins[skin]));
+
+        self.graft_own_bones(&skin_fits, &rigid_fit);
+        for (id, mesh, _) in outfit.mesh_instances() {
+            let node = &outfit.nodes[id];
+            let fit = node.skin.map_or(&rigid_fit, |skin| &skin_fits[skin]);
+            let placed = match node.skin {
+                Some(skin) => self.bring_skinned(mesh, &outfit.skins[skin], fit),
+                None => self.bring_rigid(id, mesh, fit),
+            };
+            let (morph_weights, extras) = (node.morph_weights.clone(), node.extras.clone());
+            let part = self.add_node(Node { name: node.name.clone(), morph_weights, extras, ..placed });
+            self.carried.push(Carried { from: id, to: part, old_parent_to_new: None });
+            self.describe_part(id, fit);
+        }
+        self.warnings.extend(carry_tracks(outfit, self.dressed, &self.carried));
+        self.warnings.dedup();
+        Warned { value: self.report, warnings: self.warnings }
+    }
+
+    fn add_node(&mut self, node: Node) -> NodeId {
+        let parent_to_world = node.parent.map_or(DAffine3::IDENTITY, |parent| self.node_to_world[parent]);
+        self.node_to_world.push(parent_to_world * node.rest.to_daffine());
+        self.dressed.nodes.push(node);
+        self.dressed.nodes.len() - 1
+    }
+
+    /// Grafts every chain of unmatched bones that moves a vertex or holds a mesh, out to its tips.
+    fn graft_own_bones(&mut self, skin_fits: &[Fit], rigid_fit: &Fit) {
+        let (outfit, weighted, is_bone) = (self.outfit, self.outfit.weighted_vertex_counts(), self.outfit.bone_mask());
+        let mut in_use: Vec<_> =
+            outfit.nodes.iter().zip(&weighted).map(|(n, &w)| w > 0 || n.shows_rigid_mesh()).collect();
+        let mut leads_to_match = vec![false; outfit.nodes.len()];
+        for (id, node) in outfit.nodes.iter().enumerate().rev() {
+            if let Some(parent) = node.parent {
+                in_use[parent] |= in_use[id] && self.matched[id].is_none();
+                leads_to_match[parent] |= leads_to_match[id] || self.matched[id].is_some();
+            }
+        }
+        for id in (0..outfit.nodes.len()).filter(|&id| is_bone[id]) {
+            let on_graft =
+                outfit.nodes[id].parent.is_some_and(|p| self.matched[p].is_none() && self.target_of[p].is_some());
+            if self.matched[id].is_some() {
+                continue;
+            } else if weighted[id] > 0 || (!leads_to_match[id] && (in_use[id] || on_graft)) {
+                let skin = outfit.skins.iter().position(|skin| skin.joints.contains(&id));
+                self.graft(id, skin.map_or(rigid_fit, |skin| &skin_fits[skin]), weighted[id]);
+            } else {
+                self.report.dropped.push(outfit.nodes[id].name.clone());
+            }
+        }
+    }
+
+    fn graft(&mut self, id: NodeId, fit: &Fit, vertices: usize) {
+        let source = &self.outfit.nodes[id];
+        let host = self.host_of(id, fit);
+        let outfit_to_host = self.node_to_world[host].inverse() * fit.outfit_to_body[id];
+        let rest =
+            Transform { scale: glam::Vec3::ONE, ..Transform::from_daffine(outfit_to_host * fit.node_to_outfit[id]) };
+
+        let is_the_same = |other: &Node| {
+            (&other.name, other.parent) == (&source.name, Some(host))
+                && other.rest.to_daffine().abs_diff_eq(rest.to_daffine(), 1e-4 * self.body.size)
+        };
+        let earlier_grafts = self.body.node_to_world.len()..self.dressed.nodes.len();
+        let graft =
+            earlier_grafts.into_iter().find(|&other| is_the_same(&self.dressed.nodes[other])).unwrap_or_else(|| {
+                let name = self.dressed.unused_node_name(&source.name);
+                self.add_node(Node {
+                    kind: NodeKind::Bone,
+                    extras: source.extras.clone(),
+                    ..Node::new(name, Some(host), rest)
+                })
+            });
+        self.target_of[id] = Some(graft);
+        self.joint_slot(graft);
+        let parent_to_outfit = source.parent.map_or(DAffine3::IDENTITY, |parent| fit.node_to_outfit[parent]);
+        self.carried.push(Carried { from: id, to: graft, old_parent_to_new: Some(outfit_to_host * parent_to_outfit) });
+        let [name, parent] = [graft, host].map(|node| self.dressed.nodes[node].name.clone());
+        self.report.grafted.push(Graft { outfit: source.name.clone(), name, parent, vertices });
+        if vertices > 0 {
+            self.warn_of_twin(id, graft);
+        }
+    }
+
+    /// A graft that sits on a free bone of the body is probably that bone under a name that we do not know.
+    fn warn_of_twin(&mut self, id: NodeId, graft: NodeId) {
+        let origin = self.node_to_world[graft].translation;
+        let mut free = self.body.bones.iter().filter(|&&bone| !self.matched.contains(&Some(bone)));
+        let Some(&twin) = free.find(|&&bone| self.body.origin(bone).distance(origin) < 2e-3 * self.body.size) else {
+            return;
+        };
+        let twin = &self.dressed.nodes[twin].name;
+        self.warnings.push(
+            Diagnostic::new(
+                "graft-on-body-bone",
+                format!("the bone is grafted on, but lies where the body's `{twin}` does"),
+            )
+            .at(format!("bone `{}`", self.outfit.nodes[id].name))
+            .help("if they are the same bone, give them the same name, or clips will not move it"),
+        );
+    }
+
+    /// The dressed node that an outfit node follows: its own, its nearest ancestor's, or else the nearest bone.
+    fn host_of(&mut self, id: NodeId, fit: &Fit) -> NodeId {
+        self.outfit.lineage(id).find_map(|node| self.target_of[node]).unwrap_or_else(|| {
+            let origin = (fit.outfit_to_body[id] * fit.node_to_outfit[id]).translation;
+            let nearest = self.body.nearest_bone(self.dressed, origin);
+            let message = format!(
+                "it hangs on no bone that the body has, and now follows `{}`",
+                self.dressed.nodes[nearest].name
+            );
+            self.warnings.push(
+                Diagnostic::new("no-matched-ancestor", message)
+                    .at(format!("node `{}`", self.outfit.nodes[id].name))
+                    .help("parent or weight it to the bone that it should follow"),
+            );
+            nearest
+        })
+    }
+
+    /// A joint's number in the shared skin, which it joins if need be.
+    fn joint_slot(&mut self, joint: NodeId) -> u32 {
+        if self.shared_skin == self.dressed.skins.len() {
+            self.dressed.skins.push(Skin::default());
+        }
+        let skin = &mut self.dressed.skins[self.shared_skin];
+        match skin.joints.iter().position(|&other| other == joint) {
+            Some(slot) => slot as u32,
+            None => skin.push(joint, self.node_to_world[joint].inverse() * skin.mesh_to_world_at_bind),
+        }
+    }
+
+    fn bring_skinned(&mut self, mesh: &Mesh, skin: &Skin, fit: &Fit) -> Node {
+        let mut slots = vec![None; skin.joints.len()];
+        let influences = mesh.primitives.iter().flat_map(|primitive| &primitive.influences.entries);
+        for old in influences.filter(|influence| influence.weight > 0.0).map(|influence| influence.joint as usize) {
+            if slots[old].is_none() {
+                let host = self.host_of(skin.joints[old], fit);
+                slots[old] = Some(self.joint_slot(host));
+            }
+        }
+        let body_to_shared = self.dressed.skins[self.shared_skin].mesh_to_world_at_bind.inverse();
+        let old_to_new: Vec<_> = skin
+            .joints
+            .iter()
+            .map(|&joint| body_to_shared * fit.outfit_to_body[joint] * skin.mesh_to_world_at_bind)
+            .collect();
+
+        let mut mesh = Mesh { source_to_mesh: old_to_new[0] * mesh.source_to_mesh, ..mesh.clone() };
+        for primitive in &mut mesh.primitives {
+            bake(primitive, &old_to_new);
+            let renumbered =
+                |old: &Influence| Influence { joint: slots[old.joint as usize].unwrap_or_default(), ..*old };
+            let rows =
+                (0..primitive.positions.len()).map(|vertex| primitive.influences.of(vertex).iter().map(renumbered));
+            primitive.influences = Influences::from_vertices(rows);
+        }
+        Node { mesh: Some(self.dressed.adopt_mesh(mesh, self.outfit)), skin: Some(self.shared_skin), ..Node::default() }
+    }
+
+    fn bring_rigid(&mut self, id: NodeId, mesh: &Mesh, fit: &Fit) -> Node {
+        let host = self.host_of(id, fit);
+        let mesh_to_host = self.node_to_world[host].inverse() * fit.outfit_to_body[id] * fit.node_to_outfit[id];
+        // Scale and shear go into the vertices, which leaves a node that any engine can hold.
+        let rest = Transform { scale: glam::Vec3::ONE, ..Transform::from_daffine(mesh_to_host) };
+        let mut mesh = mesh.clone();
+        mesh.transform(rest.to_daffine().inverse() * mesh_to_host);
+        Node { mesh: Some(self.dressed.adopt_mesh(mesh, self.outfit)), ..Node::new("", Some(host), rest) }
+    }
+
+    fn describe_part(&mut self, id: NodeId, fit: &Fit) {
+        let name_of = |node: NodeId| self.outfit.nodes[node].name.clone();
+        let mirrored = fit.orientation.determinant() < 0.0;
+        let turn = fit.orientation * DMat3::from_diagonal(DVec3::new(if mirrored { -1.0 } else { 1.0 }, 1.0, 1.0));
+        let part = PartFit {
+            name: name_of(id),
+            scale: fit.scale,
+            turn_degrees: glam::DQuat::from_mat3(&turn).angle_between(glam::DQuat::IDENTITY).to_degrees(),
+            mirrored,
+            reposed: fit.reposed.iter().copied().map(name_of).collect(),
+            worst_joint: fit.worst_gap.map(|(joint, _)| name_of(joint)),
+            worst_gap_metres: fit.worst_gap.map_or(0.0, |(_, gap)| gap),
+        };
+        if fit.joints_used < 3 {
+            let used = listed(self.report.matched.iter().map(|bone| &bone.outfit));
+            let message = format!(
+                "too few bones are shared ({used}) to measure the outfit, so its file's units and axes are trusted"
+            );
+            self.warnings
+                .push(Diagnostic::new("outfit-not-measured", message).help("export it with more of the skeleton"));
+        }
+        if let Some((joint, gap)) = fit.worst_gap.filter(|&(_, gap)| gap > OTHER_BUILD * self.body.size) {
+            let (joint, gap) = (name_of(joint), Length::from_metres(gap));
+            let message =
+                format!("the outfit has other proportions than the body: `{joint}` is moved by {gap} to meet it");
+            self.warnings.push(Diagnostic::new("other-proportions", message).help("look at the fit round that joint"));
+        }
+        self.report.parts.push(part);
+    }
+}
+
+/// Moves the vertices so that the body, put in the outfit's bind pose, shows the outfit exactly as it was modelled.
+///
+/// That takes the inverse of the blended inverses, since skinning will apply the blend itself.
+fn bake(primitive: &mut Primitive, old_to_new: &[DAffine3]) {
+    let new_to_old: Vec<_> = old_to_new.iter().map(DAffine3::inverse).collect();
+    let per_vertex: Vec<_> = (0..primitive.positions.len())
+        .map(|vertex| {
+            let blended = primitive.influences.blend(vertex, &new_to_old);
+            // Between joints that are turned nearly half a circle apart, the blend has no usable inverse.
+            let collapses = (blended.matrix3.determinant() / new_to_old[0].matrix3.determinant()).abs() < 0.2;
+            if collapses { primitive.influences.blend(vertex, old_to_new) } else { blended.inverse() }
+        })
+        .collect();
+    primitive.deform(|vertex| per_vertex[vertex]);
+    if old_to_new[0].matrix3.determinant() < 0.0 {
+        primitive.turn_faces_round();
+    }
+}

@@ -1,0 +1,80 @@
+//! Moves outfit meshes onto a body's skeleton.
+//!
+//! Bones are paired by [`matching`](crate::matching). Their positions then give a map from the outfit's space
+//! to the body's for each joint, and the vertices are baked through it, so that every part shares the body's skin.
+
+mod body;
+mod bring;
+mod fit;
+mod report;
+mod tracks;
+mod trunk;
+
+use body::Body;
+use bring::Bringer;
+pub use report::{BoneMatch, Graft, OutfitReport, PartFit, RebindReport};
+
+use crate::diagnostic::{Diagnostic, Error, Result, Warned, listed};
+use crate::matching::{JointMap, Purpose, match_joints};
+use crate::model::{NodeId, Scene};
+
+/// Dresses `body` in the meshes of `outfits`, whose own skeletons go. On an error, `body` is unchanged.
+///
+/// An outfit may differ from the body in its bone names, units, axes, size and rest pose, and have only
+/// part of the skeleton. Bones of its own are grafted on.
+pub fn rebind(body: &mut Scene, outfits: &[Scene]) -> Result<Warned<RebindReport>> {
+    let measured = Body::measure(body).map_err(|error| error.in_source_of(body))?;
+    // All are matched before any is grafted, so that one outfit's `cape_01` is not taken for another's.
+    let maps = outfits.iter().map(|outfit| match_outfit(outfit, body).map_err(|error| error.in_source_of(outfit)));
+    let maps = maps.collect::<Result<Vec<_>>>()?;
+
+    let (mut report, mut warnings) = (RebindReport::default(), Vec::new());
+    let mut dressed = body.clone();
+    let shared_skin = body.main_skin().unwrap_or(body.skins.len());
+    for (outfit, map) in outfits.iter().zip(&maps) {
+        let mut brought = Bringer::new(&mut dressed, &measured, shared_skin, outfit, map).bring_all();
+        brought.warnings.extend(ambiguity_warnings(outfit, body, map));
+        report.outfits.push(brought.in_source_of(outfit).drain_into(&mut warnings));
+        dressed.sources.extend_from_slice(&outfit.sources);
+        dressed.validate().map_err(|error| error.in_source_of(outfit))?;
+    }
+    *body = dressed;
+    Ok(Warned { value: report, warnings })
+}
+
+fn match_outfit(outfit: &Scene, body: &Scene) -> Result<JointMap> {
+    if outfit.mesh_instances().next().is_none() {
+        return Err(Error::new("outfit-has-no-mesh", "the outfit has no mesh")
+            .help("to bring a file's clips to a body, use `sinew retarget`"));
+    }
+    let map = match_joints(outfit, body, Purpose::Rebind);
+    let weighted = outfit.weighted_vertex_counts();
+    let in_use = (0..outfit.nodes.len()).filter(|&node| weighted[node] > 0 || outfit.nodes[node].mesh.is_some());
+    if in_use.flat_map(|node| outfit.lineage(node)).any(|node| map.target_of(node).is_some()) {
+        return Ok(map);
+    }
+    if !outfit.bone_mask().contains(&true) {
+        return Err(Error::new("outfit-has-no-bones", "the outfit has no bones, so it shares none with the body")
+            .help("skin it to the body's skeleton, or parent it to a bone, and export it with that skeleton"));
+    }
+    let message = format!("the outfit shares no bones with the body; it has {}", bone_names(outfit));
+    Err(Error::new("no-shared-bones", message)
+        .help(format!("check that it was made for this kind of body, whose bones are {}", bone_names(body))))
+}
+
+fn bone_names(scene: &Scene) -> String {
+    listed(scene.nodes.iter().zip(scene.bone_mask()).filter(|(_, is_bone)| *is_bone).map(|(node, _)| &node.name))
+}
+
+fn ambiguity_warnings<'a>(
+    outfit: &'a Scene,
+    body: &'a Scene,
+    map: &'a JointMap,
+) -> impl Iterator<Item = Diagnostic> + 'a {
+    map.ambiguous.iter().map(|ambiguity| {
+        let candidates = listed(ambiguity.candidates.iter().map(|&candidate: &NodeId| &body.nodes[candidate].name));
+        Diagnostic::new("ambiguous-bone", format!("the bone could be any of {candidates}, and is left unmatched"))
+            .at(format!("bone `{}`", outfit.nodes[ambiguity.from].name))
+            .help("give it the exact name of the body's bone")
+    })
+}

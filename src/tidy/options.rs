@@ -1,0 +1,120 @@
+use std::num::NonZeroUsize;
+use std::str::FromStr;
+
+use serde::Deserialize;
+
+use crate::Length;
+
+/// Which edits to make. By default there are none.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct TidyOptions {
+    /// Leave out every clip
+    #[arg(long, conflicts_with_all = ["clips", "rename", "trim", "resample", "reduce_keys"])]
+    pub drop_clips: bool,
+    /// Keep only this clip (may be repeated)
+    #[arg(long = "clip", value_name = "NAME")]
+    pub clips: Vec<String>,
+    /// Rename a clip (may be repeated); with only one clip, NEW alone will do
+    #[arg(long, value_name = "OLD=NEW")]
+    pub rename: Vec<Rename>,
+    /// Keep this part of each clip, in seconds or frames from its start: 0.5..2, 10f..40f, 1f..
+    #[arg(long, value_name = "FROM..TO")]
+    pub trim: Option<TimeRange>,
+    /// Replace the keys by this many a second
+    #[arg(long, value_name = "FPS")]
+    pub resample: Option<f64>,
+    /// Keep each vertex's N strongest joints, and report how far that moves it
+    #[arg(long, value_name = "N")]
+    pub max_influences: Option<NonZeroUsize>,
+    /// Remove the joints that move no vertex and hold nothing
+    #[arg(long)]
+    pub remove_unused_joints: bool,
+    /// Drop keys for as long as no joint or vertex moves by more than this, such as 0.5mm
+    #[arg(long, value_name = "LENGTH")]
+    pub reduce_keys: Option<Length>,
+    /// Leave out every mesh, material and texture
+    #[arg(long)]
+    pub drop_meshes: bool,
+    /// Turn node names such as mixamorig:Hips into Hips
+    #[arg(long)]
+    pub strip_namespaces: bool,
+}
+
+/// A clip's new name, written `OLD=NEW`, or `NEW` for the only clip.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Rename {
+    pub(super) old: Option<String>,
+    pub(super) new: String,
+}
+
+impl FromStr for Rename {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.rsplit_once('=').map_or((None, text), |(old, new)| (Some(old), new)) {
+            (_, "") => Err(format!("`{text}` gives no new name: write `OLD=NEW`")),
+            (old, new) => Ok(Self { old: old.map(str::to_owned), new: new.to_owned() }),
+        }
+    }
+}
+
+impl TryFrom<String> for Rename {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+/// Part of a clip, written `FROM..TO`. Each end is seconds, or frames with an `f`, from the clip's start, or is left out.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct TimeRange {
+    from: Option<Moment>,
+    to: Option<Moment>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Moment {
+    Seconds(f64),
+    Frames(f64),
+}
+
+impl TimeRange {
+    /// Both ends in seconds from the start of a clip.
+    pub(crate) fn seconds(self, frame_rate: f64, duration: f64) -> (f64, f64) {
+        let seconds = |moment| match moment {
+            Moment::Seconds(seconds) => seconds,
+            Moment::Frames(frames) => frames / frame_rate,
+        };
+        (self.from.map_or(0.0, seconds), self.to.map_or(duration, seconds))
+    }
+}
+
+impl FromStr for TimeRange {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let wrong = || format!("`{text}` is not a time range: write seconds as `0.5..2`, or frames as `10f..40f`");
+        let number =
+            |text: &str| text.trim().parse().ok().filter(|n: &f64| n.is_finite() && *n >= 0.0).ok_or_else(wrong);
+        let moment = |text: &str| match (text.trim(), text.trim().strip_suffix('f')) {
+            ("", _) => Ok(None),
+            (_, Some(frames)) => number(frames).map(|frames| Some(Moment::Frames(frames))),
+            (seconds, None) => number(seconds.trim_end_matches('s')).map(|seconds| Some(Moment::Seconds(seconds))),
+        };
+        let (from, to) = text.split_once("..").ok_or_else(wrong)?;
+        Ok(Self { from: moment(from)?, to: moment(to)? })
+    }
+}
+
+impl TryFrom<String> for TimeRange {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
