@@ -63,6 +63,8 @@ impl<'a> Parser<'a> {
         if end == 0 && name.is_empty() {
             return Ok(None);
         }
+        // Some writers leave out the end of a record that has no children.
+        let end = if end == 0 { self.position().saturating_add(length) } else { end };
         if end > parent_end && depth == 0 {
             return Err(here(truncated()));
         }
