@@ -4,6 +4,7 @@ use glam::{DQuat, DVec3};
 
 use super::body::{Body, Figure};
 use super::frame::Frame;
+use super::hull::Hull;
 use crate::geometry::two_bone::swing;
 use crate::model::{NodeId, Role, Side};
 
@@ -16,10 +17,10 @@ pub(super) struct Foot {
     pub(super) ankle: NodeId,
     pub(super) toes: Option<NodeId>,
     /// From the ankle.
-    heel_points: Vec<DVec3>,
+    heel: Hull,
     ankle_to_toes: DVec3,
     /// From the toe joint.
-    toe_points: Vec<DVec3>,
+    tip: Hull,
     /// Whether the points come from a mesh, rather than being guessed from the joints.
     pub(super) is_modelled: bool,
 }
@@ -32,23 +33,18 @@ pub(super) struct FootPose {
 }
 
 impl Foot {
-    /// Left, then right.
-    pub(super) fn both(body: &Body, figure: &Figure) -> [Self; 2] {
-        let vertices = vertices_by_node(body, figure);
-        Side::BOTH.map(|side| {
-            let mut foot = Self::guessed(body, figure, side, DQuat::IDENTITY);
-            let toe_nodes = foot.toes.map_or(Vec::new(), |toes| body.subtree(toes));
-            let heel_nodes: Vec<_> = body.subtree(foot.ankle).into_iter().filter(|n| !toe_nodes.contains(n)).collect();
-            let points = |nodes: &[NodeId], origin: DVec3| {
-                outermost(&nodes.iter().flat_map(|&node| &vertices[node]).map(|&at| at - origin).collect::<Vec<_>>())
-            };
-            let ankle = body.places[foot.ankle];
-            let (heel, toes) = (points(&heel_nodes, ankle), points(&toe_nodes, ankle + foot.ankle_to_toes));
-            if !(heel.is_empty() && toes.is_empty()) {
-                (foot.heel_points, foot.toe_points, foot.is_modelled) = (heel, toes, true);
-            }
-            foot
-        })
+    /// `vertices` are those that each node moves.
+    pub(super) fn of(body: &Body, figure: &Figure, side: Side, vertices: &[Vec<DVec3>]) -> Self {
+        let guess = Self::guessed(body, figure, side, DQuat::IDENTITY);
+        let toe_nodes = guess.toes.map_or(Vec::new(), |toes| body.subtree(toes));
+        let heel_nodes: Vec<_> = body.subtree(guess.ankle).into_iter().filter(|n| !toe_nodes.contains(n)).collect();
+        let hull = |nodes: &[NodeId], origin: DVec3| {
+            let points = nodes.iter().flat_map(|&node| &vertices[node]).map(|&vertex| vertex - origin);
+            Hull::around(points, &[-1.0, -0.4, -0.1, 0.0, 0.1, 0.4, 1.0])
+        };
+        let ankle = body.places[guess.ankle];
+        let (heel, tip) = (hull(&heel_nodes, ankle), hull(&toe_nodes, ankle + guess.ankle_to_toes));
+        if heel.is_empty() && tip.is_empty() { guess } else { Self { heel, tip, is_modelled: true, ..guess } }
     }
 
     /// A heel under the ankle and a ball at the toe joint, for a foot that `flat` lays on the floor.
@@ -57,8 +53,8 @@ impl Foot {
         let usual = (body.facing * figure.left.cross(DVec3::Y) * 0.17 - DVec3::Y * 0.08) * figure.leg_length;
         let ankle_to_toes = toes.map_or(flat.inverse() * usual, |toes| body.offset(ankle, toes));
         let heel = flat.inverse() * (DVec3::Y * (flat * ankle_to_toes).y);
-        let heel_points = vec![heel, ankle_to_toes];
-        Self { ankle, toes, heel_points, ankle_to_toes, toe_points: Vec::new(), is_modelled: false }
+        let heel = Hull::of(vec![heel, ankle_to_toes]);
+        Self { ankle, toes, heel, ankle_to_toes, tip: Hull::default(), is_modelled: false }
     }
 
     pub(super) fn pose_in(&self, frame: &Frame) -> FootPose {
@@ -67,12 +63,7 @@ impl Foot {
 
     /// How far the lowest point is below the ankle.
     pub(super) fn depth(&self, pose: FootPose) -> f64 {
-        let deepest = |points: &[DVec3], turn: DQuat| {
-            let down = turn.inverse() * DVec3::NEG_Y;
-            points.iter().map(|point| point.dot(down)).fold(f64::NEG_INFINITY, f64::max)
-        };
-        deepest(&self.heel_points, pose.foot)
-            .max(deepest(&self.toe_points, pose.toes) - (pose.foot * self.ankle_to_toes).y)
+        self.heel.depth(pose.foot).max(self.tip.depth(pose.toes) - (pose.foot * self.ankle_to_toes).y)
     }
 
     /// The pose nearest to the given one whose depth is at most `room`, or else the shallowest.
@@ -117,36 +108,4 @@ fn least_that_clears(excess: impl Fn(f64) -> f64) -> f64 {
         if excess(middle) > 0.0 { low = middle } else { high = middle }
     }
     high
-}
-
-/// For each node of the feet, the vertices that it moves more than any other does, in the reference pose.
-fn vertices_by_node(body: &Body, figure: &Figure) -> Vec<Vec<DVec3>> {
-    let (scene, skeleton) = (body.skeleton.scene, &body.skeleton);
-    let mut is_foot = vec![false; scene.nodes.len()];
-    figure.legs.iter().flat_map(|leg| body.subtree(leg[2])).for_each(|node| is_foot[node] = true);
-    let mut vertices = vec![Vec::new(); scene.nodes.len()];
-    for (node, mesh, skin) in scene.mesh_instances().filter(|&(node, _, skin)| skin.is_some() || is_foot[node]) {
-        let owners = mesh.primitives.iter().flat_map(|primitive| {
-            let strongest = |vertex| primitive.influences.of(vertex).first().map(|influence| influence.joint as usize);
-            (0..primitive.positions.len())
-                .map(move |vertex| skin.and_then(|skin| Some(skin.joints[strongest(vertex)?])))
-        });
-        let posed = scene.posed_vertices(node, &skeleton.reference, &skeleton.reference_to_world);
-        for (owner, position) in owners.map(|owner| owner.unwrap_or(node)).zip(posed).filter(|pair| is_foot[pair.0]) {
-            vertices[owner].push(body.facing * position);
-        }
-    }
-    vertices
-}
-
-/// The points that lie farthest in each of many directions, which stand in for their convex hull.
-fn outermost(points: &[DVec3]) -> Vec<DVec3> {
-    const STEPS: [f64; 7] = [-1.0, -0.4, -0.1, 0.0, 0.1, 0.4, 1.0];
-    let directions = STEPS.into_iter().flat_map(|x| STEPS.into_iter().map(move |z| (x, z)));
-    let directions = directions.flat_map(|(x, z)| [-1.0, -0.3, 0.0, 1.0].map(|y| DVec3::new(x, y, z)));
-    let farthest = |way: DVec3| (0..points.len()).max_by(|&a, &b| points[a].dot(way).total_cmp(&points[b].dot(way)));
-    let mut chosen: Vec<_> = directions.filter_map(farthest).collect();
-    chosen.sort_unstable();
-    chosen.dedup();
-    chosen.into_iter().map(|point| points[point]).collect()
 }

@@ -26,7 +26,6 @@ struct Follower {
     subtree: Vec<NodeId>,
 }
 
-#[derive(Default)]
 pub(super) struct Helpers {
     twists: Vec<Twist>,
     followers: Vec<Follower>,

@@ -25,7 +25,7 @@ pub(super) struct Leg {
     /// What moves with the thigh, the shin and the foot.
     subtrees: [Vec<NodeId>; 3],
     toe_subtree: Vec<NodeId>,
-    pub(super) foot: Foot,
+    foot: Foot,
     length: f64,
     /// Where the knee points in the reference pose.
     kneecap: DVec3,

@@ -7,17 +7,21 @@
 
 mod align;
 mod bake;
+mod bipeds;
 mod body;
+mod bulk;
 mod contacts;
 mod foot;
 mod frame;
 mod helpers;
+mod hull;
 mod kinship;
 mod legs;
 mod morphs;
 mod plan;
 mod report;
 mod retargeter;
+mod staging;
 mod timeline;
 
 use rayon::prelude::*;

@@ -6,9 +6,8 @@ use std::fmt;
 use glam::DVec3;
 use serde::Serialize;
 
-use super::body::Figure;
+use super::bipeds::Bipeds;
 use super::contacts::PLANTED_SPEED;
-use super::foot::Foot;
 use super::frame::{Frame, angle_between};
 use super::plan::Turn;
 use super::retargeter::Retargeter;
@@ -104,15 +103,9 @@ impl ClipQuality {
         Self { name: clip.name.clone(), duration: clip.duration, ..Self::default() }
     }
 
-    /// Pairs are the source's, then the target's, except for the target's two `feet`.
-    pub(super) fn measure(
-        &mut self,
-        figures: [Figure; 2],
-        frames: [&[Frame]; 2],
-        feet: [&Foot; 2],
-        floor: f64,
-        timeline: &Timeline,
-    ) {
+    /// `frames` are the source's, then the target's.
+    pub(super) fn measure(&mut self, bipeds: &Bipeds, frames: [&[Frame]; 2], timeline: &Timeline) {
+        let (figures, feet, floor) = (bipeds.figures, bipeds.outlines[1].feet.each_ref(), bipeds.outlines[1].floor);
         let error = |[from, to]: [[[NodeId; 3]; 2]; 2]| {
             let bone =
                 |frame: &Frame, limb: [NodeId; 3], link: usize| frame.places[limb[link + 1]] - frame.places[limb[link]];

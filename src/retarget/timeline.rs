@@ -57,7 +57,8 @@ impl Timeline {
         let radius = self.frames_in(seconds) as isize;
         let around =
             |frame: usize| (-radius..=radius).map(move |offset| (offset, self.wrapped(frame as isize + offset)));
-        let peaks: Vec<_> = (0..self.len()).map(|f| around(f).map(|(_, at)| values[at]).fold(0.0, f64::max)).collect();
+        let peaks: Vec<_> =
+            (0..self.len()).map(|f| around(f).map(|(_, at)| values[at]).fold(f64::MIN, f64::max)).collect();
         let weight = |offset: isize| (radius + 1 - offset.abs()) as f64 / ((radius + 1) as f64).powi(2);
         (0..self.len()).map(|frame| around(frame).map(|(offset, at)| weight(offset) * peaks[at]).sum()).collect()
     }

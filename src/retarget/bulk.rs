@@ -1,0 +1,44 @@
+//! The thick of the body, which meets the floor when a character kneels, sits, rolls or lies.
+
+use glam::DVec3;
+
+use super::body::{Body, Figure};
+use super::frame::Frame;
+use super::hull::Hull;
+use super::timeline::ease;
+use crate::matching::humanoid::Trunk;
+use crate::model::NodeId;
+
+/// In leg lengths. A body that is lower than this is on its way to resting on the floor.
+const NEAR_FLOOR: f64 = 0.15;
+
+/// The outlines of the trunk, the head and the thighs, each from its joint.
+pub(super) struct Bulk(Vec<(NodeId, Hull)>);
+
+impl Bulk {
+    /// Props and the hems of long clothes are left out: a body does not rest on those.
+    pub(super) fn of(body: &Body, figure: &Figure, vertices: &[Vec<DVec3>]) -> Self {
+        let chain = |trunk| body.humanoid.chain(trunk);
+        let joints = [&[figure.hips, figure.head], chain(Trunk::Spine), chain(Trunk::Neck), &figure.thighs()].concat();
+        let knees = body.midpoint(figure.legs.map(|leg| leg[1])).y - 0.1 * figure.leg_length;
+        let hull = |joint: NodeId| {
+            let solid = vertices[joint].iter().filter(|vertex| vertex.y > knees);
+            (joint, Hull::around(solid.map(|&vertex| vertex - body.places[joint]), &[-1.0, -0.4, 0.0, 0.4, 1.0]))
+        };
+        Self(joints.into_iter().map(hull).collect())
+    }
+
+    /// The height of the lowest point; infinite for a rig with no mesh.
+    pub(super) fn lowest(&self, frame: &Frame) -> f64 {
+        let bottoms = self.0.iter().map(|(joint, hull)| frame.places[*joint].y - hull.depth(frame.turns[*joint]));
+        bottoms.fold(f64::INFINITY, f64::min)
+    }
+}
+
+/// How far to raise a body that has some `clearance` above the floor, given the source's at the same size.
+/// A stouter one comes up out of the floor, and a slimmer one down onto it.
+pub(super) fn rise(clearance: f64, source_clearance: f64, leg_length: f64) -> f64 {
+    let resting = ease(1.0 - source_clearance / (NEAR_FLOOR * leg_length));
+    let hovering = if clearance.is_finite() { (clearance - source_clearance.max(0.0)).max(0.0) } else { 0.0 };
+    (-clearance).max(-resting * hovering)
+}

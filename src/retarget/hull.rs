@@ -1,0 +1,57 @@
+//! Rough outlines of the parts of a mesh, for keeping them out of the floor.
+
+use glam::{DQuat, DVec3};
+
+use super::body::Body;
+use crate::model::NodeId;
+
+/// The outermost of some points, which stand in for their convex hull.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Hull(Vec<DVec3>);
+
+impl Hull {
+    /// Keeps the farthest point in each direction whose x and z are among `steps`.
+    pub(super) fn around(points: impl IntoIterator<Item = DVec3>, steps: &[f64]) -> Self {
+        let points: Vec<_> = points.into_iter().collect();
+        let level = steps.iter().flat_map(|&x| steps.iter().map(move |&z| (x, z)));
+        let directions = level.flat_map(|(x, z)| [-1.0, -0.3, 0.0, 1.0].map(|y| DVec3::new(x, y, z)));
+        let farthest = |way: DVec3| {
+            let reaches = points.iter().map(|point| point.dot(way)).enumerate();
+            reaches.reduce(|best, next| if next.1 > best.1 { next } else { best }).map(|(point, _)| point)
+        };
+        let mut chosen: Vec<_> = directions.filter_map(farthest).collect();
+        chosen.sort_unstable();
+        chosen.dedup();
+        Self(chosen.into_iter().map(|point| points[point]).collect())
+    }
+
+    pub(super) fn of(points: Vec<DVec3>) -> Self {
+        Self(points)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// How far below the origin it reaches once it is turned; minus infinity if it is empty.
+    pub(super) fn depth(&self, turn: DQuat) -> f64 {
+        let down = turn.inverse() * DVec3::NEG_Y;
+        self.0.iter().map(|point| point.dot(down)).fold(f64::NEG_INFINITY, f64::max)
+    }
+}
+
+/// For each node, the vertices that it moves more than any other does, in the reference pose.
+pub(super) fn vertices_by_node(body: &Body) -> Vec<Vec<DVec3>> {
+    let (scene, skeleton) = (body.skeleton.scene, &body.skeleton);
+    let mut vertices = vec![Vec::new(); scene.nodes.len()];
+    for (node, mesh, skin) in scene.mesh_instances() {
+        let owners = mesh.primitives.iter().flat_map(|primitive| {
+            let strongest = |vertex| primitive.influences.of(vertex).first().map(|influence| influence.joint as usize);
+            let owner = move |vertex| -> Option<NodeId> { Some(skin?.joints[strongest(vertex)?]) };
+            (0..primitive.positions.len()).map(move |vertex| owner(vertex).unwrap_or(node))
+        });
+        let posed = scene.posed_vertices(node, &skeleton.reference, &skeleton.reference_to_world);
+        owners.zip(posed).for_each(|(owner, position)| vertices[owner].push(body.facing * position));
+    }
+    vertices
+}
