@@ -1,0 +1,71 @@
+//! Small scenes to export.
+
+use sinew::Scene;
+use sinew::glam::{DAffine3, Quat, Vec3, vec2, vec3};
+use sinew::model::{
+    Clip, Influence, Influences, Mesh, Morph, MorphDeltas, Node, NodeKind, Primitive, Property, Skin, Track, Transform,
+};
+
+pub fn placed(translation: Vec3, rotation: Quat, scale: Vec3) -> Transform {
+    Transform { translation, rotation, scale }
+}
+
+/// A unit square in the xy plane whose left edge is at `x`.
+pub fn square(x: f32) -> Primitive {
+    let corners = [vec2(0.0, 0.0), vec2(1.0, 0.0), vec2(1.0, 1.0), vec2(0.0, 1.0)];
+    let mut square = Primitive::default();
+    square.indices = vec![0, 1, 2, 0, 2, 3];
+    square.positions = corners.map(|corner| vec3(corner.x + x, corner.y, 0.0)).into();
+    square.uv_sets = vec![corners.map(|corner| corner * 0.25).into()];
+    square
+}
+
+/// One node that shows the primitives.
+pub fn rigid(primitives: Vec<Primitive>) -> Scene {
+    let (mut scene, mut mesh, mut node) =
+        (Scene::default(), Mesh::default(), Node::new("panel", None, Transform::IDENTITY));
+    mesh.primitives = primitives;
+    node.mesh = Some(0);
+    scene.meshes.push(mesh);
+    scene.nodes.push(node);
+    scene
+}
+
+/// A square with a morph target on node 0, skinned to the bones 1 and 2, which rest away from their bind pose.
+pub fn flag() -> Scene {
+    let mut cloth = square(0.0);
+    let pulls = |share: f32| [Influence { joint: 0, weight: 1.0 - share }, Influence { joint: 1, weight: share }];
+    cloth.influences = Influences::from_vertices([0.0, 1.0, 0.75, 0.25].map(pulls));
+    let mut bulge = MorphDeltas::default();
+    (bulge.vertices, bulge.positions) = (vec![1, 2], vec![Vec3::Z, vec3(0.5, 0.0, -0.25)]);
+    cloth.morph_deltas = vec![MorphDeltas::default(), bulge];
+    let mut scene = rigid(vec![cloth]);
+    scene.meshes[0].morphs = vec![Morph::new("idle", 0.0), Morph::new("bulge", 0.3)];
+    let mut skin = Skin::default();
+    for (name, parent, x) in [("pole", None, 0.0), ("tip", Some(1), 1.0)] {
+        let mut bone = Node::new(
+            name,
+            parent,
+            placed(Vec3::X * x, Quat::from_rotation_y(0.4) * Quat::from_rotation_x(1.0), Vec3::ONE),
+        );
+        bone.kind = NodeKind::Bone;
+        skin.push(scene.nodes.len(), DAffine3::from_translation((Vec3::NEG_X * x).into()));
+        scene.nodes.push(bone);
+    }
+    scene.skins.push(skin);
+    scene.nodes[0].skin = Some(0);
+    scene
+}
+
+/// A second at 30 frames a second.
+pub fn clip(name: &str, tracks: Vec<Track>) -> Clip {
+    let mut clip = Clip::new(name, 30.0, 0.0, 1.0);
+    clip.tracks = tracks;
+    clip
+}
+
+/// A track whose keys are spread evenly over a second.
+pub fn track<const N: usize>(node: usize, property: Property, keys: &[[f32; N]]) -> Track {
+    let times = (0..keys.len()).map(|key| key as f32 / (keys.len() - 1) as f32).collect();
+    Track::linear(node, property, times, keys.as_flattened().to_vec())
+}
