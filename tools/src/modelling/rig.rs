@@ -13,6 +13,10 @@ pub enum Side {
 impl Side {
     pub const BOTH: [Self; 2] = [Self::Left, Self::Right];
 
+    pub fn of(point: DVec3) -> Self {
+        if point.x > 0.0 { Self::Left } else { Self::Right }
+    }
+
     pub fn sign(self) -> f64 {
         if self == Self::Left { 1.0 } else { -1.0 }
     }

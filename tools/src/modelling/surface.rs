@@ -141,10 +141,10 @@ impl<Tag: Copy> Surface<Tag> {
     pub fn ellipsoid(&mut self, centre: DVec3, axes: [DVec3; 3], tag: Tag, weights_at: &impl Fn(DVec3) -> Weights) {
         let handedness = axes[1].cross(axes[2]).dot(axes[0]).signum();
         let ring = |step| {
-            let (radius, height) = (TAU / 2.0 * (f64::from(step) + 0.4) / 6.8).sin_cos();
-            oval(10, centre - axes[0] * height, axes[1] * radius, axes[2] * radius * handedness, 2.0)
+            let (radius, height) = (TAU / 2.0 * (f64::from(step) + 0.4) / 8.8).sin_cos();
+            oval(12, centre - axes[0] * height, axes[1] * radius, axes[2] * radius * handedness, 2.0)
         };
-        self.loft(&(0..7).map(ring).collect::<Vec<_>>(), tag, weights_at);
+        self.loft(&(0..9).map(ring).collect::<Vec<_>>(), tag, weights_at);
     }
 
     /// Removes the faces round a vertex.

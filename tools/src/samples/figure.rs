@@ -21,7 +21,7 @@ pub const PROPORTIONS: Proportions = Proportions {
 };
 
 /// Leaves room for the soles of shoes.
-const SOLE_HEIGHT: f64 = 0.003;
+const SOLE_HEIGHT: f64 = 0.005;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Part {
@@ -91,7 +91,11 @@ pub fn surface(rig: &Rig) -> Surface<Part> {
         leg(&mut cage, rig, side, half.chain([crotch]).collect());
     }
     let mut surface = cage.subdivided();
-    surface.vertices.iter_mut().for_each(|vertex| vertex.position.y = vertex.position.y.max(SOLE_HEIGHT));
+    for vertex in surface.vertices.iter_mut().filter(|vertex| vertex.position.y < 0.2) {
+        vertex.position.y = vertex.position.y.max(SOLE_HEIGHT);
+        // Unsmoothed, so that a shoe with other edges can bend in just the same way.
+        vertex.weights = leg_weights(rig, Side::of(vertex.position), vertex.position);
+    }
     surface
 }
 
@@ -119,7 +123,7 @@ fn torso(cage: &mut Surface<Part>, rig: &Rig) -> Vec<Vec<VertexId>> {
 }
 
 fn torso_weights(rig: &Rig, point: DVec3) -> Weights {
-    let (side, out, y) = (if point.x > 0.0 { Side::Left } else { Side::Right }, point.x.abs(), point.y);
+    let (side, out, y) = (Side::of(point), point.x.abs(), point.y);
     let sided = |stem| rig.id(&side.name(stem));
     Weights::rigid(rig.id("pelvis"))
         .towards(sided("thigh"), 0.45 * ramp(0.92, 0.83, y) * ramp(0.0, 0.1, out))
@@ -210,5 +214,5 @@ pub fn leg_weights(rig: &Rig, side: Side, point: DVec3) -> Weights {
         .towards(sided("thigh"), ramp(0.95, 0.71, point.y))
         .towards(sided("calf"), ramp(0.555, 0.405, point.y))
         .towards(sided("foot"), ramp(0.15, 0.06, point.y))
-        .towards(sided("ball"), ramp(0.075, 0.145, point.z) * ramp(0.15, 0.1, point.y))
+        .towards(sided("ball"), ramp(0.06, 0.15, point.z) * ramp(0.15, 0.1, point.y))
 }

@@ -49,8 +49,8 @@ pub fn surface(rig: &Rig, blink: f64) -> Surface<Color> {
     let smile = |along: f64| dvec2(0.027 * along, -0.083 + 0.009 * along * along);
     stroke(&mut surface, smile, 0.0024, Color::Mouth, &on_head);
     for side in Side::BOTH {
-        let ear = [dvec3(0.009, 0.0, 0.005), dvec3(0.004, 0.027, -0.003), dvec3(-0.012, 0.0, 0.015)];
-        let ear_centre = CENTRE + side.mirror(dvec3(0.112, -0.024, -0.004));
+        let ear = [dvec3(0.006, 0.0, 0.007), dvec3(0.004, 0.027, -0.003), dvec3(-0.017, 0.0, 0.014)];
+        let ear_centre = CENTRE + side.mirror(dvec3(0.114, -0.024, -0.004));
         surface.ellipsoid(ear_centre, ear.map(|axis| side.mirror(axis)), Color::Skin, &on_head);
         let brow = |along: f64| {
             dvec2(side.sign() * (0.047 + 0.022 * along), 0.027 - 0.005 * along * along - 0.001 * along - 0.003 * blink)

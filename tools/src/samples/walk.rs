@@ -16,10 +16,10 @@ pub const FOOT_FLAT: f64 = 0.11;
 pub const HEEL_OFF: f64 = 0.31;
 pub const TOE_OFF: f64 = 0.61;
 /// The distance covered in a cycle, in hip heights.
-const STRIDE: f64 = 1.36;
+const STRIDE: f64 = 1.42;
 /// Degrees that the foot points down as it lands and as it leaves.
 const STRIKE_PITCH: f64 = -18.0;
-const TOE_OFF_PITCH: f64 = 52.0;
+const TOE_OFF_PITCH: f64 = 54.0;
 const TOE_OUT: f64 = 5.0;
 /// The share of its length to which a leg may straighten.
 const STRAIGHTEST: f64 = 0.9985;
@@ -63,7 +63,7 @@ fn own(side: Side, phase: f64) -> f64 {
 fn trunk(rig: &Rig, phase: f64, lift: f64) -> Posture<'_> {
     let mut posture = Posture::at_rest(rig);
     posture.shift("root", DVec3::Z * stride(rig) * phase);
-    let sway = dvec3(0.02 * wave(phase, 1.0, 0.28), 0.016 * wave(phase, 2.0, 0.29), 0.008 * wave(phase, 2.0, 0.14));
+    let sway = dvec3(0.02 * wave(phase, 1.0, 0.28), 0.0145 * wave(phase, 2.0, 0.28), 0.008 * wave(phase, 2.0, 0.14));
     posture.shift("pelvis", sway + DVec3::Y * lift);
     let (twist, hitch, nod) = (wave(phase, 1.0, 0.02), wave(phase, 1.0, 0.17), wave(phase, 2.0, 0.12));
     posture.orient("pelvis", turn(2.0, -6.0 * twist, 3.5 * hitch));
@@ -100,11 +100,11 @@ fn foot(rig: &Rig, side: Side, phase: f64) -> Foot {
 fn planted(rig: &Rig, side: Side, step: f64) -> Foot {
     let (ankle, ball) = (rig.joint(&side.name("foot")).position, rig.joint(&side.name("ball")).position);
     let (pivot, pitch) = if step < FOOT_FLAT {
-        (dvec3(ankle.x, 0.0, ankle.z - 0.06), STRIKE_PITCH * (1.0 - step / FOOT_FLAT).powi(2))
+        (dvec3(ankle.x, 0.0, ankle.z - 0.068), STRIKE_PITCH * (1.0 - step / FOOT_FLAT).powi(2))
     } else {
-        (ball, TOE_OFF_PITCH * ((step - HEEL_OFF).max(0.0) / (TOE_OFF - HEEL_OFF)).powf(2.3))
+        (ball, TOE_OFF_PITCH * ((step - HEEL_OFF).max(0.0) / (TOE_OFF - HEEL_OFF)).powf(2.6))
     };
-    let footprint = dvec3(0.8 * side.sign() * rig.proportions.hip_half_width, ankle.y, 0.215 * stride(rig));
+    let footprint = dvec3(0.8 * side.sign() * rig.proportions.hip_half_width, ankle.y, 0.245 * stride(rig));
     let rolled = pivot - ankle + turn(pitch, 0.0, 0.0) * (ankle - pivot);
     Foot { ankle: footprint + turn(0.0, TOE_OUT * side.sign(), 0.0) * rolled, pitch }
 }
@@ -118,8 +118,12 @@ fn swinging(rig: &Rig, side: Side, step: f64) -> Foot {
     let arriving = dvec3(0.0, -0.1, 0.5 * stride(rig)) * span * part * part * (part - 1.0);
     let path =
         from.ankle.lerp(to.ankle + DVec3::Z * stride(rig), eased) + (from.ankle - before.ankle) * leaving + arriving;
-    let clearance = dvec3(0.012 * side.sign() * bump(0.5, 0.5, part), 0.008 * bump(0.6, 0.4, part), 0.0);
-    let follow_through = (from.pitch - before.pitch) * leaving * (1.0 - part).powi(2);
+    let clearance = dvec3(
+        0.012 * side.sign() * bump(0.5, 0.5, part),
+        0.024 * bump(0.27, 0.27, part) + 0.016 * bump(0.54, 0.27, part),
+        0.0,
+    );
+    let follow_through = (from.pitch - before.pitch) * leaving * (1.0 - part).powi(4);
     Foot {
         ankle: path + clearance,
         pitch: from.pitch + (to.pitch - from.pitch) * ramp(0.0, 0.95, part) + follow_through,
@@ -132,7 +136,8 @@ fn leg(posture: &mut Posture, rig: &Rig, side: Side, phase: f64) {
     posture.reach([&side.name("thigh"), &side.name("calf")], ankle, DVec3::Z, turn(0.0, 0.6 * yaw, 0.0) * DVec3::Z);
     posture.orient(&side.name("foot"), turn(pitch, yaw, 0.0));
     // The toes stay flat on the ground as the heel rises, and straighten once they are off it.
-    let bend = if step <= TOE_OFF { pitch.max(0.0) } else { TOE_OFF_PITCH * ramp(TOE_OFF + 0.24, TOE_OFF, step) };
+    let bend =
+        if step <= TOE_OFF { pitch.max(0.0) } else { TOE_OFF_PITCH * ramp(TOE_OFF + 0.28, TOE_OFF + 0.03, step) };
     posture.turn(&side.name("ball"), turn(-bend, 0.0, 0.0));
 }
 
@@ -147,8 +152,10 @@ fn arm(posture: &mut Posture, rig: &Rig, side: Side, phase: f64) {
     posture.turn(&side.name("lowerarm"), towards(front, 20.0 + 12.0 * forwards(0.06)) * towards(-back_of_hand, 3.0));
     posture.turn(&side.name("hand"), towards(front, 5.0 * forwards(0.14)) * towards(-back_of_hand, 5.0));
     for (rank, (finger, ..)) in FINGERS.into_iter().enumerate() {
-        for (joint, curl) in finger_joints(side, finger).iter().zip([14.0, 22.0, 14.0]) {
-            posture.turn(joint, towards(-back_of_hand, curl + 4.0 * rank as f64));
+        for (segment, (joint, curl)) in finger_joints(side, finger).iter().zip([16.0, 26.0, 16.0]).enumerate() {
+            // The rig's fingers are spread, and a relaxed hand's are not.
+            let closing = if segment == 0 { 4.5 * (rank as f64 - 1.5) } else { 0.0 };
+            posture.turn(joint, towards(front, closing) * towards(-back_of_hand, curl + 4.0 * rank as f64));
         }
     }
     for joint in finger_joints(side, "thumb") {

@@ -68,7 +68,7 @@ pub fn jacket(rig: &mut Rig, figure: &Surface<Part>) -> Surface<Color> {
         }
     }
     let ease = |point: DVec3| {
-        let reach = rig.reach_of(Side::Left, point.with_x(point.x.abs()));
+        let reach = rig.reach_of(Side::of(point), point);
         let (sleeve, waist) = (ramp(0.2, 0.26, point.x.abs()), ramp(1.2, 1.0, point.y));
         0.012
             + sleeve * (0.009 * bump(0.38, 0.2, reach) - 0.012 * ramp(0.42, 0.46, reach))
@@ -92,8 +92,8 @@ fn hood(jacket: &mut Surface<Color>, rig: &mut Rig) {
         (centre, (outwards - DVec3::Y * 0.4).normalize() * (0.008 + 0.027 * fullness), 0.009 + 0.018 * fullness)
     };
     jacket.sweep((10, 24), roll, Color::Ribbing, &weights_at);
-    let pouch = [dvec3(0.0, 0.075, 0.014), DVec3::X * 0.088, dvec3(0.0, -0.006, 0.036)];
-    jacket.ellipsoid(dvec3(0.0, 1.335, -0.118), pouch, Color::Ribbing, &weights_at);
+    let pouch = [dvec3(0.0, 0.066, 0.014), DVec3::X * 0.1, dvec3(0.0, -0.006, 0.036)];
+    jacket.ellipsoid(dvec3(0.0, 1.34, -0.11), pouch, Color::Ribbing, &weights_at);
 }
 
 fn cord(jacket: &mut Surface<Color>, rig: &mut Rig, side: Side) {
@@ -127,13 +127,19 @@ pub fn trousers(rig: &Rig, figure: &Surface<Part>) -> Surface<Color> {
 fn boot(rig: &Rig, side: Side) -> Surface<Color> {
     let rings = BOOT.map(|[y, half_width, heel, toe]| {
         let centre = side.mirror(dvec3(0.103, y, heel.midpoint(toe)));
-        oval(10, centre, DVec3::Z * (toe - heel) / 2.0, DVec3::X * half_width * 1.04, 2.0 + ramp(0.125, 0.05, y))
+        oval(16, centre, DVec3::Z * (toe - heel) / 2.0, DVec3::X * half_width, 2.0 + ramp(0.125, 0.05, y))
     });
     let mut cage = Surface::new();
     cage.loft(&rings, Color::Leather, &|point| figure::leg_weights(rig, side, point));
-    let is_sole = |face: &Face<Color>| face.corners.iter().all(|&corner| corner < SOLE_RINGS * rings[0].len());
+    // Strips across the sole bend with the foot, which the one face that closes the loft would not.
+    let count = cage.faces.remove(0).corners.len();
+    for strip in 0..count / 2 {
+        let mut corners = vec![(count - strip) % count, count - strip - 1, strip + 1, strip];
+        corners.dedup();
+        cage.cap(&corners[usize::from(strip == 0)..], Color::Sole);
+    }
+    let is_sole = |face: &Face<Color>| face.corners.iter().all(|&corner| corner < SOLE_RINGS * count);
     let mut boot = cage.select(|face| Some(if is_sole(face) { Color::Sole } else { face.tag })).subdivided();
-    // The cage is too coarse along the foot to bend where the foot inside it does.
     boot.vertices.iter_mut().for_each(|vertex| vertex.weights = figure::leg_weights(rig, side, vertex.position));
     boot
 }
