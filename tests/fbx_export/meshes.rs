@@ -29,6 +29,13 @@ fn the_bind_pose_agrees_with_the_clusters_and_the_mesh_node() {
     assert!((bound(2) * in_metres(&tip.mesh_node_to_bone)).abs_diff_eq(bound(0), 1e-6));
 }
 
+/// assimp plays the takes of such bones wrongly.
+#[test]
+fn bones_have_no_pre_rotation() {
+    let fbx = write(&flag()).fbx;
+    assert!(oracle::nodes(&fbx).iter().all(|node| node.element.props.find_prop("PreRotation").is_none()));
+}
+
 #[test]
 fn blend_channels_keep_their_names_order_and_weights() {
     let fbx = write(&flag()).fbx;

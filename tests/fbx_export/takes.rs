@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use sinew::export;
 use sinew::glam::{Quat, Vec3, Vec4};
-use sinew::model::{Clip, Event, Interpolation, NodeKind, Property};
+use sinew::model::{Clip, Event, Interpolation, Property};
 
 use crate::oracle::{error_at, largest_error, write};
 use crate::scenes::{clip, flag, track};
@@ -54,7 +54,6 @@ proptest! {
 fn two_whole_turns_are_followed_between_frames_too() {
     for axis in [Vec3::X, Vec3::Y, Vec3::Z, Vec3::new(0.02, 1.0, 0.0).normalize(), Vec3::ONE.normalize()] {
         let mut scene = flag();
-        (scene.nodes[1].rest.rotation, scene.nodes[1].kind) = (Quat::IDENTITY, NodeKind::Bone);
         let keys: Vec<_> =
             (0..=8_u8).map(|key| Quat::from_axis_angle(axis, f32::from(key) * 1.57).to_array()).collect();
         scene.clips.push(clip("spin", vec![track(1, Property::Rotation, &keys)]));

@@ -1,9 +1,8 @@
 //! Turns a track into the keys of FBX's scalar curves, on a clock that starts with the clip.
 
-use glam::{DQuat, DVec3, Quat};
+use glam::{DQuat, DVec3, DVec4, Vec4};
 
 use super::euler;
-use super::nodes::Model;
 use crate::model::{Clip, Interpolation, Property, Track};
 
 /// How far, in radians, straight lines between Euler keys may stray from the rotation half-way.
@@ -30,15 +29,14 @@ pub(super) fn scaled(clip: &Clip, track: &Track, unit: f64) -> Keys {
 }
 
 /// The keys of a rotation track, as Euler angles that never jump.
-pub(super) fn angles(clip: &Clip, track: &Track, model: &Model) -> Keys {
+pub(super) fn angles(clip: &Clip, track: &Track, rest_angles: DVec3) -> Keys {
     let rotation_at = |time: f64| {
         let mut value = [0.0; 4];
         track.sample(clip.start + time, &mut value);
-        model.pre_rotation.inverse()
-            * glam::Vec4::from(value).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4).as_dquat().normalize()
+        DQuat::from_vec4(Vec4::from(value).as_dvec4().normalize_or(DVec4::W))
     };
     let halvings = if track.interpolation == Interpolation::Step { 0 } else { MOST_HALVINGS };
-    let mut keys = vec![(0.0, euler::nearest_angles(rotation_at(0.0), model.rest_angles))];
+    let mut keys = vec![(0.0, euler::nearest_angles(rotation_at(0.0), rest_angles))];
     for &time in &key_times(clip, track)[1..] {
         extend_to(&mut keys, time, halvings, &rotation_at);
     }

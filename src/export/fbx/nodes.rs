@@ -1,9 +1,9 @@
 //! The hierarchy, as models.
 
-use glam::{DQuat, DVec3};
+use glam::DVec3;
 
 use super::document::{Document, ObjectId, ROOT};
-use super::record::{Record, choice, double, integer, property, switch, without_nul};
+use super::record::{Record, choice, double, integer, property, without_nul};
 use super::{CENTIMETRES_PER_METRE, euler, name_or};
 use crate::model::{Json, Node, Primitive, Scene};
 
@@ -23,8 +23,6 @@ const RESERVED_NAMES: [&str; 3] = ["DefaultAttributeIndex", "Visibility", "Show"
 pub(super) struct Model {
     pub(super) id: ObjectId,
     pub(super) name: String,
-    /// Applied after the animated angles: a bone's rest rotation, which Maya calls its joint orient.
-    pub(super) pre_rotation: DQuat,
     pub(super) rest_angles: DVec3,
 }
 
@@ -32,10 +30,8 @@ pub(super) struct Model {
 pub(super) fn add(document: &mut Document, scene: &Scene) -> Vec<Model> {
     let mut models: Vec<Model> = Vec::with_capacity(scene.nodes.len());
     for (index, (node, is_bone)) in scene.nodes.iter().zip(scene.bone_mask()).enumerate() {
-        let rest = node.rest.rotation.as_dquat().normalize();
-        // A bone's angles are then zero at rest, which keeps its curves far from gimbal lock.
-        let (pre_rotation, rotation) = if is_bone { (rest, DQuat::IDENTITY) } else { (DQuat::IDENTITY, rest) };
-        let [pre_angles, rest_angles] = [pre_rotation, rotation].map(|turn| euler::nearest_angles(turn, DVec3::ZERO));
+        // Bones get no pre-rotation, with which assimp would play their takes wrongly.
+        let rest_angles = euler::nearest_angles(node.rest.rotation.as_dquat().normalize(), DVec3::ZERO);
         let attribute = Record::new("NodeAttribute");
         let (subclass, attribute) = match (has_faces(scene, node), is_bone) {
             (true, _) => ("Mesh", None),
@@ -45,13 +41,13 @@ pub(super) fn add(document: &mut Document, scene: &Scene) -> Vec<Model> {
             _ => ("Null", Some(attribute.field("TypeFlags", "Null"))),
         };
         let name = name_or(&node.name, "node", index);
-        let id = document.add(&name, subclass, model(node, pre_angles, rest_angles));
+        let id = document.add(&name, subclass, model(node, rest_angles));
         document.connect(id, node.parent.map_or(ROOT, |parent| models[parent].id));
         if let Some(attribute) = attribute {
             let attribute = document.add(&name, subclass, attribute);
             document.connect(attribute, id);
         }
-        models.push(Model { id, name, pre_rotation, rest_angles });
+        models.push(Model { id, name, rest_angles });
     }
     models
 }
@@ -61,11 +57,9 @@ pub(super) fn has_faces(scene: &Scene, node: &Node) -> bool {
     node.mesh.is_some_and(|mesh| scene.meshes[mesh].primitives.iter().any(has_triangles))
 }
 
-fn model(node: &Node, pre_angles: DVec3, rest_angles: DVec3) -> Record {
+fn model(node: &Node, rest_angles: DVec3) -> Record {
     let animatable = |name, value| property(name, name, "", "A").vector(value);
     let transform = [
-        property("PreRotation", "Vector3D", "Vector", "").vector(pre_angles),
-        switch("RotationActive", true),
         choice("InheritType", INHERIT_WHOLE_MATRIX),
         integer("DefaultAttributeIndex", 0),
         animatable(TRANSLATION, node.rest.translation.as_dvec3() * CENTIMETRES_PER_METRE),

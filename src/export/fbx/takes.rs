@@ -92,7 +92,7 @@ fn add_track(
 ) {
     let (name, property, Keys { seconds, components }) = match track.property {
         Property::Translation => ("T", TRANSLATION, keys::scaled(clip, track, CENTIMETRES_PER_METRE)),
-        Property::Rotation => ("R", ROTATION, keys::angles(clip, track, model)),
+        Property::Rotation => ("R", ROTATION, keys::angles(clip, track, model.rest_angles)),
         Property::Scale => ("S", SCALING, keys::scaled(clip, track, 1.0)),
         Property::MorphWeights => (DEFORM_PERCENT, DEFORM_PERCENT, keys::scaled(clip, track, 100.0)),
     };
