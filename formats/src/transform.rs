@@ -1,4 +1,4 @@
-use glam::{DAffine3, DMat3, DQuat, DVec3, Quat, Vec3};
+use glam::{Affine3A, DAffine3, DMat3, DQuat, DVec3, Quat, Vec3};
 
 /// A joint's place relative to its parent: scaled first, then turned, then moved.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,6 +14,12 @@ pub struct Transform {
 impl Transform {
     /// Leaves every point where it is.
     pub const IDENTITY: Self = Self { translation: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
+
+    /// The same transform as a matrix.
+    #[inline]
+    pub fn to_affine(self) -> Affine3A {
+        Affine3A::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
+    }
 
     /// The same transform as a matrix, in double precision.
     pub fn to_daffine(self) -> DAffine3 {

@@ -1,0 +1,200 @@
+//! The sampler, written once over vectors of any width.
+//!
+//! It uses only operations that IEEE 754 rounds exactly, in one order and with no fused multiply-add,
+//! so every width gives the same bits.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod portable;
+
+use std::ops::{Add, Div, Mul, Sub};
+
+use glam::{Quat, Vec4};
+
+use super::Clip;
+use super::basis::basis;
+use super::blocks::{OVERREAD, Place, WIDE};
+use super::encoding::{BLOCK_FRAMES, gain_factor};
+use super::plan::{Plan, Scalar, Turns};
+use crate::{Pose, Transform};
+
+/// A code path of the sampler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Kernel {
+    /// AVX2 where the processor has it, and otherwise the baseline.
+    Fastest,
+    /// Four lanes at a time, in the SSE2 or NEON that every processor of the target has.
+    Baseline,
+    /// One number at a time: the reference for the others.
+    Scalar,
+}
+
+impl Kernel {
+    #[inline]
+    pub(super) fn run(self, clip: &Clip, frame: usize, fraction: f32, pose: &mut Pose) {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Fastest if avx2::try_sample(clip, frame, fraction, pose) => {}
+            Self::Fastest | Self::Baseline => portable::sample_by_fours(clip, frame, fraction, pose),
+            Self::Scalar => portable::sample_singly(clip, frame, fraction, pose),
+        }
+    }
+}
+
+/// A channel's value on the frames before and after the sampled time.
+type Pair = [f32; 2];
+
+/// `COUNT` numbers side by side. A slice argument starts at the first of those lanes.
+trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> {
+    const COUNT: usize;
+
+    fn splat(number: f32) -> Self;
+    fn load(numbers: &[f32]) -> Self;
+    fn root(self) -> Self;
+    /// Lanes `first..` of eight signed numbers whose width is less than [`WIDE`].
+    fn unpack(bytes: &[u8; OVERREAD], width: usize, first: usize) -> Self;
+    /// The same for any width up to 32.
+    fn unpack_wide(bytes: &[u8; OVERREAD], width: usize, first: usize) -> Self;
+    fn store_pairs(values: [Self; 2], pairs: &mut [Pair]);
+    fn gather_pairs(pairs: &[Pair], places: &[u16]) -> [Self; 2];
+    fn scatter_rotations(xyzw: [Self; 4], joints: &[u16], pose: &mut [Transform]);
+}
+
+#[inline(always)]
+fn sample<L: Lanes>(clip: &Clip, frame: usize, fraction: f32, pose: &mut Pose) {
+    let Pose { joint_to_parent, morph_weights, channels } = pose;
+    joint_to_parent.copy_from_slice(&clip.rest.joint_to_parent);
+    if !morph_weights.is_empty() {
+        morph_weights.copy_from_slice(&clip.rest.morph_weights);
+    }
+    decode_frames::<L>(clip, frame, fraction > 0.0, &mut channels[8..][..8 * clip.plan.steps.len()]);
+    for turns in &clip.plan.turns {
+        turn::<L>(turns, if turns.stepped { 0.0 } else { fraction }, channels, joint_to_parent);
+    }
+    set_singly(&clip.plan, fraction, pose);
+}
+
+#[inline(always)]
+fn decode_frames<L: Lanes>(clip: &Clip, frame: usize, with_next: bool, pairs: &mut [Pair]) {
+    let Some(place) = clip.blocks.place_of(frame) else { return };
+    let (shapes, row) = (basis(place.block_frames), place.frame_in_block);
+    let in_one_block = row + 1 < place.block_frames;
+    decode_block::<L, false>(&place, [&shapes[row], &shapes[row + usize::from(in_one_block)]], &clip.plan.steps, pairs);
+    if with_next
+        && !in_one_block
+        && let Some(next) = clip.blocks.place_of(frame + 1)
+    {
+        decode_block::<L, true>(&next, [&basis(next.block_frames)[0]; 2], &clip.plan.steps, pairs);
+    }
+}
+
+/// Sums every channel's coefficients with two rows of the basis.
+#[inline(always)]
+fn decode_block<L: Lanes, const SECOND_ONLY: bool>(
+    place: &Place,
+    rows: [&[f32; BLOCK_FRAMES]; 2],
+    steps: &[[f32; 8]],
+    pairs: &mut [Pair],
+) {
+    let window = |at: usize| place.bytes[at..at + OVERREAD].first_chunk::<OVERREAD>().unwrap_or(&[0; OVERREAD]);
+    let gain = L::splat(gain_factor(place.bytes[0]));
+    let code_bytes = place.block_frames.div_ceil(2);
+    let mut at = 1;
+    for (steps, pairs) in steps.iter().zip(pairs.as_chunks_mut::<8>().0) {
+        let all_codes = u64::from_le_bytes(window(at).as_chunks().0[0]) & (u64::MAX >> (64 - 8 * code_bytes));
+        let first_run = at + code_bytes;
+        for first in (0..8 / L::COUNT).map(|part| part * L::COUNT) {
+            let (mut codes, mut sums) = (all_codes, [L::splat(0.0); 2]);
+            at = first_run;
+            for (&before, &after) in rows[0].iter().zip(rows[1]) {
+                if codes == 0 {
+                    break;
+                }
+                let mut width = (codes & 15) as usize;
+                codes >>= 4;
+                let coefficients = if width == WIDE {
+                    width = usize::from(place.bytes[at]);
+                    at += 1;
+                    L::unpack_wide(window(at), width, first)
+                } else {
+                    L::unpack(window(at), width, first)
+                };
+                at += width;
+                sums = [sums[0] + coefficients * L::splat(before), sums[1] + coefficients * L::splat(after)];
+            }
+            let unit = L::load(&steps[first..]) * gain;
+            let mut values = [sums[0] * unit, sums[1] * unit];
+            if SECOND_ONLY {
+                values[0] = L::gather_pairs(pairs, &[0, 1, 2, 3, 4, 5, 6, 7][first..])[0];
+            }
+            L::store_pairs(values, &mut pairs[first..]);
+        }
+    }
+}
+
+#[inline(always)]
+fn turn<L: Lanes>(turns: &Turns, fraction: f32, pairs: &[Pair], pose: &mut [Transform]) {
+    for first in (0..8 / L::COUNT).map(|part| part * L::COUNT) {
+        let [x0, x1] = L::gather_pairs(pairs, &turns.channels[0][first..]);
+        let [y0, y1] = L::gather_pairs(pairs, &turns.channels[1][first..]);
+        let [z0, z1] = L::gather_pairs(pairs, &turns.channels[2][first..]);
+        let (one, square0, square1) = (L::splat(1.0), x0 * x0 + y0 * y0 + z0 * z0, x1 * x1 + y1 * y1 + z1 * z1);
+        // Each frame's quaternion is weighted by the other's length, which spares a division.
+        let (weight0, weight1) = (L::splat(1.0 - fraction) * (one + square1), L::splat(fraction) * (one + square0));
+        let w = weight0 * (one - square0) + weight1 * (one - square1);
+        let (weight0, weight1) = (weight0 + weight0, weight1 + weight1);
+        let (x, y, z) = (weight0 * x0 + weight1 * x1, weight0 * y0 + weight1 * y1, weight0 * z0 + weight1 * z1);
+        let shrink = one / ((x * x + y * y) + (z * z + w * w)).root();
+
+        let mut rotation = product(load_rotations(&turns.before, first), [x, y, z, w]);
+        if let Some(after) = &turns.after {
+            rotation = product(rotation, load_rotations(after, first));
+        }
+        let [x, y, z, w] = rotation;
+        L::scatter_rotations([x * shrink, y * shrink, z * shrink, w * shrink], &turns.joints[first..], pose);
+    }
+}
+
+#[inline(always)]
+fn load_rotations<L: Lanes>([x, y, z, w]: &[[f32; 8]; 4], first: usize) -> [L; 4] {
+    [L::load(&x[first..]), L::load(&y[first..]), L::load(&z[first..]), L::load(&w[first..])]
+}
+
+#[inline(always)]
+fn product<L: Lanes>([ax, ay, az, aw]: [L; 4], [bx, by, bz, bw]: [L; 4]) -> [L; 4] {
+    [
+        (aw * bx + ax * bw) + (ay * bz - az * by),
+        (aw * by + ay * bw) + (az * bx - ax * bz),
+        (aw * bz + az * bw) + (ax * by - ay * bx),
+        (aw * bw - ax * bx) - (ay * by + az * bz),
+    ]
+}
+
+/// Sets what is too rare or too cheap to be worth lanes.
+#[inline(always)]
+fn set_singly(plan: &Plan, fraction: f32, pose: &mut Pose) {
+    let Pose { joint_to_parent, morph_weights, channels } = pose;
+    let between = |channel: u16, stepped: bool| {
+        let [from, to] = channels[usize::from(channel)];
+        from + (to - from) * [fraction, 0.0][usize::from(stepped)]
+    };
+    let value = |scalar: &Scalar| scalar.base + between(scalar.channel, scalar.stepped);
+    for &(joint, rotation) in &plan.held {
+        joint_to_parent[usize::from(joint)].rotation = Quat::from_array(rotation);
+    }
+    for spin in &plan.spins {
+        let [x, y, z, w] = spin.channels.map(|channel| between(channel, spin.stepped));
+        let length = ((x * x + y * y) + (z * z + w * w)).sqrt();
+        joint_to_parent[usize::from(spin.joint)].rotation = Quat::from_vec4(Vec4::new(x, y, z, w) / length);
+    }
+    for scalar in &plan.translations {
+        joint_to_parent[usize::from(scalar.index)].translation.as_mut()[usize::from(scalar.axis)] = value(scalar);
+    }
+    for scalar in &plan.scales {
+        joint_to_parent[usize::from(scalar.index)].scale.as_mut()[usize::from(scalar.axis)] = value(scalar);
+    }
+    for scalar in &plan.morphs {
+        morph_weights[usize::from(scalar.index)] = value(scalar);
+    }
+}

@@ -1,0 +1,117 @@
+use crate::bytes::{Reader, Writer};
+use crate::error::{Result, require};
+
+/// A time this little before a frame, as a part of the gap, is on it. So rounding never misses a step.
+const SNAP: f64 = 1e-4;
+
+/// When a clip's frames are.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Timeline {
+    frame_rate: f64,
+    start: f64,
+    duration: f64,
+    frames: u32,
+    /// On the source's clock; empty when the frames are evenly spaced.
+    pub(super) listed: Vec<f32>,
+    /// For each of `frames` equal parts of the clip, and for its end, how many listed frames lie in earlier parts.
+    frames_before: Vec<u32>,
+}
+
+impl Timeline {
+    /// Frames at a steady rate, except that the last is at the clip's end.
+    pub fn even(frame_rate: f64, start: f64, duration: f64, frames: u32) -> Result<Self> {
+        let timeline = Self { frame_rate, start, duration, frames, listed: Vec::new(), frames_before: Vec::new() };
+        let span = start >= 0.0 && duration >= 0.0 && (start + duration).is_finite();
+        require(span && frame_rate > 0.0 && frame_rate.is_finite() && frames > 0, "the time span is not valid")?;
+        require(frames == 1 || timeline.seconds_of(frames as usize - 2) < duration, "a frame is after the end")?;
+        Ok(timeline)
+    }
+
+    /// Frames at strictly increasing times on the source's clock. The rate is kept only as a record.
+    pub fn listed(frame_rate: f64, times: Vec<f32>) -> Result<Self> {
+        require(!times.is_empty() && times.is_sorted_by(|a, b| a < b), "frame times are out of order")?;
+        let (start, end) = (f64::from(times[0]), f64::from(times[times.len() - 1]));
+        let span = Self::even(frame_rate, start, end - start, 1)?;
+        let mut timeline = Self { frames: times.len() as u32, listed: times, ..span };
+        let parts: Vec<_> = (0..timeline.frame_count()).map(|frame| timeline.part_at(timeline.seconds_of(frame))).collect();
+        timeline.frames_before = (0..=parts.len()).map(|part| parts.partition_point(|&p| p < part) as u32).collect();
+        Ok(timeline)
+    }
+
+    pub(super) fn read(head: &mut Reader, listed: Vec<f32>) -> Result<Self> {
+        let (frame_rate, start, duration, frames) = (head.f64()?, head.f64()?, head.f64()?, head.count()?);
+        if listed.is_empty() {
+            return Self::even(frame_rate, start, duration, frames as u32);
+        }
+        require(listed.len() == frames, "the frame times do not match the frames")?;
+        Self::listed(frame_rate, listed)
+    }
+
+    pub(super) fn write<'w>(&self, out: &'w mut Writer) -> &'w mut Writer {
+        out.f64(self.frame_rate).f64(self.start).f64(self.duration).count(self.frame_count())
+    }
+
+    /// Frames a second, as authored.
+    pub fn frame_rate(&self) -> f64 {
+        self.frame_rate
+    }
+
+    /// The time of the first frame on the source's clock. Playback ignores it.
+    pub fn start(&self) -> f64 {
+        self.start
+    }
+
+    /// Seconds from the first frame to the last.
+    pub fn duration(&self) -> f64 {
+        self.duration
+    }
+
+    /// At least 1.
+    pub fn frame_count(&self) -> usize {
+        self.frames as usize
+    }
+
+    /// Seconds from the first frame to this one.
+    pub fn seconds_of(&self, frame: usize) -> f64 {
+        match self.listed.get(frame) {
+            Some(&time) => f64::from(time) - self.start,
+            None if frame + 1 >= self.frame_count() => self.duration,
+            None => frame as f64 / self.frame_rate,
+        }
+    }
+
+    fn part_at(&self, seconds: f64) -> usize {
+        ((seconds / self.duration * f64::from(self.frames)) as usize).min(self.frame_count() - 1)
+    }
+
+    /// The frame at or before a time, and how far the time is towards the next. The last frame has fraction 0.
+    #[inline]
+    pub(super) fn locate(&self, seconds: f64) -> (usize, f32) {
+        let last = self.frame_count() - 1;
+        // `max` also turns NaN into 0.
+        let seconds = seconds.max(0.0);
+        if seconds >= self.duration || last == 0 {
+            return (last, 0.0);
+        }
+        let position = seconds * self.frame_rate;
+        let (frame, fraction) = if self.listed.is_empty() && position < f64::from(self.frames - 2) {
+            (position as u32 as usize, position - f64::from(position as u32))
+        } else {
+            let frame = if self.listed.is_empty() { last - 1 } else { self.listed_frame_at(seconds).min(last - 1) };
+            let from = self.seconds_of(frame);
+            (frame, (seconds - from) / (self.seconds_of(frame + 1) - from))
+        };
+        match fraction {
+            // Frame times themselves come back exactly, whatever rounding did to them.
+            ..1e-7 => (frame, 0.0),
+            _ if fraction > 1.0 - SNAP => (frame + 1, 0.0),
+            _ => (frame, fraction as f32),
+        }
+    }
+
+    fn listed_frame_at(&self, seconds: f64) -> usize {
+        let part = self.part_at(seconds);
+        let (from, to) = (self.frames_before[part] as usize, self.frames_before[part + 1] as usize);
+        (from + self.listed[from..to].partition_point(|&time| f64::from(time) - self.start <= seconds)).saturating_sub(1)
+    }
+}

@@ -1,0 +1,47 @@
+use crate::{Rig, Transform};
+
+/// The state of one character at one moment. Make it once, and sample into it every frame.
+#[derive(Clone, Debug)]
+pub struct Pose {
+    pub(crate) joint_to_parent: Box<[Transform]>,
+    pub(crate) morph_weights: Box<[f32]>,
+    /// The sampler's working space: each channel's value on two frames.
+    pub(crate) channels: Box<[[f32; 2]]>,
+}
+
+impl Pose {
+    /// The rig's rest pose.
+    pub fn new(rig: &Rig) -> Self {
+        Self {
+            joint_to_parent: rig.rest.joint_to_parent.clone(),
+            morph_weights: rig.rest.morph_weights.clone(),
+            channels: vec![[0.0; 2]; 8 * (1 + crate::clip::most_groups(rig))].into(),
+        }
+    }
+
+    /// A transform for each of [`Rig::joints`].
+    pub fn joint_to_parent(&self) -> &[Transform] {
+        &self.joint_to_parent
+    }
+
+    /// The transforms, to change between sampling and skinning.
+    pub fn joint_to_parent_mut(&mut self) -> &mut [Transform] {
+        &mut self.joint_to_parent
+    }
+
+    /// A weight for each of [`Rig::morph_slots`].
+    pub fn morph_weights(&self) -> &[f32] {
+        &self.morph_weights
+    }
+
+    /// The weights, to change between sampling and skinning.
+    pub fn morph_weights_mut(&mut self) -> &mut [f32] {
+        &mut self.morph_weights
+    }
+}
+
+impl PartialEq for Pose {
+    fn eq(&self, other: &Self) -> bool {
+        self.joint_to_parent == other.joint_to_parent && self.morph_weights == other.morph_weights
+    }
+}

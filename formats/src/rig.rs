@@ -1,0 +1,205 @@
+//! `.rig` files: the skeleton that skins and clips share. `rig.md` specifies them.
+
+use std::sync::Arc;
+
+use glam::Affine3A;
+
+use crate::bytes::{Reader, Writer};
+use crate::container::{FileWriter, Sections, Tag};
+use crate::error::{Error, Result, require};
+use crate::{FileKind, Pose, Transform};
+
+const JOINTS: Tag = *b"JNTS";
+const MORPH_SLOTS: Tag = *b"MRPH";
+const COPYRIGHT: Tag = *b"copy";
+
+/// The most joints, and the most morph slots, that a rig can hold.
+pub const MOST_JOINTS: usize = u16::MAX as usize;
+
+/// One element of a hierarchy.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Joint {
+    /// As in the source file, where it need not be unique.
+    pub name: String,
+    /// Always earlier in the list.
+    pub parent: Option<usize>,
+    /// Its place on its parent when no clip moves it.
+    pub rest: Transform,
+    /// What it is for.
+    pub kind: JointKind,
+    /// The humanoid role that the source declared, by its VRM 1.0 name; empty if none.
+    pub role: String,
+}
+
+/// What a joint is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum JointKind {
+    /// A group, a marker or the place of a mesh.
+    #[default]
+    Plain,
+    /// A bone of the source's skeleton.
+    Bone,
+    /// Added on import, to express something that a plain hierarchy cannot.
+    Helper,
+}
+
+impl Joint {
+    pub(crate) fn read(reader: &mut Reader) -> Result<Self> {
+        Ok(Self {
+            name: reader.text()?.to_owned(),
+            parent: reader.index()?,
+            rest: reader.transform()?,
+            kind: reader.choice(&[JointKind::Plain, JointKind::Bone, JointKind::Helper])?,
+            role: reader.text()?.to_owned(),
+        })
+    }
+
+    pub(crate) fn write<'w>(out: &'w mut Writer, joint: &Self) -> &'w mut Writer {
+        out.text(&joint.name).index(joint.parent).transform(&joint.rest).u8(joint.kind as u8).text(&joint.role)
+    }
+
+    pub(crate) fn check_order(joints: &[Self], first: usize) -> Result<()> {
+        let ordered = joints.iter().zip(first..).all(|(joint, own)| joint.parent.is_none_or(|parent| parent < own));
+        require(ordered, "a joint comes before its parent")
+    }
+}
+
+/// A morph weight that clips can drive.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct MorphSlot {
+    /// The name of the skin that it was made for.
+    pub skin: String,
+    /// The morph target's name.
+    pub name: String,
+    /// Its value when no clip drives it.
+    pub rest: f32,
+}
+
+impl MorphSlot {
+    fn write<'w>(out: &'w mut Writer, slot: &Self) -> &'w mut Writer {
+        out.text(&slot.skin).text(&slot.name).floats(&[slot.rest])
+    }
+}
+
+/// How skins and clips name the rig that they were packed for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct RigId {
+    /// A hash of the joints' names and parents.
+    pub hierarchy: u32,
+    /// A hash of the rest pose and the morph slots.
+    pub rest_pose: u32,
+}
+
+impl RigId {
+    pub(crate) fn check(self, reader: &mut Reader) -> Result<()> {
+        match (reader.u32()? == self.hierarchy, reader.u32()? == self.rest_pose) {
+            (false, _) => Err(Error::WrongRig),
+            (true, false) => Err(Error::WrongRestPose),
+            (true, true) => Ok(()),
+        }
+    }
+
+    pub(crate) fn write(self, out: &mut Writer) -> &mut Writer {
+        out.u32(self.hierarchy).u32(self.rest_pose)
+    }
+}
+
+/// The rest pose, laid out for copying and shared with every clip.
+#[derive(Debug)]
+pub(crate) struct Rest {
+    pub(crate) joint_to_parent: Box<[Transform]>,
+    pub(crate) morph_weights: Box<[f32]>,
+}
+
+/// A skeleton.
+#[derive(Clone, Debug)]
+pub struct Rig {
+    joints: Vec<Joint>,
+    morph_slots: Vec<MorphSlot>,
+    copyright: String,
+    id: RigId,
+    /// `u16::MAX` at the top of the hierarchy.
+    parents: Vec<u16>,
+    pub(crate) rest: Arc<Rest>,
+}
+
+impl Rig {
+    /// A rig with these parts, if they obey the format.
+    pub fn new(joints: Vec<Joint>, morph_slots: Vec<MorphSlot>, copyright: String) -> Result<Self> {
+        require(joints.len().max(morph_slots.len()) <= MOST_JOINTS, "a rig holds at most 65535 joints")?;
+        Joint::check_order(&joints, 0)?;
+        let (mut hierarchy, mut rest_pose) = (Writer::default(), Writer::default());
+        hierarchy.list(&joints, |out, joint| out.text(&joint.name).index(joint.parent));
+        rest_pose.list(&joints, |out, joint| out.transform(&joint.rest)).list(&morph_slots, MorphSlot::write);
+        let id = RigId { hierarchy: crc32fast::hash(&hierarchy.0), rest_pose: crc32fast::hash(&rest_pose.0) };
+        let parents = joints.iter().map(|joint| joint.parent.map_or(u16::MAX, |parent| parent as u16)).collect();
+        let rest = Arc::new(Rest {
+            joint_to_parent: joints.iter().map(|joint| joint.rest).collect(),
+            morph_weights: morph_slots.iter().map(|slot| slot.rest).collect(),
+        });
+        Ok(Self { joints, morph_slots, copyright, id, parents, rest })
+    }
+
+    /// Loads a `.rig` file.
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let sections = Sections::parse(bytes, FileKind::Rig, &[JOINTS, MORPH_SLOTS, COPYRIGHT])?;
+        let joints = sections.reader(JOINTS)?.list(Joint::read)?;
+        let morph_slots = sections.list(MORPH_SLOTS, |reader| {
+            Ok(MorphSlot { skin: reader.text()?.to_owned(), name: reader.text()?.to_owned(), rest: reader.f32()? })
+        })?;
+        let copyright = sections.reader(COPYRIGHT).map_or(Ok(""), |mut reader| reader.text())?;
+        Self::new(joints, morph_slots, copyright.to_owned())
+    }
+
+    /// The rig as a `.rig` file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let mut file = FileWriter::new(FileKind::Rig);
+        file.section(JOINTS, |out| out.list(&self.joints, Joint::write));
+        file.list(MORPH_SLOTS, &self.morph_slots, MorphSlot::write);
+        if !self.copyright.is_empty() {
+            file.section(COPYRIGHT, |out| out.text(&self.copyright));
+        }
+        file.finish()
+    }
+
+    /// The hierarchy, parents first.
+    pub fn joints(&self) -> &[Joint] {
+        &self.joints
+    }
+
+    /// The first joint of that name.
+    pub fn joint_named(&self, name: &str) -> Option<usize> {
+        self.joints.iter().position(|joint| joint.name == name)
+    }
+
+    /// The morph weights that clips can drive.
+    pub fn morph_slots(&self) -> &[MorphSlot] {
+        &self.morph_slots
+    }
+
+    /// The notice of the source file; empty if it had none.
+    pub fn copyright(&self) -> &str {
+        &self.copyright
+    }
+
+    /// What its skins and clips know it by.
+    pub fn id(&self) -> RigId {
+        self.id
+    }
+
+    /// Composes the hierarchy into one matrix per joint.
+    ///
+    /// # Panics
+    /// If the pose is for a rig with fewer joints, or `joint_to_model` is shorter than the rig.
+    pub fn local_to_model(&self, pose: &Pose, joint_to_model: &mut [Affine3A]) {
+        let joint_to_model = &mut joint_to_model[..self.parents.len()];
+        for (joint, (&parent, local)) in self.parents.iter().zip(&pose.joint_to_parent[..self.parents.len()]).enumerate() {
+            let joint_to_parent = local.to_affine();
+            let parent_to_model = joint_to_model.get(usize::from(parent));
+            joint_to_model[joint] = parent_to_model.map_or(joint_to_parent, |parent| *parent * joint_to_parent);
+        }
+    }
+}
