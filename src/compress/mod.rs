@@ -1,1 +1,154 @@
-//! Packs a scene into `.rig`, `.skin` and `.clip` files.
+//! Packs a [`Scene`] into the `.rig`, `.skin` and `.clip` files that [`sinew_formats`] plays.
+
+mod clip;
+mod layout;
+mod material;
+mod report;
+mod skin;
+
+use layout::Layout;
+use material::Pictures;
+use rayon::prelude::*;
+pub use report::{ClipReport, FileReport, PackReport, SkinReport};
+use serde::Deserialize;
+use sinew_formats::{FileKind, Rig};
+
+use crate::Length;
+use crate::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean};
+use crate::files::FileNames;
+use crate::model::{Clip, Scene};
+
+const DEFAULT_SHELL: Length = Length::from_metres(0.03);
+
+/// What to pack, and how closely.
+#[derive(Clone, Debug, PartialEq, clap::Args, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct PackOptions {
+    /// Pack only this clip (may be repeated)
+    #[arg(long = "clip", value_name = "NAME")]
+    pub clips: Vec<String>,
+    /// The farthest that a measured point may land from where the source puts it, on any frame
+    #[arg(long, value_name = "LENGTH", default_value_t = Self::default().error, allow_hyphen_values = true)]
+    pub error: Length,
+    /// Measure only at this distance from each joint [default: at 3cm, and at every vertex]
+    #[arg(long, value_name = "LENGTH", allow_hyphen_values = true)]
+    pub shell: Option<Length>,
+}
+
+impl Default for PackOptions {
+    fn default() -> Self {
+        Self { clips: Vec::new(), error: Length::from_metres(1e-4), shell: None }
+    }
+}
+
+impl PackOptions {
+    pub(crate) fn check(&self) -> Result<()> {
+        for (name, length, usual) in [("error", Some(self.error), "0.1mm"), ("shell", self.shell, "3cm")] {
+            if length.is_some_and(|length| !(1e-9..=1e6).contains(&length.metres())) {
+                return Err(Error::new("invalid-option", format!("`{name}` must be between 0.001um and 1000000m"))
+                    .help(format!("`{usual}` suits a character of human size")));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Files that belong in one folder, and an account of them.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Packed {
+    /// The rig, the skins, their textures and the clips.
+    pub files: Vec<PackedFile>,
+    /// Their sizes and errors.
+    pub report: PackReport,
+}
+
+/// One file that is not on disk yet.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PackedFile {
+    /// With its extension. It is safe on any file system, and distinct from the others.
+    pub name: String,
+    /// The whole file.
+    pub bytes: Vec<u8>,
+}
+
+/// Packs a scene as `RIG_NAME.rig`, a `.skin` for each mesh with its textures, and a `.clip` for each clip.
+pub fn pack(scene: &Scene, rig_name: &str, options: &PackOptions) -> Result<Warned<Packed>> {
+    scene.validate()?;
+    pack_laid_out(&Layout::of(scene)?, Some(rig_name), options)
+}
+
+/// Packs a scene's meshes and clips for a rig that exists already. Each skin appends the joints that the rig lacks.
+pub fn pack_for_rig(scene: &Scene, rig: &Rig, options: &PackOptions) -> Result<Warned<Packed>> {
+    scene.validate()?;
+    pack_laid_out(&Layout::on_rig(scene, rig.clone())?, None, options)
+}
+
+fn pack_laid_out(layout: &Layout, rig_name: Option<&str>, options: &PackOptions) -> Result<Warned<Packed>> {
+    options.check()?;
+    let clips = chosen_clips(layout.scene, &options.clips)?;
+    let mut output = Output::default();
+    let mut report = PackReport { error_bound: options.error.metres(), joints: layout.nodes.len(), ..Default::default() };
+    let mut warnings = layout.losses();
+    if let Some(name) = rig_name {
+        report.rig = Some(output.add(name, FileKind::Rig, layout.rig.to_bytes().map_err(unpackable)?));
+    }
+
+    let pictures = Pictures::of(layout.scene, &mut output.names);
+    let skins: Vec<_> = layout.meshes.par_iter().map(|mesh| skin::pack(layout, mesh, &pictures, options)).collect();
+    for (skin, mesh) in skins.into_iter().zip(&layout.meshes) {
+        let (bytes, skin) = skin.map_err(|error| error.at(format!("mesh `{}`", mesh.name)))?;
+        report.skins.push(SkinReport { file: output.add(&mesh.name, FileKind::Skin, bytes), ..skin });
+    }
+    report.textures = pictures.into_files().map(|file| output.push(file)).collect();
+
+    let packed: Vec<_> = clips.par_iter().map(|(name, clip)| clip::pack(layout, name, clip, options)).collect();
+    for (packed, (name, _)) in packed.into_iter().zip(&clips) {
+        let (bytes, clip) = packed.map_err(|error| error.at(format!("clip `{name}`")))?.drain_into(&mut warnings);
+        report.clips.push(ClipReport { file: output.add(name, FileKind::Clip, bytes), ..clip });
+    }
+    Ok(Warned { value: Packed { files: output.files, report }, warnings })
+}
+
+#[derive(Default)]
+struct Output {
+    names: FileNames,
+    files: Vec<PackedFile>,
+}
+
+impl Output {
+    fn add(&mut self, name: &str, kind: FileKind, bytes: Vec<u8>) -> FileReport {
+        let name = self.names.claim(name, kind.extension());
+        self.push(PackedFile { name, bytes })
+    }
+
+    fn push(&mut self, file: PackedFile) -> FileReport {
+        let report = FileReport { file: file.name.clone(), bytes: file.bytes.len() };
+        self.files.push(file);
+        report
+    }
+}
+
+fn chosen_clips<'a>(scene: &'a Scene, wanted: &[String]) -> Result<Vec<(String, &'a Clip)>> {
+    let named = |(index, clip): (usize, &'a Clip)| (name_or_number(&clip.name, "clip", index), clip);
+    let mut clips: Vec<_> = scene.clips.iter().enumerate().map(named).collect();
+    if let Some(unknown) = wanted.iter().find(|&wanted| clips.iter().all(|(name, _)| name != wanted)) {
+        return Err(Error::new("unknown-clip", format!("there is no clip named `{unknown}`"))
+            .help(did_you_mean(unknown, clips.iter().map(|(name, _)| &**name))));
+    }
+    clips.retain(|(name, _)| wanted.is_empty() || wanted.contains(name));
+    Ok(clips)
+}
+
+fn name_or_number(name: &str, kind: &str, index: usize) -> String {
+    if name.is_empty() { format!("{kind}_{index}") } else { name.to_owned() }
+}
+
+fn unpackable(cause: sinew_formats::Error) -> Error {
+    let rule = if let sinew_formats::Error::Malformed(rule) = cause { rule.to_owned() } else { cause.to_string() };
+    Diagnostic::new("cannot-pack", format!("this does not fit the native formats: {rule}"))
+        .help("split it into smaller parts, or repair it where it was made")
+        .into()
+}

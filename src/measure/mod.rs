@@ -1,1 +1,106 @@
-//! How far a packed clip strays from its source.
+//! How far one pose is from another, in lengths that an artist can picture.
+//!
+//! Each joint carries a few points. The error is the farthest that any of them lands from where the
+//! source puts it, with the whole hierarchy composed.
+
+use glam::{DAffine3, DVec3, Vec3};
+
+use crate::model::{Mesh, NodeId, Primitive, Scene, Transform};
+
+/// The least and greatest corner of a box.
+pub(crate) type Bounds = [Vec3; 2];
+
+pub(crate) fn including(bounds: Option<Bounds>, [low, high]: Bounds) -> Option<Bounds> {
+    Some(bounds.map_or([low, high], |bounds| [bounds[0].min(low), bounds[1].max(high)]))
+}
+
+/// The points, in a joint's own space, that lie `shell` metres along each axis when it has its usual scale.
+///
+/// `scales` holds the world length of each of its axes on each frame.
+pub(crate) fn shell_points(shell: f64, scales: &mut [f32]) -> [Vec3; 3] {
+    let largest = scales.iter().copied().fold(0.0, f32::max);
+    let (lower, &mut upper, _) = scales.select_nth_unstable_by(scales.len() / 2, f32::total_cmp);
+    let lower = lower.iter().copied().fold(0.0, f32::max);
+    let median = if scales.len().is_multiple_of(2) { lower.midpoint(upper) } else { upper };
+    // A joint that is hidden by scaling for most of a clip is judged at its full size.
+    let usual = if median > 1e-3 * largest { median } else { largest };
+    Vec3::AXES.map(|axis| axis * shell as f32 / if usual > 1e-12 { usual } else { 1.0 })
+}
+
+pub(crate) fn corners([low, high]: Bounds) -> [Vec3; 8] {
+    std::array::from_fn(|n| Vec3::select(glam::BVec3::new(n & 1 > 0, n & 2 > 0, n & 4 > 0), high, low))
+}
+
+/// For each joint of a node's skin, or for the node itself if it has none, the box in that joint's space
+/// round the vertices that it moves, with any one morph target applied.
+///
+/// A skinned vertex is a mean of points in these boxes, so it strays no farther than their corners do.
+pub(crate) fn moved_bounds(scene: &Scene, node: NodeId, mesh: &Mesh) -> Vec<Option<Bounds>> {
+    let skin = scene.nodes[node].skin.map(|skin| &scene.skins[skin]);
+    let mut bounds = vec![None; skin.map_or(1, |skin| skin.joints.len())];
+    for primitive in &mesh.primitives {
+        for (vertex, position) in possible_positions(primitive) {
+            let Some(skin) = skin else {
+                bounds[0] = including(bounds[0], [position; 2]);
+                continue;
+            };
+            for joint in primitive.influences.of(vertex).iter().map(|influence| influence.joint as usize) {
+                bounds[joint] = including(bounds[joint], [skin.mesh_to_joint[joint].transform_point3(position); 2]);
+            }
+        }
+    }
+    bounds
+}
+
+fn possible_positions(primitive: &Primitive) -> impl Iterator<Item = (usize, Vec3)> {
+    let deltas = primitive.morph_deltas.iter().flat_map(|deltas| deltas.vertices.iter().zip(&deltas.positions));
+    let morphed = deltas.map(|(&vertex, &delta)| (vertex as usize, primitive.positions[vertex as usize] + delta));
+    primitive.positions.iter().copied().enumerate().chain(morphed)
+}
+
+/// The largest error found so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct WorstError {
+    pub(crate) metres: f64,
+    /// A joint or, counting on from the joints, a morph slot.
+    pub(crate) part: usize,
+    pub(crate) frame: usize,
+}
+
+impl WorstError {
+    pub(crate) fn or_worse(self, other: Self) -> Self {
+        // Written so that an error which is not a number counts as the worst.
+        if other.metres <= self.metres || self.metres.is_nan() { self } else { other }
+    }
+}
+
+/// Compares poses of one hierarchy.
+pub(crate) struct Comparer<'a> {
+    parents: &'a [Option<usize>],
+    points: &'a [Vec<Vec3>],
+    joint_to_world: Vec<[DAffine3; 2]>,
+}
+
+impl<'a> Comparer<'a> {
+    /// `points` holds those of each joint, in its own space.
+    pub(crate) fn new(parents: &'a [Option<usize>], points: &'a [Vec<Vec3>]) -> Self {
+        Self { parents, points, joint_to_world: Vec::new() }
+    }
+
+    pub(crate) fn compare(&mut self, frame: usize, wanted: impl Fn(usize) -> Transform, found: &[Transform]) -> WorstError {
+        self.joint_to_world.clear();
+        let mut worst = WorstError::default();
+        for (joint, parent) in self.parents.iter().enumerate() {
+            let mut both = [wanted(joint).to_daffine(), found[joint].to_daffine()];
+            if let Some(parent) = *parent {
+                both = [0, 1].map(|side| self.joint_to_world[parent][side] * both[side]);
+            }
+            self.joint_to_world.push(both);
+            let (linear, shift) = (both[1].matrix3 - both[0].matrix3, both[1].translation - both[0].translation);
+            let squares = self.points[joint].iter().map(|&point| (linear * DVec3::from(point) + shift).length_squared());
+            let metres = squares.max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0).sqrt();
+            worst = worst.or_worse(WorstError { metres, part: joint, frame });
+        }
+        worst
+    }
+}

@@ -1,1 +1,32 @@
 //! From a model file to a folder of native files.
+
+use std::path::Path;
+
+use sinew_formats::Rig;
+
+use crate::compress::{self, PackOptions, PackReport};
+use crate::diagnostic::{Error, Result, Warned};
+use crate::files::{self, OutputFile};
+use crate::import::{self, ImportOptions};
+
+/// Reads a model and writes its rig, skins, textures and clips into a folder.
+///
+/// Given a `.rig` file, it packs the skins and clips for that, and writes no rig.
+pub fn pack(input: &Path, rig: Option<&Path>, folder: &Path, reading: &ImportOptions, options: &PackOptions) -> Result<Warned<PackReport>> {
+    options.check()?;
+    let mut warnings = Vec::new();
+    let existing = rig.map(read_rig).transpose()?;
+    let scene = import::read(input, reading)?.drain_into(&mut warnings);
+    let packed = match &existing {
+        Some(rig) => compress::pack_for_rig(&scene, rig, options),
+        None => compress::pack(&scene, &files::stem_of(input), options),
+    };
+    let packed = packed.map_err(|error| error.in_file(input))?.in_file(input).drain_into(&mut warnings);
+    let outputs: Vec<_> = packed.files.into_iter().map(|file| OutputFile { path: folder.join(file.name), bytes: file.bytes }).collect();
+    files::write_all(&outputs, &[input].into_iter().chain(rig).map(Path::to_owned).collect::<Vec<_>>())?;
+    Ok(Warned { value: packed.report, warnings })
+}
+
+fn read_rig(path: &Path) -> Result<Rig> {
+    Rig::parse(&files::read(path)?).map_err(|cause| Error::from(cause).in_file(path))
+}

@@ -1,11 +1,100 @@
 //! Reads `.rig`, `.skin` and `.clip` files back into a scene.
 
-use std::path::PathBuf;
+mod clip;
+mod material;
+mod skin;
 
-use crate::diagnostic::{Error, Result, Warned};
-use crate::model::Scene;
+use std::path::{Path, PathBuf};
 
-/// Reads one `.rig` file with any number of `.skin` and `.clip` files that were packed for it.
-pub fn unpack(_paths: &[PathBuf]) -> Result<Warned<Scene>> {
-    Err(Error::new("unknown-format", "this format cannot be read yet"))
+use sinew_formats::rig::{Joint, JointKind};
+use sinew_formats::{FileKind, Rig};
+
+use crate::diagnostic::{Diagnostic, Error, Result, Warned};
+use crate::files::{self, Contents};
+use crate::model::{Node, NodeId, NodeKind, Scene};
+
+/// Reads one `.rig` file with any number of `.skin` and `.clip` files that were packed for it, in any order.
+pub fn unpack(paths: &[PathBuf]) -> Result<Warned<Scene>> {
+    let inputs: Vec<_> = paths.iter().map(|path| Input::read(path)).collect::<Result<_>>()?;
+    let of_kind = |kind| inputs.iter().filter(move |input| input.kind == kind);
+    let mut rigs = of_kind(FileKind::Rig);
+    let Some(first) = rigs.next() else {
+        let error = Error::new("missing-rig", "skins and clips cannot be read without their rig")
+            .help("name the `.rig` file that was packed with them too");
+        return Err(paths.iter().fold(error, |error, path| error.in_file(path)));
+    };
+    let rig = first.named(Rig::parse(&first.contents).map_err(Error::from))?;
+    if let Some(second) = rigs.next() {
+        return second.named(Err(Error::new("two-rigs", "this is a second rig").help("unpack each rig on its own")));
+    }
+
+    let mut unpacker = Unpacker::new(&rig);
+    for input in of_kind(FileKind::Skin).chain(of_kind(FileKind::Clip)) {
+        let added = if input.kind == FileKind::Skin { unpacker.add_skin(input) } else { unpacker.add_clip(input) };
+        input.named(added)?;
+    }
+    Ok(Warned { value: unpacker.scene, warnings: unpacker.warnings })
+}
+
+struct Input<'a> {
+    path: &'a Path,
+    contents: Contents,
+    kind: FileKind,
+}
+
+impl<'a> Input<'a> {
+    fn read(path: &'a Path) -> Result<Self> {
+        let contents = files::read(path)?;
+        // A file whose first bytes are damaged goes by its name, and fails when it is parsed.
+        let by_name = FileKind::ALL.iter().copied().find(|kind| kind.extension() == files::extension_of(path));
+        let kind = FileKind::of(&contents).or(by_name).ok_or_else(|| {
+            Error::new("unknown-format", "this is not a `.rig`, `.skin` or `.clip` file, and cannot be mixed with those")
+                .help("convert the packed files to GLB first")
+                .in_file(path)
+        })?;
+        Ok(Self { path, contents, kind })
+    }
+
+    fn named<T>(&self, result: Result<T>) -> Result<T> {
+        result.map_err(|error| error.in_file(self.path))
+    }
+}
+
+struct Unpacker<'a> {
+    rig: &'a Rig,
+    /// Its first nodes are the rig's joints.
+    scene: Scene,
+    /// Each node whose morph targets the rig can drive, with the slot of each target.
+    morphed: Vec<(NodeId, Vec<Option<usize>>)>,
+    warnings: Vec<Diagnostic>,
+}
+
+impl<'a> Unpacker<'a> {
+    fn new(rig: &'a Rig) -> Self {
+        let nodes = rig.joints().iter().map(|joint| node_for(joint, joint.parent)).collect();
+        let copyright = Some(rig.copyright().to_owned()).filter(|notice| !notice.is_empty());
+        Self { rig, scene: Scene { nodes, copyright, ..Scene::default() }, morphed: Vec::new(), warnings: Vec::new() }
+    }
+}
+
+fn node_for(joint: &Joint, parent: Option<NodeId>) -> Node {
+    let kind = match joint.kind {
+        JointKind::Bone => NodeKind::Bone,
+        JointKind::Helper => NodeKind::Helper,
+        _ => NodeKind::Plain,
+    };
+    let role = if joint.role.is_empty() { None } else { joint.role.parse().ok() };
+    Node { kind, role, ..Node::new(&joint.name, parent, joint.rest) }
+}
+
+impl From<sinew_formats::Error> for Error {
+    fn from(cause: sinew_formats::Error) -> Self {
+        use sinew_formats::Error::{NewerVersion, UnknownSection, WrongRestPose, WrongRig};
+        let (code, help) = match cause {
+            NewerVersion(_) | UnknownSection(_) => ("newer-version", "update sinew, or pack it again with this version"),
+            WrongRig | WrongRestPose => ("wrong-rig", "use the rig that it was packed with, or pack it again with `--rig`"),
+            _ => ("damaged-file", "copy or pack it again"),
+        };
+        Self::new(code, cause.to_string()).help(help)
+    }
 }

@@ -1,0 +1,99 @@
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::Length;
+use crate::diagnostic::printable;
+
+/// What was packed. Lengths are metres.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct PackReport {
+    /// The error that was asked for.
+    pub error_bound: f64,
+    /// How many the rig has.
+    pub joints: usize,
+    /// `None` when the files were packed for a rig that existed already.
+    pub rig: Option<FileReport>,
+    /// One per mesh.
+    pub skins: Vec<SkinReport>,
+    /// The pictures that the skins share.
+    pub textures: Vec<FileReport>,
+    /// One per clip.
+    pub clips: Vec<ClipReport>,
+}
+
+/// One packed file.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct FileReport {
+    /// Its name, without a folder.
+    pub file: String,
+    /// Its size.
+    pub bytes: usize,
+}
+
+/// One packed mesh.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct SkinReport {
+    /// Where it went.
+    #[serde(flatten)]
+    pub file: FileReport,
+    /// Over all its primitives.
+    pub vertices: usize,
+    /// Over all its primitives.
+    pub triangles: usize,
+    /// The farthest that rounding moved a vertex, at the mesh's size in the rest pose.
+    pub error: f64,
+}
+
+/// One packed clip.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct ClipReport {
+    /// Where it went.
+    #[serde(flatten)]
+    pub file: FileReport,
+    /// The clip's own name.
+    pub name: String,
+    /// How many are stored.
+    pub frames: usize,
+    /// Its size uncompressed: on each frame, 40 bytes for a joint and 4 for a morph weight.
+    pub raw_bytes: u64,
+    /// The worst error on any frame, as the runtime's sampler decodes the file.
+    pub error: f64,
+    /// The joint or morph target that has it.
+    pub worst_joint: String,
+    /// The frame that has it, from 0.
+    pub worst_frame: usize,
+    /// False only where single precision cannot hold the bound.
+    pub within_bound: bool,
+}
+
+impl fmt::Display for FileReport {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}: {} bytes", printable(&self.file), self.bytes)
+    }
+}
+
+impl fmt::Display for PackReport {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(rig) = &self.rig {
+            writeln!(out, "{rig}, {} joints", self.joints)?;
+        }
+        for SkinReport { file, vertices, triangles, error } in &self.skins {
+            writeln!(out, "{file}, {vertices} vertices, {triangles} triangles, error {}", Length::from_metres(*error))?;
+        }
+        self.textures.iter().try_for_each(|texture| writeln!(out, "{texture}"))?;
+        for clip in &self.clips {
+            let error = Length::from_metres(clip.error);
+            write!(out, "{} from {}, {} frames, error {error}", clip.file, clip.raw_bytes, clip.frames)?;
+            if clip.error > 0.0 {
+                write!(out, " at `{}` on frame {}", printable(&clip.worst_joint), clip.worst_frame)?;
+            }
+            writeln!(out, "{}", if clip.within_bound { "" } else { " (over the bound)" })?;
+        }
+        Ok(())
+    }
+}

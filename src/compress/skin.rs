@@ -1,0 +1,165 @@
+//! Quantises one mesh into a `.skin` file.
+
+use glam::{Affine3A, DVec3, Vec3, Vec4};
+use sinew_formats::skin::{self as native, Attribute, Format, SkinData, Stream};
+
+use super::layout::{Layout, PlacedMesh, joint_for};
+use super::material::{Pictures, Prepared};
+use super::{PackOptions, SkinReport, unpackable};
+use crate::diagnostic::Result;
+use crate::measure::including;
+use crate::model::{Influences, MorphClass, MorphDeltas, NodeId, Primitive, Topology};
+
+pub(super) fn pack(layout: &Layout, placed: &PlacedMesh, pictures: &Pictures, options: &PackOptions) -> Result<(Vec<u8>, SkinReport)> {
+    let PlacedMesh { mesh, .. } = placed;
+    let mut used: Vec<_> = mesh.primitives.iter().filter_map(|primitive| primitive.material).collect();
+    used.sort_unstable();
+    used.dedup();
+    let materials: Vec<_> = used.iter().map(|&material| Prepared::new(&layout.scene.materials[material])).collect();
+
+    let mut skin = bound_to_joints(layout, placed);
+    skin.materials = materials.iter().map(|material| material.packed(pictures)).collect();
+    for (target, morph) in mesh.morphs.iter().enumerate() {
+        let mut out = native::Morph::default();
+        (out.name, out.rest, out.slot) = (&morph.name, placed.rest_weights[target], placed.slots[target]);
+        out.is_expression = morph.class == MorphClass::Expression;
+        skin.morphs.push(out);
+    }
+    let grid = Grid::fitting(placed, options.error.metres() / 2.0);
+    let mut report = SkinReport::default();
+    for primitive in &mesh.primitives {
+        let mut out = quantised(primitive, grid, (!skin.is_rigid).then_some(skin.bindings.len()));
+        out.material = primitive.material.and_then(|material| used.binary_search(&material).ok());
+        let moved = out.positions().zip(&primitive.positions).map(|(stored, &exact)| stored.distance(exact));
+        report.error = report.error.max(f64::from(moved.fold(0.0, f32::max)) * placed.scale);
+        report.vertices += primitive.positions.len();
+        report.triangles += primitive.triangles().len();
+        skin.primitives.push(out);
+    }
+    Ok((skin.to_bytes(&layout.rig).map_err(unpackable)?, report))
+}
+
+/// A skin with its names, bindings and appended joints, and no geometry yet.
+fn bound_to_joints<'a>(layout: &Layout, placed: &'a PlacedMesh) -> SkinData<'a> {
+    let scene = layout.scene;
+    let outside_rig = |node: NodeId| [node].into_iter().chain(scene.ancestors(node)).take_while(|&up| layout.joints[up].is_none());
+    let mut extra: Vec<_> = placed.holders.iter().chain([&placed.node]).flat_map(|&node| outside_rig(node)).collect();
+    extra.sort_unstable();
+    extra.dedup();
+    let number_of = |node: NodeId| layout.joints[node].or(extra.binary_search(&node).ok().map(|own| layout.nodes.len() + own));
+
+    let source = scene.nodes[placed.node].skin.map(|skin| &scene.skins[skin]);
+    let mut skin = SkinData::default();
+    (skin.name, skin.mesh_name, skin.is_rigid) = (&placed.name, &placed.mesh.name, source.is_none());
+    skin.node = number_of(placed.node).unwrap_or_default();
+    skin.mesh_to_model_at_bind = source.map_or(Affine3A::IDENTITY, |source| source.mesh_to_world_at_bind.as_affine3a());
+    skin.extra_joints = extra.iter().map(|&node| joint_for(scene, node, number_of)).collect();
+    for (slot, (&holder, &bounds)) in placed.holders.iter().zip(&placed.bounds).enumerate() {
+        let mut binding = native::Binding::default();
+        (binding.joint, binding.bounds) = (number_of(holder).unwrap_or_default(), bounds);
+        binding.mesh_to_joint = source.map_or(Affine3A::IDENTITY, |source| Affine3A::from_mat4(source.mesh_to_joint[slot]));
+        skin.bindings.push(binding);
+    }
+    skin
+}
+
+/// The box that 16-bit positions divide. All primitives of a mesh share it, so that their seams stay closed.
+#[derive(Clone, Copy)]
+struct Grid {
+    origin: Vec3,
+    size: Vec3,
+}
+
+impl Grid {
+    /// `None` if the mesh is too large for 16 bits to keep within `tolerance`.
+    fn fitting(placed: &PlacedMesh, tolerance: f64) -> Option<Self> {
+        let positions = placed.mesh.primitives.iter().flat_map(|primitive| &primitive.positions);
+        let [origin, far] = positions.fold(None, |bounds, &position| including(bounds, [position; 2]))?;
+        let rounding = (far - origin).length() / 65535.0 / 2.0 + origin.abs().max(far.abs()).length() * f32::EPSILON;
+        (f64::from(rounding) * placed.scale <= tolerance).then_some(Self { origin, size: far - origin })
+    }
+}
+
+fn quantised(primitive: &Primitive, grid: Option<Grid>, bindings: Option<usize>) -> native::Primitive<'static> {
+    let mut out = native::Primitive::default();
+    out.topology = match primitive.topology {
+        Topology::Triangles => native::Topology::Triangles,
+        Topology::Lines => native::Topology::Lines,
+        Topology::Points => native::Topology::Points,
+    };
+    out.indices = vertex_numbers(&primitive.indices, primitive);
+    (out.position_offset, out.position_scale) = grid.map_or((Vec3::ZERO, Vec3::ONE), |grid| (grid.origin, grid.size));
+    let positions = grid.map_or_else(
+        || exact(&primitive.positions),
+        |Grid { origin, size }| {
+            let size = size.as_dvec3().max(DVec3::splat(f64::MIN_POSITIVE));
+            let parts = primitive.positions.iter().map(|position| (position.as_dvec3() - origin.as_dvec3()) / size);
+            Stream::new(Format::Unorm16, 4, parts.map(|part| part.extend(0.0).into()))
+        },
+    );
+    out.streams = vec![
+        (Attribute::Position, positions),
+        (Attribute::Normal, stream(Format::Snorm16, 4, primitive.normals.iter().map(|normal| normal.extend(0.0)))),
+        (Attribute::Tangent, stream(Format::Snorm16, 4, primitive.tangents.iter().copied())),
+    ];
+    let uv_sets = primitive.uv_sets.iter().map(|set| fractions(2, set.iter().map(|uv| uv.extend(0.0).extend(0.0))));
+    out.streams.extend(uv_sets.map(|set| (Attribute::Uv, set)));
+    out.streams.extend(primitive.color_sets.iter().map(|set| (Attribute::Color, fractions(4, set.iter().copied()))));
+    if let Some(bindings) = bindings {
+        out.streams.extend(influence_streams(&primitive.influences, bindings, grid.is_some()));
+    }
+    out.streams.retain(|(_, stream)| stream.count() > 0);
+    out.morph_deltas = primitive.morph_deltas.iter().map(|deltas| morph_deltas(deltas, primitive)).collect();
+    out
+}
+
+fn stream(format: Format, components: usize, elements: impl Iterator<Item = Vec4>) -> Stream<'static> {
+    Stream::new(format, components, elements.map(|element| element.as_dvec4().into()))
+}
+
+fn exact(vectors: &[Vec3]) -> Stream<'static> {
+    stream(Format::Float32, 3, vectors.iter().map(|vector| vector.extend(0.0)))
+}
+
+/// In 16 bits, unless some number lies outside 0 to 1.
+fn fractions(components: usize, elements: impl Iterator<Item = Vec4> + Clone) -> Stream<'static> {
+    let fits = elements.clone().all(|element| element.saturate() == element);
+    stream(if fits { Format::Unorm16 } else { Format::Float32 }, components, elements)
+}
+
+fn vertex_numbers(numbers: &[u32], primitive: &Primitive) -> Stream<'static> {
+    // 65535 itself restarts a strip on some GPUs.
+    let format = if primitive.positions.len() <= 65535 { Format::Uint16 } else { Format::Uint32 };
+    Stream::new(format, 1, numbers.iter().map(|&number| [number.into(); 4]))
+}
+
+fn influence_streams(influences: &Influences, bindings: usize, rounded: bool) -> Vec<(Attribute, Stream<'static>)> {
+    let per_vertex = influences.per_vertex.next_multiple_of(4);
+    let vertices = influences.entries.len() / influences.per_vertex;
+    let (mut joints, mut weights) = (vec![0.0; per_vertex * vertices], vec![0.0; per_vertex * vertices]);
+    for vertex in 0..vertices {
+        let total: f64 = influences.of(vertex).iter().map(|influence| f64::from(influence.weight)).sum();
+        // Rounding the running sum keeps the stored weights' total at exactly 1.
+        let (mut sum, mut stored) = (0.0, 0.0);
+        for (influence, entry) in influences.of(vertex).iter().zip(vertex * per_vertex..) {
+            sum += f64::from(influence.weight) / total;
+            let reached = if rounded { (sum * 65535.0).round() / 65535.0 } else { sum };
+            (joints[entry], weights[entry], stored) = (influence.joint.into(), reached - stored, reached);
+        }
+    }
+    let joint_format = if bindings <= 256 { Format::Uint8 } else { Format::Uint16 };
+    let weight_format = if rounded { Format::Unorm16 } else { Format::Float32 };
+    let set_of = |format, numbers: &[f64], set| {
+        Stream::new(format, 4, numbers.as_chunks().0.iter().copied().skip(set).step_by(per_vertex / 4))
+    };
+    let both = |set| [(Attribute::Joints, set_of(joint_format, &joints, set)), (Attribute::Weights, set_of(weight_format, &weights, set))];
+    (0..per_vertex / 4).flat_map(both).collect()
+}
+
+fn morph_deltas(deltas: &MorphDeltas, primitive: &Primitive) -> native::MorphDeltas<'static> {
+    let mut out = native::MorphDeltas::default();
+    out.vertices = vertex_numbers(&deltas.vertices, primitive);
+    let all = [(Attribute::Position, &deltas.positions), (Attribute::Normal, &deltas.normals), (Attribute::Tangent, &deltas.tangents)];
+    out.streams = all.into_iter().filter(|(_, it)| !it.is_empty()).map(|(attribute, it)| (attribute, exact(it))).collect();
+    out
+}

@@ -1,0 +1,113 @@
+use glam::{Mat4, Vec3, Vec4, Vec4Swizzles};
+use sinew_formats::skin::{self as native, Attribute, Stream};
+
+use super::{Input, Unpacker, material, node_for};
+use crate::diagnostic::Result;
+use crate::model::{Influence, Influences, Mesh, Morph, MorphClass, MorphDeltas, Node, NodeId, Primitive, Scene, Skin, Topology, Transform};
+
+impl Unpacker<'_> {
+    pub(super) fn add_skin(&mut self, input: &Input) -> Result<()> {
+        let packed = native::Skin::parse(&input.contents, self.rig)?;
+        let nodes = self.nodes_for(&packed);
+
+        // Built and checked apart from the scene, so that an error names this file.
+        let mut part = Scene::default();
+        for packed in &packed.materials {
+            let material = material::unpack(packed, input.path, &mut part.images, &mut self.warnings)?;
+            part.materials.push(material);
+        }
+        let morphs = packed.morphs.iter().map(|morph| {
+            let class = if morph.is_expression { MorphClass::Expression } else { MorphClass::Slider };
+            Morph { class, ..Morph::new(morph.name, morph.rest) }
+        });
+        let primitives = packed.primitives.iter().map(|primitive| unpack_primitive(primitive, packed.is_rigid)).collect();
+        part.meshes = vec![Mesh { name: packed.mesh_name.to_owned(), primitives, morphs: morphs.collect(), ..Mesh::default() }];
+        part.skins.extend((!packed.is_rigid).then(|| Skin {
+            name: String::new(),
+            joints: packed.bindings.iter().map(|binding| nodes[binding.joint]).collect(),
+            mesh_to_joint: packed.bindings.iter().map(|binding| Mat4::from(binding.mesh_to_joint)).collect(),
+            mesh_to_world_at_bind: packed.mesh_to_model_at_bind.as_daffine3(),
+        }));
+        part.nodes = vec![Node::default(); self.scene.nodes.len()];
+        (part.nodes[0].mesh, part.nodes[0].skin) = (Some(0), part.skins.first().map(|_| 0));
+        part.validate()?;
+
+        let node = self.free_node(nodes[packed.node], packed.name);
+        self.scene.nodes[node].mesh = part.meshes.pop().map(|mesh| self.scene.adopt_mesh(mesh, &part));
+        self.scene.nodes[node].skin = part.skins.pop().map(|skin| {
+            self.scene.skins.iter().position(|known| *known == skin).unwrap_or_else(|| {
+                self.scene.skins.push(skin);
+                self.scene.skins.len() - 1
+            })
+        });
+        if packed.morphs.iter().any(|morph| morph.slot.is_some()) {
+            self.morphed.push((node, packed.morphs.iter().map(|morph| morph.slot).collect()));
+        }
+        Ok(())
+    }
+
+    /// The node of each of the rig's joints and then of the skin's own. Skins share the joints that they both append.
+    fn nodes_for(&mut self, packed: &native::Skin) -> Vec<NodeId> {
+        let mut nodes: Vec<_> = (0..self.rig.joints().len()).collect();
+        let mut unclaimed: Vec<_> = (nodes.len()..self.scene.nodes.len()).collect();
+        for joint in &packed.extra_joints {
+            let node = node_for(joint, joint.parent.map(|parent| nodes[parent]));
+            let is_same = |other: &Node| (&other.name, other.parent, other.rest) == (&node.name, node.parent, node.rest);
+            match unclaimed.iter().position(|&other| is_same(&self.scene.nodes[other])) {
+                Some(index) => nodes.push(unclaimed.remove(index)),
+                None => {
+                    nodes.push(self.scene.nodes.len());
+                    self.scene.nodes.push(node);
+                }
+            }
+        }
+        nodes
+    }
+
+    /// The node, or a new child of it if it shows a mesh already.
+    fn free_node(&mut self, node: NodeId, name: &str) -> NodeId {
+        if self.scene.nodes[node].mesh.is_none() {
+            return node;
+        }
+        self.scene.nodes.push(Node::new(name, Some(node), Transform::IDENTITY));
+        self.scene.nodes.len() - 1
+    }
+}
+
+fn unpack_primitive(packed: &native::Primitive, is_rigid: bool) -> Primitive {
+    let first = |attribute| packed.sets(attribute).take(1).flat_map(Stream::elements);
+    let influences = |vertex| packed.influences(vertex).map(|(joint, weight)| Influence { joint: joint as u32, weight });
+    Primitive {
+        topology: match packed.topology {
+            native::Topology::Triangles => Topology::Triangles,
+            native::Topology::Lines => Topology::Lines,
+            native::Topology::Points => Topology::Points,
+        },
+        indices: packed.indices.integers().collect(),
+        positions: packed.positions().collect(),
+        normals: first(Attribute::Normal).map(|normal| normal.xyz().normalize_or(Vec3::Y)).collect(),
+        tangents: first(Attribute::Tangent).map(|it| it.xyz().normalize_or(Vec3::X).extend(it.w.signum())).collect(),
+        uv_sets: packed.sets(Attribute::Uv).map(|set| set.elements().map(Vec4::xy).collect()).collect(),
+        color_sets: packed.sets(Attribute::Color).map(|set| set.elements().collect()).collect(),
+        influences: match is_rigid {
+            true => Influences::default(),
+            false => Influences::from_vertices((0..packed.vertex_count()).map(influences)),
+        },
+        morph_deltas: packed.morph_deltas.iter().map(unpack_deltas).collect(),
+        material: packed.material,
+        ..Primitive::default()
+    }
+}
+
+fn unpack_deltas(packed: &native::MorphDeltas) -> MorphDeltas {
+    let vectors = |wanted| {
+        let stream = packed.streams.iter().find(|(attribute, _)| *attribute == wanted);
+        stream.into_iter().flat_map(|(_, stream)| stream.elements().map(Vec4::xyz)).collect()
+    };
+    MorphDeltas {
+        vertices: packed.vertices.integers().collect(),
+        positions: vectors(Attribute::Position),
+        normals: vectors(Attribute::Normal),
+        tangents: vectors(Attribute::Tangent),
+    }
+}
