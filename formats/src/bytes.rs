@@ -164,7 +164,11 @@ impl Writer {
         self
     }
 
-    pub(crate) fn list<T>(&mut self, items: &[T], item: impl for<'w> Fn(&'w mut Self, &T) -> &'w mut Self) -> &mut Self {
+    pub(crate) fn list<T>(
+        &mut self,
+        items: &[T],
+        item: impl for<'w> Fn(&'w mut Self, &T) -> &'w mut Self,
+    ) -> &mut Self {
         items.iter().fold(self.count(items.len()), item)
     }
 }

@@ -123,7 +123,12 @@ impl FileWriter {
         self.0.align().0[start - 4..start].copy_from_slice(&(length as u32).to_le_bytes());
     }
 
-    pub(crate) fn list<T>(&mut self, tag: Tag, items: &[T], item: impl for<'w> Fn(&'w mut Writer, &T) -> &'w mut Writer) {
+    pub(crate) fn list<T>(
+        &mut self,
+        tag: Tag,
+        items: &[T],
+        item: impl for<'w> Fn(&'w mut Writer, &T) -> &'w mut Writer,
+    ) {
         if !items.is_empty() {
             self.section(tag, |out| out.list(items, item));
         }

@@ -196,7 +196,9 @@ impl Rig {
     /// If the pose is for a rig with fewer joints, or `joint_to_model` is shorter than the rig.
     pub fn local_to_model(&self, pose: &Pose, joint_to_model: &mut [Affine3A]) {
         let joint_to_model = &mut joint_to_model[..self.parents.len()];
-        for (joint, (&parent, local)) in self.parents.iter().zip(&pose.joint_to_parent[..self.parents.len()]).enumerate() {
+        for (joint, (&parent, local)) in
+            self.parents.iter().zip(&pose.joint_to_parent[..self.parents.len()]).enumerate()
+        {
             let joint_to_parent = local.to_affine();
             let parent_to_model = joint_to_model.get(usize::from(parent));
             joint_to_model[joint] = parent_to_model.map_or(joint_to_parent, |parent| *parent * joint_to_parent);

@@ -84,12 +84,14 @@ impl<'a> Layout<'a> {
         let (mut nodes, mut joints) = (vec![None; rig.joints().len()], Vec::<Option<usize>>::new());
         for (id, node) in scene.nodes.iter().enumerate() {
             let parent = node.parent.map_or(Some(None), |parent| joints[parent].map(Some));
-            let joint = parent.and_then(|parent| unclaimed.get_mut(&(parent, name_or_number(&node.name, "node", id)))?.pop());
+            let joint =
+                parent.and_then(|parent| unclaimed.get_mut(&(parent, name_or_number(&node.name, "node", id)))?.pop());
             joint.into_iter().for_each(|joint| nodes[joint] = Some(id));
             joints.push(joint);
         }
         let misfit = |message: String| {
-            Error::new("wrong-rig", message).help("put it on the rig's skeleton first, with `sinew rebind` or `sinew retarget`")
+            Error::new("wrong-rig", message)
+                .help("put it on the rig's skeleton first, with `sinew rebind` or `sinew retarget`")
         };
         let mut bones = scene.nodes.iter().zip(scene.bone_mask()).zip(&joints).filter(|&((_, is_bone), _)| is_bone);
         let is_astray = |name| rig.joint_named(name).is_some_and(|joint| nodes[joint].is_none());
@@ -133,7 +135,8 @@ impl<'a> Layout<'a> {
         for placed in &self.meshes {
             for (target, &slot) in placed.slots.iter().enumerate() {
                 let Some(slot) = slot else { continue };
-                let deltas = placed.mesh.primitives.iter().flat_map(|primitive| &primitive.morph_deltas[target].positions);
+                let deltas =
+                    placed.mesh.primitives.iter().flat_map(|primitive| &primitive.morph_deltas[target].positions);
                 let longest = deltas.copied().map(Vec3::length).fold(0.0, f32::max);
                 reaches[slot] = reaches[slot].max(f64::from(longest) * placed.scale);
             }
@@ -144,7 +147,8 @@ impl<'a> Layout<'a> {
     /// What the scene has and the native files cannot hold.
     pub(super) fn losses(&self) -> Vec<Diagnostic> {
         let Scene { nodes, meshes, clips, extras, .. } = self.scene;
-        let mut kept: Vec<_> = nodes.iter().zip(&self.joints).map(|(node, joint)| node.mesh.or(*joint).is_some()).collect();
+        let mut kept: Vec<_> =
+            nodes.iter().zip(&self.joints).map(|(node, joint)| node.mesh.or(*joint).is_some()).collect();
         self.meshes.iter().flat_map(|placed| &placed.holders).for_each(|&node| kept[node] = true);
         self.scene.mark_ancestors(&mut kept);
         let names = |lost: &dyn Fn(NodeId) -> bool| -> Vec<_> {
@@ -158,7 +162,11 @@ impl<'a> Layout<'a> {
         with_data.extend(extras.iter().map(|_| "the file".to_owned()));
         [
             ("unpacked-fixture", "cameras and lights are not packed", names(&is_fixture)),
-            ("unpacked-node", "nodes that are not bones and never move are not packed", names(&|id| !kept[id] && !is_fixture(id))),
+            (
+                "unpacked-node",
+                "nodes that are not bones and never move are not packed",
+                names(&|id| !kept[id] && !is_fixture(id)),
+            ),
             ("unpacked-user-data", "user data is not packed", with_data),
         ]
         .into_iter()

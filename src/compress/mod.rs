@@ -90,7 +90,8 @@ fn pack_laid_out(layout: &Layout, rig_name: Option<&str>, options: &PackOptions)
     options.check()?;
     let clips = chosen_clips(layout.scene, &options.clips)?;
     let mut output = Output::default();
-    let mut report = PackReport { error_bound: options.error.metres(), joints: layout.nodes.len(), ..Default::default() };
+    let mut report =
+        PackReport { error_bound: options.error.metres(), joints: layout.nodes.len(), ..Default::default() };
     let mut warnings = layout.losses();
     if let Some(name) = rig_name {
         report.rig = Some(output.add(name, FileKind::Rig, layout.rig.to_bytes().map_err(unpackable)?));

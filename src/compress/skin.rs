@@ -10,7 +10,12 @@ use crate::diagnostic::Result;
 use crate::measure::including;
 use crate::model::{Influences, MorphClass, MorphDeltas, NodeId, Primitive, Topology};
 
-pub(super) fn pack(layout: &Layout, placed: &PlacedMesh, pictures: &Pictures, options: &PackOptions) -> Result<(Vec<u8>, SkinReport)> {
+pub(super) fn pack(
+    layout: &Layout,
+    placed: &PlacedMesh,
+    pictures: &Pictures,
+    options: &PackOptions,
+) -> Result<(Vec<u8>, SkinReport)> {
     let PlacedMesh { mesh, .. } = placed;
     let mut used: Vec<_> = mesh.primitives.iter().filter_map(|primitive| primitive.material).collect();
     used.sort_unstable();
@@ -42,11 +47,13 @@ pub(super) fn pack(layout: &Layout, placed: &PlacedMesh, pictures: &Pictures, op
 /// A skin with its names, bindings and appended joints, and no geometry yet.
 fn bound_to_joints<'a>(layout: &Layout, placed: &'a PlacedMesh) -> SkinData<'a> {
     let scene = layout.scene;
-    let outside_rig = |node: NodeId| [node].into_iter().chain(scene.ancestors(node)).take_while(|&up| layout.joints[up].is_none());
+    let outside_rig =
+        |node: NodeId| [node].into_iter().chain(scene.ancestors(node)).take_while(|&up| layout.joints[up].is_none());
     let mut extra: Vec<_> = placed.holders.iter().chain([&placed.node]).flat_map(|&node| outside_rig(node)).collect();
     extra.sort_unstable();
     extra.dedup();
-    let number_of = |node: NodeId| layout.joints[node].or(extra.binary_search(&node).ok().map(|own| layout.nodes.len() + own));
+    let number_of =
+        |node: NodeId| layout.joints[node].or(extra.binary_search(&node).ok().map(|own| layout.nodes.len() + own));
 
     let source = scene.nodes[placed.node].skin.map(|skin| &scene.skins[skin]);
     let mut skin = SkinData::default();
@@ -57,7 +64,8 @@ fn bound_to_joints<'a>(layout: &Layout, placed: &'a PlacedMesh) -> SkinData<'a> 
     for (slot, (&holder, &bounds)) in placed.holders.iter().zip(&placed.bounds).enumerate() {
         let mut binding = native::Binding::default();
         (binding.joint, binding.bounds) = (number_of(holder).unwrap_or_default(), bounds);
-        binding.mesh_to_joint = source.map_or(Affine3A::IDENTITY, |source| Affine3A::from_mat4(source.mesh_to_joint[slot]));
+        binding.mesh_to_joint =
+            source.map_or(Affine3A::IDENTITY, |source| Affine3A::from_mat4(source.mesh_to_joint[slot]));
         skin.bindings.push(binding);
     }
     skin
@@ -152,14 +160,24 @@ fn influence_streams(influences: &Influences, bindings: usize, rounded: bool) ->
     let set_of = |format, numbers: &[f64], set| {
         Stream::new(format, 4, numbers.as_chunks().0.iter().copied().skip(set).step_by(per_vertex / 4))
     };
-    let both = |set| [(Attribute::Joints, set_of(joint_format, &joints, set)), (Attribute::Weights, set_of(weight_format, &weights, set))];
+    let both = |set| {
+        [
+            (Attribute::Joints, set_of(joint_format, &joints, set)),
+            (Attribute::Weights, set_of(weight_format, &weights, set)),
+        ]
+    };
     (0..per_vertex / 4).flat_map(both).collect()
 }
 
 fn morph_deltas(deltas: &MorphDeltas, primitive: &Primitive) -> native::MorphDeltas<'static> {
     let mut out = native::MorphDeltas::default();
     out.vertices = vertex_numbers(&deltas.vertices, primitive);
-    let all = [(Attribute::Position, &deltas.positions), (Attribute::Normal, &deltas.normals), (Attribute::Tangent, &deltas.tangents)];
-    out.streams = all.into_iter().filter(|(_, it)| !it.is_empty()).map(|(attribute, it)| (attribute, exact(it))).collect();
+    let all = [
+        (Attribute::Position, &deltas.positions),
+        (Attribute::Normal, &deltas.normals),
+        (Attribute::Tangent, &deltas.tangents),
+    ];
+    out.streams =
+        all.into_iter().filter(|(_, it)| !it.is_empty()).map(|(attribute, it)| (attribute, exact(it))).collect();
     out
 }

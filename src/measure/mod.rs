@@ -87,7 +87,12 @@ impl<'a> Comparer<'a> {
         Self { parents, points, joint_to_world: Vec::new() }
     }
 
-    pub(crate) fn compare(&mut self, frame: usize, wanted: impl Fn(usize) -> Transform, found: &[Transform]) -> WorstError {
+    pub(crate) fn compare(
+        &mut self,
+        frame: usize,
+        wanted: impl Fn(usize) -> Transform,
+        found: &[Transform],
+    ) -> WorstError {
         self.joint_to_world.clear();
         let mut worst = WorstError::default();
         for (joint, parent) in self.parents.iter().enumerate() {
@@ -97,7 +102,8 @@ impl<'a> Comparer<'a> {
             }
             self.joint_to_world.push(both);
             let (linear, shift) = (both[1].matrix3 - both[0].matrix3, both[1].translation - both[0].translation);
-            let squares = self.points[joint].iter().map(|&point| (linear * DVec3::from(point) + shift).length_squared());
+            let squares =
+                self.points[joint].iter().map(|&point| (linear * DVec3::from(point) + shift).length_squared());
             let metres = squares.max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0).sqrt();
             worst = worst.or_worse(WorstError { metres, part: joint, frame });
         }

@@ -12,7 +12,13 @@ use crate::import::{self, ImportOptions};
 /// Reads a model and writes its rig, skins, textures and clips into a folder.
 ///
 /// Given a `.rig` file, it packs the skins and clips for that, and writes no rig.
-pub fn pack(input: &Path, rig: Option<&Path>, folder: &Path, reading: &ImportOptions, options: &PackOptions) -> Result<Warned<PackReport>> {
+pub fn pack(
+    input: &Path,
+    rig: Option<&Path>,
+    folder: &Path,
+    reading: &ImportOptions,
+    options: &PackOptions,
+) -> Result<Warned<PackReport>> {
     options.check()?;
     let mut warnings = Vec::new();
     let existing = rig.map(read_rig).transpose()?;
@@ -22,7 +28,8 @@ pub fn pack(input: &Path, rig: Option<&Path>, folder: &Path, reading: &ImportOpt
         None => compress::pack(&scene, &files::stem_of(input), options),
     };
     let packed = packed.map_err(|error| error.in_file(input))?.in_file(input).drain_into(&mut warnings);
-    let outputs: Vec<_> = packed.files.into_iter().map(|file| OutputFile { path: folder.join(file.name), bytes: file.bytes }).collect();
+    let outputs: Vec<_> =
+        packed.files.into_iter().map(|file| OutputFile { path: folder.join(file.name), bytes: file.bytes }).collect();
     files::write_all(&outputs, &[input].into_iter().chain(rig).map(Path::to_owned).collect::<Vec<_>>())?;
     Ok(Warned { value: packed.report, warnings })
 }

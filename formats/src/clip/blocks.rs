@@ -44,7 +44,12 @@ impl<'a> Blocks<'a> {
             (0..groups).try_for_each(|_| skip_group(&mut reader, length))?;
         }
         require(reader.remaining().is_empty(), "there are more keys than frames")?;
-        Ok(Self { bytes: keys.onwards, starts: starts.into(), frames: frames as u32, block_frames: block_frames as u32 })
+        Ok(Self {
+            bytes: keys.onwards,
+            starts: starts.into(),
+            frames: frames as u32,
+            block_frames: block_frames as u32,
+        })
     }
 
     #[inline]
@@ -80,7 +85,8 @@ pub(super) fn write(blocks: &[Block], frames: usize, block_frames: usize, groups
         out.put(block.gain.into(), 8);
         for group in groups {
             let lanes = |k: usize| (0..8).map(move |lane| group.get(lane).map_or(0, |&c| block.coefficients[c][k]));
-            let widths: [u32; BLOCK_FRAMES] = std::array::from_fn(|k| lanes(k).map(signed_width).fold(0, u8::max).into());
+            let widths: [u32; BLOCK_FRAMES] =
+                std::array::from_fn(|k| lanes(k).map(signed_width).fold(0, u8::max).into());
             widths[..length].iter().for_each(|&width| out.put(width.min(WIDE as u32), 4));
             out.fill_byte();
             for (k, &width) in widths[..length].iter().enumerate() {

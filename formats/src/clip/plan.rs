@@ -123,7 +123,8 @@ impl Plan {
             seating.add_scalars(&mut plan.morphs, slot, morph, &[rest])?;
         }
         turns.sort_by_key(|turn| (turn.stepped, turn.after.is_some()));
-        plan.turns = turns.chunk_by(|a, b| a.stepped == b.stepped).flat_map(|run| run.chunks(8)).map(side_by_side).collect();
+        plan.turns =
+            turns.chunk_by(|a, b| a.stepped == b.stepped).flat_map(|run| run.chunks(8)).map(side_by_side).collect();
         plan.turns.shrink_to_fit();
         plan.held.shrink_to_fit();
         [&mut plan.translations, &mut plan.scales, &mut plan.morphs].into_iter().for_each(Vec::shrink_to_fit);

@@ -33,7 +33,8 @@ impl Timeline {
         let (start, end) = (f64::from(times[0]), f64::from(times[times.len() - 1]));
         let span = Self::even(frame_rate, start, end - start, 1)?;
         let mut timeline = Self { frames: times.len() as u32, listed: times, ..span };
-        let parts: Vec<_> = (0..timeline.frame_count()).map(|frame| timeline.part_at(timeline.seconds_of(frame))).collect();
+        let parts: Vec<_> =
+            (0..timeline.frame_count()).map(|frame| timeline.part_at(timeline.seconds_of(frame))).collect();
         timeline.frames_before = (0..=parts.len()).map(|part| parts.partition_point(|&p| p < part) as u32).collect();
         Ok(timeline)
     }
@@ -112,6 +113,7 @@ impl Timeline {
     fn listed_frame_at(&self, seconds: f64) -> usize {
         let part = self.part_at(seconds);
         let (from, to) = (self.frames_before[part] as usize, self.frames_before[part + 1] as usize);
-        (from + self.listed[from..to].partition_point(|&time| f64::from(time) - self.start <= seconds)).saturating_sub(1)
+        (from + self.listed[from..to].partition_point(|&time| f64::from(time) - self.start <= seconds))
+            .saturating_sub(1)
     }
 }

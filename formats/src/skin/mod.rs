@@ -165,11 +165,11 @@ impl<'a> Skin<'a> {
 
 fn anchors(skin: &SkinData, rig_joints: usize) -> Vec<(Option<usize>, Affine3A)> {
     let mut extra: Vec<(Option<usize>, Affine3A)> = Vec::new();
-    let anchor = |extra: &[(Option<usize>, Affine3A)], joint: Option<usize>, to_joint: Affine3A| {
-        match joint.and_then(|joint| joint.checked_sub(rig_joints)) {
-            Some(own) => (extra[own].0, extra[own].1 * to_joint),
-            None => (joint, to_joint),
-        }
+    let anchor = |extra: &[(Option<usize>, Affine3A)], joint: Option<usize>, to_joint: Affine3A| match joint
+        .and_then(|joint| joint.checked_sub(rig_joints))
+    {
+        Some(own) => (extra[own].0, extra[own].1 * to_joint),
+        None => (joint, to_joint),
     };
     for joint in &skin.extra_joints {
         extra.push(anchor(&extra, joint.parent, joint.rest.to_affine()));

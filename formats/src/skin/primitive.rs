@@ -86,7 +86,9 @@ impl<'a> Stream<'a> {
     pub fn get(&self, element: usize) -> Vec4 {
         let size = self.components * self.format.bytes();
         let mut value = Vec4::ZERO;
-        for (out, bytes) in value.as_mut().iter_mut().zip(self.bytes[element * size..][..size].chunks(self.format.bytes())) {
+        for (out, bytes) in
+            value.as_mut().iter_mut().zip(self.bytes[element * size..][..size].chunks(self.format.bytes()))
+        {
             let bits = little_endian(bytes);
             *out = match self.format {
                 Format::Float32 => f32::from_bits(bits),
@@ -117,7 +119,8 @@ impl<'a> Stream<'a> {
         let (format, components, bytes) = (reader.choice(Format::ALL)?, usize::from(reader.u8()?), reader.buffer()?);
         let whole = (1..=4).contains(&components) && bytes.len().is_multiple_of(components * format.bytes());
         require(whole, "a stream does not hold whole elements")?;
-        let finite = format != Format::Float32 || bytes.as_chunks().0.iter().all(|&n| f32::from_le_bytes(n).is_finite());
+        let finite =
+            format != Format::Float32 || bytes.as_chunks().0.iter().all(|&n| f32::from_le_bytes(n).is_finite());
         require(finite, "a number is not finite").map(|()| Self { format, components, bytes: bytes.into() })
     }
 
@@ -157,7 +160,8 @@ pub enum Attribute {
 }
 
 impl Attribute {
-    const ALL: &[Self] = &[Self::Position, Self::Normal, Self::Tangent, Self::Uv, Self::Color, Self::Joints, Self::Weights];
+    const ALL: &[Self] =
+        &[Self::Position, Self::Normal, Self::Tangent, Self::Uv, Self::Color, Self::Joints, Self::Weights];
 
     fn read<'a>(reader: &mut Reader<'a>) -> Result<(Self, Stream<'a>)> {
         Ok((reader.choice(Self::ALL)?, Stream::read(reader)?))
@@ -239,7 +243,12 @@ impl<'a> Primitive<'a> {
     ///
     /// # Panics
     /// If `mesh_to_model` is shorter than the skin's bindings, or `out` than the vertices.
-    pub fn pose_vertices(&self, morph_weights: impl IntoIterator<Item = f32>, mesh_to_model: &[Affine3A], out: &mut [Vec3]) {
+    pub fn pose_vertices(
+        &self,
+        morph_weights: impl IntoIterator<Item = f32>,
+        mesh_to_model: &[Affine3A],
+        out: &mut [Vec3],
+    ) {
         let out = &mut out[..self.vertex_count()];
         out.iter_mut().zip(self.positions()).for_each(|(out, position)| *out = position);
         for (deltas, weight) in self.morph_deltas.iter().zip(morph_weights).filter(|&(_, weight)| weight != 0.0) {
@@ -249,7 +258,9 @@ impl<'a> Primitive<'a> {
             }
         }
         for (vertex, position) in out.iter_mut().enumerate() {
-            let pulls = self.influences(vertex).map(|(joint, weight)| mesh_to_model[joint].transform_point3(*position) * weight);
+            let pulls = self
+                .influences(vertex)
+                .map(|(joint, weight)| mesh_to_model[joint].transform_point3(*position) * weight);
             *position = pulls.reduce(|a, b| a + b).unwrap_or_else(|| mesh_to_model[0].transform_point3(*position));
         }
     }
@@ -262,24 +273,32 @@ impl<'a> Primitive<'a> {
             position_offset: reader.vec3()?,
             indices: Stream::read(reader)?,
             streams: reader.list(Attribute::read)?,
-            morph_deltas: reader
-                .list(|reader| Ok(MorphDeltas { vertices: Stream::read(reader)?, streams: reader.list(Attribute::read)? }))?,
+            morph_deltas: reader.list(|reader| {
+                Ok(MorphDeltas { vertices: Stream::read(reader)?, streams: reader.list(Attribute::read)? })
+            })?,
         })
     }
 
     pub(super) fn write<'w>(out: &'w mut Writer, it: &Self) -> &'w mut Writer {
-        out.u8(it.topology as u8).index(it.material).floats(it.position_scale.as_ref()).floats(it.position_offset.as_ref());
+        out.u8(it.topology as u8)
+            .index(it.material)
+            .floats(it.position_scale.as_ref())
+            .floats(it.position_offset.as_ref());
         it.indices.write(out).list(&it.streams, Attribute::write);
         out.list(&it.morph_deltas, |out, deltas| deltas.vertices.write(out).list(&deltas.streams, Attribute::write))
     }
 
     pub(super) fn check(&self, skin: &SkinData) -> Result<()> {
         let vertices = self.vertex_count();
-        let all_have = |streams: &[(Attribute, Stream)], count| streams.iter().all(|(_, stream)| stream.count() == count);
+        let all_have =
+            |streams: &[(Attribute, Stream)], count| streams.iter().all(|(_, stream)| stream.count() == count);
         require(matches!(self.streams.first(), Some((Attribute::Position, _))), "a primitive has no positions")?;
         require(all_have(&self.streams, vertices), "vertex streams differ in length")?;
         require(self.indices.indexes(1, vertices), "a face names a vertex that does not exist")?;
-        require(self.indices.count().is_multiple_of(3 - self.topology as usize), "the indices do not make whole faces")?;
+        require(
+            self.indices.count().is_multiple_of(3 - self.topology as usize),
+            "the indices do not make whole faces",
+        )?;
         require(self.material.is_none_or(|material| material < skin.materials.len()), "a material does not exist")?;
 
         let sets = self.sets(Attribute::Joints).count();

@@ -89,13 +89,18 @@ impl<'a> BlockModel<'a> {
         for (joint, curves) in design.joints.iter().enumerate().rev() {
             stage.pass_up(joint, subject.parents[joint], curves);
         }
-        let mut signals = design.channels().zip(&design.steps).map(|(channel, &step)| Signal::new(channel, &frames, step));
-        let joints = (0..design.joints.len()).map(|joint| model_joint(subject, design, &stage, joint, &mut signals)).collect();
+        let mut signals =
+            design.channels().zip(&design.steps).map(|(channel, &step)| Signal::new(channel, &frames, step));
+        let joints =
+            (0..design.joints.len()).map(|joint| model_joint(subject, design, &stage, joint, &mut signals)).collect();
         let levers = design.morphs.iter().flat_map(|(_, channel)| channel).map(|channel| channel.lever);
         let rows = basis(frames.len());
         Self {
             subject,
-            shapes: Shapes { by_frame: rows.map(Lanes), by_coefficient: from_fn(|k| Lanes(from_fn(|frame| rows[frame][k]))) },
+            shapes: Shapes {
+                by_frame: rows.map(Lanes),
+                by_coefficient: from_fn(|k| Lanes(from_fn(|frame| rows[frame][k]))),
+            },
             present: Lanes(from_fn(|lane| f32::from(lane < frames.len()))),
             joints,
             morphs: signals.zip(levers).collect(),
@@ -125,14 +130,17 @@ impl<'a> BlockModel<'a> {
         }
         // The error does not rise steadily with the gain, so a coarser one often passes by luck.
         let found = best.gain;
-        (found.saturating_add(2)..=found.saturating_add(knob("SCAN", 16.0) as u8)).rev().any(|gain| improves(gain, bound, &mut best));
+        (found.saturating_add(2)..=found.saturating_add(knob("SCAN", 16.0) as u8))
+            .rev()
+            .any(|gain| improves(gain, bound, &mut best));
         best
     }
 
     /// Fills in a block's coefficients for its gain. Stops, and returns false, at the first point beyond `bound`.
     fn round(&self, block: &mut Block, bound: f32, errors: &mut [Matrix]) -> bool {
         let (gain, mut rounded) = (gain_factor(block.gain), block.coefficients.iter_mut());
-        let exceeds = |squares: Lanes| (squares * self.present).0.iter().fold(false, |any, &it| any | (it > bound * bound));
+        let exceeds =
+            |squares: Lanes| (squares * self.present).0.iter().fold(false, |any, &it| any | (it > bound * bound));
         for (index, joint) in self.joints.iter().enumerate() {
             let mut error = joint.bias;
             if let Some(parent) = self.subject.parents[index] {
@@ -143,24 +151,36 @@ impl<'a> BlockModel<'a> {
                 let miss = channel.signal.round(aim, gain, self.dead, rounded);
                 error.add_scaled(&channel.slope, miss.weigh(&self.shapes.by_coefficient));
             }
-            if self.subject.points[index].iter().map(|&point| error.at_point(point)).any(|[x, y, z]| exceeds(x * x + y * y + z * z)) {
+            if self.subject.points[index]
+                .iter()
+                .map(|&point| error.at_point(point))
+                .any(|[x, y, z]| exceeds(x * x + y * y + z * z))
+            {
                 return false;
             }
             errors[index] = error;
         }
         self.morphs.iter().zip(rounded).all(|((signal, lever), rounded)| {
-            let moved = signal.round(Lanes::default(), gain, self.dead, rounded).weigh(&self.shapes.by_coefficient) * *lever;
+            let moved =
+                signal.round(Lanes::default(), gain, self.dead, rounded).weigh(&self.shapes.by_coefficient) * *lever;
             !exceeds(moved * moved)
         })
     }
 }
 
-fn model_joint(subject: &Subject, design: &Design, stage: &Stage, joint: usize, signals: impl Iterator<Item = Signal>) -> JointModel {
+fn model_joint(
+    subject: &Subject,
+    design: &Design,
+    stage: &Stage,
+    joint: usize,
+    signals: impl Iterator<Item = Signal>,
+) -> JointModel {
     let curves = &design.joints[joint];
     let unrounded = curves.unrounded(subject.rig.joints()[joint].rest);
     let bias = Matrix::from_frames(|lane| {
         let (found, wanted) = (unrounded(stage.frames[lane]), stage.transforms[joint][lane].to_daffine());
-        DAffine3 { matrix3: found.matrix3 - wanted.matrix3, translation: found.translation - wanted.translation }.as_affine3a()
+        DAffine3 { matrix3: found.matrix3 - wanted.matrix3, translation: found.translation - wanted.translation }
+            .as_affine3a()
     });
     let model = |(channel, signal): (&Channel, Signal)| ChannelModel {
         signal,
@@ -182,5 +202,9 @@ fn model_joint(subject: &Subject, design: &Design, stage: &Stage, joint: usize, 
         model.correction.add_scaled(&weighed, weighed.dot(&own).map(|square| -1.0 / (square.abs() + damping)));
         later.push((own, model.correction));
     }
-    JointModel { joint_to_parent: stage.joint_to_parent[joint], bias: stage.parent_to_world[joint].turning(&bias), channels }
+    JointModel {
+        joint_to_parent: stage.joint_to_parent[joint],
+        bias: stage.parent_to_world[joint].turning(&bias),
+        channels,
+    }
 }

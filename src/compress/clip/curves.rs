@@ -3,7 +3,9 @@
 use std::array::from_fn;
 
 use glam::{Affine3A, DAffine3, DMat3, DQuat, DVec3, DVec4, Mat3A, Quat, Vec3, Vec3A};
-use sinew_formats::clip::encoding::{self, Fixed, JointTracks, Rotation, Vector, parameters_of, principal_axes, rotation_from};
+use sinew_formats::clip::encoding::{
+    self, Fixed, JointTracks, Rotation, Vector, parameters_of, principal_axes, rotation_from,
+};
 
 use super::frames::Series;
 use crate::model::Transform;
@@ -101,9 +103,11 @@ impl JointCurves {
                     let spin = (1.0 - square) * unit + 2.0 * (p * p[axis] - p.cross(unit));
                     turning(axes * spin * (4.0 / ((1.0 + square) * (1.0 + square))))
                 }
-                Effect::Spin(axis) => {
-                    turning(2.0 * Vec3A::from((Quat::from_vec4(turn).conjugate() * Quat::from_vec4(glam::Vec4::AXES[axis])).xyz()))
-                }
+                Effect::Spin(axis) => turning(
+                    2.0 * Vec3A::from(
+                        (Quat::from_vec4(turn).conjugate() * Quat::from_vec4(glam::Vec4::AXES[axis])).xyz(),
+                    ),
+                ),
                 Effect::Move(axis) => return Affine3A { matrix3: Mat3A::ZERO, translation: Vec3A::AXES[axis] },
                 Effect::Stretch(axis) => Mat3A::from_diagonal(Vec3::AXES[axis]),
                 Effect::Grow | Effect::Morph => Mat3A::IDENTITY,
@@ -115,7 +119,8 @@ impl JointCurves {
 
 /// The middle of some values, and how far they stray from it.
 fn spread(values: impl Iterator<Item = DVec3>) -> (DVec3, DVec3) {
-    let (low, high) = values.fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(low, high), it| (low.min(it), high.max(it)));
+    let (low, high) =
+        values.fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(low, high), it| (low.min(it), high.max(it)));
     ((low + high) / 2.0, (high - low) / 2.0)
 }
 
@@ -126,7 +131,12 @@ fn present(moving: [bool; 3]) -> [Option<encoding::Channel>; 3] {
 /// Splits a translation, scale or morph weight, given as its differences from the rest pose.
 ///
 /// A component that strays by no more than `tolerance` becomes a constant.
-pub(super) fn split_vector(values: &[DVec3], stepped: bool, tolerance: f64, effect: fn(usize) -> Effect) -> (Vector, Vec<Channel>) {
+pub(super) fn split_vector(
+    values: &[DVec3],
+    stepped: bool,
+    tolerance: f64,
+    effect: fn(usize) -> Effect,
+) -> (Vector, Vec<Channel>) {
     let (middle, stray) = spread(values.iter().copied());
     let mut moving = stray.to_array().map(|stray| stray > tolerance);
     let is_even = |value: &DVec3| (*value - middle).max_element() - (*value - middle).min_element() <= tolerance;
@@ -134,14 +144,21 @@ pub(super) fn split_vector(values: &[DVec3], stepped: bool, tolerance: f64, effe
     let offset = if moving == [true; 3] && !uniform {
         Fixed::near(middle, stray.min_element() / 4.0)
     } else {
-        Fixed::near(DVec3::select(middle.abs().cmple(DVec3::splat(tolerance) - stray), DVec3::ZERO, middle), tolerance / 2.0)
+        Fixed::near(
+            DVec3::select(middle.abs().cmple(DVec3::splat(tolerance) - stray), DVec3::ZERO, middle),
+            tolerance / 2.0,
+        )
     };
     if uniform {
         moving = [true, false, false];
     }
     let base = offset.value();
     let channel = |axis| {
-        Channel::new(if uniform { Effect::Grow } else { effect(axis) }, values.iter().map(|it| it[axis] - base[axis]), stepped)
+        Channel::new(
+            if uniform { Effect::Grow } else { effect(axis) },
+            values.iter().map(|it| it[axis] - base[axis]),
+            stepped,
+        )
     };
     let channels = (0..3).filter(|&axis| moving[axis]).map(channel).collect();
     (Vector { offset, channels: present(moving), uniform, stepped }, channels)
@@ -167,7 +184,8 @@ impl Turning {
             previous
         });
         let mut relative: Vec<_> = continuous.collect();
-        let mut mean = DQuat::from_vec4(relative.iter().map(|&it| DVec4::from(it)).sum::<DVec4>().normalize_or(DVec4::W));
+        let mut mean =
+            DQuat::from_vec4(relative.iter().map(|&it| DVec4::from(it)).sum::<DVec4>().normalize_or(DVec4::W));
         if mean.w < 0.0 {
             relative.iter_mut().chain([&mut mean]).for_each(|rotation| *rotation = -*rotation);
         }

@@ -8,8 +8,8 @@ use sinew_formats::clip::encoding::{self, BLOCK_FRAMES, JointTracks, Rotation, T
 
 use super::curves::{Channel, Effect, JointCurves, Turning, axes_of, split_vector};
 use super::frames::{Frames, Series};
-use super::lanes::{Cloud, Lanes, Matrix};
 use super::knob;
+use super::lanes::{Cloud, Lanes, Matrix};
 use crate::measure::{Bounds, corners, shell_points};
 use crate::model::Transform;
 
@@ -30,7 +30,13 @@ pub(super) struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    pub(super) fn new(rig: &'a Rig, frames: Frames, shell: f64, bounds: &[Option<Bounds>], morph_reaches: Vec<f64>) -> Self {
+    pub(super) fn new(
+        rig: &'a Rig,
+        frames: Frames,
+        shell: f64,
+        bounds: &[Option<Bounds>],
+        morph_reaches: Vec<f64>,
+    ) -> Self {
         let parents: Vec<_> = rig.joints().iter().map(|joint| joint.parent).collect();
         let count = frames.timeline.frame_count();
         let mut scales = vec![Vec::new(); parents.len()];
@@ -81,8 +87,10 @@ pub(super) struct Stage {
 
 impl Stage {
     pub(super) fn new(subject: &Subject, frames: [usize; BLOCK_FRAMES]) -> Self {
-        let transforms: Vec<_> = subject.frames.joints.iter().map(|joint| frames.map(|frame| joint.at(frame))).collect();
-        let joint_to_parent: Vec<_> = transforms.iter().map(|it| Matrix::from_frames(|lane| it[lane].to_affine())).collect();
+        let transforms: Vec<_> =
+            subject.frames.joints.iter().map(|joint| frames.map(|frame| joint.at(frame))).collect();
+        let joint_to_parent: Vec<_> =
+            transforms.iter().map(|it| Matrix::from_frames(|lane| it[lane].to_affine())).collect();
         let mut parent_to_world = Vec::<Matrix>::with_capacity(transforms.len());
         for parent in &subject.parents {
             parent_to_world.push(match *parent {
@@ -97,19 +105,24 @@ impl Stage {
     /// How a joint's world matrix changes with one of its channels.
     pub(super) fn slope(&self, joint: usize, curves: &JointCurves, effect: Effect) -> Matrix {
         let slope = curves.slope(effect);
-        self.parent_to_world[joint].turning(&Matrix::from_frames(|lane| slope(self.frames[lane], &self.transforms[joint][lane])))
+        self.parent_to_world[joint]
+            .turning(&Matrix::from_frames(|lane| slope(self.frames[lane], &self.transforms[joint][lane])))
     }
 
     /// Hands a joint's parent the part of its points that the joint's own channels cannot put right.
     pub(super) fn pass_up(&mut self, joint: usize, parent: Option<usize>, curves: &JointCurves) {
         let Some(parent) = parent else { return };
-        let free = |wanted: fn(Effect) -> bool| curves.channels.iter().filter(|it| !it.stepped && wanted(it.effect)).count() >= 3;
+        let free = |wanted: fn(Effect) -> bool| {
+            curves.channels.iter().filter(|it| !it.stepped && wanted(it.effect)).count() >= 3
+        };
         let turns = free(|effect| matches!(effect, Effect::Turn(_) | Effect::Spin(_)));
         let moves = free(|effect| matches!(effect, Effect::Move(_)));
         let cloud = &self.clouds[joint];
         let left = match (turns, moves) {
             (true, true) => cloud.reweighted(knob("KAPPA", 0.1), knob("BETA2", 0.2)),
-            (true, false) => cloud.reweighted(knob("KAPPA", 0.1), knob("BETA", 1.0) * cloud.weight().powf(knob("POW", 0.5))),
+            (true, false) => {
+                cloud.reweighted(knob("KAPPA", 0.1), knob("BETA", 1.0) * cloud.weight().powf(knob("POW", 0.5)))
+            }
             (false, _) => cloud.reweighted(knob("DECAY", 0.8), 0.0),
         };
         self.clouds[parent].add_moved(&left, &self.joint_to_parent[joint]);
@@ -118,7 +131,8 @@ impl Stage {
     fn set_levers(&self, joint: usize, curves: &mut JointCurves) {
         for index in 0..curves.channels.len() {
             let slope = self.slope(joint, curves, curves.channels[index].effect);
-            curves.channels[index].lever = (self.clouds[joint].weighing(&slope).dot(&slope).sum() / BLOCK_FRAMES as f32).sqrt();
+            curves.channels[index].lever =
+                (self.clouds[joint].weighing(&slope).dot(&slope).sum() / BLOCK_FRAMES as f32).sqrt();
         }
         // Each component of a spinning quaternion matters most on other frames.
         let mut spins: Vec<_> = curves.channels.iter_mut().filter(|it| matches!(it.effect, Effect::Spin(_))).collect();
@@ -147,7 +161,8 @@ impl Design {
         }
         let slots = subject.frames.morphs.iter().zip(subject.rig.morph_slots()).zip(&subject.morph_reaches);
         let morphs = slots.map(|((series, slot), &reach)| {
-            let values: Vec<_> = series.values.iter().map(|&it| DVec3::X * (f64::from(it) - f64::from(slot.rest))).collect();
+            let values: Vec<_> =
+                series.values.iter().map(|&it| DVec3::X * (f64::from(it) - f64::from(slot.rest))).collect();
             let (vector, mut channels) = split_vector(&values, series.stepped, negligible / reach, |_| Effect::Morph);
             (vector, channels.pop().map(|channel| Channel { lever: reach as f32, ..channel }))
         });
@@ -171,7 +186,14 @@ impl Design {
     }
 }
 
-fn design_joint(subject: &Subject, stage: &Stage, joint: usize, reach: f64, bound: f64, negligible: f64) -> JointCurves {
+fn design_joint(
+    subject: &Subject,
+    stage: &Stage,
+    joint: usize,
+    reach: f64,
+    bound: f64,
+    negligible: f64,
+) -> JointCurves {
     let (frames, rest) = (&subject.frames.joints[joint], subject.rig.joints()[joint].rest);
     let parent_scale = subject.parents[joint].map_or(1.0, |parent| f64::from(subject.largest_scales[parent]));
     // What a hidden or tiny joint does must still be right when another clip shows it.

@@ -48,7 +48,11 @@ pub(super) struct JointFrames {
 
 impl JointFrames {
     pub(super) fn at(&self, frame: usize) -> Transform {
-        Transform { translation: self.translation.at(frame), rotation: self.rotation.at(frame), scale: self.scale.at(frame) }
+        Transform {
+            translation: self.translation.at(frame),
+            rotation: self.rotation.at(frame),
+            scale: self.scale.at(frame),
+        }
     }
 }
 
@@ -78,17 +82,21 @@ impl Frames {
             };
             let unit = |value: &[f32]| Quat::from_vec4(glam::Vec4::from_slice(value).normalize_or(glam::Vec4::W));
             JointFrames {
-                rotation: track(Property::Rotation).map_or(Series::constant(rest.rotation), |it| Series::sampled(it, &times, unit)),
+                rotation: track(Property::Rotation)
+                    .map_or(Series::constant(rest.rotation), |it| Series::sampled(it, &times, unit)),
                 translation: vectors(Property::Translation, rest.translation),
                 scale: vectors(Property::Scale, rest.scale),
             }
         });
         let mut morphs: Vec<_> = layout.rig.morph_slots().iter().map(|slot| Series::constant(slot.rest)).collect();
         for placed in &layout.meshes {
-            let Some(track) = tracks_of[placed.node].iter().find(|it| it.property == Property::MorphWeights) else { continue };
+            let Some(track) = tracks_of[placed.node].iter().find(|it| it.property == Property::MorphWeights) else {
+                continue;
+            };
             let (mut weights, width) = (vec![0.0; times.len() * track.width()], track.width());
             times.iter().zip(weights.chunks_mut(width)).for_each(|(&seconds, weights)| track.sample(seconds, weights));
-            for (target, slot) in placed.slots.iter().enumerate().filter_map(|(target, slot)| Some((target, (*slot)?))) {
+            for (target, slot) in placed.slots.iter().enumerate().filter_map(|(target, slot)| Some((target, (*slot)?)))
+            {
                 let values = weights.iter().copied().skip(target).step_by(width).collect();
                 morphs[slot] = Series { values, stepped: track.interpolation == Interpolation::Step };
             }
@@ -137,7 +145,9 @@ fn timeline_for(clip: &Clip, parts: usize) -> Result<Timeline> {
     let mut times = vec![start];
     for pair in keys.windows(2) {
         let pieces = (f64::from(pair[1] - pair[0]) * clip.frame_rate).round().max(1.0) as u32;
-        times.extend((1..pieces).map(|piece| pair[0] + (pair[1] - pair[0]) * (piece as f32 / pieces as f32)).chain([pair[1]]));
+        times.extend(
+            (1..pieces).map(|piece| pair[0] + (pair[1] - pair[0]) * (piece as f32 / pieces as f32)).chain([pair[1]]),
+        );
     }
     times.dedup();
     check_size(times.len() as f64)?;

@@ -43,7 +43,9 @@ impl Group {
                 + bytes_for_both(&other.without[theirs], &widths[self.channels[own]])
         };
         let best = pairs.map(|pair| (bytes_after(pair), pair)).min();
-        let Some((_, (own, theirs))) = best.filter(|&(bytes, _)| bytes < self.bytes + other.bytes) else { return false };
+        let Some((_, (own, theirs))) = best.filter(|&(bytes, _)| bytes < self.bytes + other.bytes) else {
+            return false;
+        };
         std::mem::swap(&mut self.channels[own], &mut other.channels[theirs]);
         for group in [self, other] {
             *group = Self::new(std::mem::take(&mut group.channels), widths);
@@ -55,7 +57,8 @@ impl Group {
 /// Each channel's group. Channels start in order of size, and are then traded to where their widths fit best.
 pub(super) fn choose(blocks: &[Block], channels: usize) -> Vec<u16> {
     let surveyed = || blocks.iter().step_by(blocks.len().div_ceil(MOST_SURVEYED_BLOCKS).max(1));
-    let widths_of = |channel: usize| surveyed().flat_map(|block| block.coefficients[channel].map(signed_width)).collect();
+    let widths_of =
+        |channel: usize| surveyed().flat_map(|block| block.coefficients[channel].map(signed_width)).collect();
     let widths: Vec<Widths> = (0..channels).map(widths_of).collect();
     let mut largest_first: Vec<_> = (0..channels).collect();
     largest_first.sort_by_cached_key(|&channel| std::cmp::Reverse(bytes_for_both(&widths[channel], &widths[channel])));

@@ -36,7 +36,12 @@ fn knob(name: &'static str, usual: f32) -> f32 {
     ALL.iter().find(|it| it.0 == name).map_or(usual, |it| it.1)
 }
 
-pub(super) fn pack(layout: &Layout, name: &str, clip: &Clip, options: &PackOptions) -> Result<Warned<(Vec<u8>, ClipReport)>> {
+pub(super) fn pack(
+    layout: &Layout,
+    name: &str,
+    clip: &Clip,
+    options: &PackOptions,
+) -> Result<Warned<(Vec<u8>, ClipReport)>> {
     let bounds = if options.shell.is_some() { Vec::new() } else { layout.joint_bounds() };
     let shell = options.shell.unwrap_or(DEFAULT_SHELL).metres();
     let subject = Subject::new(&layout.rig, Frames::of(layout, clip)?, shell, &bounds, layout.morph_reaches());
@@ -59,7 +64,10 @@ pub(super) fn pack(layout: &Layout, name: &str, clip: &Clip, options: &PackOptio
         frames,
         raw_bytes: frames as u64 * (40 * joints.len() + 4 * slots.len()) as u64,
         error: worst.metres,
-        worst_joint: joints.get(worst.part).map_or_else(|| &slots[worst.part - joints.len()].name, |it| &it.name).clone(),
+        worst_joint: joints
+            .get(worst.part)
+            .map_or_else(|| &slots[worst.part - joints.len()].name, |it| &it.name)
+            .clone(),
         worst_frame: worst.frame,
         within_bound: worst.metres <= encoder.bound,
         ..ClipReport::default()
@@ -71,7 +79,10 @@ pub(super) fn pack(layout: &Layout, name: &str, clip: &Clip, options: &PackOptio
 
 fn missed_bound(report: &ClipReport, options: &PackOptions) -> Option<Diagnostic> {
     let (error, joint, frame) = (Length::from_metres(report.error), &report.worst_joint, report.worst_frame);
-    let message = format!("`{joint}` is {error} out on frame {frame}: the bound of {} is finer than single precision can hold there", options.error);
+    let message = format!(
+        "`{joint}` is {error} out on frame {frame}: the bound of {} is finer than single precision can hold there",
+        options.error
+    );
     let help = "raise `--error`, keep the motion nearer the origin, or use `--scale` if the file's unit is wrong";
     (!report.within_bound).then(|| Diagnostic::new("error-bound-missed", message).help(help))
 }
@@ -84,8 +95,10 @@ fn lost_tracks(layout: &Layout, clip: &Clip) -> Option<Diagnostic> {
     });
     let mut names: Vec<_> = lost.map(|track| &layout.scene.nodes[track.node].name).collect();
     names.dedup();
-    let message = format!("the rig has no joint or morph slot for these, so their motion is left out: {}", listed(&names));
-    (!names.is_empty()).then(|| Diagnostic::new("unpacked-track", message).help("pack without `--rig` to make a rig that has them"))
+    let message =
+        format!("the rig has no joint or morph slot for these, so their motion is left out: {}", listed(&names));
+    (!names.is_empty())
+        .then(|| Diagnostic::new("unpacked-track", message).help("pack without `--rig` to make a rig that has them"))
 }
 
 struct Encoder<'a> {
@@ -102,11 +115,17 @@ impl<'a> Encoder<'a> {
     fn new(subject: &'a Subject, name: &'a str, clip: &'a Clip, bound: f64) -> Result<Self> {
         let timeline = &subject.frames.timeline;
         let since_start = |time: f32| f64::from(time) - timeline.start();
-        let event = |it: &'a crate::model::Event| Event { name: &it.name, seconds: since_start(it.time).clamp(0.0, timeline.duration()) };
+        let event = |it: &'a crate::model::Event| Event {
+            name: &it.name,
+            seconds: since_start(it.time).clamp(0.0, timeline.duration()),
+        };
         let mut events: Vec<_> = clip.events.iter().map(event).collect();
         events.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
         let curves = clip.curves.iter().map(|curve| {
-            Curve::new(&curve.name, curve.times.iter().map(|&time| since_start(time) as f32).zip(curve.values.iter().copied()))
+            Curve::new(
+                &curve.name,
+                curve.times.iter().map(|&time| since_start(time) as f32).zip(curve.values.iter().copied()),
+            )
         });
         let frames = timeline.frame_count();
         let length = frames.div_ceil(frames.div_ceil(BLOCK_FRAMES));
@@ -117,7 +136,9 @@ impl<'a> Encoder<'a> {
     /// Packs the clip without the channels that move a point by less than this part of the bound.
     fn attempt(&self, negligible: f64) -> Result<(Vec<u8>, WorstError)> {
         let design = Design::new(self.subject, self.bound, negligible * self.bound);
-        let encode = |span: &Range<usize>, allowance: f64| BlockModel::new(self.subject, &design, span.clone()).encode(allowance as f32);
+        let encode = |span: &Range<usize>, allowance: f64| {
+            BlockModel::new(self.subject, &design, span.clone()).encode(allowance as f32)
+        };
         let mut allowances = vec![FIRST_ALLOWANCE * self.bound; self.spans.len()];
         let mut blocks: Vec<_> = self.spans.par_iter().map(|span| encode(span, allowances[0])).collect();
         let groups = groups::choose(&blocks, design.steps.len());
@@ -140,7 +161,9 @@ impl<'a> Encoder<'a> {
     fn file(&self, design: &Design, groups: &[u16], blocks: &[Block]) -> Result<Vec<u8>> {
         let Self { subject, name, events, curves, .. } = self;
         let (timeline, tracks, block_frames) = (&subject.frames.timeline, design.tracks(groups), self.spans[0].len());
-        ClipData { name, timeline, tracks, block_frames, blocks, events, curves }.into_bytes(subject.rig).map_err(unpackable)
+        ClipData { name, timeline, tracks, block_frames, blocks, events, curves }
+            .into_bytes(subject.rig)
+            .map_err(unpackable)
     }
 
     /// The worst error in each block, as a game would load and sample the file.
@@ -148,10 +171,15 @@ impl<'a> Encoder<'a> {
         let Subject { rig, frames, parents, points, morph_reaches, .. } = self.subject;
         let clip = sinew_formats::Clip::parse(file, rig).map_err(unpackable)?;
         let in_block = |span: &Range<usize>| {
-            let (mut pose, mut comparer, mut worst) = (Pose::new(rig), Comparer::new(parents, points), WorstError::default());
+            let (mut pose, mut comparer, mut worst) =
+                (Pose::new(rig), Comparer::new(parents, points), WorstError::default());
             for frame in span.clone() {
                 clip.sample(clip.timeline().seconds_of(frame), &mut pose);
-                worst = worst.or_worse(comparer.compare(frame, |joint| frames.joints[joint].at(frame), pose.joint_to_parent()));
+                worst = worst.or_worse(comparer.compare(
+                    frame,
+                    |joint| frames.joints[joint].at(frame),
+                    pose.joint_to_parent(),
+                ));
                 for (slot, weight) in pose.morph_weights().iter().enumerate() {
                     let metres = f64::from(weight - frames.morphs[slot].at(frame)).abs() * morph_reaches[slot];
                     worst = worst.or_worse(WorstError { metres, part: parents.len() + slot, frame });

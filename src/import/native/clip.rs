@@ -16,7 +16,8 @@ impl Unpacker<'_> {
         let timeline = packed.timeline();
         let mut clip = Clip::new(packed.name(), timeline.frame_rate(), timeline.start(), timeline.duration());
         let on_clock = |seconds: f64| (timeline.start() + seconds) as f32;
-        clip.events = packed.events().iter().map(|it| Event { name: it.name.to_owned(), time: on_clock(it.seconds) }).collect();
+        clip.events =
+            packed.events().iter().map(|it| Event { name: it.name.to_owned(), time: on_clock(it.seconds) }).collect();
         for curve in packed.curves() {
             let mut keys: Vec<_> = curve.keys().map(|(time, value)| (on_clock(time.into()).max(0.0), value)).collect();
             keys.dedup_by_key(|&mut (time, _)| time);
@@ -28,7 +29,8 @@ impl Unpacker<'_> {
         let (wanted, lost) = self.wanted_tracks(&targets);
         if lost {
             let message = "the clip drives morph targets of a mesh that was not given, and those weights are left out";
-            self.warnings.push(Diagnostic::new("missing-skin", message).help("name its `.skin` file too").in_file(input.path));
+            self.warnings
+                .push(Diagnostic::new("missing-skin", message).help("name its `.skin` file too").in_file(input.path));
         }
         clip.tracks = self.decode(&packed, &wanted)?;
 
@@ -69,7 +71,9 @@ impl Unpacker<'_> {
         let moving = wanted.iter().filter(|&&(_, _, motion)| motion != Motion::Constant).count();
         let morph_targets: usize = self.morphed.iter().map(|(_, slots)| slots.len()).sum();
         if moving > 0 && last.saturating_mul(4 * moving + morph_targets) > MOST_NUMBERS {
-            return Err(Error::new("clip-too-long", "the clip has too many keys to unpack").help("pack it in shorter parts"));
+            return Err(
+                Error::new("clip-too-long", "the clip has too many keys to unpack").help("pack it in shorter parts")
+            );
         }
         let key_time = |&frame: &usize| (timeline.start() + timeline.seconds_of(frame)) as f32;
         let mut frames: Vec<_> = if moving > 0 { (0..=last).collect() } else { vec![0, last] };
@@ -99,8 +103,10 @@ impl Unpacker<'_> {
             Property::Scale => track.values.extend(transform().scale.to_array()),
             Property::MorphWeights => {
                 let slots = self.morphed.iter().filter(|(node, _)| *node == track.node).flat_map(|(_, slots)| slots);
-                let morphs = self.scene.nodes[track.node].mesh.into_iter().flat_map(|mesh| &self.scene.meshes[mesh].morphs);
-                let weights = slots.zip(morphs).map(|(slot, morph)| slot.map_or(morph.weight, |slot| pose.morph_weights()[slot]));
+                let morphs =
+                    self.scene.nodes[track.node].mesh.into_iter().flat_map(|mesh| &self.scene.meshes[mesh].morphs);
+                let weights =
+                    slots.zip(morphs).map(|(slot, morph)| slot.map_or(morph.weight, |slot| pose.morph_weights()[slot]));
                 track.values.extend(weights);
             }
         }

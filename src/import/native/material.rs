@@ -9,7 +9,12 @@ use crate::files;
 use crate::model::{AlphaMode, Image, Material, Sampler, Texture, UvTransform, Wrap};
 
 /// Loads the material's pictures from beside `skin`, and adds them to `images`.
-pub(super) fn unpack(packed: &native::Material, skin: &Path, images: &mut Vec<Image>, warnings: &mut Vec<Diagnostic>) -> Result<Material> {
+pub(super) fn unpack(
+    packed: &native::Material,
+    skin: &Path,
+    images: &mut Vec<Image>,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Material> {
     let mut material = Material {
         name: packed.name.to_owned(),
         base_color: packed.base_color,
@@ -44,7 +49,9 @@ pub(super) fn unpack(packed: &native::Material, skin: &Path, images: &mut Vec<Im
             ("", "normalTexture") => material.normal_texture = Some(texture),
             ("", "occlusionTexture") => material.occlusion_texture = Some(texture),
             ("", "emissiveTexture") => material.emissive_texture = Some(texture),
-            (extension, key) => drop(material.extension_textures.insert((extension.to_owned(), key.to_owned()), texture)),
+            (extension, key) => {
+                drop(material.extension_textures.insert((extension.to_owned(), key.to_owned()), texture))
+            }
         }
     }
     Ok(material)

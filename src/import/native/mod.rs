@@ -48,9 +48,12 @@ impl<'a> Input<'a> {
         // A file whose first bytes are damaged goes by its name, and fails when it is parsed.
         let by_name = FileKind::ALL.iter().copied().find(|kind| kind.extension() == files::extension_of(path));
         let kind = FileKind::of(&contents).or(by_name).ok_or_else(|| {
-            Error::new("unknown-format", "this is not a `.rig`, `.skin` or `.clip` file, and cannot be mixed with those")
-                .help("convert the packed files to GLB first")
-                .in_file(path)
+            Error::new(
+                "unknown-format",
+                "this is not a `.rig`, `.skin` or `.clip` file, and cannot be mixed with those",
+            )
+            .help("convert the packed files to GLB first")
+            .in_file(path)
         })?;
         Ok(Self { path, contents, kind })
     }
@@ -91,8 +94,12 @@ impl From<sinew_formats::Error> for Error {
     fn from(cause: sinew_formats::Error) -> Self {
         use sinew_formats::Error::{NewerVersion, UnknownSection, WrongRestPose, WrongRig};
         let (code, help) = match cause {
-            NewerVersion(_) | UnknownSection(_) => ("newer-version", "update sinew, or pack it again with this version"),
-            WrongRig | WrongRestPose => ("wrong-rig", "use the rig that it was packed with, or pack it again with `--rig`"),
+            NewerVersion(_) | UnknownSection(_) => {
+                ("newer-version", "update sinew, or pack it again with this version")
+            }
+            WrongRig | WrongRestPose => {
+                ("wrong-rig", "use the rig that it was packed with, or pack it again with `--rig`")
+            }
             _ => ("damaged-file", "copy or pack it again"),
         };
         Self::new(code, cause.to_string()).help(help)

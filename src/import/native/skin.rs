@@ -3,7 +3,10 @@ use sinew_formats::skin::{self as native, Attribute, Stream};
 
 use super::{Input, Unpacker, material, node_for};
 use crate::diagnostic::Result;
-use crate::model::{Influence, Influences, Mesh, Morph, MorphClass, MorphDeltas, Node, NodeId, Primitive, Scene, Skin, Topology, Transform};
+use crate::model::{
+    Influence, Influences, Mesh, Morph, MorphClass, MorphDeltas, Node, NodeId, Primitive, Scene, Skin, Topology,
+    Transform,
+};
 
 impl Unpacker<'_> {
     pub(super) fn add_skin(&mut self, input: &Input) -> Result<()> {
@@ -20,8 +23,10 @@ impl Unpacker<'_> {
             let class = if morph.is_expression { MorphClass::Expression } else { MorphClass::Slider };
             Morph { class, ..Morph::new(morph.name, morph.rest) }
         });
-        let primitives = packed.primitives.iter().map(|primitive| unpack_primitive(primitive, packed.is_rigid)).collect();
-        part.meshes = vec![Mesh { name: packed.mesh_name.to_owned(), primitives, morphs: morphs.collect(), ..Mesh::default() }];
+        let primitives =
+            packed.primitives.iter().map(|primitive| unpack_primitive(primitive, packed.is_rigid)).collect();
+        part.meshes =
+            vec![Mesh { name: packed.mesh_name.to_owned(), primitives, morphs: morphs.collect(), ..Mesh::default() }];
         part.skins.extend((!packed.is_rigid).then(|| Skin {
             name: String::new(),
             joints: packed.bindings.iter().map(|binding| nodes[binding.joint]).collect(),
@@ -52,7 +57,8 @@ impl Unpacker<'_> {
         let mut unclaimed: Vec<_> = (nodes.len()..self.scene.nodes.len()).collect();
         for joint in &packed.extra_joints {
             let node = node_for(joint, joint.parent.map(|parent| nodes[parent]));
-            let is_same = |other: &Node| (&other.name, other.parent, other.rest) == (&node.name, node.parent, node.rest);
+            let is_same =
+                |other: &Node| (&other.name, other.parent, other.rest) == (&node.name, node.parent, node.rest);
             match unclaimed.iter().position(|&other| is_same(&self.scene.nodes[other])) {
                 Some(index) => nodes.push(unclaimed.remove(index)),
                 None => {
@@ -76,7 +82,8 @@ impl Unpacker<'_> {
 
 fn unpack_primitive(packed: &native::Primitive, is_rigid: bool) -> Primitive {
     let first = |attribute| packed.sets(attribute).take(1).flat_map(Stream::elements);
-    let influences = |vertex| packed.influences(vertex).map(|(joint, weight)| Influence { joint: joint as u32, weight });
+    let influences =
+        |vertex| packed.influences(vertex).map(|(joint, weight)| Influence { joint: joint as u32, weight });
     Primitive {
         topology: match packed.topology {
             native::Topology::Triangles => Topology::Triangles,
