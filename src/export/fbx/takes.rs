@@ -1,5 +1,7 @@
 //! Clips, as animation stacks with one layer each.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashSet;
 
 use super::deformers::DEFORM_PERCENT;
@@ -9,7 +11,7 @@ use super::nodes::{Model, ROTATION, SCALING, TRANSLATION};
 use super::record::{Record, number, time, without_nul};
 use super::{CENTIMETRES_PER_METRE, name_or};
 use crate::diagnostic::{Error, Result};
-use crate::model::{Clip, Interpolation, Property, Scene, Track};
+use crate::model::{Clip, Interpolation, NodeId, Property, Scene, Track};
 
 const TICKS_PER_SECOND: f64 = 46_186_158_000.0;
 const DEFAULT_FRAME_RATE: f64 = 30.0;
@@ -32,6 +34,7 @@ pub(super) fn add(
 ) -> Result<Timeline> {
     check_length(scene)?;
     let mut takes = Vec::new();
+    let at_rest = rest_tracks(scene);
     for (clip, name) in scene.clips.iter().zip(names(scene)) {
         let end = ticks(clip.duration);
         let span =
@@ -39,12 +42,31 @@ pub(super) fn add(
         let stack = document.add(&name, "", Record::new("AnimationStack").properties(span));
         let layer = document.add("BaseLayer", "", Record::new("AnimationLayer").properties([number("Weight", 100.0)]));
         document.connect(layer, stack);
-        for track in &clip.tracks {
+        let mut tracks: BTreeMap<_, _> = at_rest.iter().map(|(&target, track)| (target, track)).collect();
+        tracks.extend(clip.tracks.iter().map(|track| ((track.node, track.property), track)));
+        for track in tracks.into_values() {
             add_track(document, layer, clip, track, &models[track.node], &channels[track.node]);
         }
         takes.push((name, end));
     }
     Ok(Timeline { frame_rate: frame_rate(scene), takes })
+}
+
+/// For everything that some clip animates, a track that holds it at rest.
+///
+/// Where one take has a curve and another has none, ufbx can give the second a different node's value.
+fn rest_tracks(scene: &Scene) -> BTreeMap<(NodeId, Property), Track> {
+    let rest = scene.rest_pose();
+    let at_rest = |&Track { node, property, .. }: &Track| {
+        let value = match property {
+            Property::Translation => rest.node_to_parent[node].translation.to_array().to_vec(),
+            Property::Rotation => rest.node_to_parent[node].rotation.to_array().to_vec(),
+            Property::Scale => rest.node_to_parent[node].scale.to_array().to_vec(),
+            Property::MorphWeights => rest.morph_weights[node].clone(),
+        };
+        ((node, property), Track::linear(node, property, [0.0].into(), value))
+    };
+    scene.clips.iter().flat_map(|clip| &clip.tracks).map(at_rest).collect()
 }
 
 /// A file has one frame rate. The highest loses the least.
