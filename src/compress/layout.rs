@@ -48,7 +48,7 @@ impl<'a> Layout<'a> {
         let mut morphed = FxHashSet::default();
         for track in scene.clips.iter().flat_map(|clip| &clip.tracks) {
             match track.property {
-                Property::MorphWeights => drop(morphed.insert(track.node)),
+                Property::MorphWeights => morphed.extend([track.node]),
                 _ => wanted[track.node] = true,
             }
         }

@@ -34,11 +34,14 @@ pub struct PackOptions {
     /// Measure only at this distance from each joint [default: at 3cm, and at every vertex]
     #[arg(long, value_name = "LENGTH", allow_hyphen_values = true)]
     pub shell: Option<Length>,
+    /// Also store the keys that curve a track between two keyed frames
+    #[arg(long)]
+    pub subframes: bool,
 }
 
 impl Default for PackOptions {
     fn default() -> Self {
-        Self { clips: Vec::new(), error: Length::from_metres(1e-4), shell: None }
+        Self { clips: Vec::new(), error: Length::from_metres(1e-4), shell: None, subframes: false }
     }
 }
 

@@ -12,8 +12,12 @@ use sinew_formats::clip::encoding::{BLOCK_FRAMES, Block, basis, gain_factor, ste
 
 use super::curves::Channel;
 use super::design::{Design, Stage, Subject};
-use super::knob;
 use super::lanes::{Lanes, Matrix};
+
+/// A coefficient of fewer steps than this becomes 0, which often spares its whole group some bits.
+const DEAD_ZONE: f64 = 0.58;
+/// The code of a gain at which rounding is a small part of the bound, so that a finer one would not help.
+pub(super) const FINE_GAIN: u8 = 96;
 
 type Coefficients = [i32; BLOCK_FRAMES];
 
@@ -40,7 +44,7 @@ impl Signal {
     }
 
     /// Rounds the true coefficients plus `aim`, and returns how far the result is from the true ones.
-    fn round(&self, aim: Lanes, gain: f32, dead: f32, rounded: &mut Coefficients) -> Lanes {
+    fn round(&self, aim: Lanes, gain: f32, rounded: &mut Coefficients) -> Lanes {
         // Adding this leaves no bits for a fraction, so it rounds, and puts the whole number in the low bits.
         const ROUNDER: f64 = (3_u64 << 51) as f64;
         let step = f64::from(self.step * gain);
@@ -48,7 +52,7 @@ impl Signal {
         let mut miss = Lanes::default();
         for k in 0..BLOCK_FRAMES {
             let steps = (self.coefficients[k] + f64::from(aim.0[k])) * per_step;
-            let raised = if steps.abs() < dead as f64 { 0.0 } else { steps } + ROUNDER;
+            let raised = if steps.abs() < DEAD_ZONE { 0.0 } else { steps } + ROUNDER;
             rounded[k] = raised.to_bits() as i32;
             miss.0[k] = ((raised - ROUNDER) * step - self.coefficients[k]) as f32;
         }
@@ -80,7 +84,6 @@ pub(super) struct BlockModel<'a> {
     /// Each with how far a unit of it moves a point.
     morphs: Vec<(Signal, f32)>,
     channel_count: usize,
-    dead: f32,
 }
 
 impl<'a> BlockModel<'a> {
@@ -105,7 +108,6 @@ impl<'a> BlockModel<'a> {
             joints,
             morphs: signals.zip(levers).collect(),
             channel_count: design.steps.len(),
-            dead: knob("DEAD", 0.5),
         }
     }
 
@@ -125,14 +127,12 @@ impl<'a> BlockModel<'a> {
             improves(best.gain | 1 << bit, bound, &mut best);
         }
         if best.gain == 0 {
-            improves(96, f32::INFINITY, &mut best);
+            improves(FINE_GAIN, f32::INFINITY, &mut best);
             return best;
         }
         // The error does not rise steadily with the gain, so a coarser one often passes by luck.
         let found = best.gain;
-        (found.saturating_add(2)..=found.saturating_add(knob("SCAN", 16.0) as u8))
-            .rev()
-            .any(|gain| improves(gain, bound, &mut best));
+        (found.saturating_add(2)..=found.saturating_add(16)).rev().any(|gain| improves(gain, bound, &mut best));
         best
     }
 
@@ -148,7 +148,7 @@ impl<'a> BlockModel<'a> {
             }
             for (channel, rounded) in joint.channels.iter().zip(&mut rounded) {
                 let aim = channel.correction.dot(&error).weigh(&self.shapes.by_frame);
-                let miss = channel.signal.round(aim, gain, self.dead, rounded);
+                let miss = channel.signal.round(aim, gain, rounded);
                 error.add_scaled(&channel.slope, miss.weigh(&self.shapes.by_coefficient));
             }
             if self.subject.points[index]
@@ -161,8 +161,7 @@ impl<'a> BlockModel<'a> {
             errors[index] = error;
         }
         self.morphs.iter().zip(rounded).all(|((signal, lever), rounded)| {
-            let moved =
-                signal.round(Lanes::default(), gain, self.dead, rounded).weigh(&self.shapes.by_coefficient) * *lever;
+            let moved = signal.round(Lanes::default(), gain, rounded).weigh(&self.shapes.by_coefficient) * *lever;
             !exceeds(moved * moved)
         })
     }
@@ -198,7 +197,7 @@ fn model_joint(
             own.add_scaled(direction, correction.dot(&own));
         }
         let weighed = stage.clouds[joint].weighing(&own);
-        let damping = knob("DAMP", 0.05) * channel.lever * channel.lever + 1e-20;
+        let damping = 0.05 * channel.lever * channel.lever + 1e-20;
         model.correction.add_scaled(&weighed, weighed.dot(&own).map(|square| -1.0 / (square.abs() + damping)));
         later.push((own, model.correction));
     }

@@ -8,8 +8,7 @@ use sinew_formats::clip::encoding::{self, BLOCK_FRAMES, JointTracks, Rotation, T
 
 use super::curves::{Channel, Effect, JointCurves, Turning, axes_of, split_vector};
 use super::frames::{Frames, Series};
-use super::knob;
-use super::lanes::{Cloud, Lanes, Matrix};
+use super::lanes::{Cloud, Matrix};
 use crate::measure::{Bounds, corners, shell_points};
 use crate::model::Transform;
 
@@ -118,12 +117,11 @@ impl Stage {
         let turns = free(|effect| matches!(effect, Effect::Turn(_) | Effect::Spin(_)));
         let moves = free(|effect| matches!(effect, Effect::Move(_)));
         let cloud = &self.clouds[joint];
+        // The weights gave the smallest files on real clips.
         let left = match (turns, moves) {
-            (true, true) => cloud.reweighted(knob("KAPPA", 0.1), knob("BETA2", 0.2)),
-            (true, false) => {
-                cloud.reweighted(knob("KAPPA", 0.1), knob("BETA", 1.0) * cloud.weight().powf(knob("POW", 0.5)))
-            }
-            (false, _) => cloud.reweighted(knob("DECAY", 0.8), 0.0),
+            (true, true) => cloud.reweighted(0.01, 0.2),
+            (true, false) => cloud.reweighted(0.01, 1.0),
+            (false, _) => cloud.reweighted(0.5, 0.0),
         };
         self.clouds[parent].add_moved(&left, &self.joint_to_parent[joint]);
     }
@@ -233,19 +231,19 @@ fn estimated_bits(curves: &JointCurves, bound: f64) -> f32 {
         _ => 0.0,
     };
     let bits_of = |channel: &Channel| {
-        let per_step = knob("BEND", 1.0) * channel.lever / bound as f32;
+        let per_step = 0.5 * channel.lever / bound as f32;
         let bends = channel.values.windows(3).map(|it| (it[0] - 2.0 * it[1] + it[2]).abs());
         // The bits of a float are a logarithm that every machine computes alike.
         let log2 = |number: f32| number.to_bits() as f32 / (1 << 23) as f32 - 127.0;
-        24.0 + bends.map(|bend| knob("FLOOR", 1.0) + log2(1.0 + bend * per_step)).sum::<f32>()
+        24.0 + bends.map(|bend| 1.0 + log2(1.0 + bend * per_step)).sum::<f32>()
     };
     header + curves.channels.iter().map(bits_of).sum::<f32>()
 }
 
 /// The step that moves a channel's points by about the bound, but never so fine that a coefficient overflows.
 fn step_code(channel: &Channel, bound: f64) -> u8 {
-    let largest = channel.values.iter().fold(Lanes::splat(0.0).0[0], |most, value| most.max(value.abs()));
-    let step = (bound as f32 / channel.lever).min(largest * knob("COARSE", 1.0)).max(largest / (1 << 22) as f32);
+    let largest = channel.values.iter().fold(0.0_f32, |most, value| most.max(value.abs()));
+    let step = (bound as f32 / channel.lever).min(largest * 16.0).max(largest / (1 << 22) as f32);
     let codes: [u8; 256] = from_fn(|code| code as u8);
     codes[codes.partition_point(|&code| step_size(code) * 1.09 < step).min(255)]
 }

@@ -5,12 +5,7 @@ use rayon::prelude::*;
 use sinew_formats::clip::Timeline;
 
 use crate::compress::layout::Layout;
-use crate::compress::unpackable;
-use crate::diagnostic::{Error, Result};
 use crate::model::{Clip, Interpolation, Property, Track, Transform};
-
-/// Keeps a clip whose times are nonsense from exhausting memory. An hour of 150 joints at 120 frames a second fits.
-const MOST_SAMPLES: f64 = (1 << 26) as f64;
 
 /// A value on every frame.
 #[derive(Clone)]
@@ -65,9 +60,7 @@ pub(super) struct Frames {
 }
 
 impl Frames {
-    pub(super) fn of(layout: &Layout, clip: &Clip) -> Result<Self> {
-        let parts = layout.nodes.len() + layout.rig.morph_slots().len();
-        let timeline = timeline_for(clip, parts)?;
+    pub(super) fn of(layout: &Layout, clip: &Clip, timeline: Timeline) -> Self {
         // Key times are single precision, so these land on the keys exactly.
         let on_clock = |frame| f64::from((timeline.start() + timeline.seconds_of(frame)) as f32);
         let times: Vec<_> = (0..timeline.frame_count()).map(on_clock).collect();
@@ -101,55 +94,10 @@ impl Frames {
                 morphs[slot] = Series { values, stepped: track.interpolation == Interpolation::Step };
             }
         }
-        Ok(Self { joints: joints.collect(), timeline, morphs })
+        Self { joints: joints.collect(), timeline, morphs }
     }
 }
 
-fn changes(track: &Track) -> bool {
+pub(super) fn changes(track: &Track) -> bool {
     track.interpolation == Interpolation::Cubic || track.values.chunks(track.width()).any(|key| key != track.key(0))
-}
-
-/// The clip's own frames if every key that matters lies on one. Otherwise the keys, with frames in the gaps between them.
-fn timeline_for(clip: &Clip, parts: usize) -> Result<Timeline> {
-    let check_size = |frames: f64| {
-        if frames * parts.max(16) as f64 <= MOST_SAMPLES {
-            return Ok(());
-        }
-        Err(Error::new("clip-too-long", format!("{frames:.0} frames of {parts} joints are too many for one clip"))
-            .help("split it, or check the times of its keys"))
-    };
-    check_size(clip.duration * clip.frame_rate)?;
-    let frames = clip.frame_times();
-    let moving = || clip.tracks.iter().filter(|track| changes(track));
-    let is_on_a_frame = |key: f64, stepped: bool| {
-        let nearest = frames[(((key - clip.start) * clip.frame_rate).round() as usize).min(frames.len() - 1)];
-        // A step must not come a frame late; a slope can bear the rounding of times that were written as text.
-        let slack = 2e-7 * key.max(1.0) + if stepped { 0.0 } else { 1e-3 / clip.frame_rate };
-        (key - nearest).abs() <= slack || key >= clip.end() - slack || key <= clip.start
-    };
-    let mut checked: Option<&Track> = None;
-    let all_on_frames = moving().all(|track| {
-        let stepped = track.interpolation == Interpolation::Step;
-        let known = checked.replace(track).is_some_and(|last| last.times == track.times && !stepped);
-        known || track.times.iter().all(|&key| is_on_a_frame(key.into(), stepped))
-    });
-    if all_on_frames {
-        return Timeline::even(clip.frame_rate, clip.start, clip.duration, frames.len() as u32).map_err(unpackable);
-    }
-
-    let (start, end) = (clip.start as f32, clip.end() as f32);
-    let mut keys: Vec<_> = moving().flat_map(|track| track.times.iter().map(|key| key.clamp(start, end))).collect();
-    keys.extend([start, end]);
-    keys.sort_by(f32::total_cmp);
-    keys.dedup();
-    let mut times = vec![start];
-    for pair in keys.windows(2) {
-        let pieces = (f64::from(pair[1] - pair[0]) * clip.frame_rate).round().max(1.0) as u32;
-        times.extend(
-            (1..pieces).map(|piece| pair[0] + (pair[1] - pair[0]) * (piece as f32 / pieces as f32)).chain([pair[1]]),
-        );
-    }
-    times.dedup();
-    check_size(times.len() as f64)?;
-    Timeline::listed(clip.frame_rate, times).map_err(unpackable)
 }

@@ -140,10 +140,6 @@ impl Cloud {
         Self(from_fn(|i| from_fn(|j| Lanes::splat(moment(i, j) / points.len() as f32))))
     }
 
-    pub(super) fn weight(&self) -> f32 {
-        self.0[3][3].0[0]
-    }
-
     pub(super) fn mean_moments(&self) -> [[f64; 3]; 3] {
         from_fn(|i| from_fn(|j| self.0[i][j].sum().into()))
     }

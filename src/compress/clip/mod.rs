@@ -6,10 +6,11 @@ mod design;
 mod frames;
 mod groups;
 mod lanes;
+mod timing;
 
 use std::ops::Range;
 
-use block::BlockModel;
+use block::{BlockModel, FINE_GAIN};
 use design::{Design, Subject};
 use frames::Frames;
 use rayon::prelude::*;
@@ -28,13 +29,8 @@ use crate::model::{Clip, Property};
 const FIRST_ALLOWANCE: f64 = 0.995;
 /// How often a block that misses the bound is rounded again, more finely.
 const RETRIES: usize = 4;
-
-fn knob(name: &'static str, usual: f32) -> f32 {
-    static ALL: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    ALL.iter().find(|it| it.0 == name).map_or(usual, |it| it.1)
-}
+/// Blocks usually pass with a gain code near 190. Far below that, the constants' errors are crowding them.
+const CRAMPED_GAIN: u8 = 150;
 
 pub(super) fn pack(
     layout: &Layout,
@@ -44,20 +40,13 @@ pub(super) fn pack(
 ) -> Result<Warned<(Vec<u8>, ClipReport)>> {
     let bounds = if options.shell.is_some() { Vec::new() } else { layout.joint_bounds() };
     let shell = options.shell.unwrap_or(DEFAULT_SHELL).metres();
-    let subject = Subject::new(&layout.rig, Frames::of(layout, clip)?, shell, &bounds, layout.morph_reaches());
+    let (joints, slots) = (layout.rig.joints(), layout.rig.morph_slots());
+    let Warned { value: timeline, warnings } = timing::choose(clip, joints.len() + slots.len(), options.subframes)?;
+    let subject = Subject::new(&layout.rig, Frames::of(layout, clip, timeline), shell, &bounds, layout.morph_reaches());
     let encoder = Encoder::new(&subject, name, clip, options.error.metres())?;
 
-    // Constants that are each close enough can add up along a chain, and then more of them must become channels.
-    let mut best = encoder.attempt(knob("STILL", 0.15) as f64)?;
-    for negligible in [0.03, 0.002] {
-        if best.1.metres > encoder.bound {
-            let finer = encoder.attempt(negligible)?;
-            best = if finer.1.metres < best.1.metres { finer } else { best };
-        }
-    }
-    let (bytes, worst) = best;
+    let Attempt { bytes, worst, .. } = encoder.best_attempt()?;
 
-    let (joints, slots) = (layout.rig.joints(), layout.rig.morph_slots());
     let frames = subject.frames.timeline.frame_count();
     let report = ClipReport {
         name: name.to_owned(),
@@ -72,7 +61,7 @@ pub(super) fn pack(
         within_bound: worst.metres <= encoder.bound,
         ..ClipReport::default()
     };
-    let warnings = missed_bound(&report, options).into_iter().chain(lost_tracks(layout, clip));
+    let warnings = warnings.into_iter().chain(missed_bound(&report, options)).chain(lost_tracks(layout, clip));
     let warnings = warnings.map(|warning| warning.at(format!("clip `{name}`"))).collect();
     Ok(Warned { value: (bytes, report), warnings })
 }
@@ -99,6 +88,12 @@ fn lost_tracks(layout: &Layout, clip: &Clip) -> Option<Diagnostic> {
         format!("the rig has no joint or morph slot for these, so their motion is left out: {}", listed(&names));
     (!names.is_empty())
         .then(|| Diagnostic::new("unpacked-track", message).help("pack without `--rig` to make a rig that has them"))
+}
+
+struct Attempt {
+    bytes: Vec<u8>,
+    worst: WorstError,
+    is_cramped: bool,
 }
 
 struct Encoder<'a> {
@@ -133,8 +128,21 @@ impl<'a> Encoder<'a> {
         Ok(Self { subject, name, events, curves: curves.collect::<Result<_, _>>().map_err(unpackable)?, bound, spans })
     }
 
+    /// Constants that are each close enough can add up along a chain. Then more of them must become channels.
+    fn best_attempt(&self) -> Result<Attempt> {
+        let cost = |attempt: &Attempt| (attempt.worst.metres.max(self.bound), attempt.bytes.len());
+        let mut best = self.attempt(0.3)?;
+        for negligible in [0.06, 0.003] {
+            if best.worst.metres > self.bound || best.is_cramped {
+                let finer = self.attempt(negligible)?;
+                best = if cost(&finer) < cost(&best) { finer } else { best };
+            }
+        }
+        Ok(best)
+    }
+
     /// Packs the clip without the channels that move a point by less than this part of the bound.
-    fn attempt(&self, negligible: f64) -> Result<(Vec<u8>, WorstError)> {
+    fn attempt(&self, negligible: f64) -> Result<Attempt> {
         let design = Design::new(self.subject, self.bound, negligible * self.bound);
         let encode = |span: &Range<usize>, allowance: f64| {
             BlockModel::new(self.subject, &design, span.clone()).encode(allowance as f32)
@@ -147,12 +155,15 @@ impl<'a> Encoder<'a> {
             let bytes = self.file(&design, &groups, &blocks)?;
             let errors = self.measure(&bytes)?;
             let worst = errors.iter().copied().fold(WorstError::default(), WorstError::or_worse);
-            if worst.metres <= self.bound || retries.next().is_none() {
-                return Ok((bytes, worst));
+            let is_hopeless =
+                |(block, error): (&Block, &WorstError)| block.gain <= FINE_GAIN && error.metres > self.bound;
+            if worst.metres <= self.bound || blocks.iter().zip(&errors).any(is_hopeless) || retries.next().is_none() {
+                let is_cramped = 2 * blocks.iter().filter(|block| block.gain < CRAMPED_GAIN).count() > blocks.len();
+                return Ok(Attempt { bytes, worst, is_cramped });
             }
             let all = blocks.par_iter_mut().zip(&mut allowances).zip(&self.spans).zip(errors);
             all.filter(|(_, error)| error.metres > self.bound).for_each(|(((block, allowance), span), error)| {
-                *allowance *= (0.98 * (self.bound / error.metres).powi(2 * retries.start as i32)).max(0.5);
+                *allowance *= (0.98 * (self.bound / error.metres) * (1.1 - 0.1 * retries.start as f64)).max(0.5);
                 *block = encode(span, *allowance);
             });
         }

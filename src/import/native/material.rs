@@ -50,7 +50,7 @@ pub(super) fn unpack(
             ("", "occlusionTexture") => material.occlusion_texture = Some(texture),
             ("", "emissiveTexture") => material.emissive_texture = Some(texture),
             (extension, key) => {
-                drop(material.extension_textures.insert((extension.to_owned(), key.to_owned()), texture))
+                material.extension_textures.insert((extension.to_owned(), key.to_owned()), texture);
             }
         }
     }

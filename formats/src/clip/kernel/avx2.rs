@@ -9,7 +9,7 @@ use std::ops::{Add, Div, Mul, Sub};
 
 use glam::Quat;
 
-use super::{Clip, Lanes, OVERREAD, Pair, Pose, Transform, sample};
+use super::{Clip, Lanes, OVERREAD, Pair, Place, Pose, Transform, sample};
 
 /// Samples the clip, unless the processor lacks AVX2.
 #[inline]
@@ -111,6 +111,14 @@ impl Lanes for Eight {
     }
 
     #[inline(always)]
+    fn window<'a>(place: &Place<'a>, at: usize) -> &'a [u8; OVERREAD] {
+        debug_assert!(at + OVERREAD <= place.bytes.len());
+        // SAFETY: `Blocks::parse` walked these same widths, found that they end within the keys, and
+        // found `OVERREAD` bytes after the keys. The bytes are borrowed, so they have not changed since.
+        unsafe { &*place.bytes.as_ptr().add(at).cast() }
+    }
+
+    #[inline(always)]
     fn unpack(bytes: &[u8; OVERREAD], width: usize, _: usize) -> Self {
         // SAFETY: the processor has AVX2, and the array is longer than the 16 bytes that are read.
         RECIPES[width].apply(unsafe { _mm256_broadcastsi128_si256(_mm_loadu_si128(bytes.as_ptr().cast())) })
@@ -140,9 +148,9 @@ impl Lanes for Eight {
     #[inline(always)]
     fn gather_pairs(pairs: &[Pair], places: &[u16]) -> [Self; 2] {
         // Plain loads, because the gather instruction is slower on most processors.
-        // SAFETY: the processor has AVX2, and a `Pair` has the size of the `f64` that carries it.
+        // SAFETY: the processor has AVX2, every place is in range, and a `Pair` is the size of the `f64` that carries it.
         unsafe {
-            let pair = |lane: usize| std::mem::transmute::<Pair, f64>(pairs[usize::from(places[lane])]);
+            let pair = |lane: usize| std::mem::transmute::<Pair, f64>(*pairs.get_unchecked(usize::from(places[lane])));
             let low = _mm256_castpd_ps(_mm256_setr_pd(pair(0), pair(1), pair(4), pair(5)));
             let high = _mm256_castpd_ps(_mm256_setr_pd(pair(2), pair(3), pair(6), pair(7)));
             [Self(_mm256_shuffle_ps::<0b10_00_10_00>(low, high)), Self(_mm256_shuffle_ps::<0b11_01_11_01>(low, high))]
@@ -163,7 +171,9 @@ impl Lanes for Eight {
             ])
         };
         for (lane, &joint) in joints[..8].iter().enumerate() {
-            pose[usize::from(joint)].rotation = Quat::from_array(halves[lane % 4][lane / 4]);
+            // SAFETY: every joint is in range.
+            unsafe { pose.get_unchecked_mut(usize::from(joint)) }.rotation =
+                Quat::from_array(halves[lane % 4][lane / 4]);
         }
     }
 }

@@ -52,12 +52,19 @@ trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
     fn splat(number: f32) -> Self;
     fn load(numbers: &[f32]) -> Self;
     fn root(self) -> Self;
+    /// The bytes from `at`, which is the start or end of a group or run of this block.
+    #[inline(always)]
+    fn window<'a>(place: &Place<'a>, at: usize) -> &'a [u8; OVERREAD] {
+        place.bytes.get(at..).and_then(<[u8]>::first_chunk).unwrap_or(&[0; OVERREAD])
+    }
     /// Lanes `first..` of eight signed numbers whose width is less than [`WIDE`].
     fn unpack(bytes: &[u8; OVERREAD], width: usize, first: usize) -> Self;
     /// The same for any width up to 32.
     fn unpack_wide(bytes: &[u8; OVERREAD], width: usize, first: usize) -> Self;
     fn store_pairs(values: [Self; 2], pairs: &mut [Pair]);
+    /// Every place is within `pairs`: a plan seats channels only in its groups, and `sample` checks the pose has those.
     fn gather_pairs(pairs: &[Pair], places: &[u16]) -> [Self; 2];
+    /// Every joint is within `pose`, which `sample` checks is as long as the plan's rig.
     fn scatter_rotations(xyzw: [Self; 4], joints: &[u16], pose: &mut [Transform]);
 }
 
@@ -97,32 +104,19 @@ fn decode_block<L: Lanes, const SECOND_ONLY: bool>(
     steps: &[[f32; 8]],
     pairs: &mut [Pair],
 ) {
-    let window = |at: usize| place.bytes[at..at + OVERREAD].first_chunk::<OVERREAD>().unwrap_or(&[0; OVERREAD]);
+    let mut weights = [[L::splat(0.0); 2]; BLOCK_FRAMES];
+    for (k, weights) in weights.iter_mut().enumerate() {
+        *weights = [L::splat(rows[0][k]), L::splat(rows[1][k])];
+    }
     let gain = L::splat(gain_factor(place.bytes[0]));
     let code_bytes = place.block_frames.div_ceil(2);
     let mut at = 1;
     for (steps, pairs) in steps.iter().zip(pairs.as_chunks_mut::<8>().0) {
-        let all_codes = u64::from_le_bytes(window(at).as_chunks().0[0]) & (u64::MAX >> (64 - 8 * code_bytes));
+        let codes = u64::from_le_bytes(L::window(place, at).as_chunks().0[0]) & (u64::MAX >> (64 - 8 * code_bytes));
         let first_run = at + code_bytes;
         for first in (0..8 / L::COUNT).map(|part| part * L::COUNT) {
-            let (mut codes, mut sums) = (all_codes, [L::splat(0.0); 2]);
             at = first_run;
-            for (&before, &after) in rows[0].iter().zip(rows[1]) {
-                if codes == 0 {
-                    break;
-                }
-                let mut width = (codes & 15) as usize;
-                codes >>= 4;
-                let coefficients = if width == WIDE {
-                    width = usize::from(place.bytes[at]);
-                    at += 1;
-                    L::unpack_wide(window(at), width, first)
-                } else {
-                    L::unpack(window(at), width, first)
-                };
-                at += width;
-                sums = [sums[0] + coefficients * L::splat(before), sums[1] + coefficients * L::splat(after)];
-            }
+            let sums = sum_runs(place, &mut at, codes, &weights, first);
             let unit = L::load(&steps[first..]) * gain;
             let mut values = [sums[0] * unit, sums[1] * unit];
             if SECOND_ONLY {
@@ -131,6 +125,48 @@ fn decode_block<L: Lanes, const SECOND_ONLY: bool>(
             L::store_pairs(values, &mut pairs[first..]);
         }
     }
+}
+
+/// Weighs and adds up one group's runs of coefficients, and moves `at` past them.
+#[inline(always)]
+fn sum_runs<L: Lanes>(
+    place: &Place,
+    at: &mut usize,
+    mut codes: u64,
+    weights: &[[L; 2]; BLOCK_FRAMES],
+    first: usize,
+) -> [L; 2] {
+    let mut sums = [L::splat(0.0); 2];
+    // Four runs share each test for a wide code and for the end, because branches cost more than runs of zeros.
+    for weights in weights.as_chunks::<4>().0 {
+        let any_wide = codes & codes >> 1 & codes >> 2 & codes >> 3 & 0x1111 != 0;
+        if any_wide {
+            for (run, &[before, after]) in weights.iter().enumerate() {
+                let mut width = (codes >> (4 * run) & 15) as usize;
+                let coefficients = if width == WIDE {
+                    width = usize::from(place.bytes[*at]);
+                    *at += 1;
+                    L::unpack_wide(L::window(place, *at), width, first)
+                } else {
+                    L::unpack(L::window(place, *at), width, first)
+                };
+                *at += width;
+                sums = [sums[0] + coefficients * before, sums[1] + coefficients * after];
+            }
+        } else {
+            for (run, &[before, after]) in weights.iter().enumerate() {
+                let width = (codes >> (4 * run) & 15) as usize;
+                let coefficients = L::unpack(L::window(place, *at), width, first);
+                *at += width;
+                sums = [sums[0] + coefficients * before, sums[1] + coefficients * after];
+            }
+        }
+        codes >>= 16;
+        if codes == 0 {
+            break;
+        }
+    }
+    sums
 }
 
 #[inline(always)]
