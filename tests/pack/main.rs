@@ -3,6 +3,7 @@
 mod bound;
 mod command;
 mod damage;
+mod frozen;
 mod round_trip;
 mod runtime;
 mod scenes;

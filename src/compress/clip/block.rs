@@ -50,10 +50,10 @@ impl Signal {
         let step = f64::from(self.step * gain);
         let per_step = 1.0 / step;
         let mut miss = Lanes::default();
-        for k in 0..BLOCK_FRAMES {
+        for (k, rounded) in rounded.iter_mut().enumerate() {
             let steps = (self.coefficients[k] + f64::from(aim.0[k])) * per_step;
             let raised = if steps.abs() < DEAD_ZONE { 0.0 } else { steps } + ROUNDER;
-            rounded[k] = raised.to_bits() as i32;
+            *rounded = raised.to_bits() as i32;
             miss.0[k] = ((raised - ROUNDER) * step - self.coefficients[k]) as f32;
         }
         miss

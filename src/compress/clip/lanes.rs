@@ -154,11 +154,11 @@ impl Cloud {
 
     pub(super) fn add_moved(&mut self, other: &Self, other_to_own: &Matrix) {
         let half = other.weighing(other_to_own).0;
-        for i in 0..3 {
+        for (i, &first_moment) in half[3].iter().enumerate() {
             for j in 0..3 {
                 self.0[i][j] = (0..4).fold(self.0[i][j], |sum, k| sum + half[k][i] * other_to_own.0[k][j]);
             }
-            self.0[i][3] = self.0[i][3] + half[3][i];
+            self.0[i][3] = self.0[i][3] + first_moment;
             self.0[3][i] = self.0[i][3];
         }
         self.0[3][3] = self.0[3][3] + other.0[3][3];
