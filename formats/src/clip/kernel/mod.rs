@@ -55,7 +55,7 @@ trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
     /// The bytes from `at`, which is the start or end of a group or run of this block.
     #[inline(always)]
     fn window<'a>(place: &Place<'a>, at: usize) -> &'a [u8; OVERREAD] {
-        place.bytes.get(at..).and_then(<[u8]>::first_chunk).unwrap_or(&[0; OVERREAD])
+        &place.bytes[at..at + OVERREAD].as_chunks().0[0]
     }
     /// Lanes `first..` of eight signed numbers whose width is less than [`WIDE`].
     fn unpack(bytes: &[u8; OVERREAD], width: usize, first: usize) -> Self;
