@@ -116,9 +116,11 @@ pub(super) fn split_compound(text: String) -> Vec<String> {
         if rest.is_empty() {
             return Some(Vec::new());
         }
-        spellings().filter(|&(word, spelling)| may_join(word, spelling)).find_map(|(_, spelling)| {
+        let starts = spellings().filter(|&(word, spelling)| may_join(word, spelling));
+        let ways = starts.filter_map(|(_, spelling)| {
             Some([vec![spelling.to_owned()], split(rest.strip_prefix(spelling)?, false)?].concat())
-        })
+        });
+        ways.min_by_key(Vec::len)
     }
     const LONGEST: usize = 32;
     if text.len() > LONGEST || look_up(&text).is_some() {

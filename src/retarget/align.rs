@@ -126,8 +126,7 @@ pub(super) type Alignment = (NodeId, NodeId, DQuat);
 pub(super) fn limbs(source: &Stance, target: &Stance, side: Side) -> Vec<Alignment> {
     let mut aligned = Vec::new();
     let [from, to] = [source, target].map(|stance| stance.body.humanoid.get(Role::Shoulder(side)));
-    let chest = source.lean[source.chest()] * target.lean[target.chest()].inverse();
-    aligned.extend(from.zip(to).map(|(from, to)| (from, to, chest)));
+    aligned.extend(from.zip(to).map(|(from, to)| (from, to, clavicle(source, target, side))));
 
     let arms = [source, target].map(|stance| (stance.figure.arms[side as usize], stance.elbow_hinge(side)));
     let legs = [source, target].map(|stance| (stance.figure.legs[side as usize], stance.knee_hinge(side)));
@@ -151,6 +150,20 @@ pub(super) fn limbs(source: &Stance, target: &Stance, side: Side) -> Vec<Alignme
         }
     }
     aligned
+}
+
+/// A shoulder drops a little with its arm. A neutral pose is built for the whole range, but a frame of some
+/// action has that drop in it already.
+fn clavicle(source: &Stance, target: &Stance, side: Side) -> DQuat {
+    const SHARE_OF_ARM: f64 = 0.1;
+    let [wanted, now] = [source, target].map(|stance| {
+        let [shoulder, elbow, _] = stance.figure.arms[side as usize];
+        let arm = (stance.lean[stance.chest()].inverse() * stance.body.offset(shoulder, elbow)).normalize_or_zero();
+        let raised = arm.y.clamp(-1.0, 1.0).asin() * if side == Side::Left { 1.0 } else { -1.0 };
+        let share = if source.figure.is_posed || target.figure.is_posed { SHARE_OF_ARM } else { 0.0 };
+        stance.lean[stance.chest()] * DQuat::from_axis_angle(stance.forward(), share * raised)
+    });
+    wanted * now.inverse()
 }
 
 /// To the next joint of a finger, or from its last to a tip.

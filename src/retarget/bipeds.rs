@@ -1,13 +1,11 @@
 //! The phases that only humanoids have, for one pair of them.
 
-use std::ops::Range;
-
 use glam::{DQuat, DVec3};
 
 use super::RetargetOptions;
 use super::body::{Body, Figure};
 use super::bulk::{self, Bulk};
-use super::contacts::Contacts;
+use super::contacts::{Contacts, Gait};
 use super::foot::{Foot, FootPose};
 use super::frame::Frame;
 use super::helpers::Helpers;
@@ -77,20 +75,20 @@ impl Bipeds {
         }
 
         let mut plan = pair.plan.clone();
-        let footwork = Side::BOTH.map(|side| {
+        let mut footwork = Side::BOTH.map(|side| {
             let (mut foot, mut flat) = (self.outlines[0].feet[side as usize].clone(), DQuat::IDENTITY);
             if !self.stands_at_rest {
                 flat = contacts.flattening(&from, side as usize, motion).unwrap_or(flat);
                 foot = Foot::guessed(&pair.source, &from, side, flat);
                 plan.lay_foot(&pair.source, &pair.target, self.figures, side, flat);
             }
-            self.footwork(side, (&foot, flat), &contacts.runs[side as usize], &staging, motion)
+            self.footwork(side, (&foot, flat), &contacts.0[side as usize], &staging, motion)
         });
         let mut frames = pair.transfer(&plan, &staging, pivots, motion);
         if !options.no_ik {
-            for (frame, rise) in self.rises(motion, &frames, staging.scale, timeline).into_iter().enumerate() {
-                frames[frame].shift(&pair.body_nodes, DVec3::Y * rise);
-            }
+            let rises = self.rises(motion, &frames, staging.scale, timeline);
+            frames.iter_mut().zip(&rises).for_each(|(frame, &rise)| frame.shift(&pair.body_nodes, DVec3::Y * rise));
+            footwork.iter_mut().for_each(|work| work.raise_if_lying(&rises, to.leg_length, timeline));
             legs::solve(&self.legs, &footwork, &pair.body_nodes, self.outlines[1].floor, timeline, &mut frames);
         }
         frames.iter_mut().for_each(|frame| self.helpers.apply(&pair.target, frame));
@@ -102,7 +100,7 @@ impl Bipeds {
         &self,
         side: Side,
         (foot, flat): (&Foot, DQuat),
-        runs: &'a [Range<usize>],
+        gait: &'a Gait,
         staging: &Staging,
         motion: &[Frame],
     ) -> Footwork<'a> {
@@ -114,7 +112,7 @@ impl Bipeds {
             (thigh.distance(ankle) / (thigh.distance(knee) + knee.distance(ankle))).min(1.0)
         };
         Footwork {
-            runs,
+            gait,
             ankles: motion.iter().map(|frame| staging.place(frame.places[leg[2]])).collect(),
             thighs: motion.iter().map(|frame| staging.place(frame.places[leg[0]])).collect(),
             clearances: motion.iter().map(|frame| staging.scale * clearance(frame)).collect(),

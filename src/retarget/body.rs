@@ -111,9 +111,10 @@ impl Figure {
             left: (across(arms) + across(legs)).with_y(0.0).normalize_or(DVec3::X),
             is_posed: false,
         };
-        figure.is_posed = figure.looks_posed(skeleton);
+        let asymmetry = figure.asymmetry(skeleton);
+        figure.is_posed = asymmetry > 0.1 || figure.is_hunched(skeleton);
         // An actor never stands quite square, but the stage is meant to be.
-        let is_captured = figure.is_posed || !skeleton.is_weighted(legs[0][0]);
+        let is_captured = figure.is_posed || asymmetry > 0.005;
         let heading = snap_to_quarter(figure.left.z.atan2(figure.left.x), if is_captured { 20.0 } else { 0.0 });
         figure.left = DVec3::new(heading.cos(), 0.0, heading.sin());
         Some(figure)
@@ -127,15 +128,19 @@ impl Figure {
         self.arms.map(|arm| arm[0])
     }
 
-    fn looks_posed(&self, skeleton: &Skeleton) -> bool {
+    /// How far a limb joint is from its twin's mirror image at most, in leg lengths.
+    fn asymmetry(&self, skeleton: &Skeleton) -> f64 {
         let centre = skeleton.midpoint(self.thighs());
         let at = |joint: NodeId| skeleton.position(joint) - centre;
         let twins = [self.arms, self.legs].into_iter().flat_map(|[left, right]| left.into_iter().zip(right));
-        let lopsided = twins.map(|(left, right)| at(left).reflect(self.left).distance(at(right))).fold(0.0, f64::max);
-        let [thigh, knee, ankle] = self.legs[0].map(at);
-        lopsided > 0.1 * self.leg_length
-            || angle_between(knee - thigh, ankle - knee) > 40f64.to_radians()
-            || angle_between(skeleton.midpoint(self.upper_arms()) - centre, DVec3::Y) > 20f64.to_radians()
+        twins.map(|(left, right)| at(left).reflect(self.left).distance(at(right))).fold(0.0, f64::max) / self.leg_length
+    }
+
+    fn is_hunched(&self, skeleton: &Skeleton) -> bool {
+        let [thigh, knee, ankle] = self.legs[0].map(|joint| skeleton.position(joint));
+        let trunk = skeleton.midpoint(self.upper_arms()) - skeleton.midpoint(self.thighs());
+        angle_between(knee - thigh, ankle - knee) > 40f64.to_radians()
+            || angle_between(trunk, DVec3::Y) > 20f64.to_radians()
     }
 }
 

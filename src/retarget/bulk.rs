@@ -12,7 +12,7 @@ use crate::model::NodeId;
 /// In leg lengths. A body that is lower than this is on its way to resting on the floor.
 const NEAR_FLOOR: f64 = 0.15;
 
-/// The outlines of the trunk, the head and the thighs, each from its joint.
+/// The outlines of the trunk, the head and the thighs, each from its joint, and the knees.
 pub(super) struct Bulk(Vec<(NodeId, Hull)>);
 
 impl Bulk {
@@ -25,7 +25,11 @@ impl Bulk {
             let solid = vertices[joint].iter().filter(|vertex| vertex.y > knees);
             (joint, Hull::around(solid.map(|&vertex| vertex - body.places[joint]), &[-1.0, -0.4, 0.0, 0.4, 1.0]))
         };
-        Self(joints.into_iter().map(hull).collect())
+        let mut hulls: Vec<_> = joints.into_iter().map(hull).filter(|(_, hull)| !hull.is_empty()).collect();
+        if !hulls.is_empty() {
+            hulls.extend(figure.legs.map(|leg| (leg[1], Hull::of(vec![DVec3::ZERO]))));
+        }
+        Self(hulls)
     }
 
     /// The height of the lowest point; infinite for a rig with no mesh.

@@ -6,17 +6,33 @@ use glam::{DQuat, DVec3};
 
 use super::body::Figure;
 use super::frame::{Frame, angle_between};
-use super::timeline::{Timeline, quantile};
+use super::timeline::{Timeline, ease, quantile};
 use crate::geometry::two_bone::swing;
 
 /// In leg lengths a second. A foot plants below the first speed, and stays planted up to the second.
-pub(super) const PLANTED_SPEED: f64 = 0.15;
-const RELEASED_SPEED: f64 = 0.3;
+const PLANTED_SPEED: f64 = 0.2;
+const RELEASED_SPEED: f64 = 0.35;
 
-/// Per foot, left then right, the runs of frames in which it stands still.
-pub(super) struct Contacts {
-    pub(super) runs: [Vec<Range<usize>>; 2],
+/// How one foot moves over the ground.
+pub(super) struct Gait {
+    /// The runs of frames in which it stands still.
+    pub(super) runs: Vec<Range<usize>>,
+    /// From each frame to the next, in leg lengths a second.
+    pub(super) speeds: Vec<f64>,
 }
+
+impl Gait {
+    /// 0 while the foot stands, rising to 1 as it gathers speed: how much a correction may move it unseen.
+    pub(super) fn freedom(&self, frame: usize) -> f64 {
+        let next_run = self.runs.get(self.runs.partition_point(|run| run.end <= frame));
+        let steps = self.speeds.iter().take(frame + 1).skip(frame.saturating_sub(1));
+        let speed = steps.fold(f64::INFINITY, |slowest, &speed| slowest.min(speed));
+        if next_run.is_some_and(|run| run.start <= frame) { 0.0 } else { ease(speed / (2.0 * RELEASED_SPEED)) }
+    }
+}
+
+/// Left, then right.
+pub(super) struct Contacts(pub(super) [Gait; 2]);
 
 impl Contacts {
     pub(super) fn find(figure: &Figure, frames: &[Frame], timeline: &Timeline) -> Self {
@@ -26,15 +42,15 @@ impl Contacts {
         let lower = |step: usize| velocities[usize::from(paths[1][step].y < paths[0][step].y)][step];
         let median = |axis| quantile((0..frames.len() - 1).map(|step| lower(step)[axis]), 0.5).unwrap_or(0.0);
         let ground = DVec3::new(median(0), 0.0, median(2));
-        let runs = velocities.each_ref().map(|velocities| {
+        Self(velocities.each_ref().map(|velocities| {
             let speed = |velocity: &DVec3| velocity.length().min(velocity.distance(ground)) / figure.leg_length;
-            still_runs(&velocities.iter().map(speed).collect::<Vec<_>>(), timeline.frames_in(0.08))
-        });
-        Self { runs }
+            let speeds: Vec<_> = velocities.iter().map(speed).collect();
+            Gait { runs: still_runs(&speeds, timeline.frames_in(0.08)), speeds }
+        }))
     }
 
     fn standing<'a>(&'a self, foot: usize, frames: &'a [Frame]) -> impl Iterator<Item = &'a Frame> + Clone {
-        self.runs[foot].iter().flat_map(|run| &frames[run.clone()])
+        self.0[foot].runs.iter().flat_map(|run| &frames[run.clone()])
     }
 
     /// The height of a planted ankle, on the lowest level that the clip stands on.

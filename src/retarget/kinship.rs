@@ -3,6 +3,7 @@
 use glam::{DQuat, DVec3};
 
 use super::body::{Figure, snap_to_quarter};
+use super::frame::yaw_between;
 use crate::diagnostic::{Error, Result, listed};
 use crate::matching::skeleton::Skeleton;
 use crate::matching::vocabulary::Part;
@@ -27,12 +28,19 @@ impl Kinship {
     pub(super) fn between(source: &Rig, target: &Rig, map: &JointMap) -> Result<Self> {
         let kinship = match (Figure::of(source), Figure::of(target)) {
             (Some(from), Some(to)) => Some(Self::of_humanoids(source, target, map, [from, to])),
+            // A fox's legs may well be named like a human's arms.
+            (Some(_), None) if target.humanoid.is_animal() => None,
+            (None, Some(_)) if source.humanoid.is_animal() => None,
             _ => Self::of_creatures(&source.skeleton, &target.skeleton, map),
         };
         let kinship = kinship.ok_or_else(|| mismatch(source, target, map))?;
         if !(kinship.scale.is_finite() && kinship.scale > 0.0) {
             return Err(Error::new("flat-skeleton", "the bones of one of the rigs have no length")
                 .help("export it again with its rest pose, and with no scale of zero above the skeleton"));
+        }
+        if kinship.figures.is_some_and(|[_, figure]| !stands(&target.skeleton, &figure)) {
+            return Err(Error::new("target-not-upright", "the target does not stand in its bind or rest pose")
+                .help("export it standing in a T-pose or an A-pose, with the right up axis"));
         }
         Ok(kinship)
     }
@@ -55,7 +63,7 @@ impl Kinship {
         Self {
             figures: Some([from, to]),
             hips: [from.hips, to.hips],
-            facing: super::frame::yaw_between(from.left, to.left),
+            facing: yaw_between(from.left, to.left),
             scale,
             is_congruent: body.all(is_same_bone),
         }
@@ -89,6 +97,11 @@ impl Kinship {
     }
 }
 
+fn stands(skeleton: &Skeleton, figure: &Figure) -> bool {
+    let lower_ankle = figure.legs.iter().map(|leg| skeleton.position(leg[2]).y).fold(f64::INFINITY, f64::min);
+    skeleton.midpoint(figure.thighs()).y - lower_ankle > 0.5 * figure.leg_length
+}
+
 /// The ratio of how high the hips stand, which stride follows. For a snake or a fish, that of overall size.
 fn creature_scale(offsets_from_hips: &[(DVec3, DVec3)]) -> f64 {
     let largest = |measure: fn(DVec3) -> f64| {
@@ -105,7 +118,7 @@ fn mismatch(source: &Rig, target: &Rig, map: &JointMap) -> Error {
         match rig.skeleton.bones().count() {
             0 => format!("the {which} has no bones"),
             _ if missing.is_empty() => format!("the {which} is a humanoid"),
-            _ if rig.humanoid.roles().all(|(role, _)| role == Role::Root) => {
+            _ if rig.humanoid.is_animal() => {
                 format!("the {which} is not a humanoid: it has no hips, spine, head, arms and legs that stand upright")
             }
             _ => format!("the {which} has no bone for {}", listed(missing.iter().map(Role::to_string))),

@@ -1,11 +1,10 @@
 //! The IK phase: each foot does what the source's does, scaled to the legs and kept on the floor.
 
-use std::ops::Range;
-
 use glam::{DQuat, DVec3};
 
 use super::align::Stance;
 use super::body::{Body, Figure};
+use super::contacts::Gait;
 use super::foot::{Foot, FootPose};
 use super::frame::Frame;
 use super::timeline::{Timeline, ease, quantile};
@@ -14,6 +13,8 @@ use crate::model::{NodeId, Side};
 
 /// In leg lengths. A planted foot that is lower than this is meant to be on the floor.
 const TOUCHING: f64 = 0.06;
+/// In leg lengths. A foot that is higher than this has no more to do with the floor.
+const AIRBORNE: f64 = 0.4;
 /// In leg lengths.
 const MOST_HIP_DROP: f64 = 0.15;
 /// How much of the way from the source's extension to a locked knee a leg may go. The last of it would pop.
@@ -33,7 +34,7 @@ pub(super) struct Leg {
 
 /// What one foot of the source does, in the target's size and place. Lists are per frame.
 pub(super) struct Footwork<'a> {
-    pub(super) runs: &'a [Range<usize>],
+    pub(super) gait: &'a Gait,
     pub(super) ankles: Vec<DVec3>,
     pub(super) thighs: Vec<DVec3>,
     /// The height of the sole above the floor.
@@ -53,6 +54,19 @@ struct Goal {
     is_held: bool,
 }
 
+impl Footwork<'_> {
+    /// Takes a leg that lies on the floor up with a body that has to rise. One that stands stays behind.
+    pub(super) fn raise_if_lying(&mut self, rises: &[f64], leg_length: f64, timeline: &Timeline) {
+        let lying = |frame: usize| ease(1.0 - (self.thighs[frame].y - self.ankles[frame].y) / (0.3 * leg_length));
+        let raises: Vec<_> = rises.iter().enumerate().map(|(frame, rise)| rise.max(0.0) * lying(frame)).collect();
+        let raises = timeline.hold(&raises, &self.gait.runs, |run| run.iter().sum::<f64>() / run.len() as f64);
+        for (frame, raise) in raises.into_iter().enumerate() {
+            self.ankles[frame].y += raise;
+            self.clearances[frame] += raise;
+        }
+    }
+}
+
 impl Leg {
     pub(super) fn new(body: &Body, figure: &Figure, side: Side, foot: Foot) -> Self {
         let joints @ [thigh, knee, ankle] = figure.legs[side as usize];
@@ -67,45 +81,63 @@ impl Leg {
     }
 
     fn goals(&self, work: &Footwork, frames: &[Frame], floor: f64, timeline: &Timeline) -> Vec<Goal> {
-        // Wider hips mean a wider stance. That offset turns with the pelvis, so it must not while the foot stands.
-        let stance: Vec<_> =
-            frames.iter().zip(&work.thighs).map(|(f, &at)| (f.places[self.joints[0]] - at).with_y(0.0)).collect();
-        let stance = timeline.hold(&stance, work.runs, |run| run.iter().sum::<DVec3>() / run.len() as f64);
+        let offsets = self.offsets(work, frames, timeline);
         let poses: Vec<_> = frames.iter().map(|frame| self.foot.pose_in(frame)).collect();
-        let lifts = self.lifts(work, &poses, floor, timeline);
-        let freedom = freedom(work.runs, timeline);
+        let ankles: Vec<_> = work.ankles.iter().zip(offsets).map(|(ankle, offset)| *ankle + offset).collect();
+        let lifts = self.lifts(work, &ankles, &poses, floor, timeline);
 
         let goals = (0..frames.len()).map(|frame| {
-            let mut ankle = work.ankles[frame] + stance[frame] + DVec3::Y * lifts[frame];
+            let freedom = work.gait.freedom(frame);
+            let mut ankle = ankles[frame] + DVec3::Y * lifts[frame];
             let pose = self.foot.fitted(poses[frame], ankle.y - floor);
-            ankle.y += freedom[frame] * (floor + self.foot.depth(pose) - ankle.y).max(0.0);
+            ankle.y += freedom * (floor + self.foot.depth(pose) - ankle.y).max(0.0);
             let extension = work.extensions[frame];
             Goal {
                 ankle,
                 pose,
                 reach: self.length * (extension + SPARE_REACH * (1.0 - extension)),
                 is_grounded: work.clearances[frame] < TOUCHING * self.length,
-                is_held: freedom[frame] == 0.0,
+                is_held: freedom == 0.0,
             }
         });
         goals.collect()
     }
 
+    /// From where the source's ankle lands to where the target's belongs. Near the floor that is the wider or
+    /// narrower stance of its hips. In the air the leg's own shape matters more than the foot's place.
+    fn offsets(&self, work: &Footwork, frames: &[Frame], timeline: &Timeline) -> Vec<DVec3> {
+        let offsets = frames.iter().enumerate().map(|(at, frame)| {
+            let stance = (frame.places[self.joints[0]] - work.thighs[at]).with_y(0.0);
+            let unsolved = frame.places[self.joints[2]] - work.ankles[at];
+            stance.lerp(unsolved, ease(work.clearances[at] / (AIRBORNE * self.length)))
+        });
+        // The offset turns with the pelvis, which would drag a standing foot along.
+        let offsets = timeline.trail(&offsets.collect::<Vec<_>>(), &work.gait.speeds, 0.1);
+        timeline.hold(&offsets, &work.gait.runs, |run| run.iter().sum::<DVec3>() / run.len() as f64)
+    }
+
     /// How far to raise or lower the ankle so that a standing sole meets the floor: one constant per contact,
     /// since a change during one would be a slide.
-    fn lifts(&self, work: &Footwork, poses: &[FootPose], floor: f64, timeline: &Timeline) -> Vec<f64> {
+    fn lifts(
+        &self,
+        work: &Footwork,
+        ankles: &[DVec3],
+        poses: &[FootPose],
+        floor: f64,
+        timeline: &Timeline,
+    ) -> Vec<f64> {
         let mut needs = vec![0.0; poses.len()];
-        for run in work.runs {
+        for run in &work.gait.runs {
             let height = quantile(work.clearances[run.clone()].iter().copied(), 0.5).unwrap_or(0.0);
             let wanted = height * ease(height / (TOUCHING * self.length) - 1.0);
             let need = run.clone().map(|frame| {
-                let room = work.ankles[frame].y - floor - wanted;
+                let room = ankles[frame].y - floor - wanted;
                 self.foot.depth(self.foot.fitted(poses[frame], room)) - room
             });
             let need = quantile(need, 0.5).unwrap_or(0.0);
             needs[run.clone()].fill(need);
         }
-        timeline.hold(&needs, work.runs, |run| run[0])
+        timeline.hold(&needs, &work.gait.runs, |run| run[0])
     }
 
     /// How far the hips must come down for this leg to reach.
@@ -133,20 +165,6 @@ impl Leg {
         turn_to(&self.subtrees[2], goal.pose.foot);
         turn_to(&self.toe_subtree, goal.pose.toes);
     }
-}
-
-/// Per frame, 0 while the foot stands, easing to 1 as it leaves.
-fn freedom(runs: &[Range<usize>], timeline: &Timeline) -> Vec<f64> {
-    let fade = timeline.frames_in(0.06);
-    let mut freedom = vec![1.0; timeline.len()];
-    for run in runs {
-        let near = run.start.saturating_sub(fade)..(run.end + fade).min(timeline.len());
-        for frame in near {
-            let away = run.start.saturating_sub(frame).max(frame.saturating_sub(run.end - 1));
-            freedom[frame] = ease(away as f64 / fade as f64).min(freedom[frame]);
-        }
-    }
-    freedom
 }
 
 /// Bends the legs to their goals, lowering the hips where they would not reach. `body` is all that hangs on the hips.

@@ -7,7 +7,7 @@ use super::body::{Body, Figure};
 use super::frame::Frame;
 use super::kinship::Kinship;
 use crate::matching::JointMap;
-use crate::matching::humanoid::Trunk;
+use crate::matching::humanoid::{Sided, Trunk};
 use crate::model::{NodeId, Role, Side};
 
 /// A joint of the source, and the turn that poses a target joint like it.
@@ -58,7 +58,7 @@ impl Plan {
         let mut pairs: Vec<_> = map.matches.iter().map(|pair| (pair.to, pair.from)).collect();
         pairs.sort_unstable();
         for (to, from) in pairs {
-            let is_free = !is_structural[to] || kinship.is_congruent || plan.is_on_face_or_ground(target, to);
+            let is_free = !is_structural[to] || kinship.is_congruent || is_on_face_or_ground(target, to);
             if is_free && matches!(plan.drives[to].turn, Turn::Rest) {
                 let own_axes = source.axes[from] * target.axes[to].inverse();
                 let alignment = if has_same_axes { own_axes } else { plan.alignment_above(target, to) };
@@ -67,11 +67,6 @@ impl Plan {
             plan.drives[to].slides_like = is_free.then_some(from);
         }
         plan
-    }
-
-    fn is_on_face_or_ground(&self, target: &Body, node: NodeId) -> bool {
-        let roles = [Role::Root, Role::Jaw, Role::Eye(Side::Left), Role::Eye(Side::Right)];
-        roles.into_iter().any(|role| target.humanoid.get(role) == Some(node))
     }
 
     fn alignment_above(&self, target: &Body, node: NodeId) -> DQuat {
@@ -105,17 +100,21 @@ impl Plan {
                 self.drives[led].turn = Turn::Copy(Lead { joint, alignment });
             }
             self.lay_foot(source, target, figures, side, DQuat::IDENTITY);
-            if !is_congruent {
-                // A Biped hangs its thighs from the spine and its clavicles from the neck, but they do not move with those.
-                self.drives[figures[1].legs[side as usize][0]].carrier = target.skeleton.parent
-                    [figures[1].legs[side as usize][0]]
-                    .filter(|parent| target.humanoid.chain(Trunk::Spine).contains(parent))
-                    .map(|_| figures[1].hips);
-                if let Some(clavicle) = target.humanoid.get(Role::Shoulder(side)) {
-                    let is_on_neck = |parent: &NodeId| target.humanoid.chain(Trunk::Neck).contains(parent);
-                    self.drives[clavicle].carrier =
-                        target.skeleton.parent[clavicle].filter(is_on_neck).map(|_| to.chest());
-                }
+        }
+        if !is_congruent {
+            self.carry_limbs(target, figures[1].hips, to.chest());
+        }
+    }
+
+    /// A Biped hangs its thighs from the spine and its clavicles from the neck, but they do not move with those.
+    fn carry_limbs(&mut self, target: &Body, hips: NodeId, chest: NodeId) {
+        for (role, trunk, carrier) in
+            [(Role::UpperLeg as Sided, Trunk::Spine, hips), (Role::Shoulder, Trunk::Neck, chest)]
+        {
+            for joint in target.humanoid.both(role).into_iter().flatten() {
+                let hangs_on_trunk =
+                    target.skeleton.parent[joint].is_some_and(|p| target.humanoid.chain(trunk).contains(&p));
+                self.drives[joint].carrier = hangs_on_trunk.then_some(carrier);
             }
         }
     }
@@ -148,6 +147,11 @@ impl Plan {
         }
         to
     }
+}
+
+fn is_on_face_or_ground(body: &Body, node: NodeId) -> bool {
+    let roles = [Role::Root, Role::Jaw, Role::Eye(Side::Left), Role::Eye(Side::Right)];
+    roles.into_iter().any(|role| body.humanoid.get(role) == Some(node))
 }
 
 fn held_place(body: &Body, frame: &Frame, node: NodeId, holder: Option<NodeId>) -> DVec3 {

@@ -7,7 +7,7 @@ use glam::DVec3;
 use serde::Serialize;
 
 use super::bipeds::Bipeds;
-use super::contacts::PLANTED_SPEED;
+
 use super::frame::{Frame, angle_between};
 use super::plan::Turn;
 use super::retargeter::Retargeter;
@@ -15,6 +15,9 @@ use super::timeline::Timeline;
 use crate::diagnostic::{Diagnostic, listed, printable};
 use crate::matching::MatchRule;
 use crate::model::{Clip, NodeId, Property, Track};
+
+/// Slide is measured while the source's ankle is slower than this, in leg lengths a second.
+const STILL_SPEED: f64 = 0.15;
 
 /// What [`retarget`](super::retarget) did.
 #[derive(Clone, Debug, Serialize)]
@@ -122,7 +125,7 @@ impl ClipQuality {
             timeline.velocities(&path).into_iter().map(move |velocity| velocity.length() / figures[rig].leg_length)
         };
         let steps = (0..2).flat_map(|side| speeds(0, side).zip(speeds(1, side)));
-        self.added_slide = mean(steps.filter(|&(from, _)| from < PLANTED_SPEED).map(|(from, to)| to - from));
+        self.added_slide = mean(steps.filter(|&(from, _)| from < STILL_SPEED).map(|(from, to)| to - from));
 
         let sunk =
             |frame: &Frame| feet.map(|foot| floor + foot.depth(foot.pose_in(frame)) - frame.places[foot.ankle].y);
@@ -135,8 +138,8 @@ fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
     (count > 0).then(|| sum / f64::from(count))
 }
 
-/// A warning for each bone whose name fits several of the target's.
-pub(super) fn doubts(Retargeter { source, target, map, .. }: &Retargeter) -> Vec<Diagnostic> {
+/// Warnings for what had to be guessed about the rigs, or could not be.
+pub(super) fn doubts(Retargeter { source, target, map, kinship, .. }: &Retargeter) -> Vec<Diagnostic> {
     let doubts = map.ambiguous.iter().filter(|doubt| source.skeleton.is_bone(doubt.from)).map(|doubt| {
         let candidates = listed(doubt.candidates.iter().map(|&joint| target.skeleton.name(joint)));
         let name = source.skeleton.name(doubt.from);
@@ -146,7 +149,12 @@ pub(super) fn doubts(Retargeter { source, target, map, .. }: &Retargeter) -> Vec
         )
         .help("give the bones distinct names")
     });
-    doubts.collect()
+    let posed = kinship.figures.filter(|_| !kinship.is_congruent).into_iter().flatten().zip(["source", "target"]);
+    let posed = posed.filter(|(figure, _)| figure.is_posed).map(|(_, which)| {
+        Diagnostic::new("posed-rest", format!("the {which} rests in mid-action, so its neutral stance is estimated"))
+            .help("if the back, head or feet look off, export it with its skin, or with a T-pose as its rest pose")
+    });
+    doubts.chain(posed).collect()
 }
 
 /// Warnings for the source's animation that reaches nothing in the target.

@@ -31,7 +31,7 @@ impl Staging {
         let seen = contacts.ankle_floor(figure, motion).or_else(|| quantile(ankles, 0.02)).unwrap_or(rest.y);
         let stands_on_zero = !figure.is_posed && (0.0..0.45).contains(&(rest.y / leg));
         let targets = self.target_origin.y / self.scale;
-        let height = if is_congruent && (seen - targets).abs() < 0.1 * leg {
+        let height = if is_congruent && [seen, rest.y].iter().any(|height| (height - targets).abs() < 0.05 * leg) {
             targets
         } else if stands_on_zero && seen > rest.y + 0.2 * leg {
             // The whole clip is in the air, or on top of something.

@@ -63,6 +63,29 @@ impl Timeline {
         (0..self.len()).map(|frame| around(frame).map(|(offset, at)| weight(offset) * peaks[at]).sum()).collect()
     }
 
+    /// Smooths the values over the distance that something travels at `speeds`, so that they change only as it moves.
+    pub(super) fn trail(&self, values: &[DVec3], speeds: &[f64], distance: f64) -> Vec<DVec3> {
+        let last = self.len() - 1;
+        let pass = |frame_at: &dyn Fn(usize) -> usize| {
+            let mut trailing = vec![values[frame_at(0)]; self.len()];
+            // A loop's second lap starts where its first ended.
+            for _lap in 0..1 + usize::from(self.is_loop) {
+                trailing[frame_at(0)] = trailing[frame_at(last)];
+                for (from, to) in (0..last).map(|step| (frame_at(step), frame_at(step + 1))) {
+                    let kept = (-speeds[from.min(to)] / (self.rate * distance)).exp();
+                    trailing[to] = values[to].lerp(trailing[from], kept);
+                }
+            }
+            trailing
+        };
+        let (forwards, backwards) = (pass(&|step| step), pass(&|step| last - step));
+        let mut smooth: Vec<_> = forwards.into_iter().zip(backwards).map(|(a, b)| a.midpoint(b)).collect();
+        if self.is_loop {
+            smooth[last] = smooth[0];
+        }
+        smooth
+    }
+
     fn wrapped(&self, frame: isize) -> usize {
         let last = self.len() as isize - 1;
         (if self.is_loop && last > 0 { frame.rem_euclid(last) } else { frame.clamp(0, last) }) as usize

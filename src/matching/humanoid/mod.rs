@@ -65,7 +65,7 @@ impl Humanoid {
         for side in Side::BOTH {
             fingers::find(skeleton, side, &mut humanoid);
         }
-        if declared.found.is_empty() && humanoid.is_animal(skeleton) { Self::default() } else { humanoid }
+        if declared.found.is_empty() && humanoid.has_animal_build(skeleton) { Self::default() } else { humanoid }
     }
 
     pub(crate) fn get(&self, role: Role) -> Option<NodeId> {
@@ -100,6 +100,11 @@ impl Humanoid {
             .collect()
     }
 
+    /// Whether the rig has nothing of a humanoid.
+    pub(crate) fn is_animal(&self) -> bool {
+        self.found.is_empty()
+    }
+
     /// The joints that make up the body, which leaves out the root.
     pub(super) fn joints(&self) -> impl Iterator<Item = NodeId> + '_ {
         let body = self.roles().filter(|&(role, _)| role != Role::Root).map(|(_, joint)| joint);
@@ -129,7 +134,7 @@ impl Humanoid {
     }
 
     /// Riggers give foxes arms and birds thighs, but their backs lie across their legs.
-    fn is_animal(&self, skeleton: &Skeleton) -> bool {
+    fn has_animal_build(&self, skeleton: &Skeleton) -> bool {
         let middle = |role| self.both(role).map(|pair| skeleton.midpoint(pair));
         let (Some(thighs), Some(feet)) = (middle(Role::UpperLeg), middle(Role::Foot)) else {
             let ends_leg =

@@ -131,14 +131,14 @@ fn hinges<'a>(skeleton: &Skeleton, chains: &'a Chains, last: usize) -> Vec<Limbs
 /// Scored by how far down they reach.
 fn as_legs<'a>(skeleton: &Skeleton, chains: &'a Chains) -> Option<(f64, Limbs<'a>)> {
     let legs = hinges(skeleton, chains, chains.links.len() - 1).into_iter().next()?;
-    let [hip, knee, ankle] = legs.joints().map(|twins| skeleton.midpoint(twins).y);
-    let lowest = skeleton.bones().filter(|&bone| skeleton.is_above(chains.fork, bone));
+    let [hip, knee, _] = legs.joints().map(|twins| skeleton.midpoint(twins).y);
+    // In mid-stride only one foot is down.
+    let ankle = legs.joints()[2].into_iter().map(|joint| skeleton.position(joint).y).fold(f64::INFINITY, f64::min);
+    let lowest = skeleton.bones().filter(|&bone| skeleton.is_weighted(bone) || skeleton.is_above(chains.fork, bone));
     let lowest = lowest.map(|bone| skeleton.position(bone).y).fold(ankle, f64::min);
     // IK controls hang from a root on the ground, and lowered arms end well above it.
     let stands = skeleton.position(chains.fork).y > knee && ankle - lowest < 0.7 * (hip - ankle);
-    let is_lowest =
-        skeleton.bones().all(|bone| !skeleton.is_weighted(bone) || skeleton.position(bone).y > 2.0 * ankle - hip);
-    (stands && is_lowest && hip - ankle > 0.5 * legs.length(skeleton)).then_some((hip - ankle, legs))
+    (stands && hip - ankle > 0.5 * legs.length(skeleton)).then_some((hip - ankle, legs))
 }
 
 /// Scored by length, and far higher with fingers, so that wings and pigtails lose.

@@ -21,7 +21,7 @@ pub(super) fn find(skeleton: &Skeleton, humanoid: &mut Humanoid) {
 
     let named_head = sole(skeleton, Part::Head, None, |head| arms.is_none_or(|arms| skeleton.is_above(arms, head)));
     assign(humanoid, Role::Head, named_head.or_else(|| head_by_shape(skeleton, humanoid, arms?)));
-    assign(humanoid, Role::Hips, hips(skeleton, legs, arms));
+    assign(humanoid, Role::Hips, hips(skeleton, humanoid, legs, arms));
     assign(humanoid, Role::Root, root(skeleton, humanoid));
 
     (humanoid.spine, humanoid.neck) = chains(skeleton, humanoid, arms);
@@ -42,13 +42,26 @@ fn is_central(skeleton: &Skeleton, joint: NodeId, part: Part) -> bool {
     skeleton.names[joint].part == Some(part) && skeleton.names[joint].side.is_none()
 }
 
-/// Where the legs and the spine part. A Biped hangs its thighs from the spine, so a name can move it up.
-fn hips(skeleton: &Skeleton, legs: Option<NodeId>, arms: Option<NodeId>) -> Option<NodeId> {
+/// Where the legs and the spine part, unless that is a Biped's spine, from which it hangs its thighs.
+fn hips(skeleton: &Skeleton, humanoid: &Humanoid, legs: Option<NodeId>, arms: Option<NodeId>) -> Option<NodeId> {
     let Some(legs) = legs else { return sole(skeleton, Part::Hip, None, |_| true) };
     let upper_body = arms.or_else(|| sole(skeleton, Part::Spine, None, |_| true));
     let fork = upper_body.map_or(Some(legs), |upper_body| skeleton.fork(legs, upper_body))?;
-    let named = skeleton.parent[fork].filter(|&above| is_central(skeleton, above, Part::Hip));
-    Some(named.filter(|_| is_central(skeleton, fork, Part::Spine)).unwrap_or(fork))
+    let thighs = skeleton.midpoint(humanoid.both(Role::UpperLeg)?);
+    let is_pelvis = |&above: &NodeId| match skeleton.names[fork].part {
+        Some(part) => part == Part::Spine && is_central(skeleton, above, Part::Hip),
+        None => skeleton.position(above).distance(thighs) < 0.1 * skeleton.position(fork).distance(thighs),
+    };
+    Some(skeleton.parent[fork].filter(is_pelvis).unwrap_or(fork))
+}
+
+/// Whether the arms part at an unnamed joint well above them: a Biped's neck, from which it hangs its clavicles.
+fn arms_hang_on_neck(skeleton: &Skeleton, humanoid: &Humanoid, fork: NodeId) -> bool {
+    let both = humanoid.both(Role::Shoulder).zip(skeleton.parent[fork]).filter(|_| skeleton.names[fork].part.is_none());
+    both.is_some_and(|(clavicles, below)| {
+        let bone = skeleton.position(fork) - skeleton.position(below);
+        (skeleton.position(fork) - skeleton.midpoint(clavicles)).dot(bone) > 0.1 * bone.length_squared()
+    })
 }
 
 /// An ancestor of the hips that lies on the ground. Without legs to measure by, only a name can tell.
@@ -84,7 +97,8 @@ fn chains(skeleton: &Skeleton, humanoid: &Humanoid, arms: Option<NodeId>) -> (Ve
     path.retain(|&joint| !is_central(skeleton, joint, Part::Hip));
 
     let is_neck = |&joint: &NodeId| Some(joint) == humanoid.get(Role::Neck) || is_central(skeleton, joint, Part::Neck);
-    let past_arms = path.iter().position(|&joint| Some(joint) == arms).map(|chest| chest + 1);
+    let fork = path.iter().position(|&joint| Some(joint) == arms);
+    let past_arms = fork.map(|at| if at > 0 && arms_hang_on_neck(skeleton, humanoid, path[at]) { at } else { at + 1 });
     let neck = path.split_off(path.iter().position(is_neck).or(past_arms).unwrap_or(path.len()));
     (path, neck)
 }
@@ -104,6 +118,9 @@ fn head_by_shape(skeleton: &Skeleton, humanoid: &Humanoid, chest: NodeId) -> Opt
     let climb = |&joint: &NodeId| only(branches(joint)).filter(|&child| height(child) >= height(joint));
     let mut path: Vec<_> = std::iter::successors(Some(first), climb).take(8).collect();
 
+    if arms_hang_on_neck(skeleton, humanoid, chest) {
+        path.insert(0, chest);
+    }
     if let [.., neck, head, last] = path[..] {
         // A marker moves less of the mesh than the head. Where no weights tell, a skull is longer than a neck bone.
         let is_marker = match skeleton.vertex_counts[head].cmp(&skeleton.vertex_counts[last]) {
