@@ -1,0 +1,90 @@
+//! Planted feet and the floor.
+
+use sinew::Scene;
+use sinew::glam::{DQuat, dvec3};
+use sinew::retarget::{RetargetOptions, retarget};
+
+use crate::rigs::{ADULT, DWARF, RATE, Rig, STRIDE, place, retargeted};
+
+fn lowest_vertex(scene: &Scene, frame: usize) -> f64 {
+    let pose = scene.pose_at(&scene.clips[0], frame as f64 / RATE);
+    let vertices = scene.posed_vertices(scene.node_named("Body").unwrap(), &pose, &scene.node_to_world(&pose));
+    vertices.iter().map(|vertex| vertex.y).fold(f64::INFINITY, f64::min)
+}
+
+/// How far the left foot gets from where it planted, while the ground moves by at some speed.
+fn slide(scene: &Scene, ground_speed: f64) -> f64 {
+    let on_ground = |frame: usize| place(scene, frame, "foot_l") + dvec3(0.0, 0.0, ground_speed * frame as f64 / RATE);
+    (0..=15).map(|frame| on_ground(frame).distance(on_ground(0))).fold(0.0, f64::max)
+}
+
+fn shifted(poses: &[Rig], by: impl Fn(f64) -> [f64; 3]) -> Vec<Rig> {
+    let mut poses = poses.to_vec();
+    for (frame, pose) in poses.iter_mut().enumerate() {
+        pose.joints[1..].iter_mut().for_each(|joint| joint.at += sinew::glam::DVec3::from(by(frame as f64 / RATE)));
+    }
+    poses
+}
+
+#[test]
+fn a_planted_foot_stays_put_and_on_the_floor() {
+    let rig = Rig::human(ADULT);
+    // A capture has no mesh, and its floor is rarely where its rest pose says.
+    for source in [rig.playing(&rig.walk()), rig.clone().bare().playing(&shifted(&rig.walk(), |_| [0.0, -0.11, 0.0]))] {
+        let result = retargeted(&source, Rig::human(DWARF).rerolled(1).scene());
+        assert!(slide(&result, 0.0) < 1e-4);
+        assert!((0..=30).all(|frame| lowest_vertex(&result, frame).abs() < 1e-3));
+    }
+}
+
+#[test]
+fn without_ik_the_same_foot_slides_and_the_report_says_so() {
+    let (rig, mut target) = (Rig::human(ADULT), Rig::human(DWARF).scene());
+    let mut options = RetargetOptions::default();
+    options.no_ik = true;
+    let result = retarget(&rig.playing(&rig.walk()), &target, &options).unwrap().value;
+    target.clips = result.clips;
+    assert!(slide(&target, 0.0) > 0.01);
+    assert!(result.report.clips[0].added_slide.unwrap() > 0.05);
+}
+
+#[test]
+fn a_loop_in_place_keeps_its_footing_and_its_seam() {
+    let rig = Rig::human(ADULT);
+    let source = rig.playing(&shifted(&rig.walk(), |time| [0.0, 0.0, -STRIDE * time]));
+    let result =
+        retargeted(&source, Rig::human(DWARF).down_to(&["head", "hand_l", "hand_r", "ball_l", "ball_r"]).scene());
+    assert!(slide(&result, STRIDE * (DWARF.thigh + DWARF.shin) / (ADULT.thigh + ADULT.shin)) < 1e-4);
+    for name in ["pelvis", "calf_l", "calf_r", "ball_l", "ball_r"] {
+        assert!(place(&result, 0, name).distance(place(&result, 30, name)) < 1e-4, "{name}");
+    }
+}
+
+#[test]
+fn a_jump_leaves_the_floor() {
+    let rig = Rig::human(ADULT);
+    let jump = shifted(&vec![rig.clone(); 31], |time| [0.0, (0.43 - 5.0 * (time - 0.5).powi(2)).max(0.0), 0.0]);
+    let result = retargeted(&rig.playing(&jump), Rig::human(DWARF).scene());
+    assert!(lowest_vertex(&result, 0).abs() < 1e-4);
+    assert!((lowest_vertex(&result, 15) - 0.23).abs() < 1e-3);
+}
+
+#[test]
+fn a_long_foot_tilts_rather_than_going_through_the_floor() {
+    let rig = Rig::human(ADULT);
+    let on_toes =
+        ["foot_l", "foot_r"].iter().fold(rig.clone(), |pose, foot| pose.bent(foot, DQuat::from_rotation_x(0.4)));
+    let poses = shifted(&vec![on_toes; 4], |_| [0.0, 0.072, 0.0]);
+    let result = retargeted(&rig.playing(&poses), Rig::human(DWARF).scene());
+    assert!(lowest_vertex(&result, 2).abs() < 1e-3);
+    assert!(place(&result, 2, "foot_l").y > 0.1);
+}
+
+#[test]
+fn a_stout_body_lies_on_the_floor_and_not_in_it() {
+    let (rig, mut stout) = (Rig::human(ADULT), Rig::human(DWARF));
+    stout.vertices.push(("spine_03".into(), stout.at("spine_03") - dvec3(0.0, 0.0, 0.3)));
+    let supine = rig.clone().bent("pelvis", DQuat::from_rotation_x(-std::f64::consts::FRAC_PI_2));
+    let result = retargeted(&rig.playing(&shifted(&vec![supine; 4], |_| [0.0, -0.86, 0.0])), stout.scene());
+    assert!((place(&result, 2, "spine_03").y - 0.3).abs() < 1e-3);
+}

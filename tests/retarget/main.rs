@@ -1,0 +1,11 @@
+//! Bone matching and retargeting.
+
+mod command;
+mod creatures;
+mod feet;
+mod matching;
+mod rigs;
+mod roles;
+#[path = "../support/mod.rs"]
+mod support;
+mod transfer;
