@@ -126,6 +126,13 @@ impl<T> Warned<T> {
         self.value
     }
 
+    /// Joins results that were made in parallel. If several failed, the error is that of the first.
+    pub(crate) fn gather(results: Vec<Result<Self>>) -> Result<Warned<Vec<T>>> {
+        let mut warnings = Vec::new();
+        let values = results.into_iter().map(|result| Ok(result?.drain_into(&mut warnings))).collect::<Result<_>>()?;
+        Ok(Warned { value: values, warnings })
+    }
+
     /// Changes the result, and keeps the warnings.
     pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Warned<U> {
         Warned { value: change(self.value), warnings: self.warnings }

@@ -5,6 +5,7 @@
 
 pub mod compress;
 mod diagnostic;
+pub mod edit;
 pub mod export;
 mod files;
 mod gather;
@@ -18,7 +19,6 @@ pub mod model;
 pub mod pipeline;
 pub mod rebind;
 pub mod retarget;
-pub mod tidy;
 
 pub use diagnostic::{Diagnostic, Error, Result, Warned};
 pub use length::Length;

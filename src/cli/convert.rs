@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use sinew::edit::EditOptions;
 use sinew::import::ImportOptions;
-use sinew::tidy::TidyOptions;
 use sinew::{Result, pipeline};
 
 use super::Console;
@@ -18,9 +18,9 @@ pub(super) struct Args {
     #[command(flatten)]
     import: ImportOptions,
     #[command(flatten)]
-    tidy: TidyOptions,
+    edit: EditOptions,
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
-    Ok(console.report(&pipeline::convert(&args.inputs, &args.output, &args.import, &args.tidy)?))
+    Ok(console.report(&pipeline::convert(&args.inputs, &args.output, &args.import, &args.edit)?))
 }

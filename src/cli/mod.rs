@@ -1,5 +1,6 @@
 //! Parses flags, calls the library and prints.
 
+mod build;
 mod console;
 mod convert;
 mod inspect;
@@ -26,6 +27,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Build the characters of a sinew.toml: import, rebind, retarget and pack
+    Build(build::Args),
     /// Print a file's skeleton
     Skeleton(skeleton::Args),
     /// List a file's meshes, skins, clips and materials
@@ -45,6 +48,7 @@ pub(crate) fn run() -> ExitCode {
     let console = Console { json };
     let finished = match command {
         Command::Convert(args) => convert::run(args, &console),
+        Command::Build(args) => build::run(args, &console),
         Command::Skeleton(args) => skeleton::run(args, &console),
         Command::Inspect(args) => inspect::run(args, &console),
         Command::Rebind(args) => rebind::run(args, &console),

@@ -5,7 +5,7 @@ mod gltf;
 
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::{Error, Result, Warned};
+use crate::diagnostic::{Diagnostic, Error, Result, Warned};
 use crate::files::{self, OutputFile};
 use crate::model::Scene;
 
@@ -32,16 +32,20 @@ fn write_except(scene: &Scene, path: &Path, inputs: &[PathBuf]) -> Result<Warned
 /// The file at `path` and any that go beside it, in memory.
 pub(crate) fn encode(scene: &Scene, path: &Path) -> Result<Warned<Vec<OutputFile>>> {
     let encoder = encoder_for(path)?;
-    let outputs = scene.validate().and_then(|()| encoder(scene, path)).map_err(|error| error.in_file(path))?;
+    let mut outputs = scene.validate().and_then(|()| encoder(scene, path)).map_err(|error| error.in_file(path))?;
+    if scene.avatar.is_some() && !files::extension_of(path).starts_with("vrm") {
+        let message = "the VRM data is left out: licence, humanoid table, expressions, spring bones and constraints";
+        outputs.warnings.push(Diagnostic::new("dropped-vrm-data", message).help("write a `.vrm` file to keep it"));
+    }
     Ok(outputs.in_file(path))
 }
 
 fn encoder_for(path: &Path) -> Result<Encoder> {
     match &*files::extension_of(path) {
-        "glb" | "gltf" => Ok(gltf::encode),
+        "glb" | "gltf" | "vrm" | "vrma" => Ok(gltf::encode),
         "fbx" => Ok(fbx::encode),
         _ => Err(Error::new("unknown-output-format", "the output's extension names no format that sinew writes")
-            .help("end the name in `.glb`, `.gltf` or `.fbx`; `sinew pack` writes `.rig`, `.skin` and `.clip` files")
+            .help("end the name in `.glb`, `.gltf`, `.vrm` or `.fbx`; `sinew pack` writes `.rig`, `.skin` and `.clip` files")
             .in_file(path)),
     }
 }

@@ -87,10 +87,7 @@ pub fn read(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Warned<Sc
 
 /// Reads several files at once. If more than one is bad, the error is that of the first.
 pub(crate) fn read_all(paths: &[PathBuf], options: &ImportOptions) -> Result<Warned<Vec<Scene>>> {
-    let results: Vec<_> = paths.par_iter().map(|path| read(path, options)).collect();
-    let mut warnings = Vec::new();
-    let scenes = results.into_iter().map(|result| Ok(result?.drain_into(&mut warnings))).collect::<Result<_>>()?;
-    Ok(Warned { value: scenes, warnings })
+    Warned::gather(paths.par_iter().map(|path| read(path, options)).collect())
 }
 
 /// [`read_all`], except that any `.rig`, `.skin` and `.clip` files make up one scene, which comes first.

@@ -141,7 +141,7 @@ impl MeshSummary {
         Self {
             name: scene.nodes[node].name.clone(),
             vertices: each(|primitive| primitive.positions.len()).sum(),
-            triangles: each(|primitive| primitive.triangles().len()).sum(),
+            triangles: mesh.triangle_count(),
             skin: scene.nodes[node].skin,
             max_influences: each(|primitive| primitive.influences.per_vertex).max().unwrap_or(0),
             uv_sets: each(|primitive| primitive.uv_sets.len()).max().unwrap_or(0),

@@ -2,7 +2,17 @@
 
 use glam::{DAffine3, DVec3};
 
-use super::{Mesh, MorphClass, NodeId, Property, Scene};
+use super::{Avatar, Mesh, MorphClass, NodeId, Property, Scene};
+
+const CAMERA_AND_LIGHT_LENGTHS: [&str; 7] = [
+    "/range",
+    "/perspective/znear",
+    "/perspective/zfar",
+    "/orthographic/znear",
+    "/orthographic/zfar",
+    "/orthographic/xmag",
+    "/orthographic/ymag",
+];
 
 impl Scene {
     /// Multiplies every length by a positive factor, leaving node scales as they are.
@@ -10,6 +20,17 @@ impl Scene {
         let scale = |length: &mut f32| *length = (f64::from(*length) * factor) as f32;
         for node in &mut self.nodes {
             node.rest.translation.as_mut().iter_mut().for_each(scale);
+            for object in node.camera.iter_mut().chain(&mut node.light) {
+                for pointer in CAMERA_AND_LIGHT_LENGTHS {
+                    object
+                        .pointer_mut(pointer)
+                        .into_iter()
+                        .for_each(|value| *value = value.as_f64().map(|n| n * factor).into());
+                }
+            }
+        }
+        if let Some(avatar) = &mut self.avatar {
+            avatar.length_factor *= factor;
         }
         for mesh in &mut self.meshes {
             mesh.transform(DAffine3::from_scale(DVec3::splat(factor)));
@@ -27,7 +48,7 @@ impl Scene {
     /// Keeps only the nodes in `order`, in that order, and returns each old node's new number.
     ///
     /// `order` must list parents first, and hold the ancestors and the skin joints of every node in
-    /// it. The tracks of the other nodes go, and so do skins that lose a joint.
+    /// it. The tracks of the other nodes go, and so do a skin or an avatar that loses a node.
     pub(crate) fn select_nodes(&mut self, order: &[NodeId]) -> Vec<Option<NodeId>> {
         let mut new_id = vec![None; self.nodes.len()];
         for (new, &old) in order.iter().enumerate() {
@@ -41,11 +62,13 @@ impl Scene {
         self.nodes = order.iter().map(|&old| std::mem::take(&mut self.nodes[old])).collect();
         for node in &mut self.nodes {
             node.parent = node.parent.and_then(|parent| new_id[parent]);
+            node.covers.retain_mut(|cover| new_id[cover.node].map(|covered| cover.node = covered).is_some());
             node.skin = node.skin.and_then(|skin| new_skin[skin]);
         }
         for clip in &mut self.clips {
             clip.tracks.retain_mut(|track| new_id[track.node].map(|node| track.node = node).is_some());
         }
+        self.avatar.take_if(|avatar| !avatar.nodes_mut().all(|node| new_id[*node].map(|new| *node = new).is_some()));
         new_id
     }
 
@@ -80,9 +103,11 @@ impl Scene {
     pub(crate) fn drop_unused_resources(&mut self) {
         retain_used(&mut self.meshes, self.nodes.iter_mut().filter_map(|node| node.mesh.as_mut()));
         let primitives = self.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives);
-        retain_used(&mut self.materials, primitives.filter_map(|primitive| primitive.material.as_mut()));
+        let materials = primitives.filter_map(|primitive| primitive.material.as_mut());
+        retain_used(&mut self.materials, materials.chain(self.avatar.iter_mut().flat_map(Avatar::materials_mut)));
         let textures = self.materials.iter_mut().flat_map(|material| material.textures_mut());
-        retain_used(&mut self.images, textures.map(|texture| &mut texture.image));
+        let images = textures.map(|texture| &mut texture.image);
+        retain_used(&mut self.images, images.chain(self.avatar.iter_mut().flat_map(Avatar::images_mut)));
     }
 
     /// Marks every morph target that some clip changes.

@@ -19,6 +19,11 @@ pub struct Mesh {
 }
 
 impl Mesh {
+    /// The triangles of all its primitives.
+    pub fn triangle_count(&self) -> usize {
+        self.primitives.iter().map(|primitive| primitive.triangles().len()).sum()
+    }
+
     /// Moves the vertices into another space, and turns the faces round if that mirrors them.
     pub fn transform(&mut self, mesh_to_new: DAffine3) {
         for primitive in &mut self.primitives {

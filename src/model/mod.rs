@@ -3,6 +3,7 @@
 //! Lengths are metres, Y is up and the axes are right-handed, as in glTF. Parts refer to each other
 //! by their index in the [`Scene`]'s lists.
 
+mod avatar;
 mod clip;
 mod edit;
 mod material;
@@ -13,10 +14,12 @@ mod pose;
 mod role;
 mod validate;
 
+pub use avatar::Avatar;
+pub(crate) use avatar::Link;
 pub use clip::{Clip, Curve, Event, Interpolation, Property, Track};
 pub use material::{AlphaMode, Image, ImageFormat, Material, Sampler, Texture, UvTransform, Wrap};
 pub use mesh::{Influence, Influences, Mesh, Morph, MorphClass, MorphDeltas, Primitive, Skin, Topology};
-pub use node::{Node, NodeKind};
+pub use node::{Cover, Node, NodeKind};
 pub use pose::Pose;
 pub use role::{Finger, Role, Side};
 pub use sinew_formats::Transform;
@@ -45,6 +48,8 @@ pub struct Scene {
     pub clips: Vec<Clip>,
     /// The direction that the character faces, where the file's format lays it down.
     pub declared_forward: Option<glam::Vec3>,
+    /// What a VRM file has besides its glTF.
+    pub avatar: Option<Avatar>,
     /// The copyright notice of the source file.
     pub copyright: Option<String>,
     /// The file's own user data.

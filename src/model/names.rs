@@ -13,6 +13,15 @@ impl Scene {
         })
     }
 
+    pub(crate) fn require_clips(&self) -> Result<()> {
+        if !self.clips.is_empty() {
+            return Ok(());
+        }
+        Err(Error::new("no-clips", "the file has no clips")
+            .help("name a file that was exported with its animation")
+            .in_source_of(self))
+    }
+
     /// Keeps the named clips, in the order named. With no names, keeps them all.
     pub fn keep_clips(&mut self, names: &[String]) -> Result<()> {
         if !names.is_empty() {

@@ -20,6 +20,8 @@ pub struct Node {
     pub skin: Option<usize>,
     /// Overrides the mesh's own morph weights, unless it is empty.
     pub morph_weights: Vec<f32>,
+    /// The triangles of other nodes that need not be drawn while this one is.
+    pub covers: Vec<Cover>,
     /// A camera, as a glTF camera object: it looks down the node's −Z.
     pub camera: Option<Json>,
     /// A light, as a `KHR_lights_punctual` light object: it shines down the node's −Z.
@@ -38,6 +40,15 @@ impl Node {
     pub fn shows_rigid_mesh(&self) -> bool {
         self.mesh.is_some() && self.skin.is_none()
     }
+}
+
+/// Some triangles that a garment keeps out of sight.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cover {
+    /// The node whose mesh has them.
+    pub node: NodeId,
+    /// In increasing order, counted through that mesh's primitives one after another.
+    pub triangles: Vec<u32>,
 }
 
 /// What a node is for.

@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Clip, Interpolation, Material, Mesh, Node, NodeId, Primitive, Property, Scene, Skin, Topology, Track};
+use super::{
+    Clip, Cover, Interpolation, Material, Mesh, Node, NodeId, Primitive, Property, Scene, Skin, Topology, Track,
+};
 use crate::diagnostic::{Error, Result};
 
 type Checked = Result<(), &'static str>;
@@ -74,6 +76,7 @@ impl Scene {
         let rest = node.rest;
         require(finite(&[rest.translation, rest.scale]), "the transform holds a number that is not finite")?;
         require(rest.rotation.is_normalized(), "the rotation is not a unit quaternion")?;
+        require(node.covers.iter().all(|cover| self.can_be_covered(cover)), "it covers triangles that do not exist")?;
         let Some(mesh) = node.mesh else {
             return require(
                 node.skin.is_none() && node.morph_weights.is_empty(),
@@ -94,6 +97,12 @@ impl Scene {
                 "a vertex names a joint that its skin lacks",
             )
         })
+    }
+
+    fn can_be_covered(&self, Cover { node, triangles }: &Cover) -> bool {
+        let mesh = self.nodes.get(*node).and_then(|node| self.meshes.get(node.mesh?));
+        let count = mesh.map_or(0, Mesh::triangle_count);
+        triangles.is_sorted_by(|a, b| a < b) && triangles.last().is_none_or(|&last| (last as usize) < count)
     }
 
     fn check_clip(&self, clip: &Clip) -> Checked {

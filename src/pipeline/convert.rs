@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::Written;
 use crate::diagnostic::{Diagnostic, Error, Result, Warned};
+use crate::edit::{self, EditOptions, EditReport};
 use crate::gather::{add_clips, name_takes_after_file};
 use crate::import::{self, ImportOptions};
 use crate::model::Scene;
-use crate::tidy::{self, TidyOptions, TidyReport};
 
 /// Reads the first input, adds the clips of the others to its skeleton, and writes the result.
 ///
@@ -16,14 +16,14 @@ pub fn convert(
     inputs: &[PathBuf],
     output: &Path,
     import: &ImportOptions,
-    tidy: &TidyOptions,
-) -> Result<Warned<Written<TidyReport>>> {
+    edit: &EditOptions,
+) -> Result<Warned<Written<EditReport>>> {
     let mut import = import.clone();
-    import.parts.textures &= !tidy.drop_meshes;
-    import.parts.clips &= !tidy.drop_clips;
+    import.parts.textures &= !edit.drop_meshes;
+    import.parts.clips &= !edit.drop_clips;
     let mut warnings = Vec::new();
     let mut scene = gather(import::read_models(inputs, &import)?.drain_into(&mut warnings), &mut warnings)?;
-    let report = tidy::tidy(&mut scene, tidy)?.drain_into(&mut warnings);
+    let report = edit::edit(&mut scene, edit)?.drain_into(&mut warnings);
     Written::export(&scene, output, report, warnings)
 }
 

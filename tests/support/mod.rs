@@ -6,7 +6,9 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use sinew::glam::DVec3;
 use sinew::import::{self, ImportOptions};
+use sinew::model::Pose;
 use sinew::{Scene, export};
 
 /// A file in the repository's `samples` folder.
@@ -78,5 +80,54 @@ impl Scratch {
         assert_eq!(output.status.code(), Some(1), "{args:?}: {message}");
         assert_eq!(self.list(""), before, "{args:?} left files behind");
         message
+    }
+}
+
+/// One of the repository's samples, imported.
+pub fn sample_scene(name: &str) -> Scene {
+    import::read(sample(name), &ImportOptions::default()).unwrap().value
+}
+
+/// The world positions of the vertices of the node of that name, in a pose.
+pub fn vertices_of(scene: &Scene, name: &str, pose: &Pose) -> Vec<DVec3> {
+    scene.posed_vertices(scene.node_named(name).unwrap(), pose, &scene.node_to_world(pose))
+}
+
+/// The world position of the node of that name, in a pose.
+pub fn position_of(scene: &Scene, name: &str, pose: &Pose) -> DVec3 {
+    scene.node_to_world(pose)[scene.node_named(name).unwrap()].translation
+}
+
+/// The largest distance between corresponding points.
+pub fn largest_gap(a: &[DVec3], b: &[DVec3]) -> f64 {
+    assert_eq!(a.len(), b.len());
+    assert!(!a.is_empty() && a.iter().chain(b).all(|point| point.is_finite()));
+    a.iter().zip(b).map(|(a, b)| a.distance(*b)).fold(0.0, f64::max)
+}
+
+#[track_caller]
+pub fn assert_near(found: DVec3, expected: [f64; 3]) {
+    assert!(found.distance(expected.into()) < 1e-5, "found {found}, expected {expected:?}");
+}
+
+#[track_caller]
+pub fn assert_mentions(text: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(text.contains(part), "`{part}` is not in: {text}"));
+}
+
+/// The codes of the warnings in a JSON report.
+pub fn warning_codes(report: &serde_json::Value) -> Vec<&str> {
+    report["warnings"].as_array().unwrap().iter().map(|warning| warning["code"].as_str().unwrap()).collect()
+}
+
+/// Property tests run the same few cases every time.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        max_shrink_iters: 16,
+        ..Default::default()
     }
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::find_or_push;
 use super::object::Object;
-use crate::model::{AlphaMode, Image, ImageFormat, Json, Material, Sampler, Texture, Wrap};
+use crate::model::{AlphaMode, Avatar, Image, ImageFormat, Json, Material, Sampler, Texture, Wrap};
 
 /// The document's textures and samplers, each written once, and the extensions that they call for.
 pub(super) struct Textures<'a> {
@@ -52,8 +52,9 @@ impl<'a> Textures<'a> {
 
     fn extensions(&mut self, material: &Material) -> Json {
         let mut extensions = material.extensions.clone();
+        extensions.remove(Avatar::MATERIAL_PROPERTIES);
         for ((name, key), &texture) in &material.extension_textures {
-            let Json::Object(fields) = extensions.entry(name.clone()).or_insert(json!({})) else { continue };
+            let Some(Json::Object(fields)) = extensions.get_mut(name) else { continue };
             let mut info = self.info(Some(texture)).unwrap_or_default();
             for (field, value) in fields.get(key).and_then(Json::as_object).into_iter().flatten() {
                 info.set(field, value.clone());

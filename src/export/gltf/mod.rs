@@ -1,6 +1,7 @@
 //! Writes glTF 2.0 that the Khronos validator accepts.
 
 mod animation;
+mod avatar;
 mod buffer;
 mod container;
 mod hierarchy;
@@ -17,12 +18,13 @@ use serde_json::json;
 
 use crate::diagnostic::{Diagnostic, Result, Warned};
 use crate::files::{self, OutputFile};
-use crate::model::{Json, Scene};
+use crate::model::{Avatar, Json, Scene};
 
 pub(super) fn encode(scene: &Scene, path: &Path) -> Result<Warned<Vec<OutputFile>>> {
     let (mut buffer, mut warnings) = (Buffer::default(), Vec::new());
-    let document = document(scene, &mut buffer, &mut warnings)?;
-    let outputs = if files::extension_of(path) == "gltf" {
+    let extension = files::extension_of(path);
+    let document = document(scene, avatar::for_extension(scene, &extension)?, &mut buffer, &mut warnings)?;
+    let outputs = if extension == "gltf" {
         container::gltf(document, buffer, &scene.images, path)
     } else {
         container::glb(document, buffer, &scene.images, path)?
@@ -31,12 +33,17 @@ pub(super) fn encode(scene: &Scene, path: &Path) -> Result<Warned<Vec<OutputFile
 }
 
 /// Everything but the images and the description of the buffer, which depend on the container.
-fn document(scene: &Scene, buffer: &mut Buffer, warnings: &mut Vec<Diagnostic>) -> Result<Object> {
+fn document(
+    scene: &Scene,
+    avatar: Option<&Avatar>,
+    buffer: &mut Buffer,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Object> {
     let mut textures = Textures::new(&scene.images);
     let materials: Vec<_> = scene.materials.iter().map(|material| textures.material(material)).collect();
     let meshes =
         scene.meshes.iter().map(|mesh| mesh::write(scene, mesh, buffer, warnings)).collect::<Result<Vec<_>>>()?;
-    let hierarchy = hierarchy::write(scene, buffer);
+    let mut hierarchy = hierarchy::write(scene, buffer);
     let clips = if scene.nodes.is_empty() { &[][..] } else { &scene.clips };
     if clips.len() < scene.clips.len() {
         warnings.push(Diagnostic::new(
@@ -46,10 +53,11 @@ fn document(scene: &Scene, buffer: &mut Buffer, warnings: &mut Vec<Diagnostic>) 
     }
     let animations: Vec<_> = clips.iter().map(|clip| animation::write(scene, clip, buffer)).collect();
 
-    let mut extensions = Object::default();
+    let mut extensions =
+        avatar.map(|avatar| avatar::write(scene, avatar, &mut textures, &mut hierarchy.nodes)).unwrap_or_default();
     if !hierarchy.lights.is_empty() {
         textures.extensions_used.insert("KHR_lights_punctual".to_owned());
-        extensions.set("KHR_lights_punctual", json!({"lights": hierarchy.lights}));
+        extensions.insert("KHR_lights_punctual".to_owned(), json!({"lights": hierarchy.lights}));
     }
     let asset =
         Object::default().with("version", "2.0").with("generator", concat!("sinew ", env!("CARGO_PKG_VERSION")));

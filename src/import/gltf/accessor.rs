@@ -49,6 +49,18 @@ impl Accessor {
     }
 }
 
+/// What stands for 1 in a normalised integer of a component type.
+pub(super) fn largest_integer(component_type: u32) -> Option<f32> {
+    match component_type {
+        5120 => Some(i8::MAX.into()),
+        5121 => Some(u8::MAX.into()),
+        5122 => Some(i16::MAX.into()),
+        5123 => Some(u16::MAX.into()),
+        5125 => Some(u32::MAX as f32),
+        _ => None,
+    }
+}
+
 /// Where some elements lie in a buffer view.
 struct Run {
     view: usize,
@@ -100,13 +112,14 @@ impl Data<'_> {
     }
 
     fn read<T: Number>(&self, run: &Run) -> Result<Vec<T>> {
-        let integer = |value: i64, largest: f32| T::from_integer(value, run.normalized.then_some(largest));
+        let normalized_by = largest_integer(run.component_type).filter(|_| run.normalized);
+        let integer = |value: i64| T::from_integer(value, normalized_by);
         match run.component_type {
-            5120 => self.gather(run, |bytes| integer(i8::from_le_bytes(bytes).into(), 127.0)),
-            5121 => self.gather(run, |bytes| integer(u8::from_le_bytes(bytes).into(), 255.0)),
-            5122 => self.gather(run, |bytes| integer(i16::from_le_bytes(bytes).into(), 32767.0)),
-            5123 => self.gather(run, |bytes| integer(u16::from_le_bytes(bytes).into(), 65535.0)),
-            5125 => self.gather(run, |bytes| integer(u32::from_le_bytes(bytes).into(), u32::MAX as f32)),
+            5120 => self.gather(run, |bytes| integer(i8::from_le_bytes(bytes).into())),
+            5121 => self.gather(run, |bytes| integer(u8::from_le_bytes(bytes).into())),
+            5122 => self.gather(run, |bytes| integer(i16::from_le_bytes(bytes).into())),
+            5123 => self.gather(run, |bytes| integer(u16::from_le_bytes(bytes).into())),
+            5125 => self.gather(run, |bytes| integer(u32::from_le_bytes(bytes).into())),
             5126 => self.gather(run, |bytes| T::from_float(f32::from_le_bytes(bytes))),
             other => Err(malformed(format!("{other} is not a component type"))),
         }

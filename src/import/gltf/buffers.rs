@@ -6,6 +6,7 @@ use std::ops::Deref;
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
+use super::meshopt::{self, Compressed};
 use super::schema::{self, Document, item, malformed};
 use crate::diagnostic::{Error, Result};
 use crate::files::{self, Contents};
@@ -52,6 +53,8 @@ impl Deref for Buffer<'_> {
 pub(super) struct Data<'a> {
     pub(super) document: &'a Document,
     buffers: Vec<Buffer<'a>>,
+    /// Per buffer view, its bytes if it was compressed.
+    decompressed: Vec<Option<Vec<u8>>>,
 }
 
 impl<'a> Data<'a> {
@@ -60,17 +63,27 @@ impl<'a> Data<'a> {
             load_buffer(buffer, binary_chunk.filter(|_| index == 0), context)
                 .map_err(|e| e.at(format!("buffer {index}")))
         });
-        Ok(Self { document, buffers: buffers.collect::<Result<_>>()? })
+        let mut data = Self { document, buffers: buffers.collect::<Result<_>>()?, decompressed: Vec::new() };
+        data.decompressed =
+            super::read_each("buffer view", &document.buffer_views, |_| &None, |view| data.decompress(view))?;
+        Ok(data)
+    }
+
+    fn decompress(&self, view: &schema::BufferView) -> Result<Option<Vec<u8>>> {
+        let Some(source) = Compressed::of(view)? else { return Ok(None) };
+        source.decode(self.slice(source.buffer, source.byte_offset, source.byte_length)?).map(Some)
     }
 
     /// The size of all buffers together.
     pub(super) fn total_bytes(&self) -> usize {
-        self.buffers.iter().map(|buffer| buffer.len()).sum()
+        self.buffers.iter().map(|buffer| buffer.len()).chain(self.decompressed.iter().flatten().map(Vec::len)).sum()
     }
 
     pub(super) fn view(&self, index: usize) -> Result<&[u8]> {
         let view = item(&self.document.buffer_views, index, "buffer view")?;
-        self.slice(view.buffer, view.byte_offset, view.byte_length)
+        self.decompressed[index]
+            .as_deref()
+            .map_or_else(|| self.slice(view.buffer, view.byte_offset, view.byte_length), Ok)
     }
 
     fn slice(&self, buffer: usize, offset: usize, length: usize) -> Result<&[u8]> {
@@ -89,7 +102,9 @@ impl<'a> Data<'a> {
 }
 
 fn load_buffer<'a>(buffer: &schema::Buffer, chunk: Option<&'a [u8]>, context: &mut Context) -> Result<Buffer<'a>> {
-    let Some(uri) = &buffer.uri else {
+    // The uncompressed stand-in for compressed views is never needed, and often not shipped.
+    let is_fallback = |name: &&str| buffer.extensions.get(*name).is_some_and(|extension| extension["fallback"] == true);
+    let Some(uri) = buffer.uri.as_ref().filter(|_| !meshopt::EXTENSIONS.iter().any(is_fallback)) else {
         return Ok(Buffer::Inside(chunk.unwrap_or_default().into()));
     };
     let written = match Resource::parse(uri)? {

@@ -6,6 +6,7 @@ use glam::{Vec2, Vec3, Vec4};
 
 use super::accessor::{Number, grouped};
 use super::buffers::Data;
+use super::draco::Draco;
 use super::schema::{self, item, malformed, name_of};
 use crate::diagnostic::{Diagnostic, Result, listed};
 use crate::model::{Influence, Influences, Json, Mesh, Morph, MorphDeltas, Primitive, Topology};
@@ -44,6 +45,7 @@ fn take_target_names(extras: &mut Option<Json>) -> Option<Json> {
 /// A primitive's vertex attributes, which keeps count of those that nobody asked for.
 struct Attributes<'a> {
     data: &'a Data<'a>,
+    draco: Option<Draco>,
     unread: BTreeMap<&'a str, usize>,
     vertex_count: Option<usize>,
 }
@@ -51,7 +53,8 @@ struct Attributes<'a> {
 impl Attributes<'_> {
     fn take<T: Number>(&mut self, name: &str, width: usize) -> Result<Option<Vec<T>>> {
         let Some(accessor) = self.unread.remove(name) else { return Ok(None) };
-        let numbers = self.data.numbers(accessor, width)?;
+        let decoded = self.draco.as_ref().map(|draco| draco.numbers(name, self.data.accessor(accessor)?, width));
+        let numbers = decoded.transpose()?.flatten().map_or_else(|| self.data.numbers(accessor, width), Ok)?;
         let (found, expected) = (numbers.len() / width, *self.vertex_count.get_or_insert(numbers.len() / width));
         if found != expected {
             return Err(malformed(format!("`{name}` has {found} values for {expected} vertices")));
@@ -93,13 +96,15 @@ impl Attributes<'_> {
 
 fn read_primitive(data: &Data, source: &schema::Primitive, unread: &mut BTreeSet<String>) -> Result<Option<Primitive>> {
     let all = source.attributes.iter().map(|(name, &accessor)| (&**name, accessor));
-    let mut attributes = Attributes { data, unread: all.collect(), vertex_count: None };
+    let mut attributes =
+        Attributes { data, draco: Draco::decode(data, source)?, unread: all.collect(), vertex_count: None };
     let positions = attributes.take_vec3("POSITION")?;
-    let corners = match source.indices {
-        Some(accessor) => data.numbers(accessor, 1)?,
-        None => (0..positions.len() as u32).collect(),
+    let mode = source.mode.unwrap_or(4);
+    let (topology, indices) = match (&attributes.draco, source.indices) {
+        (Some(draco), _) => (Topology::Triangles, draco.corners()),
+        (None, Some(accessor)) => as_list(mode, data.numbers(accessor, 1)?)?,
+        (None, None) => as_list(mode, (0..positions.len() as u32).collect())?,
     };
-    let (topology, indices) = as_list(source.mode.unwrap_or(4), corners)?;
     if positions.is_empty() || indices.is_empty() {
         return Ok(None);
     }
@@ -122,6 +127,8 @@ fn read_primitive(data: &Data, source: &schema::Primitive, unread: &mut BTreeSet
         extras: source.extras.clone(),
     };
     unread.extend(attributes.unread.keys().map(|name| (*name).to_owned()));
+    // Morph targets are never compressed with the mesh.
+    attributes.draco = None;
     for target in &source.targets {
         // Some VRM exporters write −1 for an attribute that a target lacks.
         let present = target.iter().filter_map(|(name, &accessor)| Some((&**name, usize::try_from(accessor).ok()?)));

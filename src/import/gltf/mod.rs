@@ -2,14 +2,17 @@
 
 mod accessor;
 mod animation;
+mod avatar;
 mod buffers;
 mod container;
+mod draco;
+mod humanoid;
 mod material;
 mod mesh;
+mod meshopt;
 mod nodes;
 mod schema;
 mod skin;
-mod vrm;
 
 use buffers::Data;
 use material::Textures;
@@ -19,9 +22,14 @@ use super::Context;
 use crate::diagnostic::{Diagnostic, Error, Result, listed};
 use crate::model::{Json, Scene};
 
-/// Extensions that are decoded, or carried in the model, apart from those of materials and images.
-const UNDERSTOOD_EXTENSIONS: [&str; 4] =
-    ["KHR_mesh_quantization", "KHR_texture_transform", "KHR_lights_punctual", "KHR_animation_pointer"];
+/// The extensions that are decoded or carried in the model, apart from those on materials.
+const UNDERSTOOD_EXTENSIONS: [&[&str]; 5] = [
+    &["KHR_mesh_quantization", "KHR_texture_transform", "KHR_lights_punctual", "KHR_animation_pointer"],
+    &[draco::EXTENSION],
+    &meshopt::EXTENSIONS,
+    &material::IMAGE_EXTENSIONS,
+    &avatar::EXTENSIONS,
+];
 
 pub(super) fn recognises(bytes: &[u8]) -> bool {
     bytes.starts_with(b"glTF") || bytes.trim_ascii_start().starts_with(b"{")
@@ -39,10 +47,6 @@ fn read_document(bytes: &[u8], context: &mut Context) -> Result<Scene> {
 
     let mut scene =
         Scene { copyright: document.asset.copyright.clone(), extras: file_extras(&document), ..Scene::default() };
-    let mut textures = Textures::new(&data, context);
-    scene.materials = read_each("material", &document.materials, |m| &m.name, |source| textures.material(source))?;
-    scene.images = textures.images;
-
     let meshes = read_warned("mesh", &document.meshes, |m| &m.name, context, |m, notes| mesh::read(&data, m, notes))?;
     let mut next_slot = 0..;
     let mesh_slots: Vec<_> = meshes.iter().map(|mesh| mesh.as_ref().and_then(|_| next_slot.next())).collect();
@@ -55,7 +59,12 @@ fn read_document(bytes: &[u8], context: &mut Context) -> Result<Scene> {
         let read_clip = |source: &_, notes: &mut _| animation::read(&data, source, &scene, notes);
         scene.clips = read_warned("animation", &document.animations, |a| &a.name, context, read_clip)?;
     }
-    vrm::read_humanoid(&document, &mut scene);
+    humanoid::read(&document, &mut scene);
+
+    let mut textures = Textures::new(&data, context);
+    scene.materials = read_each("material", &document.materials, |m| &m.name, |source| textures.material(source))?;
+    avatar::read(&document, &mut textures, &mut scene)?;
+    scene.images = textures.images;
 
     if document.scenes.len() > 1 {
         let message = format!("the file's {} scenes are joined into one", document.scenes.len());
@@ -69,9 +78,10 @@ fn read_document(bytes: &[u8], context: &mut Context) -> Result<Scene> {
 
 fn check_extensions(document: &Document, context: &mut Context) -> Result<()> {
     let is_foreign = |name: &&String| {
-        !UNDERSTOOD_EXTENSIONS.contains(&name.as_str())
-            && !material::IMAGE_EXTENSIONS.contains(&name.as_str())
-            && !document.materials.iter().any(|material| material.extensions.contains_key(*name))
+        // Many files declare a material extension that none of their materials has.
+        let on_materials = (name.contains("_materials_") && *name != "KHR_materials_variants")
+            || document.materials.iter().any(|material| material.extensions.contains_key(*name));
+        !on_materials && !UNDERSTOOD_EXTENSIONS.iter().any(|group| group.contains(&name.as_str()))
     };
     if let Some(name) = document.extensions_required.iter().find(is_foreign) {
         return Err(Error::new(

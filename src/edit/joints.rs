@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Diagnostic, listed};
-use crate::model::{NodeKind, Property, Scene};
+use crate::model::{Avatar, NodeKind, Property, Scene};
 
 /// Removes the bones that have no weights and hold nothing, and returns their names.
 ///
@@ -22,6 +22,7 @@ pub(super) fn remove_unused(scene: &mut Scene) -> Vec<String> {
     if weighted.iter().all(|&count| count == 0) {
         scene.clips.iter().flat_map(|clip| &clip.tracks).for_each(|track| keep[track.node] = true);
     }
+    scene.avatar.iter_mut().flat_map(Avatar::nodes_mut).for_each(|node| keep[*node] = true);
     scene.mark_ancestors(&mut keep);
     let removed =
         scene.nodes.iter().zip(&keep).filter(|(_, keep)| !**keep).map(|(node, _)| node.name.clone()).collect();
@@ -69,11 +70,12 @@ pub(super) fn drop_meshes(scene: &mut Scene) {
     scene.skins.iter().flat_map(|skin| &skin.joints).for_each(|&joint| keep[joint] = true);
     scene.mark_ancestors(&mut keep);
     for node in &mut scene.nodes {
-        (node.mesh, node.skin, node.morph_weights) = (None, None, Vec::new());
+        (node.mesh, node.skin, node.morph_weights, node.covers) = Default::default();
     }
     for clip in &mut scene.clips {
         clip.tracks.retain(|track| track.property != Property::MorphWeights);
     }
+    scene.avatar.take_if(|_| !scene.meshes.is_empty());
     scene.retain_nodes(&keep);
     scene.drop_unused_resources();
 }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{Rename, TidyOptions, TimeRange};
+use super::{EditOptions, Rename, TimeRange};
 use crate::diagnostic::{Diagnostic, Error, Result, listed};
 use crate::model::{Clip, Interpolation, Property, Scene, Track};
 
 /// Over an hour at 240 frames a second.
 const MOST_RESAMPLED_FRAMES: f64 = 1e6;
 
-pub(super) fn edit(scene: &mut Scene, options: &TidyOptions, warnings: &mut Vec<Diagnostic>) -> Result<()> {
+pub(super) fn edit(scene: &mut Scene, options: &EditOptions, warnings: &mut Vec<Diagnostic>) -> Result<()> {
     if options.drop_clips {
         scene.clips.clear();
     }

@@ -6,7 +6,7 @@ use super::schema::Document;
 use crate::model::{Finger, Json, NodeKind, Role, Scene};
 
 /// `scene` still has the file's node order.
-pub(super) fn read_humanoid(document: &Document, scene: &mut Scene) {
+pub(super) fn read(document: &Document, scene: &mut Scene) {
     let table = |name: &str| Some(&document.extensions.get(name)?["humanoid"]["humanBones"]);
     let entries: Vec<(Option<Role>, &Json)> = if let Some(bones) = table("VRMC_vrm").or(table("VRMC_vrm_animation")) {
         scene.declared_forward = Some(Vec3::Z);

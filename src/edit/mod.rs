@@ -8,17 +8,17 @@ mod reduce;
 
 use std::fmt;
 
-pub use options::{Rename, TidyOptions, TimeRange};
+pub use options::{EditOptions, Rename, TimeRange};
 use serde::Serialize;
 
 use crate::Length;
 use crate::diagnostic::{Result, Warned, listed, printable};
 use crate::model::Scene;
 
-/// What [`tidy`] cost. A field is `None` unless its option was given.
+/// What [`edit`] cost. A field is `None` unless its option was given.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
-pub struct TidyReport {
+pub struct EditReport {
     /// From `max_influences`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub influences: Option<InfluenceLoss>,
@@ -55,7 +55,7 @@ pub struct KeyLoss {
 }
 
 /// Applies the edits that `options` ask for, in the order of its fields.
-pub fn tidy(scene: &mut Scene, options: &TidyOptions) -> Result<Warned<TidyReport>> {
+pub fn edit(scene: &mut Scene, options: &EditOptions) -> Result<Warned<EditReport>> {
     let mut warnings = Vec::new();
     clips::edit(scene, options, &mut warnings).map_err(|error| error.in_source_of(scene))?;
     let influences = options.max_influences.map(|most| influences::limit(scene, most.get()));
@@ -68,10 +68,10 @@ pub fn tidy(scene: &mut Scene, options: &TidyOptions) -> Result<Warned<TidyRepor
     if options.strip_namespaces {
         warnings.extend(joints::strip_namespaces(scene));
     }
-    Ok(Warned { value: TidyReport { influences, keys, removed_joints }, warnings }.in_source_of(scene))
+    Ok(Warned { value: EditReport { influences, keys, removed_joints }, warnings }.in_source_of(scene))
 }
 
-impl fmt::Display for TidyReport {
+impl fmt::Display for EditReport {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(InfluenceLoss { vertices, largest_weight, worst_error_metres, worst_mesh }) = &self.influences {
             write!(out, "{vertices} vertices lost influences")?;

@@ -9,7 +9,7 @@ use crate::Length;
 #[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
-pub struct TidyOptions {
+pub struct EditOptions {
     /// Leave out every clip
     #[arg(long, conflicts_with_all = ["clips", "rename", "trim", "resample", "reduce_keys"])]
     pub drop_clips: bool,

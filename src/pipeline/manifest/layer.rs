@@ -1,0 +1,124 @@
+//! The two conveniences of a manifest: options that inherit, and a bare file name in place of a table.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, DeserializeOwned, DeserializeSeed, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use toml::{Spanned, Table, Value};
+
+use crate::diagnostic::{Error, Result};
+use crate::files::TomlText;
+
+/// Some keys of the options type `T`, each checked on its own line. Inner layers override outer ones key by key.
+#[derive(Default)]
+pub(super) struct Layer<T>(Table, PhantomData<T>);
+
+impl<T: DeserializeOwned + Default> Layer<T> {
+    /// Outermost first.
+    pub(super) fn merge<const N: usize>(layers: [&Self; N]) -> T {
+        let keys: Table = layers.into_iter().flat_map(|layer| layer.0.clone()).collect();
+        // Every key has been read into a `T` by itself, and no option depends on another.
+        keys.try_into().unwrap_or_default()
+    }
+}
+
+impl<'de, T: DeserializeOwned + Default> Deserialize<'de> for Layer<T> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        input.deserialize_map(Self::default())
+    }
+}
+
+impl<'de, T: DeserializeOwned> Visitor<'de> for Layer<T> {
+    type Value = Self;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("a table of options")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            let value = map.next_value_seed(OptionValue::<T>(&key, PhantomData))?;
+            self.0.insert(key, value);
+        }
+        Ok(self)
+    }
+}
+
+/// Checks a value while the parser still knows where it is.
+struct OptionValue<'a, T>(&'a str, PhantomData<T>);
+
+impl<'de, T: DeserializeOwned> DeserializeSeed<'de> for OptionValue<'_, T> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Value, D::Error> {
+        let value = Value::deserialize(input)?;
+        let alone = Table::from_iter([(self.0.to_owned(), value.clone())]);
+        alone.try_into::<T>().map(|_| value).map_err(|cause| de::Error::custom(cause.message()))
+    }
+}
+
+/// `"walk.fbx"`, which is short for `{ file = "walk.fbx" }`.
+pub(super) struct FileOrTable<T> {
+    pub(super) table: T,
+    bare: Option<Spanned<String>>,
+    span: Range<usize>,
+}
+
+impl<T> FileOrTable<T> {
+    /// `in_table` is the table's `file` key.
+    pub(super) fn file<'a>(
+        &'a self,
+        in_table: &'a Option<Spanned<String>>,
+        text: &TomlText,
+    ) -> Result<&'a Spanned<String>> {
+        self.bare.as_ref().or(in_table.as_ref()).ok_or_else(|| {
+            text.point_at(
+                self.span.clone(),
+                Error::new("malformed-toml", "missing key `file`").help("add it to this table"),
+            )
+        })
+    }
+}
+
+enum Either<T> {
+    File(String),
+    Table(T),
+}
+
+impl<'de, T: Deserialize<'de> + Default> Deserialize<'de> for FileOrTable<T> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let either = Spanned::<Either<T>>::deserialize(input)?;
+        let span = either.span();
+        Ok(match either.into_inner() {
+            Either::File(file) => Self { table: T::default(), bare: Some(Spanned::new(span.clone(), file)), span },
+            Either::Table(table) => Self { table, bare: None, span },
+        })
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Either<T> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        input.deserialize_any(EitherVisitor(PhantomData))
+    }
+}
+
+struct EitherVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for EitherVisitor<T> {
+    type Value = Either<T>;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("a file name in quotes, or a table with a `file` key")
+    }
+
+    fn visit_str<E: de::Error>(self, file: &str) -> Result<Either<T>, E> {
+        Ok(Either::File(file.to_owned()))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Either<T>, A::Error> {
+        T::deserialize(MapAccessDeserializer::new(map)).map(Either::Table)
+    }
+}

@@ -1,0 +1,98 @@
+use crate::support::{assert_mentions, largest_gap, position_of, vertices_of, warning_codes};
+use crate::with_samples;
+
+#[test]
+fn the_sample_manifest_makes_a_dressed_character_that_walks() {
+    let scratch = with_samples();
+    assert!(warning_codes(&scratch.json(&["build"])).is_empty());
+    let hero = scratch.import("out/hero.glb");
+    let walk = &hero.clips[0];
+    let [start, end] = [walk.start, walk.end()].map(|time| position_of(&hero, "pelvis", &hero.pose_at(walk, time)));
+    assert!(end.z - start.z > 0.8 && (end.y - start.y).abs() < 0.01, "from {start} to {end}");
+    let floor =
+        vertices_of(&hero, "Trousers", &hero.rest_pose()).iter().map(|vertex| vertex.y).fold(f64::MAX, f64::min);
+    for time in walk.frame_times() {
+        let sole = vertices_of(&hero, "Trousers", &hero.pose_at(walk, time))
+            .iter()
+            .map(|vertex| vertex.y)
+            .fold(f64::MAX, f64::min);
+        assert!((sole - floor).abs() < 0.02, "the lower boot is at {sole} m after {time} s");
+    }
+
+    let packed =
+        ["hero.rig", "Body.skin", "Jacket.skin", "Trousers.skin", "walk.clip"].map(|name| format!("out/hero/{name}"));
+    scratch.succeeds(&[&["convert", "-o", "unpacked.glb"], &packed.each_ref().map(String::as_str)[..]].concat());
+    let unpacked = scratch.import("unpacked.glb");
+    let [ours, theirs] = [&hero, &unpacked].map(|scene| {
+        ["hand_l", "ball_r", "hood"].map(|bone| position_of(scene, bone, &scene.pose_at(&scene.clips[0], 0.5)))
+    });
+    assert!(largest_gap(&ours, &theirs) <= 1e-4);
+}
+
+#[test]
+fn a_manifest_saved_on_windows_builds_the_same_bytes_from_any_folder() {
+    let scratch = with_samples();
+    scratch.succeeds(&["build"]);
+    let text = String::from_utf8(scratch.read("sinew.toml")).unwrap().replace('\n', "\r\n");
+    let text = ["body.fbx", "jacket.glb", "trousers.fbx", "walk.fbx"]
+        .iter()
+        .fold(text, |text, file| text.replace(&format!("\"{file}\""), &format!("'..\\{file}'")));
+    scratch.write(
+        "my project/sinew.toml",
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
+    );
+    scratch.succeeds(&["build", "my project"]);
+    for file in ["hero.glb", "hero/hero.rig", "hero/Jacket.skin", "hero/walk.clip"] {
+        assert!(
+            scratch.read(&format!("out/{file}")) == scratch.read(&format!("my project/out/{file}")),
+            "{file} differs"
+        );
+    }
+}
+
+#[test]
+fn inner_options_override_outer_ones_and_names_stay_in_the_output_folder() {
+    let scratch = with_samples();
+    scratch.write(
+        "two.toml",
+        r#"import.scale = 2
+        [characters."../giant"]
+        body = "body.glb"
+        formats = ["glb"]
+        [characters."v1.5"]
+        body = { file = "body.glb", import = { scale = 0.5 } }
+        clips = [{ file = "walk.glb", edit = { rename = ["amble"], trim = "..15f" } }]
+        formats = ["gltf"]"#,
+    );
+    scratch.succeeds(&["build", "two.toml", "-o", "made"]);
+    let [giant, small] = ["made/_giant.glb", "made/v1.5.gltf"].map(|file| scratch.import(file));
+    let [tall, short] = [&giant, &small].map(|scene| position_of(scene, "head", &scene.rest_pose()).y);
+    assert!((tall / short - 4.0).abs() < 1e-5);
+    assert_eq!((small.clips[0].name.as_str(), small.clips[0].duration), ("amble", 0.5));
+}
+
+#[test]
+fn mistakes_show_their_line_and_a_way_out() {
+    let scratch = with_samples();
+    for (line, expected) in [
+        (r#"outfit = ["jacket.glb"]"#, "did you mean `outfits`"),
+        (r#"outfits = "jacket.glb""#, "square brackets"),
+        (r#"outfits = ["jaket.glb"]"#, "did you mean `jacket.glb`"),
+        (r#"outfits = [{ import = {} }]"#, "missing key `file`"),
+        (r#"clips = ["moves\walk.fbx"]"#, "backslash"),
+        (r#"clips = [“walk.fbx”]"#, "straight quotes"),
+        (r#"formats = ["gbl"]"#, "`glb`"),
+        (r#"pack.eror = "1mm""#, "did you mean `error`"),
+        (r#"pack.error = 0.1"#, "its unit"),
+    ] {
+        scratch.write("bad.toml", format!("[characters.hero]\nbody = \"body.glb\"\n{line}\n"));
+        assert_mentions(&scratch.fails(&["build", "bad.toml"]), &["bad.toml", "line 3", expected]);
+    }
+}
+
+#[test]
+fn a_bad_input_stops_the_build_and_is_named() {
+    let scratch = with_samples();
+    scratch.write("walk.fbx", "");
+    assert_mentions(&scratch.fails(&["build"]), &["walk.fbx", "empty"]);
+}
