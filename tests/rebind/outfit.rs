@@ -2,7 +2,7 @@
 
 use sinew::Scene;
 use sinew::glam::{DAffine3, DQuat, DVec3};
-use sinew::model::{Pose, Skin, Transform};
+use sinew::model::{Pose, Transform};
 use sinew::rebind::{RebindReport, rebind};
 
 use crate::support::{largest_gap, sample_scene, vertices_of};
@@ -26,7 +26,7 @@ pub fn rebuild(scene: &mut Scene, node_to_world: &[DAffine3]) {
         let world_to_parent = node.parent.map_or(DAffine3::IDENTITY, |parent| node_to_world[parent].inverse());
         node.rest = Transform::from_daffine(world_to_parent * node_to_world[id]);
     }
-    for joint in std::mem::replace(&mut scene.skins[0], Skin::default()).joints {
+    for joint in std::mem::take(&mut scene.skins[0]).joints {
         scene.skins[0].push(joint, node_to_world[joint].inverse());
     }
 }
