@@ -1,5 +1,8 @@
 //! Splits polygons into triangles.
 
+use std::collections::VecDeque;
+use std::iter::successors;
+
 use glam::{DVec2, DVec3};
 
 /// The point tests that a polygon may use, per corner, before its remaining ears are clipped unchecked.
@@ -14,6 +17,8 @@ pub(crate) struct Triangulator {
     links: Vec<[usize; 2]>,
     /// Whether a corner remains and is not convex. Only such a corner can lie inside an ear.
     blocks: Vec<bool>,
+    /// Corners to try, each with the neighbours that it had then. It is stale once they have changed.
+    queue: VecDeque<(usize, [usize; 2])>,
     grid: Grid,
     tests_left: usize,
 }
@@ -32,25 +37,40 @@ impl Triangulator {
 
     fn clip_ears(&mut self, outline: &[DVec3], mut emit: impl FnMut([usize; 3])) {
         self.start(outline);
-        let (mut corner, mut left, mut refused) = (0, outline.len(), 0);
+        let (mut remaining, mut left, mut fruitless_rounds) = (0, outline.len(), 0);
         while left > 3 {
-            let [before, after] = self.links[corner];
+            let Some((corner, [before, after])) = self.queue.pop_front() else {
+                let round = successors(Some(remaining), |&corner| Some(self.links[corner][1])).take(left);
+                self.queue.extend(round.map(|corner| (corner, self.links[corner])));
+                self.tests_left = self.tests_left.saturating_sub(left);
+                fruitless_rounds += 1;
+                continue;
+            };
             // After a round with no ear any convex corner will do, and after two, any corner.
-            let is_good =
-                if refused < left { self.is_ear(corner) } else { refused >= 2 * left || self.turn(corner) >= 0.0 };
-            if is_good || self.tests_left == 0 {
+            let is_good = self.links[corner] == [before, after]
+                && match fruitless_rounds {
+                    _ if self.tests_left == 0 => true,
+                    0 | 1 => self.is_ear(corner),
+                    2 => self.turn(corner) >= 0.0,
+                    _ => true,
+                };
+            if is_good {
                 emit([before, corner, after]);
-                (self.links[before][1], self.links[after][0], self.blocks[corner]) = (after, before, false);
-                for neighbour in [before, after] {
-                    self.blocks[neighbour] &= self.turn(neighbour) <= 0.0;
-                }
-                // Skipping a corner gives small triangles all round, not a fan of slivers.
-                (corner, left, refused) = (self.links[after][1], left - 1, 0);
-            } else {
-                (corner, refused, self.tests_left) = (after, refused + 1, self.tests_left - 1);
+                self.remove(corner);
+                (remaining, left, fruitless_rounds) = (after, left - 1, 0);
             }
         }
-        emit([self.links[corner][0], corner, self.links[corner][1]]);
+        emit([self.links[remaining][0], remaining, self.links[remaining][1]]);
+    }
+
+    /// Only its neighbours can become ears by this. They wait their turn, which avoids a fan of slivers.
+    fn remove(&mut self, corner: usize) {
+        let [before, after] = std::mem::replace(&mut self.links[corner], [corner; 2]);
+        (self.links[before][1], self.links[after][0], self.blocks[corner]) = (after, before, false);
+        for neighbour in [before, after] {
+            self.blocks[neighbour] &= self.turn(neighbour) <= 0.0;
+            self.queue.push_back((neighbour, self.links[neighbour]));
+        }
     }
 
     fn start(&mut self, outline: &[DVec3]) {
@@ -62,6 +82,7 @@ impl Triangulator {
             if area[axis] >= 0.0 { ((axis + 1) % 3, (axis + 2) % 3) } else { ((axis + 2) % 3, (axis + 1) % 3) };
         self.points.clear();
         self.points.extend(outline.iter().map(|point| DVec2::new(point[u], point[v])));
+        self.queue.clear();
         self.links.clear();
         self.links.extend((0..count).map(|corner| [(corner + count - 1) % count, (corner + 1) % count]));
         self.blocks = (0..count).map(|corner| self.turn(corner) <= 0.0).collect();

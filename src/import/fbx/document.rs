@@ -25,6 +25,7 @@ pub(super) struct Document<'a> {
     graph: dom::Document,
     /// In the file's order; a handle is an index into this.
     objects: Vec<(ObjectId, &'a Record<'a>)>,
+    handles: FxHashMap<ObjectId, usize>,
     templates: FxHashMap<&'a [u8], PropertyList<'a>>,
 }
 
@@ -38,11 +39,12 @@ impl<'a> Document<'a> {
 
         let mut ids: Vec<_> = graph.objects().map(|object| (handle_of(object), object.object_id())).collect();
         ids.sort_unstable_by_key(|&(handle, _)| handle);
+        let handles = ids.iter().map(|&(handle, id)| (id, handle)).collect();
         let objects = ids.into_iter().map(|(_, id)| id).zip(records).collect();
         let templates = top.section("Definitions").iter().filter_map(|definition| {
             Some((definition.value()?.bytes(), PropertyList::of(definition.child("PropertyTemplate")?)))
         });
-        Ok(Self { top, version, losses, graph, objects, templates: templates.collect() })
+        Ok(Self { top, version, losses, graph, objects, handles, templates: templates.collect() })
     }
 
     /// Whether Blender's binary exporter wrote it, which gives some fields meanings of its own.
@@ -60,7 +62,7 @@ impl<'a> Document<'a> {
     }
 
     fn follow(&'a self, link: ConnectedObjectHandle<'a>) -> Option<(Object<'a>, Option<&'a str>)> {
-        Some((self.object(handle_of(link.object_handle()?)), link.label()))
+        Some((self.object(*self.handles.get(&link.object_id())?), link.label()))
     }
 }
 
@@ -74,10 +76,13 @@ type RecordsById<'a> = FxHashMap<i64, &'a Record<'a>>;
 fn add_objects<'a>(tree: &mut Tree, top: &'a Record, losses: &Losses) -> (Vec<&'a Record<'a>>, RecordsById<'a>) {
     let section = tree.append_new(tree.root().node_id(), "Objects");
     let (mut records, mut by_id) = (Vec::new(), RecordsById::default());
+    by_id.reserve(top.section("Objects").len());
     for record in top.section("Objects") {
         let mut values = record.values();
         let Some(id) = values.next().and_then(Value::number::<i64>) else { continue };
-        let name = values.next().map(|name| name.object_name().text()).unwrap_or_default();
+        // Most objects are curves and their nodes, whose names nothing uses.
+        let name = values.next().filter(|_| !record.name.starts_with(b"AnimationCurve"));
+        let name = name.map(|name| name.object_name().text()).unwrap_or_default();
         if by_id.contains_key(&id) {
             losses.add(Loss::RepeatedId, name);
             continue;
@@ -96,6 +101,7 @@ fn add_objects<'a>(tree: &mut Tree, top: &'a Record, losses: &Losses) -> (Vec<&'
 fn add_connections(tree: &mut Tree, top: &Record, by_id: &RecordsById) {
     let section = tree.append_new(tree.root().node_id(), "Connections");
     let mut seen = FxHashSet::default();
+    seen.reserve(top.section("Connections").len());
     for (position, record) in top.section("Connections").iter().enumerate() {
         let mut values = record.values();
         let Some(b"OO" | b"OP") = values.next().map(Value::bytes) else { continue };

@@ -30,6 +30,11 @@ pub(super) fn recognises(bytes: &[u8]) -> bool {
 }
 
 pub(super) fn read(bytes: &[u8], context: &mut Context) -> Result<Scene> {
+    // Entering the thread pool once spares each parallel step a hand-over between threads.
+    rayon::scope(|_| read_in_pool(bytes, context))
+}
+
+fn read_in_pool(bytes: &[u8], context: &mut Context) -> Result<Scene> {
     let (version, mut top) = records::parse(bytes)?;
     if version < FIRST_VERSION_WITH_IDS {
         upgrade::to_version_7(&mut top)?;

@@ -63,7 +63,10 @@ impl<'a> PropertyList<'a> {
     }
 
     pub fn get(&self, name: &str) -> Option<Property<'a>> {
-        self.0.iter().rev().find(|property| property.name == name.as_bytes()).copied()
+        // Many names are of one length, but few of those end alike.
+        let name = name.as_bytes();
+        let may_match = |property: &&Property| property.name.len() == name.len() && property.name.last() == name.last();
+        self.0.iter().rev().filter(may_match).find(|property| property.name == name).copied()
     }
 
     pub fn is_empty(&self) -> bool {

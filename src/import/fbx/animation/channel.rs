@@ -57,6 +57,7 @@ pub(super) struct Contribution {
 }
 
 impl Contribution {
+    #[inline]
     fn apply(&self, below: DVec3, seconds: f64) -> DVec3 {
         let neutral = match (self.mode, self.accumulation) {
             (BlendMode::Additive, Accumulation::Product) => DVec3::ONE,
@@ -65,9 +66,10 @@ impl Contribution {
         };
         let [x, y, z] = &self.components;
         let own = DVec3::new(x.at(seconds, neutral.x), y.at(seconds, neutral.y), z.at(seconds, neutral.z));
-        if self.mode == BlendMode::Override {
-            return own;
-        }
+        if self.mode == BlendMode::Override { own } else { self.blend(below, own, seconds) }
+    }
+
+    fn blend(&self, below: DVec3, own: DVec3, seconds: f64) -> DVec3 {
         let weight = (self.weight.at(seconds, 100.0) / 100.0).clamp(0.0, 1.0);
         let power = |base: DVec3, exponent: f64| {
             if exponent > 0.0 { base.abs().powf(exponent).copysign(base) } else { DVec3::ONE }
@@ -93,6 +95,10 @@ pub struct Channel(pub(super) Vec<Contribution>);
 impl Channel {
     pub fn at(&self, seconds: f64, rest: DVec3) -> DVec3 {
         self.0.iter().fold(rest, |below, layer| layer.apply(below, seconds))
+    }
+
+    pub fn is_layered(&self) -> bool {
+        !matches!(&self.0[..], [Contribution { mode: BlendMode::Override, .. }])
     }
 
     /// Every curve that its value depends on.

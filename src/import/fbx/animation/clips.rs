@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reduce::{Keys, reduce};
-use super::sample::{Allowance, Clock, Quantity, Signal};
+use super::sample::{Allowance, Clock, Drivers, Quantity, Signal};
 use super::take::Animated;
-use super::{Curve, ROTATION, SCALING, TRANSLATION, Take};
+use super::{ROTATION, SCALING, TRANSLATION, Take};
 use crate::diagnostic::Result;
 use crate::import::fbx::losses::Loss;
 use crate::import::fbx::meshes::Morphed;
@@ -55,7 +55,8 @@ impl Baker<'_> {
             }
             // A take in which nothing moves is still a clip, and most formats need a track to hold its length.
             let rest = self.nodes[0].rest.translation.as_dvec3();
-            let still = self.keys(Quantity::Amount, Vec::new(), 3, None, |_, value| rest.write_to_slice(value))?;
+            let still =
+                self.keys(Quantity::Amount, Drivers::default(), 3, None, |_, value| rest.write_to_slice(value))?;
             clip.tracks = share_times(still.map(|keys| (0, Property::Translation, keys)).into_iter());
         }
         Ok(Some(clip))
@@ -64,18 +65,18 @@ impl Baker<'_> {
     fn keys(
         &self,
         quantity: Quantity,
-        curves: Vec<&Curve>,
+        drivers: Drivers,
         width: usize,
         rest: Option<&[f32]>,
         evaluate: impl Fn(f64, &mut [f64]),
     ) -> Result<Option<Keys>> {
-        Ok(reduce(self.clock.sample(&Signal { quantity, width, curves, evaluate })?, quantity, rest))
+        Ok(reduce(self.clock.sample(&Signal { quantity, width, drivers, evaluate })?, quantity, rest))
     }
 
     fn transform_tracks(&self, model: ModelId) -> Result<Vec<Baked>> {
         let (placement, node) = (Placement::new(self.layout, model, Some(self.take)), self.layout.node_of(model));
         let mut baked = Vec::new();
-        let mut add = |node: NodeId, property, curves, evaluate: &dyn Fn(f64, &mut [f64])| -> Result<()> {
+        let mut add = |node: NodeId, property, drivers, evaluate: &dyn Fn(f64, &mut [f64])| -> Result<()> {
             let rest = &self.nodes[node].rest;
             let (quantity, rest): (_, &[f32]) = match property {
                 Property::Translation => (Quantity::Amount, rest.translation.as_ref()),
@@ -83,18 +84,18 @@ impl Baker<'_> {
                 _ => (Quantity::Factor, rest.scale.as_ref()),
             };
             baked.extend(
-                self.keys(quantity, curves, rest.len(), Some(rest), evaluate)?.map(|keys| (node, property, keys)),
+                self.keys(quantity, drivers, rest.len(), Some(rest), evaluate)?.map(|keys| (node, property, keys)),
             );
             Ok(())
         };
         if placement.is_animated() {
             let (p, moved) = (&placement, placement.helper().unwrap_or(node));
-            add(moved, Property::Translation, p.translation_curves(), &|t, out| p.translation(t).write_to_slice(out))?;
+            add(moved, Property::Translation, p.translation_drivers(), &|t, out| p.translation(t).write_to_slice(out))?;
             if moved != node {
-                add(moved, Property::Scale, p.helper_scale_curves(), &|t, out| p.helper_scale(t).write_to_slice(out))?;
+                add(moved, Property::Scale, p.helper_scale_drivers(), &|t, out| p.helper_scale(t).write_to_slice(out))?;
             }
-            add(node, Property::Rotation, p.rotation_curves(), &|t, out| p.rotation(t).write_to_slice(out))?;
-            add(node, Property::Scale, p.scale_curves(), &|t, out| p.scale(t).write_to_slice(out))?;
+            add(node, Property::Rotation, p.rotation_drivers(), &|t, out| p.rotation(t).write_to_slice(out))?;
+            add(node, Property::Scale, p.scale_drivers(), &|t, out| p.scale(t).write_to_slice(out))?;
         }
         Ok(baked)
     }

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::keys::{PLAIN_WEIGHT, StoredKeys};
 use super::tangents;
@@ -60,6 +61,15 @@ pub(super) enum Pace {
     Flipping,
 }
 
+/// What a curve does between two neighbouring samples, with upper bounds in its own units.
+pub(super) struct Course {
+    pub pace: Pace,
+    /// How far it goes.
+    pub travel: f64,
+    /// How far it leaves the straight line.
+    pub bulge: f64,
+}
+
 /// Has at least two keys.
 pub struct Curve {
     times: Arc<[f64]>,
@@ -68,7 +78,8 @@ pub struct Curve {
     before: Beyond,
     after: Beyond,
     is_angle: bool,
-    keys_per_second: f64,
+    /// Where the last search ended. Sampling goes forwards, so the next one mostly ends there or just after.
+    recent_key: AtomicUsize,
 }
 
 impl Curve {
@@ -79,7 +90,7 @@ impl Curve {
             segments: tangents::segments(&times, &keys),
             before: beyond("Pre-Extrapolation"),
             after: beyond("Post-Extrapolation"),
-            keys_per_second: (times.len() - 1) as f64 / length,
+            recent_key: AtomicUsize::new(0),
             values: keys.values,
             is_angle,
             times,
@@ -107,12 +118,14 @@ impl Curve {
 
     /// The last key at or before a time, or the first key.
     fn key_at(&self, seconds: f64) -> usize {
-        // Most curves are keyed evenly, which spares the search.
-        let guess = ((seconds - self.times[0]) * self.keys_per_second + 1e-3) as usize;
-        match self.times.get(guess..).and_then(<[f64]>::first_chunk) {
-            Some(&[start, end]) if start <= seconds && seconds < end => guess,
+        let recent = self.recent_key.load(Ordering::Relaxed);
+        let key = match self.times[recent..] {
+            [start, end, ..] if start <= seconds && seconds < end => return recent,
+            [_, start, end, ..] if start <= seconds && seconds < end => recent + 1,
             _ => self.times.partition_point(|&time| time <= seconds).saturating_sub(1),
-        }
+        };
+        self.recent_key.store(key, Ordering::Relaxed);
+        key
     }
 
     pub(super) fn at(&self, seconds: f64) -> f64 {
@@ -164,17 +177,37 @@ impl Curve {
         self.active() != self.ends() || self.times.windows(2).any(|pair| pair[1] - pair[0] > ABOUT_ONE * frame)
     }
 
-    pub(super) fn pace_at(&self, seconds: f64, frame: f64) -> Pace {
-        let ((first, last), (wakes, rests)) = (self.ends(), self.active());
-        if seconds <= first || seconds >= last {
-            return if wakes < seconds && seconds < rests { Pace::Sweeping } else { Pace::Settled };
+    pub(super) fn is_polyline(&self) -> bool {
+        self.active() == self.ends() && self.segments.iter().all(|segment| segment.shape != Shape::Cubic)
+    }
+
+    /// Between two times with no key between them.
+    pub(super) fn course(&self, from: f64, to: f64, frame: f64) -> Course {
+        let ((first, last), (wakes, rests), middle) = (self.ends(), self.active(), from.midpoint(to));
+        if middle <= first || middle >= last {
+            let (pace, bound) =
+                if wakes < middle && middle < rests { (Pace::Sweeping, f64::INFINITY) } else { (Pace::Settled, 0.0) };
+            return Course { pace, travel: bound, bulge: bound };
         }
-        let key = self.key_at(seconds);
-        match self.times[key + 1] - self.times[key] {
-            length if length > ABOUT_ONE * frame => Pace::Sweeping,
-            _ if self.is_angle && (self.values[key + 1] - self.values[key]).abs() > 90.0 => Pace::Flipping,
+        let key = self.key_at(middle);
+        let (segment, length) = (&self.segments[key], self.times[key + 1] - self.times[key]);
+        let rise = f64::from(self.values[key + 1]) - f64::from(self.values[key]);
+        let pace = match length {
+            _ if length > ABOUT_ONE * frame => Pace::Sweeping,
+            _ if self.is_angle && rise.abs() > 90.0 => Pace::Flipping,
             _ => Pace::Settled,
-        }
+        };
+        // The greatest second derivative, with the segment's length as the unit of time.
+        let bend = match segment.shape {
+            Shape::Cubic if segment.weights == [PLAIN_WEIGHT; 2] => {
+                let [a, b] = segment.slopes.map(|slope| f64::from(slope) * length - rise);
+                (4.0 * a + 2.0 * b).abs().max((2.0 * a + 4.0 * b).abs())
+            }
+            Shape::Cubic => f64::INFINITY,
+            _ => 0.0,
+        };
+        let part = (to - from) / length;
+        Course { pace, travel: (rise.abs() + bend / 2.0) * part, bulge: bend * part * part / 8.0 }
     }
 
     /// Whether it has the same corners as another curve, as the parts of one vector mostly do.

@@ -67,10 +67,11 @@ pub(super) struct StoredKeys {
 }
 
 impl StoredKeys {
-    /// Whether the curve is level, in which case its times need not be read.
+    /// Whether a curve with keys is level but for rounding, in which case its times need not be read.
     pub fn is_level(&self) -> bool {
         let is_flat = |attributes: &Attributes| !attributes.is_cubic() || attributes.slots[..2] == [0.0; 2];
-        self.values.iter().all(|&value| value == self.values[0])
+        let rounding = 2.0 * f32::EPSILON * self.values[0].abs();
+        self.values.iter().all(|&value| (value - self.values[0]).abs() <= rounding)
             && (self.values.len() < 2 || self.attributes.iter().all(|(attributes, _)| is_flat(attributes)))
     }
 }
@@ -92,6 +93,10 @@ impl<'a> KeyReader<'a> {
             let version = curve.field("KeyVer").and_then(Value::number).unwrap_or(4005);
             return mixed_list(list, version).ok_or_else(|| damaged("a list of keys cannot be decoded"));
         }
+        let values = curve.array("KeyValueFloat")?;
+        if values.len() < 2 {
+            return Ok(StoredKeys { values, attributes: Vec::new(), ticks: None });
+        }
         let holds_bit_patterns =
             self.version >= 7200 && curve.child("KeyAttrDataFloat").is_some_and(Record::is_integer_text);
         let data = if holds_bit_patterns {
@@ -104,7 +109,7 @@ impl<'a> KeyReader<'a> {
             curve.array::<i32>("KeyAttrFlags")?.into_iter().zip(data).zip(curve.array::<i32>("KeyAttrRefCount")?);
         let attributes =
             runs.map(|((flags, data), count)| (Attributes::unpack(flags as u32, data), count.max(0) as usize));
-        Ok(StoredKeys { values: curve.array("KeyValueFloat")?, attributes: attributes.collect(), ticks: None })
+        Ok(StoredKeys { values, attributes: attributes.collect(), ticks: None })
     }
 
     /// In seconds, one per value.

@@ -12,6 +12,7 @@ mod tangents;
 pub(super) use self::channel::Channel;
 pub(super) use self::clips::bake;
 pub(super) use self::curve::Curve;
+pub(super) use self::sample::Drivers;
 pub(super) use self::take::{Take, read_takes};
 
 pub(super) const TRANSLATION: &str = "Lcl Translation";

@@ -22,10 +22,24 @@ pub(super) enum Quantity {
     Rotation,
 }
 
+/// The curves that a value depends on.
+#[derive(Default)]
+pub struct Drivers<'a> {
+    pub curves: Vec<&'a Curve>,
+    /// Present if each curve is simply one coordinate or Euler angle of the value, times this.
+    pub gain: Option<f64>,
+}
+
+impl<'a> FromIterator<&'a Curve> for Drivers<'a> {
+    fn from_iter<Curves: IntoIterator<Item = &'a Curve>>(curves: Curves) -> Self {
+        Self { curves: curves.into_iter().collect(), gain: None }
+    }
+}
+
 pub(super) struct Signal<'a, F> {
     pub quantity: Quantity,
     pub width: usize,
-    pub curves: Vec<&'a Curve>,
+    pub drivers: Drivers<'a>,
     /// Writes the value at a time on the file's clock.
     pub evaluate: F,
 }
@@ -90,8 +104,12 @@ impl Clock<'_> {
     }
 
     pub fn sample<F: Fn(f64, &mut [f64])>(&self, signal: &Signal<F>) -> Result<Samples> {
-        let steps = !signal.curves.is_empty() && signal.curves.iter().all(|curve| curve.only_steps());
-        let times = self.times(&signal.curves, steps);
+        let Drivers { curves, gain } = &signal.drivers;
+        let steps = !curves.is_empty() && curves.iter().all(|curve| curve.only_steps());
+        let is_proportional = gain.is_some() && signal.quantity != Quantity::Rotation;
+        let corners_suffice = steps || curves.iter().all(|curve| is_proportional && curve.is_polyline());
+        let corners = self.corners(curves, if steps { 0.0 } else { self.step_width() });
+        let times = if corners_suffice { corners } else { self.with_frames(&corners, curves) };
         self.allowance.spend(times.len() * signal.width)?;
         let mut values = vec![0.0; times.len() * signal.width];
         times
@@ -99,7 +117,7 @@ impl Clock<'_> {
             .zip(values.chunks_exact_mut(signal.width))
             .for_each(|(&time, value)| (signal.evaluate)(time, value));
         let mut samples = Samples { times, values, width: signal.width, steps };
-        if !steps && signal.curves.iter().any(|curve| curve.ever_sweeps(1.0 / self.frame_rate)) {
+        if !corners_suffice && curves.iter().any(|curve| curve.ever_sweeps(1.0 / self.frame_rate)) {
             samples = self.refine(signal, &samples)?;
         }
         samples.times.iter_mut().for_each(|time| *time -= self.begin);
@@ -110,13 +128,13 @@ impl Clock<'_> {
         Ok(samples)
     }
 
-    /// Both ends, the curves' corners, and the frames on which anything moves. A key stands in for a frame beside it.
-    fn times(&self, curves: &[&Curve], steps: bool) -> Vec<f64> {
+    /// Both ends, and the times at which any curve may bend.
+    fn corners(&self, curves: &[&Curve], step_width: f64) -> Vec<f64> {
         let resolution = self.resolution();
         let (span, mut corners) = (self.begin..=self.end + resolution / 2.0, vec![self.begin]);
         for (position, curve) in curves.iter().enumerate() {
             if position == 0 || !curve.bends_like(curves[position - 1]) {
-                curve.add_corners(&span, if steps { 0.0 } else { self.step_width() }, &mut corners);
+                curve.add_corners(&span, step_width, &mut corners);
             }
         }
         corners.push(self.end);
@@ -127,9 +145,12 @@ impl Clock<'_> {
             *earlier = if is_close { *later } else { *earlier };
             is_close
         });
-        if steps || curves.is_empty() {
-            return corners;
-        }
+        corners
+    }
+
+    /// Adds the frames on which anything moves. A corner stands in for a frame beside it.
+    fn with_frames(&self, corners: &[f64], curves: &[&Curve]) -> Vec<f64> {
+        let resolution = self.resolution();
         let active = curves.iter().map(|curve| curve.active());
         let (wakes, rests) = active.fold((f64::INFINITY, f64::NEG_INFINITY), |a, b| (a.0.min(b.0), a.1.max(b.1)));
         let mut times = Vec::with_capacity(corners.len());
@@ -153,9 +174,8 @@ impl Clock<'_> {
             fine: Samples { times: vec![coarse.times[0]], values: coarse.value(0).to_vec(), ..*coarse },
         };
         for (sample, pair) in coarse.times.windows(2).enumerate() {
-            let paces =
-                signal.curves.iter().map(|curve| curve.pace_at(pair[0].midpoint(pair[1]), 1.0 / self.frame_rate));
-            let halvings = if paces.max() == Some(Pace::Sweeping) { MAX_HALVINGS } else { 0 };
+            let may_stray = refiner.may_stray(pair[0], pair[1], coarse.value(sample), 1.0 / self.frame_rate);
+            let halvings = if may_stray { MAX_HALVINGS } else { 0 };
             let before = refiner.fine.values.len() + signal.width;
             refiner.reach(pair[1], coarse.value(sample + 1), halvings);
             if refiner.fine.values.len() > before {
@@ -175,6 +195,24 @@ struct Refiner<'a, F> {
 }
 
 impl<F: Fn(f64, &mut [f64])> Refiner<'_, F> {
+    /// Judged from the curves alone, which settles most intervals for far less than a probe costs.
+    fn may_stray(&self, from: f64, to: f64, value: &[f64], frame: f64) -> bool {
+        let (mut pace, mut travel, mut bulge) = (Pace::Settled, 0.0, 0.0);
+        for course in self.signal.drivers.curves.iter().map(|curve| curve.course(from, to, frame)) {
+            (pace, travel, bulge) = (pace.max(course.pace), travel + course.travel, bulge + course.bulge);
+        }
+        let is_safe = |gain: f64| match self.signal.quantity {
+            // Steady turns about three axes at once bend away from one arc too.
+            Quantity::Rotation => gain * bulge + (gain * travel).powi(2) / 24.0 <= BETWEEN_FRAMES,
+            _ => value.iter().all(|&number| gain * bulge <= self.tolerance(number)),
+        };
+        pace == Pace::Sweeping && !self.signal.drivers.gain.is_some_and(is_safe)
+    }
+
+    fn tolerance(&self, number: f64) -> f64 {
+        BETWEEN_FRAMES * if self.signal.quantity == Quantity::Factor { number.abs().max(1e-3) } else { self.largest }
+    }
+
     /// Adds a sample, after any that the way to it needs.
     fn reach(&mut self, time: f64, value: &[f64], halvings: u32) {
         let start = self.fine.times[self.fine.times.len() - 1];
@@ -198,9 +236,7 @@ impl<F: Fn(f64, &mut [f64])> Refiner<'_, F> {
             let [from, to, truth] = [from, to, &self.probe].map(DQuat::from_slice);
             return 2.0 * (from.slerp(to, part).conjugate() * truth).xyz().length() > BETWEEN_FRAMES;
         }
-        from.iter().zip(to).zip(&self.probe).any(|((from, to), truth)| {
-            let size = if self.signal.quantity == Quantity::Factor { truth.abs().max(1e-3) } else { self.largest };
-            (from + (to - from) * part - truth).abs() > BETWEEN_FRAMES * size
-        })
+        let mut numbers = from.iter().zip(to).zip(&self.probe);
+        numbers.any(|((from, to), &truth)| (from + (to - from) * part - truth).abs() > self.tolerance(truth))
     }
 }

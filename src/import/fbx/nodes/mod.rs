@@ -5,6 +5,7 @@ mod layout;
 mod placement;
 mod transform;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub(super) use self::attachments::attach_cameras_and_lights;
@@ -66,11 +67,13 @@ pub(super) fn read_models<'a>(document: &'a Document<'a>) -> Result<Vec<Model<'a
         let is_viewport = own.is_empty() && object.subclass() == "Camera" && object.name().starts_with("Producer ");
         if !is_viewport {
             pending.extend(own.into_iter().rev().map(|child| (child, Some(models.len()))));
-            models.push(Model::read(object, parent));
+            models.push((object, parent));
         }
     }
     match children.into_values().flatten().min_by_key(|unreached| unreached.index) {
         Some(unreached) => Err(unreached.blame(damaged("a node is its own ancestor"))),
-        None => Ok(models),
+        None => {
+            Ok(models.into_par_iter().with_min_len(32).map(|(object, parent)| Model::read(object, parent)).collect())
+        }
     }
 }

@@ -7,7 +7,7 @@ use glam::{DQuat, DVec3};
 use super::layout::{Remedy, Slot};
 use super::transform::ModelTransform;
 use super::{Layout, ModelId};
-use crate::import::fbx::animation::{Channel, Curve, ROTATION, SCALING, TRANSLATION, Take};
+use crate::import::fbx::animation::{Channel, Curve, Drivers, ROTATION, SCALING, TRANSLATION, Take};
 use crate::model::NodeId;
 
 /// Small enough to look collapsed, and large enough to divide by in single precision.
@@ -29,6 +29,12 @@ impl<'a> Input<'a> {
 
     fn curves(&self) -> impl Iterator<Item = &'a Curve> + use<'a> {
         self.channel.into_iter().flat_map(Channel::curves)
+    }
+
+    /// For a value that is this property times `gain`, and depends on nothing else.
+    fn sole_driver(&self, gain: f64) -> Drivers<'a> {
+        let is_plain = !self.is_divisor && !self.channel.is_some_and(Channel::is_layered);
+        Drivers { curves: self.curves().collect(), gain: is_plain.then_some(gain) }
     }
 }
 
@@ -115,21 +121,27 @@ impl<'a> Placement<'a> {
         product(&self.cancelled, seconds).recip()
     }
 
-    pub fn translation_curves(&self) -> Vec<&'a Curve> {
-        let about_pivots = [&self.degrees, &self.scale].into_iter().filter(|_| self.transform.has_pivots());
-        about_pivots.chain([&self.translation]).flat_map(Input::curves).collect()
+    pub fn translation_drivers(&self) -> Drivers<'a> {
+        if !self.transform.has_pivots() {
+            return self.translation.sole_driver(self.parent_unit);
+        }
+        [&self.translation, &self.degrees, &self.scale].into_iter().flat_map(Input::curves).collect()
     }
 
-    pub fn rotation_curves(&self) -> Vec<&'a Curve> {
-        self.degrees.curves().collect()
+    pub fn rotation_drivers(&self) -> Drivers<'a> {
+        self.degrees.sole_driver(1f64.to_radians())
     }
 
-    pub fn scale_curves(&self) -> Vec<&'a Curve> {
-        let others = if self.slot.remedy == Remedy::Helper { &self.inherited } else { &self.cancelled };
+    pub fn scale_drivers(&self) -> Drivers<'a> {
+        let others = match self.slot.remedy {
+            Remedy::None => return self.scale.sole_driver(self.slot.folded_scale.recip()),
+            Remedy::DivideByParent => &self.cancelled,
+            Remedy::Helper => &self.inherited,
+        };
         others.iter().chain([&self.scale]).flat_map(Input::curves).collect()
     }
 
-    pub fn helper_scale_curves(&self) -> Vec<&'a Curve> {
+    pub fn helper_scale_drivers(&self) -> Drivers<'a> {
         self.cancelled.iter().flat_map(Input::curves).collect()
     }
 }
