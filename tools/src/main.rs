@@ -1,5 +1,7 @@
 //! Developer tasks: `cargo run -p sinew-tools -- TASK`.
 
+mod bench;
+mod compare;
 mod modelling;
 mod samples;
 
@@ -14,11 +16,20 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 enum Task {
     /// Generate the sample character, its outfits and its walk
     Samples(samples::Args),
+    /// Compare the normals, UVs and motion that sinew imports from FBX files with ufbx's
+    CompareFbx(compare::Args),
+    /// Time FBX import against ufbx, FBX2glTF and assimp
+    BenchFbx(bench::peers::Args),
+    /// Measure how the time and memory of FBX import grow with vertices, joints and frames
+    BenchScaling,
 }
 
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Samples(args) => samples::run(&args),
+        Task::CompareFbx(args) => compare::run(&args),
+        Task::BenchFbx(args) => bench::peers::run(&args),
+        Task::BenchScaling => bench::scaling::run(),
     };
     if let Err(error) = outcome {
         eprintln!("error: {error}");
