@@ -98,6 +98,11 @@ impl<'a> Skeleton<'a> {
         &self.scene.nodes[joint].name
     }
 
+    /// For people: the name, or the number of a node that has none.
+    pub(crate) fn label(&self, joint: NodeId) -> String {
+        if self.name(joint).is_empty() { format!("node {joint}") } else { self.name(joint).to_owned() }
+    }
+
     /// In the reference pose.
     pub(crate) fn position(&self, joint: NodeId) -> DVec3 {
         self.reference_to_world[joint].translation

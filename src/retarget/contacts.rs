@@ -27,7 +27,11 @@ impl Gait {
         let next_run = self.runs.get(self.runs.partition_point(|run| run.end <= frame));
         let steps = self.speeds.iter().take(frame + 1).skip(frame.saturating_sub(1));
         let speed = steps.fold(f64::INFINITY, |slowest, &speed| slowest.min(speed));
-        if next_run.is_some_and(|run| run.start <= frame) { 0.0 } else { ease(speed / (2.0 * RELEASED_SPEED)) }
+        if next_run.is_some_and(|run| run.start <= frame) {
+            0.0
+        } else {
+            ease((speed - RELEASED_SPEED) / (2.0 * RELEASED_SPEED))
+        }
     }
 }
 
@@ -44,7 +48,11 @@ impl Contacts {
         let ground = DVec3::new(median(0), 0.0, median(2));
         Self(velocities.each_ref().map(|velocities| {
             let speed = |velocity: &DVec3| velocity.length().min(velocity.distance(ground)) / figure.leg_length;
-            let speeds: Vec<_> = velocities.iter().map(speed).collect();
+            // At a capture's rate a velocity spans several steps, and a slow one speaks for all of them.
+            let margin = timeline.frames_in(1.0 / 30.0) / 2;
+            let around = |step: usize| velocities.iter().take(step + margin + 1).skip(step.saturating_sub(margin));
+            let slowest = |step: usize| around(step).map(speed).fold(f64::INFINITY, f64::min);
+            let speeds: Vec<_> = (0..velocities.len()).map(slowest).collect();
             Gait { runs: still_runs(&speeds, timeline.frames_in(0.08)), speeds }
         }))
     }

@@ -28,10 +28,9 @@ impl Kinship {
     pub(super) fn between(source: &Rig, target: &Rig, map: &JointMap) -> Result<Self> {
         let kinship = match (Figure::of(source), Figure::of(target)) {
             (Some(from), Some(to)) => Some(Self::of_humanoids(source, target, map, [from, to])),
-            // A fox's legs may well be named like a human's arms.
-            (Some(_), None) if target.humanoid.is_animal() => None,
-            (None, Some(_)) if source.humanoid.is_animal() => None,
-            _ => Self::of_creatures(&source.skeleton, &target.skeleton, map),
+            // Without roles on both sides, nothing would align a T-pose with an A-pose.
+            (Some(_), None) | (None, Some(_)) => None,
+            (None, None) => Self::of_creatures(&source.skeleton, &target.skeleton, map),
         };
         let kinship = kinship.ok_or_else(|| mismatch(source, target, map))?;
         if !(kinship.scale.is_finite() && kinship.scale > 0.0) {
@@ -119,13 +118,13 @@ fn mismatch(source: &Rig, target: &Rig, map: &JointMap) -> Error {
             0 => format!("the {which} has no bones"),
             _ if missing.is_empty() => format!("the {which} is a humanoid"),
             _ if rig.humanoid.is_animal() => {
-                format!("the {which} is not a humanoid: it has no hips, spine, head, arms and legs that stand upright")
+                format!("the {which} is not a humanoid")
             }
             _ => format!("the {which} has no bone for {}", listed(missing.iter().map(Role::to_string))),
         }
     };
     let skeleton = &source.skeleton;
-    let unmatched = skeleton.bones().filter(|&bone| map.target_of(bone).is_none()).map(|bone| skeleton.name(bone));
+    let unmatched = skeleton.bones().filter(|&bone| map.target_of(bone).is_none()).map(|bone| skeleton.label(bone));
     let message = format!(
         "the rigs cannot be matched: {}, and {}; source bones with no counterpart: {}",
         describe("source", source),

@@ -134,8 +134,10 @@ impl Leg {
                 let room = ankles[frame].y - floor - wanted;
                 self.foot.depth(self.foot.fitted(poses[frame], room)) - room
             });
-            let need = quantile(need, 0.5).unwrap_or(0.0);
-            needs[run.clone()].fill(need);
+            let need: Vec<_> = need.collect();
+            let [usual, most] = [0.5, 0.9].map(|share| quantile(need.iter().copied(), share).unwrap_or(0.0));
+            // A heel that rises for most of a contact must not be lowered so far that it sinks for the rest.
+            needs[run.clone()].fill(usual.max(most.min(0.0) - 0.01 * self.length));
         }
         timeline.hold(&needs, &work.gait.runs, |run| run[0])
     }

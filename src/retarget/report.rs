@@ -8,12 +8,13 @@ use serde::Serialize;
 
 use super::bipeds::Bipeds;
 
+use super::body::Body;
 use super::frame::{Frame, angle_between};
 use super::plan::Turn;
 use super::retargeter::Retargeter;
 use super::timeline::Timeline;
 use crate::diagnostic::{Diagnostic, listed, printable};
-use crate::matching::MatchRule;
+use crate::matching::{JointMap, MatchRule};
 use crate::model::{Clip, NodeId, Property, Track};
 
 /// Slide is measured while the source's ankle is slower than this, in leg lengths a second.
@@ -68,8 +69,8 @@ pub struct ClipQuality {
 impl RetargetReport {
     pub(super) fn of(Retargeter { source, target, map, kinship, .. }: &Retargeter) -> Self {
         let bones = map.matches.iter().map(|pair| MatchedBone {
-            source: source.skeleton.name(pair.from).to_owned(),
-            target: target.skeleton.name(pair.to).to_owned(),
+            source: source.skeleton.label(pair.from),
+            target: target.skeleton.label(pair.to),
             rule: pair.rule,
             reason: pair.reason.clone(),
         });
@@ -154,7 +155,24 @@ pub(super) fn doubts(Retargeter { source, target, map, kinship, .. }: &Retargete
         Diagnostic::new("posed-rest", format!("the {which} rests in mid-action, so its neutral stance is estimated"))
             .help("if the back, head or feet look off, export it with its skin, or with a T-pose as its rest pose")
     });
-    doubts.chain(posed).collect()
+    let unaligned = kinship.figures.is_none().then(|| unaligned_rest(source, target, map)).flatten();
+    doubts.chain(posed).chain(unaligned).collect()
+}
+
+/// Creatures are not aligned, so whatever sets their rest poses apart stays in every frame.
+fn unaligned_rest(source: &Body, target: &Body, map: &JointMap) -> Option<Diagnostic> {
+    let (mut sum, mut length) = (0.0, 0.0);
+    for pair in &map.matches {
+        let Some(parent) = source.skeleton.parent[pair.from] else { continue };
+        let Some(other) = map.target_of(parent) else { continue };
+        let bone = source.offset(parent, pair.from);
+        sum += bone.length() * angle_between(bone, target.offset(other, pair.to)).to_degrees();
+        length += bone.length();
+    }
+    (sum > 15.0 * length).then(|| {
+        let message = format!("the two rest poses differ by {:.0}° a bone, and the clips will too", sum / length);
+        Diagnostic::new("rest-poses-differ", message).help("bind both creatures in the same pose")
+    })
 }
 
 /// Warnings for the source's animation that reaches nothing in the target.
@@ -175,7 +193,7 @@ pub(super) fn dropped_motion(Retargeter { source, plan, .. }: &Retargeter) -> Ve
     let unused: BTreeSet<_> = moving.iter().map(|&(node, _)| node).filter(|&node| !is_used[node]).collect();
     let scaled = moving.iter().filter(|&&(node, property)| is_used[node] && property == Property::Scale);
     let warning = |code, bones: Vec<NodeId>, message: &str| {
-        let names = listed(bones.iter().map(|&bone| skeleton.name(bone)));
+        let names = listed(bones.iter().map(|&bone| skeleton.label(bone)));
         (!bones.is_empty()).then(|| Diagnostic::new(code, format!("{message}: {names}")))
     };
     let warnings = [

@@ -40,6 +40,10 @@ fn the_error_lists_what_a_partial_humanoid_lacks() {
     let (_, message) =
         refusal(&human.playing(&human.walk()), &human.down_to(&["head", "hand_l", "foot_l", "foot_r"]).scene());
     assert!(message.contains("the target has no bone for `rightUpperArm`, `rightLowerArm`, `rightHand`"), "{message}");
+
+    let mut headless = human.clone().bare();
+    headless.joints.retain(|joint| !["head", "neck_01"].contains(&joint.name.as_str()));
+    assert!(refusal(&human.playing(&human.walk()), &headless.scene()).1.contains("no bone for `head`"));
 }
 
 #[test]
@@ -56,4 +60,17 @@ fn rigs_that_give_nothing_to_measure_are_refused() {
     let mut endless = source.clone();
     endless.clips[0].duration = 1e12;
     assert_eq!(refusal(&endless, &human.scene()).0, "clip-too-long");
+}
+
+#[test]
+fn creatures_that_rest_differently_get_a_warning() {
+    let fox = Rig::fox(1.0);
+    let codes = |target: Rig| {
+        let result = retarget(&fox.playing(std::slice::from_ref(&fox)), &target.scene(), &RetargetOptions::default());
+        result.unwrap().warnings.iter().map(|warning| warning.code).collect::<Vec<_>>()
+    };
+    assert!(codes(Rig::fox(2.0)).is_empty());
+    let legs = [("LeftArm", 0.7), ("RightArm", -0.7), ("LeftUpLeg", 0.7), ("RightUpLeg", -0.7)];
+    let splayed = legs.iter().fold(fox.clone(), |rig, &(leg, angle)| rig.bent(leg, DQuat::from_rotation_z(angle)));
+    assert_eq!(codes(splayed), ["rest-poses-differ"]);
 }
