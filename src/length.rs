@@ -9,7 +9,7 @@ const METRES_PER_UNIT: [(&str, f64); 6] =
     [("um", 1e-6), ("µm", 1e-6), ("mm", 1e-3), ("cm", 1e-2), ("in", 0.0254), ("m", 1.0)];
 
 /// A length that is written with its unit, as in `0.1mm` or `3cm`.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub struct Length(f64);
 
 impl Length {

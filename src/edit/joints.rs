@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Diagnostic, listed};
-use crate::model::{Avatar, NodeKind, Property, Scene};
+use crate::model::{Avatar, NodeKind, Scene};
 
 /// Removes the bones that have no weights and hold nothing, and returns their names.
 ///
@@ -26,42 +26,8 @@ pub(super) fn remove_unused(scene: &mut Scene) -> Vec<String> {
     scene.mark_ancestors(&mut keep);
     let removed =
         scene.nodes.iter().zip(&keep).filter(|(_, keep)| !**keep).map(|(node, _)| node.name.clone()).collect();
-    shrink_skins(scene, &keep);
-    scene.retain_nodes(&keep);
+    scene.retain_nodes_and_joints(&keep);
     removed
-}
-
-/// Takes the joints that are going out of every skin, and renumbers the weights.
-fn shrink_skins(scene: &mut Scene, keep: &[bool]) {
-    let old_meshes = std::mem::take(&mut scene.meshes);
-    let mut copies = FxHashMap::default();
-    for node in &mut scene.nodes {
-        let Some(old) = node.mesh else { continue };
-        // Two skins number their joints differently, so a mesh that both deform becomes two.
-        node.mesh = Some(*copies.entry((old, node.skin)).or_insert_with(|| {
-            let mut mesh = old_meshes[old].clone();
-            if let Some(skin) = node.skin {
-                let kept_before = scene.skins[skin]
-                    .joints
-                    .iter()
-                    .scan(0, |kept, &joint| Some(std::mem::replace(kept, *kept + u32::from(keep[joint]))));
-                let new_slot: Vec<_> = kept_before.collect();
-                let influences = mesh.primitives.iter_mut().flat_map(|primitive| &mut primitive.influences.entries);
-                influences.for_each(|influence| influence.joint = new_slot[influence.joint as usize]);
-            }
-            scene.meshes.push(mesh);
-            scene.meshes.len() - 1
-        }));
-    }
-    for skin in scene.skins.iter_mut().filter(|skin| skin.joints.iter().any(|&joint| keep[joint])) {
-        (skin.joints, skin.mesh_to_joint) = skin
-            .joints
-            .iter()
-            .copied()
-            .zip(skin.mesh_to_joint.iter().copied())
-            .filter(|&(joint, _)| keep[joint])
-            .unzip();
-    }
 }
 
 /// A node that only showed a mesh goes with it. The skins stay, since they hold the bind pose.
@@ -69,12 +35,8 @@ pub(super) fn drop_meshes(scene: &mut Scene) {
     let mut keep: Vec<_> = scene.nodes.iter().map(|node| node.mesh.is_none() || node.kind == NodeKind::Bone).collect();
     scene.skins.iter().flat_map(|skin| &skin.joints).for_each(|&joint| keep[joint] = true);
     scene.mark_ancestors(&mut keep);
-    for node in &mut scene.nodes {
-        (node.mesh, node.skin, node.morph_weights, node.covers) = Default::default();
-    }
-    for clip in &mut scene.clips {
-        clip.tracks.retain(|track| track.property != Property::MorphWeights);
-    }
+    let parts: Vec<_> = scene.mesh_instances().map(|(node, ..)| node).collect();
+    parts.into_iter().for_each(|node| scene.clear_mesh(node));
     scene.avatar.take_if(|_| !scene.meshes.is_empty());
     scene.retain_nodes(&keep);
     scene.drop_unused_resources();

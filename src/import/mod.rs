@@ -15,7 +15,7 @@ use serde::Deserialize;
 
 use crate::diagnostic::{Diagnostic, Error, Result, Warned};
 use crate::files;
-use crate::model::Scene;
+use crate::model::{Image, Scene};
 
 /// How to read a file.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize)]
@@ -101,6 +101,16 @@ pub(crate) fn read_models(paths: &[PathBuf], options: &ImportOptions) -> Result<
     Ok(scenes)
 }
 
+/// Reads a PNG, JPEG, TGA or BMP file.
+pub fn read_picture(path: impl AsRef<Path>) -> Result<Image> {
+    let path = path.as_ref();
+    pictures::convert(&files::stem_of(path), &files::read(path)?).ok_or_else(|| {
+        Error::new("unreadable-texture", "this is not a PNG, JPEG, TGA or BMP picture")
+            .help("save it as PNG")
+            .in_file(path)
+    })
+}
+
 fn is_native(path: &Path) -> bool {
     ["rig", "skin", "clip"].contains(&&*files::extension_of(path))
 }
@@ -144,6 +154,6 @@ fn finish(scene: &mut Scene, options: &ImportOptions) -> Result<()> {
         scene.scale_lengths(factor);
     }
     scene.validate()?;
-    scene.class_animated_morphs_as_expressions();
+    scene.infer_tags();
     Ok(())
 }

@@ -37,7 +37,7 @@ pub(super) fn load(written_paths: &[&str], context: &mut Context) -> Option<Imag
 
 /// Takes an embedded or loaded picture, turning TGA and BMP into PNG. Warns if it is no picture that we know.
 pub(super) fn from_bytes(name: &str, bytes: &[u8], context: &mut Context) -> Option<Image> {
-    let image = Image::new(name, bytes).or_else(|| encode_png(name, &decode(bytes)?));
+    let image = convert(name, bytes);
     if image.is_none() {
         context.warn(
             Diagnostic::new(
@@ -50,6 +50,10 @@ pub(super) fn from_bytes(name: &str, bytes: &[u8], context: &mut Context) -> Opt
     image
 }
 
+pub(super) fn convert(name: &str, bytes: &[u8]) -> Option<Image> {
+    Image::new(name, bytes).or_else(|| Image::from_pixels(name, &decode(bytes)?))
+}
+
 /// The pixels of a PNG, JPEG, BMP or TGA file.
 pub(super) fn decode(bytes: &[u8]) -> Option<DynamicImage> {
     // TGA has no signature, so it is what remains.
@@ -58,9 +62,7 @@ pub(super) fn decode(bytes: &[u8]) -> Option<DynamicImage> {
 }
 
 pub(super) fn encode_png(name: &str, pixels: &DynamicImage) -> Option<Image> {
-    let mut png = Cursor::new(Vec::new());
-    pixels.write_to(&mut png, image::ImageFormat::Png).ok()?;
-    Image::new(name, png.into_inner())
+    Image::from_pixels(name, pixels)
 }
 
 /// Absolute paths are never opened: they name the artist's machine, so only their file name is used.

@@ -1,8 +1,9 @@
 //! Changes to a scene that have to keep its cross-references right.
 
 use glam::{DAffine3, DVec3};
+use rustc_hash::FxHashMap;
 
-use super::{Avatar, Mesh, MorphClass, NodeId, Property, Scene};
+use super::{Avatar, Material, Mesh, NodeId, Property, Scene};
 
 const CAMERA_AND_LIGHT_LENGTHS: [&str; 7] = [
     "/range",
@@ -77,6 +78,40 @@ impl Scene {
         self.select_nodes(&(0..keep.len()).filter(|&id| keep[id]).collect::<Vec<_>>())
     }
 
+    /// [`retain_nodes`](Self::retain_nodes), where weightless joints may go too: their skins are renumbered.
+    pub(crate) fn retain_nodes_and_joints(&mut self, keep: &[bool]) -> Vec<Option<NodeId>> {
+        let old_meshes = std::mem::take(&mut self.meshes);
+        let mut copies = FxHashMap::default();
+        for node in &mut self.nodes {
+            let Some(old) = node.mesh else { continue };
+            // Two skins number their joints differently, so a mesh that both deform becomes two.
+            node.mesh = Some(*copies.entry((old, node.skin)).or_insert_with(|| {
+                let mut mesh = old_meshes[old].clone();
+                if let Some(skin) = node.skin {
+                    let kept_before = self.skins[skin]
+                        .joints
+                        .iter()
+                        .scan(0, |kept, &joint| Some(std::mem::replace(kept, *kept + u32::from(keep[joint]))));
+                    let new_slot: Vec<_> = kept_before.collect();
+                    let influences = mesh.primitives.iter_mut().flat_map(|primitive| &mut primitive.influences.entries);
+                    influences.for_each(|influence| influence.joint = new_slot[influence.joint as usize]);
+                }
+                self.meshes.push(mesh);
+                self.meshes.len() - 1
+            }));
+        }
+        for skin in self.skins.iter_mut().filter(|skin| skin.joints.iter().any(|&joint| keep[joint])) {
+            (skin.joints, skin.mesh_to_joint) = skin
+                .joints
+                .iter()
+                .copied()
+                .zip(skin.mesh_to_joint.iter().copied())
+                .filter(|&(joint, _)| keep[joint])
+                .unzip();
+        }
+        self.retain_nodes(keep)
+    }
+
     /// Puts parents before their children, disturbing the order as little as possible, and returns each
     /// old node's new number. Fails with a node that is its own ancestor.
     pub(crate) fn sort_parents_first(&mut self) -> Result<Vec<Option<NodeId>>, NodeId> {
@@ -110,31 +145,44 @@ impl Scene {
         retain_used(&mut self.images, images.chain(self.avatar.iter_mut().flat_map(Avatar::images_mut)));
     }
 
-    /// Marks every morph target that some clip changes.
-    pub(crate) fn class_animated_morphs_as_expressions(&mut self) {
-        let tracks = self.clips.iter().flat_map(|clip| &clip.tracks);
-        for track in tracks.filter(|track| track.property == Property::MorphWeights) {
-            let Some(mesh) = self.nodes[track.node].mesh else { continue };
-            for (slot, morph) in self.meshes[mesh].morphs.iter_mut().enumerate() {
-                if (0..track.times.len()).any(|key| track.key(key)[slot] != morph.weight) {
-                    morph.class = MorphClass::Expression;
-                }
-            }
+    /// A node's mesh, copied first if another node shows it too.
+    pub(crate) fn own_mesh(&mut self, node: NodeId) -> Option<&mut Mesh> {
+        let mesh = self.nodes[node].mesh?;
+        if self.nodes.iter().filter(|other| other.mesh == Some(mesh)).count() > 1 {
+            self.nodes[node].mesh = Some(self.meshes.len());
+            self.meshes.push(self.meshes[mesh].clone());
+        }
+        self.meshes.get_mut(self.nodes[node].mesh?)
+    }
+
+    /// Takes the mesh off a node, with all that depends on it.
+    pub(crate) fn clear_mesh(&mut self, id: NodeId) {
+        let node = &mut self.nodes[id];
+        (node.mesh, node.skin, node.morph_weights, node.covers) = Default::default();
+        self.nodes.iter_mut().for_each(|other| other.covers.retain(|cover| cover.node != id));
+        for clip in &mut self.clips {
+            clip.tracks.retain(|track| (track.node, track.property) != (id, Property::MorphWeights));
         }
     }
 
     /// Adds a mesh of another scene with its materials and images, sharing those that are here already.
     pub(crate) fn adopt_mesh(&mut self, mut mesh: Mesh, from: &Scene) -> usize {
         for slot in mesh.primitives.iter_mut().filter_map(|primitive| primitive.material.as_mut()) {
-            let mut material = from.materials[*slot].clone();
-            for texture in material.textures_mut() {
-                let image = &from.images[texture.image];
-                texture.image = find_or_push(&mut self.images, image.clone(), |a, b| a.bytes == b.bytes);
-            }
+            let material = self.adopt_material(*slot, from);
             *slot = find_or_push(&mut self.materials, material, |a, b| a == b);
         }
         self.meshes.push(mesh);
         self.meshes.len() - 1
+    }
+
+    /// A material of another scene, with its images brought into this one.
+    pub(crate) fn adopt_material(&mut self, material: usize, from: &Scene) -> Material {
+        let mut material = from.materials[material].clone();
+        for texture in material.textures_mut() {
+            let image = &from.images[texture.image];
+            texture.image = find_or_push(&mut self.images, image.clone(), |a, b| a.bytes == b.bytes);
+        }
+        material
     }
 }
 
@@ -155,7 +203,7 @@ fn retain_used<'a, T>(items: &mut Vec<T>, references: impl Iterator<Item = &'a m
 }
 
 /// Keeps the marked items, and returns each old item's new index.
-fn retain_marked<T>(items: &mut Vec<T>, keep: &[bool]) -> Vec<Option<usize>> {
+pub(super) fn retain_marked<T>(items: &mut Vec<T>, keep: &[bool]) -> Vec<Option<usize>> {
     let mut marks = keep.iter();
     items.retain(|_| marks.next() == Some(&true));
     let mut next = 0..;

@@ -10,9 +10,12 @@ mod material;
 mod mesh;
 mod names;
 mod node;
+mod picture;
 mod pose;
 mod role;
+mod tags;
 mod validate;
+mod vertices;
 
 pub use avatar::Avatar;
 pub(crate) use avatar::Link;
@@ -114,6 +117,14 @@ impl Scene {
             }
         }
         counts
+    }
+
+    /// Whether some clip changes a node's own transform.
+    pub(crate) fn is_moved_by_clips(&self, node: NodeId) -> bool {
+        self.clips
+            .iter()
+            .flat_map(|clip| &clip.tracks)
+            .any(|track| track.node == node && track.property != Property::MorphWeights)
     }
 
     /// Marks the ancestors of every marked node too.

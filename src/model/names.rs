@@ -13,6 +13,15 @@ impl Scene {
         })
     }
 
+    /// The first node of that name, or an error that suggests a bone.
+    pub(crate) fn require_node(&self, name: &str) -> Result<NodeId> {
+        self.node_named(name).ok_or_else(|| {
+            let bones = self.nodes.iter().zip(self.bone_mask()).filter(|(_, is_bone)| *is_bone);
+            Error::new("unknown-bone", format!("there is no bone `{name}`"))
+                .help(did_you_mean(name, bones.map(|(node, _)| node.name.as_str())))
+        })
+    }
+
     pub(crate) fn require_clips(&self) -> Result<()> {
         if !self.clips.is_empty() {
             return Ok(());
