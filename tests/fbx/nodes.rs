@@ -150,6 +150,17 @@ fn all_encodings_give_the_same_scene() {
 }
 
 #[test]
+fn a_large_file_reads_like_a_small_one() {
+    let mut fbx = character();
+    (0..1000).for_each(|n| _ = fbx.null("marker", ROOT, &[(T, &[n.into(); 3])]));
+    let mut bytes = Binary::PLAIN.write(&fbx.records());
+    assert_eq!(read(&bytes).unwrap().value, fbx.import());
+    let late_model = bytes.windows(6).rposition(|window| window == b"\x05Model").unwrap() - 12;
+    bytes[late_model..][..4].fill(0xff);
+    assert_eq!(read(&bytes).unwrap_err().diagnostic().place, Some(format!("byte {late_model}")));
+}
+
+#[test]
 fn a_childless_record_may_leave_out_its_end_offset() {
     let mut bytes = Binary::PLAIN.write(&character().records());
     let name = bytes.windows(8).position(|window| window == b"Vertices").unwrap();

@@ -25,7 +25,9 @@ impl<'a> Property<'a> {
     }
 
     pub fn values(self) -> impl Iterator<Item = Value<'a>> {
-        self.record.values().skip(self.flags_at() + 1)
+        let mut values = self.record.values();
+        (0..=self.flags_at()).for_each(|_| _ = values.next());
+        values
     }
 
     pub fn is_the_users(self) -> bool {

@@ -56,7 +56,7 @@ impl<'a> Take<'a> {
         for (position, layer) in stack.parts("AnimationLayer").enumerate() {
             let nodes: Vec<_> = layer.parts("AnimationCurveNode").collect();
             let read = |reader: &mut KeyReader<'a>, node| read_curve_node(node, reader, whole);
-            let nodes: Vec<_> = nodes.into_par_iter().with_min_len(16).map_init(reader, read).collect();
+            let nodes: Vec<_> = nodes.into_par_iter().with_min_len(8).map_init(reader, read).collect();
             let nodes = nodes.into_iter().collect::<Result<Vec<_>>>().map_err(|error| stack.blame(error))?;
             take.add_layer(layer, position == 0, nodes.into_iter().flatten().collect());
         }

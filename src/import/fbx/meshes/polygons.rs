@@ -20,9 +20,10 @@ pub(super) struct Polygons {
 
 impl Polygons {
     pub fn read(geometry: &Record, model: Object) -> Result<Self> {
-        let points = vectors(finite_numbers(geometry, "Vertices", model)?);
+        let (points, stored) =
+            rayon::join(|| finite_numbers(geometry, "Vertices", model), || geometry.array::<i32>("PolygonVertexIndex"));
+        let (points, stored) = (vectors(points?), stored?);
         let mut bounds = vec![0];
-        let stored = geometry.array::<i32>("PolygonVertexIndex")?;
         let count = stored.len();
         let corner = |(position, point): (usize, i32)| {
             if point < 0 || position + 1 == count {

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use byteorder::{BigEndian, ByteOrder, LittleEndian};
 use flate2::{Decompress, FlushDecompress, Status};
+use rayon::prelude::*;
 
 use super::{MAX_DEPTH, Number, Record, Stored, Value};
 use crate::diagnostic::{Error, Result};
@@ -17,6 +18,8 @@ const MAX_DEFLATE_RATIO: usize = 1032;
 /// All arrays together may inflate to this much, plus a multiple of the file's size.
 const INFLATED_ALLOWANCE: usize = 256 << 20;
 const INFLATED_PER_FILE_BYTE: usize = 100;
+/// A top-level record this large has its children read in parallel.
+const PARALLEL_FROM_BYTES: usize = 1 << 16;
 
 pub fn is_binary(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC) || (bytes.len() >= "Kaydara".len() && MAGIC.starts_with(bytes))
@@ -31,12 +34,15 @@ pub(super) fn parse(file: &[u8]) -> Result<(u32, Vec<Record<'_>>)> {
         cursor,
         file_length: file.len(),
         wide: version >= FIRST_VERSION_WITH_WIDE_OFFSETS,
-        inflated_left: file.len().saturating_mul(INFLATED_PER_FILE_BYTE).saturating_add(INFLATED_ALLOWANCE),
+        inflated: 0,
         open: Vec::new(),
     };
     let mut records = Vec::new();
     while let Some(record) = parser.record(file.len(), 0)? {
         records.push(record);
+    }
+    if parser.inflated > file.len().saturating_mul(INFLATED_PER_FILE_BYTE).saturating_add(INFLATED_ALLOWANCE) {
+        return Err(damaged("its arrays claim an absurd amount of memory"));
     }
     Ok((version, records))
 }
@@ -45,7 +51,8 @@ struct Parser<'a> {
     cursor: Cursor<'a>,
     file_length: usize,
     wide: bool,
-    inflated_left: usize,
+    /// The decoded size of all arrays so far.
+    inflated: usize,
     /// The children so far of every unfinished record, so that each list is allocated once.
     open: Vec<Record<'a>>,
 }
@@ -63,8 +70,6 @@ impl<'a> Parser<'a> {
         if end == 0 && name.is_empty() {
             return Ok(None);
         }
-        // Some writers leave out the end of a record that has no children.
-        let end = if end == 0 { self.position().saturating_add(length) } else { end };
         if end > parent_end && depth == 0 {
             return Err(here(truncated()));
         }
@@ -72,37 +77,65 @@ impl<'a> Parser<'a> {
         let bytes = self.cursor.bytes(length).filter(|_| fits);
         let rest = bytes.ok_or_else(|| here(damaged("a record does not fit inside its parent")))?;
         let values = Cursor { rest, ..self.cursor };
-        self.check_values(values, count).map_err(here)?;
+        let inflated = values.check(count).ok_or_else(|| here(damaged("a record's values cannot be decoded")))?;
+        self.inflated = self.inflated.saturating_add(inflated);
 
-        let first_child = self.open.len();
-        while self.position() < end {
-            let Some(child) = self.record(end, depth + 1)? else { break };
-            self.open.push(child);
-        }
+        let children = match end - self.position() {
+            0 => Vec::new(),
+            PARALLEL_FROM_BYTES.. if depth == 0 => self.children_in_parallel(end)?,
+            _ => self.children(end, depth + 1)?,
+        };
         self.cursor.bytes(end.saturating_sub(self.position()));
-        let children = self.open.drain(first_child..).collect();
         Ok(Some(Record { name, stored: Stored::Binary(values), children }))
     }
 
+    fn children(&mut self, end: usize, depth: usize) -> Result<Vec<Record<'a>>> {
+        let first = self.open.len();
+        while self.position() < end {
+            let Some(child) = self.record(end, depth)? else { break };
+            self.open.push(child);
+        }
+        Ok(self.open.split_off(first))
+    }
+
+    /// Hops from header to header, then reads runs of records at once. Faults are left for that reading to name.
+    fn children_in_parallel(&mut self, end: usize) -> Result<Vec<Record<'a>>> {
+        const RUN: usize = 64;
+        let (mut runs, mut hops) = (vec![self.cursor], 0);
+        while let Some((next, ..)) = self.header().filter(|&(next, ..)| (self.position()..end).contains(&next)) {
+            self.cursor.bytes(next - self.position());
+            hops += 1;
+            runs.extend((hops % RUN == 0).then_some(self.cursor));
+        }
+        let read = runs.par_iter().enumerate().map(|(run, &cursor)| {
+            let mut parser = Parser { cursor, inflated: 0, open: Vec::new(), ..*self };
+            let run_end = runs.get(run + 1).map_or(end, |next| self.file_length - next.rest.len());
+            Ok((parser.children(run_end, 1)?, parser.inflated))
+        });
+        let mut children = Vec::with_capacity(hops + 1);
+        for run in read.collect::<Vec<Result<_>>>() {
+            let (records, inflated) = run?;
+            children.extend(records);
+            self.inflated = self.inflated.saturating_add(inflated);
+        }
+        self.cursor = runs[0];
+        Ok(children)
+    }
+
+    /// The end offset, the number and length of the values, and the name.
+    #[inline(always)]
     fn header(&mut self) -> Option<(usize, usize, usize, &'a [u8])> {
         let (end, count, length) = (self.offset()?, self.offset()?, self.offset()?);
         let [name_length] = self.cursor.take()?;
-        Some((end, count, length, self.cursor.bytes(name_length.into())?))
+        let name = self.cursor.bytes(name_length.into())?;
+        // Some writers leave out the end of a record that has no children.
+        let end = if end == 0 && !name.is_empty() { self.position().saturating_add(length) } else { end };
+        Some((end, count, length, name))
     }
 
+    #[inline(always)]
     fn offset(&mut self) -> Option<usize> {
         if self.wide { u64::from_le_bytes(self.cursor.take()?).try_into().ok() } else { self.cursor.length() }
-    }
-
-    fn check_values(&mut self, mut values: Cursor, count: usize) -> Result<()> {
-        for _ in 0..count {
-            let value = values.value().ok_or_else(|| damaged("a record's values cannot be decoded"))?;
-            if let Value::Array(array) = value {
-                let left = self.inflated_left.checked_sub(array.decoded_length);
-                self.inflated_left = left.ok_or_else(|| damaged("its arrays claim an absurd amount of memory"))?;
-            }
-        }
-        Ok(())
     }
 }
 
@@ -130,7 +163,16 @@ impl<'a> Cursor<'a> {
         Some(u32::from_le_bytes(self.take()?) as usize)
     }
 
-    #[inline]
+    /// Passes over the values, and returns the decoded size of their arrays. `None` if one is malformed.
+    fn check(mut self, count: usize) -> Option<usize> {
+        (0..count).try_fold(0usize, |inflated, _| match self.value()? {
+            Value::Array(array) => inflated.checked_add(array.decoded_length),
+            _ => Some(inflated),
+        })
+    }
+
+    // Inlined, a caller that ignores a value does not pay for building it.
+    #[inline(always)]
     pub(super) fn value(&mut self) -> Option<Value<'a>> {
         Some(match self.take()? {
             [b'C' | b'B' | b'Z'] => Value::Integer(u8::from_le_bytes(self.take()?).into()),

@@ -128,7 +128,7 @@ pub(super) enum Values<'a, 'r> {
 impl<'a> Iterator for Values<'a, '_> {
     type Item = Value<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Value<'a>> {
         match self {
             Self::Binary(cursor) => cursor.value(),
