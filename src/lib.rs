@@ -19,6 +19,7 @@ pub mod model;
 pub mod pipeline;
 pub mod rebind;
 pub mod retarget;
+pub mod shape;
 pub mod wardrobe;
 
 pub use diagnostic::{Diagnostic, Error, Result, Warned};

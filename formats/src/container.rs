@@ -18,11 +18,13 @@ pub enum FileKind {
     Skin,
     /// One animation.
     Clip,
+    /// A character's sliders.
+    Shape,
 }
 
 impl FileKind {
     /// Every kind.
-    pub const ALL: &[Self] = &[Self::Rig, Self::Skin, Self::Clip];
+    pub const ALL: &[Self] = &[Self::Rig, Self::Skin, Self::Clip, Self::Shape];
 
     /// The kind of file that the bytes start like.
     pub fn of(bytes: &[u8]) -> Option<Self> {
@@ -31,11 +33,11 @@ impl FileKind {
 
     /// The usual file extension, without its dot.
     pub fn extension(self) -> &'static str {
-        ["rig", "skin", "clip"][self as usize]
+        ["rig", "skin", "clip", "shape"][self as usize]
     }
 
     fn magic(self) -> &'static Tag {
-        [b"\x89RIG", b"\x89SKN", b"\x89CLP"][self as usize]
+        [b"\x89RIG", b"\x89SKN", b"\x89CLP", b"\x89SHP"][self as usize]
     }
 }
 

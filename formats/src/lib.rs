@@ -26,6 +26,7 @@ mod container;
 mod error;
 mod pose;
 pub mod rig;
+pub mod shape;
 pub mod skin;
 mod transform;
 

@@ -1,10 +1,11 @@
 //! Picking a part out of a file, hanging a prop on a bone, and taking parts off again.
 
-use glam::{DAffine3, DQuat, DVec3, EulerRot};
+use glam::{DAffine3, DVec3};
 use serde::Deserialize;
 
 use crate::Length;
 use crate::diagnostic::{Error, Result, did_you_mean};
+use crate::geometry::euler::from_xyz_degrees;
 use crate::model::{Node, NodeId, Scene, Transform};
 
 /// Where a prop's origin goes.
@@ -44,11 +45,8 @@ pub fn keep_meshes(scene: &mut Scene, names: &[String]) -> Result<()> {
 /// A mesh that hangs on a bone in its own file keeps its place on that bone. Any other keeps its place round the file's origin.
 pub fn attach(body: &mut Scene, prop: &Scene, socket: &Socket) -> Result<Vec<NodeId>> {
     let bone = body.require_node(&socket.bone)?;
-    let [x, y, z] = socket.turn.map(f64::to_radians);
-    let socket_to_bone = DAffine3::from_rotation_translation(
-        DQuat::from_euler(EulerRot::ZYX, z, y, x),
-        socket.offset.map(Length::metres).into(),
-    );
+    let socket_to_bone =
+        DAffine3::from_rotation_translation(from_xyz_degrees(socket.turn), socket.offset.map(Length::metres).into());
     let socket_to_bone = without_scale_of(body.node_to_world(&body.rest_pose())[bone]) * socket_to_bone;
     let (node_to_world, is_bone, first) = (prop.node_to_world(&prop.rest_pose()), prop.bone_mask(), body.nodes.len());
     for (id, mesh, skin) in prop.mesh_instances() {
