@@ -40,7 +40,7 @@ pub fn match_joints(from: &Scene, to: &Scene, purpose: Purpose) -> JointMap {
         let (from, to) = (Skeleton::of_all_nodes(from), Skeleton::of_all_nodes(to));
         return by_name::pair(&from, &to).finish();
     }
-    match_rigs(&Rig::of(from), &Rig::of(to), purpose)
+    match_rigs(&Rig::on(Skeleton::of(from), purpose == Purpose::Rebind), &Rig::of(to), purpose)
 }
 
 /// The humanoid roles in a scene: those that it declares, and those that its names or its shape show.
@@ -58,8 +58,11 @@ pub(crate) struct Rig<'a> {
 
 impl<'a> Rig<'a> {
     pub(crate) fn of(scene: &'a Scene) -> Self {
-        let skeleton = Skeleton::of(scene);
-        Self { humanoid: Humanoid::find(&skeleton), skeleton }
+        Self::on(Skeleton::of(scene), false)
+    }
+
+    fn on(skeleton: Skeleton<'a>, is_outfit: bool) -> Self {
+        Self { humanoid: Humanoid::find(&skeleton, is_outfit), skeleton }
     }
 }
 
@@ -74,7 +77,8 @@ pub(crate) fn match_rigs(from: &Rig, to: &Rig, purpose: Purpose) -> JointMap {
     }
     let named = from.skeleton.bones().filter(|&bone| namesakes.target_of(bone).is_some()).count();
     let both_have_roles = from.humanoid.is_labelled() && to.humanoid.is_labelled();
-    if 2 * named < from.skeleton.bones().count() && !both_have_roles {
+    let is_named_outfit = purpose == Purpose::Rebind && one_scheme && from.humanoid.has_named_role();
+    if 2 * named < from.skeleton.bones().count() && !both_have_roles && !is_named_outfit {
         by_tree::pair_equal_trees(&mut pairing);
     }
     by_role::pair(&mut pairing, &from.humanoid, &to.humanoid);

@@ -112,3 +112,24 @@ fn the_same_skeleton_matches_any_node_but_a_helper_by_name_alone() {
     let map = match_joints(&other.scene(), &body, Purpose::SameSkeleton);
     assert_eq!(map.target_of(other.index("mixamorig:Spine1")), None);
 }
+
+#[test]
+fn an_outfits_own_bones_do_not_stand_in_for_the_parts_that_it_lacks() {
+    let body = Rig::human(ADULT);
+    let mut coat = body.down_to(&["neck_01", "hand_l", "hand_r"]);
+    let shared = coat.joints.len();
+    // A hood where the head would be, coat tails where the legs would be, and fringes for fingers.
+    let own = |name: &str| format!("cloth{}", noise(0, name));
+    for joint in &body.joints {
+        if coat.joints[..shared].iter().all(|kept| kept.name != joint.name) {
+            let parent = joint.parent.clone().unwrap();
+            let is_shared = coat.joints[..shared].iter().any(|kept| kept.name == parent);
+            coat = coat.with(&own(&joint.name), &if is_shared { parent } else { own(&parent) }, joint.at);
+        }
+    }
+    let hooded = body.down_to(&["neck_01", "hand_l", "hand_r"]).with("hood", "neck_01", body.at("head"));
+    for outfit in [coat, hooded] {
+        let map = match_joints(&outfit.scene(), &body.scene(), Purpose::Rebind);
+        assert_eq!(Vec::from_iter(map.matches.iter().map(|pair| pair.from)), Vec::from_iter(0..shared));
+    }
+}

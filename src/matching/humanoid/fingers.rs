@@ -10,9 +10,9 @@ use crate::matching::skeleton::Skeleton;
 use crate::matching::vocabulary::Part;
 use crate::model::{Finger, NodeId, Role, Side};
 
-pub(super) fn find(skeleton: &Skeleton, side: Side, humanoid: &mut Humanoid) {
+pub(super) fn find(skeleton: &Skeleton, side: Side, trusts_shape: bool, humanoid: &mut Humanoid) {
     let named = Finger::ALL.map(|finger| by_name(skeleton, side, finger));
-    let (rule, fingers) = match humanoid.get(Role::Hand(side)) {
+    let (rule, fingers) = match humanoid.get(Role::Hand(side)).filter(|_| trusts_shape) {
         Some(hand) if named.iter().all(Vec::is_empty) => (MatchRule::RoleFromShape, by_shape(skeleton, hand)),
         _ => (MatchRule::RoleFromName, named.into()),
     };

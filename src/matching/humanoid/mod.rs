@@ -45,7 +45,8 @@ pub(crate) struct Humanoid {
 }
 
 impl Humanoid {
-    pub(super) fn find(skeleton: &Skeleton) -> Self {
+    /// `is_outfit` is for a rig that may have any part of a body, and bones of its own where the rest would be.
+    pub(super) fn find(skeleton: &Skeleton, is_outfit: bool) -> Self {
         let mut humanoid = Self::default();
         for &joint in &skeleton.joints {
             if let Some(role) = skeleton.scene.nodes[joint].role {
@@ -54,16 +55,18 @@ impl Humanoid {
         }
         let declared = humanoid.clone();
         named::find_limbs(skeleton, &mut humanoid);
-        if !humanoid.has_limbs() {
+        // Among bones that names explain, a hood is no head and a skirt no pair of legs.
+        let trusts_shape = !is_outfit || humanoid.found.is_empty() && !trunk::is_named(skeleton);
+        if trusts_shape && !humanoid.has_limbs() {
             let mut shaped = declared.clone();
             shape::find_limbs(skeleton, &mut shaped);
             if shaped.has_limbs() {
                 humanoid = shaped;
             }
         }
-        trunk::find(skeleton, &mut humanoid);
+        trunk::find(skeleton, trusts_shape, &mut humanoid);
         for side in Side::BOTH {
-            fingers::find(skeleton, side, &mut humanoid);
+            fingers::find(skeleton, side, trusts_shape, &mut humanoid);
         }
         if declared.found.is_empty() && humanoid.has_animal_build(skeleton) { Self::default() } else { humanoid }
     }
@@ -120,6 +123,10 @@ impl Humanoid {
     /// Whether the limbs are known from more than their shape.
     pub(super) fn is_labelled(&self) -> bool {
         self.found.get(&Role::UpperLeg(Side::Left)).is_some_and(|found| found.rule != MatchRule::RoleFromShape)
+    }
+
+    pub(super) fn has_named_role(&self) -> bool {
+        self.found.iter().any(|(&role, found)| role != Role::Root && found.rule != MatchRule::RoleFromShape)
     }
 
     /// Gives a joint a role, unless either is spoken for.

@@ -10,7 +10,13 @@ use crate::matching::skeleton::Skeleton;
 use crate::matching::vocabulary::Part;
 use crate::model::{NodeId, Role, Side};
 
-pub(super) fn find(skeleton: &Skeleton, humanoid: &mut Humanoid) {
+/// Whether names show at least two of the hips, the spine, the neck and the head.
+pub(super) fn is_named(skeleton: &Skeleton) -> bool {
+    let has = |&part: &Part| skeleton.bones().any(|bone| is_central(skeleton, bone, part));
+    [Part::Hip, Part::Spine, Part::Neck, Part::Head].into_iter().filter(has).count() >= 2
+}
+
+pub(super) fn find(skeleton: &Skeleton, trusts_shape: bool, humanoid: &mut Humanoid) {
     let fork_of = |role| humanoid.both(role).and_then(|[left, right]| skeleton.fork(left, right));
     let (legs, arms) = (fork_of(Role::UpperLeg), fork_of(Role::UpperArm).or(fork_of(Role::Shoulder)));
     let assign = |humanoid: &mut Humanoid, role, joint: Option<NodeId>| {
@@ -20,7 +26,11 @@ pub(super) fn find(skeleton: &Skeleton, humanoid: &mut Humanoid) {
     };
 
     let named_head = sole(skeleton, Part::Head, None, |head| arms.is_none_or(|arms| skeleton.is_above(arms, head)));
-    assign(humanoid, Role::Head, named_head.or_else(|| head_by_shape(skeleton, humanoid, arms?)));
+    assign(
+        humanoid,
+        Role::Head,
+        named_head.or_else(|| head_by_shape(skeleton, humanoid, arms.filter(|_| trusts_shape)?)),
+    );
     assign(humanoid, Role::Hips, hips(skeleton, humanoid, legs, arms));
     assign(humanoid, Role::Root, root(skeleton, humanoid));
 
