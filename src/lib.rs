@@ -8,6 +8,7 @@ mod diagnostic;
 pub mod edit;
 pub mod export;
 mod files;
+pub mod fitting;
 mod gather;
 mod geometry;
 pub mod import;

@@ -1,7 +1,9 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use sinew::fitting::{FitCheckOptions, FitOptions};
 use sinew::import::ImportOptions;
+use sinew::wardrobe::MergeOptions;
 use sinew::{Result, pipeline};
 
 use super::Console;
@@ -18,8 +20,18 @@ pub(super) struct Args {
     output: PathBuf,
     #[command(flatten)]
     import: ImportOptions,
+    #[command(flatten, next_help_heading = "Fitting")]
+    fit: FitOptions,
+    #[command(flatten, next_help_heading = "Merging")]
+    merge: MergeOptions,
+    #[command(flatten, next_help_heading = "Fit report")]
+    check: FitCheckOptions,
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
-    Ok(console.report(&pipeline::rebind(&args.body, &args.outfits, &args.output, &args.import)?))
+    let Args { body, outfits, output, import, fit, merge, check } = args;
+    let written = pipeline::rebind(&body, &outfits, &output, &import, &fit, &merge, &check)?;
+    let printed = console.report(&written);
+    let misses_limit = written.value.report.fit.is_some_and(|fit| !fit.missed.is_empty());
+    Ok(if misses_limit { ExitCode::FAILURE } else { printed })
 }

@@ -2,14 +2,16 @@
 
 use glam::{DAffine3, DMat3, DVec3};
 
+use super::bake::{bake, weight_percentages};
 use super::body::Body;
 use super::fit::Fit;
-use super::report::{BoneMatch, Graft, OutfitReport, PartFit};
+use super::report::{BoneMatch, Fold, Graft, OutfitReport, PartFit};
 use super::tracks::{Carried, carry_tracks};
+use super::{Handling, joint_slot};
 use crate::Length;
 use crate::diagnostic::{Diagnostic, Warned, listed};
 use crate::matching::JointMap;
-use crate::model::{Influence, Influences, Mesh, Node, NodeId, NodeKind, Primitive, Scene, Skin, Transform};
+use crate::model::{Influence, Influences, Mesh, Node, NodeId, NodeKind, Scene, Skin, Transform};
 
 /// A joint farther than this share of the body's size from its match shows that the outfit has another build.
 const OTHER_BUILD: f64 = 0.03;
@@ -19,6 +21,7 @@ pub(super) struct Bringer<'a> {
     body: &'a Body,
     shared_skin: usize,
     outfit: &'a Scene,
+    handling: Handling,
     /// Per outfit node: its match on the body.
     matched: Vec<Option<NodeId>>,
     /// Per outfit node: its match, or the graft made for it.
@@ -38,6 +41,7 @@ impl<'a> Bringer<'a> {
         shared_skin: usize,
         outfit: &'a Scene,
         map: &JointMap,
+        handling: Handling,
     ) -> Self {
         let mut matched = vec![None; outfit.nodes.len()];
         let mut report = OutfitReport { file: outfit.sources.first().cloned(), ..OutfitReport::default() };
@@ -48,7 +52,19 @@ impl<'a> Bringer<'a> {
         }
         let (node_to_world, target_of) = (dressed.bind_pose_to_world(), matched.clone());
         let (carried, warnings) = (Vec::new(), Vec::new());
-        Self { dressed, body, shared_skin, outfit, matched, target_of, node_to_world, carried, report, warnings }
+        Self {
+            dressed,
+            body,
+            shared_skin,
+            outfit,
+            handling,
+            matched,
+            target_of,
+            node_to_world,
+            carried,
+            report,
+            warnings,
+        }
     }
 
     pub(super) fn bring_all(mut self) -> Warned<OutfitReport> {
@@ -68,10 +84,17 @@ impl<'a> Bringer<'a> {
             let (morph_weights, extras) = (node.morph_weights.clone(), node.extras.clone());
             let part = self.add_node(Node { name: node.name.clone(), morph_weights, extras, ..placed });
             self.carried.push(Carried { from: id, to: part, old_parent_to_new: None });
+            self.report.nodes.push(part);
             self.describe_part(id, fit);
         }
         self.warnings.extend(carry_tracks(outfit, self.dressed, &self.carried));
         self.warnings.dedup();
+        if !self.report.folded.is_empty() {
+            let names = listed(self.report.folded.iter().map(|bone| &bone.outfit));
+            let message = format!("bones that the body lacks are left out, and can no longer move the outfit: {names}");
+            let help = "they are grafted on unless bones are folded or weights are transferred";
+            self.warnings.push(Diagnostic::new("bones-folded", message).help(help));
+        }
         Warned { value: self.report, warnings: self.warnings }
     }
 
@@ -82,7 +105,7 @@ impl<'a> Bringer<'a> {
         self.dressed.nodes.len() - 1
     }
 
-    /// Grafts every chain of unmatched bones that moves a vertex or holds a mesh, out to its tips.
+    /// Grafts every chain of unmatched bones that moves a vertex or holds a mesh, out to its tips, or folds it.
     fn graft_own_bones(&mut self, skin_fits: &[Fit], rigid_fit: &Fit) {
         let (outfit, weighted, is_bone) = (self.outfit, self.outfit.weighted_vertex_counts(), self.outfit.bone_mask());
         let mut in_use: Vec<_> =
@@ -94,6 +117,7 @@ impl<'a> Bringer<'a> {
                 leads_to_match[parent] |= leads_to_match[id] || self.matched[id].is_some();
             }
         }
+        let percentages = weight_percentages(outfit);
         for id in (0..outfit.nodes.len()).filter(|&id| is_bone[id]) {
             let on_graft =
                 outfit.nodes[id].parent.is_some_and(|p| self.matched[p].is_none() && self.target_of[p].is_some());
@@ -101,14 +125,22 @@ impl<'a> Bringer<'a> {
                 continue;
             } else if weighted[id] > 0 || (!leads_to_match[id] && (in_use[id] || on_graft)) {
                 let skin = outfit.skins.iter().position(|skin| skin.joints.contains(&id));
-                self.graft(id, skin.map_or(rigid_fit, |skin| &skin_fits[skin]), weighted[id]);
+                let keep = if self.handling.fold { Self::fold } else { Self::graft };
+                keep(self, id, skin.map_or(rigid_fit, |skin| &skin_fits[skin]), weighted[id], percentages[id]);
             } else {
                 self.report.dropped.push(outfit.nodes[id].name.clone());
             }
         }
     }
 
-    fn graft(&mut self, id: NodeId, fit: &Fit, vertices: usize) {
+    fn fold(&mut self, id: NodeId, fit: &Fit, vertices: usize, weight_percent: f64) {
+        let host = self.host_of(id, fit);
+        self.target_of[id] = Some(host);
+        let (outfit, into) = (self.outfit.nodes[id].name.clone(), self.dressed.nodes[host].name.clone());
+        self.report.folded.push(Fold { outfit, into, vertices, weight_percent });
+    }
+
+    fn graft(&mut self, id: NodeId, fit: &Fit, vertices: usize, weight_percent: f64) {
         let source = &self.outfit.nodes[id];
         let host = self.host_of(id, fit);
         let outfit_to_host = self.node_to_world[host].inverse() * fit.outfit_to_body[id];
@@ -134,7 +166,7 @@ impl<'a> Bringer<'a> {
         let parent_to_outfit = source.parent.map_or(DAffine3::IDENTITY, |parent| fit.node_to_outfit[parent]);
         self.carried.push(Carried { from: id, to: graft, old_parent_to_new: Some(outfit_to_host * parent_to_outfit) });
         let [name, parent] = [graft, host].map(|node| self.dressed.nodes[node].name.clone());
-        self.report.grafted.push(Graft { outfit: source.name.clone(), name, parent, vertices });
+        self.report.grafted.push(Graft { outfit: source.name.clone(), name, parent, vertices, weight_percent });
         if vertices > 0 {
             self.warn_of_twin(id, graft);
         }
@@ -176,16 +208,8 @@ impl<'a> Bringer<'a> {
         })
     }
 
-    /// A joint's number in the shared skin, which it joins if need be.
     fn joint_slot(&mut self, joint: NodeId) -> u32 {
-        if self.shared_skin == self.dressed.skins.len() {
-            self.dressed.skins.push(Skin::default());
-        }
-        let skin = &mut self.dressed.skins[self.shared_skin];
-        match skin.joints.iter().position(|&other| other == joint) {
-            Some(slot) => slot as u32,
-            None => skin.push(joint, self.node_to_world[joint].inverse() * skin.mesh_to_world_at_bind),
-        }
+        joint_slot(self.dressed, self.shared_skin, joint, self.node_to_world[joint])
     }
 
     fn bring_skinned(&mut self, mesh: &Mesh, skin: &Skin, fit: &Fit) -> Node {
@@ -217,13 +241,15 @@ impl<'a> Bringer<'a> {
     }
 
     fn bring_rigid(&mut self, id: NodeId, mesh: &Mesh, fit: &Fit) -> Node {
-        let host = self.host_of(id, fit);
-        let mesh_to_host = self.node_to_world[host].inverse() * fit.outfit_to_body[id] * fit.node_to_outfit[id];
+        let is_loose = self.handling.loose && self.outfit.lineage(id).all(|node| self.target_of[node].is_none());
+        let host = (!is_loose).then(|| self.host_of(id, fit));
+        let world_to_host = host.map_or(DAffine3::IDENTITY, |host| self.node_to_world[host].inverse());
+        let mesh_to_host = world_to_host * fit.outfit_to_body[id] * fit.node_to_outfit[id];
         // Scale and shear go into the vertices, which leaves a node that any engine can hold.
         let rest = Transform { scale: glam::Vec3::ONE, ..Transform::from_daffine(mesh_to_host) };
         let mut mesh = mesh.clone();
         mesh.transform(rest.to_daffine().inverse() * mesh_to_host);
-        Node { mesh: Some(self.dressed.adopt_mesh(mesh, self.outfit)), ..Node::new("", Some(host), rest) }
+        Node { mesh: Some(self.dressed.adopt_mesh(mesh, self.outfit)), ..Node::new("", host, rest) }
     }
 
     fn describe_part(&mut self, id: NodeId, fit: &Fit) {
@@ -254,24 +280,5 @@ impl<'a> Bringer<'a> {
             self.warnings.push(Diagnostic::new("other-proportions", message).help("look at the fit round that joint"));
         }
         self.report.parts.push(part);
-    }
-}
-
-/// Moves the vertices so that the body, put in the outfit's bind pose, shows the outfit exactly as it was modelled.
-///
-/// That takes the inverse of the blended inverses, since skinning will apply the blend itself.
-fn bake(primitive: &mut Primitive, old_to_new: &[DAffine3]) {
-    let new_to_old: Vec<_> = old_to_new.iter().map(DAffine3::inverse).collect();
-    let per_vertex: Vec<_> = (0..primitive.positions.len())
-        .map(|vertex| {
-            let blended = primitive.influences.blend(vertex, &new_to_old);
-            // Between joints that are turned nearly half a circle apart, the blend has no usable inverse.
-            let collapses = (blended.matrix3.determinant() / new_to_old[0].matrix3.determinant()).abs() < 0.2;
-            if collapses { primitive.influences.blend(vertex, old_to_new) } else { blended.inverse() }
-        })
-        .collect();
-    primitive.deform(|vertex| per_vertex[vertex]);
-    if old_to_new[0].matrix3.determinant() < 0.0 {
-        primitive.turn_faces_round();
     }
 }

@@ -3,37 +3,65 @@
 //! Bones are paired by [`matching`](crate::matching). Their positions then give a map from the outfit's space
 //! to the body's for each joint, and the vertices are baked through it, so that every part shares the body's skin.
 
+mod bake;
 mod body;
 mod bring;
 mod fit;
 mod report;
 mod tracks;
 mod trunk;
+mod unrigged;
 
 use body::Body;
 use bring::Bringer;
-pub use report::{BoneMatch, Graft, OutfitReport, PartFit, RebindReport};
+use glam::DAffine3;
+pub use report::{BoneMatch, Fold, Graft, OutfitReport, PartFit, RebindReport};
 
 use crate::diagnostic::{Diagnostic, Error, Result, Warned, listed};
 use crate::matching::{JointMap, Purpose, match_joints};
-use crate::model::{NodeId, Scene};
+use crate::model::{NodeId, Scene, Skin};
 
 /// Dresses `body` in the meshes of `outfits`, whose own skeletons go. On an error, `body` is unchanged.
 ///
 /// An outfit may differ from the body in its bone names, units, axes, size and rest pose, and have only
 /// part of the skeleton. Bones of its own are grafted on.
 pub fn rebind(body: &mut Scene, outfits: &[Scene]) -> Result<Warned<RebindReport>> {
+    rebind_each(body, outfits, &vec![Handling::default(); outfits.len()])
+}
+
+/// How one outfit departs from plain rebinding.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Handling {
+    /// Bones that the body lacks give their weights to an ancestor.
+    pub(crate) fold: bool,
+    /// A mesh that follows no bone of the body comes as a rigid one with no parent, to be skinned later.
+    pub(crate) loose: bool,
+}
+
+enum Route {
+    ByBones(JointMap),
+    AsItStands,
+}
+
+/// [`rebind`], with a handling for each outfit.
+pub(crate) fn rebind_each(body: &mut Scene, outfits: &[Scene], handlings: &[Handling]) -> Result<Warned<RebindReport>> {
     let measured = Body::measure(body).map_err(|error| error.in_source_of(body))?;
     // All are matched before any is grafted, so that one outfit's `cape_01` is not taken for another's.
-    let maps = outfits.iter().map(|outfit| match_outfit(outfit, body).map_err(|error| error.in_source_of(outfit)));
-    let maps = maps.collect::<Result<Vec<_>>>()?;
+    let route = |(outfit, &handling)| route(outfit, body, handling).map_err(|error| error.in_source_of(outfit));
+    let routes = outfits.iter().zip(handlings).map(route).collect::<Result<Vec<_>>>()?;
 
     let (mut report, mut warnings) = (RebindReport::default(), Vec::new());
     let mut dressed = body.clone();
     let shared_skin = body.main_skin().unwrap_or(body.skins.len());
-    for (outfit, map) in outfits.iter().zip(&maps) {
-        let mut brought = Bringer::new(&mut dressed, &measured, shared_skin, outfit, map).bring_all();
-        brought.warnings.extend(ambiguity_warnings(outfit, body, map));
+    for ((outfit, route), &handling) in outfits.iter().zip(&routes).zip(handlings) {
+        let brought = match route {
+            Route::AsItStands => unrigged::bring(&mut dressed, outfit),
+            Route::ByBones(map) => {
+                let mut brought = Bringer::new(&mut dressed, &measured, shared_skin, outfit, map, handling).bring_all();
+                brought.warnings.extend(ambiguity_warnings(outfit, body, map));
+                brought
+            }
+        };
         report.outfits.push(brought.in_source_of(outfit).drain_into(&mut warnings));
         dressed.sources.extend_from_slice(&outfit.sources);
         dressed.validate().map_err(|error| error.in_source_of(outfit))?;
@@ -42,20 +70,36 @@ pub fn rebind(body: &mut Scene, outfits: &[Scene]) -> Result<Warned<RebindReport
     Ok(Warned { value: report, warnings })
 }
 
-fn match_outfit(outfit: &Scene, body: &Scene) -> Result<JointMap> {
+/// A joint's number in a skin, which it joins if need be. The skin is made if it does not exist.
+pub(crate) fn joint_slot(scene: &mut Scene, skin: usize, joint: NodeId, bound_to_world: DAffine3) -> u32 {
+    if skin == scene.skins.len() {
+        scene.skins.push(Skin::default());
+    }
+    let skin = &mut scene.skins[skin];
+    match skin.joints.iter().position(|&other| other == joint) {
+        Some(slot) => slot as u32,
+        None => skin.push(joint, bound_to_world.inverse() * skin.mesh_to_world_at_bind),
+    }
+}
+
+fn route(outfit: &Scene, body: &Scene, handling: Handling) -> Result<Route> {
     if outfit.mesh_instances().next().is_none() {
         return Err(Error::new("outfit-has-no-mesh", "the outfit has no mesh")
             .help("to bring a file's clips to a body, use `sinew retarget`"));
     }
     let map = match_joints(outfit, body, Purpose::Rebind);
+    if handling.loose {
+        // Fewer bones cannot place a garment better than its file does.
+        return Ok(if map.matches.len() < 3 { Route::AsItStands } else { Route::ByBones(map) });
+    }
     let weighted = outfit.weighted_vertex_counts();
     let in_use = (0..outfit.nodes.len()).filter(|&node| weighted[node] > 0 || outfit.nodes[node].mesh.is_some());
     if in_use.flat_map(|node| outfit.lineage(node)).any(|node| map.target_of(node).is_some()) {
-        return Ok(map);
+        return Ok(Route::ByBones(map));
     }
     if !outfit.bone_mask().contains(&true) {
         return Err(Error::new("outfit-has-no-bones", "the outfit has no bones, so it shares none with the body")
-            .help("skin it to the body's skeleton, or parent it to a bone, and export it with that skeleton"));
+            .help("skin a garment with `--transfer-weights`, and parent a prop to a bone or give it a socket in `sinew.toml`"));
     }
     let message = format!("the outfit shares no bones with the body; it has {}", bone_names(outfit));
     Err(Error::new("no-shared-bones", message)

@@ -6,6 +6,7 @@ use serde::Serialize;
 use crate::Length;
 use crate::diagnostic::{listed, path_as_text, printable};
 use crate::matching::MatchRule;
+use crate::model::NodeId;
 
 /// What [`rebind`](super::rebind) did.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -26,10 +27,15 @@ pub struct OutfitReport {
     pub matched: Vec<BoneMatch>,
     /// The bones that were added to the body.
     pub grafted: Vec<Graft>,
+    /// The bones whose weights went to an ancestor.
+    pub folded: Vec<Fold>,
     /// The bones that the body lacks and that move nothing.
     pub dropped: Vec<String>,
     /// Its meshes.
     pub parts: Vec<PartFit>,
+    /// The nodes of its meshes in the dressed scene, in the order that the outfit has them.
+    #[serde(skip)]
+    pub nodes: Vec<NodeId>,
 }
 
 /// An outfit bone and the body bone that replaces it.
@@ -58,6 +64,22 @@ pub struct Graft {
     pub parent: String,
     /// How many vertices it moves.
     pub vertices: usize,
+    /// Its share of all the outfit's weights.
+    pub weight_percent: f64,
+}
+
+/// An outfit bone that the body lacks, and whose weights another bone took.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Fold {
+    /// Its name in the outfit.
+    pub outfit: String,
+    /// The body's bone that took them.
+    pub into: String,
+    /// How many vertices it moved.
+    pub vertices: usize,
+    /// Its share of all the outfit's weights.
+    pub weight_percent: f64,
 }
 
 /// How one mesh was brought into the body's space.
@@ -82,11 +104,14 @@ pub struct PartFit {
 
 impl fmt::Display for RebindReport {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for outfit in &self.outfits {
-            writeln!(out, "{}", outfit.summary())?;
-            outfit.lines().try_for_each(|line| writeln!(out, "  {}", printable(&line)))?;
-        }
-        Ok(())
+        self.outfits.iter().try_for_each(|outfit| outfit.fmt(out))
+    }
+}
+
+impl fmt::Display for OutfitReport {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(out, "{}", self.summary())?;
+        self.lines().try_for_each(|line| writeln!(out, "  {}", printable(&line)))
     }
 }
 
@@ -94,20 +119,29 @@ impl OutfitReport {
     pub(crate) fn summary(&self) -> String {
         let file = self.file.as_ref().map_or("outfit".into(), |file| file.to_string_lossy());
         let (matched, grafted, dropped) = (self.matched.len(), self.grafted.len(), self.dropped.len());
-        format!("{}: {matched} bones matched, {grafted} grafted, {dropped} dropped", printable(&file))
+        let folded = if self.folded.is_empty() { String::new() } else { format!(", {} folded", self.folded.len()) };
+        format!("{}: {matched} bones matched, {grafted} grafted{folded}, {dropped} dropped", printable(&file))
     }
 
     fn lines(&self) -> impl Iterator<Item = String> {
         let (same, renamed): (Vec<_>, Vec<_>) = self.matched.iter().partition(|bone| bone.outfit == bone.body);
         let same = (!same.is_empty()).then(|| format!("same name: {}", listed(same.iter().map(|bone| &bone.body))));
         let renamed = renamed.into_iter().map(|bone| format!("`{}` -> `{}`: {}", bone.outfit, bone.body, bone.reason));
-        let grafted = self.grafted.iter().map(|Graft { outfit, name, parent, vertices }| {
+        let grafted = self.grafted.iter().map(|Graft { outfit, name, parent, vertices, .. }| {
             let renamed = if outfit == name { String::new() } else { format!(" as `{name}`") };
             format!("`{outfit}` grafted under `{parent}`{renamed}: the body lacks it, and it moves {vertices} vertices")
         });
+        let folded = self.folded.iter().map(|Fold { outfit, into, vertices, .. }| {
+            format!("`{outfit}` folded into `{into}`: the body lacks it, and it moved {vertices} vertices")
+        });
         let dropped =
             (!self.dropped.is_empty()).then(|| format!("dropped, as they move nothing: {}", listed(&self.dropped)));
-        same.into_iter().chain(renamed).chain(grafted).chain(dropped).chain(self.parts.iter().map(PartFit::line))
+        same.into_iter()
+            .chain(renamed)
+            .chain(grafted)
+            .chain(folded)
+            .chain(dropped)
+            .chain(self.parts.iter().map(PartFit::line))
     }
 }
 

@@ -1,0 +1,136 @@
+//! Finds the triangles of the body that clothes keep out of sight.
+
+use glam::{Quat, Vec3};
+use rayon::prelude::*;
+
+use super::poses::trial_poses;
+use super::surface::Surface;
+use super::wearer::{Layers, POKE_DEPTH, REACH, Wearer, outwards};
+use crate::geometry::bvh::Ray;
+use crate::geometry::sphere::{GOLDEN_ANGLE, spiral};
+use crate::model::{Cover, NodeId, Scene};
+
+/// Lines of sight from each vertex in each pose. They differ from pose to pose and from vertex to vertex.
+const VERTEX_RAYS: usize = 16;
+const CENTRE_RAYS: usize = 3;
+/// The sine of the lowest angle at which skin is looked at.
+const GRAZING: f32 = 0.1;
+
+/// For each garment, the body's triangles that it covers in every trial pose.
+pub(super) fn covers(scene: &Scene, wearer: &Wearer, garments: &[Surface]) -> Vec<Vec<Cover>> {
+    let standing = wearer.standing(scene);
+    let skin = wearer.surface.shell(scene, &standing);
+    let clothed = |garment: &Surface| {
+        let layers = Layers { skin: &skin, cloth: &garment.shell(scene, &standing), size: wearer.size };
+        let sight = Sight { layers, body: &wearer.surface, garment, seed: 0 };
+        let all: Vec<_> = (0..skin.triangles.len()).collect();
+        sight.passing(&sight.passing(&all, |ray, _| sight.is_clothed(ray)), |ray, rays| sight.is_unseen(ray, rays))
+    };
+    let mut hidden: Vec<_> = garments.par_iter().map(clothed).collect();
+
+    // Several poses at a time keep every core busy, and later ones skip what earlier ones have ruled out.
+    let poses: Vec<_> = trial_poses(scene, wearer).into_iter().zip(1..).collect();
+    for batch in poses.chunks(rayon::current_num_threads()) {
+        let try_on = |(pose, seed): &(_, usize)| {
+            let skin = wearer.surface.shell(scene, pose);
+            let unseen = |(garment, candidates): (&Surface, &Vec<usize>)| {
+                let layers = Layers { skin: &skin, cloth: &garment.shell(scene, pose), size: wearer.size };
+                let sight = Sight { layers, body: &wearer.surface, garment, seed: *seed };
+                sight.passing(candidates, |ray, rays| sight.is_unseen(ray, rays))
+            };
+            garments.par_iter().zip(&hidden).map(unseen).collect::<Vec<_>>()
+        };
+        for unseen in batch.par_iter().map(try_on).collect::<Vec<_>>() {
+            hidden
+                .iter_mut()
+                .zip(unseen)
+                .for_each(|(hidden, unseen)| hidden.retain(|t| unseen.binary_search(t).is_ok()));
+        }
+    }
+    hidden
+        .iter()
+        .map(|hidden| by_node(&wearer.surface, &without_border(hidden, &skin.triangles, skin.points.len())))
+        .collect()
+}
+
+/// What can be seen of the skin in one pose.
+struct Sight<'a> {
+    layers: Layers<'a>,
+    body: &'a Surface,
+    garment: &'a Surface,
+    seed: usize,
+}
+
+/// Lines of sight, about the z axis.
+struct Fan<'a> {
+    directions: &'a [Vec3],
+    twist: f32,
+}
+
+impl Fan<'_> {
+    fn round(&self, normal: Ray) -> impl Iterator<Item = Ray> {
+        let turn = Quat::from_rotation_arc(Vec3::Z, normal.direction) * Quat::from_rotation_z(self.twist);
+        self.directions.iter().map(move |&direction| Ray { direction: turn * direction, ..normal })
+    }
+}
+
+impl Sight<'_> {
+    /// Those of some triangles that pass a test at their corners and their centre.
+    fn passing(&self, triangles: &[usize], test: impl Fn(Ray, &Fan) -> bool + Sync) -> Vec<usize> {
+        let skin = self.layers.skin;
+        let [many, few] = [VERTEX_RAYS, CENTRE_RAYS].map(|count| spiral(count, GRAZING..1.0, 0.0).collect::<Vec<_>>());
+        let passes = |ray: Option<Ray>, directions: &[Vec3], sample: usize| {
+            ray.map(|ray| test(ray, &Fan { directions, twist: (sample % 1024 * 7 + self.seed) as f32 * GOLDEN_ANGLE }))
+        };
+        let mut is_good = vec![false; skin.points.len()];
+        triangles.iter().flat_map(|&triangle| skin.corners(triangle)).for_each(|point| is_good[point] = true);
+        is_good.par_iter_mut().enumerate().filter(|(_, wanted)| **wanted).for_each(|(point, is_good)| {
+            *is_good = passes(outwards(skin.points[point], skin.normals[point]), &many, point).unwrap_or(false);
+        });
+        let is_whole = |&triangle: &usize| {
+            skin.corners(triangle).iter().all(|&corner| is_good[corner])
+                && passes(outwards(skin.centre(triangle), skin.face_normals[triangle]), &few, triangle).unwrap_or(true)
+        };
+        triangles.par_iter().copied().filter(is_whole).collect()
+    }
+
+    /// Whether it is cloth that lies over the skin. The inside of a mouth is out of sight too, but only for now.
+    fn is_clothed(&self, normal: Ray) -> bool {
+        let fan = Fan {
+            directions: &[Vec3::Z, Vec3::new(0.8, 0.0, 0.6), Vec3::new(-0.4, 0.693, 0.6), Vec3::new(-0.4, -0.693, 0.6)],
+            twist: 0.0,
+        };
+        let is_opaque = |triangle: usize| self.garment.is_opaque[triangle];
+        fan.round(normal).any(|ray| self.layers.cloth_along(ray, 2.0 * REACH, is_opaque).is_some())
+            || self.pokes(normal)
+    }
+
+    fn pokes(&self, normal: Ray) -> bool {
+        self.layers.cloth_under(normal, POKE_DEPTH, |triangle| self.garment.is_opaque[triangle]).is_some()
+    }
+
+    /// Whether no line of sight reaches the skin, or there is cloth just under it to see instead.
+    fn is_unseen(&self, normal: Ray, fan: &Fan) -> bool {
+        let is_blocked = |ray: Ray| {
+            self.layers.cloth.tree.blocks(ray, 0.0..f32::MAX, |triangle| self.garment.is_opaque[triangle])
+                || self.layers.skin_blocks(ray, f32::MAX, |triangle| self.body.is_opaque[triangle])
+        };
+        fan.round(normal).all(is_blocked) || self.pokes(normal)
+    }
+}
+
+/// Gives back the triangles that touch one that stays, as room for poses that were not tried.
+fn without_border(hidden: &[usize], triangles: &[[u32; 3]], point_count: usize) -> Vec<usize> {
+    let mut is_shown = vec![false; point_count];
+    for (_, corners) in triangles.iter().enumerate().filter(|(triangle, _)| hidden.binary_search(triangle).is_err()) {
+        corners.iter().for_each(|&corner| is_shown[corner as usize] = true);
+    }
+    hidden.iter().copied().filter(|&triangle| triangles[triangle].iter().all(|&c| !is_shown[c as usize])).collect()
+}
+
+fn by_node(body: &Surface, triangles: &[usize]) -> Vec<Cover> {
+    let sources: Vec<(NodeId, u32)> = triangles.iter().map(|&triangle| body.sources[triangle]).collect();
+    let cover =
+        |run: &[(NodeId, u32)]| Cover { node: run[0].0, triangles: run.iter().map(|source| source.1).collect() };
+    sources.chunk_by(|a, b| a.0 == b.0).map(cover).collect()
+}
