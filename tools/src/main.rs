@@ -4,6 +4,7 @@ mod bench;
 mod compare;
 mod modelling;
 mod samples;
+mod wardrobe;
 
 use std::process::ExitCode;
 
@@ -22,6 +23,8 @@ enum Task {
     BenchFbx(bench::peers::Args),
     /// Measure how the time and memory of FBX import grow with vertices, joints and frames
     BenchScaling,
+    /// Measure and time the fitting of the Quaternius outfits
+    Wardrobe(wardrobe::Args),
 }
 
 fn main() -> ExitCode {
@@ -30,6 +33,7 @@ fn main() -> ExitCode {
         Task::CompareFbx(args) => compare::run(&args),
         Task::BenchFbx(args) => bench::peers::run(&args),
         Task::BenchScaling => bench::scaling::run(),
+        Task::Wardrobe(args) => wardrobe::run(&args),
     };
     if let Err(error) = outcome {
         eprintln!("error: {error}");
