@@ -95,7 +95,11 @@ pub struct RigId {
 
 impl RigId {
     pub(crate) fn check(self, reader: &mut Reader) -> Result<()> {
-        match (reader.u32()? == self.hierarchy, reader.u32()? == self.rest_pose) {
+        self.require(Self { hierarchy: reader.u32()?, rest_pose: reader.u32()? })
+    }
+
+    pub(crate) fn require(self, other: Self) -> Result<()> {
+        match (other.hierarchy == self.hierarchy, other.rest_pose == self.rest_pose) {
             (false, _) => Err(Error::WrongRig),
             (true, false) => Err(Error::WrongRestPose),
             (true, true) => Ok(()),

@@ -4,7 +4,7 @@ use sinew_formats::skin as native;
 
 use super::{PackedFile, name_or_number};
 use crate::files::FileNames;
-use crate::model::{AlphaMode, Image, Material, Scene, Texture, Wrap};
+use crate::model::{AlphaMode, Image, Material, Mesh, Scene, Texture, Wrap};
 
 /// The file of each image that some mesh uses.
 pub(super) struct Pictures<'a> {
@@ -13,8 +13,8 @@ pub(super) struct Pictures<'a> {
 }
 
 impl<'a> Pictures<'a> {
-    pub(super) fn of(scene: &'a Scene, names: &mut FileNames) -> Self {
-        let primitives = scene.mesh_instances().flat_map(|(_, mesh, _)| &mesh.primitives);
+    pub(super) fn of(scene: &'a Scene, meshes: impl Iterator<Item = &'a Mesh>, names: &mut FileNames) -> Self {
+        let primitives = meshes.flat_map(|mesh| &mesh.primitives);
         let materials = primitives.filter_map(|primitive| primitive.material);
         let mut files = vec![None; scene.images.len()];
         for texture in materials.flat_map(|material| scene.materials[material].textures()) {

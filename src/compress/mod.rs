@@ -6,7 +6,7 @@ mod material;
 mod report;
 mod skin;
 
-use layout::Layout;
+use layout::{Layout, PlacedMesh};
 use material::Pictures;
 use rayon::prelude::*;
 pub use report::{ClipReport, FileReport, PackReport, SkinReport};
@@ -16,7 +16,7 @@ use sinew_formats::{FileKind, Rig};
 use crate::Length;
 use crate::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean};
 use crate::files::FileNames;
-use crate::model::{Clip, Scene};
+use crate::model::{Clip, NodeId, Scene};
 
 const DEFAULT_SHELL: Length = Length::from_metres(0.03);
 
@@ -37,11 +37,14 @@ pub struct PackOptions {
     /// Also store the keys that curve a track between two keyed frames
     #[arg(long)]
     pub subframes: bool,
+    /// Add up to this many levels of detail to each skin, each with half the triangles of the last
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub lods: u8,
 }
 
 impl Default for PackOptions {
     fn default() -> Self {
-        Self { clips: Vec::new(), error: Length::from_metres(1e-4), shell: None, subframes: false }
+        Self { clips: Vec::new(), error: Length::from_metres(1e-4), shell: None, subframes: false, lods: 0 }
     }
 }
 
@@ -52,6 +55,9 @@ impl PackOptions {
                 return Err(Error::new("invalid-option", format!("`{name}` must be between 0.001um and 1000000m"))
                     .help(format!("`{usual}` suits a character of human size")));
             }
+        }
+        if self.lods > 8 {
+            return Err(Error::new("invalid-option", "`lods` must be at most 8").help("3 suits most characters"));
         }
         Ok(())
     }
@@ -89,40 +95,80 @@ pub fn pack_for_rig(scene: &Scene, rig: &Rig, options: &PackOptions) -> Result<W
     pack_laid_out(&Layout::on_rig(scene, rig.clone())?, None, options)
 }
 
+/// Packs only some of a scene's mesh nodes for a rig, each as `NAME.skin`, with their textures and no clips.
+///
+/// Their covers still name the skins of the other nodes, so a part can be packed from a scene that holds its body too.
+pub fn pack_parts(scene: &Scene, rig: &Rig, parts: &[(NodeId, &str)], options: &PackOptions) -> Result<Warned<Packed>> {
+    scene.validate()?;
+    options.check()?;
+    let layout = Layout::on_rig(scene, rig.clone())?;
+    let meshes = parts.iter().map(|&(node, name)| {
+        let placed = layout.meshes.iter().find(|placed| placed.node == node);
+        let missing = || Error::new("nothing-to-pack", format!("the node of the part `{name}` shows no mesh"));
+        Ok((placed.ok_or_else(missing)?, name))
+    });
+    let mut output = Output::new(&layout, options);
+    output.add_skins(&layout, &meshes.collect::<Result<Vec<_>>>()?, options)?;
+    Ok(output.finish())
+}
+
 fn pack_laid_out(layout: &Layout, rig_name: Option<&str>, options: &PackOptions) -> Result<Warned<Packed>> {
     options.check()?;
     let clips = chosen_clips(layout.scene, &options.clips)?;
-    let mut output = Output::default();
-    let mut report =
-        PackReport { error_bound: options.error.metres(), joints: layout.nodes.len(), ..Default::default() };
-    let mut warnings = layout.losses();
+    let mut output = Output::new(layout, options);
+    output.warnings = layout.losses();
     if let Some(name) = rig_name {
-        report.rig = Some(output.add(name, FileKind::Rig, layout.rig.to_bytes().map_err(unpackable)?));
+        output.report.rig = Some(output.add(name, FileKind::Rig, layout.rig.to_bytes().map_err(unpackable)?));
     }
-
-    let pictures = Pictures::of(layout.scene, &mut output.names);
-    let skins: Vec<_> = layout.meshes.par_iter().map(|mesh| skin::pack(layout, mesh, &pictures, options)).collect();
-    for (skin, mesh) in skins.into_iter().zip(&layout.meshes) {
-        let (bytes, skin) = skin.map_err(|error| error.at(format!("mesh `{}`", mesh.name)))?;
-        report.skins.push(SkinReport { file: output.add(&mesh.name, FileKind::Skin, bytes), ..skin });
-    }
-    report.textures = pictures.into_files().map(|file| output.push(file)).collect();
+    output.add_skins(
+        layout,
+        &layout.meshes.iter().map(|placed| (placed, &*placed.name)).collect::<Vec<_>>(),
+        options,
+    )?;
 
     let packed: Vec<_> = clips.par_iter().map(|(name, clip)| clip::pack(layout, name, clip, options)).collect();
     for (packed, (name, _)) in packed.into_iter().zip(&clips) {
-        let (bytes, clip) = packed.map_err(|error| error.at(format!("clip `{name}`")))?.drain_into(&mut warnings);
-        report.clips.push(ClipReport { file: output.add(name, FileKind::Clip, bytes), ..clip });
+        let (bytes, clip) =
+            packed.map_err(|error| error.at(format!("clip `{name}`")))?.drain_into(&mut output.warnings);
+        let file = output.add(name, FileKind::Clip, bytes);
+        output.report.clips.push(ClipReport { file, ..clip });
     }
-    Ok(Warned { value: Packed { files: output.files, report }, warnings })
+    Ok(output.finish())
 }
 
 #[derive(Default)]
 struct Output {
     names: FileNames,
     files: Vec<PackedFile>,
+    report: PackReport,
+    warnings: Vec<Diagnostic>,
 }
 
 impl Output {
+    fn new(layout: &Layout, options: &PackOptions) -> Self {
+        let report =
+            PackReport { error_bound: options.error.metres(), joints: layout.nodes.len(), ..Default::default() };
+        Self { report, ..Self::default() }
+    }
+
+    /// Each mesh comes with the name of its file.
+    fn add_skins(&mut self, layout: &Layout, meshes: &[(&PlacedMesh, &str)], options: &PackOptions) -> Result<()> {
+        let pictures = Pictures::of(layout.scene, meshes.iter().map(|(placed, _)| placed.mesh), &mut self.names);
+        let skins: Vec<_> =
+            meshes.par_iter().map(|(placed, _)| skin::pack(layout, placed, &pictures, options)).collect();
+        for (skin, (placed, name)) in skins.into_iter().zip(meshes) {
+            let (bytes, skin) = skin.map_err(|error| error.at(format!("mesh `{}`", placed.name)))?;
+            let file = self.add(name, FileKind::Skin, bytes);
+            self.report.skins.push(SkinReport { file, ..skin });
+        }
+        self.report.textures = pictures.into_files().map(|file| self.push(file)).collect();
+        Ok(())
+    }
+
+    fn finish(self) -> Warned<Packed> {
+        Warned { value: Packed { files: self.files, report: self.report }, warnings: self.warnings }
+    }
+
     fn add(&mut self, name: &str, kind: FileKind, bytes: Vec<u8>) -> FileReport {
         let name = self.names.claim(name, kind.extension());
         self.push(PackedFile { name, bytes })

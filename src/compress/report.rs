@@ -44,6 +44,8 @@ pub struct SkinReport {
     pub vertices: usize,
     /// Over all its primitives.
     pub triangles: usize,
+    /// The same for each level of detail.
+    pub lod_triangles: Vec<usize>,
     /// The farthest that rounding moved a vertex, at the mesh's size in the rest pose.
     pub error: f64,
 }
@@ -82,8 +84,10 @@ impl fmt::Display for PackReport {
         if let Some(rig) = &self.rig {
             writeln!(out, "{rig}, {} joints", self.joints)?;
         }
-        for SkinReport { file, vertices, triangles, error } in &self.skins {
-            writeln!(out, "{file}, {vertices} vertices, {triangles} triangles, error {}", Length::from_metres(*error))?;
+        for SkinReport { file, vertices, triangles, lod_triangles, error } in &self.skins {
+            write!(out, "{file}, {vertices} vertices, {triangles}")?;
+            lod_triangles.iter().try_for_each(|triangles| write!(out, "/{triangles}"))?;
+            writeln!(out, " triangles, error {}", Length::from_metres(*error))?;
         }
         self.textures.iter().try_for_each(|texture| writeln!(out, "{texture}"))?;
         for clip in &self.clips {

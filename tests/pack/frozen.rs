@@ -194,6 +194,7 @@ fn read_vertices(joint_to_model: &[DAffine3], morph_weight: f64) -> Vec<DVec3> {
     let mut prim = Cursor::section(SKIN, b"PRIM");
     let (_primitives, _topology, _material) = (prim.count(), prim.bits(8), prim.count());
     let (scale, offset, _indices) = (DVec3::from(prim.floats()), DVec3::from(prim.floats()), prim.stream());
+    let _lods: Vec<_> = (0..prim.count()).map(|_| (prim.floats::<1>(), prim.stream())).collect();
     let attributes: Vec<_> = (0..prim.count()).map(|_| (prim.bits(8), prim.stream())).collect();
     let mut positions: Vec<_> = attributes[0].1.iter().map(|it| DVec3::from_slice(it) * scale + offset).collect();
     let (_targets, moved, _attributes, _position) = (prim.count(), prim.stream(), prim.count(), prim.bits(8));

@@ -4,6 +4,7 @@ mod bound;
 mod command;
 mod damage;
 mod frozen;
+mod outfit;
 mod round_trip;
 mod runtime;
 mod scenes;

@@ -9,7 +9,7 @@ use sinew_formats::{Pose, Rig, Skin};
 use crate::scenes::*;
 use crate::support::Scratch;
 
-fn unpack(packed: &Packed) -> Scene {
+pub fn unpack(packed: &Packed) -> Scene {
     let scratch = Scratch::new();
     let mut paths: Vec<_> = packed.files.iter().rev().map(|file| scratch.write(&file.name, &file.bytes)).collect();
     paths.retain(|path| path.extension().unwrap() != "png");
@@ -48,8 +48,8 @@ fn a_character_comes_back_with_its_materials_attributes_and_signals() {
     assert_eq!(wanted.morphs, found.morphs);
     let (wanted, found) = (&wanted.primitives[0], &found.primitives[0]);
     assert_eq!(
-        (&found.indices, &found.uv_sets[1], found.influences.per_vertex),
-        (&wanted.indices, &wanted.uv_sets[1], 5)
+        (sorted(found.triangles()), &found.uv_sets[1], found.influences.per_vertex),
+        (sorted(wanted.triangles()), &wanted.uv_sets[1], 5)
     );
     for vertex in 0..12 {
         assert!(found.normals[vertex].abs_diff_eq(wanted.normals[vertex], 1e-4));

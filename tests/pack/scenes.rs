@@ -113,6 +113,35 @@ pub fn character() -> Scene {
     scene
 }
 
+pub fn sorted(triangles: &[[u32; 3]]) -> Vec<[u32; 3]> {
+    let mut sorted = triangles.to_vec();
+    sorted.sort_unstable();
+    sorted
+}
+
+/// A sheet of `side` by `side` squares over the character's five bones, with its triangles shuffled.
+pub fn sheet(side: u32) -> Primitive {
+    let mut sheet = Primitive::default();
+    let grid = (0..=side).flat_map(|y| (0..=side).map(move |x| Vec2::new(x as f32, y as f32) / side as f32));
+    sheet.positions = grid.clone().map(|at| Vec3::new(at.x - 0.5, 0.3 + at.y, 0.05 * (6.0 * at.x).sin())).collect();
+    sheet.normals = vec![Vec3::Z; sheet.positions.len()];
+    sheet.uv_sets = vec![grid.clone().map(|at| Vec2::new(at.x, 1.0 - at.y)).collect()];
+    let pulls = |at: Vec2| [(0, 1.0 - at.y), (3, at.y)].map(|(joint, weight)| Influence { joint, weight });
+    sheet.influences = Influences::from_vertices(grid.map(pulls));
+    let squares = (0..side * side).map(|n| n * 7919 % (side * side)).map(|n| n + n / side);
+    sheet.indices = squares.flat_map(|n| [n, n + 1, n + side + 1, n + 1, n + side + 2, n + side + 1]).collect();
+    sheet
+}
+
+/// Adds a node that shows these primitives on the character's skin.
+pub fn add_mesh(scene: &mut Scene, name: &str, primitives: Vec<Primitive>) -> NodeId {
+    let (mut mesh, mut node) = (Mesh::default(), Node::new(name, None, Transform::IDENTITY));
+    (mesh.primitives, node.mesh, node.skin) = (primitives, Some(scene.meshes.len()), Some(0));
+    scene.meshes.push(mesh);
+    scene.nodes.push(node);
+    scene.nodes.len() - 1
+}
+
 pub fn pack_within(scene: &Scene, bound: f64) -> Warned<Packed> {
     let mut options = PackOptions::default();
     options.error = Length::from_metres(bound);

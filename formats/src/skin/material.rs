@@ -70,6 +70,11 @@ pub enum Wrap {
 }
 
 impl<'a> Material<'a> {
+    /// The base colour on a character with this skin tone, in linear RGB. Only a material that is skin takes it.
+    pub fn base_color_for(&self, skin_tone: Vec3) -> Vec4 {
+        if self.is_skin { skin_tone.extend(self.base_color.w) } else { self.base_color }
+    }
+
     pub(super) fn read(reader: &mut Reader<'a>) -> Result<Self> {
         Ok(Self {
             name: reader.text()?,

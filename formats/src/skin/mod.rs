@@ -1,17 +1,22 @@
 //! `.skin` files: one mesh with its materials, ready to upload. `skin.md` specifies them.
 
+mod cover;
 mod material;
 mod primitive;
+mod stream;
 
 use std::ops::Deref;
+use std::sync::Arc;
 
+pub use cover::Cover;
 use glam::{Affine3A, Vec3};
 pub use material::{AlphaMode, Material, Texture, Wrap};
-pub use primitive::{Attribute, Format, MorphDeltas, Primitive, Stream, Topology};
+pub use primitive::{Attribute, Lod, MorphDeltas, Primitive, Topology};
+pub use stream::{Format, Stream};
 
 use crate::container::{FileWriter, Sections, Tag};
 use crate::error::{Result, require};
-use crate::rig::Joint;
+use crate::rig::{Joint, RigId};
 use crate::{FileKind, Pose, Rig};
 
 const HEAD: Tag = *b"HEAD";
@@ -20,6 +25,7 @@ const BINDINGS: Tag = *b"BIND";
 const MORPHS: Tag = *b"MRPH";
 const MATERIALS: Tag = *b"MATL";
 const PRIMITIVES: Tag = *b"PRIM";
+const COVERS: Tag = *b"covr";
 
 /// One joint's hold on a mesh.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -78,16 +84,26 @@ pub struct SkinData<'a> {
     pub materials: Vec<Material<'a>>,
     /// One draw call each.
     pub primitives: Vec<Primitive<'a>>,
+    /// Changes whenever the triangles do, so that a [`Cover`] is never laid on the wrong ones.
+    pub triangles_id: u32,
+    /// What it hides of other skins.
+    pub covers: Vec<Cover<'a>>,
 }
 
 impl SkinData<'_> {
+    /// The triangles of all its primitives, at full detail.
+    pub fn triangle_count(&self) -> usize {
+        self.primitives.iter().map(Primitive::triangle_count).sum()
+    }
+
     /// The skin as a `.skin` file, if it obeys the format.
+    #[doc(hidden)]
     pub fn to_bytes(&self, rig: &Rig) -> Result<Vec<u8>> {
         self.check(rig)?;
         let mut file = FileWriter::new(FileKind::Skin);
         file.section(HEAD, |out| {
             rig.id().write(out).text(self.name).text(self.mesh_name).count(self.node).u8(self.is_rigid.into());
-            out.floats(&self.mesh_to_model_at_bind.to_cols_array())
+            out.floats(&self.mesh_to_model_at_bind.to_cols_array()).u32(self.triangles_id)
         });
         file.list(EXTRA_JOINTS, &self.extra_joints, Joint::write);
         file.list(BINDINGS, &self.bindings, |out, binding| {
@@ -99,6 +115,7 @@ impl SkinData<'_> {
         });
         file.list(MATERIALS, &self.materials, Material::write);
         file.list(PRIMITIVES, &self.primitives, Primitive::write);
+        file.list(COVERS, &self.covers, Cover::write);
         file.finish()
     }
 
@@ -115,9 +132,15 @@ impl SkinData<'_> {
 }
 
 /// A mesh that has been checked against its rig. It borrows the file's bytes, and dereferences to its contents.
+///
+/// Clones share those contents, and count as the same skin in an [`Outfit`](crate::Outfit).
 #[derive(Clone, Debug)]
-pub struct Skin<'a> {
+pub struct Skin<'a>(Arc<Loaded<'a>>);
+
+#[derive(Debug)]
+struct Loaded<'a> {
     data: SkinData<'a>,
+    rig: RigId,
     /// For each binding, the nearest of the rig's own joints, and the matrix from the mesh to that.
     anchors: Vec<(Option<usize>, Affine3A)>,
 }
@@ -125,7 +148,7 @@ pub struct Skin<'a> {
 impl<'a> Skin<'a> {
     /// Loads a `.skin` file that was packed for `rig`.
     pub fn parse(bytes: &'a [u8], rig: &Rig) -> Result<Self> {
-        let known = [HEAD, EXTRA_JOINTS, BINDINGS, MORPHS, MATERIALS, PRIMITIVES];
+        let known = [HEAD, EXTRA_JOINTS, BINDINGS, MORPHS, MATERIALS, PRIMITIVES, COVERS];
         let sections = Sections::parse(bytes, FileKind::Skin, &known)?;
         let mut head = sections.reader(HEAD)?;
         rig.id().check(&mut head)?;
@@ -135,6 +158,8 @@ impl<'a> Skin<'a> {
             node: head.count()?,
             is_rigid: head.flag()?,
             mesh_to_model_at_bind: Affine3A::from_cols_array(&head.floats()?),
+            triangles_id: head.u32()?,
+            covers: sections.list(COVERS, Cover::read)?,
             extra_joints: sections.list(EXTRA_JOINTS, Joint::read)?,
             bindings: sections.list(BINDINGS, |reader| {
                 let (joint, mesh_to_joint) = (reader.count()?, Affine3A::from_cols_array(&reader.floats()?));
@@ -149,7 +174,15 @@ impl<'a> Skin<'a> {
             primitives: sections.list(PRIMITIVES, Primitive::read)?,
         };
         data.check(rig)?;
-        Ok(Self { anchors: anchors(&data, rig.joints().len()), data })
+        Ok(Self(Arc::new(Loaded { anchors: anchors(&data, rig.joints().len()), rig: rig.id(), data })))
+    }
+
+    pub(crate) fn rig(&self) -> RigId {
+        self.0.rig
+    }
+
+    pub(crate) fn is(&self, other: &Skin) -> bool {
+        std::ptr::addr_eq(Arc::as_ptr(&self.0), Arc::as_ptr(&other.0))
     }
 
     /// Writes the matrix from the mesh's space to the model's for each binding. Extra joints stay at rest.
@@ -157,7 +190,7 @@ impl<'a> Skin<'a> {
     /// # Panics
     /// If `joint_to_model` is shorter than the rig, or `mesh_to_model` than the bindings.
     pub fn skinning_matrices(&self, joint_to_model: &[Affine3A], mesh_to_model: &mut [Affine3A]) {
-        for (out, (joint, mesh_to_joint)) in mesh_to_model[..self.anchors.len()].iter_mut().zip(&self.anchors) {
+        for (out, (joint, mesh_to_joint)) in mesh_to_model[..self.0.anchors.len()].iter_mut().zip(&self.0.anchors) {
             *out = joint.map_or(*mesh_to_joint, |joint| joint_to_model[joint] * *mesh_to_joint);
         }
     }
@@ -181,6 +214,6 @@ impl<'a> Deref for Skin<'a> {
     type Target = SkinData<'a>;
 
     fn deref(&self) -> &Self::Target {
-        &self.data
+        &self.0.data
     }
 }

@@ -7,7 +7,7 @@ mod skin;
 use std::path::{Path, PathBuf};
 
 use sinew_formats::rig::{Joint, JointKind};
-use sinew_formats::{FileKind, Rig};
+use sinew_formats::{FileKind, Rig, Skin};
 
 use crate::diagnostic::{Diagnostic, Error, Result, Warned};
 use crate::files::{self, Contents};
@@ -33,6 +33,7 @@ pub fn unpack(paths: &[PathBuf]) -> Result<Warned<Scene>> {
         let added = if input.kind == FileKind::Skin { unpacker.add_skin(input) } else { unpacker.add_clip(input) };
         input.named(added)?;
     }
+    unpacker.add_covers();
     Ok(Warned { value: unpacker.scene, warnings: unpacker.warnings })
 }
 
@@ -69,6 +70,7 @@ struct Unpacker<'a> {
     scene: Scene,
     /// Each node whose morph targets the rig can drive, with the slot of each target.
     morphed: Vec<(NodeId, Vec<Option<usize>>)>,
+    skins: Vec<(NodeId, Skin<'a>, &'a Input<'a>)>,
     warnings: Vec<Diagnostic>,
 }
 
@@ -76,7 +78,13 @@ impl<'a> Unpacker<'a> {
     fn new(rig: &'a Rig) -> Self {
         let nodes = rig.joints().iter().map(|joint| node_for(joint, joint.parent)).collect();
         let copyright = Some(rig.copyright().to_owned()).filter(|notice| !notice.is_empty());
-        Self { rig, scene: Scene { nodes, copyright, ..Scene::default() }, morphed: Vec::new(), warnings: Vec::new() }
+        Self {
+            rig,
+            scene: Scene { nodes, copyright, ..Scene::default() },
+            morphed: Vec::new(),
+            skins: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 }
 

@@ -2,14 +2,14 @@ use glam::{Mat4, Vec3, Vec4, Vec4Swizzles};
 use sinew_formats::skin::{self as native, Attribute, Stream};
 
 use super::{Input, Unpacker, material, node_for};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::model::{
-    Influence, Influences, Mesh, Morph, MorphClass, MorphDeltas, Node, NodeId, Primitive, Scene, Skin, Topology,
+    Cover, Influence, Influences, Mesh, Morph, MorphClass, MorphDeltas, Node, NodeId, Primitive, Scene, Skin, Topology,
     Transform,
 };
 
-impl Unpacker<'_> {
-    pub(super) fn add_skin(&mut self, input: &Input) -> Result<()> {
+impl<'a> Unpacker<'a> {
+    pub(super) fn add_skin(&mut self, input: &'a Input) -> Result<()> {
         let packed = native::Skin::parse(&input.contents, self.rig)?;
         let nodes = self.nodes_for(&packed);
 
@@ -48,7 +48,26 @@ impl Unpacker<'_> {
         if packed.morphs.iter().any(|morph| morph.slot.is_some()) {
             self.morphed.push((node, packed.morphs.iter().map(|morph| morph.slot).collect()));
         }
+        self.skins.push((node, packed, input));
         Ok(())
+    }
+
+    /// Gives each node the covers that its skin has on the other skins that were read.
+    pub(super) fn add_covers(&mut self) {
+        for (node, skin, input) in &self.skins {
+            for cover in &skin.covers {
+                let others = || self.skins.iter().filter(|(other, ..)| other != node);
+                if let Some(&(covered, ..)) = others().find(|(_, other, _)| cover.fits(other)) {
+                    let triangles = cover.triangles.iter().cloned().flatten().collect();
+                    self.scene.nodes[*node].covers.push(Cover { node: covered, triangles });
+                } else if others().any(|(_, other, _)| other.name == cover.skin) {
+                    let message =
+                        format!("`{}` has changed since this was packed, so none of it is hidden", cover.skin);
+                    let warning = Diagnostic::new("stale-cover", message).help("pack them again together");
+                    self.warnings.push(warning.in_file(input.path));
+                }
+            }
+        }
     }
 
     /// The node of each of the rig's joints and then of the skin's own. Skins share the joints that they both append.

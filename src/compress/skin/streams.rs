@@ -1,86 +1,22 @@
-//! Quantises one mesh into a `.skin` file.
+//! Quantises vertices and indices into buffers that a GPU reads.
 
-use glam::{Affine3A, DVec3, Vec3, Vec4};
-use sinew_formats::skin::{self as native, Attribute, Format, SkinData, Stream};
+use glam::{DVec3, Vec3, Vec4};
+use sinew_formats::skin::{self as native, Attribute, Format, Stream};
 
-use super::layout::{Layout, PlacedMesh, joint_for};
-use super::material::{Pictures, Prepared};
-use super::{PackOptions, SkinReport, unpackable};
-use crate::diagnostic::Result;
+use crate::compress::layout::PlacedMesh;
 use crate::measure::including;
-use crate::model::{Influences, MorphClass, MorphDeltas, NodeId, Primitive, Topology};
-
-pub(super) fn pack(
-    layout: &Layout,
-    placed: &PlacedMesh,
-    pictures: &Pictures,
-    options: &PackOptions,
-) -> Result<(Vec<u8>, SkinReport)> {
-    let PlacedMesh { mesh, .. } = placed;
-    let mut used: Vec<_> = mesh.primitives.iter().filter_map(|primitive| primitive.material).collect();
-    used.sort_unstable();
-    used.dedup();
-    let materials: Vec<_> = used.iter().map(|&material| Prepared::new(&layout.scene.materials[material])).collect();
-
-    let mut skin = bound_to_joints(layout, placed);
-    skin.materials = materials.iter().map(|material| material.packed(pictures)).collect();
-    for (target, morph) in mesh.morphs.iter().enumerate() {
-        let mut out = native::Morph::default();
-        (out.name, out.rest, out.slot) = (&morph.name, placed.rest_weights[target], placed.slots[target]);
-        out.is_expression = morph.class == MorphClass::Expression;
-        skin.morphs.push(out);
-    }
-    let grid = Grid::fitting(placed, options.error.metres() / 2.0);
-    let mut report = SkinReport::default();
-    for primitive in &mesh.primitives {
-        let mut out = quantised(primitive, grid, (!skin.is_rigid).then_some(skin.bindings.len()));
-        out.material = primitive.material.and_then(|material| used.binary_search(&material).ok());
-        let moved = out.positions().zip(&primitive.positions).map(|(stored, &exact)| stored.distance(exact));
-        report.error = report.error.max(f64::from(moved.fold(0.0, f32::max)) * placed.scale);
-        report.vertices += primitive.positions.len();
-        report.triangles += primitive.triangles().len();
-        skin.primitives.push(out);
-    }
-    Ok((skin.to_bytes(&layout.rig).map_err(unpackable)?, report))
-}
-
-/// A skin with its names, bindings and appended joints, and no geometry yet.
-fn bound_to_joints<'a>(layout: &Layout, placed: &'a PlacedMesh) -> SkinData<'a> {
-    let scene = layout.scene;
-    let outside_rig =
-        |node: NodeId| [node].into_iter().chain(scene.ancestors(node)).take_while(|&up| layout.joints[up].is_none());
-    let mut extra: Vec<_> = placed.holders.iter().chain([&placed.node]).flat_map(|&node| outside_rig(node)).collect();
-    extra.sort_unstable();
-    extra.dedup();
-    let number_of =
-        |node: NodeId| layout.joints[node].or(extra.binary_search(&node).ok().map(|own| layout.nodes.len() + own));
-
-    let source = scene.nodes[placed.node].skin.map(|skin| &scene.skins[skin]);
-    let mut skin = SkinData::default();
-    (skin.name, skin.mesh_name, skin.is_rigid) = (&placed.name, &placed.mesh.name, source.is_none());
-    skin.node = number_of(placed.node).unwrap_or_default();
-    skin.mesh_to_model_at_bind = source.map_or(Affine3A::IDENTITY, |source| source.mesh_to_world_at_bind.as_affine3a());
-    skin.extra_joints = extra.iter().map(|&node| joint_for(scene, node, number_of)).collect();
-    for (slot, (&holder, &bounds)) in placed.holders.iter().zip(&placed.bounds).enumerate() {
-        let mut binding = native::Binding::default();
-        (binding.joint, binding.bounds) = (number_of(holder).unwrap_or_default(), bounds);
-        binding.mesh_to_joint =
-            source.map_or(Affine3A::IDENTITY, |source| Affine3A::from_mat4(source.mesh_to_joint[slot]));
-        skin.bindings.push(binding);
-    }
-    skin
-}
+use crate::model::{Influences, MorphDeltas, Primitive, Topology};
 
 /// The box that 16-bit positions divide. All primitives of a mesh share it, so that their seams stay closed.
 #[derive(Clone, Copy)]
-struct Grid {
+pub(super) struct Grid {
     origin: Vec3,
     size: Vec3,
 }
 
 impl Grid {
     /// `None` if the mesh is too large for 16 bits to keep within `tolerance`.
-    fn fitting(placed: &PlacedMesh, tolerance: f64) -> Option<Self> {
+    pub(super) fn fitting(placed: &PlacedMesh, tolerance: f64) -> Option<Self> {
         let positions = placed.mesh.primitives.iter().flat_map(|primitive| &primitive.positions);
         let [origin, far] = positions.fold(None, |bounds, &position| including(bounds, [position; 2]))?;
         let rounding = (far - origin).length() / 65535.0 / 2.0 + origin.abs().max(far.abs()).length() * f32::EPSILON;
@@ -88,7 +24,11 @@ impl Grid {
     }
 }
 
-fn quantised(primitive: &Primitive, grid: Option<Grid>, bindings: Option<usize>) -> native::Primitive<'static> {
+pub(super) fn quantised(
+    primitive: &Primitive,
+    grid: Option<Grid>,
+    bindings: Option<usize>,
+) -> native::Primitive<'static> {
     let mut out = native::Primitive::default();
     out.topology = match primitive.topology {
         Topology::Triangles => native::Topology::Triangles,
@@ -135,7 +75,7 @@ fn fractions(components: usize, elements: impl Iterator<Item = Vec4> + Clone) ->
     stream(if fits { Format::Unorm16 } else { Format::Float32 }, components, elements)
 }
 
-fn vertex_numbers(numbers: &[u32], primitive: &Primitive) -> Stream<'static> {
+pub(super) fn vertex_numbers(numbers: &[u32], primitive: &Primitive) -> Stream<'static> {
     // 65535 itself restarts a strip on some GPUs.
     let format = if primitive.positions.len() <= 65535 { Format::Uint16 } else { Format::Uint32 };
     Stream::new(format, 1, numbers.iter().map(|&number| [number.into(); 4]))

@@ -1,0 +1,213 @@
+//! The skins that one character wears.
+
+use glam::{Affine3A, Vec3, Vec3A};
+
+use crate::error::Result;
+use crate::rig::{Joint, RigId};
+use crate::skin::{Cover, Primitive, Stream};
+use crate::{Rig, Skin, Transform};
+
+/// The skins that one character wears, its body among them. One pose moves them all.
+///
+/// Putting a part on or taking it off allocates. Nothing else does.
+#[derive(Clone, Debug)]
+pub struct Outfit<'a> {
+    rig: RigId,
+    rig_joints: usize,
+    parts: Vec<Part<'a>>,
+    appended: Vec<Joint>,
+    appended_to_parent: Vec<Transform>,
+    joint_to_model: Vec<Affine3A>,
+}
+
+/// A skin that is being worn.
+#[derive(Clone, Debug)]
+pub struct Part<'a> {
+    skin: Skin<'a>,
+    /// The outfit's number for the joint of each binding.
+    joints: Vec<usize>,
+    mesh_to_model: Vec<Affine3A>,
+    /// For each primitive, the indices of each level of detail. Empty while nothing covers it.
+    uncovered: Vec<Vec<Stream<'a>>>,
+}
+
+impl<'a> Outfit<'a> {
+    /// An outfit with nothing in it yet.
+    pub fn new(rig: &Rig) -> Self {
+        let rig_joints = rig.joints().len();
+        Self {
+            rig: rig.id(),
+            rig_joints,
+            parts: Vec::new(),
+            appended: Vec::new(),
+            appended_to_parent: Vec::new(),
+            joint_to_model: vec![Affine3A::IDENTITY; rig_joints],
+        }
+    }
+
+    /// Adds a skin, unless it is worn already. It takes the pose of the last [`update`](Self::update).
+    ///
+    /// Fails if the skin was loaded for another rig.
+    pub fn put_on(&mut self, skin: &Skin<'a>) -> Result<()> {
+        self.rig.require(skin.rig())?;
+        if !self.parts.iter().any(|part| part.skin.is(skin)) {
+            let mesh_to_model = vec![Affine3A::IDENTITY; skin.bindings.len()];
+            self.parts.push(Part { skin: skin.clone(), joints: Vec::new(), mesh_to_model, uncovered: Vec::new() });
+            self.rearrange();
+        }
+        Ok(())
+    }
+
+    /// Removes a skin, and says whether it was worn.
+    pub fn take_off(&mut self, skin: &Skin) -> bool {
+        let Some(index) = self.parts.iter().position(|part| part.skin.is(skin)) else { return false };
+        self.parts.remove(index);
+        self.rearrange();
+        true
+    }
+
+    /// What is worn, in the order in which it was put on.
+    pub fn parts(&self) -> &[Part<'a>] {
+        &self.parts
+    }
+
+    /// The joints that the parts add, numbered on from the rig's. Parts share those that they both have.
+    pub fn appended_joints(&self) -> &[Joint] {
+        &self.appended
+    }
+
+    /// A transform for each appended joint. It starts at rest, and stays as you set it while its part is worn.
+    pub fn appended_to_parent_mut(&mut self) -> &mut [Transform] {
+        &mut self.appended_to_parent
+    }
+
+    /// Moves every part with the rig's joints, as [`Rig::local_to_model`] gives them.
+    ///
+    /// # Panics
+    /// If `joint_to_model` is shorter than the rig.
+    pub fn update(&mut self, joint_to_model: &[Affine3A]) {
+        self.joint_to_model[..self.rig_joints].copy_from_slice(&joint_to_model[..self.rig_joints]);
+        self.move_parts();
+    }
+
+    /// A matrix for each of the rig's joints, and then for each appended one.
+    pub fn joint_to_model(&self) -> &[Affine3A] {
+        &self.joint_to_model
+    }
+
+    /// For culling: the least and greatest corner of a box round all that is worn, in the model's space.
+    pub fn bounds(&self) -> Option<[Vec3; 2]> {
+        let bindings = self.parts.iter().flat_map(|part| part.skin.bindings.iter().zip(&part.joints));
+        let boxes = bindings.filter_map(|(binding, &joint)| {
+            let ([low, high], joint_to_model) = (binding.bounds?.map(Vec3A::from), self.joint_to_model[joint]);
+            let centre = joint_to_model.transform_point3a(low.midpoint(high));
+            let reach = joint_to_model.matrix3.abs() * (high - low) / 2.0;
+            Some([centre - reach, centre + reach])
+        });
+        boxes.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).map(|corners| corners.map(Vec3::from))
+    }
+
+    /// The covers that hide nothing, because they were packed for other triangles than their skin now has.
+    pub fn stale_covers(&self) -> impl Iterator<Item = (&Skin<'a>, &Cover<'a>)> {
+        let skins = || self.parts.iter().map(|part| &part.skin);
+        let covers = skins().flat_map(|skin| skin.covers.iter().map(move |cover| (skin, cover)));
+        covers.filter(move |(owner, cover)| {
+            skins().any(|skin| skin.name == cover.skin && !skin.is(owner)) && !skins().any(|skin| cover.fits(skin))
+        })
+    }
+
+    fn rearrange(&mut self) {
+        let (before, posed) = (std::mem::take(&mut self.appended), std::mem::take(&mut self.appended_to_parent));
+        for part in &mut self.parts {
+            part.joints = append_joints(&part.skin, self.rig_joints, &mut self.appended);
+        }
+        // Parents are renumbered as parts come and go, so a joint is recognised without its parent.
+        let earlier = |joint: &Joint| before.iter().position(|old| (&old.name, old.rest) == (&joint.name, joint.rest));
+        self.appended_to_parent =
+            self.appended.iter().map(|it| earlier(it).map_or(it.rest, |old| posed[old])).collect();
+        self.joint_to_model.resize(self.rig_joints + self.appended.len(), Affine3A::IDENTITY);
+        for index in 0..self.parts.len() {
+            self.parts[index].uncovered = self.uncovered(&self.parts[index].skin);
+        }
+        self.move_parts();
+    }
+
+    fn uncovered(&self, skin: &Skin) -> Vec<Vec<Stream<'static>>> {
+        let mut hidden = vec![false; skin.triangle_count()];
+        for cover in self.parts.iter().flat_map(|part| &part.skin.covers).filter(|cover| cover.fits(skin)) {
+            cover.triangles.iter().for_each(|run| hidden[run.start as usize..run.end as usize].fill(true));
+        }
+        let mut hidden = &hidden[..];
+        let primitives = skin.primitives.iter().map(|primitive| {
+            let own;
+            (own, hidden) = hidden.split_at(primitive.triangle_count());
+            if own.contains(&true) { levels_without(primitive, own) } else { Vec::new() }
+        });
+        primitives.collect()
+    }
+
+    fn move_parts(&mut self) {
+        for ((joint, local), own) in self.appended.iter().zip(&self.appended_to_parent).zip(self.rig_joints..) {
+            let parent_to_model = joint.parent.map_or(Affine3A::IDENTITY, |parent| self.joint_to_model[parent]);
+            self.joint_to_model[own] = parent_to_model * local.to_affine();
+        }
+        for Part { skin, joints, mesh_to_model, .. } in &mut self.parts {
+            for ((out, &joint), binding) in mesh_to_model.iter_mut().zip(&*joints).zip(&skin.bindings) {
+                *out = self.joint_to_model[joint] * binding.mesh_to_joint;
+            }
+        }
+    }
+}
+
+/// Adds the skin's joints that `appended` lacks, and returns the joint of each of its bindings.
+fn append_joints(skin: &Skin, rig_joints: usize, appended: &mut Vec<Joint>) -> Vec<usize> {
+    let mut numbers: Vec<_> = (0..rig_joints).collect();
+    let mut unclaimed: Vec<_> = (0..appended.len()).collect();
+    for joint in &skin.extra_joints {
+        let joint = Joint { parent: joint.parent.map(|parent| numbers[parent]), ..joint.clone() };
+        let index = match unclaimed.iter().position(|&other| appended[other] == joint) {
+            Some(shared) => unclaimed.remove(shared),
+            None => {
+                appended.push(joint);
+                appended.len() - 1
+            }
+        };
+        numbers.push(rig_joints + index);
+    }
+    skin.bindings.iter().map(|binding| numbers[binding.joint]).collect()
+}
+
+/// A coarser triangle goes if none of its corners is on a full-detail triangle that stays.
+fn levels_without(primitive: &Primitive, hidden: &[bool]) -> Vec<Stream<'static>> {
+    let full = primitive.indices.keeping_triangles(|triangle, _| !hidden[triangle]);
+    let mut shows = vec![false; primitive.vertex_count()];
+    full.integers().for_each(|vertex| shows[vertex as usize] = true);
+    let stays = |_, corners: [u32; 3]| corners.iter().any(|&vertex| shows[vertex as usize]);
+    [full].into_iter().chain(primitive.lods.iter().map(|lod| lod.indices.keeping_triangles(stays))).collect()
+}
+
+impl<'a> Part<'a> {
+    /// Its vertices and materials.
+    pub fn skin(&self) -> &Skin<'a> {
+        &self.skin
+    }
+
+    /// The matrices that its vertices index.
+    pub fn mesh_to_model(&self) -> &[Affine3A] {
+        &self.mesh_to_model
+    }
+
+    /// The index buffer of one of its primitives, without the triangles that other parts cover.
+    ///
+    /// Level 0 is the full detail, and any level beyond the last is the last. The buffer changes only when a part
+    /// is put on or taken off.
+    ///
+    /// # Panics
+    /// If there is no such primitive.
+    pub fn visible_indices(&self, primitive: usize, level: usize) -> &Stream<'a> {
+        let whole = &self.skin.primitives[primitive];
+        let level = level.min(whole.lods.len());
+        let all = || level.checked_sub(1).map_or(&whole.indices, |lod| &whole.lods[lod].indices);
+        self.uncovered[primitive].get(level).unwrap_or_else(all)
+    }
+}
