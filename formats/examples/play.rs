@@ -7,7 +7,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use sinew_formats::glam::{Affine3A, Vec3};
-use sinew_formats::{Clip, Pose, Rig, Skin};
+use sinew_formats::skin::{Skinner, Skinning};
+use sinew_formats::{Clip, Outfit, Pose, Rig, Skin};
 
 const STEPS: u32 = 8;
 
@@ -37,14 +38,14 @@ fn play(folder: &Path) -> Result<()> {
     let clips = parse_all(&clips, |bytes| Clip::parse(bytes, rig))?;
     println!("{} joints, {} skins, {} clips", rig.joints().len(), skins.len(), clips.len());
 
-    let mut character = Character::new(rig, &skins);
+    let mut character = Character::new(rig, &skins)?;
     for clip in &clips {
         println!("{:?}, {:.2} s", clip.name(), clip.duration());
         let step = clip.duration() / f64::from(STEPS);
         for seconds in (0..=STEPS).map(|number| step * f64::from(number)) {
             let [low, high] = character.bounds_at(clip, seconds);
             println!("  {seconds:6.2} s  from {low:.3} to {high:.3}");
-            for event in clip.events().iter().filter(|event| (seconds..seconds + step).contains(&event.seconds)) {
+            for event in clip.events_between(seconds, seconds + step) {
                 println!("  {:6.2} s  event {:?}", event.seconds, event.name);
             }
         }
@@ -74,45 +75,42 @@ fn parse_all<'a, T, E: Error>(
 /// Everything that a frame needs, allocated once.
 struct Character<'a> {
     rig: &'a Rig,
-    skins: &'a [Skin<'a>],
     pose: Pose,
     joint_to_model: Vec<Affine3A>,
-    mesh_to_model: Vec<Affine3A>,
-    vertices: Vec<Vec3>,
+    outfit: Outfit<'a>,
+    skinners: Vec<Skinner<'a>>,
 }
 
 impl<'a> Character<'a> {
-    fn new(rig: &'a Rig, skins: &'a [Skin<'a>]) -> Self {
-        let bindings = skins.iter().map(|skin| skin.bindings.len()).max().unwrap_or(0);
-        let vertices =
-            skins.iter().flat_map(|skin| &skin.primitives).map(|part| part.vertex_count()).max().unwrap_or(0);
-        Self {
+    fn new(rig: &'a Rig, skins: &[Skin<'a>]) -> Result<Self> {
+        let mut outfit = Outfit::new(rig);
+        skins.iter().try_for_each(|skin| outfit.put_on(skin))?;
+        let joint_to_model = vec![Affine3A::IDENTITY; rig.joints().len()];
+        Ok(Self {
             rig,
-            skins,
             pose: Pose::new(rig),
-            joint_to_model: vec![Affine3A::IDENTITY; rig.joints().len()],
-            mesh_to_model: vec![Affine3A::IDENTITY; bindings],
-            vertices: vec![Vec3::ZERO; vertices],
-        }
+            joint_to_model,
+            outfit,
+            skinners: skins.iter().map(Skinner::new).collect(),
+        })
     }
 
     /// The box round the skinned vertices, or round the joints if there are no skins.
     fn bounds_at(&mut self, clip: &Clip, seconds: f64) -> [Vec3; 2] {
         clip.sample(seconds, &mut self.pose);
         self.rig.local_to_model(&self.pose, &mut self.joint_to_model);
+        self.outfit.update(&self.joint_to_model);
 
         let mut bounds = [Vec3::INFINITY, Vec3::NEG_INFINITY];
         let mut include = |point: Vec3| bounds = [bounds[0].min(point), bounds[1].max(point)];
-        if self.skins.is_empty() {
+        if self.skinners.is_empty() {
             self.joint_to_model.iter().for_each(|joint| include(joint.translation.into()));
         }
-        for skin in self.skins {
+        for (part, skinner) in self.outfit.parts().iter().zip(&mut self.skinners) {
             // A game would upload these matrices and weights, and leave the rest to its vertex shader.
-            skin.skinning_matrices(&self.joint_to_model, &mut self.mesh_to_model);
-            let weights = skin.morphs.iter().map(|morph| morph.weight_in(&self.pose));
-            for primitive in &skin.primitives {
-                primitive.pose_vertices(weights.clone(), &self.mesh_to_model, &mut self.vertices);
-                self.vertices[..primitive.vertex_count()].iter().copied().for_each(&mut include);
+            let weights = part.skin().morphs.iter().map(|morph| morph.weight_in(&self.pose));
+            for primitive in skinner.pose(Skinning::Linear, part.mesh_to_model(), weights) {
+                primitive.positions.iter().copied().for_each(&mut include);
             }
         }
         bounds

@@ -1,10 +1,11 @@
 //! Loads and plays sinew's `.rig`, `.skin` and `.clip` files.
 //!
-//! Each `parse` checks its bytes once. After that nothing here fails or allocates, and keys and
-//! vertices are read where they lie, at any alignment.
+//! Each `parse` checks its bytes once. After that no work of a frame fails or allocates, and keys and
+//! vertices are read where they lie, at any alignment. Items that this documentation leaves out serve the
+//! packer, and may change in any release.
 //!
 //! ```no_run
-//! use sinew_formats::{Clip, Pose, Rig, Skin, glam::Affine3A};
+//! use sinew_formats::{Clip, Outfit, Pose, Rig, Skin, glam::Affine3A};
 //!
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let rig = Rig::parse(&std::fs::read("hero.rig")?)?;
@@ -12,14 +13,16 @@
 //! let (walk, body) = (Clip::parse(&walk, &rig)?, Skin::parse(&body, &rig)?);
 //! let mut pose = Pose::new(&rig);
 //! let mut joint_to_model = vec![Affine3A::IDENTITY; rig.joints().len()];
-//! let mut mesh_to_model = vec![Affine3A::IDENTITY; body.bindings.len()];
+//! let mut outfit = Outfit::new(&rig);
+//! outfit.put_on(&body)?;
 //!
 //! walk.sample(0.25, &mut pose);
 //! rig.local_to_model(&pose, &mut joint_to_model);
-//! body.skinning_matrices(&joint_to_model, &mut mesh_to_model);
+//! outfit.update(&joint_to_model);
 //! # Ok(()) }
 //! ```
 
+mod blend;
 mod bytes;
 pub mod clip;
 mod container;
@@ -27,10 +30,12 @@ mod error;
 mod outfit;
 mod pose;
 pub mod rig;
+mod root_motion;
 pub mod shape;
 pub mod skin;
 mod transform;
 
+pub use blend::Mask;
 pub use clip::Clip;
 pub use container::FileKind;
 pub use error::Error;
@@ -38,5 +43,6 @@ pub use glam;
 pub use outfit::{Outfit, Part};
 pub use pose::Pose;
 pub use rig::Rig;
+pub use root_motion::{RootMotion, Travel};
 pub use skin::Skin;
 pub use transform::Transform;

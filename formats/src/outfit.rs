@@ -50,7 +50,7 @@ impl<'a> Outfit<'a> {
     /// Fails if the skin was loaded for another rig.
     pub fn put_on(&mut self, skin: &Skin<'a>) -> Result<()> {
         self.rig.require(skin.rig())?;
-        if !self.parts.iter().any(|part| part.skin.is(skin)) {
+        if self.part(skin).is_none() {
             let mesh_to_model = vec![Affine3A::IDENTITY; skin.bindings.len()];
             self.parts.push(Part { skin: skin.clone(), joints: Vec::new(), mesh_to_model, uncovered: Vec::new() });
             self.rearrange();
@@ -69,6 +69,11 @@ impl<'a> Outfit<'a> {
     /// What is worn, in the order in which it was put on.
     pub fn parts(&self) -> &[Part<'a>] {
         &self.parts
+    }
+
+    /// A skin, if it is being worn.
+    pub fn part(&self, skin: &Skin) -> Option<&Part<'a>> {
+        self.parts.iter().find(|part| part.skin.is(skin))
     }
 
     /// The joints that the parts add, numbered on from the rig's. Parts share those that they both have.

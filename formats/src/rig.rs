@@ -11,9 +11,11 @@ use crate::{FileKind, Pose, Transform};
 
 const JOINTS: Tag = *b"JNTS";
 const MORPH_SLOTS: Tag = *b"MRPH";
+const SOCKETS: Tag = *b"sock";
 const COPYRIGHT: Tag = *b"copy";
 
 /// The most joints, and the most morph slots, that a rig can hold.
+#[doc(hidden)]
 pub const MOST_JOINTS: usize = u16::MAX as usize;
 
 /// One element of a hierarchy.
@@ -84,6 +86,28 @@ impl MorphSlot {
     }
 }
 
+/// A named place on a joint, for a game to hang things on.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Socket {
+    /// What a game looks it up by.
+    pub name: String,
+    /// One of [`Rig::joints`].
+    pub joint: usize,
+    /// Its place on that joint.
+    pub socket_to_joint: Transform,
+}
+
+impl Socket {
+    /// Its matrix in a pose, given the joints'.
+    ///
+    /// # Panics
+    /// If `joint_to_model` is shorter than the rig.
+    pub fn to_model(&self, joint_to_model: &[Affine3A]) -> Affine3A {
+        joint_to_model[self.joint] * self.socket_to_joint.to_affine()
+    }
+}
+
 /// How skins and clips name the rig that they were packed for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct RigId {
@@ -123,6 +147,7 @@ pub(crate) struct Rest {
 pub struct Rig {
     joints: Vec<Joint>,
     morph_slots: Vec<MorphSlot>,
+    sockets: Vec<Socket>,
     copyright: String,
     id: RigId,
     /// `u16::MAX` at the top of the hierarchy.
@@ -132,6 +157,7 @@ pub struct Rig {
 
 impl Rig {
     /// A rig with these parts, if they obey the format.
+    #[doc(hidden)]
     pub fn new(joints: Vec<Joint>, morph_slots: Vec<MorphSlot>, copyright: String) -> Result<Self> {
         require(joints.len().max(morph_slots.len()) <= MOST_JOINTS, "a rig holds at most 65535 joints")?;
         Joint::check_order(&joints, 0)?;
@@ -144,25 +170,37 @@ impl Rig {
             joint_to_parent: joints.iter().map(|joint| joint.rest).collect(),
             morph_weights: morph_slots.iter().map(|slot| slot.rest).collect(),
         });
-        Ok(Self { joints, morph_slots, copyright, id, parents, rest })
+        Ok(Self { joints, morph_slots, sockets: Vec::new(), copyright, id, parents, rest })
+    }
+
+    /// The same rig with these sockets, which have no part in its [`id`](Self::id).
+    #[doc(hidden)]
+    pub fn with_sockets(self, sockets: Vec<Socket>) -> Result<Self> {
+        require(sockets.iter().all(|socket| socket.joint < self.joints.len()), "a socket's joint does not exist")?;
+        Ok(Self { sockets, ..self })
     }
 
     /// Loads a `.rig` file.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let sections = Sections::parse(bytes, FileKind::Rig, &[JOINTS, MORPH_SLOTS, COPYRIGHT])?;
+        let sections = Sections::parse(bytes, FileKind::Rig, &[JOINTS, MORPH_SLOTS, SOCKETS, COPYRIGHT])?;
         let joints = sections.reader(JOINTS)?.list(Joint::read)?;
         let morph_slots = sections.list(MORPH_SLOTS, |reader| {
             Ok(MorphSlot { skin: reader.text()?.to_owned(), name: reader.text()?.to_owned(), rest: reader.f32()? })
         })?;
         let copyright = sections.reader(COPYRIGHT).map_or(Ok(""), |mut reader| reader.text())?;
-        Self::new(joints, morph_slots, copyright.to_owned())
+        let sockets = sections.list(SOCKETS, |reader| {
+            Ok(Socket { name: reader.text()?.to_owned(), joint: reader.count()?, socket_to_joint: reader.transform()? })
+        })?;
+        Self::new(joints, morph_slots, copyright.to_owned())?.with_sockets(sockets)
     }
 
     /// The rig as a `.rig` file.
+    #[doc(hidden)]
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut file = FileWriter::new(FileKind::Rig);
         file.section(JOINTS, |out| out.list(&self.joints, Joint::write));
         file.list(MORPH_SLOTS, &self.morph_slots, MorphSlot::write);
+        file.list(SOCKETS, &self.sockets, |out, it| out.text(&it.name).count(it.joint).transform(&it.socket_to_joint));
         if !self.copyright.is_empty() {
             file.section(COPYRIGHT, |out| out.text(&self.copyright));
         }
@@ -177,6 +215,21 @@ impl Rig {
     /// The first joint of that name.
     pub fn joint_named(&self, name: &str) -> Option<usize> {
         self.joints.iter().position(|joint| joint.name == name)
+    }
+
+    /// A joint, its parent, and so on to the top.
+    pub(crate) fn lineage(&self, joint: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(joint), |&below| self.joints[below].parent)
+    }
+
+    /// The named places.
+    pub fn sockets(&self) -> &[Socket] {
+        &self.sockets
+    }
+
+    /// The socket of that name.
+    pub fn socket_named(&self, name: &str) -> Option<&Socket> {
+        self.sockets.iter().find(|socket| socket.name == name)
     }
 
     /// The morph weights that clips can drive.

@@ -144,12 +144,12 @@ impl<'a> Layout<'a> {
         reaches
     }
 
-    /// What the scene has and the native files cannot hold.
-    pub(super) fn losses(&self) -> Vec<Diagnostic> {
+    /// What the scene has and the native files cannot hold. `sockets` are the nodes that became those.
+    pub(super) fn losses(&self, sockets: &[NodeId]) -> Vec<Diagnostic> {
         let Scene { nodes, meshes, clips, extras, .. } = self.scene;
         let mut kept: Vec<_> =
             nodes.iter().zip(&self.joints).map(|(node, joint)| node.mesh.or(*joint).is_some()).collect();
-        self.meshes.iter().flat_map(|placed| &placed.holders).for_each(|&node| kept[node] = true);
+        self.meshes.iter().flat_map(|placed| &placed.holders).chain(sockets).for_each(|&node| kept[node] = true);
         self.scene.mark_ancestors(&mut kept);
         let names = |lost: &dyn Fn(NodeId) -> bool| -> Vec<_> {
             (0..nodes.len()).filter(|&id| lost(id)).map(|id| name_or_number(&nodes[id].name, "node", id)).collect()

@@ -21,6 +21,21 @@ pub struct PackReport {
     pub textures: Vec<FileReport>,
     /// One per clip.
     pub clips: Vec<ClipReport>,
+    /// From the finest bound to the coarsest, if a plot was asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub plot: Vec<PlotPoint>,
+}
+
+/// What all the clips would take at one error bound.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct PlotPoint {
+    /// The bound.
+    pub error_bound: f64,
+    /// Their size together.
+    pub bytes: usize,
+    /// Whether every clip keeps it.
+    pub within_bound: bool,
 }
 
 /// One packed file.
@@ -61,9 +76,12 @@ pub struct ClipReport {
     pub name: String,
     /// How many are stored.
     pub frames: usize,
+    /// How many events it has.
+    pub events: usize,
     /// Its size uncompressed: on each frame, 40 bytes for a joint and 4 for a morph weight.
     pub raw_bytes: u64,
-    /// The worst error on any frame, as the runtime's sampler decodes the file.
+    /// The worst error on any frame, as the runtime's sampler decodes the file. Where joints have bounds of their
+    /// own, it is the one that comes nearest to its bound.
     pub error: f64,
     /// The joint or morph target that has it.
     pub worst_joint: String,
@@ -96,8 +114,18 @@ impl fmt::Display for PackReport {
             if clip.error > 0.0 {
                 write!(out, " at `{}` on frame {}", printable(&clip.worst_joint), clip.worst_frame)?;
             }
-            writeln!(out, "{}", if clip.within_bound { "" } else { " (over the bound)" })?;
+            if clip.events > 0 {
+                write!(out, ", {} events", clip.events)?;
+            }
+            writeln!(out, "{}", remark(clip.within_bound))?;
+        }
+        for &PlotPoint { error_bound, bytes, within_bound } in &self.plot {
+            writeln!(out, "at {}: {bytes} bytes of clips{}", Length::from_metres(error_bound), remark(within_bound))?;
         }
         Ok(())
     }
+}
+
+fn remark(within_bound: bool) -> &'static str {
+    if within_bound { "" } else { " (over the bound)" }
 }

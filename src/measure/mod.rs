@@ -3,6 +3,9 @@
 //! Each joint carries a few points. The error is the farthest that any of them lands from where the
 //! source puts it, with the whole hierarchy composed.
 
+pub(crate) mod footsteps;
+pub(crate) mod links;
+
 use glam::{DAffine3, DVec3, Vec3};
 
 use crate::model::{Mesh, NodeId, Primitive, Scene, Transform};
@@ -61,6 +64,7 @@ fn possible_positions(primitive: &Primitive) -> impl Iterator<Item = (usize, Vec
 /// The largest error found so far.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct WorstError {
+    /// Times the strictness of its joint.
     pub(crate) metres: f64,
     /// A joint or, counting on from the joints, a morph slot.
     pub(crate) part: usize,
@@ -78,13 +82,14 @@ impl WorstError {
 pub(crate) struct Comparer<'a> {
     parents: &'a [Option<usize>],
     points: &'a [Vec<Vec3>],
+    strictness: &'a [f32],
     joint_to_world: Vec<[DAffine3; 2]>,
 }
 
 impl<'a> Comparer<'a> {
-    /// `points` holds those of each joint, in its own space.
-    pub(crate) fn new(parents: &'a [Option<usize>], points: &'a [Vec<Vec3>]) -> Self {
-        Self { parents, points, joint_to_world: Vec::new() }
+    /// `points` holds those of each joint, in its own space, and `strictness` how many times its errors count.
+    pub(crate) fn new(parents: &'a [Option<usize>], points: &'a [Vec<Vec3>], strictness: &'a [f32]) -> Self {
+        Self { parents, points, strictness, joint_to_world: Vec::new() }
     }
 
     pub(crate) fn compare(
@@ -105,7 +110,8 @@ impl<'a> Comparer<'a> {
             let squares =
                 self.points[joint].iter().map(|&point| (linear * DVec3::from(point) + shift).length_squared());
             let metres = squares.max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0).sqrt();
-            worst = worst.or_worse(WorstError { metres, part: joint, frame });
+            worst =
+                worst.or_worse(WorstError { metres: metres * f64::from(self.strictness[joint]), part: joint, frame });
         }
         worst
     }

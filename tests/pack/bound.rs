@@ -108,7 +108,7 @@ fn a_bound_finer_than_single_precision_is_reported_as_missed() {
     );
     let packed = pack_within(&scene, 1e-6);
     assert!(!packed.value.report.clips[0].within_bound);
-    assert_eq!(packed.warnings.iter().map(|warning| warning.code).collect::<Vec<_>>(), ["error-bound-missed"]);
+    assert_eq!(packed.warnings.iter().map(|warning| warning.code).collect::<Vec<_>>(), ["beyond-single-precision"]);
     assert!(shell_error(&scene, &packed.value, key_times(&scene)) < 0.1);
 }
 

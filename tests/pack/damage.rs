@@ -4,7 +4,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use sinew::glam::{Affine3A, Vec3};
 use sinew_formats::clip::Kernel;
-use sinew_formats::{Clip, Error, FileKind, Pose, Rig, Skin};
+use sinew_formats::skin::{Skinner, Skinning};
+use sinew_formats::{Clip, Error, FileKind, Outfit, Pose, Rig, Skin};
 
 use crate::scenes::*;
 use crate::support::Scratch;
@@ -39,6 +40,11 @@ fn play(ending: &str, bytes: &[u8], rig: &Rig) -> Result<(), Error> {
         _ => Skin::parse(bytes, rig).map(|skin| {
             let (mut mesh_to_model, pose) = (matrices(skin.bindings.len()), Pose::new(rig));
             skin.skinning_matrices(&matrices(rig.joints().len()), &mut mesh_to_model);
+            let mut outfit = Outfit::new(rig);
+            [&skin, &Skin::parse(bytes, rig).unwrap()].into_iter().for_each(|skin| outfit.put_on(skin).unwrap());
+            for method in [Skinning::Linear, Skinning::DualQuaternion] {
+                Skinner::new(&skin).pose(method, outfit.parts()[0].mesh_to_model(), [0.5]);
+            }
             for primitive in &skin.primitives {
                 let weights = skin.morphs.iter().map(|morph| morph.weight_in(&pose));
                 primitive.pose_vertices(weights, &mesh_to_model, &mut vec![Vec3::ZERO; primitive.vertex_count()]);
@@ -69,7 +75,9 @@ fn a_forged_checksum_lets_nothing_index_out_of_range() {
     let mut off_grid = character();
     off_grid.clips[0].tracks[0] = sway(0, &[0.0, 0.123, 0.77].into());
     let (scratch, accepted) = (Scratch::new(), std::cell::Cell::new(0));
-    for packed in [character(), off_grid].map(|scene| pack(&scene)) {
+    off_grid.nodes[5].covers = vec![sinew::model::Cover { node: 5, triangles: vec![1, 2, 7] }];
+    let options = "sockets = ['grip=bone3']\nloops = ['Wave']\nlods = 2";
+    for packed in [pack(&character()), pack_with(&off_grid, options).unwrap().value] {
         let rig = Rig::parse(file(&packed, ".rig")).unwrap();
         let rig_path = scratch.write("whole.rig", file(&packed, ".rig"));
         let byte = prop_oneof![any::<u8>(), Just(0), Just(0xff), 0..8_u8];

@@ -3,10 +3,13 @@
 mod bound;
 mod command;
 mod damage;
+mod frame;
 mod frozen;
+mod options;
 mod outfit;
 mod round_trip;
 mod runtime;
 mod scenes;
+mod skins;
 #[path = "../support/mod.rs"]
 mod support;

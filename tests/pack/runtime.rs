@@ -6,7 +6,8 @@ use std::cell::Cell;
 use sinew::glam::{Affine3A, Vec3};
 use sinew::model::Property;
 use sinew_formats::clip::Kernel;
-use sinew_formats::{Clip, Pose, Rig, Skin};
+use sinew_formats::skin::{Skinner, Skinning};
+use sinew_formats::{Clip, Mask, Outfit, Pose, Rig, RootMotion, Skin, Travel};
 
 use crate::scenes::*;
 
@@ -75,6 +76,27 @@ fn a_frame_allocates_nothing_and_puts_every_vertex_where_the_source_does() {
 }
 
 #[test]
+fn nor_do_blending_root_motion_outfits_and_skinning_allocate() {
+    let packed = pack_with(&character(), "loops = ['Wave']").unwrap().value;
+    let rig = rig_of(&packed);
+    let (clip, skin) =
+        (Clip::parse(file(&packed, ".clip"), &rig).unwrap(), Skin::parse(file(&packed, "Body.skin"), &rig).unwrap());
+    let (mut pose, rest, mask, mut outfit) =
+        (Pose::new(&rig), Pose::new(&rig), Mask::new(&rig, 0.5), Outfit::new(&rig));
+    let (motion, mut skinner) = (RootMotion::new(&rig, &clip, 0, Travel::Whole), Skinner::new(&skin));
+    outfit.put_on(&skin).unwrap();
+
+    let before = ALLOCATIONS.get();
+    motion.advance(&clip, 0.2, 7.0, &mut pose);
+    pose.blend(&rest, 0.5, Some(&mask));
+    pose.add(&rest, &rest, 1.0, None);
+    outfit.update(&[Affine3A::IDENTITY; 6]);
+    skinner.pose(Skinning::DualQuaternion, outfit.parts()[0].mesh_to_model(), [0.5]);
+    std::hint::black_box((outfit.bounds(), outfit.parts()[0].visible_indices(0, 0)));
+    assert_eq!(ALLOCATIONS.get(), before);
+}
+
+#[test]
 fn every_kernel_gives_the_same_bits_at_any_width_and_alignment() {
     let mut far = character();
     far.clips[0].tracks.push(track(1, Property::Translation, &frames(40), |t| [(t * 50.0).sin() * 3e4, t, 0.0]));
@@ -106,7 +128,9 @@ fn between_frames_the_error_is_at_most_twice_the_bound() {
 fn events_fire_once_in_every_loop_and_curves_interpolate() {
     let packed = pack(&character());
     let rig = Rig::parse(file(&packed, ".rig")).unwrap();
-    let clip = Clip::parse(file(&packed, ".clip"), &rig).unwrap();
+    let mut clip = Clip::parse(file(&packed, ".clip"), &rig).unwrap();
+    assert_eq!([(0.0, 9.0), (0.6, 9.0)].map(|(from, to)| clip.events_between(from, to).count()), [2, 0]);
+    clip.set_loops(true);
     let names = |from, to| clip.events_between(from, to).map(|event| event.name).collect::<Vec<_>>();
     assert_eq!(names(0.0, 0.5), ["left"]);
     assert_eq!(names(0.5, 1.4), ["right", "left"]);

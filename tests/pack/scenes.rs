@@ -148,6 +148,15 @@ pub fn pack_within(scene: &Scene, bound: f64) -> Warned<Packed> {
     compress::pack(scene, "rig", &options).unwrap()
 }
 
+/// With options as a manifest gives them.
+pub fn pack_with(scene: &Scene, options: &str) -> sinew::Result<Warned<Packed>> {
+    compress::pack(scene, "rig", &toml::from_str(options).unwrap())
+}
+
+pub fn rig_of(packed: &Packed) -> Rig {
+    Rig::parse(file(packed, ".rig")).unwrap()
+}
+
 pub fn pack(scene: &Scene) -> Packed {
     pack_within(scene, BOUND).value
 }

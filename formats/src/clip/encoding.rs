@@ -4,7 +4,7 @@ use glam::{DQuat, DVec3};
 
 pub use super::basis::{Basis, basis, principal_axes};
 pub use super::bits::signed_width;
-use super::{CURVES, Curve, EVENTS, Event, HEAD, KEYS, TIMES, Timeline, blocks, tracks};
+use super::{CURVES, Curve, EVENTS, Event, HEAD, KEYS, LOOP, TIMES, Timeline, blocks, tracks};
 use crate::container::FileWriter;
 use crate::error::{Result, require};
 use crate::{FileKind, Rig};
@@ -172,6 +172,8 @@ pub struct ClipData<'a> {
     pub name: &'a str,
     /// When the frames are.
     pub timeline: &'a Timeline,
+    /// Whether it repeats.
+    pub loops: bool,
     /// What the channels mean.
     pub tracks: Tracks,
     /// The frames in every block but the last, which has those that remain.
@@ -206,6 +208,9 @@ impl ClipData<'_> {
             out.u8(self.block_frames as u8).count(groups.len()).raw(&tracks::write(&self.tracks, groups.len()))
         });
         file.list(TIMES, &self.timeline.listed, |out, &time| out.floats(&[time]));
+        if self.loops {
+            file.section(LOOP, |out| out);
+        }
         file.list(EVENTS, self.events, Event::write);
         file.list(CURVES, self.curves, Curve::write);
         file.finish()

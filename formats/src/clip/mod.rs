@@ -3,6 +3,7 @@
 mod basis;
 mod bits;
 mod blocks;
+#[doc(hidden)]
 pub mod encoding;
 mod kernel;
 mod plan;
@@ -13,6 +14,7 @@ mod tracks;
 use std::sync::Arc;
 
 use blocks::Blocks;
+#[doc(hidden)]
 pub use kernel::Kernel;
 use plan::Plan;
 pub use signals::{Curve, Event};
@@ -26,6 +28,7 @@ use crate::{FileKind, Pose, Rig};
 const KEYS: Tag = *b"KEYS";
 const HEAD: Tag = *b"HEAD";
 const TIMES: Tag = *b"TIME";
+const LOOP: Tag = *b"loop";
 const EVENTS: Tag = *b"evnt";
 const CURVES: Tag = *b"curv";
 
@@ -36,7 +39,7 @@ pub(crate) fn most_groups(rig: &Rig) -> usize {
 
 /// What a clip can set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[allow(missing_docs)]
+#[doc(hidden)]
 pub enum Target {
     Rotation { joint: usize },
     Translation { joint: usize },
@@ -46,6 +49,7 @@ pub enum Target {
 
 /// How a target changes over a clip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[doc(hidden)]
 pub enum Motion {
     /// It has one value, which is not the rest pose's.
     Constant,
@@ -57,11 +61,13 @@ pub enum Motion {
 
 /// One animation, ready to sample. It borrows the file's bytes.
 ///
-/// Times are seconds since the clip's first frame.
+/// Times are seconds on a clock that is 0 at the first frame. Beyond its ends a clip repeats if it
+/// [loops](Self::loops), and otherwise holds.
 #[derive(Clone, Debug)]
 pub struct Clip<'a> {
     name: &'a str,
     timeline: Timeline,
+    loops: bool,
     blocks: Blocks<'a>,
     plan: Plan,
     rest: Arc<Rest>,
@@ -72,7 +78,7 @@ pub struct Clip<'a> {
 impl<'a> Clip<'a> {
     /// Loads a `.clip` file that was packed for `rig`.
     pub fn parse(bytes: &'a [u8], rig: &Rig) -> Result<Self> {
-        let sections = Sections::parse(bytes, FileKind::Clip, &[KEYS, HEAD, TIMES, EVENTS, CURVES])?;
+        let sections = Sections::parse(bytes, FileKind::Clip, &[KEYS, HEAD, TIMES, LOOP, EVENTS, CURVES])?;
         let mut head = sections.reader(HEAD)?;
         rig.id().check(&mut head)?;
         let name = head.text()?;
@@ -84,7 +90,8 @@ impl<'a> Clip<'a> {
         let events = sections.list(EVENTS, Event::read)?;
         require(events.is_sorted_by_key(|event| event.seconds), "events are out of order")?;
         let curves = sections.list(CURVES, Curve::read)?;
-        Ok(Self { name, timeline, blocks, plan, rest: Arc::clone(&rig.rest), events, curves })
+        let loops = sections.find(LOOP).is_ok();
+        Ok(Self { name, timeline, loops, blocks, plan, rest: Arc::clone(&rig.rest), events, curves })
     }
 
     /// The name in the source file.
@@ -102,7 +109,35 @@ impl<'a> Clip<'a> {
         &self.timeline
     }
 
-    /// Overwrites all of `pose` with the clip's state at a time. The end frames hold beyond the ends.
+    /// Whether it repeats.
+    pub fn loops(&self) -> bool {
+        self.loops
+    }
+
+    /// Overrules what it was packed with.
+    pub fn set_loops(&mut self, loops: bool) {
+        self.loops = loops;
+    }
+
+    /// Where in the clip a clock's time falls, from 0 to the duration.
+    #[inline]
+    pub fn time_at(&self, clock: f64) -> f64 {
+        self.lap_and_time(clock).1
+    }
+
+    #[inline]
+    pub(crate) fn lap_and_time(&self, clock: f64) -> (i64, f64) {
+        let duration = self.duration();
+        match clock {
+            _ if (0.0..=duration).contains(&clock) => (0, clock),
+            _ if self.loops && duration > 0.0 && clock.is_finite() => {
+                (clock.div_euclid(duration) as i64, clock.rem_euclid(duration))
+            }
+            _ => (0, if clock > duration { duration } else { 0.0 }),
+        }
+    }
+
+    /// Overwrites all of `pose` with the clip's state at a time.
     ///
     /// # Panics
     /// If the pose was made for a rig of another size.
@@ -111,12 +146,14 @@ impl<'a> Clip<'a> {
     }
 
     /// [`sample`](Self::sample) on a chosen code path. Every path gives the same bits.
+    #[doc(hidden)]
     pub fn sample_with(&self, kernel: Kernel, seconds: f64, pose: &mut Pose) {
-        let (frame, fraction) = self.timeline.locate(seconds);
+        let (frame, fraction) = self.timeline.locate(self.time_at(seconds));
         kernel.run(self, frame, fraction, pose);
     }
 
-    /// Everything that the clip does not leave at rest, in order, for building masks and for tools.
+    /// Everything that the clip does not leave at rest, in order.
+    #[doc(hidden)]
     pub fn targets(&self) -> Vec<(Target, Motion)> {
         self.plan.targets()
     }
@@ -126,14 +163,14 @@ impl<'a> Clip<'a> {
         &self.events
     }
 
-    /// The events from `from` up to but not including `to`, on a clock that plays the clip in a loop.
+    /// The events from `from` up to but not including `to`, so that consecutive spans give each one once per lap.
     ///
-    /// Consecutive spans give each event once per loop. One on the last frame fires as the next loop starts.
+    /// One on the last frame fires as the clock passes the end, so do not stop the clock there.
     pub fn events_between(&self, from: f64, to: f64) -> impl Iterator<Item = &Event<'a>> {
-        signals::between(&self.events, self.duration(), from, to)
+        signals::between(&self.events, if self.loops { self.duration() } else { 0.0 }, from, to)
     }
 
-    /// The named numbers.
+    /// The named numbers. Sample them at [`time_at`](Self::time_at).
     pub fn curves(&self) -> &[Curve<'a>] {
         &self.curves
     }

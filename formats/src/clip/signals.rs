@@ -24,20 +24,21 @@ impl<'a> Event<'a> {
     }
 }
 
+/// `period` is 0 for a clip that plays once.
 pub(super) fn between<'e, 'a>(
     events: &'e [Event<'a>],
-    duration: f64,
+    period: f64,
     from: f64,
     to: f64,
 ) -> impl Iterator<Item = &'e Event<'a>> {
     // Numbers the events of every loop consecutively, so that spans which meet share no event and miss none.
     let count = events.len() as i64;
     let first_from = |seconds: f64| {
-        if duration == 0.0 {
-            return if seconds > 0.0 { count } else { 0 };
-        }
-        let (lap, within) = (seconds.div_euclid(duration) as i64, seconds.rem_euclid(duration));
-        let (lap, within) = if within == 0.0 { (lap.saturating_sub(1), duration) } else { (lap, within) };
+        let (lap, within) = match (seconds.div_euclid(period) as i64, seconds.rem_euclid(period)) {
+            _ if period == 0.0 => (0, seconds),
+            (lap, 0.0) => (lap.saturating_sub(1), period),
+            place => place,
+        };
         let passed = events.partition_point(|event| event.seconds < within) as i64;
         lap.saturating_mul(count).saturating_add(passed)
     };
@@ -58,6 +59,7 @@ fn time_and_value([a, b, c, d, value @ ..]: [u8; 8]) -> (f32, f32) {
 
 impl<'a> Curve<'a> {
     /// A curve through at least one key of seconds and value, in order of time.
+    #[doc(hidden)]
     pub fn new(name: &'a str, keys: impl IntoIterator<Item = (f32, f32)>) -> Result<Self> {
         let pack = |(time, value): (f32, f32)| u64::from(time.to_bits()) | u64::from(value.to_bits()) << 32;
         Self { name, keys: keys.into_iter().map(|key| pack(key).to_le_bytes()).collect() }.checked()

@@ -19,6 +19,7 @@ pub struct Timeline {
 
 impl Timeline {
     /// Frames at a steady rate, except that the last is at the clip's end.
+    #[doc(hidden)]
     pub fn even(frame_rate: f64, start: f64, duration: f64, frames: u32) -> Result<Self> {
         let timeline = Self { frame_rate, start, duration, frames, listed: Vec::new(), frames_before: Vec::new() };
         let span = start >= 0.0 && duration >= 0.0 && (start + duration).is_finite();
@@ -28,6 +29,7 @@ impl Timeline {
     }
 
     /// Frames at strictly increasing times on the source's clock. The rate is kept only as a record.
+    #[doc(hidden)]
     pub fn listed(frame_rate: f64, times: Vec<f32>) -> Result<Self> {
         require(!times.is_empty() && times.is_sorted_by(|a, b| a < b), "frame times are out of order")?;
         let (start, end) = (f64::from(times[0]), f64::from(times[times.len() - 1]));
@@ -85,12 +87,10 @@ impl Timeline {
         ((seconds / self.duration * f64::from(self.frames)) as usize).min(self.frame_count() - 1)
     }
 
-    /// The frame at or before a time, and how far the time is towards the next. The last frame has fraction 0.
+    /// The frame at or before a time in the clip, and how far the time is towards the next. The last frame has fraction 0.
     #[inline]
     pub(super) fn locate(&self, seconds: f64) -> (usize, f32) {
         let last = self.frame_count() - 1;
-        // `max` also turns NaN into 0.
-        let seconds = seconds.max(0.0);
         if seconds >= self.duration || last == 0 {
             return (last, 0.0);
         }

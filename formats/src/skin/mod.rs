@@ -3,6 +3,7 @@
 mod cover;
 mod material;
 mod primitive;
+mod skinner;
 mod stream;
 
 use std::ops::Deref;
@@ -12,6 +13,7 @@ pub use cover::Cover;
 use glam::{Affine3A, Vec3};
 pub use material::{AlphaMode, Material, Texture, Wrap};
 pub use primitive::{Attribute, Lod, MorphDeltas, Primitive, Topology};
+pub use skinner::{Skinner, Skinning, Vertices};
 pub use stream::{Format, Stream};
 
 use crate::container::{FileWriter, Sections, Tag};

@@ -121,10 +121,12 @@ impl<'a> Primitive<'a> {
         .filter(|&(_, weight)| weight > 0.0)
     }
 
-    /// Morphs and skins the vertices by linear blend, as a vertex shader would. It is plain, not fast.
+    /// Morphs and skins the vertices by linear blend, as a vertex shader would. It is the plain reference for
+    /// [`Skinner`](super::Skinner).
     ///
     /// # Panics
     /// If `mesh_to_model` is shorter than the skin's bindings, or `out` than the vertices.
+    #[doc(hidden)]
     pub fn pose_vertices(
         &self,
         morph_weights: impl IntoIterator<Item = f32>,

@@ -2,7 +2,7 @@
 //!
 //! Errors are small, so they are modelled as linear: a joint's world matrix is off by its parent's
 //! error, plus a slope times each channel's. Parents are rounded first, and each channel is aimed to
-//! cancel the error that has reached it.
+//! cancel the error that has reached it. In a layered clip nothing is cancelled, and errors add up by size.
 
 use std::array::from_fn;
 use std::ops::Range;
@@ -11,8 +11,10 @@ use glam::DAffine3;
 use sinew_formats::clip::encoding::{BLOCK_FRAMES, Block, basis, gain_factor, step_size};
 
 use super::curves::Channel;
-use super::design::{Design, Stage, Subject};
+use super::design::{Design, Stage};
 use super::lanes::{Lanes, Matrix};
+use super::subject::Subject;
+use crate::measure::links::Slack;
 
 /// A coefficient of fewer steps than this becomes 0, which often spares its whole group some bits.
 const DEAD_ZONE: f64 = 0.58;
@@ -90,7 +92,7 @@ impl<'a> BlockModel<'a> {
     pub(super) fn new(subject: &'a Subject, design: &Design, frames: Range<usize>) -> Self {
         let mut stage = Stage::new(subject, from_fn(|lane| (frames.start + lane).min(frames.end - 1)));
         for (joint, curves) in design.joints.iter().enumerate().rev() {
-            stage.pass_up(joint, subject.parents[joint], curves);
+            stage.pass_up(joint, subject, curves);
         }
         let mut signals =
             design.channels().zip(&design.steps).map(|(channel, &step)| Signal::new(channel, &frames, step));
@@ -141,9 +143,10 @@ impl<'a> BlockModel<'a> {
         let (gain, mut rounded) = (gain_factor(block.gain), block.coefficients.iter_mut());
         let exceeds =
             |squares: Lanes| (squares * self.present).0.iter().fold(false, |any, &it| any | (it > bound * bound));
+        let (Subject { is_layered, strictness, .. }, mut slacks) = (self.subject, Vec::new());
         for (index, joint) in self.joints.iter().enumerate() {
             let mut error = joint.bias;
-            if let Some(parent) = self.subject.parents[index] {
+            if let Some(parent) = self.subject.parents[index].filter(|_| !is_layered) {
                 error.add_scaled(&errors[parent].times(&joint.joint_to_parent), Lanes::splat(1.0));
             }
             for (channel, rounded) in joint.channels.iter().zip(&mut rounded) {
@@ -151,11 +154,17 @@ impl<'a> BlockModel<'a> {
                 let miss = channel.signal.round(aim, gain, rounded);
                 error.add_scaled(&channel.slope, miss.weigh(&self.shapes.by_coefficient));
             }
-            if self.subject.points[index]
-                .iter()
-                .map(|&point| error.at_point(point))
-                .any(|[x, y, z]| exceeds(x * x + y * y + z * z))
-            {
+            let counted = |squares: Lanes| exceeds(squares * strictness[index].powi(2));
+            let is_beyond = if *is_layered {
+                let link = &self.subject.links[index];
+                slacks.push(link.carry(slack_of(&error), &slacks));
+                let stray = slacks[index][0] + slacks[index][1] * link.radius;
+                counted(stray * stray)
+            } else {
+                let mut strays = self.subject.points[index].iter().map(|&point| error.at_point(point));
+                strays.any(|[x, y, z]| counted(x * x + y * y + z * z))
+            };
+            if is_beyond {
                 return false;
             }
             errors[index] = error;
@@ -165,6 +174,12 @@ impl<'a> BlockModel<'a> {
             !exceeds(moved * moved)
         })
     }
+}
+
+/// Exact for an error in translation and rotation, and near enough for one in scale.
+fn slack_of(Matrix([linear @ .., shift]): &Matrix) -> Slack<Lanes> {
+    let squares = |entries: &[Lanes]| entries.iter().fold(Lanes::default(), |sum, &entry| sum + entry * entry);
+    [squares(shift), squares(linear.as_flattened()) * 0.5].map(|squares| squares.map(f32::sqrt))
 }
 
 fn model_joint(
@@ -191,7 +206,8 @@ fn model_joint(
     // A channel corrects only what those after it cannot, which makes their turns together a least-squares fit.
     // A stepped one corrects nothing, because it could not follow the error between frames.
     let mut later = Vec::<(Matrix, Matrix)>::new();
-    for (model, channel) in channels.iter_mut().zip(&curves.channels).rev().filter(|(_, channel)| !channel.stepped) {
+    let corrects = |channel: &Channel| !channel.stepped && !subject.is_layered;
+    for (model, channel) in channels.iter_mut().zip(&curves.channels).rev().filter(|(_, channel)| corrects(channel)) {
         let mut own = model.slope;
         for (direction, correction) in &later {
             own.add_scaled(direction, correction.dot(&own));

@@ -2,83 +2,21 @@
 
 use std::array::from_fn;
 
-use glam::{DQuat, DVec3, Mat3A, Vec3};
-use sinew_formats::Rig;
+use glam::{DQuat, DVec3, Vec3};
 use sinew_formats::clip::encoding::{self, BLOCK_FRAMES, JointTracks, Rotation, Tracks, Vector, step_size};
 
 use super::curves::{Channel, Effect, JointCurves, Turning, axes_of, split_vector};
-use super::frames::{Frames, Series};
+use super::frames::Series;
 use super::lanes::{Cloud, Matrix};
-use crate::measure::{Bounds, corners, shell_points};
+use super::subject::{Leverage, Subject};
 use crate::model::Transform;
-
-/// A long clip's sizes are judged from at most this many of its frames.
-const MOST_SURVEYED_FRAMES: usize = 4096;
-
-/// A clip and the points at which its error is measured.
-pub(super) struct Subject<'a> {
-    pub(super) rig: &'a Rig,
-    pub(super) frames: Frames,
-    pub(super) parents: Vec<Option<usize>>,
-    /// For each joint, in its own space.
-    pub(super) points: Vec<Vec<Vec3>>,
-    /// For each morph slot, how far a weight of 1 moves a point.
-    pub(super) morph_reaches: Vec<f64>,
-    /// For each joint, the longest that any of its axes gets in the world.
-    largest_scales: Vec<f32>,
-}
-
-impl<'a> Subject<'a> {
-    pub(super) fn new(
-        rig: &'a Rig,
-        frames: Frames,
-        shell: f64,
-        bounds: &[Option<Bounds>],
-        morph_reaches: Vec<f64>,
-    ) -> Self {
-        let parents: Vec<_> = rig.joints().iter().map(|joint| joint.parent).collect();
-        let count = frames.timeline.frame_count();
-        let mut scales = vec![Vec::new(); parents.len()];
-        let mut joint_to_world = vec![Mat3A::IDENTITY; parents.len()];
-        for frame in (0..count).step_by(count.div_ceil(MOST_SURVEYED_FRAMES)) {
-            for (joint, parent) in parents.iter().enumerate() {
-                let local = frames.joints[joint].at(frame).to_affine().matrix3;
-                joint_to_world[joint] = parent.map_or(local, |parent| joint_to_world[parent] * local);
-                scales[joint].extend([0, 1, 2].map(|axis| joint_to_world[joint].col(axis).length()));
-            }
-        }
-        let largest_scales = scales.iter().map(|scales| scales.iter().copied().fold(0.0, f32::max)).collect();
-        let points = scales.iter_mut().enumerate().map(|(joint, scales)| {
-            let skin = bounds.get(joint).copied().flatten().map(corners);
-            shell_points(shell, scales).into_iter().chain(skin.into_iter().flatten()).collect()
-        });
-        let morph_reaches = morph_reaches.into_iter().map(|reach| reach.max(shell)).collect();
-        Self { rig, points: points.collect(), frames, parents, morph_reaches, largest_scales }
-    }
-
-    /// For each joint, at least the distance in its own space to the farthest point that it moves.
-    fn reaches(&self) -> Vec<f64> {
-        let longest = |vectors: &[Vec3]| vectors.iter().map(|it| it.as_dvec3().length()).fold(0.0, f64::max);
-        let mut reaches: Vec<_> = self.points.iter().map(|points| longest(points)).collect();
-        for (joint, frames) in self.frames.joints.iter().enumerate().rev() {
-            if let Some(parent) = self.parents[joint] {
-                let reach = longest(&frames.translation.values) + reaches[joint] * largest_component(&frames.scale);
-                reaches[parent] = reaches[parent].max(reach);
-            }
-        }
-        reaches
-    }
-}
-
-fn largest_component(series: &Series<Vec3>) -> f64 {
-    series.values.iter().map(|it| it.abs().max_element()).fold(0.0, f32::max).into()
-}
 
 /// The true pose on sixteen frames.
 pub(super) struct Stage {
     pub(super) frames: [usize; BLOCK_FRAMES],
     pub(super) transforms: Vec<[Transform; BLOCK_FRAMES]>,
     pub(super) joint_to_parent: Vec<Matrix>,
+    /// The identity in a layered clip, where each joint's error is judged in its parent's space.
     pub(super) parent_to_world: Vec<Matrix>,
     /// For each joint, the points whose error it answers for. Children add theirs as they are visited.
     pub(super) clouds: Vec<Cloud>,
@@ -92,12 +30,13 @@ impl Stage {
             transforms.iter().map(|it| Matrix::from_frames(|lane| it[lane].to_affine())).collect();
         let mut parent_to_world = Vec::<Matrix>::with_capacity(transforms.len());
         for parent in &subject.parents {
-            parent_to_world.push(match *parent {
+            parent_to_world.push(match parent.filter(|_| !subject.is_layered) {
                 Some(parent) => parent_to_world[parent].times(&joint_to_parent[parent]),
                 None => Matrix::from_frames(|_| glam::Affine3A::IDENTITY),
             });
         }
-        let clouds = subject.points.iter().map(|points| Cloud::of(points)).collect();
+        let cloud = |(points, strictness): (&Vec<_>, &f32)| Cloud::of(points).reweighted(strictness.powi(2), 0.0);
+        let clouds = subject.points.iter().zip(&subject.strictness).map(cloud).collect();
         Self { frames, transforms, joint_to_parent, parent_to_world, clouds }
     }
 
@@ -109,18 +48,18 @@ impl Stage {
     }
 
     /// Hands a joint's parent the part of its points that the joint's own channels cannot put right.
-    pub(super) fn pass_up(&mut self, joint: usize, parent: Option<usize>, curves: &JointCurves) {
-        let Some(parent) = parent else { return };
+    pub(super) fn pass_up(&mut self, joint: usize, subject: &Subject, curves: &JointCurves) {
+        let Some(parent) = subject.parents[joint] else { return };
         let free = |wanted: fn(Effect) -> bool| {
             curves.channels.iter().filter(|it| !it.stepped && wanted(it.effect)).count() >= 3
         };
         let turns = free(|effect| matches!(effect, Effect::Turn(_) | Effect::Spin(_)));
         let moves = free(|effect| matches!(effect, Effect::Move(_)));
-        let cloud = &self.clouds[joint];
+        let (cloud, weight) = (&self.clouds[joint], subject.strictness[joint].powi(2));
         // The weights gave the smallest files on real clips.
         let left = match (turns, moves) {
-            (true, true) => cloud.reweighted(0.01, 0.2),
-            (true, false) => cloud.reweighted(0.01, 1.0),
+            (true, true) => cloud.reweighted(0.01, 0.2 * weight),
+            (true, false) => cloud.reweighted(0.01, weight),
             (false, _) => cloud.reweighted(0.5, 0.0),
         };
         self.clouds[parent].add_moved(&left, &self.joint_to_parent[joint]);
@@ -153,9 +92,9 @@ impl Design {
         let last = subject.frames.timeline.frame_count() - 1;
         let mut stage = Stage::new(subject, from_fn(|lane| lane * last / (BLOCK_FRAMES - 1)));
         let mut joints = vec![JointCurves::default(); subject.parents.len()];
-        for (joint, reach) in subject.reaches().into_iter().enumerate().rev() {
-            joints[joint] = design_joint(subject, &stage, joint, reach, bound, negligible);
-            stage.pass_up(joint, subject.parents[joint], &joints[joint]);
+        for (joint, leverage) in subject.leverages().into_iter().enumerate().rev() {
+            joints[joint] = design_joint(subject, &stage, joint, leverage, bound, negligible);
+            stage.pass_up(joint, subject, &joints[joint]);
         }
         let slots = subject.frames.morphs.iter().zip(subject.rig.morph_slots()).zip(&subject.morph_reaches);
         let morphs = slots.map(|((series, slot), &reach)| {
@@ -188,18 +127,30 @@ fn design_joint(
     subject: &Subject,
     stage: &Stage,
     joint: usize,
-    reach: f64,
+    Leverage { reach, weight }: Leverage,
     bound: f64,
     negligible: f64,
 ) -> JointCurves {
     let (frames, rest) = (&subject.frames.joints[joint], subject.rig.joints()[joint].rest);
-    let parent_scale = subject.parents[joint].map_or(1.0, |parent| f64::from(subject.largest_scales[parent]));
+    let farthest = reach * f64::from(subject.links[joint].scale);
     // What a hidden or tiny joint does must still be right when another clip shows it.
-    let tolerance = |lever: f64| (negligible / (parent_scale * lever)).clamp(1e-9, 1e-2 * (negligible / 1e-5).max(1.0));
+    let tolerance = |lever: f64| (negligible / (weight * lever)).clamp(1e-9, 1e-2 * (negligible / 1e-5).max(1.0));
 
-    let turning = Turning::new(&frames.rotation, rest.rotation, tolerance(reach * largest_component(&frames.scale)));
-    let with_levers = |mut curves| {
-        stage.set_levers(joint, &mut curves);
+    let turning = Turning::new(&frames.rotation, rest.rotation, tolerance(farthest));
+    let with_levers = |mut curves: JointCurves| {
+        if !subject.is_layered {
+            stage.set_levers(joint, &mut curves);
+            return curves;
+        }
+        for channel in &mut curves.channels {
+            let lever = match channel.effect {
+                Effect::Turn(_) => 4.0 * farthest,
+                Effect::Spin(_) => 2.0 * farthest,
+                Effect::Move(_) => 1.0,
+                Effect::Stretch(_) | Effect::Grow | Effect::Morph => reach,
+            };
+            channel.lever = (lever * weight) as f32;
+        }
         curves
     };
     let mut curves = turning.as_spinning().unwrap_or_else(|| {

@@ -34,6 +34,9 @@ pub fn unpack(paths: &[PathBuf]) -> Result<Warned<Scene>> {
         input.named(added)?;
     }
     unpacker.add_covers();
+    let sockets =
+        rig.sockets().iter().map(|socket| Node::new(&socket.name, Some(socket.joint), socket.socket_to_joint));
+    unpacker.scene.nodes.extend(sockets);
     Ok(Warned { value: unpacker.scene, warnings: unpacker.warnings })
 }
 

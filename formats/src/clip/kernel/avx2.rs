@@ -9,7 +9,9 @@ use std::ops::{Add, Div, Mul, Sub};
 
 use glam::Quat;
 
-use super::{Clip, Lanes, OVERREAD, Pair, Place, Pose, Transform, sample};
+use super::recipes::{RECIPES, Recipe, WIDEST, WIDEST_IN_ONE_LOAD};
+use super::scalar::unpack_singly;
+use super::{Clip, Lanes, OVERREAD, Pair, Pose, Transform, sample};
 
 /// Samples the clip, unless the processor lacks AVX2.
 #[inline]
@@ -44,39 +46,6 @@ macro_rules! operators {
 }
 operators!(Add add _mm256_add_ps, Sub sub _mm256_sub_ps, Mul mul _mm256_mul_ps, Div div _mm256_div_ps);
 
-/// How to get eight numbers of one width out of their bytes.
-#[repr(C, align(128))]
-struct Recipe {
-    /// The four bytes that go to each lane.
-    bytes: [u8; 32],
-    /// Brings a number's sign to the top of its lane.
-    left: [u32; 8],
-    /// Brings it down again.
-    right: [u32; 8],
-}
-
-/// The widest number that always lies within four bytes.
-const WIDEST: usize = 25;
-
-/// Up to this width, all eight numbers lie in the first 16 bytes. Beyond it, the last four are loaded from where they start.
-const WIDEST_IN_ONE_LOAD: usize = 14;
-
-static RECIPES: [Recipe; WIDEST + 1] = {
-    // A byte number with its top bit set selects zero, which is what width 0 needs.
-    let mut recipes = [const { Recipe { bytes: [0x80; 32], left: [0; 8], right: [0; 8] } }; WIDEST + 1];
-    let mut entry = 32;
-    while entry < 32 * (WIDEST + 1) {
-        let (width, lane, byte) = (entry / 32, entry % 32 / 4, entry % 4);
-        let skipped = if lane >= 4 && width > WIDEST_IN_ONE_LOAD { width / 2 } else { 0 };
-        let start = lane * width - 8 * skipped;
-        recipes[width].bytes[4 * lane + byte] = (start / 8 + byte) as u8;
-        recipes[width].left[lane] = (32 - start % 8 - width) as u32;
-        recipes[width].right[lane] = (32 - width) as u32;
-        entry += 1;
-    }
-    recipes
-};
-
 impl Recipe {
     #[inline(always)]
     fn apply(&self, packed: __m256i) -> Eight {
@@ -108,14 +77,6 @@ impl Lanes for Eight {
     fn root(self) -> Self {
         // SAFETY: the processor has AVX2.
         Self(unsafe { _mm256_sqrt_ps(self.0) })
-    }
-
-    #[inline(always)]
-    fn window<'a>(place: &Place<'a>, at: usize) -> &'a [u8; OVERREAD] {
-        debug_assert!(at + OVERREAD <= place.bytes.len());
-        // SAFETY: `Blocks::parse` walked these same widths, found that they end within the keys, and
-        // found `OVERREAD` bytes after the keys. The bytes are borrowed, so they have not changed since.
-        unsafe { &*place.bytes.as_ptr().add(at).cast() }
     }
 
     #[inline(always)]
@@ -176,9 +137,4 @@ impl Lanes for Eight {
                 Quat::from_array(halves[lane % 4][lane / 4]);
         }
     }
-}
-
-#[cold]
-fn unpack_singly(bytes: &[u8; OVERREAD], width: usize) -> [f32; 8] {
-    std::array::from_fn(|lane| f32::unpack_wide(bytes, width, lane))
 }

@@ -5,7 +5,14 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
-mod portable;
+mod baseline;
+#[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+mod neon;
+#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")))]
+mod recipes;
+mod scalar;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod sse2;
 
 use std::ops::{Add, Div, Mul, Sub};
 
@@ -24,7 +31,7 @@ use crate::{Pose, Transform};
 pub enum Kernel {
     /// AVX2 where the processor has it, and otherwise the baseline.
     Fastest,
-    /// Four lanes at a time, in the SSE2 or NEON that every processor of the target has.
+    /// The SSE2 or NEON that every processor of the target has.
     Baseline,
     /// One number at a time: the reference for the others.
     Scalar,
@@ -36,8 +43,8 @@ impl Kernel {
         match self {
             #[cfg(target_arch = "x86_64")]
             Self::Fastest if avx2::try_sample(clip, frame, fraction, pose) => {}
-            Self::Fastest | Self::Baseline => portable::sample_by_fours(clip, frame, fraction, pose),
-            Self::Scalar => portable::sample_singly(clip, frame, fraction, pose),
+            Self::Fastest | Self::Baseline => baseline::sample_by_fours(clip, frame, fraction, pose),
+            Self::Scalar => scalar::sample_singly(clip, frame, fraction, pose),
         }
     }
 }
@@ -54,13 +61,22 @@ trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
     fn root(self) -> Self;
     /// The bytes from `at`, which is the start or end of a group or run of this block.
     #[inline(always)]
+    #[allow(unsafe_code)]
     fn window<'a>(place: &Place<'a>, at: usize) -> &'a [u8; OVERREAD] {
-        &place.bytes[at..at + OVERREAD].as_chunks().0[0]
+        debug_assert!(at + OVERREAD <= place.bytes.len());
+        // SAFETY: `Blocks::parse` walked these same widths, found that they end within the keys, and
+        // found `OVERREAD` bytes after the keys. The bytes are borrowed, so they have not changed since.
+        unsafe { &*place.bytes.as_ptr().add(at).cast() }
     }
-    /// Lanes `first..` of eight signed numbers whose width is less than [`WIDE`].
+    /// Lanes `first..` of eight signed numbers whose width is less than [`WIDE`], in an order of the type's own.
     fn unpack(bytes: &[u8; OVERREAD], width: usize, first: usize) -> Self;
     /// The same for any width up to 32.
     fn unpack_wide(bytes: &[u8; OVERREAD], width: usize, first: usize) -> Self;
+    /// Undoes that order.
+    #[inline(always)]
+    fn in_lane_order(self) -> Self {
+        self
+    }
     fn store_pairs(values: [Self; 2], pairs: &mut [Pair]);
     /// Every place is within `pairs`: a plan seats channels only in its groups, and `sample` checks the pose has those.
     fn gather_pairs(pairs: &[Pair], places: &[u16]) -> [Self; 2];
@@ -118,7 +134,7 @@ fn decode_block<L: Lanes, const SECOND_ONLY: bool>(
             at = first_run;
             let sums = sum_runs(place, &mut at, codes, &weights, first);
             let unit = L::load(&steps[first..]) * gain;
-            let mut values = [sums[0] * unit, sums[1] * unit];
+            let mut values = [sums[0].in_lane_order() * unit, sums[1].in_lane_order() * unit];
             if SECOND_ONLY {
                 values[0] = L::gather_pairs(pairs, &[0, 1, 2, 3, 4, 5, 6, 7][first..])[0];
             }

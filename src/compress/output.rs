@@ -1,0 +1,87 @@
+//! Gathers the packed files and their report.
+
+use rayon::prelude::*;
+use sinew_formats::FileKind;
+
+use super::layout::{Layout, PlacedMesh};
+use super::material::Pictures;
+use super::options::any_matches;
+use super::{
+    ClipReport, FileReport, PackOptions, PackReport, Packed, PackedFile, SkinReport, clip, name_or_number, plot, skin,
+};
+use crate::diagnostic::{Diagnostic, Result, Warned};
+use crate::files::FileNames;
+
+pub(super) struct Output<'a> {
+    options: &'a PackOptions,
+    names: FileNames,
+    files: Vec<PackedFile>,
+    pub(super) report: PackReport,
+    pub(super) warnings: Vec<Diagnostic>,
+}
+
+impl<'a> Output<'a> {
+    pub(super) fn new(options: &'a PackOptions) -> Self {
+        let report = PackReport { error_bound: options.error.metres(), ..PackReport::default() };
+        Self { options, names: FileNames::default(), files: Vec::new(), report, warnings: Vec::new() }
+    }
+
+    pub(super) fn with_whole_scene(mut self, layout: &Layout) -> Result<Warned<Packed>> {
+        let meshes: Vec<_> = layout.meshes.iter().map(|placed| (placed, &*placed.name)).collect();
+        self.add_skins(layout, &meshes)?;
+        self.add_clips(layout)?;
+        if !self.report.plot.is_empty() {
+            let picture = plot::svg(&self.report.plot, self.report.error_bound);
+            self.add(plot::FILE_STEM, "svg", picture.into_bytes());
+        }
+        Ok(self.finish(layout))
+    }
+
+    /// Each mesh comes with the name of its file.
+    pub(super) fn add_skins(&mut self, layout: &Layout, meshes: &[(&PlacedMesh, &str)]) -> Result<()> {
+        let pictures = Pictures::of(layout.scene, meshes.iter().map(|(placed, _)| placed.mesh), &mut self.names);
+        let skins: Vec<_> = meshes.par_iter().map(|(it, _)| skin::pack(layout, it, &pictures, self.options)).collect();
+        for (skin, (placed, name)) in skins.into_iter().zip(meshes) {
+            let (bytes, skin) = skin.map_err(|error| error.at(format!("mesh `{}`", placed.name)))?;
+            let file = self.add(name, FileKind::Skin.extension(), bytes);
+            self.report.skins.push(SkinReport { file, ..skin });
+        }
+        self.report.textures = pictures.into_files().map(|file| self.push(file)).collect();
+        Ok(())
+    }
+
+    fn add_clips(&mut self, layout: &Layout) -> Result<()> {
+        let (all, options) = (layout.scene.clips.iter().enumerate(), self.options);
+        let mut clips: Vec<_> = all.map(|(index, clip)| (name_or_number(&clip.name, "clip", index), clip)).collect();
+        options.check_clip_names(&clips.iter().map(|(name, _)| &**name).collect::<Vec<_>>())?;
+        clips.retain(|(name, _)| options.clips.is_empty() || any_matches(&options.clips, name));
+        let packed: Vec<_> = clips.par_iter().map(|(name, clip)| clip::pack(layout, name, clip, options)).collect();
+        for (packed, (name, _)) in packed.into_iter().zip(&clips) {
+            let packed = packed.map_err(|error| error.at(format!("clip `{name}`")))?.drain_into(&mut self.warnings);
+            let file = self.add(name, FileKind::Clip.extension(), packed.bytes);
+            self.report.clips.push(ClipReport { file, ..packed.report });
+            let earlier = std::mem::replace(&mut self.report.plot, packed.plot);
+            for (total, earlier) in self.report.plot.iter_mut().zip(earlier) {
+                total.bytes += earlier.bytes;
+                total.within_bound &= earlier.within_bound;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn add(&mut self, name: &str, extension: &str, bytes: Vec<u8>) -> FileReport {
+        let name = self.names.claim(name, extension);
+        self.push(PackedFile { name, bytes })
+    }
+
+    fn push(&mut self, file: PackedFile) -> FileReport {
+        let report = FileReport { file: file.name.clone(), bytes: file.bytes.len() };
+        self.files.push(file);
+        report
+    }
+
+    pub(super) fn finish(self, layout: &Layout) -> Warned<Packed> {
+        let report = PackReport { joints: layout.nodes.len(), ..self.report };
+        Warned { value: Packed { files: self.files, report }, warnings: self.warnings }
+    }
+}
