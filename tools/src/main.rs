@@ -3,6 +3,7 @@
 mod bench;
 mod compare;
 mod modelling;
+mod runtime_bench;
 mod samples;
 mod wardrobe;
 
@@ -23,6 +24,8 @@ enum Task {
     BenchFbx(bench::peers::Args),
     /// Measure how the time and memory of FBX import grow with vertices, joints and frames
     BenchScaling,
+    /// Time packing and playback against plain ways of doing the same
+    BenchRuntime(runtime_bench::Args),
     /// Measure and time the fitting of the Quaternius outfits
     Wardrobe(wardrobe::Args),
 }
@@ -33,6 +36,7 @@ fn main() -> ExitCode {
         Task::CompareFbx(args) => compare::run(&args),
         Task::BenchFbx(args) => bench::peers::run(&args),
         Task::BenchScaling => bench::scaling::run(),
+        Task::BenchRuntime(args) => runtime_bench::run(&args),
         Task::Wardrobe(args) => wardrobe::run(&args),
     };
     if let Err(error) = outcome {
