@@ -1,0 +1,236 @@
+use sinew_formats::glam::{Affine3A, Vec3};
+use sinew_formats::skin::{Skinner, Skinning};
+use sinew_formats::{Outfit, Part, Rig};
+
+use crate::boundary::{self, Result, fills, given, guarded, item, makes, succeeds};
+use crate::pose::SinewPose;
+use crate::rig::{SinewJoint, SinewRig};
+use crate::skin::{SinewSkin, SinewStream};
+use crate::values::{SinewMatrix, SinewTransform};
+
+/// The skins that one character wears, its body among them. One pose moves them all.
+pub struct SinewOutfit {
+    rig: Rig,
+    outfit: Outfit<'static>,
+    joint_to_model: Vec<Affine3A>,
+}
+
+/// Morphs and skins one skin on the processor.
+pub struct SinewSkinner {
+    skin: SinewSkin,
+    skinner: Skinner<'static>,
+}
+
+/// How a vertex's joints are mixed.
+#[repr(C)]
+pub enum SinewSkinning {
+    Linear,
+    DualQuaternion,
+}
+
+/// The posed vertices of one primitive: three floats each, or four for a tangent. A missing attribute is null.
+#[repr(C)]
+pub struct SinewVertices {
+    count: usize,
+    positions: *const f32,
+    normals: *const f32,
+    tangents: *const f32,
+}
+
+/// A box's least and greatest corner.
+#[repr(C)]
+pub struct SinewBounds {
+    low: [f32; 3],
+    high: [f32; 3],
+}
+
+fn part_of<'a>(outfit: Option<&'a SinewOutfit>, skin: Option<&SinewSkin>) -> Result<&'a Part<'static>> {
+    Ok(given(outfit)?.outfit.part(&given(skin)?.0).ok_or("the skin is not being worn")?)
+}
+
+/// An outfit with nothing in it yet.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_outfit_new(rig: Option<&SinewRig>) -> Option<Box<SinewOutfit>> {
+    makes(|| {
+        let rig = given(rig)?.0.clone();
+        Ok(SinewOutfit { outfit: Outfit::new(&rig), joint_to_model: vec![Affine3A::IDENTITY; rig.joints().len()], rig })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_outfit_free(outfit: Option<Box<SinewOutfit>>) {
+    drop(outfit);
+}
+
+/// Adds a skin, unless it is worn already.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_outfit_put_on(outfit: Option<&mut SinewOutfit>, skin: Option<&SinewSkin>) -> bool {
+    succeeds(|| Ok(given(outfit)?.outfit.put_on(&given(skin)?.0)?))
+}
+
+/// Removes a skin, if it is worn.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_outfit_take_off(outfit: Option<&mut SinewOutfit>, skin: Option<&SinewSkin>) -> bool {
+    succeeds(|| {
+        given(outfit)?.outfit.take_off(&given(skin)?.0);
+        Ok(())
+    })
+}
+
+/// Moves every part to a pose.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_outfit_update(outfit: Option<&mut SinewOutfit>, pose: Option<&SinewPose>) -> bool {
+    succeeds(|| {
+        let SinewOutfit { rig, outfit, joint_to_model } = given(outfit)?;
+        rig.local_to_model(given(pose)?.on(rig.id())?, joint_to_model);
+        outfit.update(joint_to_model);
+        Ok(())
+    })
+}
+
+/// The number of joints that the parts add. They are numbered on from the rig's.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_outfit_appended_count(outfit: Option<&SinewOutfit>) -> usize {
+    guarded(|| Ok(given(outfit)?.outfit.appended_joints().len()))
+}
+
+/// Describes one of those, counted from 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_outfit_appended(
+    outfit: Option<&SinewOutfit>,
+    index: usize,
+    out: Option<&mut SinewJoint>,
+) -> bool {
+    fills(out, || Ok(item(given(outfit)?.outfit.appended_joints(), index, "appended joint")?.into()))
+}
+
+/// Places one of those on its parent, from the next update.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_outfit_set_appended(
+    outfit: Option<&mut SinewOutfit>,
+    index: usize,
+    to: Option<&SinewTransform>,
+) -> bool {
+    succeeds(|| {
+        let joints = given(outfit)?.outfit.appended_to_parent_mut();
+        item(joints, index, "appended joint")?;
+        joints[index] = (*given(to)?).into();
+        Ok(())
+    })
+}
+
+/// Where a joint is, be it the rig's or an appended one.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_outfit_joint_to_model(
+    outfit: Option<&SinewOutfit>,
+    joint: usize,
+    out: Option<&mut SinewMatrix>,
+) -> bool {
+    fills(out, || Ok((*item(given(outfit)?.outfit.joint_to_model(), joint, "joint")?).into()))
+}
+
+/// Where one of the rig's sockets is.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_outfit_socket_to_model(
+    outfit: Option<&SinewOutfit>,
+    socket: usize,
+    out: Option<&mut SinewMatrix>,
+) -> bool {
+    fills(out, || {
+        let SinewOutfit { rig, joint_to_model, .. } = given(outfit)?;
+        Ok(item(rig.sockets(), socket, "socket")?.to_model(joint_to_model).into())
+    })
+}
+
+/// For culling: a box round all that is worn, in the model's space.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_outfit_bounds(outfit: Option<&SinewOutfit>, out: Option<&mut SinewBounds>) -> bool {
+    fills(out, || {
+        let [low, high] = given(outfit)?.outfit.bounds().ok_or("nothing is being worn")?.map(Vec3::into);
+        Ok(SinewBounds { low, high })
+    })
+}
+
+/// Writes the matrix of each of a worn skin's bindings.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sinew_outfit_skinning_matrices(
+    outfit: Option<&SinewOutfit>,
+    skin: Option<&SinewSkin>,
+    mesh_to_model: *mut SinewMatrix,
+    capacity: usize,
+) -> bool {
+    succeeds(|| {
+        let (matrices, out) = (part_of(outfit, skin)?.mesh_to_model(), given(std::ptr::NonNull::new(mesh_to_model))?);
+        if capacity < matrices.len() {
+            return Err(format!("there is room for {capacity} of the skin's {} matrices", matrices.len()).into());
+        }
+        // SAFETY: the caller has room for `capacity` matrices.
+        matrices.iter().enumerate().for_each(|(index, &matrix)| unsafe { out.add(index).write(matrix.into()) });
+        Ok(())
+    })
+}
+
+/// A worn primitive's index buffer, without the triangles that other parts cover. Level 0 is the full detail.
+/// It lasts until a part is put on or taken off.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_outfit_visible_indices(
+    outfit: Option<&SinewOutfit>,
+    skin: Option<&SinewSkin>,
+    primitive: usize,
+    level: usize,
+    out: Option<&mut SinewStream>,
+) -> bool {
+    fills(out, || {
+        let part = part_of(outfit, skin)?;
+        item(&part.skin().primitives, primitive, "primitive")?;
+        SinewStream::new(None, part.visible_indices(primitive, level))
+    })
+}
+
+/// The skin's bytes must stay until this is freed too.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_skinner_new(skin: Option<&SinewSkin>) -> Option<Box<SinewSkinner>> {
+    makes(|| given(skin).map(|skin| SinewSkinner { skin: SinewSkin(skin.0.clone()), skinner: Skinner::new(&skin.0) }))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_skinner_free(skinner: Option<Box<SinewSkinner>>) {
+    drop(skinner);
+}
+
+/// Poses the skin as an outfit wears it. `method` is a SinewSkinning. Morph targets beyond the weights are off.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sinew_skinner_pose(
+    skinner: Option<&mut SinewSkinner>,
+    method: u32,
+    outfit: Option<&SinewOutfit>,
+    morph_weights: *const f32,
+    weight_count: usize,
+) -> bool {
+    const METHODS: [(SinewSkinning, Skinning); 2] =
+        [(SinewSkinning::Linear, Skinning::Linear), (SinewSkinning::DualQuaternion, Skinning::DualQuaternion)];
+    succeeds(|| {
+        let (SinewSkinner { skin, skinner }, method) = (given(skinner)?, item(&METHODS, method as usize, "method")?.1);
+        // SAFETY: the caller passes that many weights.
+        let weights = unsafe { boundary::slice(morph_weights, weight_count) }?;
+        skinner.pose(method, part_of(outfit, Some(skin))?.mesh_to_model(), weights.iter().copied());
+        Ok(())
+    })
+}
+
+/// One primitive, as it was last posed. The arrays last until the next pose.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_skinner_vertices(
+    skinner: Option<&SinewSkinner>,
+    primitive: usize,
+    out: Option<&mut SinewVertices>,
+) -> bool {
+    fn floats<T>(vectors: &[T]) -> *const f32 {
+        if vectors.is_empty() { std::ptr::null() } else { vectors.as_ptr().cast() }
+    }
+    fills(out, || {
+        let it = item(given(skinner)?.skinner.vertices(), primitive, "primitive")?;
+        let (positions, normals, tangents) = (floats(&it.positions), floats(&it.normals), floats(&it.tangents));
+        Ok(SinewVertices { count: it.positions.len(), positions, normals, tangents })
+    })
+}

@@ -1,0 +1,140 @@
+use sinew_formats::rig::RigId;
+use sinew_formats::{Mask, Pose};
+
+use crate::boundary::{Result, fills, given, guarded, item, makes, succeeds};
+use crate::rig::SinewRig;
+use crate::values::SinewTransform;
+
+/// Every joint's place on its parent, and every morph weight, at one moment.
+pub struct SinewPose(ForRig<Pose>);
+
+/// How much of a layer reaches each joint.
+pub struct SinewMask(ForRig<Mask>);
+
+/// Lets a mix-up of rigs be an error, where Rust's callers get a panic or a wrong pose.
+pub(crate) struct ForRig<T> {
+    pub(crate) rig: RigId,
+    pub(crate) value: T,
+}
+
+impl<T> ForRig<T> {
+    pub(crate) fn new(rig: &SinewRig, value: T) -> Self {
+        Self { rig: rig.0.id(), value }
+    }
+
+    pub(crate) fn on(&self, rig: RigId) -> Result<&T> {
+        if self.rig == rig { Ok(&self.value) } else { Err("the arguments were made for different rigs".into()) }
+    }
+
+    fn on_mut(&mut self, rig: RigId) -> Result<&mut T> {
+        self.on(rig)?;
+        Ok(&mut self.value)
+    }
+}
+
+impl SinewPose {
+    pub(crate) fn on(&self, rig: RigId) -> Result<&Pose> {
+        self.0.on(rig)
+    }
+
+    pub(crate) fn on_mut(&mut self, rig: RigId) -> Result<&mut Pose> {
+        self.0.on_mut(rig)
+    }
+}
+
+/// The rig's rest pose.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_pose_new(rig: Option<&SinewRig>) -> Option<Box<SinewPose>> {
+    makes(|| given(rig).map(|rig| SinewPose(ForRig::new(rig, Pose::new(&rig.0)))))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_pose_free(pose: Option<Box<SinewPose>>) {
+    drop(pose);
+}
+
+/// Reads one joint's place on its parent.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_pose_get(pose: Option<&SinewPose>, joint: usize, out: Option<&mut SinewTransform>) -> bool {
+    fills(out, || Ok((*item(given(pose)?.0.value.joint_to_parent(), joint, "joint")?).into()))
+}
+
+/// Changes it, between sampling and skinning.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_pose_set(pose: Option<&mut SinewPose>, joint: usize, to: Option<&SinewTransform>) -> bool {
+    succeeds(|| {
+        let joints = given(pose)?.0.value.joint_to_parent_mut();
+        item(joints, joint, "joint")?;
+        joints[joint] = (*given(to)?).into();
+        Ok(())
+    })
+}
+
+/// The weight of each of the rig's morph slots, to read or change. They last as long as the pose.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_pose_morph_weights(pose: Option<&mut SinewPose>, count: Option<&mut usize>) -> *mut f32 {
+    guarded(|| {
+        let weights = given(pose)?.0.value.morph_weights_mut();
+        *given(count)? = weights.len();
+        Ok(weights.as_mut_ptr())
+    })
+}
+
+/// Moves a pose towards another: not at all at weight 0, and all the way at 1. The mask may be null.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_pose_blend(
+    pose: Option<&mut SinewPose>,
+    other: Option<&SinewPose>,
+    weight: f32,
+    mask: Option<&SinewMask>,
+) -> bool {
+    succeeds(|| {
+        let ForRig { rig, value } = &mut given(pose)?.0;
+        value.blend(given(other)?.on(*rig)?, weight, mask.map(|mask| mask.0.on(*rig)).transpose()?);
+        Ok(())
+    })
+}
+
+/// Adds what a layer does to its reference, which is usually its clip's first frame. The mask may be null.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_pose_add(
+    pose: Option<&mut SinewPose>,
+    layer: Option<&SinewPose>,
+    reference: Option<&SinewPose>,
+    weight: f32,
+    mask: Option<&SinewMask>,
+) -> bool {
+    succeeds(|| {
+        let ForRig { rig, value } = &mut given(pose)?.0;
+        let mask = mask.map(|mask| mask.0.on(*rig)).transpose()?;
+        value.add(given(layer)?.on(*rig)?, given(reference)?.on(*rig)?, weight, mask);
+        Ok(())
+    })
+}
+
+/// The same weight for every joint and morph slot.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_mask_new(rig: Option<&SinewRig>, weight: f32) -> Option<Box<SinewMask>> {
+    makes(|| given(rig).map(|rig| SinewMask(ForRig::new(rig, Mask::new(&rig.0, weight)))))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_mask_free(mask: Option<Box<SinewMask>>) {
+    drop(mask);
+}
+
+/// Sets the weight of a joint and of all that hangs on it.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_mask_set_branch(
+    mask: Option<&mut SinewMask>,
+    rig: Option<&SinewRig>,
+    joint: usize,
+    weight: f32,
+) -> bool {
+    succeeds(|| {
+        let rig = &given(rig)?.0;
+        item(rig.joints(), joint, "joint")?;
+        given(mask)?.0.on_mut(rig.id())?.set_branch(rig, joint, weight);
+        Ok(())
+    })
+}

@@ -1,0 +1,59 @@
+//! The plain structs that cross the interface.
+
+use std::ffi::c_char;
+
+use sinew_formats::Transform;
+use sinew_formats::glam::{Affine3A, Quat};
+
+/// Stands for no index.
+pub const SINEW_NONE: u32 = 0xffff_ffff;
+
+pub(crate) fn index_or_none(index: Option<usize>) -> u32 {
+    index.map_or(SINEW_NONE, |index| index as u32)
+}
+
+/// UTF-8 with no zero at its end. It lasts as long as the handle that it came from.
+#[repr(C)]
+pub struct SinewText {
+    data: *const c_char,
+    length: usize,
+}
+
+impl From<&str> for SinewText {
+    fn from(text: &str) -> Self {
+        Self { data: text.as_ptr().cast(), length: text.len() }
+    }
+}
+
+/// A point is scaled, turned, then moved. The rotation is a unit quaternion: x, y, z, w.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct SinewTransform {
+    translation: [f32; 3],
+    rotation: [f32; 4],
+    scale: [f32; 3],
+}
+
+impl From<Transform> for SinewTransform {
+    fn from(Transform { translation, rotation, scale }: Transform) -> Self {
+        Self { translation: translation.into(), rotation: rotation.into(), scale: scale.into() }
+    }
+}
+
+impl From<SinewTransform> for Transform {
+    fn from(SinewTransform { translation, rotation, scale }: SinewTransform) -> Self {
+        Self { translation: translation.into(), rotation: Quat::from_array(rotation), scale: scale.into() }
+    }
+}
+
+/// The top three rows of a matrix that takes column vectors. Each row ends with its translation.
+#[repr(C)]
+pub struct SinewMatrix {
+    rows: [[f32; 4]; 3],
+}
+
+impl From<Affine3A> for SinewMatrix {
+    fn from(matrix: Affine3A) -> Self {
+        Self { rows: [0, 1, 2].map(|row| matrix.matrix3.row(row).extend(matrix.translation[row]).into()) }
+    }
+}

@@ -1,0 +1,108 @@
+//! Compiles C programs against the header, links them to each library, and runs them on the sample character.
+#![cfg(unix)]
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use sinew::compress::PackOptions;
+use sinew::glam::DVec3;
+use sinew::import::{self, ImportOptions};
+use sinew::model::Role;
+use sinew::{Scene, pipeline};
+
+fn own(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+#[track_caller]
+fn run(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// `library` is an extension. Cargo puts the libraries beside this test.
+fn compile(source: &str, library: &str, folder: &Path) -> Command {
+    let library = std::env::current_exe().unwrap().with_file_name("libsinew_runtime").with_extension(library);
+    let mut compiler = Command::new(std::env::var_os("CC").unwrap_or("cc".into()));
+    compiler.args(["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic", "-I"]).arg(own("include"));
+    run(compiler.arg(own(source)).arg(library).args(["-lpthread", "-ldl", "-lm", "-o"]).arg(folder.join("program")));
+    Command::new(folder.join("program"))
+}
+
+fn with_extension(files: &[PathBuf], extension: &str) -> Vec<PathBuf> {
+    files.iter().filter(|file| file.extension().unwrap() == extension).cloned().collect()
+}
+
+/// The faces that show, and the corners of the box round every vertex.
+fn expected(scene: &Scene, seconds: f64) -> Vec<f64> {
+    let pose = scene.pose_at(&scene.clips[0], scene.clips[0].start + seconds);
+    let node_to_world = scene.node_to_world(&pose);
+    let covers = scene.nodes.iter().flat_map(|node| &node.covers);
+    let hidden: std::collections::BTreeSet<_> =
+        covers.flat_map(|it| it.triangles.iter().map(|n| (it.node, n))).collect();
+    let faces = scene.mesh_instances().map(|(_, mesh, _)| mesh.triangle_count()).sum::<usize>() - hidden.len();
+    let vertices = scene.mesh_instances().flat_map(|(node, ..)| scene.posed_vertices(node, &pose, &node_to_world));
+    let (low, high) = vertices.fold((DVec3::MAX, DVec3::MIN), |(low, high), it| (low.min(it), high.max(it)));
+    [faces as f64].into_iter().chain(low.to_array()).chain(high.to_array()).collect()
+}
+
+#[test]
+fn a_c_program_plays_the_dressed_sample_with_either_library() {
+    let folder = tempfile::tempdir().unwrap();
+    let files = pipeline::build(&own("../../samples/sinew.toml"), Some(folder.path())).unwrap().value.files;
+    let [rigs, clips, skins] = ["rig", "clip", "skin"].map(|extension| with_extension(&files, extension));
+    let files = [&rigs[..1], &clips[..1], &skins].concat();
+    assert!(skins.len() >= 3, "a body and its clothes");
+    let scenes = [0, 1].map(|off| import::unpack(&files[..files.len() - off]).unwrap().value);
+
+    for library in ["a", std::env::consts::DLL_EXTENSION] {
+        let printed = run(compile("examples/play.c", library, folder.path()).args(&files));
+        let frames: Vec<_> = printed.lines().filter(|line| !line.starts_with("event")).collect();
+        assert_eq!(frames.len(), 8);
+        for (step, line) in frames.into_iter().enumerate() {
+            let found: Vec<f64> = line.split(' ').filter_map(|word| word.parse().ok()).collect();
+            assert_eq!(found[1] as usize, skins.len() - step / 4);
+            let wanted = expected(&scenes[step / 4], found[0]);
+            assert!(
+                found.len() == 9 && found[2..].iter().zip(&wanted).all(|(a, b)| (a - b).abs() < 2e-3),
+                "{line}: {wanted:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn right_calls_work_and_wrong_ones_say_why() {
+    let (folder, reading) = (tempfile::tempdir().unwrap(), ImportOptions::default());
+    let read = |name: &str| import::read(own("../../samples").join(name), &reading).unwrap().value;
+    let (mut body, walk) = (read("body.fbx"), read("walk.fbx"));
+    body.clips = sinew::retarget::retarget(&walk, &body, &Default::default()).unwrap().value.clips;
+    let mut options = PackOptions::default();
+    options.sockets.push("belt=hips@10cm,0m,0m".parse().unwrap());
+    let [own_files, other_files] = [(&body, "body"), (&walk, "walk")].map(|(scene, name)| {
+        std::fs::create_dir(folder.path().join(name)).unwrap();
+        let files = sinew::compress::pack(scene, name, &options).unwrap().value.files.into_iter().map(|file| {
+            let path = folder.path().join(name).join(file.name);
+            std::fs::write(&path, file.bytes).unwrap();
+            path
+        });
+        files.collect::<Vec<_>>()
+    });
+    let files = [(&own_files, "rig"), (&other_files, "rig"), (&own_files, "clip"), (&own_files, "skin")];
+    let hips = &body.nodes[sinew::matching::find_roles(&body)[&Role::Hips]].name;
+    run(compile("tests/calls.c", "a", folder.path())
+        .args(files.map(|(all, kind)| with_extension(all, kind).remove(0)))
+        .arg(hips));
+}
+
+#[test]
+fn the_header_is_up_to_date() {
+    let config = cbindgen::Config::from_file(own("cbindgen.toml")).unwrap();
+    let mut header = Vec::new();
+    cbindgen::Builder::new().with_config(config).with_src(own("src/lib.rs")).generate().unwrap().write(&mut header);
+    if std::env::var_os("SINEW_WRITE_HEADER").is_some() {
+        std::fs::write(own("include/sinew.h"), &header).unwrap();
+    }
+    assert!(std::fs::read(own("include/sinew.h")).unwrap() == header, "run this again with SINEW_WRITE_HEADER=1");
+}
