@@ -29,6 +29,7 @@ mod container;
 mod error;
 mod outfit;
 mod pose;
+pub mod retarget;
 pub mod rig;
 mod root_motion;
 pub mod shape;

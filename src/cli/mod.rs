@@ -3,6 +3,7 @@
 mod build;
 mod console;
 mod convert;
+mod fits;
 mod inspect;
 mod pack;
 mod rebind;
@@ -37,6 +38,8 @@ enum Command {
     Convert(convert::Args),
     /// Put outfits on a body's skeleton
     Rebind(rebind::Args),
+    /// Say whether meshes and clips fit a shared skeleton
+    Fits(fits::Args),
     /// Move clips to another rig
     Retarget(retarget::Args),
     /// Write compact .rig, .skin and .clip files for the runtime
@@ -52,6 +55,7 @@ pub(crate) fn run() -> ExitCode {
         Command::Skeleton(args) => skeleton::run(args, &console),
         Command::Inspect(args) => inspect::run(args, &console),
         Command::Rebind(args) => rebind::run(args, &console),
+        Command::Fits(args) => fits::run(args, &console),
         Command::Retarget(args) => retarget::run(args, &console),
         Command::Pack(args) => pack::run(args, &console),
     };

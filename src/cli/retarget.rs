@@ -2,6 +2,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use sinew::import::ImportOptions;
+use sinew::motion::MotionOptions;
+use sinew::pipeline::BatchOptions;
 use sinew::retarget::RetargetOptions;
 use sinew::{Result, pipeline};
 
@@ -9,24 +11,27 @@ use super::Console;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The file with the clips
-    source: PathBuf,
-    /// Retarget only this clip (may be repeated)
-    #[arg(long = "clip", value_name = "NAME")]
-    clips: Vec<String>,
-    /// The character that is to play them
-    #[arg(long = "to", value_name = "TARGET")]
-    target: PathBuf,
-    /// The file to write: the target with the new clips
+    /// The files with the clips, or folders of them
+    #[arg(required = true, value_name = "SOURCE")]
+    sources: Vec<PathBuf>,
+    /// The character that is to play them (may be repeated); without it, clips stay on their own rig
+    #[arg(long = "to", value_name = "TARGET", required_unless_present_any = ["root_motion", "mirror", "virtual_bones"])]
+    targets: Vec<PathBuf>,
+    /// The file to write, which is the target with the new clips, or a folder for one file per target
     #[arg(short, long)]
     output: PathBuf,
     #[command(flatten)]
     options: RetargetOptions,
+    #[command(flatten, next_help_heading = "Motion")]
+    motion: MotionOptions,
+    #[command(flatten, next_help_heading = "Clips and their names")]
+    batch: BatchOptions,
     #[command(flatten, next_help_heading = "Reading the target")]
     import: ImportOptions,
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
-    let Args { source, clips, target, output, options, import } = args;
-    Ok(console.report(&pipeline::retarget(&source, &clips, &target, &output, &import, &options)?))
+    let Args { sources, targets, output, options, motion, batch, import } = args;
+    let written = pipeline::retarget(&sources, &targets, &output, &import, &batch, &options, &motion)?;
+    Ok(console.report(&written))
 }

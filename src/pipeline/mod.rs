@@ -1,15 +1,19 @@
 //! The operations of the `sinew` command, from input files to output files.
 
+mod batch;
 mod build;
 mod convert;
+mod fits;
 mod manifest;
 mod pack;
 mod rebind;
 mod retarget;
 mod written;
 
+pub use batch::{BatchOptions, BatchReport, PairReport, Replacement, retarget};
 pub use build::{BuildReport, CharacterReport, ClipSourceReport, build};
 pub use convert::convert;
+pub use fits::{FileFit, FitsReport, fits};
 pub use pack::pack;
 pub use rebind::rebind;
 pub use retarget::*;

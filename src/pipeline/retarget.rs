@@ -1,81 +1,94 @@
-//! From a file of clips and a character to that character with the clips.
+//! From scenes of clips and a character to finished clips for that character.
 
+use std::collections::BTreeMap;
 use std::fmt;
-use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean, listed, printable};
-use crate::export;
-use crate::import::{self, ImportOptions};
+use crate::diagnostic::{Result, Warned};
 use crate::model::{Clip, Scene};
-use crate::retarget::{RetargetOptions, RetargetReport, Retargeted};
+use crate::motion::{self, BoneMode, MotionOptions, Travel};
+use crate::retarget::{self, RetargetOptions, RetargetReport};
 
-/// What [`retarget`] did and wrote.
-#[derive(Clone, Debug, Serialize)]
+/// What became of the clips of one source.
+#[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
-pub struct RetargetFileReport {
-    /// The bones and the clips.
+pub struct MotionReport {
+    /// The matched bones and each clip's quality. `None` with translation modes, and for clips that keep their rig.
     #[serde(flatten)]
-    pub retargeted: RetargetReport,
-    /// The output, and any files beside it.
-    pub files: Vec<PathBuf>,
+    pub retargeted: Option<RetargetReport>,
+    /// Each shared bone's translation mode, if those were asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub translation_modes: Vec<BoneMode>,
+    /// The ground that each clip covers, unless its root motion was kept.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub travel: Vec<Travel>,
 }
 
-impl fmt::Display for RetargetFileReport {
+impl fmt::Display for MotionReport {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.retargeted.fmt(out)?;
-        self.files.iter().try_for_each(|file| writeln!(out, "wrote {}", printable(&file.display().to_string())))
+        self.retargeted.iter().try_for_each(|report| report.fmt(out))?;
+        let mut bones_by_mode = BTreeMap::<_, Vec<_>>::new();
+        self.translation_modes.iter().for_each(|bone| bones_by_mode.entry(bone.mode).or_default().push(&bone.bone));
+        for (mode, bones) in bones_by_mode {
+            writeln!(out, "{mode}: {}", crate::diagnostic::printable(&crate::diagnostic::listed(bones)))?;
+        }
+        self.travel.iter().try_for_each(|travel| writeln!(out, "{travel}"))
     }
 }
 
-/// Writes the target with the source's clips: those that are named in `clips`, or all if none is.
+/// A scene whose clips are wanted, and what to do to them.
+pub(crate) struct ClipSource<'a> {
+    pub(crate) scene: &'a Scene,
+    pub(crate) retarget: &'a RetargetOptions,
+    pub(crate) motion: &'a MotionOptions,
+}
+
+/// The clips of one source, finished.
+pub(crate) struct Animated {
+    pub(crate) clips: Vec<Clip>,
+    pub(crate) report: MotionReport,
+}
+
+/// Makes every source's clips for one target, in parallel, and returns them in the sources' order.
 ///
-/// The new clips come before the target's own, and replace any of the same name. `import_options` are for
-/// the target, since the source's size and textures make no difference.
-pub fn retarget(
-    source: &Path,
-    clips: &[String],
-    target: &Path,
-    output: &Path,
-    import_options: &ImportOptions,
-    options: &RetargetOptions,
-) -> Result<Warned<RetargetFileReport>> {
-    let mut warnings = Vec::new();
-    let mut motion_only = ImportOptions::default();
-    motion_only.parts.textures = false;
-    let mut motion = import::read(source, &motion_only)?.drain_into(&mut warnings);
-    keep_clips(&mut motion, clips).map_err(|error| error.in_file(source))?;
-    let mut character = import::read(target, import_options)?.drain_into(&mut warnings);
+/// Give it all of a target's sources in one call. Each is retargeted onto the target as it came, so that none
+/// affects another. Only then does the target gain a root bone, if some source extracts root motion and there is
+/// none, and the virtual bones of all the sources. That renumbers its nodes: its own clips, which it keeps, and
+/// the returned ones have the new numbers and every virtual bone. After an error the target is of no use.
+pub(crate) fn retarget_onto(target: &mut Scene, sources: &[ClipSource]) -> Result<Warned<Vec<Animated>>> {
+    let transferred = sources.par_iter().map(|source| match transfer(source, target) {
+        Ok(animated) => Ok(animated.in_source_of(source.scene)),
+        Err(error) => {
+            let onto =
+                target.sources.iter().take(1).fold(error, |error, it| error.at(format!("onto {}", it.display())));
+            Err(onto.in_source_of(source.scene))
+        }
+    });
+    let Warned { value: mut results, mut warnings } = Warned::gather(transferred.collect())?;
 
-    let Retargeted { clips, report } = crate::retarget::retarget(&motion, &character, options)
-        .map_err(|error| error.at(format!("onto {}", target.display())).in_file(source))?
-        .in_file(source)
-        .drain_into(&mut warnings);
-    warnings.extend(put_first(&mut character, clips).map(|warning| warning.in_file(target)));
-    let files = export::write_sparing(&character, output, &[source.into(), target.into()])?.drain_into(&mut warnings);
-    Ok(Warned { value: RetargetFileReport { retargeted: report, files }, warnings })
+    let mut groups = Vec::new();
+    for (result, source) in results.iter_mut().zip(sources) {
+        let first = target.clips.len();
+        target.clips.append(&mut result.clips);
+        groups.push((first..target.clips.len(), source.motion));
+    }
+    let travels = motion::apply_to_groups(target, &groups).map_err(|error| error.in_source_of(target))?;
+    let travels = travels.in_source_of(target).drain_into(&mut warnings);
+    for ((result, (clips, _)), travel) in results.iter_mut().zip(groups).zip(travels).rev() {
+        (result.clips, result.report.travel) = (target.clips.split_off(clips.start), travel);
+    }
+    Ok(Warned { value: results, warnings })
 }
 
-fn keep_clips(scene: &mut Scene, names: &[String]) -> Result<()> {
-    if scene.clips.is_empty() {
-        return Err(Error::new("no-clips", "the file has no clips to retarget")
-            .help("give the file with the animation first, and the character after `--to`"));
-    }
-    if let Some(unknown) = names.iter().find(|&name| scene.clips.iter().all(|clip| clip.name != *name)) {
-        return Err(Error::new("unknown-clip", format!("there is no clip named `{unknown}`"))
-            .help(did_you_mean(unknown, scene.clips.iter().map(|clip| clip.name.as_str()))));
-    }
-    scene.clips.retain(|clip| names.is_empty() || names.contains(&clip.name));
-    Ok(())
-}
-
-fn put_first(scene: &mut Scene, clips: Vec<Clip>) -> Option<Diagnostic> {
-    let own = std::mem::replace(&mut scene.clips, clips);
-    let (replaced, kept): (Vec<_>, _) =
-        own.into_iter().partition(|old| scene.clips.iter().any(|new| new.name == old.name));
-    scene.clips.extend(kept);
-    let names = listed(replaced.iter().map(|clip| &clip.name));
-    (!replaced.is_empty())
-        .then(|| Diagnostic::new("clip-replaced", format!("new clips replace the target's own {names}")))
+fn transfer(source: &ClipSource, target: &Scene) -> Result<Warned<Animated>> {
+    let (rules, none) = (&source.motion.translation_modes, MotionReport::default());
+    Ok(if rules.is_empty() {
+        retarget::retarget(source.scene, target, source.retarget)?
+            .map(|it| Animated { clips: it.clips, report: MotionReport { retargeted: Some(it.report), ..none } })
+    } else {
+        motion::share_clips(source.scene, target, rules)?
+            .map(|(clips, translation_modes)| Animated { clips, report: MotionReport { translation_modes, ..none } })
+    })
 }

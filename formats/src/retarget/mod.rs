@@ -1,0 +1,28 @@
+//! Plays one rig's clips on another. `bonemap.md` specifies the arithmetic and the `.bonemap` file.
+//!
+//! Sample the clip on the rig that it was packed for, then convert that pose in the same tick.
+
+mod mode;
+mod shared;
+mod usual;
+
+pub use mode::TranslationMode;
+pub use shared::{Misfit, SharedSkeleton};
+
+use crate::{Pose, Rig};
+
+/// For each morph slot of the target, the source's slot of the same name.
+fn pair_morph_slots(source: &Rig, target: &Rig) -> Vec<Option<usize>> {
+    let namesake = |slot: &crate::rig::MorphSlot| {
+        let slots = source.morph_slots().iter().enumerate();
+        let namesakes = slots.filter(|(_, other)| other.name.eq_ignore_ascii_case(&slot.name));
+        namesakes.min_by_key(|(_, other)| other.skin != slot.skin).map(|(index, _)| index)
+    };
+    target.morph_slots().iter().map(namesake).collect()
+}
+
+fn copy_morph_weights(slots: &[Option<usize>], at_rest: &[f32], source: &Pose, target: &mut Pose) {
+    for (slot, (from, at_rest)) in slots.iter().zip(at_rest).enumerate() {
+        target.morph_weights[slot] = from.map_or(*at_rest, |from| source.morph_weights[from]);
+    }
+}

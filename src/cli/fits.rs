@@ -1,0 +1,21 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use sinew::{Result, pipeline};
+
+use super::Console;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The file with the shared skeleton
+    skeleton: PathBuf,
+    /// The meshes and clips to check
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
+    let report = pipeline::fits(&args.skeleton, &args.files)?;
+    let printed = console.report(&report);
+    Ok(if report.value.fits { printed } else { ExitCode::FAILURE })
+}

@@ -1,0 +1,160 @@
+//! From files of clips and characters to those characters with the clips.
+
+mod options;
+mod outputs;
+mod sources;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+pub use options::{BatchOptions, Replacement};
+use outputs::Destination;
+use rayon::prelude::*;
+use serde::{Serialize, Serializer};
+
+use super::Written;
+use super::retarget::{ClipSource, MotionReport, retarget_onto};
+use crate::diagnostic::{Error, Result, Warned, printable};
+use crate::files::{self, OutputFile};
+use crate::import::{self, ImportOptions};
+use crate::model::Scene;
+use crate::motion::{self, MotionOptions};
+use crate::retarget::RetargetOptions;
+
+/// What [`retarget`] did. In JSON, the keys of an only pair stand at the top, and several are listed under `pairs`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct BatchReport {
+    /// Target by target, each source.
+    pub pairs: Vec<PairReport>,
+}
+
+/// One source's clips on one target.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct PairReport {
+    /// The path of the file with the clips.
+    pub source: String,
+    /// The path of the character.
+    pub target: String,
+    /// What became of the clips.
+    #[serde(flatten)]
+    pub report: MotionReport,
+}
+
+impl Serialize for BatchReport {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match &self.pairs[..] {
+            [pair] => pair.serialize(out),
+            pairs => out.collect_map([("pairs", pairs)]),
+        }
+    }
+}
+
+impl fmt::Display for BatchReport {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for PairReport { source, target, report } in &self.pairs {
+            if self.pairs.len() == 1 {
+                return report.fmt(out);
+            }
+            writeln!(out, "{} onto {}", printable(source), printable(target))?;
+            // The tables of bones, which are indented, would bury the clips.
+            let text = report.to_string();
+            text.lines().filter(|line| !line.contains(" -> ")).try_for_each(|line| writeln!(out, "  {line}"))?;
+        }
+        Ok(())
+    }
+}
+
+/// One target's part of the result.
+type Encoded = (Vec<PairReport>, Vec<OutputFile>, Vec<PathBuf>);
+
+/// Writes each target with the clips of all the sources, which are files or folders of them.
+///
+/// The new clips come before a target's own, and replace any of the same name. With no targets, each source's clips
+/// stay on its own rig. `output` is a file for one target, or a folder. Either every file is written, or none.
+/// `reading` is for the targets, since a source's size and textures make no difference.
+pub fn retarget(
+    sources: &[PathBuf],
+    targets: &[PathBuf],
+    output: &Path,
+    reading: &ImportOptions,
+    batch: &BatchOptions,
+    retarget: &RetargetOptions,
+    motion: &MotionOptions,
+) -> Result<Warned<Written<BatchReport>>> {
+    let mut motion_only = ImportOptions::default();
+    motion_only.parts.textures = false;
+    let Warned { value: scenes, mut warnings } =
+        sources::read(sources, if targets.is_empty() { reading } else { &motion_only }, batch)?;
+    let mut inputs: Vec<_> = scenes.iter().flat_map(|scene| scene.sources.clone()).collect();
+    let results = if targets.is_empty() {
+        on_own_rigs(scenes, output, batch, motion)?
+    } else {
+        let paths: Vec<_> = targets.iter().map(PathBuf::as_path).collect();
+        let destinations = outputs::plan(output, &paths, &clip_names(&scenes), batch)?;
+        let sources: Vec<_> = scenes.iter().map(|scene| ClipSource { scene, retarget, motion }).collect();
+        let jobs = targets.par_iter().zip(destinations);
+        jobs.map(|(target, destination)| onto(import::read(target, reading)?, &sources, &destination)).collect()
+    };
+    let (mut pairs, mut outputs) = (Vec::new(), Vec::new());
+    for (reports, files, read) in Warned::gather(results)?.drain_into(&mut warnings) {
+        pairs.extend(reports);
+        outputs.extend(files);
+        inputs.extend(read);
+    }
+    files::write_all(&outputs, &inputs)?;
+    let files = outputs.into_iter().map(|file| file.path).collect();
+    Ok(Warned { value: Written { report: BatchReport { pairs }, files }, warnings })
+}
+
+fn onto(target: Warned<Scene>, sources: &[ClipSource], destination: &Destination) -> Result<Warned<Encoded>> {
+    let Warned { value: mut target, mut warnings } = target;
+    let (mut clips, mut reports) = (Vec::new(), Vec::new());
+    for (animated, source) in retarget_onto(&mut target, sources)?.drain_into(&mut warnings).into_iter().zip(sources) {
+        clips.extend(animated.clips);
+        reports.push(pair(source.scene, &target, animated.report));
+    }
+    let read = target.sources.clone();
+    let files = destination.encode(target, clips)?.drain_into(&mut warnings);
+    Ok(Warned { value: (reports, files, read), warnings })
+}
+
+fn on_own_rigs(
+    scenes: Vec<Scene>,
+    output: &Path,
+    batch: &BatchOptions,
+    motion: &MotionOptions,
+) -> Result<Vec<Result<Warned<Encoded>>>> {
+    if !motion.translation_modes.is_empty() {
+        return Err(Error::new("no-target", "translation modes need a target").help("name the character with `--to`"));
+    }
+    let destinations = if batch.split {
+        let mut destinations = outputs::plan(output, &[Path::new("")], &clip_names(&scenes), batch)?;
+        scenes.iter().map(|scene| destinations[0].take_first(scene.clips.len())).collect()
+    } else {
+        outputs::plan(output, &scenes.iter().map(file_of).collect::<Vec<_>>(), &[], batch)?
+    };
+    let finish = |(mut scene, destination): (Scene, Destination)| {
+        let travel = motion::apply(&mut scene, motion).map_err(|error| error.in_source_of(&scene))?;
+        let Warned { value: travel, mut warnings } = travel.in_source_of(&scene);
+        let report = pair(&scene, &scene, MotionReport { travel, ..MotionReport::default() });
+        let clips = std::mem::take(&mut scene.clips);
+        let files = destination.encode(scene, clips)?.drain_into(&mut warnings);
+        Ok(Warned { value: (vec![report], files, Vec::new()), warnings })
+    };
+    Ok(scenes.into_par_iter().zip(destinations).map(finish).collect())
+}
+
+fn clip_names(scenes: &[Scene]) -> Vec<&str> {
+    scenes.iter().flat_map(|scene| &scene.clips).map(|clip| clip.name.as_str()).collect()
+}
+
+fn file_of(scene: &Scene) -> &Path {
+    scene.sources.first().map_or(Path::new(""), PathBuf::as_path)
+}
+
+fn pair(source: &Scene, target: &Scene, report: MotionReport) -> PairReport {
+    let [source, target] = [source, target].map(|scene| file_of(scene).to_string_lossy().into_owned());
+    PairReport { source, target, report }
+}
