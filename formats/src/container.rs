@@ -20,11 +20,13 @@ pub enum FileKind {
     Clip,
     /// A character's sliders.
     Shape,
+    /// How one rig plays the clips of another.
+    BoneMap,
 }
 
 impl FileKind {
     /// Every kind.
-    pub const ALL: &[Self] = &[Self::Rig, Self::Skin, Self::Clip, Self::Shape];
+    pub const ALL: &[Self] = &[Self::Rig, Self::Skin, Self::Clip, Self::Shape, Self::BoneMap];
 
     /// The kind of file that the bytes start like.
     pub fn of(bytes: &[u8]) -> Option<Self> {
@@ -33,11 +35,11 @@ impl FileKind {
 
     /// The usual file extension, without its dot.
     pub fn extension(self) -> &'static str {
-        ["rig", "skin", "clip", "shape"][self as usize]
+        ["rig", "skin", "clip", "shape", "bonemap"][self as usize]
     }
 
     fn magic(self) -> &'static Tag {
-        [b"\x89RIG", b"\x89SKN", b"\x89CLP", b"\x89SHP"][self as usize]
+        [b"\x89RIG", b"\x89SKN", b"\x89CLP", b"\x89SHP", b"\x89MAP"][self as usize]
     }
 }
 

@@ -17,7 +17,8 @@ pub(super) struct Args {
     /// The character that is to play them (may be repeated); without it, clips stay on their own rig
     #[arg(long = "to", value_name = "TARGET", required_unless_present_any = ["root_motion", "mirror", "virtual_bones"])]
     targets: Vec<PathBuf>,
-    /// The file to write, which is the target with the new clips, or a folder for one file per target
+    /// The file to write, which is the target with the new clips, or a folder for one file per target. From a .rig
+    /// to a .rig, a name that ends in .bonemap writes a map for the runtime
     #[arg(short, long)]
     output: PathBuf,
     #[command(flatten)]
@@ -32,6 +33,13 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
     let Args { sources, targets, output, options, motion, batch, import } = args;
+    if output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bonemap")) {
+        if (motion, batch, import) != Default::default() {
+            let message = "a `.bonemap` holds no clips, so it takes no options for motion, names or reading\n";
+            clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message).exit();
+        }
+        return Ok(console.report(&pipeline::pack_bone_map(&sources, &targets, &output, &options)?));
+    }
     let written = pipeline::retarget(&sources, &targets, &output, &import, &batch, &options, &motion)?;
     Ok(console.report(&written))
 }

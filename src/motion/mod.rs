@@ -1,6 +1,7 @@
 //! What can be done to clips besides matching one rig to another: translation modes on a shared
 //! hierarchy, mirroring, root motion and virtual bones.
 
+pub(crate) mod bone_map;
 mod bones;
 mod mirror;
 mod modes;
@@ -13,6 +14,7 @@ mod virtual_bones;
 
 use std::ops::Range;
 
+pub use bone_map::{Agreement, BoneMapReport};
 pub use modes::{BoneMode, share_clips};
 pub use options::{ModeRule, MotionOptions, RootMotion, VirtualBone};
 use rayon::prelude::*;

@@ -1,6 +1,7 @@
 //! The operations of the `sinew` command, from input files to output files.
 
 mod batch;
+mod bone_map;
 mod build;
 mod convert;
 mod fits;
@@ -11,10 +12,11 @@ mod retarget;
 mod written;
 
 pub use batch::{BatchOptions, BatchReport, PairReport, Replacement, retarget};
+pub use bone_map::pack_bone_map;
 pub use build::{BuildReport, CharacterReport, ClipSourceReport, build};
 pub use convert::convert;
 pub use fits::{FileFit, FitsReport, fits};
 pub use pack::pack;
 pub use rebind::rebind;
-pub use retarget::*;
+pub use retarget::MotionReport;
 pub use written::Written;

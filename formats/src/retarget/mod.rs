@@ -2,10 +2,14 @@
 //!
 //! Sample the clip on the rig that it was packed for, then convert that pose in the same tick.
 
+mod bone_map;
+mod file;
 mod mode;
 mod shared;
 mod usual;
 
+pub use bone_map::{BoneMap, Workspace};
+pub use file::{Place, Pull, Recipe, Step, Turn};
 pub use mode::TranslationMode;
 pub use shared::{Misfit, SharedSkeleton};
 

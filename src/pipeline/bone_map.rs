@@ -1,0 +1,42 @@
+//! From two packed rigs to a `.bonemap` file.
+
+use std::path::{Path, PathBuf};
+
+use sinew_formats::{FileKind, Rig};
+
+use super::Written;
+use crate::diagnostic::{Diagnostic, Error, Result, Warned};
+use crate::files::{self, OutputFile};
+use crate::import;
+use crate::motion::BoneMapReport;
+use crate::motion::bone_map::{self, Unpacked};
+use crate::retarget::RetargetOptions;
+
+/// Writes the map through which a game plays one rig's clips on another.
+///
+/// `source` and `target` are each a `.rig` file, with any of its `.skin` and `.clip` files. Skins give the bind pose
+/// and the floor. The source's first clip gives its floor if it has no skin, and all its clips are used as a check.
+pub fn pack_bone_map(
+    source: &[PathBuf],
+    target: &[PathBuf],
+    output: &Path,
+    options: &RetargetOptions,
+) -> Result<Warned<Written<BoneMapReport>>> {
+    let mut warnings = Vec::new();
+    let (from, to) = (unpack(source, "source", &mut warnings)?, unpack(target, "target", &mut warnings)?);
+    let packed = bone_map::pack(&from, &to, options).map_err(|error| error.in_source_of(&from.scene))?;
+    let (bytes, report) = packed.in_source_of(&from.scene).drain_into(&mut warnings);
+    files::write_all(&[OutputFile { path: output.to_owned(), bytes }], &[source, target].concat())?;
+    Ok(Warned { value: Written { report, files: vec![output.to_owned()] }, warnings })
+}
+
+fn unpack(paths: &[PathBuf], which: &str, warnings: &mut Vec<Diagnostic>) -> Result<Unpacked> {
+    let path = paths.iter().find(|path| files::extension_of(path) == FileKind::Rig.extension()).ok_or_else(|| {
+        Error::new("missing-rig", format!("a `.bonemap` joins two `.rig` files, and the {which} has none"))
+            .help("write one with `sinew pack`, and name it here with its `.skin` files")
+    })?;
+    let rig = Rig::parse(&files::read(path)?).map_err(|cause| Error::from(cause).in_file(path))?;
+    let mut scene = import::unpack(paths)?.drain_into(warnings);
+    scene.sources = vec![path.clone()];
+    Ok(Unpacked { rig, scene })
+}

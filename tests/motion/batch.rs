@@ -1,0 +1,64 @@
+use crate::rigs::{ADULT, DWARF, Rig};
+use crate::support::{Scratch, assert_mentions, warning_codes};
+
+/// The folder `moves` has the clips `mm_walk` and `mm_run` in one file and `mm_Walk` in another.
+fn folder() -> Scratch {
+    let (scratch, adult) = (Scratch::new(), Rig::human(ADULT));
+    for (file, names) in
+        [("moves/a.glb", &["mm_walk", "mm_run"][..]), ("moves/b.glb", &["mm_Walk"]), ("moves/c.glb", &[])]
+    {
+        let mut scene = adult.playing(&adult.walk());
+        scene.clips = vec![scene.clips[0].clone(); names.len()];
+        scene.clips.iter_mut().zip(names).for_each(|(clip, name)| clip.name = name.to_string());
+        scratch.export(file, &scene);
+    }
+    scratch.write("moves/notes.txt", "not a clip");
+    scratch.export("adult.glb", &adult.scene());
+    scratch.export("dwarf.glb", &Rig::human(DWARF).scene());
+    scratch
+}
+
+fn words(line: &str) -> Vec<&str> {
+    line.split(' ').collect()
+}
+
+fn clip_names(scratch: &Scratch, file: &str) -> Vec<String> {
+    scratch.import(file).clips.into_iter().map(|clip| clip.name).collect()
+}
+
+#[test]
+fn a_folder_goes_onto_each_target_as_single_runs_would() {
+    let scratch = folder();
+    let line = "retarget moves --to adult.glb --to dwarf.glb -o out --replace mm_= --prefix {file}_ --suffix _v2";
+    let report = scratch.json(&words(line));
+    assert_eq!((report["pairs"].as_array().unwrap().len(), warning_codes(&report)), (4, vec!["no-clips"]));
+    assert_eq!(scratch.list("out"), ["adult.glb", "dwarf.glb"]);
+    assert_eq!(clip_names(&scratch, "out/dwarf.glb"), ["a_walk_v2", "a_run_v2", "b_Walk_v2"]);
+    scratch.succeeds(&words("retarget moves/b.glb --to dwarf.glb -o one.glb"));
+    assert_eq!(scratch.import("one.glb").clips[0].tracks, scratch.import("out/dwarf.glb").clips[2].tracks);
+}
+
+#[test]
+fn split_clips_get_safe_file_names_and_no_meshes() {
+    let scratch = folder();
+    scratch.succeeds(&words("retarget moves/a.glb --to adult.glb --to dwarf.glb -o out --split --replace mm_=../"));
+    assert_eq!(scratch.list("out/dwarf"), ["_run.glb", "_walk.glb"]);
+    assert_eq!(clip_names(&scratch, "out/dwarf/_run.glb"), ["../run"]);
+    assert!(scratch.import("out/dwarf/_run.glb").meshes.is_empty());
+    scratch.succeeds(&words("retarget moves --mirror -o own --split --prefix {file}_ --format fbx"));
+    assert_eq!(scratch.list("own"), ["a_mm_run.fbx", "a_mm_walk.fbx", "b_mm_Walk.fbx"]);
+}
+
+#[test]
+fn a_collision_or_one_bad_target_writes_nothing() {
+    let scratch = folder();
+    scratch.export("other/Dwarf.glb", &Rig::fox(1.0).scene());
+    let fails = |rest: &str| scratch.fails(&words(&format!("retarget moves --to dwarf.glb -o out {rest}")));
+    assert_mentions(&fails("--replace W=w"), &["a.glb", "b.glb", "would both be `mm_walk`"]);
+    assert_mentions(&fails("--split"), &["`mm_walk`", "`mm_Walk`", "would both go to"]);
+    assert_mentions(&fails("--to other/Dwarf.glb"), &["would both go to `Dwarf.glb`"]);
+    assert_mentions(&fails("--clip mm_rnu"), &["did you mean `mm_run`?"]);
+    scratch.export("fox.glb", &Rig::fox(1.0).scene());
+    assert_mentions(&fails("--to fox.glb"), &["fox.glb"]);
+    assert_mentions(&scratch.fails(&words("retarget moves --to dwarf.glb --to adult.glb -o out.glb")), &["folder"]);
+}

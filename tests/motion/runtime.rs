@@ -1,0 +1,151 @@
+//! A game's way of playing a clip on another rig, against the clip that the command bakes.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use sinew::Scene;
+use sinew::glam::{Affine3A, DQuat, DVec3};
+use sinew_formats::retarget::{BoneMap, Recipe, SharedSkeleton, TranslationMode, Workspace};
+use sinew_formats::{Clip, Error, Pose};
+
+use crate::rigs::{self, ADULT, Build, DWARF, Rig};
+use crate::scenes::*;
+use crate::support::Scratch;
+
+thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
+
+struct Tally;
+
+// SAFETY: it only counts, and leaves the work to the system's allocator.
+#[allow(unsafe_code)]
+unsafe impl GlobalAlloc for Tally {
+    unsafe fn alloc(&self, wanted: Layout) -> *mut u8 {
+        ALLOCATIONS.with(|count| count.update(|count| count + 1));
+        // SAFETY: as the caller promised.
+        unsafe { System.alloc(wanted) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, given: Layout) {
+        // SAFETY: as the caller promised.
+        unsafe { System.dealloc(block, given) }
+    }
+}
+
+#[global_allocator]
+static TALLY: Tally = Tally;
+
+/// Both scenes as GLB files and packed.
+struct Pair {
+    scratch: Scratch,
+    rigs: [sinew_formats::Rig; 2],
+}
+
+impl Pair {
+    fn new(source: &Scene, target: &Scene) -> Self {
+        let scratch = Scratch::new();
+        let rigs = [("a", source), ("b", target)].map(|(name, scene)| {
+            scratch.export(&format!("{name}.glb"), scene);
+            scratch.succeeds(&["pack", &format!("{name}.glb"), "-o", name, "--error", "0.01mm"]);
+            sinew_formats::Rig::parse(&scratch.read(&format!("{name}/{name}.rig"))).unwrap()
+        });
+        Self { scratch, rigs }
+    }
+
+    /// The most that a joint's matrix differs from the one that the flags bake. `convert` must not allocate.
+    fn gap(&self, flags: &[&str], mut convert: impl FnMut(&Pose, &mut Pose)) -> f32 {
+        self.scratch.succeeds(&[&["retarget", "a.glb", "--to", "b.glb", "-o", "baked.glb"], flags].concat());
+        let (baked, bytes) = (self.scratch.import("baked.glb"), self.scratch.read("a/motion.clip"));
+        let (clip, at_start) = (Clip::parse(&bytes, &self.rigs[0]).unwrap(), ALLOCATIONS.get());
+        let [mut from, mut to] = self.rigs.each_ref().map(Pose::new);
+        assert!(ALLOCATIONS.get() > at_start, "allocations are counted");
+        let (mut joint_to_model, mut gap) = (vec![Affine3A::IDENTITY; self.rigs[1].joints().len()], 0.0_f32);
+        for frame in 0..=30 {
+            let before = ALLOCATIONS.get();
+            clip.sample(frame as f64 / rigs::RATE, &mut from);
+            convert(&from, &mut to);
+            self.rigs[1].local_to_model(&to, &mut joint_to_model);
+            assert_eq!(ALLOCATIONS.get(), before);
+            for (joint, played) in self.rigs[1].joints().iter().zip(&joint_to_model) {
+                let expected = rigs::world(&baked, frame, &joint.name).as_affine3a().to_cols_array();
+                assert!(played.is_finite());
+                gap = played.to_cols_array().iter().zip(expected).fold(gap, |gap, (a, b)| gap.max((a - b).abs()));
+            }
+        }
+        gap
+    }
+
+    fn write_map(&self, source: &str) -> Vec<u8> {
+        let files = ["retarget", "a/a.rig", source, "--to", "b/b.rig", "--to", "b/Body.skin", "-o", "a-b.bonemap"];
+        self.scratch.succeeds(&files);
+        self.scratch.read("a-b.bonemap")
+    }
+
+    #[track_caller]
+    fn assert_map_agrees(&self, source: &str, within: f32) {
+        let map = BoneMap::parse(&self.write_map(source), &self.rigs[0], &self.rigs[1]).unwrap();
+        let mut workspace = Workspace::new(&map);
+        let gap = self.gap(&["--no-ik"], |from, to| map.apply(from, to, &mut workspace));
+        assert!(gap < within, "{gap}");
+    }
+}
+
+#[test]
+fn each_mode_and_the_defaults_agree() {
+    let source = Rig::human(ADULT).with("weapon_r", "hand_r", DVec3::Y);
+    let target = Rig::human(Build { spine_bones: 3, ..DWARF }).in_a_pose().with("tail", "pelvis", DVec3::Y).shuffled(1);
+    let pair = Pair::new(&flailing(&source, 1), &target.scene());
+    let usual = SharedSkeleton::new(&pair.rigs[0], &pair.rigs[1]).unwrap();
+    assert!(pair.gap(&["--translation-mode", "auto"], |from, to| usual.apply(from, to)) < 1e-3);
+    assert!(pair.gap(&["--translation-mode", "animation"], |from, to| usual.apply(from, to)) > 0.1);
+    for mode in TranslationMode::ALL {
+        let mut shared = usual.clone();
+        shared.set_branch_mode(pair.rigs[1].joint_named("pelvis").unwrap(), mode);
+        let rule = format!("pelvis..={}", mode.name());
+        assert!(pair.gap(&["--translation-mode", &rule], |from, to| shared.apply(from, to)) < 1e-3, "{rule}");
+    }
+}
+
+#[test]
+fn the_modes_refuse_another_hierarchy() {
+    let [adult, dwarf] = Pair::new(&Rig::human(ADULT).scene(), &Rig::human(DWARF).scene()).rigs;
+    assert_eq!(SharedSkeleton::new(&adult, &dwarf).unwrap_err().joint.as_deref(), Some("neck_01"));
+}
+
+#[test]
+fn a_bone_map_agrees_across_axes_rest_poses_facings_and_spines() {
+    let dwarf = Rig::human(DWARF).in_a_pose();
+    let target = dwarf.clone().with("ik_hand_l", "root", dwarf.at("hand_l")).rerolled(2).shuffled(4);
+    let target = target.moved(DQuat::from_rotation_y(std::f64::consts::FRAC_PI_2), 1.3);
+    let source = Rig::human(ADULT).rerolled(1);
+    Pair::new(&flailing(&source, 3), &target.scene()).assert_map_agrees("a/Body.skin", 2e-3);
+    let rootless = without(source, "root").bare();
+    Pair::new(&flailing(&rootless, 4), &target.scene()).assert_map_agrees("a/motion.clip", 2e-3);
+}
+
+#[test]
+fn a_bone_map_rolls_twist_bones() {
+    let dwarf = Rig::human(DWARF);
+    let target = dwarf.clone().with("lowerarm_twist_01_l", "lowerarm_l", dwarf.at("hand_l") - 0.1 * DVec3::X);
+    Pair::new(&flailing(&Rig::human(ADULT), 3), &target.scene()).assert_map_agrees("a/Body.skin", 2e-3);
+}
+
+#[test]
+fn a_bone_map_for_other_rigs_or_with_bad_contents_is_refused() {
+    let pair = Pair::new(&Rig::human(ADULT).scene(), &Rig::human(DWARF).scene());
+    let (bytes, [source, target]) = (pair.write_map("a/Body.skin"), &pair.rigs);
+    assert_eq!(BoneMap::parse(&bytes, target, source).unwrap_err(), Error::WrongRig);
+    assert!((0..bytes.len()).step_by(7).all(|length| BoneMap::parse(&bytes[..length], source, target).is_err()));
+    let recipe = Recipe::parse(&bytes, source, target).unwrap();
+    let mistakes: [fn(&mut Recipe); 4] = [
+        |recipe| recipe.steps.reverse(),
+        |recipe| _ = recipe.source_base.pop(),
+        |recipe| recipe.steps[1].turn.as_mut().unwrap().leads[1] = 999,
+        |recipe| recipe.steps[1].place.as_mut().unwrap().holder = Some(999),
+    ];
+    for mistake in mistakes {
+        let mut recipe = recipe.clone();
+        mistake(&mut recipe);
+        assert!(matches!(recipe.to_bytes(source, target), Err(Error::Malformed(_))));
+    }
+    assert!(pair.scratch.fails(&["retarget", "a.glb", "--to", "b/b.rig", "-o", "x.bonemap"]).contains("sinew pack"));
+}
