@@ -160,24 +160,27 @@ pub(crate) fn printable(text: &str) -> String {
     shown
 }
 
+/// The most names that a message spells out.
+const LISTED: usize = 12;
+
 /// Names in backticks, with a long list cut short.
 pub(crate) fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
-    const SHOWN: usize = 12;
     let names: Vec<_> = names.into_iter().collect();
-    let shown = names.iter().take(SHOWN).map(|name| format!("`{}`", name.as_ref())).collect::<Vec<_>>().join(", ");
+    let shown = names.iter().take(LISTED).map(|name| format!("`{}`", name.as_ref())).collect::<Vec<_>>().join(", ");
     match names.len() {
         0 => "none".to_owned(),
-        1..=SHOWN => shown,
-        count => format!("{shown} and {} more", count - SHOWN),
+        1..=LISTED => shown,
+        count => format!("{shown} and {} more", count - LISTED),
     }
 }
 
-/// Help for a name that is not among `choices`: the likely one, or else all of them.
+/// Help for a name that is not among `choices`: the likely one, and the others unless there are many.
 pub(crate) fn did_you_mean<'a>(wrong: &str, choices: impl IntoIterator<Item = &'a str>) -> String {
     let choices: Vec<_> = choices.into_iter().collect();
     let likeness = |choice: &str| strsim::normalized_damerau_levenshtein(&wrong.to_lowercase(), &choice.to_lowercase());
     match choices.iter().rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-        Some(best) if likeness(best) >= 0.6 => format!("did you mean `{best}`?"),
+        Some(best) if likeness(best) >= 0.6 && choices.len() > LISTED => format!("did you mean `{best}`?"),
+        Some(best) if likeness(best) >= 0.6 => format!("did you mean `{best}`? the choices are: {}", listed(&choices)),
         _ => format!("the choices are: {}", listed(choices)),
     }
 }

@@ -17,5 +17,6 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
     let manifest = if args.manifest.is_dir() { args.manifest.join("sinew.toml") } else { args.manifest };
-    Ok(console.report(&pipeline::build(&manifest, args.output.as_deref())?))
+    let built = pipeline::build(&manifest, args.output.as_deref())?;
+    Ok(console.verdict(&built, built.value.report.passed()))
 }

@@ -33,6 +33,12 @@ impl Console {
         if self.json { print_json(&Success { report: value, warnings }) } else { print(&value.to_string()) }
     }
 
+    /// Prints a report, and fails if it missed a limit.
+    pub(super) fn verdict(&self, report: &Warned<impl Serialize + Display>, passed: bool) -> ExitCode {
+        let printed = self.report(report);
+        if passed { printed } else { ExitCode::FAILURE }
+    }
+
     /// Prints a result that is text in some other language.
     pub(super) fn text(&self, text: &str, warnings: &[Diagnostic]) -> ExitCode {
         print_warnings(warnings);

@@ -16,6 +16,7 @@ pub(crate) struct OutputFile {
 /// Refuses to replace any of `inputs`.
 pub(crate) fn write_all(files: &[OutputFile], inputs: &[PathBuf]) -> Result<()> {
     refuse_to_replace(files, inputs)?;
+    refuse_clashes(files)?;
     let mut new_folders = Vec::new();
     let written = stage_and_rename(files, &mut new_folders);
     if written.is_err() {
@@ -33,6 +34,19 @@ fn refuse_to_replace(files: &[OutputFile], inputs: &[PathBuf]) -> Result<()> {
             .in_file(&file.path)),
         None => Ok(()),
     }
+}
+
+/// Letter case does not tell files apart on Windows or macOS.
+fn refuse_clashes(files: &[OutputFile]) -> Result<()> {
+    let mut contents = rustc_hash::FxHashMap::default();
+    let clash = files.iter().find(|&file| {
+        *contents.entry(file.path.to_string_lossy().to_lowercase()).or_insert(&file.bytes) != &file.bytes
+    });
+    clash.map_or(Ok(()), |file| {
+        Err(Error::new("output-clash", "two different outputs would have this name")
+            .help("rename one of the things that it is named after")
+            .in_file(&file.path))
+    })
 }
 
 fn stage_and_rename(files: &[OutputFile], new_folders: &mut Vec<PathBuf>) -> Result<()> {

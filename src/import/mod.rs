@@ -102,7 +102,7 @@ pub(crate) fn read_models(paths: &[PathBuf], options: &ImportOptions) -> Result<
 }
 
 /// Reads a PNG, JPEG, TGA or BMP file.
-pub fn read_picture(path: impl AsRef<Path>) -> Result<Image> {
+pub(crate) fn read_picture(path: impl AsRef<Path>) -> Result<Image> {
     let path = path.as_ref();
     pictures::convert(&files::stem_of(path), &files::read(path)?).ok_or_else(|| {
         Error::new("unreadable-texture", "this is not a PNG, JPEG, TGA or BMP picture")

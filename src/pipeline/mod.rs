@@ -13,7 +13,7 @@ mod written;
 
 pub use batch::{BatchOptions, BatchReport, PairReport, Replacement, retarget};
 pub use bone_map::pack_bone_map;
-pub use build::{BuildReport, CharacterReport, ClipSourceReport, build};
+pub use build::{BuildReport, CharacterReport, ClipSourceReport, LookReport, build};
 pub use convert::convert;
 pub use fits::{FileFit, FitsReport, fits};
 pub use pack::pack;

@@ -8,11 +8,11 @@ use serde::Deserialize;
 /// A colour, written in sRGB as `#rrggbb` or `#rgb`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Color([u8; 3]);
+pub(crate) struct Color([u8; 3]);
 
 impl Color {
     /// Red, green and blue as materials hold them.
-    pub fn linear(self) -> Vec3 {
+    pub(crate) fn linear(self) -> Vec3 {
         Vec3::from(self.0.map(|byte| from_srgb(f32::from(byte) / 255.0)))
     }
 }

@@ -29,6 +29,12 @@ pub struct MergeOptions {
     pub atlas_size: Option<u32>,
 }
 
+impl MergeOptions {
+    pub(crate) fn is_wanted(&self) -> bool {
+        self.merge || self.atlas
+    }
+}
+
 /// Replaces the scene's meshes by one called `Merged`, if the options ask for that, and returns the warnings.
 ///
 /// Triangles that are [covered](crate::model::Node::covers) go first. Rigid meshes become weighted to their bones.
@@ -39,7 +45,7 @@ pub fn merge(scene: &mut Scene, options: &MergeOptions) -> Result<Vec<Diagnostic
             Error::new("invalid-option", "`atlas-size` must be from 16 to 16384").help("2048 suits most characters")
         );
     }
-    if !options.merge && !options.atlas {
+    if !options.is_wanted() {
         return Ok(Vec::new());
     }
     if scene.avatar.is_some() {

@@ -11,9 +11,9 @@ mod shelves;
 mod skin_tone;
 mod texels;
 
-pub use color::Color;
+pub(crate) use color::Color;
 pub use hide::remove_covered;
 pub use merge::{MergeOptions, merge};
-pub use paint::{Paint, copy_materials, duplicate, paint};
-pub use parts::{Socket, attach, keep_meshes, take_off};
-pub use skin_tone::{set_skin_tone, tag_skin};
+pub(crate) use paint::{Paint, copy_materials, duplicate, paint};
+pub(crate) use parts::{attach, keep_meshes, mesh_nodes, place, take_off};
+pub(crate) use skin_tone::{set_skin_tone, tag_skin};

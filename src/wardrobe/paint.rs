@@ -6,8 +6,7 @@ use crate::model::{Image, Material, NodeId, Scene, Texture};
 
 /// One change to one material.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Paint<'a> {
+pub(crate) enum Paint<'a> {
     /// Sets the base colour, which multiplies the base texture if there is one.
     Color(Color),
     /// Replaces the base texture.
@@ -17,7 +16,7 @@ pub enum Paint<'a> {
 }
 
 /// Adds a copy of each of some mesh nodes, to be painted as a variant, and returns the copies.
-pub fn duplicate(scene: &mut Scene, nodes: &[NodeId]) -> Vec<NodeId> {
+pub(crate) fn duplicate(scene: &mut Scene, nodes: &[NodeId]) -> Vec<NodeId> {
     let first = scene.nodes.len();
     for &node in nodes {
         let copy = scene.nodes.len();
@@ -34,7 +33,7 @@ pub fn duplicate(scene: &mut Scene, nodes: &[NodeId]) -> Vec<NodeId> {
 /// Changes a material of some mesh nodes, and of those only.
 ///
 /// `material` is a name, or a number counted from 0 through the materials that those nodes use.
-pub fn paint(scene: &mut Scene, nodes: &[NodeId], material: &str, change: &Paint) -> Result<()> {
+pub(crate) fn paint(scene: &mut Scene, nodes: &[NodeId], material: &str, change: &Paint) -> Result<()> {
     let used = materials_of(scene, nodes);
     let by_number = || used.get(material.parse::<usize>().ok()?);
     let old =
@@ -61,7 +60,7 @@ pub fn paint(scene: &mut Scene, nodes: &[NodeId], material: &str, change: &Paint
 }
 
 /// Puts the materials of the nodes `from` on the nodes `onto`: by name if they all have namesakes, or else in order.
-pub fn copy_materials(scene: &mut Scene, from: &[NodeId], onto: &[NodeId]) -> Result<()> {
+pub(crate) fn copy_materials(scene: &mut Scene, from: &[NodeId], onto: &[NodeId]) -> Result<()> {
     let (wanted, own) = (materials_of(scene, from), materials_of(scene, onto));
     let namesake =
         |&own: &usize| wanted.iter().copied().find(|&other| scene.materials[other].name == scene.materials[own].name);

@@ -1,30 +1,12 @@
-//! Picking a part out of a file, hanging a prop on a bone, and taking parts off again.
+//! Picking a part out of a file, placing it, and taking parts off again.
 
 use glam::{DAffine3, DVec3};
-use serde::Deserialize;
 
-use crate::Length;
 use crate::diagnostic::{Error, Result, did_you_mean};
-use crate::geometry::euler::from_xyz_degrees;
 use crate::model::{Node, NodeId, Scene, Transform};
 
-/// Where a prop's origin goes.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Socket {
-    /// The bone that carries it.
-    pub bone: String,
-    /// From the bone's origin, along its axes.
-    #[serde(default)]
-    pub offset: [Length; 3],
-    /// Degrees about the bone's x, y and z, in that order.
-    #[serde(default)]
-    pub turn: [f64; 3],
-}
-
 /// Keeps the meshes on the nodes of these names, and the skeleton. With no names, keeps them all.
-pub fn keep_meshes(scene: &mut Scene, names: &[String]) -> Result<()> {
+pub(crate) fn keep_meshes(scene: &mut Scene, names: &[String]) -> Result<()> {
     let parts: Vec<_> = scene.mesh_instances().map(|(node, ..)| node).collect();
     let choices = parts.iter().map(|&node| scene.nodes[node].name.as_str());
     if let Some(unknown) = names.iter().find(|name| choices.clone().all(|choice| choice != *name)) {
@@ -40,28 +22,32 @@ pub fn keep_meshes(scene: &mut Scene, names: &[String]) -> Result<()> {
     Ok(())
 }
 
+/// Moves all that a scene holds.
+pub(crate) fn place(scene: &mut Scene, old_to_new: DAffine3) {
+    for node in scene.nodes.iter_mut().filter(|node| node.parent.is_none()) {
+        node.rest = Transform::from_daffine(old_to_new * node.rest.to_daffine());
+    }
+    scene.skins.iter_mut().for_each(|skin| skin.mesh_to_world_at_bind = old_to_new * skin.mesh_to_world_at_bind);
+}
+
 /// Hangs every mesh of `prop` on a bone of `body`, rigidly, and returns the new nodes.
 ///
-/// A mesh that hangs on a bone in its own file keeps its place on that bone. Any other keeps its place round the file's origin.
-pub fn attach(body: &mut Scene, prop: &Scene, socket: &Socket) -> Result<Vec<NodeId>> {
-    let bone = body.require_node(&socket.bone)?;
-    let socket_to_bone =
-        DAffine3::from_rotation_translation(from_xyz_degrees(socket.turn), socket.offset.map(Length::metres).into());
-    let socket_to_bone = without_scale_of(body.node_to_world(&body.rest_pose())[bone]) * socket_to_bone;
+/// A mesh that hangs on a bone in its own file keeps its place on that bone, and any other its place round the
+/// file's origin. `prop_to_bone` then moves it, in metres.
+pub(crate) fn attach(body: &mut Scene, prop: &Scene, bone: &str, prop_to_bone: DAffine3) -> Result<Vec<NodeId>> {
+    let bone = body.require_node(bone)?;
+    let rest = Transform::from_daffine(without_scale_of(body.node_to_world(&body.rest_pose())[bone]) * prop_to_bone);
     let (node_to_world, is_bone, first) = (prop.node_to_world(&prop.rest_pose()), prop.bone_mask(), body.nodes.len());
     for (id, mesh, skin) in prop.mesh_instances() {
         let holder =
             prop.ancestors(id).find(|&above| is_bone[above]).filter(|_| skin.is_none()).map(|bone| node_to_world[bone]);
-        let world_to_socket =
+        let world_to_prop =
             holder.map_or(DAffine3::IDENTITY, |to_world| (to_world * without_scale_of(to_world)).inverse());
         let mut mesh = mesh.clone();
-        mesh.transform(world_to_socket * skin.map_or(node_to_world[id], |skin| skin.mesh_to_world_at_bind));
+        mesh.transform(world_to_prop * skin.map_or(node_to_world[id], |skin| skin.mesh_to_world_at_bind));
         mesh.primitives.iter_mut().for_each(|primitive| primitive.influences = Default::default());
         let mesh = Some(body.adopt_mesh(mesh, prop));
-        body.nodes.push(Node {
-            mesh,
-            ..Node::new(&prop.nodes[id].name, Some(bone), Transform::from_daffine(socket_to_bone))
-        });
+        body.nodes.push(Node { mesh, ..Node::new(&prop.nodes[id].name, Some(bone), rest) });
     }
     if body.nodes.len() == first {
         return Err(Error::new("outfit-has-no-mesh", "the prop has no mesh")
@@ -69,6 +55,7 @@ pub fn attach(body: &mut Scene, prop: &Scene, socket: &Socket) -> Result<Vec<Nod
             .in_source_of(prop));
     }
     body.sources.extend_from_slice(&prop.sources);
+    body.validate().map_err(|error| error.in_source_of(prop))?;
     Ok((first..body.nodes.len()).collect())
 }
 
@@ -77,22 +64,27 @@ fn without_scale_of(bone_to_world: DAffine3) -> DAffine3 {
     DAffine3::from_scale(DVec3::splat(bone_to_world.matrix3.determinant().abs().cbrt().recip()))
 }
 
-/// Removes some mesh nodes, and the bones from `first_added` on that nothing else needs. Returns each old node's new number.
-pub fn take_off(scene: &mut Scene, parts: &[NodeId], first_added: NodeId) -> Vec<Option<NodeId>> {
-    parts.iter().for_each(|&part| scene.clear_mesh(part));
+/// The mesh nodes of the pieces that `is_wanted` picks, where `None` is the body.
+pub(crate) fn mesh_nodes(scene: &Scene, is_wanted: impl Fn(Option<usize>) -> bool) -> Vec<NodeId> {
+    scene.mesh_instances().map(|(node, ..)| node).filter(|&node| is_wanted(scene.nodes[node].piece)).collect()
+}
+
+/// Removes the pieces that are not worn, and the grafted bones that only they needed.
+pub(crate) fn take_off(scene: &mut Scene, is_worn: impl Fn(usize) -> bool) {
+    let unworn = mesh_nodes(scene, |piece| piece.is_some_and(|piece| !is_worn(piece)));
+    unworn.iter().for_each(|&part| scene.clear_mesh(part));
     let weighted = scene.weighted_vertex_counts();
     let mut keep: Vec<_> = scene
         .nodes
         .iter()
-        .enumerate()
-        .map(|(id, n)| id < first_added || n.mesh.is_some() || weighted[id] > 0)
+        .zip(weighted)
+        .map(|(node, weighted)| node.piece.is_none() || node.mesh.is_some() || weighted > 0)
         .collect();
     scene.mark_ancestors(&mut keep);
     // A grafted chain stays whole, out to its weightless tip.
-    for (id, node) in scene.nodes.iter().enumerate().skip(first_added) {
-        keep[id] |= !parts.contains(&id) && node.parent.is_some_and(|parent| parent >= first_added && keep[parent]);
+    for (id, node) in scene.nodes.iter().enumerate().filter(|(id, _)| !unworn.contains(id)) {
+        keep[id] |= node.parent.is_some_and(|parent| scene.nodes[parent].piece.is_some() && keep[parent]);
     }
-    let new_id = scene.retain_nodes_and_joints(&keep);
+    scene.retain_nodes_and_joints(&keep);
     scene.drop_unused_resources();
-    new_id
 }

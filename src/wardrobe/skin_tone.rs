@@ -9,7 +9,7 @@ use crate::diagnostic::{Error, Result, did_you_mean, listed};
 use crate::model::{Image, Scene, Texture};
 
 /// Tags materials as skin by name, where `*` stands for any text. Those with the word "skin" in theirs are already.
-pub fn tag_skin(scene: &mut Scene, patterns: &[String]) -> Result<()> {
+pub(crate) fn tag_skin(scene: &mut Scene, patterns: &[String]) -> Result<()> {
     for pattern in patterns {
         let named = scene.materials.iter_mut().filter(|material| fits(pattern, &material.name));
         if named.map(|material| material.is_skin = true).count() == 0 {
@@ -28,7 +28,7 @@ fn fits(pattern: &str, name: &str) -> bool {
 }
 
 /// Makes every skin material show this colour. A textured one keeps its detail, round that colour.
-pub fn set_skin_tone(scene: &mut Scene, tone: Color) -> Result<()> {
+pub(crate) fn set_skin_tone(scene: &mut Scene, tone: Color) -> Result<()> {
     let skins: Vec<_> = (0..scene.materials.len()).filter(|&index| scene.materials[index].is_skin).collect();
     if skins.is_empty() {
         let choices = listed(scene.materials.iter().map(|material| &material.name));

@@ -1,9 +1,8 @@
-use crate::support::{assert_mentions, largest_gap, position_of, vertices_of, warning_codes};
-use crate::with_samples;
+use crate::support::{Scratch, assert_mentions, largest_gap, position_of, vertices_of, warning_codes};
 
 #[test]
 fn the_sample_manifest_makes_a_dressed_character_that_walks() {
-    let scratch = with_samples();
+    let scratch = Scratch::with_samples();
     assert!(warning_codes(&scratch.json(&["build"])).is_empty());
     let hero = scratch.import("out/hero.glb");
     let walk = &hero.clips[0];
@@ -31,7 +30,7 @@ fn the_sample_manifest_makes_a_dressed_character_that_walks() {
 
 #[test]
 fn a_manifest_saved_on_windows_builds_the_same_bytes_from_any_folder() {
-    let scratch = with_samples();
+    let scratch = Scratch::with_samples();
     scratch.succeeds(&["build"]);
     let text = String::from_utf8(scratch.read("sinew.toml")).unwrap().replace('\n', "\r\n");
     let text = ["body.fbx", "jacket.glb", "trousers.fbx", "walk.fbx"]
@@ -52,7 +51,7 @@ fn a_manifest_saved_on_windows_builds_the_same_bytes_from_any_folder() {
 
 #[test]
 fn inner_options_override_outer_ones_and_names_stay_in_the_output_folder() {
-    let scratch = with_samples();
+    let scratch = Scratch::with_samples();
     scratch.write(
         "two.toml",
         r#"import.scale = 2
@@ -73,7 +72,7 @@ fn inner_options_override_outer_ones_and_names_stay_in_the_output_folder() {
 
 #[test]
 fn mistakes_show_their_line_and_a_way_out() {
-    let scratch = with_samples();
+    let scratch = Scratch::with_samples();
     for (line, expected) in [
         (r#"outfit = ["jacket.glb"]"#, "did you mean `outfits`"),
         (r#"outfits = "jacket.glb""#, "square brackets"),
@@ -92,7 +91,7 @@ fn mistakes_show_their_line_and_a_way_out() {
 
 #[test]
 fn a_bad_input_stops_the_build_and_is_named() {
-    let scratch = with_samples();
+    let scratch = Scratch::with_samples();
     scratch.write("walk.fbx", "");
     assert_mentions(&scratch.fails(&["build"]), &["walk.fbx", "empty"]);
 }

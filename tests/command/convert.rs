@@ -3,11 +3,10 @@ use sinew::glam::{DAffine3, DVec3, Quat, Vec3};
 use sinew::model::{Node, Property, Transform};
 
 use crate::support::{Scratch, assert_mentions, largest_gap, position_of, vertices_of, warning_codes};
-use crate::with_samples;
 
 /// The samples, and `walking.glb`: the body with the walk.
 fn with_walking_body() -> Scratch {
-    let scratch = with_samples();
+    let scratch = Scratch::with_samples();
     scratch.succeeds(&["retarget", "walk.glb", "--to", "body.glb", "-o", "walking.glb"]);
     scratch
 }
@@ -80,7 +79,7 @@ fn clips_cross_to_a_skeleton_under_a_scaled_and_turned_armature() {
 
 #[test]
 fn a_clip_for_another_rig_points_to_retarget() {
-    let output = with_samples().run(&["convert", "body.glb", "walk.fbx", "-o", "out.glb"]);
+    let output = Scratch::with_samples().run(&["convert", "body.glb", "walk.fbx", "-o", "out.glb"]);
     assert_mentions(&String::from_utf8_lossy(&output.stderr), &["sinew retarget", "walk.fbx"]);
 }
 
@@ -121,7 +120,7 @@ fn key_reduction_keeps_its_tolerance() {
 
 #[test]
 fn unused_joints_and_namespaces_go_without_moving_a_vertex() {
-    let scratch = with_samples();
+    let scratch = Scratch::with_samples();
     let mut trousers = scratch.import("trousers.fbx");
     let spare = trousers.nodes.len();
     trousers.nodes.push(Node::new("spare", trousers.node_named("mixamorig:Hips"), Transform::IDENTITY));

@@ -4,7 +4,6 @@ use sinew::glam::{DAffine3, DVec3, Vec3};
 use sinew::model::{Influence, Influences, Mesh, Node, Primitive, Skin, Transform};
 
 use crate::support::{Scratch, assert_mentions};
-use crate::with_samples;
 
 /// Two joints, of which the second rests 1 m up, was bound 2 m up, and moves one vertex of three.
 fn post(tip_name: &str) -> Scratch {
@@ -59,7 +58,7 @@ fn inspect_counts_what_is_there() {
         (&report["skins"][0]["clusters"], &report["skins"][0]["rest_to_bind_metres"]),
         (&json!(["base", "tip"]), &json!(1.0))
     );
-    assert_mentions(&with_samples().succeeds(&["inspect", "body.fbx"]), &["`Body`", "`blink`", "`Skin`"]);
+    assert_mentions(&Scratch::with_samples().succeeds(&["inspect", "body.fbx"]), &["`Body`", "`blink`", "`Skin`"]);
 }
 
 #[test]

@@ -24,6 +24,15 @@ impl Scratch {
         Self(tempfile::tempdir().unwrap())
     }
 
+    /// With a copy of the samples in it.
+    pub fn with_samples() -> Self {
+        let scratch = Self::new();
+        for name in ["sinew.toml", "body.fbx", "body.glb", "jacket.glb", "trousers.fbx", "walk.fbx", "walk.glb"] {
+            scratch.write(name, std::fs::read(sample(name)).unwrap());
+        }
+        scratch
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }

@@ -3,14 +3,43 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use serde::Serialize;
 use serde_json::json;
 
 use super::buffer::{Buffer, Usage};
 use super::object::Object;
-use crate::model::{Clip, Interpolation, Json, Property, Scene, Track};
+use crate::model::{Clip, Interpolation, Json, NodeId, Property, Scene, Track};
+
+#[derive(Serialize)]
+pub(super) struct Animation {
+    #[serde(flatten)]
+    name_and_extras: Json,
+    channels: Vec<Channel>,
+    samplers: Vec<Sampler>,
+}
+
+#[derive(Serialize)]
+struct Channel {
+    sampler: usize,
+    target: Target,
+}
+
+#[derive(Serialize)]
+struct Target {
+    node: NodeId,
+    path: &'static str,
+}
+
+#[derive(Serialize)]
+struct Sampler {
+    input: usize,
+    output: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    interpolation: Option<&'static str>,
+}
 
 /// The scene must have a node.
-pub(super) fn write(scene: &Scene, clip: &Clip, buffer: &mut Buffer) -> Json {
+pub(super) fn write(scene: &Scene, clip: &Clip, buffer: &mut Buffer) -> Animation {
     let stretched = track_spanning(scene, clip);
     let replaced =
         |track: &&Track| stretched.as_ref().is_some_and(|s| (s.node, s.property) == (track.node, track.property));
@@ -31,17 +60,19 @@ pub(super) fn write(scene: &Scene, clip: &Clip, buffer: &mut Buffer) -> Json {
             Interpolation::Linear => None,
             Interpolation::Cubic => Some("CUBICSPLINE"),
         };
-        let output = buffer.accessor(&track.values, width, Usage::Other);
-        channels.push(json!({"sampler": samplers.len(), "target": {"node": track.node, "path": path}}));
-        samplers
-            .push(Object::default().with("input", input).with("output", output).with("interpolation", interpolation));
+        let output = buffer.accessor(&track.values, width, Usage::Floats);
+        channels.push(Channel { sampler: samplers.len(), target: Target { node: track.node, path } });
+        samplers.push(Sampler { input, output, interpolation });
     }
     let own = Object::default()
         .with("frameRate", clip.frame_rate)
         .with("curves", json!(clip.curves))
         .with("events", json!(clip.events));
-    let object = Object::named(&clip.name, &clip.extras).with("samplers", samplers).with("channels", channels);
-    object.with_extra("sinew", own).into()
+    Animation {
+        name_and_extras: Object::named(&clip.name, &clip.extras).with_extra("sinew", own).into(),
+        channels,
+        samplers,
+    }
 }
 
 /// glTF knows a clip's length only from its keys. If those fall short, this track makes up the difference.

@@ -1,16 +1,22 @@
 //! The binary buffer, with the views and accessors that describe it.
+//!
+//! A file can have thousands of these, so they are plain structs and not JSON values.
 
 use bytemuck::Pod;
 use glam::Vec3;
+use serde::Serialize;
 use serde_json::json;
 
+use super::push;
 use crate::model::Json;
 
 /// What a buffer view holds.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Usage {
     Vertices,
     Indices,
+    /// Keys and matrices, whose accessors can share a view.
+    Floats,
     Other,
 }
 
@@ -35,11 +41,43 @@ impl Component for f32 {
     const TYPE: u32 = 5126;
 }
 
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct View {
+    buffer: u8,
+    byte_offset: usize,
+    byte_length: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target: Option<u32>,
+    #[serde(skip)]
+    usage: Usage,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Accessor {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    buffer_view: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    byte_offset: Option<usize>,
+    component_type: u32,
+    count: usize,
+    #[serde(rename = "type")]
+    shape: &'static str,
+    /// Widened, so that the text is exactly the value in the buffer.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    min: Vec<f64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    max: Vec<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sparse: Option<Json>,
+}
+
 #[derive(Default)]
 pub(super) struct Buffer {
     pub(super) bytes: Vec<u8>,
-    pub(super) views: Vec<Json>,
-    pub(super) accessors: Vec<Json>,
+    pub(super) views: Vec<View>,
+    pub(super) accessors: Vec<Accessor>,
 }
 
 impl Buffer {
@@ -50,20 +88,32 @@ impl Buffer {
         if cfg!(target_endian = "big") {
             self.bytes[start..].chunks_exact_mut(size_of::<T>()).for_each(<[u8]>::reverse);
         }
-        let mut view = json!({"buffer": 0, "byteOffset": start, "byteLength": self.bytes.len() - start});
-        match usage {
-            Usage::Vertices => view["target"] = 34962.into(),
-            Usage::Indices => view["target"] = 34963.into(),
-            Usage::Other => {}
+        let target = match usage {
+            Usage::Vertices => Some(34962),
+            Usage::Indices => Some(34963),
+            Usage::Floats | Usage::Other => None,
+        };
+        match self.views.last_mut().filter(|last| usage == Usage::Floats && last.usage == usage) {
+            Some(shared) => shared.byte_length += size_of_val(numbers),
+            None => self.views.push(View {
+                buffer: 0,
+                byte_offset: start,
+                byte_length: size_of_val(numbers),
+                target,
+                usage,
+            }),
         }
-        super::push(&mut self.views, view)
+        self.views.len() - 1
     }
 
-    /// An accessor of elements with `width` components each, in a view of its own.
+    /// An accessor of elements with `width` components each.
     pub(super) fn accessor<T: Component>(&mut self, numbers: &[T], width: usize, usage: Usage) -> usize {
-        let mut accessor = describe::<T>(numbers.len() / width, width);
-        accessor["bufferView"] = self.view(numbers, usage).into();
-        super::push(&mut self.accessors, accessor)
+        let view = self.view(numbers, usage);
+        let byte_offset = Some(self.views[view].byte_length - size_of_val(numbers)).filter(|&offset| offset > 0);
+        push(
+            &mut self.accessors,
+            Accessor { buffer_view: Some(view), byte_offset, ..describe::<T>(numbers.len() / width, width) },
+        )
     }
 
     /// A vertex attribute made of floats.
@@ -79,9 +129,9 @@ impl Buffer {
 
     /// Key times, of which there is at least one.
     pub(super) fn times(&mut self, times: &[f32]) -> usize {
-        let accessor = self.accessor(times, 1, Usage::Other);
-        self.accessors[accessor]["min"] = json!([times[0]]);
-        self.accessors[accessor]["max"] = json!([times[times.len() - 1]]);
+        let accessor = self.accessor(times, 1, Usage::Floats);
+        self.accessors[accessor].min.push(times[0].into());
+        self.accessors[accessor].max.push(times[times.len() - 1].into());
         accessor
     }
 
@@ -94,25 +144,24 @@ impl Buffer {
         }
         // Several loaders reject an accessor with no data at all.
         let (vertices, deltas) = if deltas.is_empty() { (&[0][..], &[Vec3::ZERO][..]) } else { (vertices, deltas) };
-        let mut accessor = describe::<f32>(count, 3);
-        accessor["sparse"] = json!({
+        let sparse = Some(json!({
             "count": vertices.len(),
             "indices": {"bufferView": self.view(vertices, Usage::Other), "componentType": u32::TYPE},
             "values": {"bufferView": self.view::<f32>(bytemuck::cast_slice(deltas), Usage::Other)},
-        });
-        let accessor = super::push(&mut self.accessors, accessor);
+        }));
+        let accessor = push(&mut self.accessors, Accessor { sparse, ..describe::<f32>(count, 3) });
         self.set_bounds(accessor, deltas.iter().copied().chain([Vec3::ZERO]));
         accessor
     }
 
     fn set_bounds(&mut self, accessor: usize, points: impl Iterator<Item = Vec3>) {
         let (min, max) = points.fold((Vec3::MAX, Vec3::MIN), |(min, max), point| (min.min(point), max.max(point)));
-        self.accessors[accessor]["min"] = json!(min.to_array());
-        self.accessors[accessor]["max"] = json!(max.to_array());
+        self.accessors[accessor].min = min.as_dvec3().to_array().into();
+        self.accessors[accessor].max = max.as_dvec3().to_array().into();
     }
 }
 
-fn describe<T: Component>(count: usize, width: usize) -> Json {
+fn describe<T: Component>(count: usize, width: usize) -> Accessor {
     let shape = match width {
         1 => "SCALAR",
         2 => "VEC2",
@@ -120,5 +169,5 @@ fn describe<T: Component>(count: usize, width: usize) -> Json {
         4 => "VEC4",
         _ => "MAT4",
     };
-    json!({"componentType": T::TYPE, "count": count, "type": shape})
+    Accessor { component_type: T::TYPE, count, shape, ..Accessor::default() }
 }

@@ -12,6 +12,7 @@ mod object;
 use std::path::Path;
 
 use buffer::Buffer;
+use container::Document;
 use material::Textures;
 use object::Object;
 use serde_json::json;
@@ -21,29 +22,19 @@ use crate::files::{self, OutputFile};
 use crate::model::{Avatar, Json, Scene};
 
 pub(super) fn encode(scene: &Scene, path: &Path) -> Result<Warned<Vec<OutputFile>>> {
-    let (mut buffer, mut warnings) = (Buffer::default(), Vec::new());
-    let extension = files::extension_of(path);
-    let document = document(scene, avatar::for_extension(scene, &extension)?, &mut buffer, &mut warnings)?;
-    let outputs = if extension == "gltf" {
-        container::gltf(document, buffer, &scene.images, path)
-    } else {
-        container::glb(document, buffer, &scene.images, path)?
-    };
-    Ok(Warned { value: outputs, warnings })
+    let (extension, mut warnings) = (files::extension_of(path), Vec::new());
+    let document = document(scene, avatar::for_extension(scene, &extension)?, &mut warnings)?;
+    let contain = if extension == "gltf" { Document::into_gltf } else { Document::into_glb };
+    Ok(Warned { value: contain(document, &scene.images, path)?, warnings })
 }
 
-/// Everything but the images and the description of the buffer, which depend on the container.
-fn document(
-    scene: &Scene,
-    avatar: Option<&Avatar>,
-    buffer: &mut Buffer,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<Object> {
+fn document(scene: &Scene, avatar: Option<&Avatar>, warnings: &mut Vec<Diagnostic>) -> Result<Document> {
+    let mut buffer = Buffer::default();
     let mut textures = Textures::new(&scene.images);
     let materials: Vec<_> = scene.materials.iter().map(|material| textures.material(material)).collect();
     let meshes =
-        scene.meshes.iter().map(|mesh| mesh::write(scene, mesh, buffer, warnings)).collect::<Result<Vec<_>>>()?;
-    let mut hierarchy = hierarchy::write(scene, buffer);
+        scene.meshes.iter().map(|mesh| mesh::write(scene, mesh, &mut buffer, warnings)).collect::<Result<Vec<_>>>()?;
+    let mut hierarchy = hierarchy::write(scene, &mut buffer);
     let clips = if scene.nodes.is_empty() { &[][..] } else { &scene.clips };
     if clips.len() < scene.clips.len() {
         warnings.push(Diagnostic::new(
@@ -51,7 +42,7 @@ fn document(
             "the clips are left out, because there is no node for them to move",
         ));
     }
-    let animations: Vec<_> = clips.iter().map(|clip| animation::write(scene, clip, buffer)).collect();
+    let animations: Vec<_> = clips.iter().map(|clip| animation::write(scene, clip, &mut buffer)).collect();
 
     let mut extensions =
         avatar.map(|avatar| avatar::write(scene, avatar, &mut textures, &mut hierarchy.nodes)).unwrap_or_default();
@@ -61,7 +52,7 @@ fn document(
     }
     let asset =
         Object::default().with("version", "2.0").with("generator", concat!("sinew ", env!("CARGO_PKG_VERSION")));
-    Ok(Object::default()
+    let fields = Object::default()
         .with("asset", asset.with("copyright", scene.copyright.clone()))
         .with("scene", 0)
         .with("scenes", vec![Object::named("", &scene.extras).with("nodes", hierarchy.roots)])
@@ -72,14 +63,14 @@ fn document(
         .with("materials", materials)
         .with("textures", textures.textures)
         .with("samplers", textures.samplers)
-        .with("animations", animations)
         .with("extensions", extensions)
         .with("extensionsUsed", Vec::from_iter(textures.extensions_used))
-        .with("extensionsRequired", Vec::from_iter(textures.extensions_required)))
+        .with("extensionsRequired", Vec::from_iter(textures.extensions_required));
+    Ok(Document { fields, animations, buffer })
 }
 
 /// Adds an item to one of the document's lists, and returns its index.
-fn push(list: &mut Vec<Json>, item: Json) -> usize {
+fn push<T>(list: &mut Vec<T>, item: T) -> usize {
     list.push(item);
     list.len() - 1
 }

@@ -1,12 +1,16 @@
 //! Runs a manifest: import, rebind, retarget, export and pack, for each character in it.
 
 mod character;
+mod clips;
+mod dress;
+mod look;
+mod packed;
 mod report;
 
 use std::path::Path;
 
 use rayon::prelude::*;
-pub use report::{BuildReport, CharacterReport, ClipSourceReport};
+pub use report::{BuildReport, CharacterReport, ClipSourceReport, LookReport};
 
 use super::{Written, manifest};
 use crate::diagnostic::{Result, Warned};

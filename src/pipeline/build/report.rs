@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::compress::PackReport;
 use crate::diagnostic::{listed, printable};
 use crate::edit::EditReport;
-use crate::rebind::OutfitReport;
+use crate::fitting::{DressedOutfit, FitReport};
 use crate::retarget::RetargetReport;
 
 /// What [`build`](super::build) made. As text it is a summary; every bone's match is in the data.
@@ -22,14 +22,26 @@ pub struct BuildReport {
 pub struct CharacterReport {
     /// Its name in the manifest.
     pub name: String,
-    /// How each outfit was rebound.
-    pub outfits: Vec<OutfitReport>,
+    /// How each outfit and part was rebound and fitted.
+    pub outfits: Vec<DressedOutfit>,
     /// How each file of clips was retargeted.
     pub clips: Vec<ClipSourceReport>,
     /// What its `edit` options cost.
     pub edits: EditReport,
+    /// The body in its outfits, and then each named look.
+    pub looks: Vec<LookReport>,
     /// The sizes and errors of its native files, if it has any.
     pub packed: Option<PackReport>,
+}
+
+/// One look of a character.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct LookReport {
+    /// `None` for the body in its outfits alone.
+    pub name: Option<String>,
+    /// Its measures, if `fit-check` asks for them.
+    pub fit: Option<FitReport>,
 }
 
 /// How the clips of one file were retargeted.
@@ -43,16 +55,32 @@ pub struct ClipSourceReport {
     pub retargeted: RetargetReport,
 }
 
+impl BuildReport {
+    /// Whether every limit that the manifest sets was met.
+    pub fn passed(&self) -> bool {
+        let looks = self.characters.iter().flat_map(|character| &character.looks);
+        looks.filter_map(|look| look.fit.as_ref()).all(|fit| fit.missed.is_empty())
+    }
+}
+
 impl fmt::Display for BuildReport {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         for character in &self.characters {
             writeln!(out, "{}", printable(&character.name))?;
-            character.outfits.iter().try_for_each(|outfit| writeln!(out, "  {}", outfit.summary()))?;
+            for outfit in &character.outfits {
+                writeln!(out, "  {}", outfit.rebound.summary())?;
+                outfit.steps().try_for_each(|step| writeln!(out, "    {}", printable(&step)))?;
+            }
             for ClipSourceReport { file, retargeted } in &character.clips {
                 let (bones, clips) = (retargeted.bones.len(), listed(retargeted.clips.iter().map(|clip| &clip.name)));
                 writeln!(out, "  {}", printable(&format!("{file}: {bones} bones matched, for {clips}")))?;
             }
             character.edits.to_string().lines().try_for_each(|line| writeln!(out, "  {line}"))?;
+            for LookReport { name, fit } in &character.looks {
+                name.iter().try_for_each(|name| writeln!(out, "  look `{}`", printable(name)))?;
+                fit.iter()
+                    .try_for_each(|fit| fit.to_string().lines().try_for_each(|line| writeln!(out, "    {line}")))?;
+            }
         }
         Ok(())
     }

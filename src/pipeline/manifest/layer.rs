@@ -23,6 +23,14 @@ impl<T: DeserializeOwned + Default> Layer<T> {
         // Every key has been read into a `T` by itself, and no option depends on another.
         keys.try_into().unwrap_or_default()
     }
+
+    pub(super) fn overridden_by(&self, inner: &Self) -> Self {
+        Self(self.0.clone().into_iter().chain(inner.0.clone()).collect(), PhantomData)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
 }
 
 impl<'de, T: DeserializeOwned + Default> Deserialize<'de> for Layer<T> {

@@ -1,106 +1,21 @@
-//! `sinew.toml`: what its keys are, and the jobs that they describe.
+//! `sinew.toml`: from its keys to jobs, with every default filled in, every name checked and every path resolved.
 
+mod jobs;
+mod keys;
 mod layer;
+mod wardrobe;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use layer::{FileOrTable, Layer};
-use serde::Deserialize;
+pub(super) use jobs::{CharacterJob, ClipJob, Input, LookJob, PaintJob, Piece, PieceSource};
+use keys::{Character, Format, Manifest};
+use layer::Layer;
 use toml::Spanned;
 
-use crate::compress::PackOptions;
 use crate::diagnostic::{Error, Result};
-use crate::edit::EditOptions;
 use crate::files::{FileNames, TomlText};
 use crate::import::ImportOptions;
-use crate::retarget::RetargetOptions;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Manifest {
-    output: Option<String>,
-    #[serde(default)]
-    import: Layer<ImportOptions>,
-    #[serde(default)]
-    retarget: Layer<RetargetOptions>,
-    #[serde(default)]
-    pack: Layer<PackOptions>,
-    #[serde(default)]
-    characters: BTreeMap<String, Character>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Character {
-    body: FileOrTable<ModelEntry>,
-    #[serde(default)]
-    outfits: Vec<FileOrTable<ModelEntry>>,
-    #[serde(default)]
-    clips: Vec<FileOrTable<ClipEntry>>,
-    formats: Option<Vec<Format>>,
-    #[serde(default)]
-    import: Layer<ImportOptions>,
-    #[serde(default)]
-    retarget: Layer<RetargetOptions>,
-    #[serde(default)]
-    edit: EditOptions,
-    #[serde(default)]
-    pack: Layer<PackOptions>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct ModelEntry {
-    file: Option<Spanned<String>>,
-    #[serde(default)]
-    import: Layer<ImportOptions>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct ClipEntry {
-    file: Option<Spanned<String>>,
-    #[serde(default)]
-    import: Layer<ImportOptions>,
-    #[serde(default)]
-    edit: EditOptions,
-    #[serde(default)]
-    retarget: Layer<RetargetOptions>,
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Format {
-    Glb,
-    Gltf,
-    Vrm,
-    Fbx,
-    Packed,
-}
-
-/// One character, with every default filled in and every path resolved.
-pub(super) struct CharacterJob {
-    pub(super) name: String,
-    pub(super) body: Input,
-    pub(super) outfits: Vec<Input>,
-    pub(super) clips: Vec<ClipJob>,
-    pub(super) edit: EditOptions,
-    pub(super) exports: Vec<PathBuf>,
-    /// The folder for the native files, if they are wanted.
-    pub(super) packed: Option<(PathBuf, PackOptions)>,
-}
-
-pub(super) struct Input {
-    pub(super) path: PathBuf,
-    pub(super) options: ImportOptions,
-}
-
-pub(super) struct ClipJob {
-    pub(super) input: Input,
-    pub(super) edit: EditOptions,
-    pub(super) retarget: RetargetOptions,
-}
+use crate::wardrobe::MergeOptions;
 
 /// `output` replaces the manifest's own output folder.
 pub(super) fn read(path: &Path, output: Option<&Path>) -> Result<Vec<CharacterJob>> {
@@ -113,42 +28,71 @@ pub(super) fn read(path: &Path, output: Option<&Path>) -> Result<Vec<CharacterJo
     }
     let folder = output.map_or_else(|| text.resolve(manifest.output.as_deref().unwrap_or("out")), Path::to_owned);
     let mut names = FileNames::default();
-    let jobs = manifest.characters.iter().map(|(name, character)| {
-        let stem = Path::new(&names.claim(name, "out")).with_extension("");
-        character.job(name, &folder.join(stem), &manifest, &text)
-    });
-    jobs.collect()
+    let mut stem_for = |name: &str| folder.join(names.claim(name, "out")).with_extension("");
+    let scopes =
+        manifest.characters.iter().map(|(name, character)| Scope { text: &text, manifest: &manifest, name, character });
+    scopes.map(|scope| scope.job(&mut stem_for)).collect()
 }
 
-impl Character {
-    /// `stem` is the path of its outputs, without their extensions.
-    fn job(&self, name: &str, stem: &Path, manifest: &Manifest, text: &TomlText) -> Result<CharacterJob> {
-        let input = |file: Result<&Spanned<String>>, own: &Layer<ImportOptions>| -> Result<Input> {
-            let mut options = Layer::merge([&manifest.import, &self.import, own]);
-            options.texture_dirs.iter_mut().for_each(|folder| *folder = text.resolve(&folder.to_string_lossy()));
-            Ok(Input { path: text.existing_file(file?)?, options })
+/// One character, with what it inherits from.
+struct Scope<'a> {
+    text: &'a TomlText,
+    manifest: &'a Manifest,
+    name: &'a str,
+    character: &'a Character,
+}
+
+impl Scope<'_> {
+    /// `stem_for` turns a name into the path of some outputs, without their extensions.
+    fn job(&self, stem_for: &mut impl FnMut(&str) -> PathBuf) -> Result<CharacterJob> {
+        let Self { text, manifest, name, character } = *self;
+        let formats = character.formats.as_deref().unwrap_or(&[Format::Glb, Format::Packed]);
+        let exports = |stem: &Path| {
+            formats.iter().filter_map(|format| Some(stem.with_added_extension(format.extension()?))).collect()
         };
-        let model = |entry: &FileOrTable<ModelEntry>| input(entry.file(&entry.table.file, text), &entry.table.import);
-        let clips = self.clips.iter().map(|entry| {
+        let (stem, pieces) = (stem_for(name), self.pieces()?);
+
+        let mut looks = vec![LookJob { name: None, parts: Vec::new(), exports: exports(&stem) }];
+        for (look, choices) in &character.looks {
+            let exports = exports(&stem_for(&format!("{name}.{look}")));
+            looks.push(LookJob { name: Some(look.clone()), parts: self.chosen_parts(choices, &pieces)?, exports });
+        }
+        let clips = character.clips.iter().map(|entry| {
+            let retarget = Layer::merge([&manifest.retarget, &character.retarget, &entry.table.retarget]);
             Ok(ClipJob {
-                input: input(entry.file(&entry.table.file, text), &entry.table.import)?,
+                input: self.input(entry.file(&entry.table.file, text)?, &entry.table.import)?,
                 edit: entry.table.edit.clone(),
-                retarget: Layer::merge([&manifest.retarget, &self.retarget, &entry.table.retarget]),
+                retarget,
             })
         });
-        let formats = self.formats.as_deref().unwrap_or(&[Format::Glb, Format::Packed]);
-        let exports = [(Format::Glb, "glb"), (Format::Gltf, "gltf"), (Format::Vrm, "vrm"), (Format::Fbx, "fbx")];
-        let exports = exports.into_iter().filter(|(format, _)| formats.contains(format));
+        let body = &character.body;
         Ok(CharacterJob {
             name: name.to_owned(),
-            body: model(&self.body)?,
-            outfits: self.outfits.iter().map(model).collect::<Result<_>>()?,
+            body: Input {
+                meshes: body.table.meshes.clone(),
+                ..self.input(body.file(&body.table.file, text)?, &body.table.import)?
+            },
+            pieces,
+            looks,
+            skin_tone: character.skin_tone,
+            skin_materials: character.skin_materials.clone(),
             clips: clips.collect::<Result<_>>()?,
-            edit: self.edit.clone(),
-            exports: exports.map(|(_, extension)| stem.with_added_extension(extension)).collect(),
-            packed: formats
-                .contains(&Format::Packed)
-                .then(|| (stem.to_owned(), Layer::merge([&manifest.pack, &self.pack]))),
+            shape: character.shape.clone(),
+            edit: character.edit.clone(),
+            merge: MergeOptions { merge: character.merge, atlas: character.atlas, atlas_size: character.atlas_size },
+            fit_check: Layer::merge([&manifest.fit_check, &character.fit_check]),
+            packed: formats.contains(&Format::Packed).then(|| (stem, Layer::merge([&manifest.pack, &character.pack]))),
         })
+    }
+
+    fn input(&self, file: &Spanned<String>, own: &Layer<ImportOptions>) -> Result<Input> {
+        let mut options = Layer::merge([&self.manifest.import, &self.character.import, own]);
+        self.resolve(&mut options.texture_dirs);
+        Ok(Input { path: self.text.existing_file(file)?, options, meshes: Vec::new() })
+    }
+
+    /// Paths inside options start from the manifest's folder, like all its others.
+    fn resolve<'p>(&self, paths: impl IntoIterator<Item = &'p mut PathBuf>) {
+        paths.into_iter().for_each(|path| *path = self.text.resolve(&path.to_string_lossy()));
     }
 }

@@ -1,0 +1,172 @@
+use sinew::Scene;
+use sinew::glam::{DAffine3, DVec3, Mat4, Quat, Vec2, Vec3, Vec4};
+use sinew::model::{AlphaMode, Cover, Image, Interpolation, Node, Pose, Property, Texture, Track, Transform};
+use sinew::wardrobe::{MergeOptions, merge, remove_covered};
+
+use crate::built;
+use crate::support::sample_scene;
+
+fn dressed() -> Scene {
+    built("outfits = [\"jacket.glb\", \"trousers.fbx\"]\nclips = [\"walk.glb\"]\nformats = [\"glb\"]")
+        .import("out/hero.glb")
+}
+
+fn merged(scene: &Scene, atlas: bool) -> (Scene, Vec<&'static str>) {
+    let (mut scene, mut options) = (scene.clone(), MergeOptions::default());
+    (options.merge, options.atlas) = (true, atlas);
+    let warnings = merge(&mut scene, &options).unwrap();
+    scene.validate().unwrap();
+    (scene, warnings.iter().map(|warning| warning.code).collect())
+}
+
+/// The corners of every triangle, in the world.
+fn triangles(scene: &Scene, pose: &Pose) -> Vec<[DVec3; 3]> {
+    let (node_to_world, mut all) = (scene.node_to_world(pose), Vec::new());
+    for (node, mesh, _) in scene.mesh_instances() {
+        let (vertices, mut first) = (scene.posed_vertices(node, pose, &node_to_world), 0);
+        for primitive in &mesh.primitives {
+            all.extend(
+                primitive.triangles().iter().map(|corners| corners.map(|corner| vertices[first + corner as usize])),
+            );
+            first += primitive.positions.len();
+        }
+    }
+    all
+}
+
+/// Merging reorders triangles, so this compares sums that any moved or turned triangle changes.
+#[track_caller]
+fn assert_same_surface(a: &Scene, b: &Scene, seconds: f64) {
+    let [a, b] = [a, b].map(|scene| {
+        let all = triangles(scene, &scene.pose_at(&scene.clips[0], seconds));
+        let volume: f64 = all.iter().map(|[a, b, c]| a.dot(b.cross(*c))).sum();
+        (
+            all.len(),
+            volume,
+            all.iter().flatten().map(|corner| corner * corner.length()).sum::<DVec3>() / all.len() as f64,
+        )
+    });
+    assert!(a.0 == b.0 && (a.1 - b.1).abs() < 1e-5 && a.2.distance(b.2) < 1e-6, "{a:?} and {b:?}");
+}
+
+#[test]
+fn a_look_becomes_one_mesh_that_moves_the_same() {
+    let mut scene = dressed();
+    let (jacket, hand) = (scene.node_named("Jacket").unwrap(), scene.node_named("hand_l"));
+    // A rigid prop, and a part that was bound in another pose than the body.
+    let mut prop = Node::new("Doll", hand, Transform { scale: Vec3::splat(0.2), ..Transform::IDENTITY });
+    prop.mesh = scene.nodes[jacket].mesh;
+    let mut other_bind = scene.skins[0].clone();
+    other_bind.mesh_to_joint[3] *= Mat4::from_quat(Quat::from_rotation_x(0.2));
+    scene.nodes[jacket].skin = Some(1);
+    scene.skins.push(other_bind);
+    scene.nodes.push(prop);
+
+    let (one, warnings) = merged(&scene, false);
+    assert_eq!((one.meshes.len(), one.skins.len(), one.mesh_instances().count(), warnings.len()), (1, 1, 1, 0));
+    assert_eq!(one.meshes[0].primitives.len(), one.materials.len());
+    assert_eq!(one.meshes[0].morphs.iter().filter(|morph| morph.name == "stout").count(), 1);
+    [0.0, 0.37].into_iter().for_each(|seconds| assert_same_surface(&scene, &one, seconds));
+}
+
+#[test]
+fn materials_and_pictures_that_differ_only_in_name_are_stored_once() {
+    let mut scene = sample_scene("body.glb");
+    let (mut twin, materials, images) = (scene.meshes[0].clone(), scene.materials.len(), scene.images.len());
+    twin.transform(DAffine3::from_translation(DVec3::X));
+    twin.primitives
+        .iter_mut()
+        .for_each(|primitive| primitive.material = primitive.material.map(|index| index + materials));
+    scene.materials.extend_from_within(..);
+    scene.images.extend_from_within(..);
+    for material in &mut scene.materials[materials..] {
+        material.name.push_str(".001");
+        material.textures_mut().for_each(|texture| texture.image += images);
+    }
+    let mut node = scene.nodes[scene.node_named("Body").unwrap()].clone();
+    node.mesh = Some(1);
+    scene.meshes.push(twin);
+    scene.nodes.push(node);
+    let (one, _) = merged(&scene, false);
+    assert_eq!((one.materials.len(), one.images.len()), (materials, images));
+}
+
+#[test]
+fn morphs_that_share_a_name_but_not_their_motion_stay_apart() {
+    let mut scene = dressed();
+    let mut steps =
+        Track::linear(scene.node_named("Jacket").unwrap(), Property::MorphWeights, [0.0, 0.5].into(), vec![0.0, 1.0]);
+    steps.interpolation = Interpolation::Step;
+    let ramp = Track::linear(
+        scene.node_named("Body").unwrap(),
+        Property::MorphWeights,
+        [0.0, 1.0].into(),
+        vec![0.0, 0.0, 1.0, 1.0],
+    );
+    scene.clips[0].tracks.extend([steps, ramp]);
+    let (one, warnings) = merged(&scene, false);
+    assert_eq!(warnings, ["morph-renamed"]);
+    [0.25, 0.49, 0.5, 0.8].into_iter().for_each(|seconds| assert_same_surface(&scene, &one, seconds));
+}
+
+/// The colour at the middle of each triangle, as the nearest pixel has it.
+fn colors(scene: &Scene) -> Vec<Vec3> {
+    let mut found = Vec::new();
+    for primitive in scene.meshes.iter().flat_map(|mesh| &mesh.primitives) {
+        let material = &scene.materials[primitive.material.unwrap()];
+        let pixels = material
+            .base_color_texture
+            .map(|texture| image::load_from_memory(&scene.images[texture.image].bytes).unwrap().to_rgb8());
+        for corners in primitive.triangles() {
+            let texel = pixels.as_ref().map_or(Vec3::ONE, |pixels| {
+                let uv = (corners.iter().map(|&corner| primitive.uv_sets[0][corner as usize]).sum::<Vec2>() / 3.0)
+                    .fract_gl();
+                let bytes = pixels[((uv.x * pixels.width() as f32) as u32, (uv.y * pixels.height() as f32) as u32)].0;
+                Vec3::from(bytes.map(|byte| ((f32::from(byte) / 255.0 + 0.055) / 1.055).powf(2.4)))
+            });
+            found.push(texel * material.base_color.truncate());
+        }
+    }
+    found
+}
+
+#[test]
+fn an_atlas_shows_the_same_colours_in_one_draw_call() {
+    let mut scene = sample_scene("jacket.glb");
+    // A smooth picture that repeats three times, so that the nearest pixel is close to the filtered one.
+    let wave = image::RgbImage::from_fn(64, 64, |x, y| {
+        image::Rgb([x, y, 16].map(|n| (160.0 + 60.0 * (n as f32 / 64.0 * std::f32::consts::TAU).sin()) as u8))
+    });
+    let mut bytes = std::io::Cursor::new(Vec::new());
+    wave.write_to(&mut bytes, image::ImageFormat::Png).unwrap();
+    let primitive = &mut scene.meshes[0].primitives[0];
+    primitive.uv_sets = vec![primitive.positions.iter().map(|position| position.truncate() * 3.0).collect()];
+    let cloth = &mut scene.materials[primitive.material.unwrap()];
+    (cloth.base_color_texture, cloth.base_color) =
+        (Some(Texture::new(scene.images.len())), Vec4::new(1.0, 0.5, 1.0, 1.0));
+    scene.images.push(Image::new("wave", bytes.into_inner()).unwrap());
+
+    let (apart, (one, warnings)) = (merged(&scene, false).0, merged(&scene, true));
+    assert_eq!((one.meshes[0].primitives.len(), one.materials.len(), warnings.len()), (1, 1, 0));
+    assert!(colors(&apart).iter().zip(colors(&one)).all(|(before, after)| before.distance(after) < 0.06));
+
+    scene.materials[0].alpha_mode = AlphaMode::Blend;
+    let (two, warnings) = merged(&scene, true);
+    assert_eq!((two.meshes[0].primitives.len(), warnings), (2, vec!["not-in-atlas"]));
+}
+
+#[test]
+fn covered_triangles_go_and_the_rest_stay_as_they_were() {
+    let mut scene = dressed();
+    let (body, jacket) = (scene.node_named("Body").unwrap(), scene.node_named("Jacket").unwrap());
+    let mut pose = scene.pose_at(&scene.clips[0], 0.3);
+    pose.morph_weights[body].fill(1.0);
+    let mut expected = triangles(&scene, &pose);
+    expected.drain(10..900);
+    scene.nodes[jacket].covers = vec![Cover { node: body, triangles: (10..900).collect() }];
+    let vertices =
+        |scene: &Scene| scene.meshes[0].primitives.iter().map(|primitive| primitive.positions.len()).sum::<usize>();
+    let before = vertices(&scene);
+    assert_eq!(remove_covered(&mut scene), 890);
+    assert!(triangles(&scene, &pose) == expected && vertices(&scene) < before - 300);
+}
