@@ -71,6 +71,20 @@ fn inner_options_override_outer_ones_and_names_stay_in_the_output_folder() {
 }
 
 #[test]
+fn a_motion_table_reaches_the_clips() {
+    let scratch = Scratch::with_samples();
+    scratch.write(
+        "sinew.toml",
+        "motion.root-motion = 'in-place'\n[characters.hero]\nbody = 'body.glb'\nclips = ['walk.glb']",
+    );
+    scratch.succeeds(&["build"]);
+    let hero = scratch.import("out/hero.glb");
+    let [start, end] =
+        [0.0, hero.clips[0].end()].map(|time| position_of(&hero, "pelvis", &hero.pose_at(&hero.clips[0], time)));
+    assert!(start.distance(end) < 0.01);
+}
+
+#[test]
 fn mistakes_show_their_line_and_a_way_out() {
     let scratch = Scratch::with_samples();
     for (line, expected) in [

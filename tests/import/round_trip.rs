@@ -39,6 +39,18 @@ fn a_bare_skeleton_and_a_clip_in_which_nothing_moves_are_kept() {
     assert_eq!((clip.frame_rate, clip.start, clip.duration, &clip.events), (50.0, 0.5, 2.0, &scene.clips[0].events));
 }
 
+#[test]
+fn inverse_binds_do_not_share_a_buffer_view_with_keys() {
+    let scratch = Scratch::new();
+    scratch.export("walk.glb", &sample_scene("walk.glb"));
+    let out = crate::document::json_of_glb(&scratch.read("walk.glb"));
+    let view_of = |accessor: &serde_json::Value| &out["accessors"][accessor.as_u64().unwrap() as usize]["bufferView"];
+    assert_ne!(
+        view_of(&out["skins"][0]["inverseBindMatrices"]),
+        view_of(&out["animations"][0]["samplers"][0]["input"])
+    );
+}
+
 proptest! {
     #![proptest_config(seeded(64))]
 

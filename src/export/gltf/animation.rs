@@ -60,7 +60,7 @@ pub(super) fn write(scene: &Scene, clip: &Clip, buffer: &mut Buffer) -> Animatio
             Interpolation::Linear => None,
             Interpolation::Cubic => Some("CUBICSPLINE"),
         };
-        let output = buffer.accessor(&track.values, width, Usage::Floats);
+        let output = buffer.accessor(&track.values, width, Usage::Keys);
         channels.push(Channel { sampler: samplers.len(), target: Target { node: track.node, path } });
         samplers.push(Sampler { input, output, interpolation });
     }

@@ -15,8 +15,8 @@ use crate::model::Json;
 pub(super) enum Usage {
     Vertices,
     Indices,
-    /// Keys and matrices, whose accessors can share a view.
-    Floats,
+    /// Animation keys, whose accessors can share a view.
+    Keys,
     Other,
 }
 
@@ -91,9 +91,9 @@ impl Buffer {
         let target = match usage {
             Usage::Vertices => Some(34962),
             Usage::Indices => Some(34963),
-            Usage::Floats | Usage::Other => None,
+            Usage::Keys | Usage::Other => None,
         };
-        match self.views.last_mut().filter(|last| usage == Usage::Floats && last.usage == usage) {
+        match self.views.last_mut().filter(|last| usage == Usage::Keys && last.usage == usage) {
             Some(shared) => shared.byte_length += size_of_val(numbers),
             None => self.views.push(View {
                 buffer: 0,
@@ -129,7 +129,7 @@ impl Buffer {
 
     /// Key times, of which there is at least one.
     pub(super) fn times(&mut self, times: &[f32]) -> usize {
-        let accessor = self.accessor(times, 1, Usage::Floats);
+        let accessor = self.accessor(times, 1, Usage::Keys);
         self.accessors[accessor].min.push(times[0].into());
         self.accessors[accessor].max.push(times[times.len() - 1].into());
         accessor

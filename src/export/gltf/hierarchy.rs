@@ -89,6 +89,6 @@ fn skeleton_marker(scene: &Scene) -> Option<Skin> {
 }
 
 fn write_skin(skin: &Skin, buffer: &mut Buffer) -> Json {
-    let matrices = buffer.accessor(bytemuck::cast_slice::<Mat4, f32>(&skin.mesh_to_joint), 16, Usage::Floats);
+    let matrices = buffer.accessor(bytemuck::cast_slice::<Mat4, f32>(&skin.mesh_to_joint), 16, Usage::Other);
     Object::named(&skin.name, &None).with("joints", skin.joints.clone()).with("inverseBindMatrices", matrices).into()
 }

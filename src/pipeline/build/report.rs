@@ -6,7 +6,7 @@ use crate::compress::PackReport;
 use crate::diagnostic::{listed, printable};
 use crate::edit::EditReport;
 use crate::fitting::{DressedOutfit, FitReport};
-use crate::retarget::RetargetReport;
+use crate::pipeline::MotionReport;
 
 /// What [`build`](super::build) made. As text it is a summary; every bone's match is in the data.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -50,9 +50,11 @@ pub struct LookReport {
 pub struct ClipSourceReport {
     /// The file.
     pub file: String,
-    /// Its bones and clips.
+    /// What its clips are called on the character.
+    pub names: Vec<String>,
+    /// Its bones, and how its clips came out.
     #[serde(flatten)]
-    pub retargeted: RetargetReport,
+    pub motion: MotionReport,
 }
 
 impl BuildReport {
@@ -71,9 +73,10 @@ impl fmt::Display for BuildReport {
                 writeln!(out, "  {}", outfit.rebound.summary())?;
                 outfit.steps().try_for_each(|step| writeln!(out, "    {}", printable(&step)))?;
             }
-            for ClipSourceReport { file, retargeted } in &character.clips {
-                let (bones, clips) = (retargeted.bones.len(), listed(retargeted.clips.iter().map(|clip| &clip.name)));
-                writeln!(out, "  {}", printable(&format!("{file}: {bones} bones matched, for {clips}")))?;
+            for ClipSourceReport { file, names, motion } in &character.clips {
+                let bones =
+                    motion.retargeted.as_ref().map_or(motion.translation_modes.len(), |report| report.bones.len());
+                writeln!(out, "  {}", printable(&format!("{file}: {bones} bones matched, for {}", listed(names))))?;
             }
             character.edits.to_string().lines().try_for_each(|line| writeln!(out, "  {line}"))?;
             for LookReport { name, fit } in &character.looks {

@@ -8,6 +8,7 @@ use crate::compress::PackOptions;
 use crate::edit::EditOptions;
 use crate::fitting::{FitCheckOptions, FitOptions};
 use crate::import::ImportOptions;
+use crate::motion::MotionOptions;
 use crate::retarget::RetargetOptions;
 use crate::shape::ShapeOptions;
 use crate::wardrobe::{Color, MergeOptions};
@@ -79,6 +80,7 @@ pub(crate) struct ClipJob {
     pub input: Input,
     pub edit: EditOptions,
     pub retarget: RetargetOptions,
+    pub motion: MotionOptions,
 }
 
 impl CharacterJob {

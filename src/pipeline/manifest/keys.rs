@@ -11,6 +11,7 @@ use crate::compress::PackOptions;
 use crate::edit::EditOptions;
 use crate::fitting::{FitCheckOptions, FitOptions};
 use crate::import::ImportOptions;
+use crate::motion::MotionOptions;
 use crate::retarget::RetargetOptions;
 use crate::shape::ShapeOptions;
 use crate::wardrobe::Color;
@@ -23,6 +24,7 @@ pub(super) struct Manifest {
     pub fit: Layer<FitOptions>,
     pub fit_check: Layer<FitCheckOptions>,
     pub retarget: Layer<RetargetOptions>,
+    pub motion: Layer<MotionOptions>,
     pub pack: Layer<PackOptions>,
     pub characters: BTreeMap<String, Character>,
 }
@@ -59,6 +61,8 @@ pub(super) struct Character {
     pub fit_check: Layer<FitCheckOptions>,
     #[serde(default)]
     pub retarget: Layer<RetargetOptions>,
+    #[serde(default)]
+    pub motion: Layer<MotionOptions>,
     #[serde(default)]
     pub edit: EditOptions,
     #[serde(default)]
@@ -109,6 +113,7 @@ pub(super) struct ClipEntry {
     pub import: Layer<ImportOptions>,
     pub edit: EditOptions,
     pub retarget: Layer<RetargetOptions>,
+    pub motion: Layer<MotionOptions>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]

@@ -63,6 +63,7 @@ impl Scope<'_> {
                 input: self.input(entry.file(&entry.table.file, text)?, &entry.table.import)?,
                 edit: entry.table.edit.clone(),
                 retarget,
+                motion: Layer::merge([&manifest.motion, &character.motion, &entry.table.motion]),
             })
         });
         let body = &character.body;
