@@ -57,6 +57,12 @@ impl Lanes for Fours {
         Self(Vec4::splat(number), Vec4::splat(number))
     }
 
+    /// One half serves for both, which spares a load.
+    #[inline(always)]
+    fn times(self, splat: Self) -> Self {
+        Self(self.0 * splat.0, self.1 * splat.0)
+    }
+
     #[inline(always)]
     fn load(numbers: &[f32]) -> Self {
         Self(Vec4::from_slice(numbers), Vec4::from_slice(&numbers[4..]))
@@ -95,7 +101,7 @@ impl Lanes for Fours {
     fn gather_pairs(pairs: &[Pair], places: &[u16]) -> [Self; 2] {
         // SAFETY: every place is in range.
         let pair = |lane: usize| unsafe { *pairs.get_unchecked(usize::from(places[lane])) };
-        let [low, high] = [0, 4].map(|lane| unzip([pair(lane), pair(lane + 1), pair(lane + 2), pair(lane + 3)]));
+        let (low, high) = (unzip([pair(0), pair(1), pair(2), pair(3)]), unzip([pair(4), pair(5), pair(6), pair(7)]));
         [Self(low[0], high[0]), Self(low[1], high[1])]
     }
 

@@ -57,6 +57,11 @@ trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
     const COUNT: usize;
 
     fn splat(number: f32) -> Self;
+    /// The product with what [`splat`](Self::splat) made.
+    #[inline(always)]
+    fn times(self, splat: Self) -> Self {
+        self * splat
+    }
     fn load(numbers: &[f32]) -> Self;
     fn root(self) -> Self;
     /// The bytes from `at`, which is the start or end of a group or run of this block.
@@ -167,14 +172,14 @@ fn sum_runs<L: Lanes>(
                     L::unpack(L::window(place, *at), width, first)
                 };
                 *at += width;
-                sums = [sums[0] + coefficients * before, sums[1] + coefficients * after];
+                sums = [sums[0] + coefficients.times(before), sums[1] + coefficients.times(after)];
             }
         } else {
             for (run, &[before, after]) in weights.iter().enumerate() {
                 let width = (codes >> (4 * run) & 15) as usize;
                 let coefficients = L::unpack(L::window(place, *at), width, first);
                 *at += width;
-                sums = [sums[0] + coefficients * before, sums[1] + coefficients * after];
+                sums = [sums[0] + coefficients.times(before), sums[1] + coefficients.times(after)];
             }
         }
         codes >>= 16;

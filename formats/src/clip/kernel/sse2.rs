@@ -9,54 +9,46 @@ use std::mem::transmute;
 use super::OVERREAD;
 use super::scalar::unpack_singly;
 
-/// How to get eight numbers of one width out of four lanes that hold two each.
-#[repr(C, align(128))]
-struct Recipe {
-    /// Both numbers' sign bits. With those flipped, a number is its bits less a bias.
-    signs: [u32; 4],
-    /// Each of these is for the even numbers, and then the odd.
-    masks: [[u32; 4]; 2],
-    biases: [[u32; 4]; 2],
-    /// Powers of two, which bring a number down from where it lies.
-    factors: [[f32; 4]; 2],
-    /// From numbers 0 and 4 to numbers 2 and 6, in bits.
-    shift: [u64; 2],
+/// The shifts that get eight numbers of one width out of their bytes.
+#[repr(C, align(64))]
+struct Shifts {
+    /// Number 4 starts in the middle of a byte if the width is odd.
+    to_fifth: [u64; 2],
+    /// From numbers 0 and 4 to numbers 2 and 6.
+    to_third: [u64; 2],
+    /// Brings the first of a lane's two numbers to the top, and any number down from there.
+    spare: [u64; 2],
+    /// Brings the second to the top.
+    second_spare: [u64; 2],
 }
 
-static RECIPES: [Recipe; 16] = {
-    const ZEROS: Recipe =
-        Recipe { signs: [0; 4], masks: [[0; 4]; 2], biases: [[0; 4]; 2], factors: [[0.0; 4]; 2], shift: [0; 2] };
-    let (mut recipes, mut entry) = ([ZEROS; 16], 8);
-    while entry < 8 * 15 {
-        let (width, odd, lane) = (entry / 8, entry % 8 / 4, entry % 4);
-        // Number 4 starts in the middle of a byte if the width is odd.
-        let start = odd * width + 4 * (lane % 2) * (width % 2);
-        recipes[width].masks[odd][lane] = ((1 << width) - 1) << start;
-        recipes[width].biases[odd][lane] = 1 << (start + width - 1);
-        recipes[width].signs[lane] |= 1 << (start + width - 1);
-        recipes[width].factors[odd][lane] = 1.0 / (1 << start) as f32;
-        recipes[width].shift[0] = 2 * width as u64;
-        entry += 1;
+static SHIFTS: [Shifts; 16] = {
+    let mut all = [const { Shifts { to_fifth: [0; 2], to_third: [0; 2], spare: [0; 2], second_spare: [0; 2] } }; 16];
+    let mut width = 0;
+    while width < 16 {
+        all[width as usize] = Shifts {
+            to_fifth: [4 * (width % 2), 0],
+            to_third: [2 * width, 0],
+            spare: [32 - width, 0],
+            second_spare: [32 - 2 * width, 0],
+        };
+        width += 1;
     }
-    recipes
+    all
 };
 
 #[inline(always)]
 pub(super) fn unpack(bytes: &[u8; OVERREAD], width: usize) -> [f32; 8] {
-    let Recipe { signs, masks, biases, factors, shift } = &RECIPES[width];
+    let Shifts { to_fifth, to_third, spare, second_spare } = SHIFTS[width];
     let word = |at: usize| i64::from_le_bytes(bytes[at..].as_chunks().0[0]);
     // SAFETY: the target has SSE2, and any bits are valid in its vectors and in arrays of numbers.
     unsafe {
-        let integers = transmute::<[u32; 4], __m128i>;
-        let fours = _mm_set_epi64x(word(width / 2), word(0));
-        let later = _mm_srl_epi64(fours, transmute::<[u64; 2], __m128i>(*shift));
-        let twos = _mm_shuffle_ps::<0b10_00_10_00>(_mm_castsi128_ps(fours), _mm_castsi128_ps(later));
-        let biased = _mm_xor_si128(_mm_castps_si128(twos), integers(*signs));
-        let numbers = |odd: usize| {
-            let raised = _mm_sub_epi32(_mm_and_si128(biased, integers(masks[odd])), integers(biases[odd]));
-            _mm_mul_ps(_mm_cvtepi32_ps(raised), transmute::<[f32; 4], __m128>(factors[odd]))
-        };
-        transmute([numbers(0), numbers(1)])
+        let by = transmute::<[u64; 2], __m128i>;
+        let upper = _mm_srl_epi64(_mm_cvtsi64_si128(word(width / 2)), by(to_fifth));
+        let fours = _mm_unpacklo_epi64(_mm_cvtsi64_si128(word(0)), upper);
+        let twos = low_words(fours, _mm_srl_epi64(fours, by(to_third)));
+        let numbers = |up| _mm_cvtepi32_ps(_mm_sra_epi32(_mm_sll_epi32(twos, by(up)), by(spare)));
+        transmute([numbers(spare), numbers(second_spare)])
     }
 }
 
@@ -70,13 +62,17 @@ pub(super) fn unpack_wide(bytes: &[u8; OVERREAD], width: usize) -> [f32; 8] {
     // SAFETY: the target has SSE2, and any bits are valid in its vectors and in arrays of numbers.
     unsafe {
         let (down, spare) = (_mm_cvtsi32_si128(width as i32), _mm_cvtsi32_si128(32 - width as i32));
-        let numbers = |first: __m128i, second: __m128i| {
-            let low = _mm_shuffle_ps::<0b10_00_10_00>(_mm_castsi128_ps(first), _mm_castsi128_ps(second));
-            _mm_cvtepi32_ps(_mm_sra_epi32(_mm_sll_epi32(_mm_castps_si128(low), spare), spare))
-        };
+        let numbers = |a, b| _mm_cvtepi32_ps(_mm_sra_epi32(_mm_sll_epi32(low_words(a, b), spare), spare));
         let (first, second) = (_mm_set_epi64x(word(2), word(0)), _mm_set_epi64x(word(3), word(1)));
         transmute([numbers(first, second), numbers(_mm_srl_epi64(first, down), _mm_srl_epi64(second, down))])
     }
+}
+
+/// The low 32 bits of each half of both vectors.
+#[inline(always)]
+fn low_words(first: __m128i, second: __m128i) -> __m128i {
+    // SAFETY: the target has SSE2.
+    unsafe { _mm_castps_si128(_mm_shuffle_ps::<0b10_00_10_00>(_mm_castsi128_ps(first), _mm_castsi128_ps(second))) }
 }
 
 #[inline(always)]
