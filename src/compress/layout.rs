@@ -156,8 +156,7 @@ impl<'a> Layout<'a> {
         };
         let is_fixture = |id: NodeId| nodes[id].camera.is_some() || nodes[id].light.is_some();
         let mut with_data = names(&|id| kept[id] && nodes[id].extras.is_some());
-        let has_data = |mesh: &&Mesh| mesh.extras.is_some() || mesh.primitives.iter().any(|part| part.extras.is_some());
-        with_data.extend(meshes.iter().filter(has_data).map(|mesh| mesh.name.clone()));
+        with_data.extend(meshes.iter().filter(|mesh| has_user_data(mesh)).map(|mesh| mesh.name.clone()));
         with_data.extend(clips.iter().filter(|clip| clip.extras.is_some()).map(|clip| clip.name.clone()));
         with_data.extend(extras.iter().map(|_| "the file".to_owned()));
         [
@@ -174,6 +173,10 @@ impl<'a> Layout<'a> {
         .map(|(code, loss, names)| Diagnostic::new(code, format!("{loss}: {}", listed(names))))
         .collect()
     }
+}
+
+pub(super) fn has_user_data(mesh: &Mesh) -> bool {
+    mesh.extras.is_some() || mesh.primitives.iter().any(|primitive| primitive.extras.is_some())
 }
 
 pub(super) fn joint_for(scene: &Scene, id: NodeId, number_of: impl Fn(NodeId) -> Option<usize>) -> Joint {

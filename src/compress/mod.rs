@@ -13,7 +13,7 @@ mod skin;
 use std::borrow::Cow;
 use std::num::NonZeroUsize;
 
-use layout::Layout;
+use layout::{Layout, has_user_data};
 pub use options::{ClipEvent, JointLength, PackOptions, Socket};
 use output::Output;
 pub use report::{ClipReport, FileReport, PackReport, PlotPoint, SkinReport};
@@ -80,7 +80,13 @@ pub fn pack_parts(scene: &Scene, rig: &Rig, parts: &[(NodeId, &str)], options: &
         let missing = || Error::new("nothing-to-pack", format!("the node of the part `{name}` shows no mesh"));
         Ok((placed.ok_or_else(missing)?, name))
     });
-    output.add_skins(&layout, &meshes.collect::<Result<Vec<_>>>()?)?;
+    let meshes = meshes.collect::<Result<Vec<_>>>()?;
+    for (placed, _) in meshes.iter().filter(|(it, _)| scene.nodes[it.node].extras.is_some() || has_user_data(it.mesh)) {
+        output
+            .warnings
+            .push(Diagnostic::new("unpacked-user-data", format!("user data is not packed: `{}`", placed.name)));
+    }
+    output.add_skins(&layout, &meshes)?;
     Ok(output.finish(&layout))
 }
 

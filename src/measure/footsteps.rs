@@ -12,8 +12,11 @@ const PLANTED_SPEED: f64 = 0.25;
 const SLIDE: f64 = 0.3;
 /// In leg lengths above the lowest that it gets around then. A foot lands below this, and lifts at twice as much.
 const PLANTED_HEIGHT: f64 = 0.04;
-/// In seconds either way: long enough to take in a jump, and short enough for stairs.
-const AROUND: f64 = 0.4;
+/// In seconds either way. For the first, the ground counts as level. Up to the second it may rise as the hips
+/// travel, so a foot on stairs is down, and one that hangs in the air over where the body stood is not.
+const AROUND: [f64; 2] = [0.4, 3.0];
+/// How far the ground may rise for each unit that the hips travel.
+const STEEPEST: f64 = 2.0;
 /// In seconds. A foot that is off the ground for less has only slipped.
 const SHORTEST_SWING: f64 = 0.1;
 
@@ -30,15 +33,17 @@ pub(crate) fn find(scene: &Scene, clip: &Clip, loops: bool) -> Option<Vec<(&'sta
     let leg = knee.distance(at_rest(Role::UpperLeg)?) + knee.distance(at_rest(Role::Foot)?);
 
     let (times, mut paths) = (clip.frame_times(), <[Vec<DVec3>; 4]>::default());
+    let (hips_joint, mut hips) = (*roles.get(&Role::Hips)?, Vec::new());
     for &seconds in &times {
         pose.apply(clip, seconds);
         let node_to_world = scene.node_to_world(&pose);
+        hips.push(node_to_world[hips_joint].translation.with_y(0.0) / leg);
         paths
             .iter_mut()
             .zip(points.as_flattened())
             .for_each(|(path, &it)| path.push(node_to_world[it].translation / leg));
     }
-    let paths = paths.map(|path| samples(&path, &times, clip.frame_rate, loops));
+    let paths = paths.map(|path| samples(&path, &hips, &times, clip.frame_rate, loops));
     let ground = ground_velocity(&paths);
     let mut events = Vec::new();
     for (names, foot) in NAMES.iter().zip(paths.chunks(2)) {
@@ -58,17 +63,20 @@ struct Sample {
     height: f64,
 }
 
-fn samples(path: &[DVec3], times: &[f64], frame_rate: f64, loops: bool) -> Vec<Sample> {
+fn samples(path: &[DVec3], hips: &[DVec3], times: &[f64], frame_rate: f64, loops: bool) -> Vec<Sample> {
     let steps = path.len() - 1;
     // Long enough to ignore a capture's jitter.
     let span = ((frame_rate / 30.0).round() as usize).max(1);
-    let around = ((AROUND * frame_rate) as usize).min(steps) as isize;
+    let [near, far] = AROUND.map(|seconds| ((seconds * frame_rate) as usize).min(steps) as isize);
     let sample = |step: usize| {
         let first = step.saturating_sub((span - 1) / 2);
         let last = (first + span).min(steps);
-        let frames = (-around..=around).map(|offset| step as isize + offset);
-        let frames = frames.map(|it| if loops { it.rem_euclid(steps as isize) } else { it.clamp(0, steps as isize) });
-        let lowest = frames.map(|frame| path[frame as usize].y).fold(f64::INFINITY, f64::min);
+        let floors = (-far..=far).step_by(span).map(|offset| {
+            let frame = step as isize + offset;
+            let then = if loops { frame.rem_euclid(steps as isize) } else { frame.clamp(0, steps as isize) } as usize;
+            path[then].y + if offset.abs() <= near { 0.0 } else { STEEPEST * hips[then].distance(hips[step]) }
+        });
+        let lowest = floors.fold(path[step].y, f64::min);
         Sample { velocity: (path[last] - path[first]) / (times[last] - times[first]), height: path[step].y - lowest }
     };
     (0..steps).map(sample).collect()

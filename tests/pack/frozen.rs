@@ -1,14 +1,16 @@
-//! Files of format version 1, which must play the same for ever. They hold `scenes::character`.
+//! Files of format version 1, which must play the same for ever. They hold `scenes::character`, looping, with a
+//! socket and a cape.
 //!
 //! The reader here follows the specs in `formats/`, and shares no code with the runtime.
 
 use sinew::glam::{DAffine3, DQuat, DVec3, DVec4};
-use sinew_formats::{Clip, Pose, Rig, Skin};
+use sinew_formats::{Clip, Outfit, Pose, Rig, Skin};
 
 use crate::scenes::{BOUND, character};
 
 const RIG: &[u8] = include_bytes!("version-1/rig.rig");
 const SKIN: &[u8] = include_bytes!("version-1/Body.skin");
+const CAPE: &[u8] = include_bytes!("version-1/Cape.skin");
 const CLIP: &[u8] = include_bytes!("version-1/Wave.clip");
 
 /// A place in a file, in bits.
@@ -230,4 +232,35 @@ fn a_reader_written_from_the_specs_agrees_with_the_source_and_the_runtime() {
             "at {seconds} s"
         );
     }
+}
+
+#[test]
+fn and_on_the_sockets_the_loop_the_covers_and_the_levels_of_detail() {
+    let rig = Rig::parse(RIG).unwrap();
+    let mut sock = Cursor::section(RIG, b"sock");
+    let (sockets, (), joint, translation) = (sock.count(), sock.skip_text(), sock.count(), sock.floats());
+    assert_eq!((sockets, joint, translation), (1, 3, [0.0, 0.5, 0.25]));
+    assert_eq!(rig.socket_named("grip").unwrap().socket_to_joint.translation.as_dvec3(), translation.into());
+    assert!(Cursor::section(CLIP, b"loop").1 <= 8 * CLIP.len() && Clip::parse(CLIP, &rig).unwrap().loops());
+
+    let levels = |file| {
+        let mut prim = Cursor::section(file, b"PRIM");
+        let _before = (prim.count(), prim.bits(8), prim.count(), prim.floats::<6>());
+        let mut levels = vec![prim.stream()];
+        (0..prim.count()).for_each(|_| levels.push((prim.floats::<1>(), prim.stream()).1));
+        levels.into_iter().map(|level| level.iter().map(|it| it[0] as u32).collect()).collect::<Vec<Vec<_>>>()
+    };
+    let mut covr = Cursor::section(CAPE, b"covr");
+    let _before = (covr.count(), covr.skip_text(), covr.bits(32));
+    let is_hidden: Vec<_> =
+        (0..covr.count()).flat_map(|_| [vec![false; covr.count()], vec![true; covr.count()]].concat()).collect();
+    let body = levels(SKIN).remove(0);
+    let left = body.chunks(3).enumerate().filter(|&(triangle, _)| is_hidden.get(triangle) != Some(&true));
+    let left: Vec<_> = left.flat_map(|(_, corners)| corners.to_vec()).collect();
+    assert!(left.len() == 3 * 6 && left.iter().all(|&vertex| vertex < 8), "the cape hides the top four triangles");
+
+    let mut outfit = Outfit::new(&rig);
+    [SKIN, CAPE].into_iter().for_each(|file| outfit.put_on(&Skin::parse(file, &rig).unwrap()).unwrap());
+    let shown = |part: usize, level| outfit.parts()[part].visible_indices(0, level).integers().collect::<Vec<_>>();
+    assert_eq!((shown(0, 0), vec![shown(1, 0), shown(1, 1)]), (left, levels(CAPE)));
 }

@@ -109,6 +109,22 @@ fn footsteps_alternate_and_fall_where_the_foot_stands() {
 }
 
 #[test]
+fn feet_that_hang_in_the_air_have_not_landed() {
+    let mut scene = sample_scene("walk.fbx");
+    let (hips, up) = (sinew::matching::find_roles(&scene)[&"hips".parse().unwrap()], Vec3::Y * 0.5);
+    let top = scene.lineage(hips).last().unwrap();
+    let start = scene.nodes[top].rest.translation;
+    let height = |t: f32| (4.0 * (t - 0.5)).min(4.0 * (2.5 - t)).clamp(0.0, 1.0);
+    scene.clips =
+        vec![clip("Jump", vec![track(top, Property::Translation, &frames(91), |t| (start + up * height(t)).into())])];
+    let packed = pack_with(&scene, "footsteps = ['Jump']").unwrap().value;
+    let clip = Clip::parse(file(&packed, ".clip"), &rig_of(&packed)).unwrap();
+    let left = clip.events().iter().filter(|event| event.name.starts_with("left"));
+    let found: Vec<_> = left.map(|event| (event.name, (event.seconds * 4.0).round() / 4.0)).collect();
+    assert_eq!(found, [("left-foot-up", 0.5), ("left-foot-down", 2.5)]);
+}
+
+#[test]
 fn sockets_hang_on_joints_at_their_true_size_and_leave_the_rig_the_same() {
     let mut scene = chain(3);
     scene.nodes[0].rest.scale = Vec3::splat(10.0);
