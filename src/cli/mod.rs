@@ -5,6 +5,7 @@ mod console;
 mod convert;
 mod fits;
 mod inspect;
+mod map;
 mod pack;
 mod rebind;
 mod retarget;
@@ -42,6 +43,8 @@ enum Command {
     Fits(fits::Args),
     /// Move clips to another rig
     Retarget(retarget::Args),
+    /// Write a bone map to edit, for rigs that are matched wrongly or not at all
+    Map(map::Args),
     /// Write compact .rig, .skin and .clip files for the runtime
     Pack(pack::Args),
 }
@@ -57,6 +60,7 @@ pub(crate) fn run() -> ExitCode {
         Command::Rebind(args) => rebind::run(args, &console),
         Command::Fits(args) => fits::run(args, &console),
         Command::Retarget(args) => retarget::run(args, &console),
+        Command::Map(args) => map::run(args, &console),
         Command::Pack(args) => pack::run(args, &console),
     };
     finished.unwrap_or_else(|error| console.fail(&error))

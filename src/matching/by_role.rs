@@ -5,11 +5,14 @@ use super::map::Pairing;
 use super::skeleton::Skeleton;
 use crate::model::{NodeId, Role};
 
+/// Which bone of a spine is "the chest" depends on how many there are, so these roles pair no bones by themselves.
+pub(super) fn is_in_trunk(role: Role) -> bool {
+    matches!(role, Role::Spine | Role::Chest | Role::UpperChest | Role::Neck)
+}
+
 pub(super) fn pair(pairing: &mut Pairing, from: &Humanoid, to: &Humanoid) {
     for (&role, found) in &from.found {
-        // Which bone of a spine is "the chest" depends on how many there are.
-        let is_in_chain = matches!(role, Role::Spine | Role::Chest | Role::UpperChest | Role::Neck);
-        if let Some(other) = to.found.get(&role).filter(|_| !is_in_chain) {
+        if let Some(other) = to.found.get(&role).filter(|_| !is_in_trunk(role)) {
             pairing.add(found.joint, other.joint, found.rule.max(other.rule), format!("both are `{role}`"));
         }
     }

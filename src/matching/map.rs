@@ -1,5 +1,6 @@
 //! The table of matches, finished and in the making.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
@@ -65,6 +66,8 @@ pub enum MatchRule {
     RoleFromShape,
     /// The same place in the tree.
     Hierarchy,
+    /// A bone map says so, against what would have been found.
+    BoneMap,
 }
 
 impl fmt::Display for MatchRule {
@@ -76,6 +79,7 @@ impl fmt::Display for MatchRule {
             Self::RoleFromName => "role-from-name",
             Self::RoleFromShape => "role-from-shape",
             Self::Hierarchy => "hierarchy",
+            Self::BoneMap => "bone-map",
         })
     }
 }
@@ -86,13 +90,15 @@ pub(super) struct Pairing<'a> {
     pub(super) to: &'a Skeleton<'a>,
     by_source: Vec<Option<JointMatch>>,
     is_taken: Vec<bool>,
+    /// The joints of the first rig that are to stay unmatched.
+    barred: BTreeSet<NodeId>,
     ambiguous: Vec<Ambiguity>,
 }
 
 impl<'a> Pairing<'a> {
     pub(super) fn new(from: &'a Skeleton, to: &'a Skeleton) -> Self {
         let (by_source, is_taken) = (vec![None; from.scene.nodes.len()], vec![false; to.scene.nodes.len()]);
-        Self { from, to, by_source, is_taken, ambiguous: Vec::new() }
+        Self { from, to, by_source, is_taken, barred: BTreeSet::new(), ambiguous: Vec::new() }
     }
 
     pub(super) fn target_of(&self, from: NodeId) -> Option<NodeId> {
@@ -105,10 +111,14 @@ impl<'a> Pairing<'a> {
 
     /// Records a match, unless either joint already has one.
     pub(super) fn add(&mut self, from: NodeId, to: NodeId, rule: MatchRule, reason: impl Into<String>) {
-        if self.by_source[from].is_none() && !self.is_taken[to] {
+        if self.by_source[from].is_none() && !self.is_taken[to] && !self.barred.contains(&from) {
             self.by_source[from] = Some(JointMatch { from, to, rule, reason: reason.into() });
             self.is_taken[to] = true;
         }
+    }
+
+    pub(super) fn bar(&mut self, from: NodeId) {
+        self.barred.insert(from);
     }
 
     pub(super) fn doubt(&mut self, from: NodeId, candidates: Vec<NodeId>) {
@@ -140,17 +150,18 @@ impl<'a> Pairing<'a> {
     /// Gives another layer's reason wherever it found the same match.
     pub(super) fn credit(&mut self, other: &Self) {
         for pair in other.by_source.iter().flatten() {
-            if self.target_of(pair.from) == Some(pair.to) {
+            let own = self.by_source[pair.from].as_ref();
+            if own.is_some_and(|own| own.to == pair.to && own.rule != MatchRule::BoneMap) {
                 self.by_source[pair.from] = Some(pair.clone());
             }
         }
     }
 
     pub(super) fn finish(self) -> JointMap {
-        let Self { by_source, is_taken, mut ambiguous, .. } = self;
+        let Self { by_source, is_taken, barred, mut ambiguous, .. } = self;
         ambiguous.retain_mut(|doubt| {
             doubt.candidates.retain(|&candidate| !is_taken[candidate]);
-            by_source[doubt.from].is_none() && !doubt.candidates.is_empty()
+            by_source[doubt.from].is_none() && !doubt.candidates.is_empty() && !barred.contains(&doubt.from)
         });
         ambiguous.sort_by_key(|doubt| doubt.from);
         JointMap { matches: by_source.into_iter().flatten().collect(), ambiguous }

@@ -54,7 +54,7 @@ fn bones_of<'a, T>(items: &'a [T], is_bone: &'a [bool]) -> impl Iterator<Item = 
     items.iter().zip(is_bone).filter_map(|(item, &is_bone)| is_bone.then_some(item))
 }
 
-fn without_namespace(name: &str) -> &str {
+pub(super) fn without_namespace(name: &str) -> &str {
     name.rsplit([':', '|']).next().unwrap_or(name)
 }
 

@@ -76,6 +76,24 @@ impl<'a> Skeleton<'a> {
         }
     }
 
+    /// Takes another pose as the reference.
+    pub(super) fn measure_in(&mut self, pose: Pose) {
+        (self.reference_to_world, self.reference) = (self.scene.node_to_world(&pose), pose);
+    }
+
+    /// The joints that a user may mean by a name or by `node 12`. Bones go before other nodes.
+    pub(super) fn labelled(&self, label: &str) -> Vec<NodeId> {
+        let number = label.strip_prefix("node ").and_then(|number| number.parse().ok());
+        let tests: [&dyn Fn(NodeId) -> bool; 4] = [
+            &|joint| self.name(joint) == label && self.is_bone(joint),
+            &|joint| self.name(joint) == label,
+            &|joint| Some(joint) == number,
+            &|joint| name::without_namespace(self.name(joint)) == name::without_namespace(label),
+        ];
+        let mut found = tests.into_iter().map(|fits| Vec::from_iter(self.joints.iter().copied().filter(|&j| fits(j))));
+        found.find(|joints| !joints.is_empty()).unwrap_or_default()
+    }
+
     /// The joints that the file marks as bones, or all of them if it marks none.
     pub(crate) fn bones(&self) -> impl DoubleEndedIterator<Item = NodeId> + '_ {
         self.joints.iter().copied().filter(|&joint| self.is_bone[joint])
@@ -138,6 +156,14 @@ impl<'a> Skeleton<'a> {
         let mut path: Vec<_> = self.ancestors(joint).take_while(|&above| above > ancestor).collect();
         path.reverse();
         path
+    }
+
+    /// From one joint down to another, with both, if there is such a way.
+    pub(super) fn line(&self, first: NodeId, last: NodeId) -> Option<Vec<NodeId>> {
+        if first == last {
+            return Some(vec![first]);
+        }
+        self.is_above(first, last).then(|| [vec![first], self.between(first, last), vec![last]].concat())
     }
 
     /// A joint and everything below it, parents first.

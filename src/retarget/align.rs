@@ -72,7 +72,7 @@ impl<'a> Stance<'a> {
         upper.cross(lower).try_normalize().filter(|_| is_bent && is_credible).unwrap_or(usual)
     }
 
-    fn elbow_hinge(&self, side: Side) -> DVec3 {
+    pub(super) fn elbow_hinge(&self, side: Side) -> DVec3 {
         self.hinge(self.figure.arms[side as usize], self.lean[self.chest()] * self.forward())
     }
 
@@ -130,13 +130,17 @@ pub(super) fn limbs(source: &Stance, target: &Stance, side: Side) -> Vec<Alignme
 
     let arms = [source, target].map(|stance| (stance.figure.arms[side as usize], stance.elbow_hinge(side)));
     let legs = [source, target].map(|stance| (stance.figure.legs[side as usize], stance.knee_hinge(side)));
-    for [(from, from_hinge), (to, to_hinge)] in [arms, legs] {
+    let figures = [source.figure, target.figure];
+    let shared =
+        [figures.iter().all(Figure::has_arms).then_some(arms), figures.iter().all(Figure::has_legs).then_some(legs)];
+    for [(from, from_hinge), (to, to_hinge)] in shared.into_iter().flatten() {
         let (wanted, now) = (source.limb_frames(from, from_hinge), target.limb_frames(to, to_hinge));
         aligned.extend((0..2).map(|bone| (from[bone], to[bone], wanted[bone] * now[bone].inverse())));
     }
 
     let hand = hand(source, target, side);
-    aligned.push((arms[0].0[2], arms[1].0[2], hand));
+    let [from, to] = [source, target].map(|stance| stance.body.humanoid.get(Role::Hand(side)));
+    aligned.extend(from.zip(to).map(|(from, to)| (from, to, hand)));
     for finger in Finger::ALL {
         let (from, to) = (source.finger(side, finger), target.finger(side, finger));
         // A capture's lone finger bone stands for the whole hand, and would move one finger out of line.
@@ -176,7 +180,9 @@ fn hand(source: &Stance, target: &Stance, side: Side) -> DQuat {
     let is_shared = |&finger: &Finger| [source, target].iter().all(|stance| !stance.finger(side, finger).is_empty());
     let shared: Vec<_> = Finger::ALL[1..].iter().copied().filter(is_shared).collect();
     let [wanted, now] = [source, target].map(|stance| {
-        let own = || stance.palm_frame(side, &Finger::ALL[1..]).filter(|_| stance.figure.is_posed);
+        let own = || {
+            stance.palm_frame(side, &Finger::ALL[1..]).filter(|_| stance.figure.is_posed || !stance.figure.has_arms())
+        };
         stance.palm_frame(side, &shared).or_else(own).unwrap_or_else(|| stance.relaxed_palm_frame(side))
     });
     wanted * now.inverse()

@@ -3,75 +3,99 @@
 use glam::{DQuat, DVec3};
 
 use super::RetargetOptions;
+use super::arms::{self, Arm};
 use super::body::{Body, Figure};
 use super::bulk::{self, Bulk};
 use super::contacts::{Contacts, Gait};
 use super::foot::{Foot, FootPose};
 use super::frame::Frame;
 use super::helpers::Helpers;
-use super::hull::vertices_by_node;
 use super::legs::{self, Footwork, Leg};
 use super::plan::Plan;
 use super::retargeter::Retargeter;
 use super::staging::Staging;
+use super::surface::Surface;
 use super::timeline::Timeline;
-use crate::model::Side;
+use crate::matching::chains::ChainPair;
+use crate::model::{NodeId, Side};
 
 /// What of one rig can touch the floor.
 pub(super) struct Outline {
     pub(super) feet: [Foot; 2],
     bulk: Bulk,
+    pub(super) surface: Surface,
     /// The height of the soles in the reference pose.
     pub(super) floor: f64,
 }
 
 impl Outline {
     fn of(body: &Body, figure: &Figure) -> Self {
-        let vertices = vertices_by_node(body);
-        let feet = Side::BOTH.map(|side| Foot::of(body, figure, side, &vertices));
+        let surface = Surface::of(body);
+        let feet = Side::BOTH.map(|side| Foot::of(body, figure, side, &surface.vertices));
         let sole = |foot: &Foot| body.places[foot.ankle].y - foot.depth(FootPose::rigid(DQuat::IDENTITY));
-        Self { floor: sole(&feet[0]).min(sole(&feet[1])), bulk: Bulk::of(body, figure, &vertices), feet }
+        Self {
+            floor: sole(&feet[0]).min(sole(&feet[1])),
+            bulk: Bulk::of(body, figure, &surface.vertices),
+            feet,
+            surface,
+        }
     }
 }
 
-/// Pairs are the source's, then the target's, except for the target's two `legs`.
+/// Pairs are the source's, then the target's, except for the target's left and right limbs.
 pub(super) struct Bipeds {
     pub(super) figures: [Figure; 2],
     pub(super) outlines: [Outline; 2],
     legs: [Leg; 2],
+    arms: [Arm; 2],
+    /// Whether IK may move each leg and each arm, and whether each hand has a goal.
+    solves_legs: [bool; 2],
+    solves_arms: [bool; 2],
+    joins_hands: [bool; 2],
     helpers: Helpers,
     /// Whether the source's reference pose shows where the floor is and how a flat foot lies.
     stands_at_rest: bool,
 }
 
 impl Bipeds {
-    pub(super) fn new(source: &Body, target: &Body, figures @ [from, to]: [Figure; 2], plan: &Plan) -> Self {
+    pub(super) fn new(
+        [source, target]: [&Body; 2],
+        figures @ [from, to]: [Figure; 2],
+        plan: &Plan,
+        chains: &[ChainPair],
+        options: &RetargetOptions,
+    ) -> Self {
+        let solves = |tops: [NodeId; 2], usually: bool| {
+            let setting = |top: NodeId| chains.iter().find(|chain| chain.joints[1][0] == top)?.settings.ik;
+            tops.map(|top| !options.no_ik && setting(top).unwrap_or(usually))
+        };
         let outlines = [Outline::of(source, &from), Outline::of(target, &to)];
         Self {
             figures,
             legs: Side::BOTH.map(|side| Leg::new(target, &to, side, outlines[1].feet[side as usize].clone())),
+            arms: Side::BOTH.map(|side| Arm::new(target, &to, side, &outlines[1].surface.vertices)),
+            solves_legs: solves(to.thighs(), true),
+            solves_arms: solves(to.upper_arms(), true),
+            joins_hands: solves(to.upper_arms(), options.hand_goals),
             helpers: Helpers::of(target, &to, plan),
             stands_at_rest: outlines[0].feet.iter().all(|foot| foot.is_modelled) && !from.is_posed,
             outlines,
         }
     }
 
-    pub(super) fn apply(
-        &self,
-        pair: &Retargeter,
-        motion: &[Frame],
-        timeline: &Timeline,
-        options: &RetargetOptions,
-    ) -> Vec<Frame> {
-        let [from, to] = self.figures;
-        let contacts = Contacts::find(&from, motion, timeline);
+    pub(super) fn apply(&self, pair: &Retargeter, motion: &[Frame], timeline: &Timeline) -> Vec<Frame> {
+        let ([from, to], options) = (self.figures, pair.options);
+        let contacts = Contacts::find(&from, motion, options.lock_feet, timeline);
         let mut staging = Staging::at_rest([&pair.source, &pair.target], self.figures, pair.kinship.scale);
         if !self.stands_at_rest {
             staging.ground(&from, &contacts, motion, pair.kinship.is_congruent);
         }
+        staging.stride = pair.stride();
         let pivots = [from.thighs(), to.thighs()];
-        if pair.kinship.is_congruent {
-            return pair.transfer(&pair.plan, &staging, pivots, motion);
+        if pair.kinship.is_congruent && !options.changes_steps() {
+            let mut frames = pair.transfer(&pair.plan, &staging, pivots, motion);
+            pair.reach(&staging, motion, timeline, &mut frames);
+            return frames;
         }
 
         let mut plan = pair.plan.clone();
@@ -80,19 +104,38 @@ impl Bipeds {
             if !self.stands_at_rest {
                 flat = contacts.flattening(&from, side as usize, motion).unwrap_or(flat);
                 foot = Foot::guessed(&pair.source, &from, side, flat);
-                plan.lay_foot(&pair.source, &pair.target, self.figures, side, flat);
+                if !pair.kinship.is_congruent {
+                    plan.lay_foot(&pair.source, &pair.target, self.figures, side, flat);
+                }
             }
-            self.footwork(side, (&foot, flat), &contacts.0[side as usize], &staging, motion)
+            let mut work = self.footwork(side, (&foot, flat), &contacts.0[side as usize], &staging, motion);
+            work.stance = options.stance.unwrap_or(1.0);
+            if options.lock_feet {
+                work.lock(to.leg_length, &staging, timeline);
+            }
+            work
         });
         let mut frames = pair.transfer(&plan, &staging, pivots, motion);
         if !options.no_ik {
             let rises = self.rises(motion, &frames, staging.scale, timeline);
             frames.iter_mut().zip(&rises).for_each(|(frame, &rise)| frame.shift(&pair.body_nodes, DVec3::Y * rise));
             footwork.iter_mut().for_each(|work| work.raise_if_lying(&rises, to.leg_length, timeline));
-            legs::solve(&self.legs, &footwork, &pair.body_nodes, self.outlines[1].floor, timeline, &mut frames);
+            let solved = (0..2).filter(|&side| self.solves_legs[side]).map(|side| (&self.legs[side], &footwork[side]));
+            legs::solve(&solved.collect::<Vec<_>>(), &pair.body_nodes, self.outlines[1].floor, timeline, &mut frames);
+            self.solve_arms(motion, timeline, &mut frames);
+            pair.reach(&staging, motion, timeline, &mut frames);
         }
         frames.iter_mut().for_each(|frame| self.helpers.apply(&pair.target, frame));
         frames
+    }
+
+    fn solve_arms(&self, motion: &[Frame], timeline: &Timeline, frames: &mut [Frame]) {
+        for (from, to) in motion.iter().zip(frames.iter_mut()) {
+            arms::join_hands(&self.arms, self.joins_hands, &self.figures[0], from, to);
+        }
+        for side in (0..2).filter(|&side| self.solves_arms[side]) {
+            self.arms[side].clear_floor(self.outlines[1].floor, timeline, frames);
+        }
     }
 
     /// `foot` is the source's, with the turn that lays it flat.
@@ -111,10 +154,15 @@ impl Bipeds {
             let [thigh, knee, ankle] = leg.map(|joint| frame.places[joint]);
             (thigh.distance(ankle) / (thigh.distance(knee) + knee.distance(ankle))).min(1.0)
         };
+        let stretch = |frame: &Frame, joint: NodeId| {
+            staging.stretch(frame.places[joint] - frame.midpoint(self.figures[0].thighs()))
+        };
         Footwork {
+            stretches: motion.iter().map(|frame| stretch(frame, leg[2])).collect(),
+            stance: 1.0,
             gait,
             ankles: motion.iter().map(|frame| staging.place(frame.places[leg[2]])).collect(),
-            thighs: motion.iter().map(|frame| staging.place(frame.places[leg[0]])).collect(),
+            thighs: motion.iter().map(|frame| staging.place(frame.places[leg[0]]) - stretch(frame, leg[0])).collect(),
             clearances: motion.iter().map(|frame| staging.scale * clearance(frame)).collect(),
             extensions: motion.iter().map(extension).collect(),
         }

@@ -20,13 +20,31 @@ pub(super) struct Body<'a> {
     pub(super) places: Vec<DVec3>,
     /// Per node, the rotation from its own axes to the world's in the reference pose.
     pub(super) axes: Vec<DQuat>,
+    /// Per node, what holds it as a part of the body: its parent, or the limb of a foot or hand that hangs elsewhere.
+    pub(super) holders: Vec<Option<NodeId>>,
+    /// Every node, after its parent and its holder.
+    pub(super) order: Vec<NodeId>,
 }
 
 impl<'a> Body<'a> {
     pub(super) fn new(Rig { skeleton, humanoid }: Rig<'a>, facing: DQuat) -> Self {
         let places = skeleton.reference_to_world.iter().map(|matrix| facing * matrix.translation).collect();
         let axes = skeleton.reference_to_world.iter().map(|&matrix| facing * axes_of(matrix)).collect();
-        Self { skeleton, humanoid, facing, places, axes }
+        let mut holders: Vec<_> = skeleton.scene.nodes.iter().map(|node| node.parent).collect();
+        let mut is_loose = vec![false; holders.len()];
+        let limbs = [ARM, LEG].into_iter().flat_map(|roles| Side::BOTH.map(|side| humanoid.limb(roles, side)));
+        let limbs: Vec<_> = limbs.flatten().collect();
+        for &[_, lower, end] in &limbs {
+            if !skeleton.is_above(lower, end) && limbs.iter().all(|limb| !skeleton.is_above(end, limb[1])) {
+                (holders[end], is_loose[end]) = (Some(lower), true);
+            }
+        }
+        for (id, node) in skeleton.scene.nodes.iter().enumerate() {
+            is_loose[id] |= node.parent.is_some_and(|parent| is_loose[parent]);
+        }
+        let mut order: Vec<_> = (0..holders.len()).collect();
+        order.sort_by_key(|&node| is_loose[node]);
+        Self { skeleton, humanoid, facing, places, axes, holders, order }
     }
 
     pub(super) fn parent(&self, node: NodeId) -> Option<NodeId> {
@@ -49,13 +67,13 @@ impl<'a> Body<'a> {
         self.places[a].midpoint(self.places[b])
     }
 
-    /// A node and all below it, helpers and meshes included.
+    /// A node and all that it holds, helpers and meshes included.
     pub(super) fn subtree(&self, top: NodeId) -> Vec<NodeId> {
         let mut is_inside = vec![false; self.places.len()];
-        for node in top..is_inside.len() {
-            is_inside[node] = node == top || self.parent(node).is_some_and(|parent| is_inside[parent]);
+        for &node in &self.order {
+            is_inside[node] = node == top || self.holders[node].is_some_and(|holder| is_inside[holder]);
         }
-        (top..is_inside.len()).filter(|&node| is_inside[node]).collect()
+        self.order.iter().copied().filter(|&node| is_inside[node]).collect()
     }
 
     /// The rig's frames at some times of one of its clips.
@@ -122,6 +140,10 @@ impl Figure {
 
     pub(super) fn thighs(&self) -> [NodeId; 2] {
         self.legs.map(|leg| leg[0])
+    }
+
+    pub(super) fn starts_limb(&self, joint: NodeId) -> bool {
+        self.thighs().contains(&joint) || self.upper_arms().contains(&joint)
     }
 
     pub(super) fn upper_arms(&self) -> [NodeId; 2] {

@@ -27,7 +27,12 @@ impl Bulk {
         };
         let mut hulls: Vec<_> = joints.into_iter().map(hull).filter(|(_, hull)| !hull.is_empty()).collect();
         if !hulls.is_empty() {
-            hulls.extend(figure.legs.map(|leg| (leg[1], Hull::of(vec![DVec3::ZERO]))));
+            hulls.extend(figure.legs.map(|[_, knee, ankle]| {
+                let (shin, offsets) =
+                    (body.offset(knee, ankle), vertices[knee].iter().map(|&at| at - body.places[knee]));
+                let kneecap = offsets.filter(|offset| offset.dot(shin) < 0.35 * shin.length_squared());
+                (knee, Hull::around(kneecap.chain([DVec3::ZERO]), &[-1.0, -0.4, 0.0, 0.4, 1.0]))
+            }));
         }
         Self(hulls)
     }

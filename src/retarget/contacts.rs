@@ -6,6 +6,7 @@ use glam::{DQuat, DVec3};
 
 use super::body::Figure;
 use super::frame::{Frame, angle_between};
+use super::staging::Staging;
 use super::timeline::{Timeline, ease, quantile};
 use crate::geometry::two_bone::swing;
 
@@ -19,9 +20,54 @@ pub(super) struct Gait {
     pub(super) runs: Vec<Range<usize>>,
     /// From each frame to the next, in leg lengths a second.
     pub(super) speeds: Vec<f64>,
+    /// The velocity of the ground, which runs backwards in a clip that plays in place.
+    ground: DVec3,
 }
 
 impl Gait {
+    /// One for each foot's path. `is_lenient` counts a foot that creeps as standing.
+    pub(super) fn of_all(paths: &[Vec<DVec3>], leg_length: f64, is_lenient: bool, timeline: &Timeline) -> Vec<Self> {
+        let velocities: Vec<_> = paths.iter().map(|path| timeline.velocities(path)).collect();
+        let lowest = |step: usize| (0..paths.len()).min_by(|&a, &b| paths[a][step].y.total_cmp(&paths[b][step].y));
+        let under: Vec<_> = (0..timeline.len() - 1).filter_map(|step| Some(velocities[lowest(step)?][step])).collect();
+        let median = |axis| quantile(under.iter().map(|velocity| velocity[axis]), 0.5).unwrap_or(0.0);
+        let ground = DVec3::new(median(0), 0.0, median(2));
+        let unit = leg_length * if is_lenient { 2.0 } else { 1.0 };
+        let gait = |velocities: &Vec<DVec3>| {
+            let own: Vec<_> = velocities.iter().map(|v| v.length().min(v.distance(ground)) / unit).collect();
+            // At a capture's rate a velocity spans several steps, and a slow one speaks for all of them.
+            let margin = timeline.frames_in(1.0 / 30.0) / 2;
+            let around = |step: usize| &own[step.saturating_sub(margin)..own.len().min(step + margin + 1)];
+            let speeds: Vec<_> =
+                (0..own.len()).map(|step| around(step).iter().copied().fold(f64::MAX, f64::min)).collect();
+            let ground = if ground.length() > RELEASED_SPEED * leg_length { ground } else { DVec3::ZERO };
+            Self { runs: still_runs(&speeds, timeline.frames_in(0.08)), speeds, ground }
+        };
+        velocities.iter().map(gait).collect()
+    }
+
+    /// Pins a path of the target to the ground, in the runs in which the foot `is_down`.
+    pub(super) fn lock(
+        &self,
+        path: &mut [DVec3],
+        staging: &Staging,
+        timeline: &Timeline,
+        is_down: impl Fn(usize) -> bool,
+    ) {
+        let drift = |frame: usize| staging.carry(self.ground) * timeline.times[frame];
+        let on_ground: Vec<_> = path.iter().enumerate().map(|(frame, &place)| place - drift(frame)).collect();
+        let runs: Vec<_> = self.runs.iter().filter(|run| is_down(run.start + run.len() / 2)).cloned().collect();
+        let pinned = timeline.hold_at(&on_ground, &runs, |run| match run {
+            // A loop's two ends must still meet.
+            _ if timeline.is_loop && run.start == 0 => on_ground[0],
+            _ if timeline.is_loop && run.end == timeline.len() => on_ground[run.end - 1],
+            _ => on_ground[run.clone()].iter().sum::<DVec3>() / run.len() as f64,
+        });
+        for (frame, (place, pinned)) in path.iter_mut().zip(pinned).enumerate() {
+            *place = (pinned + drift(frame)).with_y(place.y);
+        }
+    }
+
     /// 0 while the foot stands, rising to 1 as it gathers speed: how much a correction may move it unseen.
     pub(super) fn freedom(&self, frame: usize) -> f64 {
         let next_run = self.runs.get(self.runs.partition_point(|run| run.end <= frame));
@@ -36,25 +82,12 @@ impl Gait {
 }
 
 /// Left, then right.
-pub(super) struct Contacts(pub(super) [Gait; 2]);
+pub(super) struct Contacts(pub(super) Vec<Gait>);
 
 impl Contacts {
-    pub(super) fn find(figure: &Figure, frames: &[Frame], timeline: &Timeline) -> Self {
+    pub(super) fn find(figure: &Figure, frames: &[Frame], is_lenient: bool, timeline: &Timeline) -> Self {
         let paths = figure.legs.map(|leg| frames.iter().map(|frame| frame.places[leg[2]]).collect::<Vec<_>>());
-        let velocities = [0, 1].map(|foot| timeline.velocities(&paths[foot]));
-        // In a clip that plays in place, the ground runs backwards under the lower foot.
-        let lower = |step: usize| velocities[usize::from(paths[1][step].y < paths[0][step].y)][step];
-        let median = |axis| quantile((0..frames.len() - 1).map(|step| lower(step)[axis]), 0.5).unwrap_or(0.0);
-        let ground = DVec3::new(median(0), 0.0, median(2));
-        Self(velocities.each_ref().map(|velocities| {
-            let speed = |velocity: &DVec3| velocity.length().min(velocity.distance(ground)) / figure.leg_length;
-            // At a capture's rate a velocity spans several steps, and a slow one speaks for all of them.
-            let margin = timeline.frames_in(1.0 / 30.0) / 2;
-            let around = |step: usize| velocities.iter().take(step + margin + 1).skip(step.saturating_sub(margin));
-            let slowest = |step: usize| around(step).map(speed).fold(f64::INFINITY, f64::min);
-            let speeds: Vec<_> = (0..velocities.len()).map(slowest).collect();
-            Gait { runs: still_runs(&speeds, timeline.frames_in(0.08)), speeds }
-        }))
+        Self(Gait::of_all(&paths, figure.leg_length, is_lenient, timeline))
     }
 
     fn standing<'a>(&'a self, foot: usize, frames: &'a [Frame]) -> impl Iterator<Item = &'a Frame> + Clone {

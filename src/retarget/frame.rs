@@ -26,6 +26,13 @@ impl Frame {
         }
     }
 
+    /// Turns a subtree so that its first node, if it has one, gets a given turn.
+    pub(super) fn turn_to(&mut self, subtree: &[NodeId], turn: DQuat) {
+        if let Some(&top) = subtree.first() {
+            self.rotate(subtree, turn * self.turns[top].inverse());
+        }
+    }
+
     pub(super) fn midpoint(&self, [a, b]: [NodeId; 2]) -> DVec3 {
         self.places[a].midpoint(self.places[b])
     }

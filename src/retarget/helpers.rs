@@ -35,7 +35,8 @@ impl Helpers {
     pub(super) fn of(body: &Body, figure: &Figure, plan: &Plan) -> Self {
         let limbs = [figure.arms, figure.legs].concat();
         let twists = limbs.iter().flat_map(|&limb| twists_of(body, limb));
-        let in_limb = |node: NodeId| limbs.iter().any(|limb| limb[0] == node || body.skeleton.is_above(limb[0], node));
+        let in_limb =
+            |node: NodeId| limbs.iter().flatten().any(|&joint| joint == node || body.skeleton.is_above(joint, node));
         let loose = body.skeleton.bones().filter(|&node| !in_limb(node) && !body.skeleton.is_above(node, figure.hips));
         let follower =
             |node| Some(Follower { node, leader: leader_of(body, figure, node)?, subtree: body.subtree(node) });
@@ -52,7 +53,7 @@ impl Helpers {
             frame.turns[twist.node] = frame.turns[twist.bone] * DQuat::from_axis_angle(twist.axis, twist.share * roll);
         }
         for &Follower { node, leader, ref subtree } in &self.followers {
-            frame.rotate(subtree, frame.turns[leader] * frame.turns[node].inverse());
+            frame.turn_to(subtree, frame.turns[leader]);
             frame.shift(
                 subtree,
                 frame.places[leader] + frame.turns[leader] * body.offset(leader, node) - frame.places[node],

@@ -2,9 +2,6 @@
 
 use glam::{DQuat, DVec3};
 
-use super::body::Body;
-use crate::model::NodeId;
-
 /// The outermost of some points, which stand in for their convex hull.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Hull(Vec<DVec3>);
@@ -38,20 +35,4 @@ impl Hull {
         let down = turn.inverse() * DVec3::NEG_Y;
         self.0.iter().map(|point| point.dot(down)).fold(f64::NEG_INFINITY, f64::max)
     }
-}
-
-/// For each node, the vertices that it moves more than any other does, in the reference pose.
-pub(super) fn vertices_by_node(body: &Body) -> Vec<Vec<DVec3>> {
-    let (scene, skeleton) = (body.skeleton.scene, &body.skeleton);
-    let mut vertices = vec![Vec::new(); scene.nodes.len()];
-    for (node, mesh, skin) in scene.mesh_instances() {
-        let owners = mesh.primitives.iter().flat_map(|primitive| {
-            let strongest = |vertex| primitive.influences.of(vertex).first().map(|influence| influence.joint as usize);
-            let owner = move |vertex| -> Option<NodeId> { Some(skin?.joints[strongest(vertex)?]) };
-            (0..primitive.positions.len()).map(move |vertex| owner(vertex).unwrap_or(node))
-        });
-        let posed = scene.posed_vertices(node, &skeleton.reference, &skeleton.reference_to_world);
-        owners.zip(posed).for_each(|(owner, position)| vertices[owner].push(body.facing * position));
-    }
-    vertices
 }

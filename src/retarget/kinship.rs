@@ -7,13 +7,15 @@ use super::frame::yaw_between;
 use crate::diagnostic::{Error, Result, listed};
 use crate::matching::skeleton::Skeleton;
 use crate::matching::vocabulary::Part;
-use crate::matching::{JointMap, Rig};
+use crate::matching::{Correspondence, JointMap, Rig};
 use crate::model::{NodeId, Role};
 
 /// How two rigs relate. Pairs are the source's, then the target's.
 pub(super) struct Kinship {
-    /// `None` for creatures.
+    /// For two whole humanoids.
     pub(super) figures: Option<[Figure; 2]>,
+    /// For two humanoids of which at least one has no arms or no legs.
+    pub(super) partial: Option<[Figure; 2]>,
     /// The joints that carry the body.
     pub(super) hips: [NodeId; 2],
     /// Turns the source to face as the target does.
@@ -25,12 +27,13 @@ pub(super) struct Kinship {
 }
 
 impl Kinship {
-    pub(super) fn between(source: &Rig, target: &Rig, map: &JointMap) -> Result<Self> {
+    pub(super) fn between(Correspondence { source, target, map, are_kin, .. }: &Correspondence) -> Result<Self> {
         let kinship = match (Figure::of(source), Figure::of(target)) {
             (Some(from), Some(to)) => Some(Self::of_humanoids(source, target, map, [from, to])),
-            // Without roles on both sides, nothing would align a T-pose with an A-pose.
-            (Some(_), None) | (None, Some(_)) => None,
-            (None, None) => Self::of_creatures(&source.skeleton, &target.skeleton, map),
+            (from, to) => match (from.or_else(|| Figure::partial(source)), to.or_else(|| Figure::partial(target))) {
+                (Some(from), Some(to)) => Some(Self::of_partial(&source.skeleton, &target.skeleton, [from, to])),
+                _ => are_kin.then(|| Self::of_creatures(&source.skeleton, &target.skeleton, map)).flatten(),
+            },
         };
         let kinship = kinship.ok_or_else(|| mismatch(source, target, map))?;
         if !(kinship.scale.is_finite() && kinship.scale > 0.0) {
@@ -61,24 +64,27 @@ impl Kinship {
         let mut body = b.bones().filter(|&bone| b.is_above(to.hips, bone) && !is_spare(bone));
         Self {
             figures: Some([from, to]),
+            partial: None,
             hips: [from.hips, to.hips],
             facing: yaw_between(from.left, to.left),
             scale,
-            is_congruent: body.all(is_same_bone),
+            is_congruent: body.all(is_same_bone) && to.legs.iter().all(|leg| b.is_above(leg[1], leg[2])),
         }
     }
 
-    /// Creatures are of one family if most bones of each have a counterpart.
+    fn of_partial(source: &Skeleton, target: &Skeleton, [from, to]: [Figure; 2]) -> Self {
+        Self {
+            figures: None,
+            partial: Some([from, to]),
+            hips: [from.hips, to.hips],
+            facing: yaw_between(from.left, to.left),
+            scale: target.distance(to.hips, to.head) / source.distance(from.hips, from.head),
+            is_congruent: false,
+        }
+    }
+
     fn of_creatures(source: &Skeleton, target: &Skeleton, map: &JointMap) -> Option<Self> {
         let pairs: Vec<_> = map.matches.iter().map(|pair| (pair.from, pair.to)).collect();
-        let covers = |skeleton: &Skeleton, end: fn(&(NodeId, NodeId)) -> NodeId| {
-            let counts = |bone: NodeId| skeleton.is_bone(bone) && skeleton.names[bone].part != Some(Part::Tip);
-            let matched = pairs.iter().map(end).filter(|&bone| counts(bone)).count();
-            matched > 0 && matched as f64 >= 0.75 * skeleton.bones().filter(|&bone| counts(bone)).count() as f64
-        };
-        if !covers(source, |pair| pair.0) || !covers(target, |pair| pair.1) {
-            return None;
-        }
         let is_body = |joint: NodeId| source.is_bone(joint) && source.names[joint].part != Some(Part::Root);
         let &(from_hips, to_hips) = pairs.iter().find(|pair| is_body(pair.0)).or(pairs.first())?;
         let offsets = pairs.iter().map(|&(from, to)| {
@@ -88,6 +94,7 @@ impl Kinship {
             offsets.clone().fold((0.0, 0.0), |(s, c), (a, b)| (s + a.cross(b).y, c + a.with_y(0.0).dot(b)));
         Some(Self {
             figures: None,
+            partial: None,
             hips: [from_hips, to_hips],
             facing: DQuat::from_rotation_y(snap_to_quarter(f64::atan2(sine, cosine), 20.0)),
             scale: creature_scale(&offsets.collect::<Vec<_>>()),
@@ -131,8 +138,16 @@ fn mismatch(source: &Rig, target: &Rig, map: &JointMap) -> Error {
         describe("target", target),
         listed(unmatched),
     );
-    Error::new("rigs-do-not-match", message).help(
-        "both must be whole humanoids, or creatures that share most bone names or have the same tree; \
-         give the missing bones usual names, such as `LeftUpperArm`",
-    )
+    let [from, to] = [(source, "SOURCE"), (target, "TARGET")].map(|(rig, unknown)| {
+        rig.skeleton.scene.sources.first().map_or(unknown.to_owned(), |path| shell_word(&path.to_string_lossy()))
+    });
+    Error::new("rigs-do-not-match", message).help(format!(
+        "run `sinew map {from} {to} -o map.toml`, name the missing bones or chains in that file, \
+         and pass it with `--map map.toml`"
+    ))
+}
+
+fn shell_word(text: &str) -> String {
+    let is_plain = text.chars().all(|letter| letter.is_alphanumeric() || "_-./:".contains(letter));
+    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

@@ -1,14 +1,15 @@
 //! The IK phase: each foot does what the source's does, scaled to the legs and kept on the floor.
 
-use glam::{DQuat, DVec3};
+use glam::DVec3;
 
 use super::align::Stance;
 use super::body::{Body, Figure};
 use super::contacts::Gait;
 use super::foot::{Foot, FootPose};
 use super::frame::Frame;
+use super::limb::Limb;
+use super::staging::Staging;
 use super::timeline::{Timeline, ease, quantile};
-use crate::geometry::two_bone;
 use crate::model::{NodeId, Side};
 
 /// In leg lengths. A planted foot that is lower than this is meant to be on the floor.
@@ -22,14 +23,11 @@ const SPARE_REACH: f64 = 0.6;
 
 /// One leg of the target.
 pub(super) struct Leg {
-    joints: [NodeId; 3],
-    /// What moves with the thigh, the shin and the foot.
-    subtrees: [Vec<NodeId>; 3],
+    limb: Limb,
     toe_subtree: Vec<NodeId>,
     foot: Foot,
-    length: f64,
-    /// Where the knee points in the reference pose.
-    kneecap: DVec3,
+    /// The other leg's first joint.
+    other_thigh: NodeId,
 }
 
 /// What one foot of the source does, in the target's size and place. Lists are per frame.
@@ -41,6 +39,10 @@ pub(super) struct Footwork<'a> {
     pub(super) clearances: Vec<f64>,
     /// The distance from thigh to ankle, as a fraction of the leg's length.
     pub(super) extensions: Vec<f64>,
+    /// What a changed stride has added to the way from the hips to the ankle.
+    pub(super) stretches: Vec<DVec3>,
+    /// The factor for the ankle's sideways distance from the hips.
+    pub(super) stance: f64,
 }
 
 /// Where one foot has to be in one frame.
@@ -55,6 +57,11 @@ struct Goal {
 }
 
 impl Footwork<'_> {
+    /// Removes the source's own slide.
+    pub(super) fn lock(&mut self, leg_length: f64, staging: &Staging, timeline: &Timeline) {
+        self.gait.lock(&mut self.ankles, staging, timeline, |frame| self.clearances[frame] < AIRBORNE * leg_length);
+    }
+
     /// Takes a leg that lies on the floor up with a body that has to rise. One that stands stays behind.
     pub(super) fn raise_if_lying(&mut self, rises: &[f64], leg_length: f64, timeline: &Timeline) {
         let lying = |frame: usize| ease(1.0 - (self.thighs[frame].y - self.ankles[frame].y) / (0.3 * leg_length));
@@ -69,14 +76,11 @@ impl Footwork<'_> {
 
 impl Leg {
     pub(super) fn new(body: &Body, figure: &Figure, side: Side, foot: Foot) -> Self {
-        let joints @ [thigh, knee, ankle] = figure.legs[side as usize];
         Self {
-            joints,
-            subtrees: joints.map(|joint| body.subtree(joint)),
+            limb: Limb::new(body, figure.legs[side as usize], Stance::of(body, *figure).knee_hinge(side)),
             toe_subtree: foot.toes.map_or(Vec::new(), |toes| body.subtree(toes)),
             foot,
-            length: body.offset(thigh, knee).length() + body.offset(knee, ankle).length(),
-            kneecap: body.offset(thigh, knee).cross(Stance::of(body, *figure).knee_hinge(side)).normalize_or_zero(),
+            other_thigh: figure.thighs()[side.opposite() as usize],
         }
     }
 
@@ -95,8 +99,8 @@ impl Leg {
             Goal {
                 ankle,
                 pose,
-                reach: self.length * (extension + SPARE_REACH * (1.0 - extension)),
-                is_grounded: work.clearances[frame] < TOUCHING * self.length,
+                reach: self.limb.length * (extension + SPARE_REACH * (1.0 - extension)),
+                is_grounded: work.clearances[frame] < TOUCHING * self.limb.length,
                 is_held: freedom == 0.0,
             }
         });
@@ -106,14 +110,22 @@ impl Leg {
     /// From where the source's ankle lands to where the target's belongs. Near the floor that is the wider or
     /// narrower stance of its hips. In the air the leg's own shape matters more than the foot's place.
     fn offsets(&self, work: &Footwork, frames: &[Frame], timeline: &Timeline) -> Vec<DVec3> {
+        let [thigh, _, ankle] = self.limb.joints;
+        let outwards = |at: usize| (frames[at].places[thigh] - frames[at].places[self.other_thigh]).with_y(0.0);
+        let stance = |at: usize| (frames[at].places[thigh] - work.thighs[at]).with_y(0.0);
+        // A longer stride must not widen the stance too.
+        let widening = (0..frames.len()).map(|at| {
+            let stretched = work.ankles[at] + stance(at) - frames[at].midpoint([thigh, self.other_thigh]);
+            ((stretched - work.stretches[at]) * work.stance - stretched).dot(outwards(at).normalize_or_zero())
+        });
+        let widening = widening.sum::<f64>() / frames.len() as f64;
         let offsets = frames.iter().enumerate().map(|(at, frame)| {
-            let stance = (frame.places[self.joints[0]] - work.thighs[at]).with_y(0.0);
-            let unsolved = frame.places[self.joints[2]] - work.ankles[at];
-            stance.lerp(unsolved, ease(work.clearances[at] / (AIRBORNE * self.length)))
+            let unsolved = frame.places[ankle] + work.stretches[at] - work.ankles[at];
+            let airborne = ease(work.clearances[at] / (AIRBORNE * self.limb.length));
+            stance(at).lerp(unsolved, airborne) + outwards(at).normalize_or_zero() * widening
         });
         // The offset turns with the pelvis, which would drag a standing foot along.
-        let offsets = timeline.trail(&offsets.collect::<Vec<_>>(), &work.gait.speeds, 0.1);
-        timeline.hold(&offsets, &work.gait.runs, |run| run.iter().sum::<DVec3>() / run.len() as f64)
+        timeline.steady(&offsets.collect::<Vec<_>>(), work.gait)
     }
 
     /// How far to raise or lower the ankle so that a standing sole meets the floor: one constant per contact,
@@ -129,7 +141,7 @@ impl Leg {
         let mut needs = vec![0.0; poses.len()];
         for run in &work.gait.runs {
             let height = quantile(work.clearances[run.clone()].iter().copied(), 0.5).unwrap_or(0.0);
-            let wanted = height * ease(height / (TOUCHING * self.length) - 1.0);
+            let wanted = height * ease(height / (TOUCHING * self.limb.length) - 1.0);
             let need = run.clone().map(|frame| {
                 let room = ankles[frame].y - floor - wanted;
                 self.foot.depth(self.foot.fitted(poses[frame], room)) - room
@@ -137,52 +149,43 @@ impl Leg {
             let need: Vec<_> = need.collect();
             let [usual, most] = [0.5, 0.9].map(|share| quantile(need.iter().copied(), share).unwrap_or(0.0));
             // A heel that rises for most of a contact must not be lowered so far that it sinks for the rest.
-            needs[run.clone()].fill(usual.max(most.min(0.0) - 0.01 * self.length));
+            needs[run.clone()].fill(usual.max(most.min(0.0) - 0.01 * self.limb.length));
         }
         timeline.hold(&needs, &work.gait.runs, |run| run[0])
     }
 
     /// How far the hips must come down for this leg to reach.
     fn shortfall(&self, goal: &Goal, frame: &Frame) -> f64 {
-        let span = frame.places[self.joints[0]] - goal.ankle;
+        let span = frame.places[self.limb.joints[0]] - goal.ankle;
         let highest = (goal.reach.powi(2) - span.with_y(0.0).length_squared()).max(0.0).sqrt();
         let bears_weight = (goal.is_held || goal.is_grounded) && span.y > 0.0;
         // The flatter a leg lies, the less a drop helps it.
-        let steepness = ease(span.y / (0.5 * self.length));
-        if bears_weight { steepness * (span.y - highest).clamp(0.0, MOST_HIP_DROP * self.length) } else { 0.0 }
+        let steepness = ease(span.y / (0.5 * self.limb.length));
+        if bears_weight { steepness * (span.y - highest).clamp(0.0, MOST_HIP_DROP * self.limb.length) } else { 0.0 }
     }
 
     fn solve(&self, goal: &Goal, frame: &mut Frame) {
-        let points = self.joints.map(|joint| frame.places[joint]);
-        let reach = if goal.is_held { self.length } else { goal.reach };
-        let ankle = points[0] + (goal.ankle - points[0]).clamp_length_max(reach);
-        let turns = two_bone::reach(points, ankle, frame.turns[self.joints[0]] * self.kneecap);
-        frame.rotate(&self.subtrees[0], turns.upper);
-        frame.rotate(&self.subtrees[1], turns.lower);
-        let mut turn_to = |subtree: &[NodeId], turn: DQuat| {
-            if let Some(&top) = subtree.first() {
-                frame.rotate(subtree, turn * frame.turns[top].inverse());
-            }
-        };
-        turn_to(&self.subtrees[2], goal.pose.foot);
-        turn_to(&self.toe_subtree, goal.pose.toes);
+        let thigh = frame.places[self.limb.joints[0]];
+        let reach = if goal.is_held { self.limb.length } else { goal.reach };
+        self.limb.reach(frame, thigh + (goal.ankle - thigh).clamp_length_max(reach));
+        frame.turn_to(&self.limb.subtrees[2], goal.pose.foot);
+        frame.turn_to(&self.toe_subtree, goal.pose.toes);
     }
 }
 
 /// Bends the legs to their goals, lowering the hips where they would not reach. `body` is all that hangs on the hips.
 pub(super) fn solve(
-    legs: &[Leg; 2],
-    footwork: &[Footwork; 2],
+    legs: &[(&Leg, &Footwork)],
     body: &[NodeId],
     floor: f64,
     timeline: &Timeline,
     frames: &mut [Frame],
 ) {
-    let goals = [0, 1].map(|side| legs[side].goals(&footwork[side], frames, floor, timeline));
-    let shortfall = |(at, frame)| legs[0].shortfall(&goals[0][at], frame).max(legs[1].shortfall(&goals[1][at], frame));
+    let goals: Vec<_> = legs.iter().map(|(leg, work)| (leg, leg.goals(work, frames, floor, timeline))).collect();
+    let shortfall = |(at, frame)| goals.iter().map(|(leg, goals)| leg.shortfall(&goals[at], frame)).fold(0.0, f64::max);
     let shortfalls: Vec<_> = frames.iter().enumerate().map(|pair: (usize, &Frame)| shortfall(pair)).collect();
     for (at, (frame, drop)) in frames.iter_mut().zip(timeline.envelope(&shortfalls, 0.1)).enumerate() {
         frame.shift(body, DVec3::NEG_Y * drop);
-        legs.iter().zip(&goals).for_each(|(leg, goals)| leg.solve(&goals[at], frame));
+        goals.iter().for_each(|(leg, goals)| leg.solve(&goals[at], frame));
     }
 }

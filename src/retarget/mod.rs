@@ -1,11 +1,12 @@
 //! Moves clips from one rig to another.
 //!
 //! A pair of rigs is studied once, which gives a plan: what drives each of the target's nodes. A clip
-//! then goes through the phases frame by frame: rotations, root and hips, legs, and last the twist
+//! then goes through the phases frame by frame: rotations, root and hips, IK, and last the twist
 //! and IK helper bones. All of that works on turns away from each rig's reference pose, about the
 //! world's axes, so bone axes play no part until the result is baked into tracks.
 
 mod align;
+mod arms;
 mod bake;
 mod bipeds;
 mod body;
@@ -17,30 +18,28 @@ mod helpers;
 mod hull;
 mod kinship;
 mod legs;
+mod limb;
 mod morphs;
+mod options;
+mod partial;
 mod plan;
+mod quality;
+mod reaching;
 mod report;
 mod retargeter;
 mod staging;
+mod surface;
 mod timeline;
+mod tuning;
 
+pub use options::RetargetOptions;
+pub use quality::{ClipQuality, QualityFlag};
 use rayon::prelude::*;
-pub use report::{ClipQuality, MatchedBone, RetargetReport};
+pub use report::{MatchedBone, RetargetReport};
 use retargeter::Retargeter;
-use serde::Deserialize;
 
 use crate::diagnostic::{Result, Warned};
 use crate::model::{Clip, Scene};
-
-/// How to move clips to another rig.
-#[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-#[non_exhaustive]
-pub struct RetargetOptions {
-    /// Keep the legs' rotations as transferred, instead of solving them to hold the feet on the floor
-    #[arg(long)]
-    pub no_ik: bool,
-}
 
 /// What [`retarget`] makes.
 #[derive(Clone, Debug)]
@@ -54,10 +53,10 @@ pub struct Retargeted {
 
 /// Makes every clip of `source` play on the rig of `target`.
 ///
-/// Fails unless both are whole humanoids, or creatures with much the same skeleton.
+/// Fails unless both are humanoids, or creatures with much the same skeleton or the same legs and wings.
 pub fn retarget(source: &Scene, target: &Scene, options: &RetargetOptions) -> Result<Warned<Retargeted>> {
-    let retargeter = Retargeter::new(source, target)?;
-    let results: Vec<_> = source.clips.par_iter().map(|clip| retargeter.apply(clip, options)).collect();
+    let retargeter = Retargeter::new(source, target, options)?;
+    let results: Vec<_> = source.clips.par_iter().map(|clip| retargeter.apply(clip)).collect();
     let mut warnings = report::doubts(&retargeter);
     let mut report = RetargetReport::of(&retargeter);
     let mut clips = Vec::new();

@@ -36,6 +36,8 @@ pub(super) struct Drive {
     carrier: Option<NodeId>,
     /// The joint of the source whose animated translation it repeats.
     pub(super) slides_like: Option<NodeId>,
+    /// Whether it repeats that at the source's size.
+    pub(super) slides_unscaled: bool,
 }
 
 /// A [`Drive`] per node of the target.
@@ -50,7 +52,7 @@ impl Plan {
         let has_same_axes = kinship.is_congruent && has_same_axes(source, target, map, kinship);
         // Only the nodes that have no role, and lie between none, are free to follow their namesakes.
         let mut is_structural = vec![false; plan.drives.len()];
-        if let Some(figures) = kinship.figures.filter(|_| !has_same_axes) {
+        if let Some(figures) = kinship.figures.or(kinship.partial).filter(|_| !has_same_axes) {
             plan.drive_humanoid(source, target, figures, kinship.is_congruent);
             target.humanoid.roles().for_each(|(_, joint)| is_structural[joint] = true);
             target.skeleton.scene.mark_ancestors(&mut is_structural);
@@ -61,7 +63,7 @@ impl Plan {
             let is_free = !is_structural[to] || kinship.is_congruent || is_on_face_or_ground(target, to);
             if is_free && matches!(plan.drives[to].turn, Turn::Rest) {
                 let own_axes = source.axes[from] * target.axes[to].inverse();
-                let alignment = if has_same_axes { own_axes } else { plan.alignment_above(target, to) };
+                let alignment = if has_same_axes { own_axes } else { plan.alignment_at(target, to) };
                 plan.drives[to].turn = Turn::Copy(Lead { joint: from, alignment });
             }
             plan.drives[to].slides_like = is_free.then_some(from);
@@ -69,8 +71,9 @@ impl Plan {
         plan
     }
 
-    fn alignment_above(&self, target: &Body, node: NodeId) -> DQuat {
-        let alignment = target.skeleton.ancestors(node).find_map(|above| match self.drives[above].turn {
+    /// A node's own alignment, or else that of the nearest ancestor that has one.
+    pub(super) fn alignment_at(&self, target: &Body, node: NodeId) -> DQuat {
+        let alignment = target.skeleton.scene.lineage(node).find_map(|above| match self.drives[above].turn {
             Turn::Rest => None,
             Turn::Copy(lead) | Turn::Blend(lead, ..) => Some(lead.alignment),
         });
@@ -99,7 +102,12 @@ impl Plan {
             for (joint, led, alignment) in align::limbs(&from, &to, side) {
                 self.drives[led].turn = Turn::Copy(Lead { joint, alignment });
             }
-            self.lay_foot(source, target, figures, side, DQuat::IDENTITY);
+            let alignment = align::foot(&from, &to, side, DQuat::IDENTITY);
+            for role in [Role::Foot(side), Role::Toes(side)] {
+                if let (Some(joint), Some(led)) = (source.humanoid.get(role), target.humanoid.get(role)) {
+                    self.drives[led].turn = Turn::Copy(Lead { joint, alignment });
+                }
+            }
         }
         if !is_congruent {
             self.carry_limbs(target, figures[1].hips, to.chest());
@@ -117,14 +125,24 @@ impl Plan {
                 self.drives[joint].carrier = hangs_on_trunk.then_some(carrier);
             }
         }
+        for (node, &holder) in
+            target.holders.iter().enumerate().filter(|&(node, &holder)| holder != target.parent(node))
+        {
+            self.drives[node].carrier = holder;
+        }
     }
 
-    /// Drives a foot and its toes, given the turn that lays the source's reference foot flat.
+    /// Aligns a foot and its toes anew, given the turn that lays the source's reference foot flat.
     pub(super) fn lay_foot(&mut self, source: &Body, target: &Body, figures: [Figure; 2], side: Side, flat: DQuat) {
-        let alignment = align::foot(&Stance::of(source, figures[0]), &Stance::of(target, figures[1]), side, flat);
-        for role in [Role::Foot(side), Role::Toes(side)] {
-            if let (Some(joint), Some(led)) = (source.humanoid.get(role), target.humanoid.get(role)) {
-                self.drives[led].turn = Turn::Copy(Lead { joint, alignment });
+        let (from, to) = (Stance::of(source, figures[0]), Stance::of(target, figures[1]));
+        let change = align::foot(&from, &to, side, flat) * align::foot(&from, &to, side, DQuat::IDENTITY).inverse();
+        for led in [Role::Foot(side), Role::Toes(side)].into_iter().filter_map(|role| target.humanoid.get(role)) {
+            match &mut self.drives[led].turn {
+                Turn::Rest => {}
+                Turn::Copy(lead) => lead.alignment = change * lead.alignment,
+                Turn::Blend(first, second, _) => {
+                    (first.alignment, second.alignment) = (change * first.alignment, change * second.alignment);
+                }
             }
         }
     }
@@ -132,18 +150,18 @@ impl Plan {
     /// The target posed like one frame of the source, with its hips still wherever their parent leaves them.
     pub(super) fn transfer(&self, source: &Body, target: &Body, scale: f64, from: &Frame) -> Frame {
         let count = self.drives.len();
-        let mut to = Frame { turns: Vec::with_capacity(count), places: Vec::with_capacity(count) };
+        let mut to = Frame { turns: vec![DQuat::IDENTITY; count], places: vec![DVec3::ZERO; count] };
         let follow = |lead: Lead| from.turns[lead.joint] * lead.alignment;
-        for (node, drive) in self.drives.iter().enumerate() {
-            let parent = target.parent(node);
-            to.turns.push(match drive.turn {
-                Turn::Rest => parent.map_or(DQuat::IDENTITY, |parent| to.turns[parent]),
-                Turn::Copy(lead) => follow(lead),
+        for &node in &target.order {
+            let (drive, parent) = (&self.drives[node], target.parent(node));
+            to.turns[node] = match drive.turn {
+                Turn::Rest => target.holders[node].map_or(DQuat::IDENTITY, |holder| to.turns[holder]),
+                Turn::Copy(lead) | Turn::Blend(lead, _, 0.0) => follow(lead),
                 Turn::Blend(first, second, fraction) => follow(first).slerp(follow(second), fraction),
-            });
-            let slide =
-                drive.slides_like.map_or(DVec3::ZERO, |joint| scale * slide_of(source, from, joint, parent.is_none()));
-            to.places.push(slide + held_place(target, &to, node, drive.carrier.or(parent)));
+            };
+            let slide = drive.slides_like.map_or(DVec3::ZERO, |joint| slide_of(source, from, joint, parent.is_none()));
+            let slide = if drive.slides_unscaled { slide } else { scale * slide };
+            to.places[node] = slide + held_place(target, &to, node, drive.carrier.or(parent));
         }
         to
     }
@@ -180,14 +198,14 @@ fn has_same_axes(source: &Body, target: &Body, map: &JointMap, kinship: &Kinship
 /// How far along a chain each joint is, from 0 to 1.
 ///
 /// Distance and count weigh equally, so that bones that start at one point still share the bend.
-fn reach_along(body: &Body, chain: &[NodeId]) -> Vec<f64> {
+pub(super) fn reach_along(body: &Body, chain: &[NodeId]) -> Vec<f64> {
     let starts = body.skeleton.fractions(chain);
     let last = (chain.len() - 1).max(1) as f64;
     starts.iter().enumerate().map(|(link, start)| (start + link as f64 / last) / 2.0).collect()
 }
 
 /// For each joint of the led chain, a joint of the leading one and the fraction of the way to its next.
-fn blend_chain(leading: &[f64], led: &[f64]) -> Vec<(usize, f64)> {
+pub(super) fn blend_chain(leading: &[f64], led: &[f64]) -> Vec<(usize, f64)> {
     if leading.len() == led.len() {
         return (0..led.len()).map(|link| (link, 0.0)).collect();
     }

@@ -3,22 +3,15 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use glam::DVec3;
 use serde::Serialize;
 
-use super::bipeds::Bipeds;
-
 use super::body::Body;
-use super::frame::{Frame, angle_between};
-use super::plan::Turn;
+use super::frame::angle_between;
+use super::quality::ClipQuality;
 use super::retargeter::Retargeter;
-use super::timeline::Timeline;
 use crate::diagnostic::{Diagnostic, listed, printable};
 use crate::matching::{JointMap, MatchRule};
 use crate::model::{Clip, NodeId, Property, Track};
-
-/// Slide is measured while the source's ankle is slower than this, in leg lengths a second.
-const STILL_SPEED: f64 = 0.15;
 
 /// What [`retarget`](super::retarget) did.
 #[derive(Clone, Debug, Serialize)]
@@ -48,25 +41,12 @@ pub struct MatchedBone {
     pub reason: String,
 }
 
-/// Measurements of one retargeted clip. Creatures have only a name and a duration.
-#[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct ClipQuality {
-    /// The clip's name.
-    pub name: String,
-    /// In seconds.
-    pub duration: f64,
-    /// The mean angle between the two rigs' upper arms and forearms, in degrees.
-    pub arm_error: Option<f64>,
-    /// The same for thighs and shins.
-    pub leg_error: Option<f64>,
-    /// How much faster than the source's a planted ankle moves, in leg lengths a second. `None` if no foot plants.
-    pub added_slide: Option<f64>,
-    /// How far a foot gets below the floor at worst, in metres.
-    pub floor_penetration: Option<f64>,
-}
-
 impl RetargetReport {
+    /// Whether every clip keeps every limit that the options set.
+    pub fn passed(&self) -> bool {
+        self.clips.iter().all(ClipQuality::passed)
+    }
+
     pub(super) fn of(Retargeter { source, target, map, kinship, .. }: &Retargeter) -> Self {
         let bones = map.matches.iter().map(|pair| MatchedBone {
             source: source.skeleton.label(pair.from),
@@ -74,7 +54,12 @@ impl RetargetReport {
             rule: pair.rule,
             reason: pair.reason.clone(),
         });
-        Self { humanoid: kinship.figures.is_some(), scale: kinship.scale, bones: bones.collect(), clips: Vec::new() }
+        Self {
+            humanoid: kinship.figures.or(kinship.partial).is_some(),
+            scale: kinship.scale,
+            bones: bones.collect(),
+            clips: Vec::new(),
+        }
     }
 }
 
@@ -92,53 +77,6 @@ impl fmt::Display for RetargetReport {
     }
 }
 
-impl fmt::Display for ClipQuality {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "clip `{}`: {:.2} s", printable(&self.name), self.duration)?;
-        if let (Some(arms), Some(legs), Some(depth)) = (self.arm_error, self.leg_error, self.floor_penetration) {
-            write!(out, ", arms {arms:.1}° and legs {legs:.1}° off, feet at most {:.1} mm in the floor", depth * 1e3)?;
-        }
-        self.added_slide.map_or(Ok(()), |slide| write!(out, ", {:.3} leg lengths/s of added slide", slide.max(0.0)))
-    }
-}
-
-impl ClipQuality {
-    pub(super) fn new(clip: &Clip) -> Self {
-        Self { name: clip.name.clone(), duration: clip.duration, ..Self::default() }
-    }
-
-    /// `frames` are the source's, then the target's.
-    pub(super) fn measure(&mut self, bipeds: &Bipeds, frames: [&[Frame]; 2], timeline: &Timeline) {
-        let (figures, feet, floor) = (bipeds.figures, bipeds.outlines[1].feet.each_ref(), bipeds.outlines[1].floor);
-        let error = |[from, to]: [[[NodeId; 3]; 2]; 2]| {
-            let bone =
-                |frame: &Frame, limb: [NodeId; 3], link: usize| frame.places[limb[link + 1]] - frame.places[limb[link]];
-            mean(frames[0].iter().zip(frames[1]).flat_map(|(a, b)| {
-                [(0, 0), (0, 1), (1, 0), (1, 1)]
-                    .map(|(side, link)| angle_between(bone(a, from[side], link), bone(b, to[side], link)).to_degrees())
-            }))
-        };
-        self.arm_error = error(figures.map(|figure| figure.arms));
-        self.leg_error = error(figures.map(|figure| figure.legs));
-
-        let speeds = |rig: usize, side: usize| {
-            let path: Vec<DVec3> = frames[rig].iter().map(|frame| frame.places[figures[rig].legs[side][2]]).collect();
-            timeline.velocities(&path).into_iter().map(move |velocity| velocity.length() / figures[rig].leg_length)
-        };
-        let steps = (0..2).flat_map(|side| speeds(0, side).zip(speeds(1, side)));
-        self.added_slide = mean(steps.filter(|&(from, _)| from < STILL_SPEED).map(|(from, to)| to - from));
-
-        let sunk =
-            |frame: &Frame| feet.map(|foot| floor + foot.depth(foot.pose_in(frame)) - frame.places[foot.ankle].y);
-        self.floor_penetration = Some(frames[1].iter().flat_map(sunk).fold(0.0, f64::max));
-    }
-}
-
-fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let (sum, count) = values.fold((0.0, 0), |(sum, count), value| (sum + value, count + 1));
-    (count > 0).then(|| sum / f64::from(count))
-}
-
 /// Warnings for what had to be guessed about the rigs, or could not be.
 pub(super) fn doubts(Retargeter { source, target, map, kinship, .. }: &Retargeter) -> Vec<Diagnostic> {
     let doubts = map.ambiguous.iter().filter(|doubt| source.skeleton.is_bone(doubt.from)).map(|doubt| {
@@ -148,15 +86,22 @@ pub(super) fn doubts(Retargeter { source, target, map, kinship, .. }: &Retargete
             "ambiguous-bone",
             format!("`{name}` is left out, since its name does not single out one of {candidates}"),
         )
-        .help("give the bones distinct names")
+        .help("give the bones distinct names, or choose one in a file from `sinew map`")
     });
     let posed = kinship.figures.filter(|_| !kinship.is_congruent).into_iter().flatten().zip(["source", "target"]);
     let posed = posed.filter(|(figure, _)| figure.is_posed).map(|(_, which)| {
         Diagnostic::new("posed-rest", format!("the {which} rests in mid-action, so its neutral stance is estimated"))
             .help("if the back, head or feet look off, export it with its skin, or with a T-pose as its rest pose")
     });
-    let unaligned = kinship.figures.is_none().then(|| unaligned_rest(source, target, map)).flatten();
-    doubts.chain(posed).chain(unaligned).collect()
+    let unaligned =
+        kinship.figures.or(kinship.partial).is_none().then(|| unaligned_rest(source, target, map)).flatten();
+    let partial = [("source", source), ("target", target)].into_iter().filter(|_| kinship.partial.is_some());
+    let partial = partial.filter(|(_, body)| !body.humanoid.missing().is_empty()).map(|(which, body)| {
+        let missing = listed(body.humanoid.missing().iter().map(ToString::to_string));
+        Diagnostic::new("partial-humanoid", format!("the {which} has no {missing}, so feet and floor are left alone"))
+            .help("if it does have those bones, name them in a file from `sinew map`")
+    });
+    doubts.chain(posed).chain(unaligned).chain(partial).collect()
 }
 
 /// Creatures are not aligned, so whatever sets their rest poses apart stays in every frame.
@@ -171,22 +116,15 @@ fn unaligned_rest(source: &Body, target: &Body, map: &JointMap) -> Option<Diagno
     }
     (sum > 15.0 * length).then(|| {
         let message = format!("the two rest poses differ by {:.0}° a bone, and the clips will too", sum / length);
-        Diagnostic::new("rest-poses-differ", message).help("bind both creatures in the same pose")
+        Diagnostic::new("rest-poses-differ", message)
+            .help("bind both creatures in the same pose, or correct a rest pose in a file from `sinew map`")
     })
 }
 
 /// Warnings for the source's animation that reaches nothing in the target.
 pub(super) fn dropped_motion(Retargeter { source, plan, .. }: &Retargeter) -> Vec<Diagnostic> {
     let skeleton = &source.skeleton;
-    let mut is_used = vec![false; source.places.len()];
-    for drive in &plan.drives {
-        match drive.turn {
-            Turn::Rest => {}
-            Turn::Copy(lead) => is_used[lead.joint] = true,
-            Turn::Blend(first, second, _) => (is_used[first.joint], is_used[second.joint]) = (true, true),
-        }
-    }
-    skeleton.scene.mark_ancestors(&mut is_used);
+    let is_used = plan.used_nodes(source);
     let moving = skeleton.scene.clips.iter().flat_map(|clip| &clip.tracks).filter(|track| moves(track));
     let moving: BTreeSet<_> =
         moving.filter(|track| skeleton.is_bone(track.node)).map(|t| (t.node, t.property)).collect();
@@ -209,6 +147,14 @@ pub(super) fn dropped_motion(Retargeter { source, plan, .. }: &Retargeter) -> Ve
         ),
     ];
     warnings.into_iter().flatten().collect()
+}
+
+/// The source's bones that move in a clip, but drive nothing.
+pub(super) fn unmapped(Retargeter { source, plan, .. }: &Retargeter, clip: &Clip) -> Vec<String> {
+    let is_used = plan.used_nodes(source);
+    let lost = clip.tracks.iter().filter(|track| source.skeleton.is_bone(track.node) && !is_used[track.node]);
+    let bones: BTreeSet<_> = lost.filter(|track| moves(track)).map(|track| track.node).collect();
+    bones.into_iter().map(|bone| source.skeleton.label(bone)).collect()
 }
 
 fn moves(track: &Track) -> bool {

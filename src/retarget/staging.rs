@@ -12,16 +12,22 @@ pub(super) struct Staging {
     pub(super) source_origin: DVec3,
     pub(super) target_origin: DVec3,
     pub(super) scale: f64,
+    /// A further factor along the ground.
+    pub(super) stride: f64,
 }
 
 impl Staging {
+    pub(super) fn new(source_origin: DVec3, target_origin: DVec3, scale: f64) -> Self {
+        Self { source_origin, target_origin, scale, stride: 1.0 }
+    }
+
     /// For rigs whose reference poses stand on their floors.
     pub(super) fn at_rest(bodies: [&Body; 2], figures: [Figure; 2], scale: f64) -> Self {
         let [source_origin, target_origin] = [0, 1].map(|rig| {
             let [left, right] = figures[rig].legs.map(|leg| bodies[rig].places[leg[2]].y);
             bodies[rig].midpoint(figures[rig].thighs()).with_y(left.min(right))
         });
-        Self { source_origin, target_origin, scale }
+        Self::new(source_origin, target_origin, scale)
     }
 
     /// Takes the source's floor from a clip, since a bare skeleton's rest pose may float or sink.
@@ -45,6 +51,16 @@ impl Staging {
     }
 
     pub(super) fn place(&self, in_source: DVec3) -> DVec3 {
-        self.target_origin + self.scale * (in_source - self.source_origin)
+        self.target_origin + self.carry(in_source - self.source_origin)
+    }
+
+    /// An offset or a velocity of the source, in the target's world.
+    pub(super) fn carry(&self, offset: DVec3) -> DVec3 {
+        self.scale * offset + self.stretch(offset)
+    }
+
+    /// What the stride adds to that.
+    pub(super) fn stretch(&self, offset: DVec3) -> DVec3 {
+        offset.with_y(0.0) * (self.scale * (self.stride - 1.0))
     }
 }

@@ -4,6 +4,7 @@ use std::ops::{Add, Mul, Range, Sub};
 
 use glam::DVec3;
 
+use super::contacts::Gait;
 use crate::diagnostic::{Error, Result};
 use crate::model::Clip;
 
@@ -63,8 +64,21 @@ impl Timeline {
         (0..self.len()).map(|frame| around(frame).map(|(offset, at)| weight(offset) * peaks[at]).sum()).collect()
     }
 
+    pub(super) fn smoothed(&self, values: &[DVec3], seconds: f64) -> Vec<DVec3> {
+        let radius = self.frames_in(seconds) as isize;
+        let weight = |offset: isize| (radius + 1 - offset.abs()) as f64 / ((radius + 1) as f64).powi(2);
+        let around = |frame: isize| (-radius..=radius).map(|to| values[self.wrapped(frame + to)] * weight(to)).sum();
+        (0..self.len() as isize).map(around).collect()
+    }
+
+    /// Offsets of a foot that change only as it moves, and not at all while it stands.
+    pub(super) fn steady(&self, offsets: &[DVec3], gait: &Gait) -> Vec<DVec3> {
+        let trailing = self.trail(offsets, &gait.speeds, 0.1);
+        self.hold(&trailing, &gait.runs, |run| run.iter().sum::<DVec3>() / run.len() as f64)
+    }
+
     /// Smooths the values over the distance that something travels at `speeds`, so that they change only as it moves.
-    pub(super) fn trail(&self, values: &[DVec3], speeds: &[f64], distance: f64) -> Vec<DVec3> {
+    fn trail(&self, values: &[DVec3], speeds: &[f64], distance: f64) -> Vec<DVec3> {
         let last = self.len() - 1;
         let pass = |frame_at: &dyn Fn(usize) -> usize| {
             let mut trailing = vec![values[frame_at(0)]; self.len()];
@@ -98,11 +112,24 @@ impl Timeline {
     where
         T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f64, Output = T>,
     {
-        let mut held = values.to_vec();
-        for run in runs {
+        self.hold_at(values, runs, |run| {
             let is_at_seam = self.is_loop && (run.start == 0 || run.end == self.len());
-            held[run.clone()].fill(if is_at_seam { values[0] } else { constant_for(&values[run.clone()]) });
-        }
+            if is_at_seam { values[0] } else { constant_for(&values[run]) }
+        })
+    }
+
+    /// The same with no regard for loops, and with each constant chosen by its run's frames.
+    pub(super) fn hold_at<T>(
+        &self,
+        values: &[T],
+        runs: &[Range<usize>],
+        constant_for: impl Fn(Range<usize>) -> T,
+    ) -> Vec<T>
+    where
+        T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f64, Output = T>,
+    {
+        let mut held = values.to_vec();
+        runs.iter().for_each(|run| held[run.clone()].fill(constant_for(run.clone())));
         let ends = runs.iter().map(|run| run.end - 1);
         let starts = runs.iter().map(|run| run.start).chain([self.len() - 1]);
         for (first, last) in [0].into_iter().chain(ends).zip(starts) {

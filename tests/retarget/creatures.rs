@@ -1,10 +1,10 @@
 //! Rigs that are not two humanoids.
 
 use sinew::Scene;
-use sinew::glam::DQuat;
+use sinew::glam::{DQuat, dvec3};
 use sinew::retarget::{RetargetOptions, retarget};
 
-use crate::rigs::{ADULT, Rig, noise, place, retargeted};
+use crate::rigs::{ADULT, Rig, noise, place, retargeted, turn};
 
 fn refusal(source: &Scene, target: &Scene) -> (&'static str, String) {
     let error = retarget(source, target, &RetargetOptions::default()).unwrap_err();
@@ -73,4 +73,66 @@ fn creatures_that_rest_differently_get_a_warning() {
     let legs = [("LeftArm", 0.7), ("RightArm", -0.7), ("LeftUpLeg", 0.7), ("RightUpLeg", -0.7)];
     let splayed = legs.iter().fold(fox.clone(), |rig, &(leg, angle)| rig.bent(leg, DQuat::from_rotation_z(angle)));
     assert_eq!(codes(splayed), ["rest-poses-differ"]);
+}
+
+/// A taller beast with other names, a longer tail, a muzzle, and one more bone in each leg.
+fn lizard() -> Rig {
+    let mut rig = Rig::default();
+    let back = [(0.7, -0.4), (0.7, -0.2), (0.7, 0.1), (0.7, 0.4), (0.8, 0.55), (0.9, 0.7)];
+    rig.chain(None, back.into_iter().enumerate().map(|(n, (y, z))| (format!("a{n}"), dvec3(0.0, y, z))));
+    rig.chain(Some("a0"), (0..5).map(|n| (format!("t{n}"), dvec3(0.0, 0.65, -0.5 - 0.15 * f64::from(n)))));
+    for (limb, parent, x, z) in
+        [("p", "a3", 0.1, 0.4), ("q", "a3", -0.1, 0.4), ("u", "a0", 0.1, -0.4), ("v", "a0", -0.1, -0.4)]
+    {
+        let joints = [(0.65, 0.0), (0.45, 0.15), (0.25, -0.1), (0.04, 0.0)].into_iter().enumerate();
+        rig.chain(Some(parent), joints.map(|(n, (y, bend))| (format!("{limb}{n}"), dvec3(x, y, z + bend))));
+    }
+    rig
+}
+
+#[test]
+fn creatures_with_the_same_legs_are_matched_by_their_chains() {
+    let (fox, facing) = (Rig::fox(1.0), DQuat::from_rotation_y(std::f64::consts::FRAC_PI_2));
+    let wag = DQuat::from_rotation_y(0.4);
+    let pose = fox.clone().bent("Tail1", wag).bent("Tail2", wag).bent("LeftArm", DQuat::from_rotation_x(-1.2));
+    let result = retargeted(&fox.playing(&[pose]), lizard().moved(facing, 1.0).rerolled(1).shuffled(1).scene());
+    for (bone, angle) in [("t0", 0.4), ("t2", 0.6), ("t4", 0.8)] {
+        assert!(turn(&result, 0, bone).angle_between(DQuat::from_rotation_y(angle)) < 2e-3, "{bone}");
+    }
+    assert!(place(&result, 0, "p3").y > 0.3);
+    assert!(["q3", "u3", "v3"].iter().all(|paw| place(&result, 0, paw).distance(facing * lizard().at(paw)) < 1e-3));
+}
+
+#[test]
+fn a_creatures_paws_stay_planted_while_its_body_sways() {
+    let fox = Rig::fox(1.0);
+    let sway = |frame: u32| {
+        let (mut pose, angle) = (fox.clone(), 0.02 * f64::from(frame));
+        for (top, paw) in [("Arm", "Hand"), ("UpLeg", "Foot")] {
+            for side in ["Left", "Right"] {
+                pose = pose.bent(&format!("{side}{top}"), DQuat::from_rotation_x(angle));
+                pose = pose.bent(&format!("{side}{paw}"), DQuat::from_rotation_x(-angle));
+            }
+        }
+        let back = fox.at("LeftFoot") - pose.at("LeftFoot");
+        pose.joints.iter_mut().for_each(|joint| joint.at += back);
+        pose
+    };
+    let result = retargeted(&fox.playing(&Vec::from_iter((0..20).map(sway))), lizard().scene());
+    assert!(place(&result, 19, "a0").z - place(&result, 0, "a0").z > 0.2);
+    assert!(["p3", "v3"].iter().all(|paw| place(&result, 19, paw).distance(place(&result, 0, paw)) < 1e-4));
+}
+
+#[test]
+fn an_avatar_with_floating_hands_takes_what_it_has_with_a_warning() {
+    let human = Rig::human(ADULT);
+    let mut avatar = human.clone().bare().rehung("hand_l", "spine_03").rehung("hand_r", "spine_03");
+    avatar = avatar.down_to(&["head", "index_03_l", "index_03_r", "ring_03_l", "ring_03_r"]);
+    let (walk, source) = (human.walk(), human.playing(&human.walk()));
+    let warnings = retarget(&source, &avatar.scene(), &RetargetOptions::default()).unwrap().warnings;
+    assert!(warnings.iter().any(|warning| warning.code == "partial-humanoid" && warning.message.contains("leftFoot")));
+    let result = retargeted(&source, avatar.scene());
+    for bone in ["head", "hand_r", "index_03_l"] {
+        assert!(place(&result, 8, bone).distance(walk[8].at(bone)) < 1e-3, "{bone}");
+    }
 }

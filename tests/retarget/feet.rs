@@ -4,7 +4,7 @@ use sinew::Scene;
 use sinew::glam::{DQuat, dvec3};
 use sinew::retarget::{RetargetOptions, retarget};
 
-use crate::rigs::{ADULT, DWARF, RATE, Rig, STRIDE, place, retargeted};
+use crate::rigs::{ADULT, DWARF, RATE, Rig, STRIDE, noise, place, retargeted};
 
 fn lowest_vertex(scene: &Scene, frame: usize) -> f64 {
     let pose = scene.pose_at(&scene.clips[0], frame as f64 / RATE);
@@ -13,12 +13,12 @@ fn lowest_vertex(scene: &Scene, frame: usize) -> f64 {
 }
 
 /// How far the left foot gets from where it planted, while the ground moves by at some speed.
-fn slide(scene: &Scene, ground_speed: f64) -> f64 {
+pub fn slide(scene: &Scene, ground_speed: f64) -> f64 {
     let on_ground = |frame: usize| place(scene, frame, "foot_l") + dvec3(0.0, 0.0, ground_speed * frame as f64 / RATE);
     (0..=15).map(|frame| on_ground(frame).distance(on_ground(0))).fold(0.0, f64::max)
 }
 
-fn shifted(poses: &[Rig], by: impl Fn(f64) -> [f64; 3]) -> Vec<Rig> {
+pub fn shifted(poses: &[Rig], by: impl Fn(f64) -> [f64; 3]) -> Vec<Rig> {
     let mut poses = poses.to_vec();
     for (frame, pose) in poses.iter_mut().enumerate() {
         pose.joints[1..].iter_mut().for_each(|joint| joint.at += sinew::glam::DVec3::from(by(frame as f64 / RATE)));
@@ -87,4 +87,57 @@ fn a_stout_body_lies_on_the_floor_and_not_in_it() {
     let supine = rig.clone().bent("pelvis", DQuat::from_rotation_x(-std::f64::consts::FRAC_PI_2));
     let result = retargeted(&rig.playing(&shifted(&vec![supine; 4], |_| [0.0, -0.86, 0.0])), stout.scene());
     assert!((place(&result, 2, "spine_03").y - 0.3).abs() < 1e-3);
+}
+
+#[test]
+fn a_jittery_capture_at_120_frames_a_second_gains_no_slide_and_no_pops() {
+    let rig = Rig::human(ADULT).bare();
+    let poses: Vec<_> = (0..=120).map(|frame| rig.stepping(f64::from(frame) / 120.0)).collect();
+    // Enough to pass for motion from one frame to the next.
+    let jitter = |time: f64| [((noise(1, &time.to_string()) % 1000) as f64 / 1000.0 - 0.5) * 0.003, 0.0, 0.0];
+    let result = retargeted(&rig.playing_at(120.0, &shifted(&poses, jitter)), Rig::human(DWARF).scene());
+    assert!(slide(&result, 0.0) < 0.002);
+    let ankle = |frame: u32| {
+        let pose = result.pose_at(&result.clips[0], f64::from(frame) / 120.0);
+        result.node_to_world(&pose)[result.node_named("foot_l").unwrap()].translation
+    };
+    assert!((1..120).all(|frame| (ankle(frame - 1) + ankle(frame + 1)).distance(2.0 * ankle(frame)) < 0.006));
+}
+
+#[test]
+fn a_source_with_no_feet_to_show_its_floor_leaves_the_same_skeleton_on_its_own() {
+    let rig = Rig::human(ADULT);
+    // The ankles stand a little higher than at rest, and that is part of the motion.
+    let poses = shifted(&rig.walk(), |_| [0.0, 0.02, 0.0]);
+    let mut hat = rig.clone();
+    hat.vertices.iter_mut().for_each(|vertex| *vertex = ("head".into(), vertex.1 + rig.at("head")));
+    for source in [hat, rig.clone().bare()] {
+        let result = retargeted(&source.playing(&poses), rig.scene());
+        assert!(place(&result, 5, "foot_l").distance(poses[5].at("foot_l")) < 1e-5);
+    }
+}
+
+#[test]
+fn feet_that_hang_on_the_root_work_in_either_rig() {
+    let loose = |rig: Rig| rig.rehung("foot_l", "root").rehung("foot_r", "root").shuffled(1);
+    let (adult, dwarf) = (Rig::human(ADULT), Rig::human(DWARF));
+    let usual = retargeted(&adult.playing(&adult.walk()), dwarf.scene());
+    let loose_walk: Vec<_> = adult.walk().into_iter().map(loose).collect();
+    for result in [
+        retargeted(&adult.playing(&adult.walk()), loose(dwarf.clone()).scene()),
+        retargeted(&loose(adult.clone()).playing(&loose_walk), dwarf.scene()),
+    ] {
+        for (frame, bone) in [(4, "foot_l"), (22, "ball_l"), (22, "calf_r"), (9, "ball_r")] {
+            assert!(place(&result, frame, bone).distance(place(&usual, frame, bone)) < 1e-4, "{bone}");
+        }
+    }
+}
+
+#[test]
+fn a_long_hand_stays_out_of_the_floor() {
+    let (rig, mut dwarf) = (Rig::human(ADULT), Rig::human(DWARF));
+    dwarf.vertices.push(("hand_l".into(), dwarf.at("hand_l") + dvec3(0.6, 0.0, 0.0)));
+    let lowered = rig.clone().bent("upperarm_l", DQuat::from_rotation_z(-1.5));
+    let result = retargeted(&rig.playing(&vec![lowered; 4]), dwarf.scene());
+    assert!(lowest_vertex(&result, 2).abs() < 1e-3);
 }

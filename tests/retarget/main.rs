@@ -3,7 +3,9 @@
 mod command;
 mod creatures;
 mod feet;
+mod maps;
 mod matching;
+mod options;
 mod rigs;
 mod roles;
 #[path = "../support/mod.rs"]

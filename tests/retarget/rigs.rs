@@ -117,6 +117,13 @@ impl Rig {
         self.joints[self.index(name)].at
     }
 
+    /// With a joint hung on another, which must come earlier.
+    pub fn rehung(mut self, name: &str, parent: &str) -> Self {
+        let joint = self.index(name);
+        self.joints[joint].parent = Some(parent.to_owned());
+        self
+    }
+
     pub fn bare(self) -> Self {
         Self { vertices: Vec::new(), ..self }
     }
@@ -222,7 +229,11 @@ impl Rig {
 
     /// The scene with one clip, `motion`, that goes through some poses of the rig.
     pub fn playing(&self, poses: &[Self]) -> Scene {
-        let mut clip = Clip::new("motion", RATE, 0.0, (poses.len() - 1) as f64 / RATE);
+        self.playing_at(RATE, poses)
+    }
+
+    pub fn playing_at(&self, rate: f64, poses: &[Self]) -> Scene {
+        let mut clip = Clip::new("motion", rate, 0.0, (poses.len() - 1) as f64 / rate);
         let times: std::sync::Arc<[f32]> = clip.frame_times().iter().map(|&time| time as f32).collect();
         for (node, joint) in self.joints.iter().enumerate() {
             let keys: Vec<_> = poses.iter().map(|pose| pose.local(joint)).collect();
@@ -241,7 +252,7 @@ impl Rig {
         (0..=30).map(|frame| self.stepping(f64::from(frame) / RATE)).collect()
     }
 
-    fn stepping(&self, time: f64) -> Self {
+    pub fn stepping(&self, time: f64) -> Self {
         let swing = (TAU * time).sin();
         let mut pose = self.clone().bent("pelvis", DQuat::from_rotation_y(0.2 * swing));
         pose = pose
@@ -300,8 +311,14 @@ pub fn mixamo_name(unreal: &str) -> String {
 }
 
 /// The target with the source's clips.
-pub fn retargeted(source: &Scene, mut target: Scene) -> Scene {
-    target.clips = retarget(source, &target, &RetargetOptions::default()).unwrap().value.clips;
+pub fn retargeted(source: &Scene, target: Scene) -> Scene {
+    retargeted_with(source, target, |_| {})
+}
+
+pub fn retargeted_with(source: &Scene, mut target: Scene, change: impl FnOnce(&mut RetargetOptions)) -> Scene {
+    let mut options = RetargetOptions::default();
+    change(&mut options);
+    target.clips = retarget(source, &target, &options).unwrap().value.clips;
     target.validate().unwrap();
     target
 }

@@ -88,3 +88,27 @@ fn a_fox_is_no_humanoid_whatever_its_names() {
     assert_eq!(names_by_role(&Rig::fox(1.0)), BTreeMap::new());
     assert_eq!(names_by_role(&Rig::fox(1.0).renamed(|name| format!("j{}", noise(0, name)))), BTreeMap::new());
 }
+
+#[test]
+fn a_biped_is_known_by_its_shape_though_its_limbs_hang_one_bone_too_high() {
+    let mut rig = Rig::human(ADULT).bare();
+    let pelvis = rig.index("pelvis");
+    rig.joints[pelvis].at.y -= 0.02;
+    let expected = names_by_role(&rig);
+    for side in ["l", "r"] {
+        rig = rig.rehung(&format!("thigh_{side}"), "spine_01").rehung(&format!("clavicle_{side}"), "neck_01");
+    }
+    let found = find_roles(&rig.clone().renamed(|name| format!("j{}", noise(0, name))).scene());
+    assert_eq!(
+        BTreeMap::from_iter(found.into_iter().map(|(role, node)| (role, rig.joints[node].name.clone()))),
+        expected
+    );
+}
+
+#[test]
+fn a_marker_that_has_caught_the_skulls_weight_is_not_the_head() {
+    let mut rig = Rig::human(ADULT).with("top", "head", dvec3(0.0, 1.65, 0.0));
+    rig.vertices.extend(["head", "top", "top"].map(|bone| (bone.to_owned(), dvec3(0.0, 1.7, 0.0))));
+    let found = find_roles(&rig.clone().renamed(|name| format!("j{}", noise(0, name))).scene());
+    assert_eq!(found[&Role::Head], rig.index("head"));
+}

@@ -3,6 +3,7 @@
 mod bench;
 mod compare;
 mod modelling;
+mod retarget_survey;
 mod runtime_bench;
 mod samples;
 mod wardrobe;
@@ -32,6 +33,10 @@ enum Task {
     BenchRuntime(runtime_bench::Args),
     /// Measure and time the fitting of the Quaternius outfits
     Wardrobe(wardrobe::Args),
+    /// Retarget a corpus's clips onto all its humanoids, and judge every pair
+    RetargetSurvey(retarget_survey::Args),
+    /// Time retargeting against importing
+    BenchRetarget(retarget_survey::bench::Args),
 }
 
 fn main() -> ExitCode {
@@ -41,6 +46,8 @@ fn main() -> ExitCode {
         Task::BenchFbx(args) => bench::peers::run(&args),
         Task::BenchScaling => bench::scaling::run(),
         Task::BenchRuntime(args) => runtime_bench::run(&args),
+        Task::RetargetSurvey(args) => retarget_survey::run(&args),
+        Task::BenchRetarget(args) => retarget_survey::bench::run(&args),
         Task::Wardrobe(args) => wardrobe::run(&args),
     };
     if let Err(error) = outcome {

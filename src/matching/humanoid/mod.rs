@@ -46,8 +46,9 @@ pub(crate) struct Humanoid {
 
 impl Humanoid {
     /// `is_outfit` is for a rig that may have any part of a body, and bones of its own where the rest would be.
-    pub(super) fn find(skeleton: &Skeleton, is_outfit: bool) -> Self {
+    pub(super) fn find(skeleton: &Skeleton, given: &[(Role, NodeId)], is_outfit: bool) -> Self {
         let mut humanoid = Self::default();
+        given.iter().for_each(|&(role, joint)| humanoid.assign(role, joint, MatchRule::DeclaredRole));
         for &joint in &skeleton.joints {
             if let Some(role) = skeleton.scene.nodes[joint].role {
                 humanoid.assign(role, joint, MatchRule::DeclaredRole);

@@ -9,10 +9,12 @@ use crate::model::{NodeId, Role, Side};
 
 const ARM_PARTS: [Part; 5] = [Part::Collar, Part::Shoulder, Part::Arm, Part::Forearm, Part::Hand];
 const LEG_PARTS: [Part; 7] = [Part::Hip, Part::Thigh, Part::Leg, Part::Shin, Part::Ankle, Part::Foot, Part::Toes];
+/// In both lists, where the hand or the foot begins.
+const FIRST_END_PART: usize = 4;
 
 pub(super) fn find_limbs(skeleton: &Skeleton, humanoid: &mut Humanoid) {
     for side in Side::BOTH {
-        let (arm, leg) = (best_path(skeleton, side, &ARM_PARTS), best_path(skeleton, side, &LEG_PARTS));
+        let (arm, leg) = (limb_path(skeleton, side, &ARM_PARTS), limb_path(skeleton, side, &LEG_PARTS));
         let roles = [
             (&arm, read_arm(&parts_of(skeleton, &arm)), [Role::Shoulder, Role::UpperArm, Role::LowerArm, Role::Hand]),
             (&leg, read_leg(&parts_of(skeleton, &leg)), [Role::UpperLeg, Role::LowerLeg, Role::Foot, Role::Toes]),
@@ -23,6 +25,18 @@ pub(super) fn find_limbs(skeleton: &Skeleton, humanoid: &mut Humanoid) {
             }
         }
     }
+}
+
+/// A control rig may hang a foot or a hand on the root, so that the limb is two lines of descent.
+fn limb_path(skeleton: &Skeleton, side: Side, parts: &[Part]) -> Vec<NodeId> {
+    let (limb_parts, end_parts) = parts.split_at(FIRST_END_PART);
+    let whole = best_path(skeleton, side, parts);
+    let has = |some: &[Part]| parts_of(skeleton, &whole).iter().any(|part| some.contains(part));
+    if has(limb_parts) && has(end_parts) {
+        return whole;
+    }
+    let (limb, end) = (best_path(skeleton, side, limb_parts), best_path(skeleton, side, end_parts));
+    if limb.len() >= 2 { [limb, end].concat() } else { whole }
 }
 
 fn parts_of(skeleton: &Skeleton, path: &[NodeId]) -> Vec<Part> {

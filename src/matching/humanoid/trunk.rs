@@ -137,7 +137,10 @@ fn head_by_shape(skeleton: &Skeleton, humanoid: &Humanoid, chest: NodeId) -> Opt
             Ordering::Equal => skeleton.distance(head, last) > 0.95 * skeleton.distance(neck, head),
             order => order == Ordering::Greater,
         };
-        if is_marker && branches(last).next().is_none() {
+        // A rig that marks the ends of its toes marks the top of its head too, whatever weight that has caught.
+        let marks_ends =
+            humanoid.both(Role::Toes).is_some_and(|toes| toes.iter().all(|&toe| branches(toe).count() == 1));
+        if (is_marker || marks_ends && skeleton.is_weighted(head)) && branches(last).next().is_none() {
             path.pop();
         }
     }

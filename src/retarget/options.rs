@@ -1,0 +1,85 @@
+//! What users can ask of retargeting.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+use crate::diagnostic::{Error, Result};
+
+/// How to move clips to another rig.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct RetargetOptions {
+    /// Correct the matching, the chains or the rest poses with a file from `sinew map`
+    #[arg(long, value_name = "FILE")]
+    pub map: Option<PathBuf>,
+    /// Leave the root and the hips where they rest
+    #[arg(long)]
+    pub no_root: bool,
+    /// Transfer no rotation but that of the root and the hips
+    #[arg(long)]
+    pub no_rotation: bool,
+    /// Keep the limbs' rotations as transferred, instead of solving them for the feet, the hands and the floor
+    #[arg(long)]
+    pub no_ik: bool,
+    /// Pin each planted foot, which removes the source's own slide
+    #[arg(long)]
+    pub lock_feet: bool,
+    /// Multiply the length of the steps, and so the travel, by N
+    #[arg(long, value_name = "N")]
+    pub stride: Option<f64>,
+    /// Multiply the sideways distance between the feet by N
+    #[arg(long, value_name = "N")]
+    pub stance: Option<f64>,
+    /// Travel as far as the source does, with longer or shorter steps
+    #[arg(long)]
+    pub keep_distance: bool,
+    /// Keep the hands together where the source's are, for claps and two-handed grips
+    #[arg(long)]
+    pub hand_goals: bool,
+    /// Fail if the arms point further than this from the source's, on average
+    #[arg(long, value_name = "DEGREES")]
+    pub max_arm_error: Option<f64>,
+    /// The same for the legs
+    #[arg(long, value_name = "DEGREES")]
+    pub max_leg_error: Option<f64>,
+    /// Fail if planted feet slide more than the source's by this many leg lengths a second
+    #[arg(long, value_name = "N")]
+    pub max_slide: Option<f64>,
+    /// Fail if the standing character is further above or below the floor than this share of its height
+    #[arg(long, value_name = "N")]
+    pub max_off_floor: Option<f64>,
+    /// Fail if a foot ever gets deeper into the floor than this share of the character's height
+    #[arg(long, value_name = "N")]
+    pub max_penetration: Option<f64>,
+    /// Fail if more bones than this move in a clip but drive nothing
+    #[arg(long, value_name = "COUNT")]
+    pub max_unmapped: Option<u32>,
+}
+
+impl RetargetOptions {
+    pub(super) fn validate(&self) -> Result<()> {
+        let factors = [("stride", self.stride), ("stance", self.stance)].map(|(key, value)| (key, value, 0.1, 10.0));
+        let limits = [
+            ("max-arm-error", self.max_arm_error),
+            ("max-leg-error", self.max_leg_error),
+            ("max-slide", self.max_slide),
+            ("max-off-floor", self.max_off_floor),
+            ("max-penetration", self.max_penetration),
+        ];
+        for (key, value, least, most) in factors.into_iter().chain(limits.map(|(key, value)| (key, value, 0.0, 180.0)))
+        {
+            if let Some(value) = value.filter(|value| !(least..=most).contains(value)) {
+                return Err(Error::new("bad-option", format!("`{key}` cannot be {value}"))
+                    .help(format!("give a number from {least} to {most}")));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether even a copy of the source's skeleton is to move otherwise than the source.
+    pub(super) fn changes_steps(&self) -> bool {
+        self.lock_feet || self.keep_distance || self.no_rotation || self.stride.is_some() || self.stance.is_some()
+    }
+}

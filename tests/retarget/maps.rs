@@ -1,0 +1,168 @@
+//! Bone maps as files: matches, roles, chains and rest poses.
+
+use sinew::Scene;
+use sinew::glam::{DQuat, DVec3, dvec3};
+use sinew::matching::{BoneMap, MatchRule, Purpose, draft_map, match_joints_with};
+use sinew::retarget::{RetargetOptions, retarget};
+
+use crate::rigs::{ADULT, DWARF, Rig, mixamo_name, place, retargeted, retargeted_with, turn};
+use crate::support::{Scratch, assert_mentions};
+
+fn mapped(source: &Scene, target: Scene, map: &str) -> Scene {
+    let scratch = Scratch::new();
+    retargeted_with(source, target, |options| options.map = Some(scratch.write("map.toml", map)))
+}
+
+fn with_tail(rig: Rig, stem: &str, bones: u32) -> Rig {
+    let (mut rig, base) = (rig.clone(), rig.at("pelvis"));
+    let bone = |n: u32| (format!("{stem}{n}"), base - DVec3::Z * (0.1 + 0.4 * f64::from(n - 1) / f64::from(bones - 1)));
+    rig.chain(Some("pelvis"), (1..=bones).map(bone));
+    rig
+}
+
+/// Three tail bones, turned by 0.2, 0.4 and 0.6 in all. The last is also pulled 0.1 upwards.
+fn wagging() -> Scene {
+    let rig = with_tail(Rig::human(ADULT), "tail", 3);
+    let mut pose = (1..=3).fold(rig.clone(), |pose, n| pose.bent(&format!("tail{n}"), DQuat::from_rotation_y(0.2)));
+    pose.joints[rig.index("tail3")].at.y += 0.1;
+    rig.playing(&[pose])
+}
+
+fn assert_wags(result: &Scene, stem: &str, expected: [f64; 5]) {
+    for (n, angle) in (1..).zip(expected) {
+        let found = turn(result, 0, &format!("{stem}{n}"));
+        assert!(found.angle_between(DQuat::from_rotation_y(angle)) < 2e-3, "bone {n} of {expected:?}");
+    }
+}
+
+#[test]
+fn a_drafted_map_changes_nothing_whatever_the_names() {
+    let odd = |name: &str| format!("\"#\\\n\u{1b}é:{}", mixamo_name(name));
+    let rig = Rig::human(ADULT).with("", "head", DVec3::Y * 2.0).with("cape", "neck_01", DVec3::Y);
+    let poses: Vec<_> = rig.walk().into_iter().map(|pose| pose.renamed(odd)).collect();
+    let (source, target) = (rig.renamed(odd).playing(&poses), Rig::human(DWARF).scene());
+    let draft = draft_map(&source, &target, Purpose::Retarget);
+    assert!(draft.unmatched_source.contains(&odd("cape")) && !draft.toml.contains('\u{1b}'));
+    assert_eq!(mapped(&source, target.clone(), &draft.toml).clips, retargeted(&source, target).clips);
+}
+
+#[test]
+fn a_pair_in_the_map_moves_a_role_and_an_empty_one_stops_a_bone() {
+    let rig = Rig::human(ADULT);
+    let nod = DQuat::from_rotation_x(0.5);
+    let source = rig.playing(&[rig.clone().bent("head", nod).bent("index_01_l", nod)]);
+    let target = Rig::human(DWARF).with("skull", "head", dvec3(0.0, 1.3, 0.0)).scene();
+    let result = mapped(&source, target, "[bones]\nhead = 'skull'\nindex_01_l = ''");
+    assert!(turn(&result, 0, "skull").angle_between(nod) < 2e-3);
+    assert!(turn(&result, 0, "head").angle_between(nod) > 0.05);
+    assert!(turn(&result, 0, "index_01_l").angle_between(DQuat::IDENTITY) < 2e-3);
+}
+
+#[test]
+fn the_error_leads_to_a_map_that_mends_the_match() {
+    let (scratch, rig) = (Scratch::new(), Rig::human(ADULT));
+    // One forearm is too long for its shape to pair it with the other.
+    let mut odd = Rig::human(DWARF).down_to(&["head", "hand_l", "hand_r", "ball_l", "ball_r"]);
+    let hand = odd.index("hand_l");
+    odd.joints[hand].at.x += 0.3;
+    scratch.export("walk.glb", &rig.playing(&rig.walk()));
+    scratch.export("odd one.glb", &odd.renamed(|name| name.replace("hand_l", "hook")).scene());
+    let run = ["retarget", "walk.glb", "--to", "odd one.glb", "-o", "out.glb", "--map", "map.toml"];
+    assert_mentions(&scratch.fails(&run[..6]), &["`leftHand`", "sinew map walk.glb 'odd one.glb' -o map.toml"]);
+
+    scratch.succeeds(&["map", "walk.glb", "odd one.glb", "-o", "map.toml"]);
+    let draft = String::from_utf8(scratch.read("map.toml")).unwrap();
+    assert_eq!(scratch.succeeds(&["map", "walk.glb", "odd one.glb"]), draft);
+    scratch.write("map.toml", draft.replace("leftHand = \"\"", "leftHand = \"hook\""));
+    scratch.succeeds(&run);
+    assert!(place(&scratch.import("out.glb"), 0, "hook").y < 0.8);
+    assert_mentions(&scratch.fails(&["map", "walk.glb", "odd one.glb", "-o", "map.toml"]), &["--force"]);
+}
+
+#[test]
+fn mistakes_in_a_map_get_their_line_and_a_way_out() {
+    let (scratch, source, target) = (Scratch::new(), wagging(), Rig::human(DWARF).scene());
+    for (map, help) in [
+        ("[bones]\npelvsi = 'pelvis'", "did you mean `pelvis`?"),
+        ("[bones]\nhead = 'haed_'", "head"),
+        ("[bones]\nhead = 'head'\ntail1 = 'head'", "both `head` and `tail1`"),
+        ("[target.roles]\nleftHnad = 'hand_l'", "did you mean `leftHand`?"),
+        ("\n[chains.left-amr]", "did you mean `left-arm`?"),
+        ("[chains.spine]\nrotation = 'one-to-won'", "did you mean `one-to-one`?"),
+        ("[chains.spine]\nsource = ['spine_03', 'spine_01']", "does not hang below"),
+        ("[source.rest]\nclip = 'moton'", "did you mean `motion`?"),
+        ("[source.rest]\nclip = 'motion'\nframe = 9", "0 to 0"),
+        ("[source.rest.bones]\nhead = [nan, 0, 0]", "finite"),
+    ] {
+        let mut options = RetargetOptions::default();
+        options.map = Some(scratch.write("map.toml", map));
+        let error = retarget(&source, &target, &options).unwrap_err().to_string();
+        assert_mentions(&error, &["map.toml", &format!("line {}", map.lines().count()), help]);
+    }
+}
+
+#[test]
+fn outfits_share_a_map_that_names_the_bones_of_each() {
+    let (scratch, body) = (Scratch::new(), Rig::human(ADULT));
+    let hat = body.down_to(&["neck_01"]).with("brim", "neck_01", body.at("head"));
+    let outfits = [hat.scene(), body.down_to(&["foot_l"]).scene()];
+    let file = BoneMap::read(scratch.write("map.toml", "[bones]\nbrim = 'head'\nfoot_l = ''")).unwrap();
+    assert!(match_joints_with(&outfits[0], &body.scene(), Purpose::Rebind, &file).is_err());
+    let [on_head, on_foot] = outfits.each_ref().map(|outfit| {
+        match_joints_with(outfit, &body.scene(), Purpose::Rebind, &file.for_outfit(outfit, &outfits)).unwrap()
+    });
+    let brim = on_head.matches.last().unwrap();
+    assert_eq!((brim.from, brim.to, brim.rule), (hat.index("brim"), body.index("head"), MatchRule::BoneMap));
+    assert_eq!(on_foot.target_of(outfits[1].node_named("foot_l").unwrap()), None);
+}
+
+#[test]
+fn a_numbered_tail_spreads_over_a_longer_one_by_itself() {
+    let result = retargeted(&wagging(), with_tail(Rig::human(DWARF), "tail", 5).scene());
+    assert_wags(&result, "tail", [0.2, 0.3, 0.4, 0.5, 0.6]);
+}
+
+#[test]
+fn each_chain_has_its_own_rotation_and_translation() {
+    let rig = with_tail(Rig::human(DWARF), "whip", 5);
+    let with = |setting: &str| {
+        let chain = "[chains.tail]\nsource = ['tail1', 'tail3']\ntarget = ['whip1', 'whip5']\n";
+        mapped(&wagging(), rig.scene(), &format!("{chain}{setting}"))
+    };
+    assert_wags(&with(""), "whip", [0.2, 0.3, 0.4, 0.5, 0.6]);
+    assert_wags(&with("rotation = 'one-to-one'"), "whip", [0.2, 0.4, 0.6, 0.6, 0.6]);
+    assert_wags(&with("rotation = 'one-to-one-reversed'"), "whip", [0.0, 0.0, 0.2, 0.4, 0.6]);
+    assert_wags(&with("rotation = 'none'"), "whip", [0.0; 5]);
+    for (setting, rise) in [("none", 0.0), ("scaled", 0.1 * 0.46 / 0.86), ("absolute", 0.1)] {
+        let result = with(&format!("translation = '{setting}'"));
+        assert!((place(&result, 0, "whip5").y - place(&result, 0, "whip1").y - rise).abs() < 1e-4, "{setting}");
+    }
+    let source = wagging();
+    let span = |scene: &Scene, first, last| place(scene, 0, last) - place(scene, 0, first);
+    let reached = span(&with("ik = true"), "whip1", "whip5");
+    assert!(reached.angle_between(span(&source, "tail1", "tail3")) < 1e-3);
+}
+
+#[test]
+fn one_leg_can_go_without_ik() {
+    let rig = Rig::human(ADULT);
+    let result = mapped(&rig.playing(&rig.walk()), Rig::human(DWARF).scene(), "[chains.left-leg]\nik = false");
+    let slide = |foot, first| place(&result, first, foot).distance(place(&result, first + 10, foot));
+    assert!(slide("foot_l", 2) > 0.005 && slide("foot_r", 17) < 1e-4);
+}
+
+#[test]
+fn a_rest_pose_is_corrected_per_bone_or_from_a_frame() {
+    let (rig, nod) = (Rig::human(ADULT), DQuat::from_rotation_x(30f64.to_radians()));
+    let source = rig.clone().bare().playing(&[rig.clone(), rig.clone().bent("head", nod)]);
+    for (map, expected) in [
+        ("[target.rest.bones]\nhead = [30, 0, 0]", nod),
+        ("[source.rest.bones]\nhead = [30, 0, 0]", nod.inverse()),
+        ("[source.rest]\nclip = 'motion'\nframe = 1", nod.inverse()),
+    ] {
+        assert!(
+            turn(&mapped(&source, Rig::human(DWARF).scene(), map), 0, "head").angle_between(expected) < 2e-3,
+            "{map}"
+        );
+    }
+}
