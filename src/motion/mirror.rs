@@ -9,6 +9,7 @@ use super::tracks::{self, Converter};
 use crate::diagnostic::{Diagnostic, Error, Result, Warned, listed};
 use crate::matching::Rig;
 use crate::matching::skeleton::Skeleton;
+use crate::matching::vocabulary::Part;
 use crate::model::{Clip, NodeId, Property, Scene, Track, Transform};
 
 /// Twins may miss each other's mirror image by this share of the rig's size.
@@ -98,9 +99,9 @@ fn check_symmetry(skeleton: &Skeleton, sides: &Sides) -> Result<()> {
     let at = |bone: NodeId| skeleton.position(bone) - centre;
     let size = 2.0 * skeleton.bones().map(|bone| at(bone).length()).fold(0.0, f64::max);
     let gap = |&[a, b]: &[NodeId; 2]| at(a).reflect(sides.normal).distance(at(b));
-    let mean = pairs.iter().map(gap).sum::<f64>() / pairs.len().max(1) as f64;
-    let worst = pairs.iter().max_by(|a, b| gap(a).total_cmp(&gap(b)));
-    let Some(pair) = worst.filter(|_| mean > MOST_ASYMMETRY * size) else { return Ok(()) };
+    let is_anatomy = |&&[bone, _]: &&[NodeId; 2]| skeleton.names[bone].part != Some(Part::Control);
+    let worst = pairs.iter().filter(is_anatomy).max_by(|a, b| gap(a).total_cmp(&gap(b)));
+    let Some(pair) = worst.filter(|pair| gap(pair) > MOST_ASYMMETRY * size) else { return Ok(()) };
     let [a, b] = pair.map(|bone| skeleton.label(bone));
     Err(Error::new("asymmetric-rig", format!("cannot mirror: `{a}` and `{b}` are not mirror images in the rest pose"))
         .help("mirror onto a character that is bound in a T-pose or an A-pose, with `--to`"))

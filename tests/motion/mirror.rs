@@ -58,6 +58,6 @@ fn events_change_sides_by_whole_words() {
 
 #[test]
 fn a_rig_that_rests_in_mid_action_is_refused() {
-    let mut scene = flailing(&Rig::human(ADULT).bent("upperarm_l", DQuat::from_rotation_z(-1.4)), 0);
+    let mut scene = flailing(&Rig::human(ADULT).bent("calf_l", DQuat::from_rotation_x(0.6)), 0);
     assert_eq!(motion::apply(&mut scene, &options(MIRROR)).unwrap_err().diagnostic().code, "asymmetric-rig");
 }

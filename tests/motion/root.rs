@@ -62,6 +62,15 @@ fn the_root_turns_with_the_body_but_not_with_a_somersault() {
 }
 
 #[test]
+fn a_first_frame_for_calibration_is_no_part_of_the_way() {
+    let rig = Rig::human(ADULT);
+    let pose = |time: f64| if time == 0.0 { rig.clone() } else { carried(rig.clone(), 2.5, DVec3::X * (3.0 + time)) };
+    let (scene, travel) = changed(&playing(&rig, pose), IN_PLACE);
+    assert_near(place(&scene, 1, "pelvis"), [0.0, 0.96, 0.0]);
+    assert!(travel[0].turn.abs() < 1e-3 && (travel[0].speed - 29.0 / 30.0).abs() < 1e-4);
+}
+
+#[test]
 fn a_clip_in_place_keeps_its_sway_and_needs_no_root() {
     for rig in [Rig::human(ADULT), without(Rig::human(ADULT), "root")] {
         let (scene, travel) = changed(&stroll(&rig), IN_PLACE);

@@ -52,12 +52,14 @@ impl Probe {
     /// The source's `joints` are its first nodes.
     pub(super) fn run(source: &Scene, joints: usize, target: &Scene, options: &RetargetOptions) -> Result<Self> {
         let skeleton = Skeleton::of(source);
-        let bones = || skeleton.bones();
-        let size = bones().take(1).flat_map(|top| bones().map(move |bone| (top, bone)));
-        let shift = 0.05 * size.map(|(top, bone)| skeleton.distance(top, bone)).fold(1e-3, f64::max);
+        let top = skeleton.bones().next().unwrap_or_default();
+        let shift = 0.05 * skeleton.bones().map(|bone| skeleton.distance(top, bone)).fold(1e-3, f64::max);
         let clip = probing_clip(&skeleton, joints, shift);
         let times = clip.frame_times();
-        let probed = retarget(&Scene { clips: vec![clip], ..source.clone() }, target, options)?.value.clips;
+        // The source's own clips stay, since a map may take a rest pose from one.
+        let mut probing = source.clone();
+        probing.clips.insert(0, clip);
+        let probed = retarget(&probing, target, options)?.value.clips;
 
         let poses: Vec<_> = times.iter().map(|&seconds| target.pose_at(&probed[0], seconds)).collect();
         let base_to_world = target.node_to_world(&poses[0]);

@@ -71,7 +71,7 @@ fn place(
     joint: NodeId,
     holders: impl Iterator<Item = Option<NodeId>>,
     noise: f64,
-    [from, to]: &[Snapshot; 2],
+    example @ [from, to]: &[Snapshot; 2],
 ) -> Place {
     let reach = |it: &Snapshot, holder: Option<NodeId>| it.places[joint] - holder.map_or(DVec3::ZERO, |h| it.places[h]);
     let swings = DVec3::AXES.map(|axis| DMat3::from_axis_angle(axis, ANGLE) - DMat3::IDENTITY);
@@ -92,6 +92,13 @@ fn place(
     let mut place = Place::default();
     let candidates = holders.map(|holder| (holder, pulls_on(holder)));
     (place.holder, place.pulls) = candidates.min_by_key(|(_, pulls)| pulls.len()).unwrap_or_default();
+    // A handle that a foot holds turns with the foot's correction too.
+    if let (Some(holder), [pull]) = (place.holder, &mut place.pulls[..]) {
+        let turn = turn(probe, holder, example);
+        if turn.leads == [pull.joint; 2] {
+            pull.lever = turn.correction * pull.lever;
+        }
+    }
     let pulled =
         |pull: &Pull| pull.weight.as_dvec3() * from.places[pull.joint] + from.turns[pull.joint] * pull.lever.as_dvec3();
     place.offset = (reach(to, place.holder) - place.pulls.iter().map(pulled).sum::<DVec3>()).as_vec3();

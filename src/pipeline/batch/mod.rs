@@ -53,14 +53,15 @@ impl Serialize for BatchReport {
 
 impl fmt::Display for BatchReport {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let [pair] = &self.pairs[..] {
+            return pair.report.fmt(out);
+        }
+        // The tables of bones would bury the clips, so those are left to JSON.
         for PairReport { source, target, report } in &self.pairs {
-            if self.pairs.len() == 1 {
-                return report.fmt(out);
-            }
-            writeln!(out, "{} onto {}", printable(source), printable(target))?;
-            // The tables of bones, which are indented, would bury the clips.
-            let text = report.to_string();
-            text.lines().filter(|line| !line.contains(" -> ")).try_for_each(|line| writeln!(out, "  {line}"))?;
+            let onto = if source == target { String::new() } else { format!(" onto {target}") };
+            writeln!(out, "{}{}", printable(source), printable(&onto))?;
+            report.retargeted.iter().flat_map(|it| &it.clips).try_for_each(|clip| writeln!(out, "  {clip}"))?;
+            report.travel.iter().try_for_each(|travel| writeln!(out, "  {travel}"))?;
         }
         Ok(())
     }
@@ -83,6 +84,10 @@ pub fn retarget(
     retarget: &RetargetOptions,
     motion: &MotionOptions,
 ) -> Result<Warned<Written<BatchReport>>> {
+    if *retarget != RetargetOptions::default() && (targets.is_empty() || !motion.translation_modes.is_empty()) {
+        return Err(Error::new("invalid-option", "maps, IK and quality limits apply only between matched rigs")
+            .help("leave them out, or give `--to` without `--translation-mode`"));
+    }
     let mut motion_only = ImportOptions::default();
     motion_only.parts.textures = false;
     let Warned { value: scenes, mut warnings } =
