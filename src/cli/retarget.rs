@@ -41,5 +41,6 @@ pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
         return Ok(console.report(&pipeline::pack_bone_map(&sources, &targets, &output, &options)?));
     }
     let written = pipeline::retarget(&sources, &targets, &output, &import, &batch, &options, &motion)?;
-    Ok(console.report(&written))
+    let printed = console.report(&written);
+    Ok(if written.value.report.passed() { printed } else { ExitCode::FAILURE })
 }

@@ -27,7 +27,8 @@ pub(super) fn ground_path(
     let headings = headings(times, hips_to_world, rest);
     // A capture often starts with one frame of a T-pose, which is no part of the way.
     if let [first, second, third, ..] = hips_to_world {
-        let leap = |from: &DAffine3, to: &DAffine3, turn: f64| from.translation.distance(to.translation) / height + turn.abs();
+        let leap =
+            |from: &DAffine3, to: &DAffine3, turn: f64| from.translation.distance(to.translation) / height + turn.abs();
         if leap(first, second, headings[1] - headings[0]) > 0.3 + 4.0 * leap(second, third, headings[2] - headings[1]) {
             let mut path = ground_path(&times[1..], &hips_to_world[1..], rest, height, pivot);
             path.insert(0, path[0]);

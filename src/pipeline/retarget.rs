@@ -26,6 +26,13 @@ pub struct MotionReport {
     pub travel: Vec<Travel>,
 }
 
+impl MotionReport {
+    /// Whether every clip keeps the limits on its quality.
+    pub fn passed(&self) -> bool {
+        self.retargeted.iter().all(RetargetReport::passed)
+    }
+}
+
 impl fmt::Display for MotionReport {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.retargeted.iter().try_for_each(|report| report.fmt(out))?;

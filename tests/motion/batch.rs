@@ -62,3 +62,13 @@ fn a_collision_or_one_bad_target_writes_nothing() {
     assert_mentions(&fails("--to fox.glb"), &["fox.glb"]);
     assert_mentions(&scratch.fails(&words("retarget moves --to dwarf.glb --to adult.glb -o out.glb")), &["folder"]);
 }
+
+#[test]
+fn one_clip_past_a_limit_fails_the_run_but_is_written() {
+    let scratch = folder();
+    let status = |line: &str| scratch.run(&words(&format!("retarget moves -o out {line}"))).status.code();
+    assert_eq!(status("--to adult.glb --to dwarf.glb --max-leg-error 0.01"), Some(1));
+    assert_eq!(scratch.list("out"), ["adult.glb", "dwarf.glb"]);
+    assert_eq!(status("--to adult.glb --to dwarf.glb --max-leg-error 45"), Some(0));
+    assert_eq!(status("--to adult.glb --translation-mode auto --max-leg-error 45"), Some(1));
+}

@@ -42,6 +42,13 @@ pub struct PairReport {
     pub report: MotionReport,
 }
 
+impl BatchReport {
+    /// Whether every clip keeps the limits on its quality.
+    pub fn passed(&self) -> bool {
+        self.pairs.iter().all(|pair| pair.report.passed())
+    }
+}
+
 impl Serialize for BatchReport {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         match &self.pairs[..] {
