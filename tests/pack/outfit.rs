@@ -142,6 +142,9 @@ fn a_part_for_another_rig_is_refused_and_one_for_other_triangles_hides_nothing()
 fn covers_and_the_skin_tag_come_back() {
     let (mut scene, _) = dressed(body(), is_high);
     scene.materials[0].is_skin = true;
+    let mut png = std::io::Cursor::new(Vec::new());
+    image::RgbImage::from_pixel(2, 2, image::Rgb([188, 255, 255])).write_to(&mut png, image::ImageFormat::Png).unwrap();
+    scene.images[0].bytes = png.into_inner().into();
     let packed = pack(&scene);
     let unpacked = unpack(&packed);
     let [cover] = &unpacked.nodes[unpacked.node_named("Garment").unwrap()].covers[..] else { panic!("one cover") };
@@ -150,7 +153,8 @@ fn covers_and_the_skin_tag_come_back() {
 
     let rig = Rig::parse(file(&packed, ".rig")).unwrap();
     let mut material = Skin::parse(file(&packed, "Body.skin"), &rig).unwrap().materials[0].clone();
-    assert_eq!(material.base_color_for(Vec3::X), Vec3::X.extend(1.0));
+    // The picture's red reflects half the light.
+    assert!(material.base_color_for(Vec3::splat(0.25)).abs_diff_eq([0.5, 0.25, 0.25, 1.0].into(), 0.005));
     material.is_skin = false;
     assert_eq!(material.base_color_for(Vec3::X), scene.materials[0].base_color);
 }

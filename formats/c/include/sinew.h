@@ -183,8 +183,9 @@ typedef struct SinewMaterial {
   float alpha_cutoff;
   bool is_blended;
   bool double_sided;
-  // Whether the character's skin tone replaces the red, green and blue of its base colour.
+  // Whether the character's skin tone, over `texture_tone`, replaces the red, green and blue of its base colour.
   bool is_skin;
+  float texture_tone[3];
   // JSON, or empty.
   struct SinewText extensions;
   size_t texture_count;

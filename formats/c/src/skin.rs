@@ -123,8 +123,9 @@ pub struct SinewMaterial {
     alpha_cutoff: f32,
     is_blended: bool,
     double_sided: bool,
-    /// Whether the character's skin tone replaces the red, green and blue of its base colour.
+    /// Whether the character's skin tone, over `texture_tone`, replaces the red, green and blue of its base colour.
     is_skin: bool,
+    texture_tone: [f32; 3],
     /// JSON, or empty.
     extensions: SinewText,
     texture_count: usize,
@@ -272,6 +273,7 @@ pub extern "C" fn sinew_skin_material(
             is_blended: material.alpha_mode == AlphaMode::Blend,
             double_sided: material.double_sided,
             is_skin: material.is_skin,
+            texture_tone: material.texture_tone.map_or([1.0; 3], |tone| tone.to_array().map(|it| it.max(1e-3))),
             extensions: material.extensions.into(),
             texture_count: material.textures.len(),
         })

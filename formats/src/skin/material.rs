@@ -20,6 +20,8 @@ pub struct Material<'a> {
     pub double_sided: bool,
     /// Whether it takes the character's skin tone.
     pub is_skin: bool,
+    /// For skin with a picture, the picture's typical colour in linear RGB.
+    pub texture_tone: Option<Vec3>,
     /// A JSON object of glTF material extensions, without their textures; or empty.
     pub extensions: &'a str,
     /// User data as JSON, or empty.
@@ -71,8 +73,11 @@ pub enum Wrap {
 
 impl<'a> Material<'a> {
     /// The base colour on a character with this skin tone, in linear RGB. Only a material that is skin takes it.
+    ///
+    /// It allows for the colour of the material's picture, so it may exceed 1.
     pub fn base_color_for(&self, skin_tone: Vec3) -> Vec4 {
-        if self.is_skin { skin_tone.extend(self.base_color.w) } else { self.base_color }
+        let own = self.texture_tone.map_or(Vec3::ONE, |own| own.max(Vec3::splat(1e-3)));
+        if self.is_skin { (skin_tone / own).extend(self.base_color.w) } else { self.base_color }
     }
 
     pub(super) fn read(reader: &mut Reader<'a>) -> Result<Self> {
@@ -88,6 +93,7 @@ impl<'a> Material<'a> {
             alpha_mode: reader.choice(&[AlphaMode::Opaque, AlphaMode::Mask, AlphaMode::Blend])?,
             double_sided: reader.flag()?,
             is_skin: reader.flag()?,
+            texture_tone: reader.flag()?.then(|| reader.vec3()).transpose()?,
             extensions: reader.text()?,
             extras: reader.text()?,
             textures: reader.list(Texture::read)?,
@@ -97,7 +103,8 @@ impl<'a> Material<'a> {
     pub(super) fn write<'w>(out: &'w mut Writer, it: &Self) -> &'w mut Writer {
         out.text(it.name).floats(it.base_color.as_ref()).floats(it.emissive.as_ref());
         out.floats(&[it.metallic, it.roughness, it.normal_scale, it.occlusion_strength, it.alpha_cutoff]);
-        out.raw(&[it.alpha_mode as u8, it.double_sided.into(), it.is_skin.into()]);
+        out.raw(&[it.alpha_mode as u8, it.double_sided.into(), it.is_skin.into(), it.texture_tone.is_some().into()]);
+        out.floats(it.texture_tone.as_ref().map_or(&[], |tone| tone.as_ref()));
         out.text(it.extensions).text(it.extras).list(&it.textures, Texture::write)
     }
 }

@@ -25,7 +25,7 @@ pub(super) fn pack(
     let mut used: Vec<_> = mesh.primitives.iter().filter_map(|primitive| primitive.material).collect();
     used.sort_unstable();
     used.dedup();
-    let materials: Vec<_> = used.iter().map(|&material| Prepared::new(&layout.scene.materials[material])).collect();
+    let materials: Vec<_> = used.iter().map(|&material| Prepared::new(layout.scene, material)).collect();
 
     let mut skin = bound_to_joints(layout, placed);
     skin.materials = materials.iter().map(|material| material.packed(pictures)).collect();
