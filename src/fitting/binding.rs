@@ -55,6 +55,10 @@ impl<'a> Binding<'a> {
         Self { skin, cloth, inpainter: Inpainter::new(cloth, &is_known, body_size), anchors, riders, matched }
     }
 
+    pub(super) fn comes_within(&self, distance: f32) -> bool {
+        self.anchors.iter().any(|anchor| anchor.distance <= distance)
+    }
+
     /// The corners of the skin that the cloth is closest to.
     pub(super) fn skin_points(&self) -> impl Iterator<Item = usize> {
         self.anchors.iter().flat_map(|anchor| self.skin.corners(anchor.triangle))

@@ -6,51 +6,90 @@ use rayon::prelude::*;
 use super::poses::trial_poses;
 use super::surface::Surface;
 use super::wearer::{Layers, POKE_DEPTH, REACH, Wearer, outwards};
-use crate::geometry::bvh::Ray;
+use crate::geometry::bvh::{Ray, bounds};
+use crate::geometry::shell::Shell;
 use crate::geometry::sphere::{GOLDEN_ANGLE, spiral};
-use crate::model::{Cover, NodeId, Scene};
+use crate::model::{Cover, NodeId, Pose, Scene};
 
 /// Lines of sight from each vertex in each pose. They differ from pose to pose and from vertex to vertex.
 const VERTEX_RAYS: usize = 16;
 const CENTRE_RAYS: usize = 3;
 /// The sine of the lowest angle at which skin is looked at.
 const GRAZING: f32 = 0.1;
+/// Skin that a pose takes farther out of the cloth than this share of the body's size is part of the outline, and stays.
+const POSED_POKE_DEPTH: f32 = 0.016;
 
 /// For each garment, the body's triangles that it covers in every trial pose.
 pub(super) fn covers(scene: &Scene, wearer: &Wearer, garments: &[Surface]) -> Vec<Vec<Cover>> {
     let standing = wearer.standing(scene);
     let skin = wearer.surface.shell(scene, &standing);
-    let clothed = |garment: &Surface| {
-        let layers = Layers { skin: &skin, cloth: &garment.shell(scene, &standing), size: wearer.size };
-        let sight = Sight { layers, body: &wearer.surface, garment, seed: 0 };
-        let all: Vec<_> = (0..skin.triangles.len()).collect();
-        sight.passing(&sight.passing(&all, |ray, _| sight.is_clothed(ray)), |ray, rays| sight.is_unseen(ray, rays))
-    };
-    let mut hidden: Vec<_> = garments.par_iter().map(clothed).collect();
+    let mut trials: Vec<_> = garments.par_iter().map(|garment| Trial::new(scene, wearer, garment, &skin)).collect();
+    let parts: Vec<_> = garments.iter().flat_map(|garment| &garment.nodes).copied().collect();
 
     // Several poses at a time keep every core busy, and later ones skip what earlier ones have ruled out.
-    let poses: Vec<_> = trial_poses(scene, wearer).into_iter().zip(1..).collect();
+    let poses: Vec<_> = trial_poses(scene, wearer, &parts).into_iter().zip(1..).collect();
     for batch in poses.chunks(rayon::current_num_threads()) {
-        let try_on = |(pose, seed): &(_, usize)| {
-            let skin = wearer.surface.shell(scene, pose);
-            let unseen = |(garment, candidates): (&Surface, &Vec<usize>)| {
-                let layers = Layers { skin: &skin, cloth: &garment.shell(scene, pose), size: wearer.size };
-                let sight = Sight { layers, body: &wearer.surface, garment, seed: *seed };
-                sight.passing(candidates, |ray, rays| sight.is_unseen(ray, rays))
-            };
-            garments.par_iter().zip(&hidden).map(unseen).collect::<Vec<_>>()
+        let try_on = |(pose, seed): &(Pose, usize)| {
+            let posed = wearer.surface.shell(scene, pose);
+            trials.par_iter().map(|trial| trial.exposed(scene, pose, [&skin, &posed], *seed)).collect::<Vec<_>>()
         };
-        for unseen in batch.par_iter().map(try_on).collect::<Vec<_>>() {
-            hidden
-                .iter_mut()
-                .zip(unseen)
-                .for_each(|(hidden, unseen)| hidden.retain(|t| unseen.binary_search(t).is_ok()));
+        for exposed in batch.par_iter().map(try_on).collect::<Vec<_>>() {
+            trials.iter_mut().zip(exposed).for_each(|(trial, exposed)| trial.hidden = without(&trial.hidden, &exposed));
         }
     }
-    hidden
-        .iter()
-        .map(|hidden| by_node(&wearer.surface, &without_border(hidden, &skin.triangles, skin.points.len())))
-        .collect()
+    trials.iter().map(|trial| by_node(&wearer.surface, &without_border(&trial.hidden, &skin))).collect()
+}
+
+/// One garment being tried on.
+struct Trial<'a> {
+    wearer: &'a Wearer,
+    garment: &'a Surface,
+    /// In the bind pose.
+    cloth_points: Vec<Vec3>,
+    /// The triangles of the body that no pose has shown yet, in order.
+    hidden: Vec<usize>,
+}
+
+impl<'a> Trial<'a> {
+    fn new(scene: &Scene, wearer: &'a Wearer, garment: &'a Surface, skin: &Shell) -> Self {
+        let cloth = garment.shell(scene, &wearer.standing(scene));
+        let sight = Sight {
+            layers: Layers { skin, cloth: &cloth, size: wearer.size },
+            body: &wearer.surface,
+            garment,
+            seed: 0,
+            poke_depth: POKE_DEPTH,
+        };
+        let all: Vec<_> = (0..skin.triangles.len()).collect();
+        let hidden = sight.passing(&all, |ray, fan| sight.is_clothed(ray) && sight.is_unseen(ray, fan));
+        Self { wearer, garment, cloth_points: cloth.points, hidden }
+    }
+
+    /// The hidden triangles that a pose shows. It looks only near what moves, so that a face's many shapes cost little.
+    fn exposed(&self, scene: &Scene, pose: &Pose, [standing, skin]: [&Shell; 2], seed: usize) -> Vec<usize> {
+        let (size, cloth_points) = (self.wearer.size, self.garment.points(scene, pose));
+        let pairs = standing.points.iter().zip(&skin.points).chain(self.cloth_points.iter().zip(&cloth_points));
+        let [low, high] = bounds(pairs.filter(|(before, after)| before != after).map(|(before, _)| *before));
+        let is_near = |at: Vec3| (low - at).max(at - high).max_element() < 2.0 * REACH * size;
+        let near: Vec<_> = self.hidden.iter().copied().filter(|&triangle| is_near(standing.centre(triangle))).collect();
+        if near.is_empty() {
+            return near;
+        }
+        let cloth = &Shell::new(cloth_points, self.garment.triangles.clone());
+        let sight = Sight {
+            layers: Layers { skin, cloth, size },
+            body: &self.wearer.surface,
+            garment: self.garment,
+            seed,
+            poke_depth: POSED_POKE_DEPTH,
+        };
+        without(&near, &sight.passing(&near, |ray, fan| sight.is_unseen(ray, fan)))
+    }
+}
+
+/// Both lists are in order.
+fn without(all: &[usize], some: &[usize]) -> Vec<usize> {
+    all.iter().copied().filter(|item| some.binary_search(item).is_err()).collect()
 }
 
 /// What can be seen of the skin in one pose.
@@ -59,6 +98,7 @@ struct Sight<'a> {
     body: &'a Surface,
     garment: &'a Surface,
     seed: usize,
+    poke_depth: f32,
 }
 
 /// Lines of sight, about the z axis.
@@ -106,7 +146,7 @@ impl Sight<'_> {
     }
 
     fn pokes(&self, normal: Ray) -> bool {
-        self.layers.cloth_under(normal, POKE_DEPTH, |triangle| self.garment.is_opaque[triangle]).is_some()
+        self.layers.cloth_under(normal, self.poke_depth, |triangle| self.garment.is_opaque[triangle]).is_some()
     }
 
     /// Whether no line of sight reaches the skin, or there is cloth just under it to see instead.
@@ -120,8 +160,8 @@ impl Sight<'_> {
 }
 
 /// Gives back the triangles that touch one that stays, as room for poses that were not tried.
-fn without_border(hidden: &[usize], triangles: &[[u32; 3]], point_count: usize) -> Vec<usize> {
-    let mut is_shown = vec![false; point_count];
+fn without_border(hidden: &[usize], skin: &Shell) -> Vec<usize> {
+    let (triangles, mut is_shown) = (&skin.triangles, vec![false; skin.points.len()]);
     for (_, corners) in triangles.iter().enumerate().filter(|(triangle, _)| hidden.binary_search(triangle).is_err()) {
         corners.iter().for_each(|&corner| is_shown[corner as usize] = true);
     }

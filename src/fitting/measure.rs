@@ -1,5 +1,7 @@
 //! Measures poke-through and holes in a dressed character.
 
+use std::collections::BTreeMap;
+
 use glam::{Quat, Vec3};
 use rayon::prelude::*;
 
@@ -33,7 +35,8 @@ struct Reading {
     poking_area: f64,
     /// A depth and its triangle.
     deepest: Option<(f32, usize)>,
-    hole_pixels: usize,
+    /// In pixels, by the bone that moves the missing skin.
+    holes: BTreeMap<NodeId, usize>,
     character_pixels: usize,
 }
 
@@ -75,17 +78,30 @@ impl<'a> Gauge<'a> {
         let poking_area = total(|reading| reading.poking_area) / poses.len() as f64;
         let pokes = readings.iter().zip(poses).filter_map(|(reading, (seconds, _))| Some((reading.deepest?, *seconds)));
         let worst = pokes.max_by(|a, b| a.0.0.total_cmp(&b.0.0)).map(|((depth, triangle), seconds)| {
-            let strongest = self.pulls[self.wearer.surface.triangles[triangle][0] as usize][0].0;
+            let strongest = self.bone_at(self.wearer.surface.triangles[triangle][0]);
             WorstPoke { depth_metres: depth.into(), bone: self.scene.nodes[strongest].name.clone(), seconds }
         });
+        let mut holes = BTreeMap::<NodeId, usize>::new();
+        readings
+            .iter()
+            .flat_map(|reading| &reading.holes)
+            .for_each(|(&bone, count)| *holes.entry(bone).or_default() += count);
         MotionFit {
+            most_holes_at: holes
+                .iter()
+                .max_by_key(|(_, count)| **count)
+                .map(|(&bone, _)| self.scene.nodes[bone].name.clone()),
             clip,
             poses: poses.len(),
             poke_through_percent: percent(poking_area, self.clothed.iter().map(|entry| entry.1).sum()),
             poke_through_square_metres: poking_area,
             worst,
-            holes_percent: percent(total(|r| r.hole_pixels as f64), total(|r| r.character_pixels as f64)),
+            holes_percent: percent(holes.values().sum::<usize>() as f64, total(|r| r.character_pixels as f64)),
         }
+    }
+
+    fn bone_at(&self, point: u32) -> NodeId {
+        self.pulls[point as usize][0].0
     }
 
     fn read(&self, pose: &Pose, index: usize) -> Reading {
@@ -93,8 +109,8 @@ impl<'a> Gauge<'a> {
         let (layers, mut reading) = (Layers { skin, cloth, size: self.wearer.size }, Reading::default());
         for &(triangle, area) in self.clothed.iter().filter(|(triangle, _)| !self.is_hidden[*triangle]) {
             let Some(ray) = outwards(skin.centre(triangle), skin.face_normals[triangle]) else { continue };
-            let depth = layers.cloth_under(ray, POKE_DEPTH, |_| true).map_or(0.0, |hit| hit.distance);
-            if depth > GRAZE * layers.size && !cloth.tree.blocks(ray, 0.0..REACH * layers.size, |_| true) {
+            let depth = layers.poke_depth(ray).unwrap_or(0.0);
+            if depth > GRAZE * layers.size {
                 reading.poking_area += area;
                 reading.deepest = reading.deepest.filter(|deepest| deepest.0 >= depth).or(Some((depth, triangle)));
             }
@@ -124,8 +140,9 @@ impl<'a> Gauge<'a> {
             let [gone, left] = [&hidden, &shown].map(|triangles| DepthImage::of(PIXELS, &in_view, triangles));
             for (gone, left) in gone.pixels.iter().zip(&left.pixels) {
                 reading.character_pixels += usize::from(gone.is_drawn() || left.is_drawn());
-                reading.hole_pixels +=
-                    usize::from(gone.faces_viewer && gone.height > left.height && !left.faces_viewer);
+                if gone.faces_viewer && gone.height > left.height && !left.faces_viewer {
+                    *reading.holes.entry(self.bone_at(gone.point)).or_default() += 1;
+                }
             }
         }
     }

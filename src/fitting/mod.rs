@@ -4,6 +4,7 @@
 
 mod binding;
 mod check;
+mod draped;
 mod hide;
 mod measure;
 mod options;
@@ -19,8 +20,9 @@ mod weights;
 use std::sync::Arc;
 
 pub use check::{WornLook, check_fit};
+use draped::Request;
 pub use options::{FitCheckOptions, FitOptions};
-use push::{Pusher, Request};
+use push::Pusher;
 use refit::Reshaping;
 pub use report::{DressReport, DressedOutfit, FitReport, MissedLimit, MotionFit, UnmatchedBone, WorstPoke};
 use surface::Surface;

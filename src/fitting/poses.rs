@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DQuat, DVec3};
 
-use super::sliders::body_sliders;
+use super::sliders::sliders_of;
 use super::wearer::Wearer;
 use crate::matching::Rig;
 use crate::model::{Clip, NodeId, Pose, Role, Scene, Side};
@@ -42,18 +42,19 @@ const STANCES: [Stance; 6] = [
     Stance { arms: [DOWN, DOWN], elbows: [10., 90.], hips: [[30., 0.], [-20., 0.]], knees: [10., 45.], spine: [5., 15., 0.], head: [0., 60., 0.], ends: 20., grip: 30. },
     Stance { arms: [AHEAD, BEHIND], elbows: [100., 60.], hips: [[80., 5.], [-35., 5.]], knees: [100., 20.], spine: [15., -40., 0.], head: [-20., 0., 25.], ends: -30., grip: 70. },
     Stance { arms: [UP, UP], elbows: [0., 110.], hips: [[0., 40.], [-10., 10.]], knees: [0., 120.], spine: [-30., 0., 0.], head: [-40., 0., 0.], ends: 45., grip: 0. },
-    Stance { arms: [AHEAD, DOWN], elbows: [30., 135.], hips: [[110., 15.], [90., 25.]], knees: [135., 90.], spine: [60., 0., 0.], head: [45., 0., 0.], ends: -20., grip: 60. },
+    Stance { arms: [AHEAD, DOWN], elbows: [30., 135.], hips: [[130., 10.], [105., 25.]], knees: [145., 100.], spine: [70., 0., 0.], head: [45., 0., 0.], ends: -20., grip: 60. },
     Stance { arms: [UP, OUT], elbows: [50., 20.], hips: [[45., 35.], [0., -10.]], knees: [60., 0.], spine: [0., 0., 35.], head: [15., -40., -25.], ends: 0., grip: 15. },
     Stance { arms: [BEHIND, OUT], elbows: [0., 125.], hips: [[70., -5.], [20., 20.]], knees: [0., 70.], spine: [35., 35., -15.], head: [25., 30., 0.], ends: 35., grip: 45. },
 ];
 
-/// Everything that clothes have to stay on through: bent joints, the body's clips and the ends of its sliders.
-pub(super) fn trial_poses(scene: &Scene, wearer: &Wearer) -> Vec<Pose> {
+/// Everything that clothes have to stay on through: bent joints, the body's clips and each morph target.
+pub(super) fn trial_poses(scene: &Scene, wearer: &Wearer, parts: &[NodeId]) -> Vec<Pose> {
     let mut poses = bent_poses(scene, wearer);
     let moments: Vec<_> =
         scene.clips.iter().flat_map(|clip| frames(clip, CLIP_FRAMES).map(move |at| (clip, at))).collect();
     poses.extend(thinned(moments, CLIP_FRAMES).map(|(clip, seconds)| scene.pose_at(clip, seconds)));
-    poses.extend(body_sliders(scene, wearer).iter().map(|slider| slider.fully_on(scene, wearer.standing(scene))));
+    let nodes = [&wearer.surface.nodes, parts].concat();
+    poses.extend(sliders_of(scene, &nodes, |_| true).iter().map(|shape| shape.fully_on(scene, wearer.standing(scene))));
     poses
 }
 

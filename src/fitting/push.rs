@@ -6,45 +6,45 @@
 use glam::Vec3;
 use rayon::prelude::*;
 
-use super::binding::{Trinkets, closest_places};
-use super::refit::longest;
-use super::surface::{Pulls, Surface, shared_weight};
-use super::wearer::{Layers, REACH, Wearer, outwards};
-use crate::geometry::bvh::{Closest, Ray};
+use super::draped::{Draped, Request};
+use super::poses::bent_poses;
+use super::surface::{Pulls, Surface};
+use super::wearer::{Layers, Wearer, outwards};
 use crate::geometry::fields::Blur;
 use crate::geometry::graph::{heap_up, neighbours};
 use crate::geometry::shell::Shell;
-use crate::model::{NodeId, Pose, Scene};
+use crate::model::{Pose, Scene};
 
 // As shares of the body's size.
 /// The margin of a refit that names none.
 pub(super) const DEFAULT_MARGIN: f32 = 0.002;
 /// Cloth is brought out from at most this deep.
-const DEEPEST: f32 = 0.04;
-/// Cloth may stay buried under a layer that is within this distance of the skin, as the roots of hair are.
-const SNUG: f32 = 0.01;
-/// Cloth this far from the skin rides on half of the swelling.
-const SLACK: f32 = 0.05;
+pub(super) const DEEPEST: f32 = 0.04;
 const SKIN_BLUR: f32 = 0.008;
-const CLOTH_BLUR: f32 = 0.004;
 /// The most that a garment is taken in by.
 const MOST_TAKEN_IN: f32 = 0.02;
+/// The most that a round adds where skin comes through as the joints bend.
+const MOST_ROOM: f32 = 0.008;
+const ROOM_ROUNDS: usize = 2;
 
-/// The margin is at most this share of the thickness of the body there, so that gloves keep their fingers.
-const MARGIN_PER_THICKNESS: f32 = 0.08;
-/// Cloth at a steeper angle to the skin than this cosine is a rim or the cap of an opening, and belongs in the skin.
-const FACES_OUT: f32 = 0.4;
-/// How steeply the swelling falls away in each round: broadly at first, and then only round what is left.
-const SLOPES: [f32; 10] = [0.3, 0.3, 0.3, 0.3, 0.3, 0.3, 0.3, 0.3, 0.3, 0.3];
+/// How steeply a swelling falls away from the place that needs it.
+const SLOPE: f32 = 0.5;
 /// How quickly cloth may be taken in more, with distance from where it is tight. A skirt keeps any steeper flare.
 const TAKE_IN_SLOPE: f32 = 0.12;
 
-pub(super) struct Request<'a> {
-    pub(super) parts: &'a [NodeId],
-    /// In metres.
-    pub(super) margin: f32,
-    pub(super) take_in: bool,
+/// A run of rounds, in each of which the swelling grows where cloth is still too low.
+struct Stage {
+    rounds: usize,
+    /// The share of the shortfall that a round makes up.
+    gain: f32,
+    /// The share of the swelling that outlasts a round. What was never needed sinks back, and the rest is renewed.
+    kept: f32,
+    /// The most that skin may rise, as a share of the body's thickness there. It stops what no swelling can mend.
+    limit: f32,
 }
+
+const ROUGH: Stage = Stage { rounds: 8, gain: 0.55, kept: 0.9, limit: 0.4 };
+const FINE: Stage = Stage { rounds: 6, gain: 0.8, kept: 1.0, limit: 0.2 };
 
 /// The skin, ready to swell.
 pub(super) struct Pusher<'a> {
@@ -52,131 +52,113 @@ pub(super) struct Pusher<'a> {
     skin: Shell,
     pulls: Vec<Pulls>,
     neighbours: Vec<Vec<u32>>,
+    /// Per point: the distance through the body.
+    thicknesses: Vec<f32>,
     blur: Blur,
-}
-
-struct Garment {
-    surface: Surface,
-    /// As it was before any move.
-    cloth: Shell,
-    /// Per point: the skin that it rides on.
-    anchors: Vec<Closest>,
-    blur: Blur,
-    trinkets: Trinkets,
-    margin: f32,
-    take_in: bool,
-    moves: Vec<Vec3>,
 }
 
 impl<'a> Pusher<'a> {
     pub(super) fn new(scene: &Scene, wearer: &'a Wearer) -> Self {
         let skin = wearer.surface.shell(scene, &wearer.standing(scene));
-        let (neighbours, blur) =
-            (neighbours(skin.points.len(), &skin.triangles), Blur::new(&skin, SKIN_BLUR * wearer.size));
-        Self { wearer, pulls: wearer.surface.pulls(scene), neighbours, blur, skin }
+        let layers = Layers { skin: &skin, cloth: &skin, size: wearer.size };
+        let thickness = |(&point, &normal): (&Vec3, &Vec3)| {
+            outwards(point, -normal).map_or(0.0, |ray| layers.free_run(ray, 2.5 * DEEPEST))
+        };
+        let (blur, thicknesses) = rayon::join(
+            || Blur::new(&skin, SKIN_BLUR * wearer.size),
+            || skin.points.par_iter().zip(&skin.normals).map(thickness).collect(),
+        );
+        let neighbours = neighbours(skin.points.len(), &skin.triangles);
+        Self { wearer, pulls: wearer.surface.pulls(scene), neighbours, thicknesses, blur, skin }
     }
 
     /// Moves some garments as one, and returns the longest move of each.
     pub(super) fn push_out(&self, scene: &mut Scene, requests: &[Request]) -> Vec<f32> {
         let pose = self.wearer.standing(scene);
-        let mut garments: Vec<_> = requests.par_iter().map(|request| self.put_on(scene, &pose, request)).collect();
-        if garments.iter().any(|garment| garment.take_in) {
+        let drape = |request| Draped::new(scene, &pose, request, self.wearer.size);
+        let mut garments: Vec<_> = requests.par_iter().map(drape).collect();
+        self.anchor(&mut garments);
+        if requests.iter().any(|request| request.take_in) {
             self.take_in(&mut garments);
         }
-        for slope in SLOPES {
-            let mut heights = self.swelling(&garments, 0.0);
-            if heights.iter().all(|&height| height < 1e-4 * self.wearer.size) {
-                break;
-            }
-            heap_up(&mut heights, &self.skin.points, &self.neighbours, slope);
-            self.ride(garments.iter_mut().collect(), &heights);
+        self.swell(&mut garments, &ROUGH);
+        // The skin that was closest to deeply buried cloth is often not the skin that it has come up under.
+        self.anchor(&mut garments);
+        self.swell(&mut garments, &FINE);
+        garments.iter_mut().for_each(|garment| garment.write(scene, &pose));
+        for _ in 0..ROOM_ROUNDS {
+            let room = self.room_to_move(scene, &garments);
+            self.lift(garments.iter_mut().collect(), &self.heaped(room, SLOPE));
+            garments.iter_mut().for_each(|garment| garment.write(scene, &pose));
         }
-        garments.iter().for_each(|garment| garment.surface.displace(scene, &pose, &garment.moves));
-        garments.iter().map(|garment| longest(&garment.moves)).collect()
+        garments.iter().map(Draped::longest_move).collect()
     }
 
-    fn put_on(&self, scene: &Scene, pose: &Pose, request: &Request) -> Garment {
-        let (size, surface) = (self.wearer.size, Surface::new(scene, request.parts, pose));
-        let (cloth, pulls) = (surface.shell(scene, pose), surface.pulls(scene));
-        let mut anchors = closest_places(&self.skin, &cloth.points);
-        // Between the legs or two fingers, the nearest skin may be that of the neighbour.
-        anchors.par_iter_mut().zip(&cloth.points).zip(&pulls).for_each(|((anchor, &point), pulls)| {
-            let moves_alike =
-                |triangle| self.skin.corners(triangle).iter().any(|&c| shared_weight(pulls, &self.pulls[c]) > 0.3);
-            if !moves_alike(anchor.triangle) {
-                *anchor = self.skin.tree.closest(point, anchor.distance + SNUG * size, moves_alike).unwrap_or(*anchor);
-            }
-        });
-        let (blur, trinkets) = (Blur::new(&cloth, CLOTH_BLUR * size), Trinkets::of(&cloth, size));
-        let moves = vec![Vec3::ZERO; cloth.points.len()];
-        Garment { surface, cloth, anchors, blur, trinkets, margin: request.margin, take_in: request.take_in, moves }
+    fn anchor(&self, garments: &mut [Draped]) {
+        garments.par_iter_mut().for_each(|garment| garment.anchor(&self.skin, &self.pulls));
     }
 
     /// Shrinks the skin until the tightest cloth of each neighbourhood rests on its margin.
-    fn take_in(&self, garments: &mut [Garment]) {
+    fn take_in(&self, garments: &mut [Draped]) {
         let most = MOST_TAKEN_IN * self.wearer.size;
-        let mut heights = self.swelling(garments, most);
-        heap_up(&mut heights, &self.skin.points, &self.neighbours, TAKE_IN_SLOPE);
-        heights.iter_mut().for_each(|height| *height = (*height - most).min(0.0));
-        self.ride(garments.iter_mut().filter(|garment| garment.take_in).collect(), &heights);
+        let heights = self.heaped(self.shortfalls(garments, most), TAKE_IN_SLOPE);
+        let heights: Vec<_> = heights.iter().map(|height| (height - most).min(0.0)).collect();
+        self.lift(garments.iter_mut().filter(|garment| garment.request.take_in).collect(), &heights);
+    }
+
+    fn swell(&self, garments: &mut [Draped], stage: &Stage) {
+        let limits: Vec<_> = self.thicknesses.iter().map(|thickness| thickness * stage.limit).collect();
+        let mut risen = vec![0.0; limits.len()];
+        for _ in 0..stage.rounds {
+            let wanted =
+                self.shortfalls(garments, 0.0).into_iter().zip(&limits).map(|(wanted, limit)| wanted.min(*limit));
+            let mut steps = self.heaped(wanted.collect(), SLOPE);
+            for ((step, risen), limit) in steps.iter_mut().zip(&mut risen).zip(&limits) {
+                let total = ((*risen + *step * stage.gain) * stage.kept).min(*limit);
+                (*step, *risen) = (total - *risen, total);
+            }
+            if steps.iter().all(|step| step.abs() < 2e-5 * self.wearer.size) {
+                return;
+            }
+            self.lift(garments.iter_mut().collect(), &steps);
+        }
     }
 
     /// Per point of the skin, how far it has to rise to carry all cloth to `extra` beyond its margin.
-    fn swelling(&self, garments: &[Garment], extra: f32) -> Vec<f32> {
-        let shortfalls: Vec<_> = garments.par_iter().map(|garment| self.shortfalls(garment, extra)).collect();
+    fn shortfalls(&self, garments: &[Draped], extra: f32) -> Vec<f32> {
+        let found: Vec<_> = garments.par_iter().map(|garment| garment.shortfalls(&self.skin, extra)).collect();
         let mut heights = vec![0f32; self.skin.points.len()];
-        for (garment, shortfalls) in garments.iter().zip(shortfalls) {
-            for (triangle, shortfall) in shortfalls {
-                let anchors = garment.cloth.corners(triangle).map(|corner| garment.anchors[corner].triangle);
-                for point in anchors.into_iter().flat_map(|triangle| self.skin.corners(triangle)) {
-                    heights[point] = heights[point].max(shortfall);
-                }
-            }
+        for (triangle, shortfall) in found.into_iter().flatten() {
+            self.skin.corners(triangle).into_iter().for_each(|point| heights[point] = heights[point].max(shortfall));
         }
         heights
     }
 
-    /// The triangles of a garment that are too close to the skin or under it, and by how much.
-    ///
-    /// It looks from the skin's vertices, which pierce coarse cloth, and from under the cloth's, which dip into coarse skin.
-    fn shortfalls(&self, garment: &Garment, extra: f32) -> Vec<(usize, f32)> {
-        let (skin, cloth) = (&self.skin, &garment.cloth.moved_by(&garment.moves));
-        let layers = Layers { skin, cloth, size: self.wearer.size };
-        let at_points = skin.points.par_iter().zip(&skin.normals).map(|(&point, &normal)| outwards(point, normal));
-        let at_anchors =
-            garment.anchors.par_iter().map(|at| outwards(skin.blend(&skin.points, at), skin.normal_at(at)));
-        at_points.chain(at_anchors).filter_map(|ray| shortfall(&layers, ray?, garment.margin, extra)).collect()
+    /// Per point of the skin, the farthest that it comes through the clothes when the joints bend.
+    fn room_to_move(&self, scene: &Scene, garments: &[Draped]) -> Vec<f32> {
+        let (wearer, most) = (self.wearer, MOST_ROOM * self.wearer.size);
+        let parts: Vec<_> = garments.iter().flat_map(|garment| garment.request.parts).copied().collect();
+        let clothes = Surface::new(scene, &parts, &wearer.standing(scene));
+        let depths = |pose: &Pose| {
+            let (skin, cloth) = (&wearer.surface.shell(scene, pose), &clothes.shell(scene, pose));
+            let layers = Layers { skin, cloth, size: wearer.size };
+            let depth = |(&point, &normal)| layers.poke_depth(outwards(point, normal)?);
+            skin.points.iter().zip(&skin.normals).map(|at| depth(at).unwrap_or(0.0).min(most)).collect::<Vec<_>>()
+        };
+        let deeper = |a: Vec<f32>, b: Vec<f32>| a.iter().zip(b).map(|(a, b)| a.max(b)).collect();
+        let depths =
+            bent_poses(scene, wearer).par_iter().map(depths).reduce(|| vec![0.0; self.skin.points.len()], deeper);
+        depths.iter().zip(&self.thicknesses).map(|(depth, thickness)| depth.min(FINE.limit * thickness)).collect()
     }
 
-    fn ride(&self, garments: Vec<&mut Garment>, heights: &[f32]) {
-        let size = self.wearer.size;
+    fn heaped(&self, mut heights: Vec<f32>, slope: f32) -> Vec<f32> {
+        heap_up(&mut heights, &self.skin.points, &self.neighbours, slope);
+        heights
+    }
+
+    fn lift(&self, garments: Vec<&mut Draped>, heights: &[f32]) {
         let rises: Vec<_> = self.skin.normals.iter().zip(heights).map(|(normal, height)| normal * height).collect();
         let rises = self.blur.apply(&rises);
-        garments.into_par_iter().for_each(|garment| {
-            let step =
-                |anchor: &Closest| self.skin.blend(&rises, anchor) / (1.0 + (anchor.distance / (SLACK * size)).powi(4));
-            let mut steps = garment.blur.apply(&garment.anchors.iter().map(step).collect::<Vec<_>>());
-            garment.trinkets.keep_rigid(&mut steps);
-            garment
-                .moves
-                .iter_mut()
-                .zip(steps)
-                .for_each(|(by, step)| *by = (*by + step).clamp_length_max(REACH * size));
-        });
+        garments.into_par_iter().for_each(|garment| garment.ride(&self.skin, &rises));
     }
-}
-
-fn shortfall(layers: &Layers, ray: Ray, margin: f32, extra: f32) -> Option<(usize, f32)> {
-    let faces_out = |triangle: usize| layers.cloth.face_normals[triangle].dot(ray.direction) > FACES_OUT;
-    let over = layers.cloth_along(ray, SNUG.max((margin + extra) / layers.size), faces_out);
-    let (triangle, height) = match over {
-        Some(hit) => (hit.triangle, hit.distance),
-        None => layers.cloth_under(ray, DEEPEST, faces_out).map(|hit| (hit.triangle, -hit.distance))?,
-    };
-    if height >= margin + extra {
-        return None;
-    }
-    let thickness = layers.free_run(Ray { direction: -ray.direction, ..ray }, REACH);
-    let margin = if thickness < REACH * layers.size { margin.min(thickness * MARGIN_PER_THICKNESS) } else { margin };
-    Some((triangle, margin + extra - height))
 }

@@ -100,6 +100,8 @@ pub struct MotionFit {
     pub worst: Option<WorstPoke>,
     /// The share of the character's pixels in which hidden skin leaves the background or a back face in view.
     pub holes_percent: f64,
+    /// The bone whose skin accounts for most of them.
+    pub most_holes_at: Option<String>,
 }
 
 /// The place where skin is farthest outside the cloth.
@@ -185,12 +187,13 @@ impl UnmatchedBone {
 impl MotionFit {
     fn line(&self) -> String {
         let name = self.clip.as_ref().map_or("built-in poses".to_owned(), |clip| format!("`{clip}`"));
+        let holes_at = self.most_holes_at.as_ref().map_or(String::new(), |bone| format!(" (most at `{bone}`)"));
         let worst = self.worst.as_ref().map_or(String::new(), |WorstPoke { depth_metres, bone, seconds }| {
             let when = seconds.map_or(String::new(), |seconds| format!(", {seconds:.2} s"));
             format!(" (up to {} at `{bone}`{when})", rounded(*depth_metres))
         });
         format!(
-            "{name}: {:.2}% of the clothed skin pokes through{worst}; {:.3}% holes",
+            "{name}: {:.2}% of the clothed skin pokes through{worst}; {:.3}% holes{holes_at}",
             self.poke_through_percent, self.holes_percent
         )
     }

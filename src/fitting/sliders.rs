@@ -4,7 +4,7 @@ use glam::{DQuat, Vec3};
 
 use super::binding::{Binding, Trinkets};
 use super::surface::{Surface, VertexSpaces};
-use super::wearer::Wearer;
+use super::wearer::{REACH, Wearer};
 use crate::model::{Morph, MorphClass, MorphDeltas, NodeId, Pose, Primitive, Property, Scene};
 
 // As shares of the body's size.
@@ -37,11 +37,12 @@ impl Slider {
     }
 }
 
-pub(super) fn body_sliders(scene: &Scene, wearer: &Wearer) -> Vec<Slider> {
+/// The morph targets of some nodes, once for each name.
+pub(super) fn sliders_of(scene: &Scene, nodes: &[NodeId], counts: impl Fn(&Morph) -> bool) -> Vec<Slider> {
     let (mut sliders, at_rest) = (Vec::<Slider>::new(), scene.rest_pose());
-    for (node, mesh, _) in scene.mesh_instances().filter(|(node, ..)| wearer.surface.nodes.contains(node)) {
+    for (node, mesh, _) in scene.mesh_instances().filter(|(node, ..)| nodes.contains(node)) {
         for (morph, &weight) in mesh.morphs.iter().zip(&at_rest.morph_weights[node]) {
-            if morph.class == MorphClass::Slider && !sliders.iter().any(|slider| slider.is(morph)) {
+            if counts(morph) && !sliders.iter().any(|slider| slider.is(morph)) {
                 sliders.push(Slider { name: morph.name.clone(), weight });
             }
         }
@@ -51,13 +52,17 @@ pub(super) fn body_sliders(scene: &Scene, wearer: &Wearer) -> Vec<Slider> {
 
 /// Adds each slider to the parts that it moves and that lack it, and returns the names of those added.
 pub(super) fn follow(scene: &mut Scene, wearer: &Wearer, parts: &[NodeId]) -> Vec<String> {
-    let (sliders, pose) = (body_sliders(scene, wearer), wearer.unshaped(scene));
+    let sliders = sliders_of(scene, &wearer.surface.nodes, |morph| morph.class == MorphClass::Slider);
     if sliders.is_empty() {
         return Vec::new();
     }
+    let pose = wearer.unshaped(scene);
     let garment = Surface::new(scene, parts, &pose);
     let (skin, cloth) = (wearer.surface.shell(scene, &pose), garment.shell(scene, &pose));
     let (binding, trinkets) = (Binding::new(&skin, &cloth, wearer.size), Trinkets::of(&cloth, wearer.size));
+    if !binding.comes_within(REACH * wearer.size) {
+        return Vec::new();
+    }
     let (node_to_world, mut added) = (scene.node_to_world(&pose), Vec::new());
     for slider in sliders {
         let shaped = wearer.surface.points(scene, &slider.fully_on(scene, wearer.unshaped(scene)));

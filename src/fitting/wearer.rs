@@ -80,6 +80,12 @@ impl Layers<'_> {
         (!self.skin_blocks(ray, hit.distance, |_| true)).then_some(hit)
     }
 
+    /// How far skin is outside cloth, unless it is under other cloth.
+    pub(super) fn poke_depth(&self, outwards: Ray) -> Option<f32> {
+        let under = self.cloth_under(outwards, POKE_DEPTH, |_| true)?;
+        (!self.cloth.tree.blocks(outwards, 0.0..REACH * self.size, |_| true)).then_some(under.distance)
+    }
+
     /// The cloth that lies under the skin and faces the same way: the skin pokes through it.
     pub(super) fn cloth_under(&self, outwards: Ray, depth: f32, counts: impl Fn(usize) -> bool) -> Option<Hit> {
         let faces_out = |triangle: usize| self.cloth.face_normals[triangle].dot(outwards.direction) > 0.0;

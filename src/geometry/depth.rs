@@ -13,10 +13,12 @@ pub(crate) struct Pixel {
     /// Larger is nearer.
     pub(crate) height: f32,
     pub(crate) faces_viewer: bool,
+    /// The first corner of its triangle.
+    pub(crate) point: u32,
 }
 
 impl Pixel {
-    const BACKGROUND: Self = Self { height: f32::NEG_INFINITY, faces_viewer: false };
+    const BACKGROUND: Self = Self { height: f32::NEG_INFINITY, faces_viewer: false, point: 0 };
 
     pub(crate) fn is_drawn(self) -> bool {
         self.height > f32::NEG_INFINITY
@@ -27,13 +29,12 @@ impl DepthImage {
     /// Draws both sides of the triangles. The points are in pixels, with z towards the viewer.
     pub(crate) fn of<'a>(side: usize, points: &[Vec3], triangles: impl IntoIterator<Item = &'a [u32; 3]>) -> Self {
         let mut image = Self { side, pixels: vec![Pixel::BACKGROUND; side * side] };
-        triangles
-            .into_iter()
-            .for_each(|&[a, b, c]| image.draw(points[a as usize], points[b as usize], points[c as usize]));
+        triangles.into_iter().for_each(|corners| image.draw(points, corners));
         image
     }
 
-    fn draw(&mut self, a: Vec3, b: Vec3, c: Vec3) {
+    fn draw(&mut self, points: &[Vec3], corners: &[u32; 3]) {
+        let (a, b, c) = (points[corners[0] as usize], points[corners[1] as usize], points[corners[2] as usize]);
         let area = (b - a).xy().perp_dot((c - a).xy());
         if area == 0.0 {
             return;
@@ -51,7 +52,7 @@ impl DepthImage {
                 let height = shares.dot(Vec3::new(a.z, b.z, c.z)) + bias;
                 let pixel = &mut self.pixels[y * side + x];
                 if shares.min_element() >= 0.0 && height > pixel.height {
-                    *pixel = Pixel { height, faces_viewer };
+                    *pixel = Pixel { height, faces_viewer, point: corners[0] };
                 }
             }
         }

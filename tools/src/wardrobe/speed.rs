@@ -35,7 +35,7 @@ pub fn measure(library: &Library) -> Result<usize> {
 fn best_time(scenes: &[Scene]) -> Result<f64> {
     let (mut best, mut merging) = (f64::MAX, MergeOptions::default());
     merging.merge = true;
-    for _ in 0..3 {
+    for _ in 0..2 {
         let start = Instant::now();
         merge(&mut Dressed::together(&scenes[0], &scenes[1..])?.scene, &merging)?;
         best = best.min(start.elapsed().as_secs_f64());
