@@ -22,6 +22,8 @@ const CLOTH_BLUR: f32 = 0.004;
 
 /// The margin is at most this share of the thickness of a thin part of the body, so that gloves keep their fingers.
 const MARGIN_PER_THICKNESS: f32 = 0.08;
+/// The most that one round of mending lifts, as a share of the thickness of the body.
+const MEND_PER_THICKNESS: f32 = 0.06;
 /// Cloth at a steeper angle to the skin than this cosine is a rim or the cap of an opening, and belongs in the skin.
 const FACES_OUT: f32 = 0.4;
 /// Cloth prefers to ride on skin with which it has this much weight in common.
@@ -106,11 +108,36 @@ impl<'a> Draped<'a> {
         Some((triangle, margin + extra - height))
     }
 
+    /// Lifts each triangle that a vertex of the skin still pierces, straight out.
+    ///
+    /// The corners of one that spans a bulge ride on its flanks, where swelling moves them apart rather than up.
+    pub(super) fn mend(&mut self, skin: &Shell, thicknesses: &[f32]) {
+        let cloth = &self.cloth.moved_by(&self.moves);
+        let layers = Layers { skin, cloth, size: self.body_size };
+        let pierced = |point: usize| {
+            let normal = outwards(skin.points[point], skin.normals[point])?;
+            let (triangle, shortfall) = self.shortfall(&layers, normal, 0.0)?;
+            let lift = normal.direction * shortfall.min(MEND_PER_THICKNESS * thicknesses[point]);
+            (shortfall > self.request.margin).then_some((triangle, lift))
+        };
+        let mut lifts = vec![Vec3::ZERO; self.moves.len()];
+        for (triangle, lift) in (0..skin.points.len()).into_par_iter().filter_map(pierced).collect::<Vec<_>>() {
+            for corner in cloth.corners(triangle) {
+                lifts[corner] = if lift.length() > lifts[corner].length() { lift } else { lifts[corner] };
+            }
+        }
+        self.step(&lifts);
+    }
+
     /// Follows a move of each point of the skin.
     pub(super) fn ride(&mut self, skin: &Shell, rises: &[Vec3]) {
         let slack = SLACK * self.body_size;
         let step = |anchor: &Closest| skin.blend(rises, anchor) / (1.0 + (anchor.distance / slack).powi(4));
-        let mut steps = self.blur.apply(&self.anchors.iter().map(step).collect::<Vec<_>>());
+        self.step(&self.anchors.iter().map(step).collect::<Vec<_>>());
+    }
+
+    fn step(&mut self, steps: &[Vec3]) {
+        let mut steps = self.blur.apply(steps);
         self.trinkets.keep_rigid(&mut steps);
         self.moves.iter_mut().zip(steps).for_each(|(by, step)| *by += step);
     }

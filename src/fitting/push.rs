@@ -20,12 +20,11 @@ use crate::model::{Pose, Scene};
 pub(super) const DEFAULT_MARGIN: f32 = 0.002;
 /// Cloth is brought out from at most this deep.
 pub(super) const DEEPEST: f32 = 0.04;
-const SKIN_BLUR: f32 = 0.008;
+const SKIN_BLUR: f32 = 0.01;
 /// The most that a garment is taken in by.
 const MOST_TAKEN_IN: f32 = 0.02;
 /// The most that a round adds where skin comes through as the joints bend.
 const MOST_ROOM: f32 = 0.008;
-const ROOM_ROUNDS: usize = 2;
 
 /// How steeply a swelling falls away from the place that needs it.
 const SLOPE: f32 = 0.5;
@@ -44,7 +43,9 @@ struct Stage {
 }
 
 const ROUGH: Stage = Stage { rounds: 8, gain: 0.55, kept: 0.9, limit: 0.4 };
-const FINE: Stage = Stage { rounds: 6, gain: 0.8, kept: 1.0, limit: 0.2 };
+const FINE: Stage = Stage { rounds: 4, gain: 0.8, kept: 1.0, limit: 0.2 };
+const MEND_ROUNDS: usize = 3;
+const ROOM_ROUNDS: usize = 2;
 
 /// The skin, ready to swell.
 pub(super) struct Pusher<'a> {
@@ -85,6 +86,9 @@ impl<'a> Pusher<'a> {
         // The skin that was closest to deeply buried cloth is often not the skin that it has come up under.
         self.anchor(&mut garments);
         self.swell(&mut garments, &FINE);
+        for _ in 0..MEND_ROUNDS {
+            garments.par_iter_mut().for_each(|garment| garment.mend(&self.skin, &self.thicknesses));
+        }
         garments.iter_mut().for_each(|garment| garment.write(scene, &pose));
         for _ in 0..ROOM_ROUNDS {
             let room = self.room_to_move(scene, &garments);

@@ -14,7 +14,7 @@ proptest! {
     fn a_buried_sleeve_comes_out_to_its_margin(depth in 0.0f32..0.04, sides in 24u32..48) {
         let buried = skinned("Sleeve", tube(0.5..1.5, sides, |_| SKIN_RADIUS - depth));
         let (scene, _) = dressed(pillar(), &[buried], |fit| fit.push_out = MARGIN);
-        assert_all_within(&radii_at_rest(&scene, "Sleeve"), SKIN_RADIUS + 0.004..SKIN_RADIUS + 0.009);
+        assert_all_within(&radii_at_rest(&scene, "Sleeve"), SKIN_RADIUS + 0.004..SKIN_RADIUS + 0.011);
     }
 }
 
