@@ -53,6 +53,11 @@ impl Arm {
         self.hulls.iter().map(|hull| floor - wrist.y + depth(hull)).fold(0.0, f64::max)
     }
 
+    /// How far the hand is in the floor for all that the wrist can do.
+    pub(super) fn overreach(&self, frame: &Frame, floor: f64) -> f64 {
+        self.sunk(frame, DQuat::from_scaled_axis(self.tilt(frame, floor)), floor)
+    }
+
     /// The wrist bends first, since that leaves the arm's pose alone. Then the arm lifts the hand.
     pub(super) fn clear_floor(&self, floor: f64, timeline: &Timeline, frames: &mut [Frame]) {
         if frames.iter().all(|frame| self.sunk(frame, DQuat::IDENTITY, floor) == 0.0) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DQuat, DVec3, Quat, Vec3};
+use glam::{DAffine3, DQuat, DVec3, Quat};
 
 use super::body::Body;
 use super::frame::Frame;
@@ -16,8 +16,14 @@ pub(super) fn tracks(body: &Body, hips: NodeId, times: &[f64], frames: &[Frame])
     let times: Arc<[f32]> = times.iter().map(|&time| time as f32).collect();
     let ends: Arc<[f32]> = if let [first, .., last] = *times { [first, last].into() } else { times.clone() };
     let size = body.skeleton.bones().map(|bone| body.offset(hips, bone).length()).fold(0.0, f64::max);
+    let mut keys: Vec<_> = (0..body.places.len()).map(|node| Keys::new(body, node, frames.len())).collect();
+    // Frame by frame, since a long clip's frames do not fit in the cache.
+    for frame in frames {
+        keys.iter_mut().for_each(|keys| keys.push(frame));
+    }
     let mut tracks = Vec::new();
-    for (id, node) in body.skeleton.scene.nodes.iter().enumerate().filter(|(_, node)| node.skin.is_none()) {
+    for (node, keys) in body.skeleton.scene.nodes.iter().zip(keys).filter(|(node, _)| node.skin.is_none()) {
+        let Keys { node: id, world_to_parent, translations, rotations, .. } = keys;
         let mut add = |property, values: Vec<f32>, rest: &[f32], tolerance: f32| {
             let stays_at = |at: &[f32]| values.iter().zip(at.iter().cycle()).all(|(a, b)| (a - b).abs() <= tolerance);
             let first = &values[..rest.len()];
@@ -27,13 +33,11 @@ pub(super) fn tracks(body: &Body, hips: NodeId, times: &[f64], frames: &[Frame])
                 tracks.push(Track::linear(id, property, ends.clone(), first.repeat(ends.len())));
             }
         };
-        let world_to_parent = body.parent_to_world(id).inverse();
         if world_to_parent.is_finite() {
             let tolerance = TOLERANCE * world_to_parent.transform_vector3(DVec3::Y * size).length() as f32;
-            let values = frames.iter().flat_map(|frame| translation(body, id, world_to_parent, frame).to_array());
-            add(Property::Translation, values.collect(), node.rest.translation.as_ref(), tolerance);
+            add(Property::Translation, translations, node.rest.translation.as_ref(), tolerance);
         }
-        add(Property::Rotation, rotations(body, id, frames), node.rest.rotation.as_ref(), TOLERANCE);
+        add(Property::Rotation, rotations, node.rest.rotation.as_ref(), TOLERANCE);
         let scale = body.skeleton.reference.node_to_parent[id].scale;
         if !scale.abs_diff_eq(node.rest.scale, 1e-4) {
             tracks.push(Track::linear(id, Property::Scale, ends.clone(), scale.to_array().repeat(ends.len())));
@@ -42,22 +46,41 @@ pub(super) fn tracks(body: &Body, hips: NodeId, times: &[f64], frames: &[Frame])
     tracks
 }
 
-fn translation(body: &Body, node: NodeId, world_to_parent: DAffine3, frame: &Frame) -> Vec3 {
-    let Some(parent) = body.parent(node) else { return frame.places[node].as_vec3() };
-    let offset = frame.turns[parent].inverse() * (frame.places[node] - frame.places[parent]);
-    world_to_parent.transform_vector3(offset).as_vec3()
+/// One node's values so far, and what it takes to express a frame on its own axes.
+struct Keys {
+    node: NodeId,
+    parent: Option<NodeId>,
+    world_to_parent: DAffine3,
+    parent_axes: DQuat,
+    reference: DQuat,
+    previous: Quat,
+    translations: Vec<f32>,
+    rotations: Vec<f32>,
 }
 
-/// Each key has the sign that is nearer to the one before, so that any player takes the short way.
-fn rotations(body: &Body, node: NodeId, frames: &[Frame]) -> Vec<f32> {
-    let axes = body.parent_axes(node);
-    let reference = axes * body.skeleton.reference.node_to_parent[node].rotation.as_dquat();
-    let mut previous: Quat = body.skeleton.scene.nodes[node].rest.rotation;
-    let keys = frames.iter().flat_map(|frame| {
-        let above = body.parent(node).map_or(DQuat::IDENTITY, |parent| frame.turns[parent]);
-        let key = ((above * axes).inverse() * frame.turns[node] * reference).normalize().as_quat();
-        previous = if key.dot(previous) < 0.0 { -key } else { key };
-        previous.to_array()
-    });
-    keys.collect()
+impl Keys {
+    fn new(body: &Body, node: NodeId, count: usize) -> Self {
+        let parent_axes = body.parent_axes(node);
+        Self {
+            node,
+            parent: body.parent(node),
+            world_to_parent: body.parent_to_world(node).inverse(),
+            parent_axes,
+            reference: parent_axes * body.skeleton.reference.node_to_parent[node].rotation.as_dquat(),
+            previous: body.skeleton.scene.nodes[node].rest.rotation,
+            translations: Vec::with_capacity(3 * count),
+            rotations: Vec::with_capacity(4 * count),
+        }
+    }
+
+    fn push(&mut self, frame: &Frame) {
+        let (above, origin) = self.parent.map_or((DQuat::IDENTITY, DVec3::ZERO), |p| (frame.turns[p], frame.places[p]));
+        let offset = above.inverse() * (frame.places[self.node] - origin);
+        self.translations.extend(self.world_to_parent.transform_vector3(offset).as_vec3().to_array());
+        let key =
+            ((above * self.parent_axes).inverse() * frame.turns[self.node] * self.reference).normalize().as_quat();
+        // The sign that is nearer to the key before makes any player take the short way.
+        self.previous = if key.dot(self.previous) < 0.0 { -key } else { key };
+        self.rotations.extend(self.previous.to_array());
+    }
 }

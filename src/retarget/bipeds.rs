@@ -15,7 +15,7 @@ use super::plan::Plan;
 use super::retargeter::Retargeter;
 use super::staging::Staging;
 use super::surface::Surface;
-use super::timeline::Timeline;
+use super::timeline::{Timeline, ease};
 use crate::matching::chains::ChainPair;
 use crate::model::{NodeId, Side};
 
@@ -48,6 +48,7 @@ pub(super) struct Bipeds {
     pub(super) outlines: [Outline; 2],
     legs: [Leg; 2],
     arms: [Arm; 2],
+    hems: Bulk,
     /// Whether IK may move each leg and each arm, and whether each hand has a goal.
     solves_legs: [bool; 2],
     solves_arms: [bool; 2],
@@ -74,6 +75,7 @@ impl Bipeds {
             figures,
             legs: Side::BOTH.map(|side| Leg::new(target, &to, side, outlines[1].feet[side as usize].clone())),
             arms: Side::BOTH.map(|side| Arm::new(target, &to, side, &outlines[1].surface.vertices)),
+            hems: Bulk::of_hems(target, &to, &outlines[1].surface.vertices, outlines[1].floor),
             solves_legs: solves(to.thighs(), true),
             solves_arms: solves(to.upper_arms(), true),
             joins_hands: solves(to.upper_arms(), options.hand_goals),
@@ -120,6 +122,10 @@ impl Bipeds {
             let rises = self.rises(motion, &frames, staging.scale, timeline);
             frames.iter_mut().zip(&rises).for_each(|(frame, &rise)| frame.shift(&pair.body_nodes, DVec3::Y * rise));
             footwork.iter_mut().for_each(|work| work.raise_if_lying(&rises, to.leg_length, timeline));
+            let easings: Vec<_> = frames.iter().map(|frame| self.easing(frame)).collect();
+            for (frame, easing) in frames.iter_mut().zip(timeline.envelope(&easings, 0.15)) {
+                frame.shift(&pair.body_nodes, DVec3::Y * easing);
+            }
             let solved = (0..2).filter(|&side| self.solves_legs[side]).map(|side| (&self.legs[side], &footwork[side]));
             legs::solve(&solved.collect::<Vec<_>>(), &pair.body_nodes, self.outlines[1].floor, timeline, &mut frames);
             self.solve_arms(motion, timeline, &mut frames);
@@ -127,6 +133,19 @@ impl Bipeds {
         }
         frames.iter_mut().for_each(|frame| self.helpers.apply(&pair.target, frame));
         frames
+    }
+
+    /// How much less a body on its feet crouches, so that a cape or long arms stay out of the floor.
+    fn easing(&self, frame: &Frame) -> f64 {
+        let (leg, floor) = (self.figures[1].leg_length, self.outlines[1].floor);
+        let legs = self.figures[1].legs.map(|joints| joints.map(|joint| frame.places[joint]));
+        let lowest = legs.iter().map(|[thigh, knee, ankle]| thigh.y.min(knee.y) - ankle.y).fold(f64::MAX, f64::min);
+        let longest = legs.iter().map(|[thigh, _, ankle]| thigh.distance(*ankle)).fold(0.0, f64::max);
+        let (standing, squatting) = (ease(lowest / (0.15 * leg)), ease((0.9 - longest / leg) / 0.2));
+        let arms = (0..2).filter(|&side| self.solves_arms[side] && standing * squatting > 0.0);
+        let hands = arms.map(|side| self.arms[side].overreach(frame, floor)).fold(0.0, f64::max);
+        let hems = (floor - self.hems.lowest(frame)).clamp(0.0, 0.12 * leg);
+        standing * hems.max((0.7 * squatting * hands).min(0.3 * leg))
     }
 
     fn solve_arms(&self, motion: &[Frame], timeline: &Timeline, frames: &mut [Frame]) {

@@ -37,6 +37,20 @@ impl Bulk {
         Self(hulls)
     }
 
+    /// Capes and tunics. A robe that all but touches the floor at rest is meant to trail, and is left out.
+    pub(super) fn of_hems(body: &Body, figure: &Figure, vertices: &[Vec<DVec3>], floor: f64) -> Self {
+        let limbs: Vec<_> = figure.arms.iter().chain(&figure.legs).flat_map(|limb| body.subtree(limb[0])).collect();
+        let knees = body.midpoint(figure.legs.map(|leg| leg[1])).y;
+        let is_hem = |node: &NodeId| {
+            let lowest = vertices[*node].iter().map(|vertex| vertex.y).fold(f64::INFINITY, f64::min);
+            !limbs.contains(node) && (floor + 0.1 * figure.leg_length..knees).contains(&lowest)
+        };
+        let hull = |node: NodeId| {
+            (node, Hull::around(vertices[node].iter().map(|&vertex| vertex - body.places[node]), &[-0.4, 0.0, 0.4]))
+        };
+        Self(body.subtree(figure.hips).into_iter().filter(is_hem).map(hull).collect())
+    }
+
     /// The height of the lowest point; infinite for a rig with no mesh.
     pub(super) fn lowest(&self, frame: &Frame) -> f64 {
         let bottoms = self.0.iter().map(|(joint, hull)| frame.places[*joint].y - hull.depth(frame.turns[*joint]));

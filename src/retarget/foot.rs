@@ -1,5 +1,7 @@
 //! The outline of a foot, and how it has to tilt to stay out of the floor.
 
+use std::f64::consts::PI;
+
 use glam::{DQuat, DVec3};
 
 use super::body::{Body, Figure};
@@ -10,6 +12,9 @@ use crate::model::{NodeId, Role, Side};
 
 /// A foot that is still in the floor after this much tilting is lifted instead.
 const MOST_TILT: f64 = 0.6;
+const MOST_INSTEP_TILT: f64 = 1.0;
+/// How far from flat a foot is when it stands on the tips of its toes.
+const ON_END: f64 = 1.4;
 
 /// A foot's outermost points in the reference pose, where it lies flat.
 #[derive(Clone, Debug)]
@@ -90,10 +95,11 @@ impl FootPose {
     }
 }
 
-/// As a scaled axis. A foot that stands on its end or lies on its back is left as it is.
+/// As a scaled axis. A foot that is past standing on its toes goes on to lie on its instep, as in kneeling.
 fn tilt_to_flat(turn: DQuat) -> DVec3 {
-    let tilt = swing(turn * DVec3::Y, DVec3::Y).to_scaled_axis();
-    tilt.clamp_length_max(MOST_TILT.min(2.0 - tilt.length()).max(0.0))
+    let (axis, angle) = swing(turn * DVec3::Y, DVec3::Y).to_axis_angle();
+    // Through zero at the point of balance, so that a foot that rolls over does not jump.
+    axis * (2.5 * (ON_END - angle)).clamp(-(PI - angle).clamp(0.0, MOST_INSTEP_TILT), angle.clamp(0.0, MOST_TILT))
 }
 
 /// The least amount from 0 to 1 that leaves no excess. Failing that, whichever end leaves less.

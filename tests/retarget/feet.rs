@@ -141,3 +141,26 @@ fn a_long_hand_stays_out_of_the_floor() {
     let result = retargeted(&rig.playing(&vec![lowered; 4]), dwarf.scene());
     assert!(lowest_vertex(&result, 2).abs() < 1e-3);
 }
+
+#[test]
+fn a_foot_that_points_backwards_lies_on_its_instep() {
+    let rig = Rig::human(ADULT);
+    let trailing = rig.clone().bent("foot_l", DQuat::from_rotation_x(2.0));
+    let result = retargeted(&rig.playing(&vec![trailing; 4]), Rig::human(DWARF).scene());
+    assert!(lowest_vertex(&result, 2).abs() < 1e-3);
+    assert!(place(&result, 2, "foot_l").y < 0.09 && place(&result, 2, "ball_l").z < -0.1);
+}
+
+#[test]
+fn a_caped_body_crouches_no_lower_than_its_hem_allows() {
+    let (rig, mut caped) = (Rig::human(ADULT), Rig::human(DWARF));
+    caped.vertices.push(("pelvis".into(), dvec3(0.0, 0.05, -0.2)));
+    let bend = |pose: Rig, (bone, angle): (&str, f64)| {
+        ["l", "r"].iter().fold(pose, |pose, side| pose.bent(&format!("{bone}_{side}"), DQuat::from_rotation_x(angle)))
+    };
+    let crouch = [("thigh", -0.6), ("calf", 1.2), ("foot", -0.6)].into_iter().fold(rig.clone(), bend);
+    let poses = shifted(&vec![crouch; 4], |_| [0.0, -0.86 * (1.0 - 0.6f64.cos()), 0.0]);
+    let result = retargeted(&rig.playing(&poses), caped.scene());
+    assert!((caped.at("pelvis").y - place(&result, 2, "pelvis").y - 0.05).abs() < 1e-3);
+    assert!(lowest_vertex(&result, 2).abs() < 1e-3);
+}
