@@ -109,6 +109,10 @@ fn a_biped_is_known_by_its_shape_though_its_limbs_hang_one_bone_too_high() {
 fn a_marker_that_has_caught_the_skulls_weight_is_not_the_head() {
     let mut rig = Rig::human(ADULT).with("top", "head", dvec3(0.0, 1.65, 0.0));
     rig.vertices.extend(["head", "top", "top"].map(|bone| (bone.to_owned(), dvec3(0.0, 1.7, 0.0))));
-    let found = find_roles(&rig.clone().renamed(|name| format!("j{}", noise(0, name))).scene());
-    assert_eq!(found[&Role::Head], rig.index("head"));
+    for unmarked in ["ball_leaf", "04_leaf"] {
+        let mut rig = rig.clone();
+        rig.joints.retain(|joint| !joint.name.contains(unmarked));
+        let found = find_roles(&rig.clone().renamed(|name| format!("j{}", noise(0, name))).scene());
+        assert_eq!(found[&Role::Head], rig.index("head"));
+    }
 }

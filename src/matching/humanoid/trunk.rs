@@ -137,12 +137,25 @@ fn head_by_shape(skeleton: &Skeleton, humanoid: &Humanoid, chest: NodeId) -> Opt
             Ordering::Equal => skeleton.distance(head, last) > 0.95 * skeleton.distance(neck, head),
             order => order == Ordering::Greater,
         };
-        // A rig that marks the ends of its toes marks the top of its head too, whatever weight that has caught.
-        let marks_ends =
-            humanoid.both(Role::Toes).is_some_and(|toes| toes.iter().all(|&toe| branches(toe).count() == 1));
-        if (is_marker || marks_ends && skeleton.is_weighted(head)) && branches(last).next().is_none() {
+        if (is_marker || marks_ends(skeleton, humanoid) && skeleton.is_weighted(head))
+            && branches(last).next().is_none()
+        {
             path.pop();
         }
     }
     path.pop().filter(|_| top_of(first) > 0.0)
+}
+
+/// A rig that marks the ends of its toes or fingers marks the top of its head too, whatever weight that has caught.
+fn marks_ends(skeleton: &Skeleton, humanoid: &Humanoid) -> bool {
+    let next = |&joint: &NodeId| only(skeleton.children[joint].iter().copied().filter(|&it| skeleton.is_bone(it)));
+    let has_fourth_joints = |hand: NodeId| {
+        let fingers = skeleton.children[hand].iter().map(|&top| Vec::from_iter(std::iter::successors(Some(top), next)));
+        // With a metacarpal, which starts near the wrist, four joints are none too many.
+        let starts_at_knuckle =
+            |line: &[NodeId]| skeleton.distance(hand, line[0]) > 0.6 * skeleton.distance(hand, line[1]);
+        fingers.filter(|line| line.len() == 4 && starts_at_knuckle(line)).count() >= 2
+    };
+    humanoid.both(Role::Toes).is_some_and(|toes| toes.iter().all(|toe| next(toe).is_some()))
+        || humanoid.both(Role::Hand).is_some_and(|hands| hands.into_iter().all(has_fourth_joints))
 }
