@@ -86,6 +86,10 @@ fn explain(message: &str, line: &str) -> (String, String) {
     let help = match () {
         () if message.contains("escape") || message.contains("unicode") => BACKSLASH_HELP,
         () if line.contains(['“', '”', '‘', '’']) => "use straight quotes, not curly ones",
+        () if line.contains('\u{a0}') => {
+            "this line has a no-break space, as text from a web page does: type a plain one"
+        }
+        () if line.starts_with("```") => "remove the Markdown fence round the text",
         () if message.starts_with("missing field") => "add that key to this table",
         () if message.contains("expected a sequence") => "put the value in square brackets",
         () => "correct this line",

@@ -61,10 +61,6 @@ pub(super) fn decode(bytes: &[u8]) -> Option<DynamicImage> {
     ImageReader::with_format(Cursor::new(bytes), format.unwrap_or(image::ImageFormat::Tga)).decode().ok()
 }
 
-pub(super) fn encode_png(name: &str, pixels: &DynamicImage) -> Option<Image> {
-    Image::from_pixels(name, pixels)
-}
-
 /// Absolute paths are never opened: they name the artist's machine, so only their file name is used.
 fn find(written_paths: &[&str], context: &Context) -> Option<PathBuf> {
     let beside = context.folder();

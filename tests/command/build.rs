@@ -85,6 +85,17 @@ fn a_motion_table_reaches_the_clips() {
 }
 
 #[test]
+fn a_missed_retargeting_limit_fails_the_build() {
+    let scratch = Scratch::with_samples();
+    scratch.write(
+        "sinew.toml",
+        "retarget.max-leg-error = 0.001\n[characters.hero]\nbody = 'body.glb'\nclips = ['walk.glb']",
+    );
+    assert_eq!(scratch.run(&["build"]).status.code(), Some(1));
+    assert!(scratch.path("out/hero.glb").exists());
+}
+
+#[test]
 fn mistakes_show_their_line_and_a_way_out() {
     let scratch = Scratch::with_samples();
     for (line, expected) in [
@@ -94,6 +105,7 @@ fn mistakes_show_their_line_and_a_way_out() {
         (r#"outfits = [{ import = {} }]"#, "missing key `file`"),
         (r#"clips = ["moves\walk.fbx"]"#, "backslash"),
         (r#"clips = [“walk.fbx”]"#, "straight quotes"),
+        ("merge\u{a0}= true", "no-break space"),
         (r#"formats = ["gbl"]"#, "`glb`"),
         (r#"pack.eror = "1mm""#, "did you mean `error`"),
         (r#"pack.error = 0.1"#, "its unit"),

@@ -53,6 +53,7 @@ fn files_as_libraries_write_them_read_the_same() {
         ARM.replace("OFFSET", "offset").replace("Frame Time: ", "frame time:").replace("rotation", "ROTATION"),
         ARM.replace("Arm\n{", "Arm {").replace("Site\n    {\n", "Site{"),
         ARM.replace('.', ","),
+        ARM.replace("  ", "\u{a0}\u{a0}"),
         ARM.replace("0 0 0 0 0 0 ", "0 0 0\n0 0 0\n"),
     ] {
         let scene = read(&variant);

@@ -61,7 +61,9 @@ impl BuildReport {
     /// Whether every limit that the manifest sets was met.
     pub fn passed(&self) -> bool {
         let looks = self.characters.iter().flat_map(|character| &character.looks);
+        let clips = self.characters.iter().flat_map(|character| &character.clips);
         looks.filter_map(|look| look.fit.as_ref()).all(|fit| fit.missed.is_empty())
+            && clips.filter_map(|source| source.motion.retargeted.as_ref()).all(|report| report.passed())
     }
 }
 
@@ -77,6 +79,9 @@ impl fmt::Display for BuildReport {
                 let bones =
                     motion.retargeted.as_ref().map_or(motion.translation_modes.len(), |report| report.bones.len());
                 writeln!(out, "  {}", printable(&format!("{file}: {bones} bones matched, for {}", listed(names))))?;
+                for failed in motion.retargeted.iter().filter(|report| !report.passed()) {
+                    failed.to_string().lines().try_for_each(|line| writeln!(out, "    {line}"))?;
+                }
             }
             character.edits.to_string().lines().try_for_each(|line| writeln!(out, "  {line}"))?;
             for LookReport { name, fit } in &character.looks {

@@ -58,7 +58,8 @@ impl Scope<'_> {
             looks.push(LookJob { name: Some(look.clone()), parts: self.chosen_parts(choices, &pieces)?, exports });
         }
         let clips = character.clips.iter().map(|entry| {
-            let retarget = Layer::merge([&manifest.retarget, &character.retarget, &entry.table.retarget]);
+            let mut retarget = Layer::merge([&manifest.retarget, &character.retarget, &entry.table.retarget]);
+            self.resolve(&mut retarget.map);
             Ok(ClipJob {
                 input: self.input(entry.file(&entry.table.file, text)?, &entry.table.import)?,
                 edit: entry.table.edit.clone(),

@@ -4,7 +4,7 @@ use image::imageops::FilterType;
 use image::{DynamicImage, Rgb, RgbImage, RgbaImage};
 
 use super::textures::{Pictures, Sampled};
-use crate::import::pictures::{decode, encode_png};
+use crate::import::pictures::decode;
 use crate::model::{Image, Texture};
 
 /// How a picture is made from others.
@@ -53,7 +53,7 @@ impl Pictures<'_> {
                     return has_alpha.then(|| self.images[cutout].clone());
                 }
                 let name = format!("{}_alpha", self.images[color.unwrap_or(cutout)].name);
-                encode_png(&name, &with_opacity(pixels(color), mask, has_alpha, is_transparency).into())
+                Image::from_pixels(&name, &with_opacity(pixels(color), mask, has_alpha, is_transparency).into())
             }
             Recipe::MetallicRoughness { metallic, roughness, is_glossiness } => {
                 let source = &self.images[roughness.or(metallic)?];
@@ -62,7 +62,7 @@ impl Pictures<'_> {
                     return Some(source.clone());
                 }
                 let packed = metallic_roughness(pixels(metallic), pixels(roughness), is_glossiness)?;
-                encode_png(&format!("{}_packed", source.name), &packed.into())
+                Image::from_pixels(&format!("{}_packed", source.name), &packed.into())
             }
         }
     }
