@@ -30,16 +30,12 @@ pub(super) fn remove_unused(scene: &mut Scene) -> Vec<String> {
     removed
 }
 
-/// A node that only showed a mesh goes with it. The skins stay, since they hold the bind pose.
+/// The skins stay, since they hold the bind pose.
 pub(super) fn drop_meshes(scene: &mut Scene) {
-    let mut keep: Vec<_> = scene.nodes.iter().map(|node| node.mesh.is_none() || node.kind == NodeKind::Bone).collect();
-    scene.skins.iter().flat_map(|skin| &skin.joints).for_each(|&joint| keep[joint] = true);
-    scene.mark_ancestors(&mut keep);
-    let parts: Vec<_> = scene.mesh_instances().map(|(node, ..)| node).collect();
-    parts.into_iter().for_each(|node| scene.clear_mesh(node));
+    // An avatar without its meshes is none, though a file of VRM animation never had any.
     scene.avatar.take_if(|_| !scene.meshes.is_empty());
-    scene.retain_nodes(&keep);
-    scene.drop_unused_resources();
+    let parts: Vec<_> = scene.mesh_instances().map(|(node, ..)| node).collect();
+    scene.remove_meshes(&parts);
 }
 
 /// Names that would come to clash keep their namespaces.

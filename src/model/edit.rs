@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec3};
 use rustc_hash::FxHashMap;
 
-use super::{Avatar, Material, Mesh, NodeId, Property, Scene};
+use super::{Avatar, Material, Mesh, NodeId, NodeKind, Property, Scene};
 
 const CAMERA_AND_LIGHT_LENGTHS: [&str; 7] = [
     "/range",
@@ -163,6 +163,20 @@ impl Scene {
         for clip in &mut self.clips {
             clip.tracks.retain(|track| (track.node, track.property) != (id, Property::MorphWeights));
         }
+    }
+
+    /// Removes the meshes of some nodes, and those nodes too unless they are joints, have children or belong to an avatar.
+    pub(crate) fn remove_meshes(&mut self, nodes: &[NodeId]) {
+        let mut keep = vec![true; self.nodes.len()];
+        for &node in nodes {
+            self.clear_mesh(node);
+            keep[node] = self.nodes[node].kind == NodeKind::Bone;
+        }
+        self.skins.iter().flat_map(|skin| &skin.joints).for_each(|&joint| keep[joint] = true);
+        self.avatar.iter_mut().flat_map(Avatar::nodes_mut).for_each(|node| keep[*node] = true);
+        self.mark_ancestors(&mut keep);
+        self.retain_nodes(&keep);
+        self.drop_unused_resources();
     }
 
     /// Adds a mesh of another scene with its materials and images, sharing those that are here already.

@@ -225,15 +225,14 @@ fn extend_sets<T: Copy>(sets: &mut [Vec<T>], more: &[Vec<T>], length: usize, fil
 }
 
 fn replace_parts(scene: &mut Scene, parts: &[NodeId], primitives: Vec<Primitive>, skin: Skin, morphs: JoinedMorphs) {
-    parts.iter().for_each(|&part| scene.clear_mesh(part));
     let (name, merged) = (scene.unused_node_name("Merged"), scene.nodes.len());
-    scene.nodes.push(Node { mesh: Some(0), skin: Some(0), ..Node::new(&name, None, Transform::IDENTITY) });
-    let mut keep: Vec<_> =
-        scene.nodes.iter().enumerate().map(|(id, n)| n.kind == NodeKind::Bone || !parts.contains(&id)).collect();
-    skin.joints.iter().for_each(|&joint| keep[joint] = true);
-    scene.meshes = vec![Mesh { name, primitives, morphs: morphs.install(scene, merged), ..Mesh::default() }];
+    scene.nodes.push(Node {
+        mesh: Some(scene.meshes.len()),
+        skin: Some(0),
+        ..Node::new(&name, None, Transform::IDENTITY)
+    });
+    let morphs = morphs.install(scene, merged);
+    scene.meshes.push(Mesh { name, primitives, morphs, ..Mesh::default() });
     scene.skins = vec![skin];
-    scene.mark_ancestors(&mut keep);
-    scene.retain_nodes(&keep);
-    scene.drop_unused_resources();
+    scene.remove_meshes(parts);
 }

@@ -14,10 +14,9 @@ pub(crate) fn keep_meshes(scene: &mut Scene, names: &[String]) -> Result<()> {
             .help(did_you_mean(unknown, choices))
             .in_source_of(scene));
     }
-    for node in parts {
-        if !names.is_empty() && !names.contains(&scene.nodes[node].name) {
-            scene.clear_mesh(node);
-        }
+    if !names.is_empty() {
+        let unwanted: Vec<_> = parts.into_iter().filter(|&node| !names.contains(&scene.nodes[node].name)).collect();
+        scene.remove_meshes(&unwanted);
     }
     Ok(())
 }

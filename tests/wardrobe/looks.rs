@@ -156,6 +156,15 @@ fn a_prop_rides_its_bone_at_its_offset() {
 }
 
 #[test]
+fn the_meshes_that_are_not_picked_leave_no_nodes_behind() {
+    let scratch = built("outfits = [\"jacket.glb\"]");
+    scratch.write("bare.toml", "characters.bare.body = { file = 'out/hero.glb', meshes = ['Body'] }");
+    scratch.succeeds(&["build", "bare.toml"]);
+    let bare = scratch.import("out/bare.glb");
+    assert!(bare.node_named("Body").is_some() && bare.node_named("Jacket").is_none());
+}
+
+#[test]
 fn unknown_names_get_the_valid_choices() {
     for (look, expected) in [
         ("hat = \"cap\"", ["no slot `hat`", "`legs`, `top`"]),
