@@ -16,6 +16,5 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
     let report = pipeline::fits(&args.skeleton, &args.files)?;
-    let printed = console.report(&report);
-    Ok(if report.value.fits { printed } else { ExitCode::FAILURE })
+    Ok(console.verdict(&report, report.value.fits))
 }

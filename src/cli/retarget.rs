@@ -41,6 +41,5 @@ pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
         return Ok(console.report(&pipeline::pack_bone_map(&sources, &targets, &output, &options)?));
     }
     let written = pipeline::retarget(&sources, &targets, &output, &import, &batch, &options, &motion)?;
-    let printed = console.report(&written);
-    Ok(if written.value.report.passed() { printed } else { ExitCode::FAILURE })
+    Ok(console.verdict(&written, written.value.report.passed()))
 }

@@ -18,9 +18,9 @@ pub fn write(scene: &Scene, path: impl AsRef<Path>) -> Result<Warned<Vec<PathBuf
     write_except(scene, path.as_ref(), &[])
 }
 
-/// [`write`], refusing to replace the scene's sources or any of `other_inputs`.
-pub(crate) fn write_sparing(scene: &Scene, path: &Path, other_inputs: &[PathBuf]) -> Result<Warned<Vec<PathBuf>>> {
-    write_except(scene, path, &[&scene.sources, other_inputs].concat())
+/// [`write`], refusing to replace the scene's sources.
+pub(crate) fn write_sparing(scene: &Scene, path: &Path) -> Result<Warned<Vec<PathBuf>>> {
+    write_except(scene, path, &scene.sources)
 }
 
 fn write_except(scene: &Scene, path: &Path, inputs: &[PathBuf]) -> Result<Warned<Vec<PathBuf>>> {

@@ -27,7 +27,7 @@ impl<T> Written<T> {
         report: T,
         mut warnings: Vec<Diagnostic>,
     ) -> Result<Warned<Self>> {
-        let files = export::write_sparing(scene, output, &[])?.drain_into(&mut warnings);
+        let files = export::write_sparing(scene, output)?.drain_into(&mut warnings);
         Ok(Warned { value: Self { report, files }, warnings })
     }
 }

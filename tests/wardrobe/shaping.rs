@@ -150,6 +150,21 @@ fn wrong_sliders_are_refused_with_the_choices() {
     }
 }
 
+#[test]
+fn a_version_1_shape_file_opens_whole_and_a_damaged_one_does_not() {
+    let (rig, bytes) = (Rig::parse(include_bytes!("frozen/v1.rig")).unwrap(), include_bytes!("frozen/v1.shape"));
+    let shape = Shape::parse(bytes, &rig).unwrap();
+    let [hood, stout] = shape.sliders() else { panic!("the file has two sliders") };
+    let (joint, control) = hood.joints[0];
+    assert_eq!(
+        (Some(joint), control.scale, control.branch_scale),
+        (rig.joint_named("hood"), Vec3::new(1.0, 2.0, 4.0), 1.5)
+    );
+    assert_eq!((stout.value, stout.range, &shape.presets()[0].values), (0.5, [0.0, 1.0], &vec![1.0, 0.0]));
+    assert!((0..bytes.len()).all(|length| Shape::parse(&bytes[..length], &rig).is_err()));
+    assert_eq!(Shape::parse(bytes, &sample_rig()), Err(sinew_formats::Error::WrongRig));
+}
+
 fn sample_rig() -> Rig {
     let packed = sinew::compress::pack(&sample_scene("walk.glb"), "rig", &Default::default()).unwrap().value;
     Rig::parse(&packed.files[0].bytes).unwrap()
