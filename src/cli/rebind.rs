@@ -31,7 +31,5 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
     let Args { body, outfits, output, import, fit, merge, check } = args;
     let written = pipeline::rebind(&body, &outfits, &output, &import, &fit, &merge, &check)?;
-    let printed = console.report(&written);
-    let misses_limit = written.value.report.fit.is_some_and(|fit| !fit.missed.is_empty());
-    Ok(if misses_limit { ExitCode::FAILURE } else { printed })
+    Ok(console.verdict(&written, written.value.report.fit.as_ref().is_none_or(|fit| fit.missed.is_empty())))
 }

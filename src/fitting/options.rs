@@ -13,6 +13,9 @@ use crate::rebind::Handling;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct FitOptions {
+    /// Correct the automatic bone matching with this map, which `sinew map --outfit` drafts
+    #[arg(long, value_name = "FILE")]
+    pub map: Option<PathBuf>,
     /// Give the weights of a bone that the body lacks to its nearest ancestor, instead of grafting it on
     #[arg(long)]
     pub fold_bones: bool,
@@ -56,8 +59,12 @@ impl FitOptions {
         }
     }
 
-    pub(super) fn handling(&self) -> Handling {
-        Handling { fold: self.fold_bones || self.transfer_weights, loose: self.transfer_weights }
+    pub(super) fn handling(&self) -> Handling<'_> {
+        Handling {
+            map: self.map.as_deref(),
+            fold: self.fold_bones || self.transfer_weights,
+            loose: self.transfer_weights,
+        }
     }
 
     pub(super) fn is_pushed_out(&self) -> bool {

@@ -21,7 +21,7 @@ pub(super) struct Bringer<'a> {
     body: &'a Body,
     shared_skin: usize,
     outfit: &'a Scene,
-    handling: Handling,
+    handling: Handling<'a>,
     /// Per outfit node: its match on the body.
     matched: Vec<Option<NodeId>>,
     /// Per outfit node: its match, or the graft made for it.
@@ -41,7 +41,7 @@ impl<'a> Bringer<'a> {
         shared_skin: usize,
         outfit: &'a Scene,
         map: &JointMap,
-        handling: Handling,
+        handling: Handling<'a>,
     ) -> Self {
         let mut matched = vec![None; outfit.nodes.len()];
         let mut report = OutfitReport { file: outfit.sources.first().cloned(), ..OutfitReport::default() };
@@ -186,7 +186,7 @@ impl<'a> Bringer<'a> {
                 format!("the bone is grafted on, but lies where the body's `{twin}` does"),
             )
             .at(format!("bone `{}`", self.outfit.nodes[id].name))
-            .help("if they are the same bone, give them the same name, or clips will not move it"),
+            .help("if they are the same bone, pair them with `--map`, or clips will not move it"),
         );
     }
 

@@ -12,13 +12,15 @@ mod tracks;
 mod trunk;
 mod unrigged;
 
+use std::path::Path;
+
 use body::Body;
 use bring::Bringer;
 use glam::DAffine3;
 pub use report::{BoneMatch, Fold, Graft, OutfitReport, PartFit, RebindReport};
 
 use crate::diagnostic::{Diagnostic, Error, Result, Warned, listed};
-use crate::matching::{JointMap, Purpose, match_joints};
+use crate::matching::{BoneMap, JointMap, Purpose, match_joints, match_joints_with};
 use crate::model::{NodeId, Scene, Skin};
 
 /// Dresses `body` in the meshes of `outfits`, whose own skeletons go. On an error, `body` is unchanged.
@@ -31,7 +33,9 @@ pub fn rebind(body: &mut Scene, outfits: &[Scene]) -> Result<Warned<RebindReport
 
 /// How one outfit departs from plain rebinding.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Handling {
+pub(crate) struct Handling<'a> {
+    /// A bone map, which several outfits may share.
+    pub(crate) map: Option<&'a Path>,
     /// Bones that the body lacks give their weights to an ancestor.
     pub(crate) fold: bool,
     /// A mesh that follows no bone of the body comes as a rigid one with no parent, to be skinned later.
@@ -47,7 +51,8 @@ enum Route {
 pub(crate) fn rebind_each(body: &mut Scene, outfits: &[Scene], handlings: &[Handling]) -> Result<Warned<RebindReport>> {
     let measured = Body::measure(body).map_err(|error| error.in_source_of(body))?;
     // All are matched before any is grafted, so that one outfit's `cape_01` is not taken for another's.
-    let route = |(outfit, &handling)| route(outfit, body, handling).map_err(|error| error.in_source_of(outfit));
+    let route =
+        |(outfit, &handling)| route(outfit, outfits, body, handling).map_err(|error| error.in_source_of(outfit));
     let routes = outfits.iter().zip(handlings).map(route).collect::<Result<Vec<_>>>()?;
 
     let (mut report, mut warnings) = (RebindReport::default(), Vec::new());
@@ -82,12 +87,15 @@ pub(crate) fn joint_slot(scene: &mut Scene, skin: usize, joint: NodeId, bound_to
     }
 }
 
-fn route(outfit: &Scene, body: &Scene, handling: Handling) -> Result<Route> {
+fn route(outfit: &Scene, all: &[Scene], body: &Scene, handling: Handling) -> Result<Route> {
     if outfit.mesh_instances().next().is_none() {
         return Err(Error::new("outfit-has-no-mesh", "the outfit has no mesh")
             .help("to bring a file's clips to a body, use `sinew retarget`"));
     }
-    let map = match_joints(outfit, body, Purpose::Rebind);
+    let map = match handling.map {
+        Some(path) => match_joints_with(outfit, body, Purpose::Rebind, &BoneMap::read(path)?.for_outfit(outfit, all))?,
+        None => match_joints(outfit, body, Purpose::Rebind),
+    };
     if handling.loose {
         // Fewer bones cannot place a garment better than its file does.
         return Ok(if map.matches.len() < 3 { Route::AsItStands } else { Route::ByBones(map) });
@@ -99,11 +107,13 @@ fn route(outfit: &Scene, body: &Scene, handling: Handling) -> Result<Route> {
     }
     if !outfit.bone_mask().contains(&true) {
         return Err(Error::new("outfit-has-no-bones", "the outfit has no bones, so it shares none with the body")
-            .help("skin a garment with `--transfer-weights`, and parent a prop to a bone or give it a socket in `sinew.toml`"));
+            .help("skin a garment with `--transfer-weights`, and parent a prop to a bone or give it a `bone` in `sinew.toml`"));
     }
     let message = format!("the outfit shares no bones with the body; it has {}", bone_names(outfit));
-    Err(Error::new("no-shared-bones", message)
-        .help(format!("check that it was made for this kind of body, whose bones are {}", bone_names(body))))
+    Err(Error::new("no-shared-bones", message).help(format!(
+        "check that it was made for this kind of body, or pair its bones with `--map`; the body's are {}",
+        bone_names(body)
+    )))
 }
 
 fn bone_names(scene: &Scene) -> String {
@@ -119,6 +129,6 @@ fn ambiguity_warnings<'a>(
         let candidates = listed(ambiguity.candidates.iter().map(|&candidate: &NodeId| &body.nodes[candidate].name));
         Diagnostic::new("ambiguous-bone", format!("the bone could be any of {candidates}, and is left unmatched"))
             .at(format!("bone `{}`", outfit.nodes[ambiguity.from].name))
-            .help("give it the exact name of the body's bone")
+            .help("pair it in a bone map: `sinew map --outfit OUTFIT BODY` drafts one for `--map`")
     })
 }

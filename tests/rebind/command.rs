@@ -32,6 +32,24 @@ fn the_sample_outfits_go_on_and_the_body_keeps_its_clips() {
 }
 
 #[test]
+fn a_bone_map_corrects_the_matching_in_the_command_and_in_a_build() {
+    let scratch = Scratch::with_samples();
+    scratch.write("maps/hood.toml", "[bones]\nhood = \"head\"");
+    scratch.write(
+        "maps/sinew.toml",
+        "[characters.a]\nbody = '../body.glb'\noutfits = ['../jacket.glb']\nfit.map = 'hood.toml'",
+    );
+    scratch.succeeds(&["rebind", "body.glb", "jacket.glb", "trousers.fbx", "--map", "maps/hood.toml", "-o", "out.glb"]);
+    scratch.succeeds(&["build", "maps"]);
+    for dressed in ["out.glb", "maps/out/a.glb"].map(|file| scratch.import(file)) {
+        assert!(dressed.node_named("hood").is_none() && dressed.node_named("cord_01_l").is_some());
+    }
+    scratch.write("typo.toml", "[bones]\nhood = \"haed\"");
+    let message = scratch.fails(&["rebind", "body.glb", "jacket.glb", "--map", "typo.toml", "-o", "no.glb"]);
+    assert_mentions(&message, &["did you mean `head`", "typo.toml", "line 2"]);
+}
+
+#[test]
 fn an_outfit_for_something_else_is_refused() {
     let (scratch, mut tentacle) = (Scratch::new(), suit());
     let part = tentacle.node_named(PART).unwrap();

@@ -80,7 +80,7 @@ impl Scope<'_> {
     /// A variant's keys override its part's.
     fn source(&self, file: &Spanned<String>, part: &PartEntry, variant: &PartEntry) -> Result<PieceSource> {
         let mut fit = Layer::merge([&self.manifest.fit, &self.character.fit, &part.fit, &variant.fit]);
-        self.resolve(&mut fit.refit_from);
+        self.resolve(fit.refit_from.iter_mut().chain(&mut fit.map));
         let meshes = if variant.file.is_some() || !variant.meshes.is_empty() { &variant.meshes } else { &part.meshes };
         let (offset, turn) = (variant.offset.or(part.offset), variant.turn.or(part.turn));
         let placement = (offset.is_some() || turn.is_some()).then(|| {
