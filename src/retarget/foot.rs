@@ -1,7 +1,5 @@
 //! The outline of a foot, and how it has to tilt to stay out of the floor.
 
-use std::f64::consts::PI;
-
 use glam::{DQuat, DVec3};
 
 use super::body::{Body, Figure};
@@ -15,6 +13,8 @@ const MOST_TILT: f64 = 0.6;
 const MOST_INSTEP_TILT: f64 = 1.0;
 /// How far from flat a foot is when it stands on the tips of its toes.
 const ON_END: f64 = 1.4;
+/// The same when it lies on its instep.
+const ON_INSTEP: f64 = 2.7;
 
 /// A foot's outermost points in the reference pose, where it lies flat.
 #[derive(Clone, Debug)]
@@ -24,6 +24,8 @@ pub(super) struct Foot {
     /// From the ankle.
     heel: Hull,
     ankle_to_toes: DVec3,
+    /// The ankle's own thickness, which meets the floor when the foot is upside down.
+    ankle_radius: f64,
     /// From the toe joint.
     tip: Hull,
     /// Whether the points come from a mesh, rather than being guessed from the joints.
@@ -49,7 +51,12 @@ impl Foot {
         };
         let ankle = body.places[guess.ankle];
         let (heel, tip) = (hull(&heel_nodes, ankle), hull(&toe_nodes, ankle + guess.ankle_to_toes));
-        if heel.is_empty() && tip.is_empty() { guess } else { Self { heel, tip, is_modelled: true, ..guess } }
+        let ankle_radius = (0.6 * heel.depth(DQuat::IDENTITY)).clamp(0.0, 0.15 * figure.leg_length);
+        if heel.is_empty() && tip.is_empty() {
+            guess
+        } else {
+            Self { heel, tip, ankle_radius, is_modelled: true, ..guess }
+        }
     }
 
     /// A heel under the ankle and a ball at the toe joint, for a foot that `flat` lays on the floor.
@@ -59,7 +66,15 @@ impl Foot {
         let ankle_to_toes = toes.map_or(flat.inverse() * usual, |toes| body.offset(ankle, toes));
         let heel = flat.inverse() * (DVec3::Y * (flat * ankle_to_toes).y);
         let heel = Hull::of(vec![heel, ankle_to_toes]);
-        Self { ankle, toes, heel, ankle_to_toes, tip: Hull::default(), is_modelled: false }
+        Self {
+            ankle,
+            toes,
+            heel,
+            ankle_to_toes,
+            ankle_radius: f64::NEG_INFINITY,
+            tip: Hull::default(),
+            is_modelled: false,
+        }
     }
 
     pub(super) fn pose_in(&self, frame: &Frame) -> FootPose {
@@ -68,7 +83,8 @@ impl Foot {
 
     /// How far the lowest point is below the ankle.
     pub(super) fn depth(&self, pose: FootPose) -> f64 {
-        self.heel.depth(pose.foot).max(self.tip.depth(pose.toes) - (pose.foot * self.ankle_to_toes).y)
+        let tip = self.tip.depth(pose.toes) - (pose.foot * self.ankle_to_toes).y;
+        self.heel.depth(pose.foot).max(tip).max(self.ankle_radius)
     }
 
     /// The pose nearest to the given one whose depth is at most `room`, or else the shallowest.
@@ -99,7 +115,8 @@ impl FootPose {
 fn tilt_to_flat(turn: DQuat) -> DVec3 {
     let (axis, angle) = swing(turn * DVec3::Y, DVec3::Y).to_axis_angle();
     // Through zero at the point of balance, so that a foot that rolls over does not jump.
-    axis * (2.5 * (ON_END - angle)).clamp(-(PI - angle).clamp(0.0, MOST_INSTEP_TILT), angle.clamp(0.0, MOST_TILT))
+    axis * (2.5 * (ON_END - angle))
+        .clamp(-(ON_INSTEP - angle).clamp(0.0, MOST_INSTEP_TILT), angle.clamp(0.0, MOST_TILT))
 }
 
 /// The least amount from 0 to 1 that leaves no excess. Failing that, whichever end leaves less.

@@ -164,3 +164,10 @@ fn a_caped_body_crouches_no_lower_than_its_hem_allows() {
     assert!((caped.at("pelvis").y - place(&result, 2, "pelvis").y - 0.05).abs() < 1e-3);
     assert!(lowest_vertex(&result, 2).abs() < 1e-3);
 }
+
+#[test]
+fn an_upturned_foot_keeps_its_ankle_above_the_floor() {
+    let rig = Rig::human(ADULT);
+    let sunk = shifted(&vec![rig.clone().bent("foot_l", DQuat::from_rotation_x(2.7)); 4], |_| [0.0, -0.1, 0.0]);
+    assert!(place(&retargeted(&rig.playing(&sunk), Rig::human(DWARF).scene()), 2, "foot_l").y > 0.04);
+}
