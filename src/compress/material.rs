@@ -1,6 +1,6 @@
 //! Materials as a skin holds them, and the picture files that lie beside it.
 
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 use sinew_formats::skin as native;
 
 use super::{PackedFile, name_or_number};
@@ -64,8 +64,10 @@ pub(super) struct Prepared<'a> {
 impl<'a> Prepared<'a> {
     pub(super) fn new(scene: &'a Scene, index: usize) -> Self {
         let material = &scene.materials[index];
-        let texture_tone =
-            material.base_color_texture.filter(|_| material.is_skin).and_then(|it| median_color(scene, index, it));
+        let texture_tone = material
+            .base_color_texture
+            .filter(|_| material.is_skin)
+            .and_then(|it| scene.median_color(index, it, &scene.images[it.image].pixels()?));
         let extensions = (!material.extensions.is_empty()).then(|| serde_json::json!(material.extensions));
         let [extensions, extras] = [&extensions, &material.extras].map(|json| json.as_ref().map(ToString::to_string));
         Self { material, texture_tone, extensions: extensions.unwrap_or_default(), extras: extras.unwrap_or_default() }
@@ -96,26 +98,4 @@ impl<'a> Prepared<'a> {
         out.textures = core.chain(others.map(|((extension, key), it)| pictures.texture(extension, key, it))).collect();
         out
     }
-}
-
-/// In linear RGB, at the centres of the material's triangles.
-fn median_color(scene: &Scene, material: usize, texture: Texture) -> Option<Vec3> {
-    let pixels = scene.images[texture.image].pixels()?;
-    let size = Vec2::new(pixels.width() as f32, pixels.height() as f32);
-    let mut channels = <[Vec<u8>; 3]>::default();
-    for primitive in scene.meshes.iter().flat_map(|mesh| &mesh.primitives).filter(|it| it.material == Some(material)) {
-        let Some(uvs) = primitive.uv_sets.get(texture.uv_set) else { continue };
-        for corners in primitive.triangles() {
-            let uv = corners.iter().map(|&corner| uvs[corner as usize]).sum::<Vec2>() / 3.0;
-            let uv =
-                texture.transform.map_or(uv, |it| it.offset + Vec2::from_angle(-it.rotation).rotate(uv * it.scale));
-            let at = (uv.fract_gl() * size).min(size - 1.0).as_uvec2();
-            channels.iter_mut().zip(pixels.get_pixel_checked(at.x, at.y)?.0).for_each(|(all, byte)| all.push(byte));
-        }
-    }
-    let middle = channels[0].len().checked_sub(1)? / 2;
-    Some(Vec3::from(channels.map(|mut bytes| match f32::from(*bytes.select_nth_unstable(middle).1) / 255.0 {
-        dark @ ..=0.04045 => dark / 12.92,
-        light => ((light + 0.055) / 1.055).powf(2.4),
-    })))
 }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use crate::Length;
 use crate::diagnostic::{Error, Result, did_you_mean};
 use crate::edit::TimeRange;
-use crate::model::Clip;
+use crate::model::{Clip, fits_pattern};
 
 pub(super) const DEFAULT_SHELL: Length = Length::from_metres(0.03);
 
@@ -106,7 +106,7 @@ impl PackOptions {
     pub(super) fn check_clip_names(&self, names: &[&str]) -> Result<()> {
         let marked = [&self.layered, &self.loops, &self.footsteps].into_iter().flatten();
         let marked = marked.chain(self.events.iter().map(|event| &event.clip)).filter(|name| !name.contains('*'));
-        match self.clips.iter().chain(marked).find(|wanted| !names.iter().any(|name| matches(wanted, name))) {
+        match self.clips.iter().chain(marked).find(|wanted| !names.iter().any(|name| fits_pattern(wanted, name))) {
             Some(unknown) => Err(Error::new("unknown-clip", format!("there is no clip named `{unknown}`"))
                 .help(did_you_mean(unknown, names.iter().copied()))),
             None => Ok(()),
@@ -115,14 +115,7 @@ impl PackOptions {
 }
 
 pub(super) fn any_matches(patterns: &[String], name: &str) -> bool {
-    patterns.iter().any(|pattern| matches(pattern, name))
-}
-
-pub(super) fn matches(pattern: &str, name: &str) -> bool {
-    let Some((start, later)) = pattern.split_once('*') else { return pattern == name };
-    let (middle, end) = later.rsplit_once('*').unwrap_or(("", later));
-    let between = name.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
-    between.and_then(|text| middle.split('*').try_fold(text, |text, piece| Some(text.split_once(piece)?.1))).is_some()
+    patterns.iter().any(|pattern| fits_pattern(pattern, name))
 }
 
 /// A length for one branch of a rig, written `JOINT=LENGTH`.

@@ -80,6 +80,14 @@ impl Scene {
     }
 }
 
+/// Whether a name fits a pattern in which `*` stands for any text.
+pub(crate) fn fits_pattern(pattern: &str, name: &str) -> bool {
+    let Some((start, later)) = pattern.split_once('*') else { return pattern == name };
+    let (middle, end) = later.rsplit_once('*').unwrap_or(("", later));
+    let between = name.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
+    between.and_then(|text| middle.split('*').try_fold(text, |text, piece| Some(text.split_once(piece)?.1))).is_some()
+}
+
 /// `wanted`, or the first of `wanted_2`, `wanted_3` and so on that is free.
 fn unused(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let numbered = (2..).map(|number| format!("{wanted}_{number}"));

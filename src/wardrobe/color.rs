@@ -5,6 +5,8 @@ use std::str::FromStr;
 use glam::Vec3;
 use serde::Deserialize;
 
+use crate::model::from_srgb;
+
 /// A colour, written in sRGB as `#rrggbb` or `#rgb`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
@@ -37,10 +39,6 @@ impl TryFrom<String> for Color {
     fn try_from(text: String) -> Result<Self, String> {
         text.parse()
     }
-}
-
-pub(super) fn from_srgb(encoded: f32) -> f32 {
-    if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
 }
 
 pub(super) fn to_srgb(linear: f32) -> f32 {

@@ -1,30 +1,23 @@
 //! One skin tone for the body and for the bare skin of every part.
 
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 use image::RgbaImage;
 
-use super::color::{Color, from_srgb, to_byte, to_srgb};
-use super::texels::{Texels, decode};
+use super::color::{Color, to_byte, to_srgb};
+use super::texels::decode;
 use crate::diagnostic::{Error, Result, did_you_mean, listed};
-use crate::model::{Image, Scene, Texture};
+use crate::model::{Image, Scene, Texture, fits_pattern, from_srgb};
 
 /// Tags materials as skin by name, where `*` stands for any text. Those with the word "skin" in theirs are already.
 pub(crate) fn tag_skin(scene: &mut Scene, patterns: &[String]) -> Result<()> {
     for pattern in patterns {
-        let named = scene.materials.iter_mut().filter(|material| fits(pattern, &material.name));
+        let named = scene.materials.iter_mut().filter(|material| fits_pattern(pattern, &material.name));
         if named.map(|material| material.is_skin = true).count() == 0 {
             return Err(Error::new("unknown-material", format!("no material is called `{pattern}`"))
                 .help(did_you_mean(pattern, scene.materials.iter().map(|material| material.name.as_str()))));
         }
     }
     Ok(())
-}
-
-fn fits(pattern: &str, name: &str) -> bool {
-    let mut pieces = pattern.split('*');
-    let (first, Some(last)) = (pieces.next().unwrap_or_default(), pieces.next_back()) else { return pattern == name };
-    let middle = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-    middle.and_then(|middle| pieces.try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
 }
 
 /// Makes every skin material show this colour. A textured one keeps its detail, round that colour.
@@ -39,7 +32,7 @@ pub(crate) fn set_skin_tone(scene: &mut Scene, tone: Color) -> Result<()> {
         let mut factor = tone.linear();
         if let Some(texture) = scene.materials[index].base_color_texture {
             let mut pixels = decode(&scene.images[texture.image])?;
-            factor /= typical_color(scene, index, texture, &pixels).max(Vec3::splat(1e-3));
+            factor /= scene.median_color(index, texture, &pixels).unwrap_or(Vec3::ONE).max(Vec3::splat(1e-3));
             // A material's factor can only darken, so the rest goes into a copy of the texture.
             if factor.max_element() > 1.0 {
                 brighten(&mut pixels, factor.max(Vec3::ONE));
@@ -53,22 +46,6 @@ pub(crate) fn set_skin_tone(scene: &mut Scene, tone: Color) -> Result<()> {
         *color = factor.min(Vec3::ONE).extend(color.w);
     }
     Ok(())
-}
-
-/// The median over the material's triangles, so that lips, underwear and unused pixels do not count.
-fn typical_color(scene: &Scene, material: usize, texture: Texture, pixels: &RgbaImage) -> Vec3 {
-    let texels = Texels::new(pixels, texture, true);
-    let mut colors = Vec::new();
-    for primitive in scene.meshes.iter().flat_map(|mesh| &mesh.primitives).filter(|p| p.material == Some(material)) {
-        let Some(uvs) = primitive.uv_sets.get(texture.uv_set) else { continue };
-        let centres =
-            primitive.triangles().iter().map(|corners| corners.iter().map(|&c| uvs[c as usize]).sum::<Vec2>() / 3.0);
-        colors.extend(centres.map(|uv| texels.at(uv)));
-    }
-    Vec3::from([0, 1, 2].map(|channel| {
-        colors.sort_by(|a, b| a[channel].total_cmp(&b[channel]));
-        colors.get(colors.len() / 2).map_or(1.0, |color| color[channel])
-    }))
 }
 
 fn brighten(pixels: &mut RgbaImage, factor: Vec3) {

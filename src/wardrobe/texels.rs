@@ -3,9 +3,8 @@
 use glam::{Vec2, Vec4};
 use image::RgbaImage;
 
-use super::color::from_srgb;
 use crate::diagnostic::{Error, Result};
-use crate::model::{Image, Texture, Wrap};
+use crate::model::{Image, Texture, Wrap, from_srgb};
 
 pub(super) fn decode(image: &Image) -> Result<RgbaImage> {
     image.pixels().ok_or_else(|| {
@@ -43,8 +42,7 @@ impl<'a> Texels<'a> {
 
     /// The linear value at a mesh's coordinates, filtered between the four nearest pixels.
     pub(super) fn at(&self, uv: Vec2) -> Vec4 {
-        let uv = self.texture.transform.map_or(uv, |t| t.offset + Vec2::from_angle(-t.rotation).rotate(uv * t.scale));
-        let place = uv * self.size() - 0.5;
+        let place = self.texture.transformed(uv) * self.size() - 0.5;
         let (corner, share) = (place.floor().as_i64vec2(), place - place.floor());
         let row = |y: i64| self.pixel(corner.x, y).lerp(self.pixel(corner.x.saturating_add(1), y), share.x);
         row(corner.y).lerp(row(corner.y.saturating_add(1)), share.y)

@@ -142,6 +142,14 @@ fn unused_joints_and_namespaces_go_without_moving_a_vertex() {
 }
 
 #[test]
+fn unpacking_says_what_only_the_packed_files_hold() {
+    let scratch = with_walking_body();
+    scratch.succeeds(&["pack", "walking.glb", "--loop", "walk", "--lods", "1", "-o", "p"]);
+    let (_, report) = converted(&scratch, &["p/walking.rig", "p/Body.skin", "p/walk.clip"]);
+    assert_eq!(warning_codes(&report), ["dropped-lods", "dropped-loop"]);
+}
+
+#[test]
 fn meshes_or_clips_can_be_left_out() {
     let scratch = with_walking_body();
     let (bare, _) = converted(&scratch, &["walking.glb", "--drop-meshes"]);

@@ -4,11 +4,11 @@ use sinew_formats::clip::{Curve, Event, Timeline};
 
 use super::frames::Frames;
 use crate::compress::layout::Layout;
-use crate::compress::options::{any_matches, matches};
+use crate::compress::options::any_matches;
 use crate::compress::{PackOptions, unpackable};
 use crate::diagnostic::{Diagnostic, Error, Result, Warned};
 use crate::measure::footsteps;
-use crate::model::Clip;
+use crate::model::{Clip, fits_pattern};
 
 /// A joint that jumps by less than this as a loop restarts is not noticed.
 const SEAMLESS_DEGREES: f32 = 1.0;
@@ -32,7 +32,7 @@ impl<'a> Signals<'a> {
         let mut warnings: Vec<_> = loops.then(|| seam(layout, frames)).flatten().into_iter().collect();
         let own = clip.events.iter().map(|it| Event { name: &it.name, seconds: f64::from(it.time) - timeline.start() });
         let mut events: Vec<_> = own.collect();
-        for added in options.events.iter().filter(|event| matches(&event.clip, name)) {
+        for added in options.events.iter().filter(|event| fits_pattern(&event.clip, name)) {
             let seconds = added.seconds_in(clip);
             if seconds > clip.duration + 0.01 / clip.frame_rate {
                 return Err(Error::new(

@@ -13,6 +13,10 @@ const MOST_NUMBERS: usize = 1 << 28;
 impl Unpacker<'_> {
     pub(super) fn add_clip(&mut self, input: &Input) -> Result<()> {
         let packed = sinew_formats::Clip::parse(&input.contents, self.rig)?;
+        if packed.loops() {
+            let lost = crate::Diagnostic::new("dropped-loop", "the mark that makes the clip repeat is left out");
+            self.warnings.push(lost.help("give `--loop` if you pack it again").in_file(input.path));
+        }
         let timeline = packed.timeline();
         let mut clip = Clip::new(packed.name(), timeline.frame_rate(), timeline.start(), timeline.duration());
         let on_clock = |seconds: f64| (timeline.start() + seconds) as f32;

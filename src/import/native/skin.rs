@@ -11,6 +11,10 @@ use crate::model::{
 impl<'a> Unpacker<'a> {
     pub(super) fn add_skin(&mut self, input: &'a Input) -> Result<()> {
         let packed = native::Skin::parse(&input.contents, self.rig)?;
+        if packed.primitives.iter().any(|primitive| !primitive.lods.is_empty()) {
+            let lost = crate::Diagnostic::new("dropped-lods", "the levels of detail are left out");
+            self.warnings.push(lost.help("give `--lods` if you pack it again").in_file(input.path));
+        }
         let nodes = self.nodes_for(&packed);
 
         // Built and checked apart from the scene, so that an error names this file.
