@@ -19,8 +19,10 @@
 //! # Ok(()) }
 //! ```
 
+pub mod check;
 pub mod compress;
 mod diagnostic;
+pub mod diff;
 pub mod edit;
 pub mod export;
 mod files;
@@ -35,7 +37,9 @@ pub mod matching;
 pub mod measure;
 pub mod model;
 pub mod motion;
+pub mod pair;
 pub mod pipeline;
+pub mod preview;
 pub mod rebind;
 pub mod retarget;
 pub mod shape;

@@ -1,12 +1,19 @@
 //! Parses flags, calls the library and prints.
 
 mod build;
+mod check;
 mod console;
 mod convert;
+mod diff;
 mod fits;
+mod generate;
+mod init;
 mod inspect;
+mod jobs;
 mod map;
 mod pack;
+mod pair;
+mod preview;
 mod rebind;
 mod retarget;
 mod skeleton;
@@ -47,6 +54,20 @@ enum Command {
     Map(map::Args),
     /// Write compact .rig, .skin and .clip files for the runtime
     Pack(pack::Args),
+    /// Write a sinew.toml for a folder of assets
+    Init(init::Args),
+    /// List a manifest's jobs, or write them as a Ninja file or a Makefile
+    Jobs(jobs::Args),
+    /// Line up the clips of characters that act together, and keep their contacts
+    Pair(pair::Args),
+    /// Draw a contact sheet, an animated GIF or a web page
+    Preview(preview::Args),
+    /// Compare two files of any formats
+    Diff(diff::Args),
+    /// Find what breaks characters in engines
+    Check(check::Args),
+    /// Print shell completions, the man page or the manifest's JSON Schema
+    Generate(generate::Args),
 }
 
 pub(crate) fn run() -> ExitCode {
@@ -62,6 +83,13 @@ pub(crate) fn run() -> ExitCode {
         Command::Retarget(args) => retarget::run(args, &console),
         Command::Map(args) => map::run(args, &console),
         Command::Pack(args) => pack::run(args, &console),
+        Command::Init(args) => init::run(args, &console),
+        Command::Jobs(args) => jobs::run(args, &console),
+        Command::Pair(args) => pair::run(args, &console),
+        Command::Preview(args) => preview::run(args, &console),
+        Command::Diff(args) => diff::run(args, &console),
+        Command::Check(args) => check::run(args, &console),
+        Command::Generate(args) => generate::run(args, &console),
     };
     finished.unwrap_or_else(|error| console.fail(&error))
 }

@@ -1,8 +1,11 @@
 //! Developer tasks: `cargo run -p sinew-tools -- TASK`.
 
 mod bench;
+mod build_bench;
 mod compare;
+mod export_survey;
 mod modelling;
+mod pair_survey;
 mod retarget_survey;
 mod runtime_bench;
 mod samples;
@@ -33,6 +36,12 @@ enum Task {
     RetargetSurvey(retarget_survey::Args),
     /// Time retargeting against importing
     BenchRetarget(retarget_survey::bench::Args),
+    /// Retarget pairs onto characters of different sizes, and measure their contacts
+    PairSurvey(pair_survey::Args),
+    /// Time full and incremental builds of a thousand jobs
+    BenchBuild(build_bench::Args),
+    /// Export a corpus's skinned files to FBX, and read them back with other tools
+    ExportSurvey(export_survey::Args),
 }
 
 fn main() -> ExitCode {
@@ -45,6 +54,9 @@ fn main() -> ExitCode {
         Task::RetargetSurvey(args) => retarget_survey::run(&args),
         Task::BenchRetarget(args) => retarget_survey::bench::run(&args),
         Task::Wardrobe(args) => wardrobe::run(&args),
+        Task::PairSurvey(args) => pair_survey::run(&args),
+        Task::BenchBuild(args) => build_bench::run(&args),
+        Task::ExportSurvey(args) => export_survey::run(&args),
     };
     if let Err(error) = outcome {
         eprintln!("error: {error}");

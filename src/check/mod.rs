@@ -1,0 +1,1 @@
+//! Finds what breaks characters in engines.

@@ -1,0 +1,1 @@
+//! Compares two scenes, whatever their formats.

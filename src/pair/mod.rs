@@ -1,0 +1,1 @@
+//! Clips that several characters play together.

@@ -1,0 +1,1 @@
+//! Previews, from files to files.
