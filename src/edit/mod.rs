@@ -8,7 +8,7 @@ mod reduce;
 
 use std::fmt;
 
-pub use options::{EditOptions, Rename, TimeRange};
+pub use options::{EditOptions, Moment, Rename, TimeRange};
 use serde::Serialize;
 
 use crate::Length;

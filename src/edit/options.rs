@@ -77,19 +77,35 @@ pub struct TimeRange {
     to: Option<Moment>,
 }
 
+/// A time from a clip's start, written in seconds as `0.5`, or in frames as `10f`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Moment {
-    Seconds(f64),
-    Frames(f64),
+pub struct Moment {
+    count: f64,
+    is_in_frames: bool,
+}
+
+impl Moment {
+    pub(crate) fn seconds(self, frame_rate: f64) -> f64 {
+        if self.is_in_frames { self.count / frame_rate } else { self.count }
+    }
+}
+
+impl FromStr for Moment {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let frames = text.trim().strip_suffix('f');
+        let count = frames.unwrap_or(text.trim().trim_end_matches('s')).trim().parse().ok();
+        let count = count.filter(|count: &f64| count.is_finite() && *count >= 0.0);
+        let wrong = || format!("`{text}` is not a time: write seconds as `0.5`, or frames as `10f`");
+        Ok(Self { count: count.ok_or_else(wrong)?, is_in_frames: frames.is_some() })
+    }
 }
 
 impl TimeRange {
     /// Both ends in seconds from the start of a clip.
     pub(crate) fn seconds(self, frame_rate: f64, duration: f64) -> (f64, f64) {
-        let seconds = |moment| match moment {
-            Moment::Seconds(seconds) => seconds,
-            Moment::Frames(frames) => frames / frame_rate,
-        };
+        let seconds = |moment: Moment| moment.seconds(frame_rate);
         (self.from.map_or(0.0, seconds), self.to.map_or(duration, seconds))
     }
 }
@@ -99,13 +115,7 @@ impl FromStr for TimeRange {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let wrong = || format!("`{text}` is not a time range: write seconds as `0.5..2`, or frames as `10f..40f`");
-        let number =
-            |text: &str| text.trim().parse().ok().filter(|n: &f64| n.is_finite() && *n >= 0.0).ok_or_else(wrong);
-        let moment = |text: &str| match (text.trim(), text.trim().strip_suffix('f')) {
-            ("", _) => Ok(None),
-            (_, Some(frames)) => number(frames).map(|frames| Some(Moment::Frames(frames))),
-            (seconds, None) => number(seconds.trim_end_matches('s')).map(|seconds| Some(Moment::Seconds(seconds))),
-        };
+        let moment = |end: &str| (!end.trim().is_empty()).then(|| end.parse().map_err(|_| wrong())).transpose();
         let (from, to) = text.split_once("..").ok_or_else(wrong)?;
         Ok(Self { from: moment(from)?, to: moment(to)? })
     }
