@@ -17,3 +17,4 @@ pub use merge::{MergeOptions, merge};
 pub(crate) use paint::{Paint, copy_materials, duplicate, paint};
 pub(crate) use parts::{attach, keep_meshes, mesh_nodes, place, take_off};
 pub(crate) use skin_tone::{set_skin_tone, tag_skin};
+pub(crate) use texels::{Texels, srgb_pixel};

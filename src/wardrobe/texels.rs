@@ -1,8 +1,9 @@
 //! Looks up textures on the CPU, as a renderer would.
 
-use glam::{Vec2, Vec4};
+use glam::{Vec2, Vec3, Vec4};
 use image::RgbaImage;
 
+use super::color::{to_byte, to_srgb};
 use crate::diagnostic::{Error, Result};
 use crate::model::{Image, Texture, Wrap, from_srgb};
 
@@ -16,8 +17,13 @@ pub(super) fn decode(image: &Image) -> Result<RgbaImage> {
     })
 }
 
+/// The bytes that stand for a linear colour.
+pub(crate) fn srgb_pixel(linear: Vec3) -> [u8; 3] {
+    linear.to_array().map(|channel| to_byte(to_srgb(channel)))
+}
+
 /// A texture with its pixels.
-pub(super) struct Texels<'a> {
+pub(crate) struct Texels<'a> {
     pixels: &'a RgbaImage,
     texture: Texture,
     /// What each byte of red, green or blue means.
@@ -25,14 +31,14 @@ pub(super) struct Texels<'a> {
 }
 
 impl<'a> Texels<'a> {
-    pub(super) fn new(pixels: &'a RgbaImage, texture: Texture, is_srgb: bool) -> Self {
+    pub(crate) fn new(pixels: &'a RgbaImage, texture: Texture, is_srgb: bool) -> Self {
         let levels =
             std::array::from_fn(|byte| byte as f32 / 255.0).map(|level| if is_srgb { from_srgb(level) } else { level });
         Self { pixels, texture, levels }
     }
 
     /// The pixels that one unit of the mesh's coordinates spans.
-    pub(super) fn density(&self) -> Vec2 {
+    pub(crate) fn density(&self) -> Vec2 {
         self.size() * self.texture.transform.map_or(Vec2::ONE, |transform| transform.scale.abs())
     }
 
@@ -41,11 +47,17 @@ impl<'a> Texels<'a> {
     }
 
     /// The linear value at a mesh's coordinates, filtered between the four nearest pixels.
-    pub(super) fn at(&self, uv: Vec2) -> Vec4 {
+    pub(crate) fn at(&self, uv: Vec2) -> Vec4 {
         let place = self.texture.transformed(uv) * self.size() - 0.5;
         let (corner, share) = (place.floor().as_i64vec2(), place - place.floor());
         let row = |y: i64| self.pixel(corner.x, y).lerp(self.pixel(corner.x.saturating_add(1), y), share.x);
         row(corner.y).lerp(row(corner.y.saturating_add(1)), share.y)
+    }
+
+    /// [`at`](Self::at), from the nearest pixel alone.
+    pub(crate) fn nearest(&self, uv: Vec2) -> Vec4 {
+        let place = (self.texture.transformed(uv) * self.size()).floor().as_i64vec2();
+        self.pixel(place.x, place.y)
     }
 
     fn pixel(&self, x: i64, y: i64) -> Vec4 {

@@ -1,0 +1,147 @@
+//! One model, with what a preview needs to know of it.
+
+use std::collections::BTreeMap;
+
+use glam::{DAffine3, DVec3, Vec3};
+
+use super::Subject;
+use crate::matching::Rig;
+use crate::model::{NodeId, Pose, Primitive, Role, Scene, Side};
+
+pub(super) struct Actor {
+    pub subject: Subject,
+    pub bones: Vec<Bone>,
+    pub roles: BTreeMap<Role, NodeId>,
+    /// Per node and primitive, the few vertices that lie outermost on each joint.
+    probes: Vec<(NodeId, usize, Vec<usize>)>,
+}
+
+/// A joint of the skeleton that is drawn.
+pub(super) struct Bone {
+    pub node: NodeId,
+    /// The nearest joint above it.
+    pub parent: Option<NodeId>,
+    pub side: Option<Side>,
+    /// Whether the line from its parent is no part of the body, as from a root to the hips.
+    pub is_tether: bool,
+}
+
+/// An actor at one moment.
+pub(super) struct Posed {
+    pub pose: Pose,
+    pub node_to_world: Vec<DAffine3>,
+}
+
+impl Actor {
+    pub(super) fn new(subject: Subject) -> Self {
+        let scene = &subject.scene;
+        let Rig { skeleton, humanoid } = Rig::of(scene);
+        let roles: BTreeMap<_, _> = humanoid.roles().collect();
+        let mut sides = vec![None; scene.nodes.len()];
+        roles.iter().for_each(|(role, &node)| sides[node] = role.side());
+        let mut is_in_body = vec![false; scene.nodes.len()];
+        let mut bones = Vec::new();
+        for (node, above) in scene.nodes.iter().map(|node| node.parent).enumerate() {
+            sides[node] = sides[node].or(above.and_then(|above| sides[above]));
+            is_in_body[node] = above.is_some_and(|above| is_in_body[above])
+                || roles.get(&Role::Hips).map_or(skeleton.is_weighted(node), |&hips| hips == node);
+        }
+        let has_body = is_in_body.contains(&true);
+        for node in skeleton.bones() {
+            let parent = scene.ancestors(node).find(|&above| skeleton.is_bone(above));
+            let is_tether = has_body && parent.is_some_and(|it| !is_in_body[it] && !skeleton.is_weighted(it));
+            bones.push(Bone { node, parent, side: sides[node], is_tether });
+        }
+        let probes = scene.mesh_instances().flat_map(|(node, mesh, _)| {
+            let drawn = mesh.primitives.iter().enumerate().filter(|(_, primitive)| !primitive.triangles().is_empty());
+            drawn.map(move |(index, primitive)| (node, index, outermost_vertices(primitive)))
+        });
+        Self { probes: probes.collect(), subject, bones, roles }
+    }
+
+    pub(super) fn scene(&self) -> &Scene {
+        &self.subject.scene
+    }
+
+    pub(super) fn has_surface(&self) -> bool {
+        !self.probes.is_empty()
+    }
+
+    /// `seconds` count from the clip's start, and its last pose holds.
+    pub(super) fn pose(&self, clip: Option<usize>, seconds: f64) -> Posed {
+        let scene = self.scene();
+        let clip = clip.map(|clip| &scene.clips[clip]);
+        let pose = clip.map_or_else(|| scene.rest_pose(), |it| scene.pose_at(it, it.start + seconds.min(it.duration)));
+        Posed { node_to_world: scene.node_to_world(&pose), pose }
+    }
+
+    /// Points that stand for all that is seen of it: some vertices, or its joints if it has no surface.
+    pub(super) fn outline(&self, Posed { pose, node_to_world }: &Posed) -> Vec<DVec3> {
+        if !self.has_surface() {
+            return self.bones.iter().map(|bone| node_to_world[bone.node].translation).collect();
+        }
+        let (scene, mut points) = (self.scene(), Vec::new());
+        let skins: Vec<_> = scene.skins.iter().map(|skin| skin.skinning_matrices(node_to_world)).collect();
+        for (node, index, vertices) in &self.probes {
+            let Some(mesh) = scene.nodes[*node].mesh else { continue };
+            let primitive = &scene.meshes[mesh].primitives[*index];
+            let positions = primitive.morphed(&pose.morph_weights[*node]);
+            points.extend(vertices.iter().map(|&vertex| {
+                let blend = |skin: usize| primitive.influences.blend(vertex, &skins[skin]);
+                let mesh_to_world = scene.nodes[*node].skin.map_or(node_to_world[*node], blend);
+                mesh_to_world.transform_point3(positions[vertex].as_dvec3())
+            }));
+        }
+        points
+    }
+
+    /// Radians about Y from +Z to where it faces at rest, to the nearest quarter turn.
+    pub(super) fn heading(&self) -> f64 {
+        let at_rest = self.pose(None, 0.0).node_to_world;
+        let across = |role: fn(Side) -> Role| {
+            let [left, right] = Side::BOTH.map(|side| Some(at_rest[*self.roles.get(&role(side))?].translation));
+            Some(left? - right?)
+        };
+        let forward = across(Role::UpperLeg).or_else(|| across(Role::UpperArm)).map(|left| left.cross(DVec3::Y));
+        let forward = forward.or(self.scene().declared_forward.map(Vec3::as_dvec3)).filter(|it| it.is_finite());
+        let quarter = std::f64::consts::FRAC_PI_2;
+        forward.map_or(0.0, |forward| (forward.x.atan2(forward.z) / quarter).round() * quarter)
+    }
+
+    /// Per vertex of a node's primitive, how much of it follows a joint. A rigid mesh follows its nearest joint.
+    pub(super) fn weights(&self, node: NodeId, primitive: &Primitive, joint: NodeId) -> Vec<f32> {
+        let scene = self.scene();
+        let Some(skin) = scene.nodes[node].skin.map(|skin| &scene.skins[skin]) else {
+            let holder = scene.lineage(node).find(|&above| self.bones.iter().any(|bone| bone.node == above));
+            return vec![f32::from(holder == Some(joint)); primitive.positions.len()];
+        };
+        let weight = |vertex| {
+            let mut influences = primitive.influences.of(vertex).iter();
+            influences.find(|it| skin.joints[it.joint as usize] == joint).map_or(0.0, |it| it.weight)
+        };
+        (0..primitive.positions.len()).map(weight).collect()
+    }
+}
+
+/// For each joint, the vertices that it rules and that reach farthest towards a cube's faces, edges and corners.
+fn outermost_vertices(primitive: &Primitive) -> Vec<usize> {
+    let towards = |n: usize| Vec3::new((n % 3) as f32, (n / 3 % 3) as f32, (n / 9) as f32) - 1.0;
+    let directions: [Vec3; 26] = std::array::from_fn(|n| towards(n + usize::from(n >= 13)));
+    let mut is_used = vec![false; primitive.positions.len()];
+    primitive.indices.iter().for_each(|&vertex| is_used[vertex as usize] = true);
+    let mut farthest = BTreeMap::new();
+    for (vertex, position) in primitive.positions.iter().enumerate().filter(|(vertex, _)| is_used[*vertex]) {
+        let joint = primitive.influences.of(vertex).first().map(|influence| influence.joint);
+        let records = farthest.entry(joint).or_insert([(f32::MIN, vertex); 26]);
+        for (record, direction) in records.iter_mut().zip(&directions) {
+            let reach = position.dot(*direction);
+            if reach > record.0 {
+                *record = (reach, vertex);
+            }
+        }
+    }
+    let mut vertices: Vec<_> = farthest.into_values().flatten().map(|(_, vertex)| vertex).collect();
+    vertices.sort_unstable();
+    vertices.dedup();
+    vertices
+}

@@ -1,0 +1,67 @@
+//! The part of a material that previews show.
+
+use glam::{Vec3, Vec4};
+
+use crate::model::{AlphaMode, Material, Scene, Texture};
+
+/// glTF's older way to describe a material, which stands in for the base colour when it is there.
+const SPECULAR_GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";
+const GL_NEAREST: u32 = 9728;
+
+#[derive(Clone, Copy)]
+pub(super) struct Finish {
+    pub color: Vec4,
+    pub base_texture: Option<Texture>,
+    pub glow: Vec3,
+    pub glow_texture: Option<Texture>,
+    pub roughness: f32,
+    pub alpha: AlphaMode,
+    pub is_double_sided: bool,
+    pub is_unlit: bool,
+}
+
+impl Finish {
+    /// With no material, clay.
+    pub(super) fn of(material: Option<&Material>) -> Self {
+        let base_color = Vec4::new(0.56, 0.52, 0.47, 1.0);
+        let clay = Material { base_color, roughness: 0.7, double_sided: true, ..Material::default() };
+        let material = material.unwrap_or(&clay);
+        let diffuse = material.extensions.get(SPECULAR_GLOSSINESS).map(|extension| {
+            let factor = serde_json::from_value::<[f32; 4]>(extension["diffuseFactor"].clone());
+            let key = (SPECULAR_GLOSSINESS.to_owned(), "diffuseTexture".to_owned());
+            (factor.map_or(Vec4::ONE, Vec4::from), material.extension_textures.get(&key).copied())
+        });
+        let (color, base_texture) = diffuse.unwrap_or((material.base_color, material.base_color_texture));
+        let is_unlit = material.extensions.contains_key("KHR_materials_unlit");
+        Self {
+            color,
+            base_texture,
+            glow: if is_unlit { Vec3::ZERO } else { material.emissive },
+            glow_texture: material.emissive_texture.filter(|_| !is_unlit && material.emissive != Vec3::ZERO),
+            roughness: material.roughness,
+            alpha: material.alpha_mode,
+            is_double_sided: material.double_sided,
+            is_unlit,
+        }
+    }
+
+    /// The one set of coordinates that both textures are read with.
+    pub(super) fn uv_set(&self) -> usize {
+        self.base_texture.or(self.glow_texture).map_or(0, |texture| texture.uv_set)
+    }
+
+    /// Whether a texture's pixels are meant to show as squares.
+    pub(super) fn is_blocky(texture: Texture) -> bool {
+        texture.sampler.mag_filter == Some(GL_NEAREST)
+    }
+
+    /// Per image, whether it shows on some mesh.
+    pub(super) fn used_images(scene: &Scene) -> Vec<bool> {
+        let mut is_used = vec![false; scene.images.len()];
+        for material in scene.mesh_instances().flat_map(|(_, mesh, _)| &mesh.primitives).filter_map(|it| it.material) {
+            let Self { base_texture, glow_texture, .. } = Self::of(Some(&scene.materials[material]));
+            base_texture.iter().chain(&glow_texture).for_each(|texture| is_used[texture.image] = true);
+        }
+        is_used
+    }
+}

@@ -1,0 +1,142 @@
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use crate::Length;
+use crate::diagnostic::did_you_mean;
+use crate::edit::{Moment, TimeRange};
+
+/// What to show, and how. A page takes those that it has controls for as its first state.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+#[non_exhaustive]
+pub struct PreviewOptions {
+    /// Show this clip, where * stands for any text (may be repeated) [default: the first; in a page, all]
+    #[arg(long = "clip", value_name = "NAME")]
+    pub clips: Vec<String>,
+    /// Show the rest pose, and no clip
+    #[arg(long, conflicts_with_all = ["clips", "at", "trim"])]
+    pub rest: bool,
+    /// Draw this many evenly spaced frames of each clip [default: 6; in a GIF, 25 a second]
+    #[arg(long, value_name = "N")]
+    pub frames: Option<NonZeroUsize>,
+    /// Draw these moments of a sheet's clips, in seconds or frames from the start: 0,0.4,20f
+    #[arg(long, value_name = "TIME", value_delimiter = ',', conflicts_with_all = ["frames", "trim"])]
+    pub at: Vec<Moment>,
+    /// Draw only this part of each clip: 0.5..2, 10f..40f
+    #[arg(long, value_name = "FROM..TO")]
+    pub trim: Option<TimeRange>,
+    /// Look from these sides: three-quarter, front, back, left, right, top, or degrees as ROUND or ROUND:UP
+    #[arg(long = "view", value_name = "VIEW", value_delimiter = ',', allow_hyphen_values = true)]
+    pub views: Vec<View>,
+    /// Follow this joint in close-up: its name, its role (leftFoot) or ABOVE/NAME (may be repeated)
+    #[arg(long, value_name = "JOINT")]
+    pub follow: Vec<String>,
+    /// The height of what a close-up takes in, such as 40cm [default: a third of the character]
+    #[arg(long, value_name = "LENGTH", requires = "follow")]
+    pub span: Option<Length>,
+    /// Show this file beside the result, playing the same clip (may be repeated, like the inputs)
+    #[arg(long = "source", value_name = "FILE")]
+    pub sources: Vec<PathBuf>,
+    /// Draw the skeleton over the meshes
+    #[arg(long)]
+    pub skeleton: bool,
+    /// Colour the meshes by this joint's weights
+    #[arg(long, value_name = "JOINT")]
+    pub weights: Option<String>,
+    /// Leave out this mesh, where * stands for any text (may be repeated)
+    #[arg(long, value_name = "MESH")]
+    pub hide: Vec<String>,
+    /// The character of a manifest [default: the first by name]
+    #[arg(long, value_name = "NAME")]
+    pub character: Option<String>,
+    /// The look of a manifest's character [default: the first by name]
+    #[arg(long, value_name = "NAME")]
+    pub look: Option<String>,
+    /// The size of each frame in pixels, as HEIGHT or WIDTHxHEIGHT [default: 400, and as wide as it needs]
+    #[arg(long, value_name = "PIXELS")]
+    pub size: Option<FrameSize>,
+    /// Write no text on the picture
+    #[arg(long)]
+    pub no_labels: bool,
+}
+
+/// Where a character is seen from: a name such as `front`, or degrees written `ROUND` or `ROUND:UP`.
+///
+/// `ROUND` goes from the character's front towards its left side.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct View {
+    pub(super) round: f64,
+    pub(super) up: f64,
+}
+
+impl View {
+    pub(super) const THREE_QUARTER: Self = Self { round: 35.0, up: 12.0 };
+    const NAMED: [(&str, Self); 6] = [
+        ("three-quarter", Self::THREE_QUARTER),
+        ("front", Self::level(0.0)),
+        ("left", Self::level(90.0)),
+        ("back", Self::level(180.0)),
+        ("right", Self::level(-90.0)),
+        ("top", Self { round: 0.0, up: 90.0 }),
+    ];
+
+    /// Just high enough to see where feet meet the floor.
+    const fn level(round: f64) -> Self {
+        Self { round, up: 6.0 }
+    }
+
+    /// The views that describe something that stands still.
+    pub(super) fn turnaround() -> Vec<Self> {
+        Self::NAMED[..4].iter().map(|(_, view)| *view).collect()
+    }
+
+    pub(super) fn label(self) -> String {
+        let named = Self::NAMED.iter().find(|(_, view)| *view == self);
+        named.map_or_else(|| format!("{}:{}", self.round, self.up), |(name, _)| (*name).to_owned())
+    }
+}
+
+impl FromStr for View {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let degrees = |text: &str, limit: f64| text.trim().parse().ok().filter(|angle: &f64| angle.abs() <= limit);
+        let named = Self::NAMED.iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim())).map(|(_, view)| *view);
+        let by_angle = || match text.split_once(':') {
+            Some((round, up)) => Some(Self { round: degrees(round, 360.0)?, up: degrees(up, 90.0)? }),
+            None => degrees(text, 360.0).map(Self::level),
+        };
+        named.or_else(by_angle).ok_or_else(|| {
+            let names = did_you_mean(text, Self::NAMED.map(|(name, _)| name));
+            format!("`{text}` is not a view: {names}, or degrees round and up, as in `45:20`")
+        })
+    }
+}
+
+/// The pixels of one frame, written `HEIGHT` or `WIDTHxHEIGHT`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FrameSize {
+    pub(super) width: Option<u32>,
+    pub(super) height: u32,
+}
+
+impl Default for FrameSize {
+    fn default() -> Self {
+        Self { width: None, height: 400 }
+    }
+}
+
+impl FromStr for FrameSize {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let pixels = |side: &str| {
+            let count = side.trim().parse().ok().filter(|count| (32..=4096).contains(count));
+            count.ok_or_else(|| format!("`{text}` is not a size: write `400` or `300x400`, each from 32 to 4096"))
+        };
+        match text.split_once(['x', 'X']) {
+            Some((width, height)) => Ok(Self { width: Some(pixels(width)?), height: pixels(height)? }),
+            None => Ok(Self { width: None, height: pixels(text)? }),
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! Finished pixels, and the text on them.
+
+use glam::UVec2;
+use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
+
+use crate::diagnostic::{Error, Result};
+
+pub(super) type Rgb = [u8; 3];
+
+pub(super) const LINE_HEIGHT: u32 = RasterHeight::Size16.val() as u32;
+pub(super) const LETTER_WIDTH: u32 = get_raster_width(FontWeight::Regular, RasterHeight::Size16) as u32;
+/// Between two frames.
+const GUTTER: u32 = 2;
+const PAPER: Rgb = [244, 245, 247];
+/// The most pixels of one picture, which then takes 300 MB.
+const MOST_PIXELS: u64 = 100_000_000;
+
+pub(super) struct Canvas {
+    pub size: UVec2,
+    pub pixels: Vec<Rgb>,
+}
+
+impl Canvas {
+    /// The size of a table of frames, unless it is too large to draw.
+    pub(super) fn table_size(frame: UVec2, columns: usize, rows: usize) -> Result<UVec2> {
+        let side = |count: usize, frame: u32| count as u64 * u64::from(frame + GUTTER) - u64::from(GUTTER);
+        let (width, height) = (side(columns, frame.x), side(rows, frame.y));
+        if width.saturating_mul(height) > MOST_PIXELS || width.max(height) > u64::from(u16::MAX) {
+            return Err(Error::new("picture-too-large", format!("the picture would be {width} x {height} pixels"))
+                .help("ask for fewer clips, frames or views, or for a smaller `--size`"));
+        }
+        Ok(UVec2::new(width as u32, height as u32))
+    }
+
+    pub(super) fn new(size: UVec2) -> Self {
+        Self { size, pixels: vec![PAPER; size.element_product() as usize] }
+    }
+
+    /// Puts a frame in its place in a table.
+    pub(super) fn paste(&mut self, frame: &Self, column: usize, row: usize) {
+        let corner = UVec2::new(column as u32, row as u32) * (frame.size + GUTTER);
+        let rows = self.pixels.chunks_exact_mut(self.size.x as usize).skip(corner.y as usize);
+        for (to, from) in rows.zip(frame.pixels.chunks_exact(frame.size.x as usize)) {
+            to[corner.x as usize..][..from.len()].copy_from_slice(from);
+        }
+    }
+
+    pub(super) fn blend(&mut self, at: UVec2, color: Rgb, opacity: u8) {
+        if at.cmplt(self.size).all() {
+            for (old, new) in self.pixels[(at.y * self.size.x + at.x) as usize].iter_mut().zip(color) {
+                *old = ((u32::from(*old) * u32::from(255 - opacity) + u32::from(new) * u32::from(opacity)) / 255) as u8;
+            }
+        }
+    }
+
+    /// Writes one line, which loses its middle if it would pass the right edge.
+    pub(super) fn write(&mut self, corner: UVec2, text: &str, color: Rgb) {
+        let room = (self.size.x.saturating_sub(corner.x) / LETTER_WIDTH) as usize;
+        let mut letters: Vec<_> = text.chars().collect();
+        if letters.len() > room && room > 4 {
+            letters.splice(room / 2 - 1..letters.len() - (room - room / 2 - 1), ['.', '.']);
+        }
+        let glyph = |letter| get_raster(letter, FontWeight::Regular, RasterHeight::Size16);
+        for (place, glyph) in (0..).zip(letters.into_iter().filter_map(|it| glyph(it).or_else(|| glyph('?')))) {
+            for (y, row) in (0..).zip(glyph.rows()) {
+                for (x, &opacity) in (0..).zip(row.iter()) {
+                    self.blend(corner + UVec2::new(place * LETTER_WIDTH + x, y), color, opacity);
+                }
+            }
+        }
+    }
+}
