@@ -110,10 +110,12 @@ impl Triangulator {
         let is_inside = |p: DVec2| {
             [(a, b), (b, c), (c, a)].iter().all(|&(from, to)| (to - from).perp_dot(p - from) >= 0.0 && p != from)
         };
-        let mut tests = 0;
-        let mut near = self.grid.within(a.min(b).min(c), a.max(b).max(c)).inspect(|_| tests += 1);
-        let is_clear = !near.any(|other| self.blocks[other] && is_inside(self.points[other]));
-        drop(near);
+        let (low, high, mut tests) = (a.min(b).min(c), a.max(b).max(c), 0);
+        let is_clear = !self.grid.rows_within(low, high).any(|row| {
+            tests += row.len();
+            let is_near = |point: DVec2| (point.cmpge(low) & point.cmple(high)).all();
+            row.iter().any(|&(point, other)| is_near(point) && self.blocks[other] && is_inside(point))
+        });
         self.tests_left = self.tests_left.saturating_sub(tests);
         is_clear
     }
@@ -138,23 +140,22 @@ struct Grid {
     cells_per_unit: DVec2,
     side: usize,
     starts: Vec<usize>,
-    corners: Vec<usize>,
+    corners: Vec<(DVec2, usize)>,
 }
 
 impl Grid {
     fn fill(&mut self, points: &[DVec2], included: &[bool]) {
         let mut corners = std::mem::take(&mut self.corners);
         corners.clear();
-        corners.extend((0..points.len()).filter(|&corner| included[corner]));
+        corners.extend((0..points.len()).filter(|&corner| included[corner]).map(|corner| (points[corner], corner)));
         let (low, high) = points.iter().fold((points[0], points[0]), |(low, high), &p| (low.min(p), high.max(p)));
         self.side = corners.len().isqrt().max(1);
         (self.origin, self.cells_per_unit) = (low, self.side as f64 / (high - low));
-        let number =
-            |grid: &Self, corner: usize| grid.cell(points[corner])[1] * grid.side + grid.cell(points[corner])[0];
-        corners.sort_by_cached_key(|&corner| number(self, corner));
+        let number = |grid: &Self, point: DVec2| grid.cell(point)[1] * grid.side + grid.cell(point)[0];
+        corners.sort_by_cached_key(|&(point, _)| number(self, point));
         self.starts.clear();
-        for (position, &corner) in corners.iter().enumerate() {
-            self.starts.resize(number(self, corner) + 1, position);
+        for (position, &(point, _)) in corners.iter().enumerate() {
+            self.starts.resize(number(self, point) + 1, position);
         }
         self.starts.resize(self.side * self.side + 1, corners.len());
         self.corners = corners;
@@ -164,12 +165,12 @@ impl Grid {
         ((point - self.origin) * self.cells_per_unit).to_array().map(|along| (along as usize).min(self.side - 1))
     }
 
-    /// At least the corners inside a box.
-    fn within(&self, low: DVec2, high: DVec2) -> impl Iterator<Item = usize> {
+    /// At least the corners inside a box, row by row.
+    fn rows_within(&self, low: DVec2, high: DVec2) -> impl Iterator<Item = &[(DVec2, usize)]> {
         let ([left, bottom], [right, top]) = (self.cell(low), self.cell(high));
         let row = move |row: usize| {
             &self.corners[self.starts[row * self.side + left]..self.starts[row * self.side + right + 1]]
         };
-        (bottom..=top).flat_map(row).copied()
+        (bottom..=top).map(row)
     }
 }

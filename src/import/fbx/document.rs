@@ -9,6 +9,7 @@ use fbxcel_dom::v7400::object::{ConnectedObjectHandle, ObjectHandle, ObjectId};
 use fbxcel_dom::v7400::{self as dom, Loader};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::curve_index::{CURVE, CurveIndex};
 use super::damaged;
 use super::losses::{Loss, Losses};
 use super::properties::{Properties, PropertyList};
@@ -23,7 +24,8 @@ pub(super) struct Document<'a> {
     pub version: u32,
     pub losses: Losses,
     graph: dom::Document,
-    /// In the file's order; a handle is an index into this.
+    curves: CurveIndex<'a>,
+    /// All but the curves, in the file's order; a handle is an index into this.
     objects: Vec<(ObjectId, &'a Record<'a>)>,
     handles: FxHashMap<ObjectId, usize>,
     templates: FxHashMap<&'a [u8], PropertyList<'a>>,
@@ -31,12 +33,12 @@ pub(super) struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub fn new(top: &'a Record<'a>, version: u32) -> Result<Self> {
-        let (mut tree, losses) = (Tree::default(), Losses::default());
-        tree.append_new(tree.root().node_id(), "Documents");
-        let (records, by_id) = add_objects(&mut tree, top, &losses);
-        add_connections(&mut tree, top, &by_id);
-        let graph = Loader::new().load_from_tree(tree).map_err(damaged)?;
-
+        let losses = Losses::default();
+        let (linked, curves) = rayon::join(|| link(top, &losses), || CurveIndex::new(top));
+        let (graph, records) = linked?;
+        if curves.repeats_id {
+            losses.add(Loss::RepeatedId, "");
+        }
         let mut ids: Vec<_> = graph.objects().map(|object| (handle_of(object), object.object_id())).collect();
         ids.sort_unstable_by_key(|&(handle, _)| handle);
         let handles = ids.iter().map(|&(handle, id)| (id, handle)).collect();
@@ -44,7 +46,7 @@ impl<'a> Document<'a> {
         let templates = top.section("Definitions").iter().filter_map(|definition| {
             Some((definition.value()?.bytes(), PropertyList::of(definition.child("PropertyTemplate")?)))
         });
-        Ok(Self { top, version, losses, graph, objects, handles, templates: templates.collect() })
+        Ok(Self { top, version, losses, graph, curves, objects, handles, templates: templates.collect() })
     }
 
     /// Whether Blender's binary exporter wrote it, which gives some fields meanings of its own.
@@ -66,6 +68,14 @@ impl<'a> Document<'a> {
     }
 }
 
+fn link<'a>(top: &'a Record<'a>, losses: &Losses) -> Result<(dom::Document, Vec<&'a Record<'a>>)> {
+    let mut tree = Tree::default();
+    tree.append_new(tree.root().node_id(), "Documents");
+    let (records, by_id) = add_objects(&mut tree, top, losses);
+    add_connections(&mut tree, top, &by_id);
+    Ok((Loader::new().load_from_tree(tree).map_err(damaged)?, records))
+}
+
 fn handle_of(object: ObjectHandle) -> usize {
     object.node().attributes()[HANDLE].get_i64().unwrap_or_default() as usize
 }
@@ -76,12 +86,13 @@ type RecordsById<'a> = FxHashMap<i64, &'a Record<'a>>;
 fn add_objects<'a>(tree: &mut Tree, top: &'a Record, losses: &Losses) -> (Vec<&'a Record<'a>>, RecordsById<'a>) {
     let section = tree.append_new(tree.root().node_id(), "Objects");
     let (mut records, mut by_id) = (Vec::new(), RecordsById::default());
-    by_id.reserve(top.section("Objects").len());
-    for record in top.section("Objects") {
+    let objects = top.section("Objects").iter().filter(|record| !record.is(CURVE));
+    by_id.reserve(objects.clone().count());
+    for record in objects {
         let mut values = record.values();
         let Some(id) = values.next().and_then(Value::number::<i64>) else { continue };
-        // Most objects are curves and their nodes, whose names nothing uses.
-        let name = values.next().filter(|_| !record.name.starts_with(b"AnimationCurve"));
+        // Most objects are curve nodes, whose names nothing uses.
+        let name = values.next().filter(|_| !record.is("AnimationCurveNode"));
         let name = name.map(|name| name.object_name().text()).unwrap_or_default();
         if by_id.contains_key(&id) {
             losses.add(Loss::RepeatedId, name);
@@ -101,12 +112,13 @@ fn add_objects<'a>(tree: &mut Tree, top: &'a Record, losses: &Losses) -> (Vec<&'
 fn add_connections(tree: &mut Tree, top: &Record, by_id: &RecordsById) {
     let section = tree.append_new(tree.root().node_id(), "Connections");
     let mut seen = FxHashSet::default();
-    seen.reserve(top.section("Connections").len());
+    seen.reserve(2 * by_id.len());
     for (position, record) in top.section("Connections").iter().enumerate() {
         let mut values = record.values();
         let Some(b"OO" | b"OP") = values.next().map(Value::bytes) else { continue };
         let mut end = || values.next()?.number::<i64>().and_then(|id| by_id.get_key_value(&id));
-        let (Some((&source, source_record)), Some((&destination, _))) = (end(), end()) else { continue };
+        let Some((&source, source_record)) = end() else { continue };
+        let Some((&destination, _)) = end() else { continue };
         let property = values.next();
         let label = if seen.insert((source, destination, property.map(Value::bytes))) {
             property.map(|property| property.text().into_owned())
@@ -167,6 +179,11 @@ impl<'a> Object<'a> {
     /// What it is connected to, in the file's order.
     pub fn destinations(self) -> impl Iterator<Item = (Self, Option<&'a str>)> {
         self.id().destination_objects(&self.document.graph).filter_map(move |link| self.document.follow(link))
+    }
+
+    /// The curves of a curve node, each with the component that it drives.
+    pub fn curves(self) -> impl Iterator<Item = (usize, &'a Record<'a>)> {
+        self.document.curves.of(self.id().raw())
     }
 
     /// The sources of one kind.

@@ -4,6 +4,7 @@
 //! a 6100 tree as 7.x, and [`document`] links the objects. The other modules evaluate those.
 
 mod animation;
+mod curve_index;
 mod document;
 mod losses;
 mod materials;

@@ -13,7 +13,7 @@ use crate::import::fbx::document::{Document, Object};
 use crate::import::fbx::losses::Loss;
 use crate::import::fbx::nodes::RotationOrder;
 use crate::import::fbx::properties::{Properties, PropertyList};
-use crate::import::fbx::records::Value;
+use crate::import::fbx::records::{Record, Value};
 use crate::import::fbx::settings::Settings;
 
 /// Over nine hours at 30 frames a second.
@@ -125,12 +125,7 @@ fn read_curve_node<'a>(node: Object<'a>, reader: &mut KeyReader<'a>, whole: bool
         return Ok(None);
     };
     let mut components: [Component; 3] = Default::default();
-    for (curve, label) in node.sources().filter(|(source, _)| source.record.is("AnimationCurve")) {
-        let axis = match label {
-            Some("d|Y" | "Y") => 1,
-            Some("d|Z" | "Z") => 2,
-            _ => 0,
-        };
+    for (axis, curve) in node.curves() {
         components[axis] = read_curve(curve, object, reader, property == ROTATION)?;
     }
     let has_keys = components.iter().any(|component| !matches!(component, Component::Absent));
@@ -146,8 +141,13 @@ fn read_curve_node<'a>(node: Object<'a>, reader: &mut KeyReader<'a>, whole: bool
     Ok(Some(CurveNode { object, property, components, has_keys }))
 }
 
-fn read_curve<'a>(curve: Object<'a>, target: Object, reader: &mut KeyReader<'a>, is_angle: bool) -> Result<Component> {
-    let mut keys = reader.keys(curve.record)?;
+fn read_curve<'a>(
+    curve: &'a Record<'a>,
+    target: Object,
+    reader: &mut KeyReader<'a>,
+    is_angle: bool,
+) -> Result<Component> {
+    let mut keys = reader.keys(curve)?;
     let Some(mut held) = keys.values.iter().copied().find(|value| value.is_finite()) else {
         return Ok(Component::Absent);
     };
@@ -161,8 +161,8 @@ fn read_curve<'a>(curve: Object<'a>, target: Object, reader: &mut KeyReader<'a>,
     if keys.is_level() {
         return Ok(Component::Level(held.into()));
     }
-    let times = reader.times(curve.record, &keys)?;
-    Ok(Component::Varying(Box::new(Curve::new(curve.record, times, keys, is_angle))))
+    let times = reader.times(curve, &keys)?;
+    Ok(Component::Varying(Box::new(Curve::new(curve, times, keys, is_angle))))
 }
 
 /// The stated span, or where that is empty or absurd, the span of the keys.
@@ -175,8 +175,8 @@ fn span<'a>(stack: Object<'a>, settings: &Settings, mut reader: KeyReader<'a>) -
     }
     let nodes = stack.parts("AnimationLayer").flat_map(|layer| layer.parts("AnimationCurveNode"));
     let mut keyed: Option<(f64, f64)> = None;
-    for curve in nodes.flat_map(|node| node.parts("AnimationCurve")) {
-        let times = reader.times(curve.record, &reader.keys(curve.record)?)?;
+    for (_, curve) in nodes.flat_map(Object::curves) {
+        let times = reader.times(curve, &reader.keys(curve)?)?;
         if let (Some(&first), Some(&last)) = (times.first(), times.last()) {
             keyed = Some(keyed.map_or((first, last), |(begin, end)| (begin.min(first), end.max(last))));
         }

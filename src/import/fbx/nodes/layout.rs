@@ -1,6 +1,7 @@
 //! Decides, for the rest pose and all takes at once, how plain nodes in metres stand for each model.
 
 use glam::{DAffine3, DVec3};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::transform::Inheritance;
@@ -167,29 +168,26 @@ impl<'a> Layout<'a> {
     }
 
     pub fn nodes(&self) -> Vec<Node> {
-        let mut nodes = Vec::with_capacity(self.models.len());
-        for (id, model) in self.models.iter().enumerate() {
-            let (name, placement) = (model.object.name(), Placement::new(self, id, None));
-            let mut parent = model.parent.map(|parent| self.node_of(parent));
-            let mut rest = Transform {
-                translation: placement.translation(0.0).as_vec3(),
-                rotation: placement.rotation(0.0).as_quat(),
-                scale: placement.scale(0.0).as_vec3(),
-            };
-            if let Some(helper) = placement.helper() {
-                let (translation, scale) =
-                    (std::mem::take(&mut rest.translation), placement.helper_scale(0.0).as_vec3());
-                let node = Node::new(
-                    format!("{name}_unscale"),
-                    parent,
-                    Transform { translation, scale, ..Transform::IDENTITY },
-                );
-                nodes.push(Node { kind: NodeKind::Helper, ..node });
-                parent = Some(helper);
-            }
-            let kind = if model.is_bone() { NodeKind::Bone } else { NodeKind::Plain };
-            nodes.push(Node { kind, extras: model.properties.extras(), ..Node::new(name, parent, rest) });
-        }
-        nodes
+        (0..self.models.len()).into_par_iter().with_min_len(32).flat_map_iter(|id| self.nodes_for(id)).collect()
+    }
+
+    /// A model's helper, if it needs one, and its own node.
+    fn nodes_for(&self, id: ModelId) -> impl Iterator<Item = Node> {
+        let model = &self.models[id];
+        let (name, placement) = (model.object.name(), Placement::new(self, id, None));
+        let parent = model.parent.map(|parent| self.node_of(parent));
+        let mut rest = Transform {
+            translation: placement.translation(0.0).as_vec3(),
+            rotation: placement.rotation(0.0).as_quat(),
+            scale: placement.scale(0.0).as_vec3(),
+        };
+        let helper = placement.helper().map(|_| {
+            let (translation, scale) = (std::mem::take(&mut rest.translation), placement.helper_scale(0.0).as_vec3());
+            let rest = Transform { translation, scale, ..Transform::IDENTITY };
+            Node { kind: NodeKind::Helper, ..Node::new(format!("{name}_unscale"), parent, rest) }
+        });
+        let kind = if model.is_bone() { NodeKind::Bone } else { NodeKind::Plain };
+        let own = Node::new(name, placement.helper().or(parent), rest);
+        helper.into_iter().chain([Node { kind, extras: model.properties.extras(), ..own }])
     }
 }

@@ -2,6 +2,7 @@
 
 use glam::{DAffine3, DQuat, DVec3, EulerRot};
 
+use crate::geometry::euler;
 use crate::import::fbx::document::Object;
 use crate::import::fbx::losses::Loss;
 use crate::import::fbx::properties::Properties;
@@ -28,8 +29,7 @@ impl RotationOrder {
     }
 
     pub fn rotation(self, degrees: DVec3) -> DQuat {
-        let [first, second, third] = self.1.map(|axis| degrees[axis].to_radians());
-        DQuat::from_euler(self.0, first, second, third)
+        euler::from_degrees(self.1, degrees)
     }
 
     pub fn degrees(self, rotation: DQuat) -> DVec3 {

@@ -18,6 +18,8 @@ const MAX_DEFLATE_RATIO: usize = 1032;
 /// All arrays together may inflate to this much, plus a multiple of the file's size.
 const INFLATED_ALLOWANCE: usize = 256 << 20;
 const INFLATED_PER_FILE_BYTE: usize = 100;
+/// Each thread keeps a buffer of this size to inflate into.
+const KEPT_BUFFER_BYTES: usize = 1 << 20;
 /// A top-level record this large has its children read in parallel.
 const PARALLEL_FROM_BYTES: usize = 1 << 16;
 
@@ -217,23 +219,28 @@ pub struct Array<'a> {
 
 impl Array<'_> {
     pub(super) fn decode<T: Number>(self) -> Option<Vec<T>> {
-        let inflated = if self.deflated { Some(self.inflate()?) } else { None };
-        let bytes = inflated.as_deref().unwrap_or(self.stored).get(..self.decoded_length)?;
-        Some(if self.big_endian { self.convert::<BigEndian, T>(bytes) } else { self.convert::<LittleEndian, T>(bytes) })
+        let convert = |bytes: &[u8]| match self.big_endian {
+            true => self.convert::<BigEndian, T>(bytes),
+            false => self.convert::<LittleEndian, T>(bytes),
+        };
+        if self.deflated { self.inflate(convert) } else { self.stored.get(..self.decoded_length).map(convert) }
     }
 
-    fn inflate(self) -> Option<Vec<u8>> {
+    fn inflate<T>(self, read: impl FnOnce(&[u8]) -> T) -> Option<T> {
         thread_local! {
-            // A take has thousands of small arrays, and a new inflater costs more than one of them.
-            static INFLATER: RefCell<Decompress> = RefCell::new(Decompress::new(true));
+            // A take has thousands of small arrays, and a new inflater or fresh memory costs more than one of them.
+            static INFLATER: RefCell<(Decompress, Vec<u8>)> = RefCell::new((Decompress::new(true), Vec::new()));
         }
-        // Spare room keeps the inflater on its fast path to the end.
-        let mut bytes = Vec::with_capacity(self.decoded_length + 300);
-        let status = INFLATER.with_borrow_mut(|inflater| {
+        INFLATER.with_borrow_mut(|(inflater, kept)| {
+            // Spare room keeps the inflater on its fast path to the end.
+            let (room, mut own) = (self.decoded_length + 300, Vec::new());
+            let bytes = if room <= KEPT_BUFFER_BYTES { kept } else { &mut own };
+            bytes.clear();
+            bytes.reserve_exact(room.max(KEPT_BUFFER_BYTES));
             inflater.reset(true);
-            inflater.decompress_vec(self.stored, &mut bytes, FlushDecompress::Finish)
-        });
-        (status.ok()? == Status::StreamEnd && bytes.len() == self.decoded_length).then_some(bytes)
+            let status = inflater.decompress_vec(self.stored, bytes, FlushDecompress::Finish).ok()?;
+            (status == Status::StreamEnd && bytes.len() == self.decoded_length).then(|| read(bytes))
+        })
     }
 
     fn convert<Order: ByteOrder, T: Number>(self, bytes: &[u8]) -> Vec<T> {
