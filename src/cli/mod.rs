@@ -7,6 +7,7 @@ mod convert;
 mod diff;
 mod fits;
 mod generate;
+mod heap;
 mod init;
 mod inspect;
 mod jobs;
@@ -72,6 +73,7 @@ enum Command {
 
 pub(crate) fn run() -> ExitCode {
     let Cli { json, command } = Cli::parse();
+    heap::prepare();
     let console = Console { json };
     let finished = match command {
         Command::Convert(args) => convert::run(args, &console),
