@@ -73,7 +73,9 @@ impl Bipeds {
         let outlines = [Outline::of(source, &from), Outline::of(target, &to)];
         Self {
             figures,
-            legs: Side::BOTH.map(|side| Leg::new(target, &to, side, outlines[1].feet[side as usize].clone())),
+            legs: Side::BOTH.map(|side| {
+                Leg::new(target, &to, side, outlines[1].feet[side as usize].clone(), &outlines[1].surface.vertices)
+            }),
             arms: Side::BOTH.map(|side| Arm::new(target, &to, side, &outlines[1].surface.vertices)),
             hems: Bulk::of_hems(target, &to, &outlines[1].surface.vertices, outlines[1].floor),
             solves_legs: solves(to.thighs(), true),

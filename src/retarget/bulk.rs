@@ -27,12 +27,7 @@ impl Bulk {
         };
         let mut hulls: Vec<_> = joints.into_iter().map(hull).filter(|(_, hull)| !hull.is_empty()).collect();
         if !hulls.is_empty() {
-            hulls.extend(figure.legs.map(|[_, knee, ankle]| {
-                let (shin, offsets) =
-                    (body.offset(knee, ankle), vertices[knee].iter().map(|&at| at - body.places[knee]));
-                let kneecap = offsets.filter(|offset| offset.dot(shin) < 0.35 * shin.length_squared());
-                (knee, Hull::around(kneecap.chain([DVec3::ZERO]), &[-1.0, -0.4, 0.0, 0.4, 1.0]))
-            }));
+            hulls.extend(figure.legs.map(|leg| (leg[1], kneecap(body, leg, vertices))));
         }
         Self(hulls)
     }
@@ -56,6 +51,13 @@ impl Bulk {
         let bottoms = self.0.iter().map(|(joint, hull)| frame.places[*joint].y - hull.depth(frame.turns[*joint]));
         bottoms.fold(f64::INFINITY, f64::min)
     }
+}
+
+/// The outline of the top of a shin, from the knee.
+pub(super) fn kneecap(body: &Body, [_, knee, ankle]: [NodeId; 3], vertices: &[Vec<DVec3>]) -> Hull {
+    let (shin, offsets) = (body.offset(knee, ankle), vertices[knee].iter().map(|&at| at - body.places[knee]));
+    let kneecap = offsets.filter(|offset| offset.dot(shin) < 0.35 * shin.length_squared());
+    Hull::around(kneecap.chain([DVec3::ZERO]), &[-1.0, -0.4, 0.0, 0.4, 1.0])
 }
 
 /// How far to raise a body that has some `clearance` above the floor, given the source's at the same size.

@@ -120,7 +120,7 @@ fn tilt_to_flat(turn: DQuat) -> DVec3 {
 }
 
 /// The least amount from 0 to 1 that leaves no excess. Failing that, whichever end leaves less.
-fn least_that_clears(excess: impl Fn(f64) -> f64) -> f64 {
+pub(super) fn least_that_clears(excess: impl Fn(f64) -> f64) -> f64 {
     let (at_none, at_all) = (excess(0.0), excess(1.0));
     if at_none <= 0.0 || at_none <= at_all {
         return 0.0;

@@ -4,9 +4,11 @@ use glam::DVec3;
 
 use super::align::Stance;
 use super::body::{Body, Figure};
+use super::bulk;
 use super::contacts::Gait;
-use super::foot::{Foot, FootPose};
+use super::foot::{Foot, FootPose, least_that_clears};
 use super::frame::Frame;
+use super::hull::Hull;
 use super::limb::Limb;
 use super::staging::Staging;
 use super::timeline::{Timeline, ease, quantile};
@@ -18,6 +20,7 @@ const TOUCHING: f64 = 0.06;
 const AIRBORNE: f64 = 0.4;
 /// In leg lengths.
 const MOST_HIP_DROP: f64 = 0.15;
+const MOST_HIP_RISE: f64 = 0.3;
 /// How much of the way from the source's extension to a locked knee a leg may go. The last of it would pop.
 const SPARE_REACH: f64 = 0.6;
 
@@ -26,6 +29,7 @@ pub(super) struct Leg {
     limb: Limb,
     toe_subtree: Vec<NodeId>,
     foot: Foot,
+    kneecap: Hull,
     /// The other leg's first joint.
     other_thigh: NodeId,
 }
@@ -75,11 +79,12 @@ impl Footwork<'_> {
 }
 
 impl Leg {
-    pub(super) fn new(body: &Body, figure: &Figure, side: Side, foot: Foot) -> Self {
+    pub(super) fn new(body: &Body, figure: &Figure, side: Side, foot: Foot, vertices: &[Vec<DVec3>]) -> Self {
         Self {
             limb: Limb::new(body, figure.legs[side as usize], Stance::of(body, *figure).knee_hinge(side)),
             toe_subtree: foot.toes.map_or(Vec::new(), |toes| body.subtree(toes)),
             foot,
+            kneecap: bulk::kneecap(body, figure.legs[side as usize], vertices),
             other_thigh: figure.thighs()[side.opposite() as usize],
         }
     }
@@ -151,29 +156,57 @@ impl Leg {
             // A heel that rises for most of a contact must not be lowered so far that it sinks for the rest.
             needs[run.clone()].fill(usual.max(most.min(0.0) - 0.01 * self.limb.length));
         }
-        timeline.hold(&needs, &work.gait.runs, |run| run[0])
+        timeline.bridge(&needs, &work.gait.runs)
+    }
+
+    /// From the goal to the thigh joint, and the most of that which can be height.
+    fn span(&self, goal: &Goal, frame: &Frame) -> (DVec3, f64) {
+        let span = frame.places[self.limb.joints[0]] - goal.ankle;
+        (span, (goal.reach.powi(2) - span.with_y(0.0).length_squared()).max(0.0).sqrt())
     }
 
     /// How far the hips must come down for this leg to reach.
     fn shortfall(&self, goal: &Goal, frame: &Frame) -> f64 {
-        let span = frame.places[self.limb.joints[0]] - goal.ankle;
-        let highest = (goal.reach.powi(2) - span.with_y(0.0).length_squared()).max(0.0).sqrt();
+        let (span, highest) = self.span(goal, frame);
         let bears_weight = (goal.is_held || goal.is_grounded) && span.y > 0.0;
         // The flatter a leg lies, the less a drop helps it.
         let steepness = ease(span.y / (0.5 * self.limb.length));
         if bears_weight { steepness * (span.y - highest).clamp(0.0, MOST_HIP_DROP * self.limb.length) } else { 0.0 }
     }
 
-    fn solve(&self, goal: &Goal, frame: &mut Frame) {
-        let thigh = frame.places[self.limb.joints[0]];
+    /// Where the ankle can get to from a thigh joint that is `rise` above where it is.
+    fn within_reach(&self, goal: &Goal, frame: &Frame, rise: f64) -> DVec3 {
+        let thigh = frame.places[self.limb.joints[0]] + DVec3::Y * rise;
         let reach = if goal.is_held { self.limb.length } else { goal.reach };
-        self.limb.reach(frame, thigh + (goal.ankle - thigh).clamp_length_max(reach));
+        thigh + (goal.ankle - thigh).clamp_length_max(reach)
+    }
+
+    /// How far the hips must go up for the knee to stay out of the floor once the leg is bent to its goal.
+    fn kneeling_rise(&self, goal: &Goal, frame: &Frame, floor: f64) -> f64 {
+        let most = MOST_HIP_RISE * self.limb.length;
+        let sunk = |amount: f64| {
+            let goal = self.within_reach(goal, frame, amount * most) - DVec3::Y * amount * most;
+            let (knee, turn) = self.limb.middle_for(frame, goal);
+            floor + self.kneecap.depth(turn) - knee.y - amount * most
+        };
+        if frame.places[self.limb.joints[1]].y - floor > most { 0.0 } else { most * least_that_clears(sunk) }
+    }
+
+    /// How far the hips can go up before they pull a standing foot from its place.
+    fn headroom(&self, goal: &Goal, frame: &Frame) -> f64 {
+        let (span, highest) = self.span(goal, frame);
+        if goal.is_held { (highest - span.y).max(0.0) } else { f64::INFINITY }
+    }
+
+    fn solve(&self, goal: &Goal, frame: &mut Frame) {
+        self.limb.reach(frame, self.within_reach(goal, frame, 0.0));
         frame.turn_to(&self.limb.subtrees[2], goal.pose.foot);
         frame.turn_to(&self.toe_subtree, goal.pose.toes);
     }
 }
 
-/// Bends the legs to their goals, lowering the hips where they would not reach. `body` is all that hangs on the hips.
+/// Bends the legs to their goals, lowering the hips where they would not reach and raising them where a knee would
+/// be in the floor. `body` is all that hangs on the hips.
 pub(super) fn solve(
     legs: &[(&Leg, &Footwork)],
     body: &[NodeId],
@@ -184,8 +217,16 @@ pub(super) fn solve(
     let goals: Vec<_> = legs.iter().map(|(leg, work)| (leg, leg.goals(work, frames, floor, timeline))).collect();
     let shortfall = |(at, frame)| goals.iter().map(|(leg, goals)| leg.shortfall(&goals[at], frame)).fold(0.0, f64::max);
     let shortfalls: Vec<_> = frames.iter().enumerate().map(|pair: (usize, &Frame)| shortfall(pair)).collect();
-    for (at, (frame, drop)) in frames.iter_mut().zip(timeline.envelope(&shortfalls, 0.1)).enumerate() {
+    for (frame, drop) in frames.iter_mut().zip(timeline.envelope(&shortfalls, 0.1)) {
         frame.shift(body, DVec3::NEG_Y * drop);
+    }
+    let rises = frames.iter().enumerate().map(|(at, frame)| {
+        let wanted = goals.iter().map(|(leg, goals)| leg.kneeling_rise(&goals[at], frame, floor)).fold(0.0, f64::max);
+        goals.iter().map(|(leg, goals)| leg.headroom(&goals[at], frame)).fold(wanted, f64::min)
+    });
+    let rises = timeline.envelope(&rises.collect::<Vec<_>>(), 0.06);
+    for (at, (frame, rise)) in frames.iter_mut().zip(rises).enumerate() {
+        frame.shift(body, DVec3::Y * rise);
         goals.iter().for_each(|(leg, goals)| leg.solve(&goals[at], frame));
     }
 }

@@ -1,6 +1,6 @@
 //! A limb of the target that can be bent to a goal.
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 
 use super::body::Body;
 use super::frame::Frame;
@@ -28,10 +28,19 @@ impl Limb {
         }
     }
 
+    /// Where the middle joint would be, and how it would be turned, with the end at a goal.
+    pub(super) fn middle_for(&self, frame: &Frame, goal: DVec3) -> (DVec3, DQuat) {
+        let ([top, middle, _], turns) = (self.joints.map(|joint| frame.places[joint]), self.turns_for(frame, goal));
+        (top + turns.upper * (middle - top), turns.lower * turns.upper * frame.turns[self.joints[1]])
+    }
+
+    fn turns_for(&self, frame: &Frame, goal: DVec3) -> two_bone::LimbTurns {
+        two_bone::reach(self.joints.map(|joint| frame.places[joint]), goal, frame.turns[self.joints[0]] * self.bend)
+    }
+
     /// Brings the end to a goal, or as near as it gets, and leaves it turned as it was.
     pub(super) fn reach(&self, frame: &mut Frame, goal: DVec3) {
-        let [top, _, end] = self.joints;
-        let turns = two_bone::reach(self.joints.map(|joint| frame.places[joint]), goal, frame.turns[top] * self.bend);
+        let (end, turns) = (self.joints[2], self.turns_for(frame, goal));
         let before = frame.turns[end];
         frame.rotate(&self.subtrees[0], turns.upper);
         frame.rotate(&self.subtrees[1], turns.lower);

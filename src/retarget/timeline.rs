@@ -118,7 +118,13 @@ impl Timeline {
         })
     }
 
-    /// The same with no regard for loops, and with each constant chosen by its run's frames.
+    /// Keeps the constant that each run has, and eases from one to the next in between, with no step at either.
+    pub(super) fn bridge(&self, values: &[f64], runs: &[Range<usize>]) -> Vec<f64> {
+        let is_at_seam = |run: &Range<usize>| self.is_loop && (run.start == 0 || run.end == self.len());
+        self.hold_at(&vec![0.0; self.len()], runs, |run| values[if is_at_seam(&run) { 0 } else { run.start }])
+    }
+
+    /// [`hold`](Self::hold) with no regard for loops, and with each constant chosen by its run's frames.
     pub(super) fn hold_at<T>(
         &self,
         values: &[T],

@@ -171,3 +171,29 @@ fn an_upturned_foot_keeps_its_ankle_above_the_floor() {
     let sunk = shifted(&vec![rig.clone().bent("foot_l", DQuat::from_rotation_x(2.7)); 4], |_| [0.0, -0.1, 0.0]);
     assert!(place(&retargeted(&rig.playing(&sunk), Rig::human(DWARF).scene()), 2, "foot_l").y > 0.04);
 }
+
+#[test]
+fn a_foot_that_is_lifted_while_it_stands_leaves_the_floor_without_a_drop() {
+    let rig = Rig::human(ADULT);
+    // The source stands in its own floor, and then glides off at the same depth.
+    let poses = shifted(&vec![rig.clone(); 31], |time| [0.0, -0.07, 0.4 * (time - 0.5).max(0.0)]);
+    let result = retargeted(&rig.playing(&poses), Rig::human(DWARF).scene());
+    let height = |frame| place(&result, frame, "foot_l").y;
+    assert!(lowest_vertex(&result, 5).abs() < 1e-3);
+    assert!((0..29).all(|frame| (height(frame + 1) - height(frame)).abs() < 0.006));
+}
+
+#[test]
+fn a_knee_that_ik_bends_stays_out_of_the_floor() {
+    let (rig, mut dwarf) = (Rig::human(ADULT), Rig::human(DWARF));
+    for knee in ["calf_l", "calf_r"] {
+        dwarf.vertices.push((knee.into(), dwarf.at(knee) + dvec3(0.0, 0.0, 0.06)));
+    }
+    let bend = |pose: Rig, (bone, angle): (&str, f64)| {
+        ["l", "r"].iter().fold(pose, |pose, side| pose.bent(&format!("{bone}_{side}"), DQuat::from_rotation_x(angle)))
+    };
+    let kneeling = [("calf", 1.6), ("foot", 1.0)].into_iter().fold(rig.clone(), bend);
+    let drop = kneeling.at("calf_l").y - 0.02;
+    let result = retargeted(&rig.playing(&shifted(&vec![kneeling; 4], |_| [0.0, -drop, 0.0])), dwarf.scene());
+    assert!(lowest_vertex(&result, 2).abs() < 2e-3, "{}", lowest_vertex(&result, 2));
+}
