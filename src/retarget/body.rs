@@ -101,21 +101,21 @@ impl<'a> Body<'a> {
 
 /// The joints and measures that every whole humanoid has. Pairs are left, then right.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Figure {
-    pub(super) hips: NodeId,
-    pub(super) head: NodeId,
-    pub(super) arms: [[NodeId; 3]; 2],
-    pub(super) legs: [[NodeId; 3]; 2],
+pub(crate) struct Figure {
+    pub(crate) hips: NodeId,
+    pub(crate) head: NodeId,
+    pub(crate) arms: [[NodeId; 3]; 2],
+    pub(crate) legs: [[NodeId; 3]; 2],
     /// Thigh and shin, as a mean of both sides.
-    pub(super) leg_length: f64,
+    pub(crate) leg_length: f64,
     /// In the file's world, and horizontal.
-    pub(super) left: DVec3,
+    pub(crate) left: DVec3,
     /// Whether the reference pose is a frame of some action rather than a neutral stance.
     pub(super) is_posed: bool,
 }
 
 impl Figure {
-    pub(super) fn of(Rig { skeleton, humanoid }: &Rig) -> Option<Self> {
+    pub(crate) fn of(Rig { skeleton, humanoid }: &Rig) -> Option<Self> {
         let both = |roles| Some([humanoid.limb(roles, Side::Left)?, humanoid.limb(roles, Side::Right)?]);
         let (arms, legs) = (both(ARM)?, both(LEG)?);
         let length = |[a, b, c]: [NodeId; 3]| skeleton.distance(a, b) + skeleton.distance(b, c);
@@ -138,7 +138,7 @@ impl Figure {
         Some(figure)
     }
 
-    pub(super) fn thighs(&self) -> [NodeId; 2] {
+    pub(crate) fn thighs(&self) -> [NodeId; 2] {
         self.legs.map(|leg| leg[0])
     }
 

@@ -15,18 +15,18 @@ const PLANTED_SPEED: f64 = 0.2;
 const RELEASED_SPEED: f64 = 0.35;
 
 /// How one foot moves over the ground.
-pub(super) struct Gait {
+pub(crate) struct Gait {
     /// The runs of frames in which it stands still.
-    pub(super) runs: Vec<Range<usize>>,
+    pub(crate) runs: Vec<Range<usize>>,
     /// From each frame to the next, in leg lengths a second.
-    pub(super) speeds: Vec<f64>,
+    pub(crate) speeds: Vec<f64>,
     /// The velocity of the ground, which runs backwards in a clip that plays in place.
     ground: DVec3,
 }
 
 impl Gait {
     /// One for each foot's path. `is_lenient` counts a foot that creeps as standing.
-    pub(super) fn of_all(paths: &[Vec<DVec3>], leg_length: f64, is_lenient: bool, timeline: &Timeline) -> Vec<Self> {
+    pub(crate) fn of_all(paths: &[Vec<DVec3>], leg_length: f64, is_lenient: bool, timeline: &Timeline) -> Vec<Self> {
         let velocities: Vec<_> = paths.iter().map(|path| timeline.velocities(path)).collect();
         let lowest = |step: usize| (0..paths.len()).min_by(|&a, &b| paths[a][step].y.total_cmp(&paths[b][step].y));
         let under: Vec<_> = (0..timeline.len() - 1).filter_map(|step| Some(velocities[lowest(step)?][step])).collect();

@@ -13,15 +13,15 @@ const LOWEST_RATE: f64 = 24.0;
 /// Frames times nodes, which bounds the memory for one clip at about a gigabyte.
 const MOST_SAMPLES: f64 = 1.6e7;
 
-pub(super) struct Timeline {
-    pub(super) times: Vec<f64>,
-    pub(super) rate: f64,
+pub(crate) struct Timeline {
+    pub(crate) times: Vec<f64>,
+    pub(crate) rate: f64,
     /// Whether the last frame repeats the first, so that filters wrap round.
     pub(super) is_loop: bool,
 }
 
 impl Timeline {
-    pub(super) fn of(clip: &Clip, nodes: usize) -> Result<Self> {
+    pub(crate) fn of(clip: &Clip, nodes: usize) -> Result<Self> {
         let rate = clip.frame_rate * (LOWEST_RATE / clip.frame_rate - 0.01).ceil().max(1.0);
         let frames = clip.duration * rate;
         if !(0.0..=MOST_SAMPLES).contains(&(frames * nodes as f64)) {
@@ -34,16 +34,16 @@ impl Timeline {
         Ok(Self { times, rate, is_loop: false })
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.times.len()
     }
 
-    pub(super) fn frames_in(&self, seconds: f64) -> usize {
+    pub(crate) fn frames_in(&self, seconds: f64) -> usize {
         ((seconds * self.rate).round() as usize).clamp(1, self.len())
     }
 
     /// The velocity on the step from each frame to the next, measured over long enough to ignore a capture's jitter.
-    pub(super) fn velocities(&self, path: &[DVec3]) -> Vec<DVec3> {
+    pub(crate) fn velocities(&self, path: &[DVec3]) -> Vec<DVec3> {
         let span = self.frames_in(1.0 / 30.0);
         let steps = (0..self.len() - 1).map(|step| {
             let first = step.saturating_sub((span - 1) / 2);
@@ -54,7 +54,7 @@ impl Timeline {
     }
 
     /// A smooth curve that is nowhere below the values.
-    pub(super) fn envelope(&self, values: &[f64], seconds: f64) -> Vec<f64> {
+    pub(crate) fn envelope(&self, values: &[f64], seconds: f64) -> Vec<f64> {
         let radius = self.frames_in(seconds) as isize;
         let around =
             |frame: usize| (-radius..=radius).map(move |offset| (offset, self.wrapped(frame as isize + offset)));
@@ -64,7 +64,7 @@ impl Timeline {
         (0..self.len()).map(|frame| around(frame).map(|(offset, at)| weight(offset) * peaks[at]).sum()).collect()
     }
 
-    pub(super) fn smoothed(&self, values: &[DVec3], seconds: f64) -> Vec<DVec3> {
+    pub(crate) fn smoothed(&self, values: &[DVec3], seconds: f64) -> Vec<DVec3> {
         let radius = self.frames_in(seconds) as isize;
         let weight = |offset: isize| (radius + 1 - offset.abs()) as f64 / ((radius + 1) as f64).powi(2);
         let around = |frame: isize| (-radius..=radius).map(|to| values[self.wrapped(frame + to)] * weight(to)).sum();
@@ -150,7 +150,7 @@ impl Timeline {
 }
 
 /// From 0 to 1, starting and ending at rest.
-pub(super) fn ease(fraction: f64) -> f64 {
+pub(crate) fn ease(fraction: f64) -> f64 {
     let fraction = fraction.clamp(0.0, 1.0);
     fraction * fraction * (3.0 - 2.0 * fraction)
 }
