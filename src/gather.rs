@@ -4,6 +4,7 @@ use glam::{DAffine3, DMat3, Vec3};
 
 use crate::diagnostic::{Diagnostic, Error, Result, Warned, listed};
 use crate::files;
+use crate::geometry::scale::mean_scale;
 use crate::matching::{Purpose, match_joints};
 use crate::model::{Clip, NodeId, Property, Scene, Track, Transform};
 
@@ -88,9 +89,9 @@ impl<'a> Namesakes<'a> {
             .iter()
             .for_each(|pair| target_of[pair.from] = Some(pair.to));
         let [source_to_world, model_to_world] = [source, model].map(|scene| scene.node_to_world(&scene.rest_pose()));
-        let size_of = |matrix: DAffine3| matrix.matrix3.determinant().abs().cbrt();
-        let ratio =
-            |a: DAffine3, b: DAffine3| Some(size_of(a) / size_of(b)).filter(|ratio| ratio.is_normal()).unwrap_or(1.0);
+        let ratio = |a: DAffine3, b: DAffine3| {
+            Some(mean_scale(a) / mean_scale(b)).filter(|ratio| ratio.is_normal()).unwrap_or(1.0)
+        };
 
         let namesake = |from: NodeId| {
             let node: NodeId = target_of[from]?;

@@ -3,12 +3,13 @@
 //! Each track gets a share of the tolerance. An error in a track moves a point by at most that error times
 //! the point's distance, and the errors along a chain at most add up.
 
-use glam::{DAffine3, Quat, Vec3};
+use glam::{Quat, Vec3};
 use rayon::prelude::*;
 
 use super::KeyLoss;
 use crate::Length;
 use crate::diagnostic::{Error, Result};
+use crate::geometry::scale::mean_scale;
 use crate::model::{Clip, Interpolation, Property, Scene, Track};
 
 /// A bone with nothing on it still counts as this many metres thick, so that its turn is kept.
@@ -112,9 +113,9 @@ impl Levers {
             Property::Rotation => self.reach[track.node],
             Property::Scale => self.reach[track.node] / self.least_own_scale[track.node],
             Property::MorphWeights => {
-                let size_of = |matrix: DAffine3| matrix.matrix3.determinant().abs().cbrt();
-                let scale =
-                    node.skin.map_or(self.scale[track.node], |skin| size_of(scene.skins[skin].mesh_to_world_at_bind));
+                let scale = node
+                    .skin
+                    .map_or(self.scale[track.node], |skin| mean_scale(scene.skins[skin].mesh_to_world_at_bind));
                 let primitives = node.mesh.into_iter().flat_map(|mesh| &scene.meshes[mesh].primitives);
                 let longest = |deltas: &[Vec3]| deltas.iter().map(|delta| delta.length()).fold(0.0, f32::max);
                 let sums = primitives

@@ -61,6 +61,14 @@ fn possible_positions(primitive: &Primitive) -> impl Iterator<Item = (usize, Vec
     primitive.positions.iter().copied().enumerate().chain(morphed)
 }
 
+/// The farthest apart that two matrices put any of some points.
+#[inline]
+pub(crate) fn farthest_apart([a, b]: [DAffine3; 2], points: &[Vec3]) -> f64 {
+    let (linear, shift) = (b.matrix3 - a.matrix3, b.translation - a.translation);
+    let squares = points.iter().map(|&point| (linear * DVec3::from(point) + shift).length_squared());
+    squares.max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0).sqrt()
+}
+
 /// The largest error found so far.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct WorstError {
@@ -106,10 +114,7 @@ impl<'a> Comparer<'a> {
                 both = [0, 1].map(|side| self.joint_to_world[parent][side] * both[side]);
             }
             self.joint_to_world.push(both);
-            let (linear, shift) = (both[1].matrix3 - both[0].matrix3, both[1].translation - both[0].translation);
-            let squares =
-                self.points[joint].iter().map(|&point| (linear * DVec3::from(point) + shift).length_squared());
-            let metres = squares.max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0).sqrt();
+            let metres = farthest_apart(both, &self.points[joint]);
             worst =
                 worst.or_worse(WorstError { metres: metres * f64::from(self.strictness[joint]), part: joint, frame });
         }

@@ -4,6 +4,10 @@ use glam::{DAffine3, DQuat, DVec3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::{Json, NodeId, Transform};
+use crate::diagnostic::{Error, Result};
+
+/// Keeps a matrix per joint and frame within about 2 GiB.
+const MOST_SAMPLES: f64 = (1 << 24) as f64;
 
 /// One animation. Times are seconds on the clip's own clock, which runs from `start` to [`end`](Self::end).
 #[derive(Clone, Debug, PartialEq)]
@@ -42,6 +46,17 @@ impl Clip {
     /// The keys of all its tracks.
     pub fn key_count(&self) -> usize {
         self.tracks.iter().map(|track| track.times.len()).sum()
+    }
+
+    /// [`frame_times`](Self::frame_times), unless `parts` values on each of them would be too many to hold.
+    pub(crate) fn bounded_frame_times(&self, parts: usize) -> Result<Vec<f64>> {
+        let frames = self.duration * self.frame_rate;
+        if frames * parts.max(16) as f64 <= MOST_SAMPLES {
+            return Ok(self.frame_times());
+        }
+        Err(Error::new("clip-too-long", format!("{frames:.0} frames of {parts} joints are too many for one clip"))
+            .at(format!("clip `{}`", self.name))
+            .help("check its length and frame rate, and shorten it with `sinew convert --trim` or `--resample`"))
     }
 
     /// The time of every frame. The last is the clip's end, even where that is off the frame grid.

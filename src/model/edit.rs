@@ -4,6 +4,7 @@ use glam::{DAffine3, DVec3};
 use rustc_hash::FxHashMap;
 
 use super::{Avatar, Material, Mesh, NodeId, NodeKind, Property, Scene};
+use crate::geometry::lists::find_or_push;
 
 const CAMERA_AND_LIGHT_LENGTHS: [&str; 7] = [
     "/range",
@@ -34,7 +35,9 @@ impl Scene {
             avatar.length_factor *= factor;
         }
         for mesh in &mut self.meshes {
-            mesh.transform(DAffine3::from_scale(DVec3::splat(factor)));
+            let enlarge = DAffine3::from_scale(DVec3::splat(factor));
+            mesh.transform(enlarge);
+            mesh.source_to_node = enlarge * mesh.source_to_node;
         }
         for skin in &mut self.skins {
             skin.mesh_to_joint.iter_mut().flat_map(|matrix| &mut matrix.w_axis.as_mut()[..3]).for_each(scale);
@@ -198,13 +201,6 @@ impl Scene {
         }
         material
     }
-}
-
-fn find_or_push<T>(items: &mut Vec<T>, item: T, same: impl Fn(&T, &T) -> bool) -> usize {
-    items.iter().position(|other| same(other, &item)).unwrap_or_else(|| {
-        items.push(item);
-        items.len() - 1
-    })
 }
 
 /// Keeps the items that `references` point at, and renumbers those.

@@ -14,6 +14,8 @@ pub struct Mesh {
     pub morphs: Vec<Morph>,
     /// Takes the vertices as the source file stored them, in its units and axes, to the ones here.
     pub source_to_mesh: DAffine3,
+    /// Takes those same vertices to the space of the mesh's node, as if it had no skin.
+    pub(crate) source_to_node: DAffine3,
     /// User data.
     pub extras: Option<Json>,
 }

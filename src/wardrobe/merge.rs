@@ -7,6 +7,7 @@ use super::atlas;
 use super::merge_morphs::JoinedMorphs;
 use crate::diagnostic::{Diagnostic, Error, Result};
 use crate::geometry::normals::vertex_normals;
+use crate::geometry::scale::mean_scale;
 use crate::model::{
     Influence, Influences, Material, Mesh, MorphDeltas, Node, NodeId, NodeKind, Primitive, Scene, Skin, Transform,
 };
@@ -108,7 +109,7 @@ impl Palette {
     }
 
     fn slot(&mut self, joint: NodeId, world_to_joint: DAffine3) -> u32 {
-        let tolerance = 1e-5 * world_to_joint.matrix3.determinant().abs().cbrt();
+        let tolerance = 1e-5 * mean_scale(world_to_joint);
         let same = self
             .entries
             .iter()

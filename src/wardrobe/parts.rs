@@ -3,6 +3,7 @@
 use glam::{DAffine3, DVec3};
 
 use crate::diagnostic::{Error, Result, did_you_mean};
+use crate::geometry::scale::mean_scale;
 use crate::model::{Node, NodeId, Scene, Transform};
 
 /// Keeps the meshes on the nodes of these names, and the skeleton. With no names, keeps them all.
@@ -60,7 +61,7 @@ pub(crate) fn attach(body: &mut Scene, prop: &Scene, bone: &str, prop_to_bone: D
 
 /// Undoes a bone's size, so that lengths on it are metres even under an armature in centimetres.
 fn without_scale_of(bone_to_world: DAffine3) -> DAffine3 {
-    DAffine3::from_scale(DVec3::splat(bone_to_world.matrix3.determinant().abs().cbrt().recip()))
+    DAffine3::from_scale(DVec3::splat(mean_scale(bone_to_world).recip()))
 }
 
 /// The mesh nodes of the pieces that `is_wanted` picks, where `None` is the body.

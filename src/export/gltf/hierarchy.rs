@@ -5,7 +5,8 @@ use serde_json::json;
 
 use super::buffer::{Buffer, Usage};
 use super::object::Object;
-use super::{find_or_push, push};
+use super::push;
+use crate::geometry::lists::find_or_push;
 use crate::model::{Json, Node, NodeId, NodeKind, Scene, Skin};
 
 #[derive(Default)]
@@ -34,7 +35,7 @@ pub(super) fn write(scene: &Scene, buffer: &mut Buffer) -> Hierarchy {
 
 impl Hierarchy {
     fn node(&mut self, node: &Node) -> Object {
-        let light = node.light.clone().map(|light| find_or_push(&mut self.lights, light));
+        let light = node.light.clone().map(|light| find_or_push(&mut self.lights, light, Json::eq));
         Object::named(&node.name, &node.extras)
             .unless("translation", node.rest.translation.to_array(), [0.0; 3])
             .unless("rotation", node.rest.rotation.to_array().map(|n| n.clamp(-1.0, 1.0)), [0.0, 0.0, 0.0, 1.0])
@@ -42,7 +43,7 @@ impl Hierarchy {
             .with("mesh", node.mesh)
             .with("skin", node.skin)
             .with("weights", node.morph_weights.clone())
-            .with("camera", node.camera.clone().map(|camera| find_or_push(&mut self.cameras, camera)))
+            .with("camera", node.camera.clone().map(|camera| find_or_push(&mut self.cameras, camera, Json::eq)))
             .with("extensions", light.map(|light| json!({"KHR_lights_punctual": {"light": light}})))
             .with_extra("sinew", (node.kind == NodeKind::Helper).then(|| json!({"helper": true})))
     }

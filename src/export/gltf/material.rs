@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use glam::{Vec3, Vec4};
 use serde_json::json;
 
-use super::find_or_push;
 use super::object::Object;
+use crate::geometry::lists::find_or_push;
 use crate::model::{AlphaMode, Avatar, Image, ImageFormat, Json, Material, Sampler, Texture, Wrap};
 
 /// The document's textures and samplers, each written once, and the extensions that they call for.
@@ -76,18 +76,23 @@ impl<'a> Textures<'a> {
     }
 
     pub(super) fn texture(&mut self, Texture { image, sampler, .. }: Texture) -> usize {
-        let sampler = (sampler != Sampler::default()).then(|| find_or_push(&mut self.samplers, write_sampler(sampler)));
+        let sampler =
+            (sampler != Sampler::default()).then(|| find_or_push(&mut self.samplers, write_sampler(sampler), Json::eq));
         let object = Object::default().with("sampler", sampler);
         let extension = match self.images[image].format {
             ImageFormat::Png | ImageFormat::Jpeg => {
-                return find_or_push(&mut self.textures, object.with("source", image).into());
+                return find_or_push(&mut self.textures, object.with("source", image).into(), Json::eq);
             }
             ImageFormat::WebP => "EXT_texture_webp",
             ImageFormat::Ktx2 => "KHR_texture_basisu",
         };
         self.extensions_used.insert(extension.to_owned());
         self.extensions_required.insert(extension.to_owned());
-        find_or_push(&mut self.textures, object.with("extensions", json!({extension: {"source": image}})).into())
+        find_or_push(
+            &mut self.textures,
+            object.with("extensions", json!({extension: {"source": image}})).into(),
+            Json::eq,
+        )
     }
 }
 

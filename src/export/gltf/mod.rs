@@ -19,7 +19,7 @@ use serde_json::json;
 
 use crate::diagnostic::{Diagnostic, Result, Warned};
 use crate::files::{self, OutputFile};
-use crate::model::{Avatar, Json, Scene};
+use crate::model::{Avatar, Scene};
 
 pub(super) fn encode(scene: &Scene, path: &Path) -> Result<Warned<Vec<OutputFile>>> {
     let (extension, mut warnings) = (files::extension_of(path), Vec::new());
@@ -73,8 +73,4 @@ fn document(scene: &Scene, avatar: Option<&Avatar>, warnings: &mut Vec<Diagnosti
 fn push<T>(list: &mut Vec<T>, item: T) -> usize {
     list.push(item);
     list.len() - 1
-}
-
-fn find_or_push(list: &mut Vec<Json>, item: Json) -> usize {
-    list.iter().position(|other| *other == item).unwrap_or_else(|| push(list, item))
 }

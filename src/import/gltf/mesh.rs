@@ -9,18 +9,20 @@ use super::buffers::Data;
 use super::draco::Draco;
 use super::schema::{self, item, malformed, name_of};
 use crate::diagnostic::{Diagnostic, Result, listed};
+use crate::geometry::weights::{is_invalid, is_unnormalised};
 use crate::model::{Influence, Influences, Json, Mesh, Morph, MorphDeltas, Primitive, Topology};
 
 /// `None` for a mesh with nothing to draw.
 pub(super) fn read(data: &Data, source: &schema::Mesh, warnings: &mut Vec<Diagnostic>) -> Result<Option<Mesh>> {
     let mut mesh = Mesh { name: name_of(&source.name), extras: source.extras.clone(), ..Mesh::default() };
-    let mut unread = BTreeSet::new();
+    let (mut unread, mut faults) = (BTreeSet::new(), WeightFaults::default());
     for primitive in &source.primitives {
-        match read_primitive(data, primitive, &mut unread)? {
+        match read_primitive(data, primitive, &mut unread, &mut faults)? {
             Some(primitive) => mesh.primitives.push(primitive),
             None => warnings.push(Diagnostic::new("empty-primitive", "a primitive with no faces is left out")),
         }
     }
+    warnings.extend(faults.warnings());
     if !unread.is_empty() {
         warnings.push(Diagnostic::new("dropped-attribute", format!("vertex data is left out: {}", listed(unread))));
     }
@@ -36,6 +38,34 @@ pub(super) fn read(data: &Data, source: &schema::Mesh, warnings: &mut Vec<Diagno
     let morph = |n| Morph::new(names[n].as_str().unwrap_or_default(), source.weights.get(n).copied().unwrap_or(0.0));
     mesh.morphs = (0..count).map(morph).collect();
     Ok((!mesh.primitives.is_empty()).then_some(mesh))
+}
+
+/// How many vertices of a mesh have weights that need each repair.
+#[derive(Default)]
+struct WeightFaults {
+    invalid: usize,
+    unnormalised: usize,
+}
+
+impl WeightFaults {
+    fn add_vertex(&mut self, weights: impl Iterator<Item = f32> + Clone) {
+        if weights.clone().any(is_invalid) {
+            self.invalid += 1;
+        } else if is_unnormalised(weights.sum()) {
+            self.unnormalised += 1;
+        }
+    }
+
+    fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
+        let faults = [
+            ("bad-weights", self.invalid, "that are negative or not numbers, and those are left out"),
+            ("unnormalised-weights", self.unnormalised, "that do not sum to 1, and are scaled so that they do"),
+        ];
+        faults.into_iter().filter(|&(_, count, _)| count > 0).map(|(code, count, fault)| {
+            Diagnostic::new(code, format!("{count} vertices have weights {fault}"))
+                .help("normalise the weights where the file was made")
+        })
+    }
 }
 
 fn take_target_names(extras: &mut Option<Json>) -> Option<Json> {
@@ -80,13 +110,14 @@ impl Attributes<'_> {
         })
     }
 
-    fn take_influences(&mut self) -> Result<Influences> {
+    fn take_influences(&mut self, faults: &mut WeightFaults) -> Result<Influences> {
         let joints: Vec<Vec<u32>> = self.take_sets("JOINTS", |all, name| all.take(name, 4))?;
         let weights: Vec<Vec<f32>> = self.take_sets("WEIGHTS", |all, name| all.take(name, 4))?;
         if joints.is_empty() || weights.is_empty() {
             return Ok(Influences::default());
         }
         Ok(Influences::from_vertices((0..joints[0].len() / 4).map(|vertex| {
+            faults.add_vertex(weights.iter().flat_map(|set| &set[4 * vertex..][..4]).copied());
             joints.iter().zip(&weights).flat_map(move |(joints, weights)| {
                 (4 * vertex..4 * vertex + 4).map(|at| Influence { joint: joints[at], weight: weights[at] })
             })
@@ -94,7 +125,12 @@ impl Attributes<'_> {
     }
 }
 
-fn read_primitive(data: &Data, source: &schema::Primitive, unread: &mut BTreeSet<String>) -> Result<Option<Primitive>> {
+fn read_primitive(
+    data: &Data,
+    source: &schema::Primitive,
+    unread: &mut BTreeSet<String>,
+    faults: &mut WeightFaults,
+) -> Result<Option<Primitive>> {
     let all = source.attributes.iter().map(|(name, &accessor)| (&**name, accessor));
     let mut attributes =
         Attributes { data, draco: Draco::decode(data, source)?, unread: all.collect(), vertex_count: None };
@@ -120,7 +156,7 @@ fn read_primitive(data: &Data, source: &schema::Primitive, unread: &mut BTreeSet
         uv_sets: attributes
             .take_sets("TEXCOORD", |all, name| Ok(all.take(name, 2)?.map(|uv| grouped(&uv, Vec2::from))))?,
         color_sets: attributes.take_sets("COLOR", Attributes::take_colors)?,
-        influences: attributes.take_influences()?,
+        influences: attributes.take_influences(faults)?,
         positions,
         morph_deltas: Vec::new(),
         material: source.material,

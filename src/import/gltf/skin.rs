@@ -7,6 +7,7 @@ use super::accessor::grouped;
 use super::buffers::Data;
 use super::schema::{self, item, malformed, name_of};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::geometry::scale::mean_scale;
 use crate::model::{Influence, Influences, Node, NodeId, NodeKind, Scene, Skin, Transform};
 
 /// Marks the joints among `nodes` as bones.
@@ -52,9 +53,11 @@ fn affine_part(matrix: Mat4) -> Mat4 {
 pub(super) fn bind_loose_vertices(scene: &mut Scene, warnings: &mut Vec<Diagnostic>) {
     for id in 0..scene.nodes.len() {
         let (Some(mesh), Some(skin)) = (scene.nodes[id].mesh, scene.nodes[id].skin) else { continue };
-        let primitives = &scene.meshes[mesh].primitives;
+        let (primitives, place) = (&scene.meshes[mesh].primitives, format!("node `{}`", scene.nodes[id].name));
         if primitives.iter().all(|primitive| primitive.influences.is_empty()) {
             scene.nodes[id].skin = None;
+            let message = "the mesh has a skin but no weights, and follows its node";
+            warnings.push(Diagnostic::new("unweighted-mesh", message).at(place).help("bind it, or remove its skin"));
             continue;
         }
         let is_loose = |influences: &Influences, vertex| influences.is_empty() || influences.of(vertex).is_empty();
@@ -64,7 +67,7 @@ pub(super) fn bind_loose_vertices(scene: &mut Scene, warnings: &mut Vec<Diagnost
             continue;
         }
         let message = format!("{loose} vertices have no weights, and follow the mesh's node");
-        warnings.push(Diagnostic::new("unweighted-vertices", message).at(format!("node `{}`", scene.nodes[id].name)));
+        warnings.push(Diagnostic::new("unweighted-vertices", message).at(place));
 
         // Other nodes may share the mesh or the skin, so the repair is made on copies.
         let (mut mesh, mut skin) = (scene.meshes[mesh].clone(), scene.skins[skin].clone());
@@ -109,7 +112,7 @@ fn mesh_to_world_at_bind(scene: &Scene, skin: &Skin, user: Option<NodeId>, node_
     if !by_top_joint.inverse().is_finite() {
         return DAffine3::IDENTITY;
     }
-    let size = by_top_joint.matrix3.determinant().abs().cbrt();
+    let size = mean_scale(by_top_joint);
     let turn_from_top = |other: &DAffine3| {
         let difference = (other.matrix3 - by_top_joint.matrix3).to_cols_array();
         difference.iter().map(|entry| entry * entry).sum::<f64>().sqrt() / size
@@ -123,7 +126,7 @@ fn mesh_to_world_at_bind(scene: &Scene, skin: &Skin, user: Option<NodeId>, node_
     [DAffine3::IDENTITY]
         .into_iter()
         .chain(holders)
-        .filter(|space| (space.matrix3.determinant().abs().cbrt() / size - 1.0).abs() < 0.2)
+        .filter(|&space| (mean_scale(space) / size - 1.0).abs() < 0.2)
         .min_by(|a, b| turn_from_top(a).total_cmp(&turn_from_top(b)))
         .unwrap_or(by_top_joint)
 }

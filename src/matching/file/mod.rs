@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use draft::{MapDraft, draft_map};
-use glam::{DQuat, EulerRot};
+use glam::DQuat;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -16,6 +16,7 @@ use super::chains::{ChainPair, ChainRotation, ChainSettings, ChainTranslation};
 use super::skeleton::Skeleton;
 use crate::diagnostic::{Error, Result, did_you_mean};
 use crate::files::TomlText;
+use crate::geometry::euler::from_xyz_degrees;
 use crate::model::{NodeId, Pose, Role, Scene};
 
 type Name = Spanned<String>;
@@ -154,8 +155,7 @@ impl BoneMap {
             if !degrees.iter().all(|angle| angle.is_finite()) {
                 return Err(self.fault(bone, "an angle is not a finite number", "give degrees about X, Y and Z"));
             }
-            let [x, y, z] = degrees.map(f64::to_radians);
-            Ok((self.joint(skeleton, end, bone)?, DQuat::from_euler(EulerRot::ZYX, z, y, x)))
+            Ok((self.joint(skeleton, end, bone)?, from_xyz_degrees(*degrees)))
         });
         turns.collect()
     }
