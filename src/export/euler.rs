@@ -1,4 +1,4 @@
-//! Rotations as FBX's default Euler angles: degrees about x, then y, then z.
+//! Rotations as Euler angles: degrees about x, then y, then z.
 
 use std::f64::consts::{PI, TAU};
 
@@ -20,9 +20,4 @@ pub(super) fn nearest_angles(rotation: DQuat, previous: DVec3) -> DVec3 {
     });
     let nearest = if first.distance_squared(previous) <= second.distance_squared(previous) { first } else { second };
     nearest.map(f64::to_degrees)
-}
-
-pub(super) fn rotation_of(angles: DVec3) -> DQuat {
-    let DVec3 { x, y, z } = angles.map(f64::to_radians);
-    DQuat::from_rotation_z(z) * DQuat::from_rotation_y(y) * DQuat::from_rotation_x(x)
 }

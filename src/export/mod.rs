@@ -1,12 +1,19 @@
 //! Writes a [`Scene`] to files.
 
+mod bvh;
+mod clusters;
+mod euler;
 mod fbx;
 mod gltf;
+mod losses;
+mod names;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use names::name_or_number;
+
 use crate::diagnostic::{Diagnostic, Error, Result, Warned};
-use crate::files::{self, OutputFile};
+use crate::files::{self, FileNames, OutputFile};
 use crate::model::Scene;
 
 type Encoder = fn(&Scene, &Path) -> Result<Warned<Vec<OutputFile>>>;
@@ -40,12 +47,44 @@ pub(crate) fn encode(scene: &Scene, path: &Path) -> Result<Warned<Vec<OutputFile
     Ok(outputs.in_file(path))
 }
 
+/// Whether the path names one of the files of baked cluster matrices, which keep the source's units.
+pub(crate) fn is_baked(path: &Path) -> bool {
+    ["skeleton_anim", "mesh", "weight", "json", "ktx2"].contains(&&*files::extension_of(path))
+}
+
+/// Names the files of a format that holds one mesh or clip each: `OUT.ext`, or `OUT.PART.ext` where there are several.
+struct Siblings<'a> {
+    path: &'a Path,
+    names: FileNames,
+}
+
+impl<'a> Siblings<'a> {
+    fn of(path: &'a Path) -> Self {
+        Self { path, names: FileNames::default() }
+    }
+
+    /// Each of `parts` is a name, and how many there are of its kind.
+    fn file(&mut self, parts: &[(&str, usize)], extension: &str, bytes: Vec<u8>) -> OutputFile {
+        let parts: Vec<_> = parts.iter().filter(|&&(_, count)| count > 1).map(|&(name, _)| name).collect();
+        let path = if !parts.is_empty() {
+            self.path.with_extension(self.names.claim(&parts.join("."), extension))
+        } else if files::extension_of(self.path) == extension {
+            self.path.to_owned()
+        } else {
+            self.path.with_extension(extension)
+        };
+        OutputFile { path, bytes }
+    }
+}
+
 fn encoder_for(path: &Path) -> Result<Encoder> {
     match &*files::extension_of(path) {
         "glb" | "gltf" | "vrm" | "vrma" => Ok(gltf::encode),
         "fbx" => Ok(fbx::encode),
+        "bvh" => Ok(bvh::encode),
+        _ if is_baked(path) => Ok(clusters::encode),
         _ => Err(Error::new("unknown-output-format", "the output's extension names no format that sinew writes")
-            .help("end the name in `.glb`, `.gltf`, `.vrm` or `.fbx`; `sinew pack` writes `.rig`, `.skin` and `.clip` files")
+            .help("end the name in `.glb`, `.gltf`, `.vrm`, `.fbx` or `.bvh`, or for baked matrices in `.skeleton_anim`, `.json` or `.ktx2`; `sinew pack` writes `.rig`, `.skin` and `.clip` files")
             .in_file(path)),
     }
 }

@@ -2,12 +2,13 @@
 
 use glam::{DAffine3, DMat4, Vec3};
 
+use super::CENTIMETRES_PER_METRE;
 use super::control_points::ControlPoints;
 use super::document::{Document, ObjectId};
 use super::geometry::in_centimetres;
 use super::nodes::Model;
 use super::record::{Record, number};
-use super::{CENTIMETRES_PER_METRE, name_or};
+use crate::export::name_or_number;
 use crate::model::{Mesh, NodeId, Scene, Skin};
 
 /// The property of a blend channel that holds its weight.
@@ -99,7 +100,7 @@ pub(super) fn add_blend_shapes(
     let deformer = document.add(name, "BlendShape", Record::new("Deformer").field("Version", 100));
     document.connect(deformer, surface.id);
     let add_channel = |(morph, &weight): (usize, &f32)| {
-        let name = name_or(&surface.mesh.morphs[morph].name, "morph", morph);
+        let name = name_or_number(&surface.mesh.morphs[morph].name, "morph", morph);
         let percent = f64::from(weight) * 100.0;
         let body = Record::new("Deformer")
             .field("Version", 100)

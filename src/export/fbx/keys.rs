@@ -2,7 +2,8 @@
 
 use glam::{DQuat, DVec3, DVec4, Vec4};
 
-use super::euler;
+use crate::export::euler;
+use crate::geometry::euler::from_xyz_degrees;
 use crate::model::{Clip, Interpolation, Property, Track};
 
 /// How far, in radians, straight lines between Euler keys may stray from the rotation half-way.
@@ -51,7 +52,8 @@ fn extend_to(keys: &mut Vec<(f64, DVec3)>, time: f64, halvings: u32, rotation_at
     let (earlier, from) = keys[keys.len() - 1];
     let to = euler::nearest_angles(rotation_at(time), from);
     let middle = earlier.midpoint(time);
-    let strays = || euler::rotation_of(from.midpoint(to)).dot(rotation_at(middle)).abs() < (LARGEST_STRAY / 2.0).cos();
+    let strays =
+        || from_xyz_degrees(from.midpoint(to).into()).dot(rotation_at(middle)).abs() < (LARGEST_STRAY / 2.0).cos();
     if halvings > 0 && time - earlier > 1e-4 && strays() {
         extend_to(keys, middle, halvings - 1, rotation_at);
         extend_to(keys, time, halvings - 1, rotation_at);

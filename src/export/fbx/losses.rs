@@ -5,11 +5,12 @@ use glam::Vec3;
 use super::materials::can_embed;
 use super::nodes::user_property;
 use super::takes;
-use crate::diagnostic::{Diagnostic, listed};
+use crate::diagnostic::Diagnostic;
+use crate::export::losses::{Losses, named};
 use crate::model::{AlphaMode, Json, Material, Mesh, MorphClass, Scene, Topology, Wrap};
 
 pub(super) fn warnings(scene: &Scene) -> Vec<Diagnostic> {
-    let mut losses = Losses(Vec::new());
+    let mut losses = Losses::default();
     losses.of_nodes(scene);
     losses.of_meshes(scene);
     losses.of_materials(scene);
@@ -18,25 +19,7 @@ pub(super) fn warnings(scene: &Scene) -> Vec<Diagnostic> {
     losses.0
 }
 
-struct Losses(Vec<Diagnostic>);
-
-/// The names of the items that pass a test.
-macro_rules! named {
-    ($items:expr, $test:expr) => {
-        $items.iter().filter($test).map(|item| item.name.as_str())
-    };
-}
-
 impl Losses {
-    /// One warning for all the things named, unless there are none.
-    fn note<'a>(&mut self, code: &'static str, what: &str, names: impl Iterator<Item = &'a str>) {
-        let names: Vec<_> = names.collect();
-        if !names.is_empty() {
-            let warning = Diagnostic::new(code, format!("{what}: {}", listed(names)));
-            self.0.push(warning.help("write `.glb` or `.gltf` if that matters"));
-        }
-    }
-
     fn of_nodes(&mut self, scene: &Scene) {
         let lenses = named!(scene.nodes, |node| node.camera.is_some() || node.light.is_some());
         self.note("fbx-camera-or-light-dropped", "cameras and lights become empty nodes", lenses);

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::document::{Document, ObjectId};
 use super::geometry::uv_set_name;
-use super::name_or;
 use super::record::{Record, choice, double, number, property, switch, text, without_nul};
+use crate::export::name_or_number;
 use crate::files::FileNames;
 use crate::model::{AlphaMode, Image, ImageFormat, Material, Scene, Texture, UvTransform, Wrap};
 
@@ -31,7 +31,8 @@ impl<'a> Materials<'a> {
         }
         let plain = Material { name: "default".to_owned(), metallic: 0.0, ..Material::default() };
         let material = index.map_or(&plain, |index| &self.scene.materials[index]);
-        let object = document.add(&name_or(&material.name, "material", index.unwrap_or_default()), "", phong(material));
+        let object =
+            document.add(&name_or_number(&material.name, "material", index.unwrap_or_default()), "", phong(material));
         let opacity_texture = material.base_color_texture.filter(|_| material.alpha_mode != AlphaMode::Opaque);
         let slots = [
             ("DiffuseColor", material.base_color_texture),
@@ -51,7 +52,7 @@ impl<'a> Materials<'a> {
 
     fn add_texture(&mut self, document: &mut Document, texture: &Texture) -> ObjectId {
         let image = &self.scene.images[texture.image];
-        let name = without_nul(&name_or(&image.name, "image", texture.image));
+        let name = without_nul(&name_or_number(&image.name, "image", texture.image));
         let (video, file) = self.videos.entry(texture.image).or_insert_with(|| {
             // Readers unpack the picture to a file of this name.
             let file = self.file_names.claim(&name, image.format.extension());

@@ -3,7 +3,6 @@
 mod control_points;
 mod deformers;
 mod document;
-mod euler;
 mod geometry;
 mod keys;
 mod losses;
@@ -29,9 +28,4 @@ pub(super) fn encode(scene: &Scene, path: &Path) -> Result<Warned<Vec<OutputFile
     let timeline = takes::add(&mut document, scene, &models, &channels)?;
     let bytes = record::to_bytes(&document.into_records(timeline, scene.copyright.as_deref()))?;
     Ok(Warned { value: vec![OutputFile { path: path.to_owned(), bytes }], warnings: losses::warnings(scene) })
-}
-
-/// FBX readers find objects by name, so one that has none is called after its kind and number.
-fn name_or(name: &str, kind: &str, index: usize) -> String {
-    if name.is_empty() { format!("{kind}_{index}") } else { name.to_owned() }
 }

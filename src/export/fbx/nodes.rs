@@ -2,9 +2,10 @@
 
 use glam::DVec3;
 
+use super::CENTIMETRES_PER_METRE;
 use super::document::{Document, ObjectId, ROOT};
 use super::record::{Record, choice, double, integer, property, without_nul};
-use super::{CENTIMETRES_PER_METRE, euler, name_or};
+use crate::export::{euler, name_or_number};
 use crate::model::{Json, Node, Primitive, Scene};
 
 pub(super) const TRANSLATION: &str = "Lcl Translation";
@@ -40,7 +41,7 @@ pub(super) fn add(document: &mut Document, scene: &Scene) -> Vec<Model> {
             }
             _ => ("Null", Some(attribute.field("TypeFlags", "Null"))),
         };
-        let name = name_or(&node.name, "node", index);
+        let name = name_or_number(&node.name, "node", index);
         let id = document.add(&name, subclass, model(node, rest_angles));
         document.connect(id, node.parent.map_or(ROOT, |parent| models[parent].id));
         if let Some(attribute) = attribute {

@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
-
+use super::CENTIMETRES_PER_METRE;
 use super::deformers::DEFORM_PERCENT;
 use super::document::{Document, ObjectId, Timeline};
 use super::keys::{self, Keys};
 use super::nodes::{Model, ROTATION, SCALING, TRANSLATION};
 use super::record::{Record, number, time, without_nul};
-use super::{CENTIMETRES_PER_METRE, name_or};
 use crate::diagnostic::{Error, Result};
+use crate::export::names::distinct;
 use crate::model::{Clip, Interpolation, NodeId, Property, Scene, Track};
 
 const TICKS_PER_SECOND: f64 = 46_186_158_000.0;
@@ -76,17 +75,7 @@ pub(super) fn frame_rate(scene: &Scene) -> f64 {
 
 /// A name for each take. Readers keep only one of several takes that share a name.
 pub(super) fn names(scene: &Scene) -> Vec<String> {
-    let mut taken = FxHashSet::default();
-    let distinct = |(index, clip): (usize, &Clip)| {
-        let stem = without_nul(&name_or(&clip.name, "clip", index));
-        let (mut name, mut number) = (stem.clone(), 1);
-        while !taken.insert(name.clone()) {
-            number += 1;
-            name = format!("{stem}_{number}");
-        }
-        name
-    };
-    scene.clips.iter().enumerate().map(distinct).collect()
+    distinct(scene.clip_labels().iter().map(|name| without_nul(name)))
 }
 
 fn check_length(scene: &Scene) -> Result<()> {
