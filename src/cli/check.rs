@@ -1,12 +1,24 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use sinew::Result;
+use sinew::check::CheckOptions;
+use sinew::import::ImportOptions;
+use sinew::{Result, pipeline};
 
 use super::Console;
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// Models, clips, packed files, or folders of packed files
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    options: CheckOptions,
+    #[command(flatten)]
+    import: ImportOptions,
+}
 
-pub(super) fn run(_: Args, _: &Console) -> Result<ExitCode> {
-    clap::Error::raw(clap::error::ErrorKind::InvalidSubcommand, "this command is not built yet\n").exit()
+pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
+    let report = pipeline::check(&args.files, &args.import, &args.options)?;
+    Ok(console.verdict(&report, report.value.passed))
 }

@@ -1,12 +1,22 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use sinew::Result;
+use sinew::diff::DiffOptions;
+use sinew::{Result, pipeline};
 
 use super::Console;
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// The old file: a model, a .rig, .skin or .clip, or a folder of those
+    a: PathBuf,
+    /// The new file
+    b: PathBuf,
+    #[command(flatten)]
+    options: DiffOptions,
+}
 
-pub(super) fn run(_: Args, _: &Console) -> Result<ExitCode> {
-    clap::Error::raw(clap::error::ErrorKind::InvalidSubcommand, "this command is not built yet\n").exit()
+pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
+    let report = pipeline::diff(&args.a, &args.b, &args.options)?;
+    Ok(console.verdict(&report, report.value.same))
 }
