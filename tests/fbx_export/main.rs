@@ -3,6 +3,7 @@
 mod materials;
 mod meshes;
 mod oracle;
+mod read_back;
 mod scenes;
 #[path = "../support/mod.rs"]
 mod support;

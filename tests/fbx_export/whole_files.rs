@@ -51,18 +51,3 @@ fn the_samples_survive() {
         assert!(error_after_export(&sample(name)) < 1e-5, "{name}");
     }
 }
-
-#[test]
-#[ignore = "needs SINEW_FILES, a list of model files with one on each line"]
-fn listed_files_survive() {
-    let errors = std::env::var("SINEW_FILES")
-        .unwrap()
-        .lines()
-        .map(|path| {
-            let error = error_after_export(path.as_ref());
-            println!("{error:.1e} {path}");
-            error
-        })
-        .fold(0.0, f64::max);
-    assert!(errors < 1e-4);
-}

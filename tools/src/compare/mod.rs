@@ -41,18 +41,22 @@ pub fn run(args: &Args) -> Result<()> {
     if misses > 0 { Err(format!("{misses} figures are over their limits").into()) } else { Ok(()) }
 }
 
-/// Sorted, and never none.
 pub fn fbx_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    files_with(&["fbx"], paths)
+}
+
+/// The files with one of the extensions among some files and folders: sorted, and never none.
+pub fn files_with(extensions: &[&str], paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let (mut files, mut pending) = (Vec::new(), paths.to_vec());
     while let Some(path) = pending.pop() {
         if path.is_dir() {
             pending.extend(path.read_dir()?.flatten().map(|entry| entry.path()));
-        } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("fbx")) {
+        } else if path.extension().is_some_and(|own| extensions.iter().any(|wanted| own.eq_ignore_ascii_case(wanted))) {
             files.push(path);
         }
     }
     files.sort();
-    if files.is_empty() { Err("no FBX file was found".into()) } else { Ok(files) }
+    if files.is_empty() { Err(format!("no {} file was found", extensions.join(" or ")).into()) } else { Ok(files) }
 }
 
 fn compare(file: &Path) -> Result<[f64; 4]> {
