@@ -1,5 +1,8 @@
 //! Small scenes to export.
 
+// Several test programs each use some of this.
+#![allow(dead_code)]
+
 use sinew::Scene;
 use sinew::glam::{DAffine3, Quat, Vec3, vec2, vec3};
 use sinew::model::{
@@ -68,4 +71,26 @@ pub fn clip(name: &str, tracks: Vec<Track>) -> Clip {
 pub fn track<const N: usize>(node: usize, property: Property, keys: &[[f32; N]]) -> Track {
     let times = (0..keys.len()).map(|key| key as f32 / (keys.len() - 1) as f32).collect();
     Track::linear(node, property, times, keys.as_flattened().to_vec())
+}
+
+/// A quarter turn of a node about an axis, over a second.
+pub fn quarter_turn(node: usize, axis: Vec3) -> Track {
+    let keys = [0.0, std::f32::consts::FRAC_PI_2].map(|angle| Quat::from_axis_angle(axis, angle).to_array());
+    track(node, Property::Rotation, &keys)
+}
+
+/// The [`flag`] in its bind pose, with `pole` at the origin and `tip` a metre along x, and a clip `wave` that turns `tip`.
+pub fn waving_flag() -> Scene {
+    let mut scene = flag();
+    scene.nodes.iter_mut().for_each(|node| node.rest.rotation = Quat::IDENTITY);
+    scene.clips.push(clip("wave", vec![quarter_turn(2, Vec3::Y)]));
+    scene
+}
+
+/// Adds a bone a quarter of a metre above its parent.
+pub fn add_bone(scene: &mut Scene, name: &str, parent: Option<usize>) -> usize {
+    let mut bone = Node::new(name, parent, placed(Vec3::Y * 0.25, Quat::IDENTITY, Vec3::ONE));
+    bone.kind = NodeKind::Bone;
+    scene.nodes.push(bone);
+    scene.nodes.len() - 1
 }
