@@ -64,7 +64,7 @@ fn every_link_mode_is_normalised() {
         }
         assert_agrees(&fbx);
         assert_near(first_vertex(&fbx, "body"), [0.0125, 0.0525, 0.0]);
-        assert_eq!(fbx.warnings(), warnings);
+        assert_eq!(fbx.warnings(), [&["unnormalised-weights"], warnings].concat());
     }
 }
 

@@ -14,6 +14,8 @@ pub(super) enum Loss {
     Geometry,
     LayerElement,
     NotFinite,
+    BadWeights,
+    UnnormalisedWeights,
     ExtraSkin,
     DualQuaternion,
     AdditiveCluster,
@@ -45,6 +47,16 @@ impl Loss {
             Self::NotFinite => {
                 ["not-finite", "numbers that are not finite are replaced", "repair them where the file was made"]
             }
+            Self::BadWeights => [
+                "bad-weights",
+                "weights that are negative, not numbers or for no vertex are left out",
+                "normalise the weights where the file was made",
+            ],
+            Self::UnnormalisedWeights => [
+                "unnormalised-weights",
+                "weights that do not sum to 1 are scaled so that they do",
+                "normalise the weights where the file was made",
+            ],
             Self::ExtraSkin => ["extra-skin", "only the first skin of a mesh is used", "merge the skins into one"],
             Self::DualQuaternion => [
                 "dual-quaternion-skin",

@@ -84,7 +84,7 @@ pub(super) fn place<'a>(
     context: &mut Context,
 ) -> Vec<Morphed<'a>> {
     let (mut materials, binder) = (Materials::default(), Binder::new(layout));
-    let (mut morphed, mut moves) = (Vec::new(), Vec::<DAffine3>::new());
+    let (mut morphed, mut moves) = (Vec::new(), Vec::<[DAffine3; 2]>::new());
     for Geometry { mesh, uv_set_names, sliders, clusters, instances } in geometries {
         let binding = clusters.map(|clusters| binder.bind(clusters, instances[0], scene));
         // Instances share a mesh unless they differ in their materials or in the space that is baked into it.
@@ -99,7 +99,7 @@ pub(super) fn place<'a>(
             let variant = *known.entry(key).or_insert(variants.len());
             if variant == variants.len() {
                 variants.push(slots);
-                moves.push(source_to_mesh);
+                moves.push([source_to_mesh, rigid]);
             }
             scene.nodes[node].mesh = Some(first_mesh + variant);
             scene.nodes[node].skin = binding.as_ref().map(|binding| binder.skin_for(binding, id, scene));
@@ -112,7 +112,10 @@ pub(super) fn place<'a>(
             scene.meshes.push(mesh);
         }
     }
-    scene.meshes.par_iter_mut().zip(moves).for_each(|(mesh, source_to_mesh)| mesh.transform(source_to_mesh));
+    scene.meshes.par_iter_mut().zip(moves).for_each(|(mesh, [source_to_mesh, source_to_node])| {
+        mesh.transform(source_to_mesh);
+        mesh.source_to_node = source_to_node;
+    });
     morphed
 }
 

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::weld::Welded;
 use crate::diagnostic::Result;
+use crate::geometry::weights::{is_invalid, is_unnormalised};
 use crate::import::fbx::document::{Document, Object};
 use crate::import::fbx::losses::Loss;
 use crate::import::fbx::nodes::{Layout, ModelId};
@@ -40,7 +41,7 @@ impl<'a> Clusters<'a> {
         if matches!(&*skin.record.text("SkinningType"), "DualQuaternion" | "Blend") {
             model.lose(Loss::DualQuaternion);
         }
-        let (mut clusters, mut weighed) = (Vec::new(), Vec::new());
+        let (mut clusters, mut weighed, mut has_bad_weights) = (Vec::new(), Vec::new(), false);
         for cluster in skin.deformers("Cluster") {
             let Some(bone) = cluster.parts("Model").next() else { continue };
             let (record, joint, before) = (cluster.record, clusters.len() as u32, weighed.len());
@@ -48,11 +49,21 @@ impl<'a> Clusters<'a> {
                 model.lose(Loss::AdditiveCluster);
             }
             let pairs = record.array::<i32>("Indexes")?.into_iter().zip(record.array::<f32>("Weights")?);
-            let pairs =
-                pairs.filter(|&(point, weight)| (point as usize) < point_count && weight > 0.0 && weight.is_finite());
+            let pairs = pairs.filter(|&(point, weight)| {
+                let is_bad = point as usize >= point_count || is_invalid(weight);
+                has_bad_weights |= is_bad;
+                !is_bad && weight > 0.0
+            });
             weighed.extend(pairs.map(|(point, weight)| (point as usize, Influence { joint, weight })));
             let (mesh_to_bone, bone_to_file) = (matrix(record, "Transform")?, matrix(record, "TransformLink")?);
             clusters.push(Cluster { bone, mesh_to_bone, bone_to_file, weight_count: weighed.len() - before });
+        }
+        let mut sums = vec![0.0; point_count];
+        weighed.iter().for_each(|&(point, influence)| sums[point] += influence.weight);
+        if has_bad_weights {
+            model.lose(Loss::BadWeights);
+        } else if sums.into_iter().any(is_unnormalised) {
+            model.lose(Loss::UnnormalisedWeights);
         }
         let influences = by_point(&weighed, point_count, Influence { joint: clusters.len() as u32, weight: 1.0 });
         Ok((!clusters.is_empty()).then(|| Self { name: skin.name(), clusters, influences, has_unweighted: false }))
