@@ -46,10 +46,10 @@ impl Default for CheckOptions {
         Self {
             allow: Vec::new(),
             max_influences: 4,
-            max_lost_weight: 0.05,
+            max_lost_weight: 0.1,
             max_joints: 256,
             max_bind_gap: Length::from_metres(0.01),
-            max_stretch: 0.01,
+            max_stretch: 0.05,
             min_size: Length::from_metres(0.03),
             max_size: Length::from_metres(50.0),
             loops: Vec::new(),

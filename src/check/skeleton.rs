@@ -6,7 +6,7 @@ use glam::Vec3;
 
 use super::CheckOptions;
 use crate::diagnostic::{Diagnostic, listed};
-use crate::model::{NodeId, NodeKind, Property, Scene};
+use crate::model::{NodeId, NodeKind, Property, Scene, Track};
 
 pub(super) fn faults(scene: &Scene, options: &CheckOptions) -> Vec<Diagnostic> {
     let mut faults = names(scene);
@@ -76,15 +76,25 @@ fn scales(scene: &Scene, options: &CheckOptions) -> Vec<Diagnostic> {
         stretched,
         apply,
     );
-    let is_mirrored = |node: NodeId| (is_bone[node] || holds_bones[node]) && rest(node).element_product() < 0.0;
+    // 3ds Max's Biped mirrors the tips of one side's fingers, which move nothing.
+    let weighted = scene.weighted_vertex_counts();
+    let is_mirrored = |node: NodeId| {
+        (holds_bones[node] || (is_bone[node] && weighted[node] > 0)) && rest(node).element_product() < 0.0
+    };
     note("negative-scale", nodes_where(&is_mirrored), at_rest(), "a negative scale mirrors bones", apply);
+
+    let (mut clips, mut is_animated) = (Vec::new(), vec![false; is_bone.len()]);
     for (clip, name) in scene.clips.iter().zip(scene.clip_labels()) {
         let tracks = clip.tracks.iter().filter(|track| track.property == Property::Scale && is_own(track.node));
         let tracks = tracks.filter(|track| holds_bones[track.node] && !is_stretched(rest(track.node)));
-        let tracks =
-            tracks.filter(|track| (0..track.times.len()).any(|key| is_stretched(Vec3::from_slice(track.key(key)))));
-        let help = "scale evenly, or stretch only bones that have no children";
-        note("non-uniform-scale", tracks.map(|track| track.node).collect(), format!("clip `{name}`"), stretched, help);
+        let stretches =
+            |track: &&Track| (0..track.times.len()).any(|key| is_stretched(Vec3::from_slice(track.key(key))));
+        let nodes: Vec<_> = tracks.filter(stretches).map(|track| track.node).collect();
+        clips.extend((!nodes.is_empty()).then_some(name));
+        nodes.into_iter().for_each(|node| is_animated[node] = true);
     }
+    let (place, help) =
+        (format!("clips {}", listed(clips)), "scale evenly, or stretch only bones that have no children");
+    note("non-uniform-scale", nodes_where(&|node| is_animated[node]), place, stretched, help);
     faults
 }
