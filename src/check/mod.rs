@@ -12,6 +12,7 @@
 //! ```
 
 mod clips;
+mod loops;
 mod materials;
 mod options;
 mod skeleton;

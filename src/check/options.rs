@@ -9,12 +9,9 @@ pub struct CheckOptions {
     /// Accept findings with this code, such as bind-pose-mismatch (may be repeated)
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = CODES, hide_possible_values = true)]
     pub allow: Vec<String>,
-    /// The most joints that may move one vertex
-    #[arg(long, value_name = "N", default_value_t = Self::default().max_influences)]
-    pub max_influences: usize,
-    /// The share of a vertex's weight that may lie on joints beyond those
-    #[arg(long, value_name = "SHARE", default_value_t = Self::default().max_lost_weight)]
-    pub max_lost_weight: f32,
+    /// The most joints that may move one vertex [default: 4, and others with a tenth of its weight between them]
+    #[arg(long, value_name = "N")]
+    pub max_influences: Option<usize>,
     /// The most joints that may move one mesh
     #[arg(long, value_name = "N", default_value_t = Self::default().max_joints)]
     pub max_joints: usize,
@@ -45,8 +42,7 @@ impl Default for CheckOptions {
     fn default() -> Self {
         Self {
             allow: Vec::new(),
-            max_influences: 4,
-            max_lost_weight: 0.1,
+            max_influences: None,
             max_joints: 256,
             max_bind_gap: Length::from_metres(0.01),
             max_stretch: 0.05,
@@ -62,7 +58,6 @@ impl Default for CheckOptions {
 impl CheckOptions {
     pub(crate) fn validate(&self) -> Result<()> {
         let limits = [
-            ("max-lost-weight", self.max_lost_weight.into()),
             ("max-bind-gap", self.max_bind_gap.metres()),
             ("max-stretch", self.max_stretch.into()),
             ("min-size", self.min_size.metres()),

@@ -45,7 +45,7 @@ fn names(scene: &Scene) -> Vec<Diagnostic> {
 }
 
 /// Engines that compose translations, rotations and scales, rather than matrices, lose the shear that a bone gets
-/// from a stretched parent. A stretch at the end of a chain is harmless.
+/// from a stretched parent. Clips may stretch the end of a chain.
 fn scales(scene: &Scene, options: &CheckOptions) -> Vec<Diagnostic> {
     let is_bone = scene.bone_mask();
     let mut holds_bones = vec![false; is_bone.len()];
@@ -67,11 +67,11 @@ fn scales(scene: &Scene, options: &CheckOptions) -> Vec<Diagnostic> {
         }
     };
     let (rest, at_rest) = (|node: NodeId| scene.nodes[node].rest.scale, || "the rest pose".to_owned());
-    let stretched = "bones hang on nodes whose scale differs between axes";
+    let stretched = "bones, or nodes above them, have a scale that differs between axes";
     let apply = "apply the scale before you bind the mesh";
     note(
         "non-uniform-scale",
-        nodes_where(&|node| holds_bones[node] && is_stretched(rest(node))),
+        nodes_where(&|node| (is_bone[node] || holds_bones[node]) && is_stretched(rest(node))),
         at_rest(),
         stretched,
         apply,

@@ -8,6 +8,9 @@ use crate::diagnostic::{Diagnostic, listed};
 use crate::geometry::bvh::bounds;
 use crate::model::{Influence, Mesh, NodeId, NodeKind, Scene, Skin};
 
+/// What most engines keep, and the share of the weight that they can drop before it shows.
+const USUAL_INFLUENCES: (usize, f32) = (4, 0.1);
+
 struct Skinned<'a> {
     scene: &'a Scene,
     node: NodeId,
@@ -70,12 +73,12 @@ impl Skinned<'_> {
     }
 
     fn crowded_vertices(&self, options: &CheckOptions) -> Option<Diagnostic> {
-        let limit = options.max_influences;
+        let (limit, may_lose) = options.max_influences.map_or(USUAL_INFLUENCES, |limit| (limit, 0.0));
         let losses = self.vertices().map(|own| (own.len(), own.iter().skip(limit).map(|it| it.weight).sum::<f32>()));
-        let over = losses.filter(|&(_, lost)| lost > options.max_lost_weight).map(|(joints, lost)| (1, joints, lost));
+        let over = losses.filter(|&(_, lost)| lost > may_lose).map(|(joints, lost)| (1, joints, lost));
         let (count, joints, lost) = over.reduce(|a, b| (a.0 + b.0, a.1.max(b.1), a.2.max(b.2)))?;
         let message = format!(
-            "{count} vertices have up to {joints} joints, and keeping {limit} loses up to {:.0}% of their weight",
+            "{count} vertices have up to {joints} joints, and keeping {limit} loses up to {:.1}% of their weight",
             lost * 100.0
         );
         let help = format!("limit them where they were painted, or with `sinew convert --max-influences {limit}`");

@@ -40,10 +40,19 @@ pub(super) fn pair<'a>(scenes: [&'a Scene; 2], nodes: &Pairing, changes: &mut Ve
 }
 
 fn pair_morphs(mesh: &str, meshes: [&Mesh; 2], changes: &mut Vec<Change>) -> Vec<(String, [usize; 2])> {
-    let names = meshes.map(|mesh| {
+    let names: [Vec<_>; 2] = meshes.map(|mesh| {
         mesh.morphs.iter().enumerate().map(|(slot, morph)| name_or_number(&morph.name, "morph", slot)).collect()
     });
-    let pairing = Pairing::by_name(&names);
+    let mut pairing = Pairing::by_name(&names);
+    // Many tools write no names, but keep the order.
+    for slot in pairing.alone(0) {
+        let is_unnamed = || meshes.iter().any(|mesh| mesh.morphs[slot].name.is_empty());
+        if pairing.counterpart[1].get(slot) == Some(&None) && is_unnamed() {
+            pairing.join([slot; 2]);
+            let message = format!("mesh `{mesh}` has `{}` for the morph target `{}`", names[1][slot], names[0][slot]);
+            changes.push(Change::new("morph-renamed", mesh, message));
+        }
+    }
     for (side, code, verb) in [(0, "morph-removed", "loses"), (1, "morph-added", "gains")] {
         changes.extend(pairing.alone(side).into_iter().map(|slot| {
             Change::new(code, mesh, format!("mesh `{mesh}` {verb} the morph target `{}`", names[side][slot]))

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::Length;
 use crate::diagnostic::printable;
 
-pub(super) const CODES: [&str; 12] = [
+pub(super) const CODES: [&str; 13] = [
     "joint-added",
     "joint-removed",
     "joint-reparented",
@@ -17,6 +17,7 @@ pub(super) const CODES: [&str; 12] = [
     "faces-changed",
     "morph-added",
     "morph-removed",
+    "morph-renamed",
     "clip-added",
     "clip-removed",
     "clip-renamed",

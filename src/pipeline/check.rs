@@ -8,8 +8,9 @@ use serde::Serialize;
 
 use super::diff::packed_set::read_whole;
 use crate::check::{CheckOptions, Findings, is_fault_of_the_file};
-use crate::diagnostic::{Diagnostic, Result, Warned, printable};
+use crate::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean, printable};
 use crate::import::ImportOptions;
+use crate::model::fits_pattern;
 
 /// What [`check`] found.
 #[derive(Clone, Debug, Serialize)]
@@ -49,22 +50,27 @@ impl fmt::Display for CheckReport {
 /// file that cannot be read. Packed files are read as [`diff`](super::diff) reads them.
 pub fn check(files: &[PathBuf], import: &ImportOptions, options: &CheckOptions) -> Result<Warned<CheckReport>> {
     options.validate()?;
-    let check = |path: &PathBuf| {
-        let found = check_file(path, import, options).unwrap_or_else(|error| Warned {
-            value: Findings::new(vec![error.diagnostic().clone()], &[]),
-            warnings: vec![],
-        });
-        Ok(found.map(|found| FileCheck { file: path.to_string_lossy().into_owned(), found: found.in_file(path) }))
-    };
-    let files = Warned::gather(files.par_iter().map(check).collect())?;
-    Ok(files.map(|files| CheckReport { passed: files.iter().all(|file| file.found.passed), files }))
+    let checked: Vec<_> = files.par_iter().map(|path| check_file(path, import, options)).collect();
+    let (mut reports, mut clips, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+    for (path, checked) in files.iter().zip(checked) {
+        let unreadable = |error: Error| (Findings::new(vec![error.diagnostic().clone()], &[]), Vec::new());
+        let (found, own_clips) = checked.map_or_else(unreadable, |checked| checked.drain_into(&mut warnings));
+        reports.push(FileCheck { file: path.to_string_lossy().into_owned(), found: found.in_file(path) });
+        clips.extend(own_clips);
+    }
+    for pattern in options.loops.iter().filter(|pattern| !clips.iter().any(|clip| fits_pattern(pattern, clip))) {
+        let warning = Diagnostic::new("unknown-clip", format!("no file has a clip `{pattern}` to check as a loop"));
+        warnings.push(warning.help(did_you_mean(pattern, clips.iter().map(String::as_str))));
+    }
+    Ok(Warned { value: CheckReport { passed: reports.iter().all(|file| file.found.passed), files: reports }, warnings })
 }
 
-fn check_file(path: &Path, import: &ImportOptions, options: &CheckOptions) -> Result<Warned<Findings>> {
+/// Also returns the names of its clips.
+fn check_file(path: &Path, import: &ImportOptions, options: &CheckOptions) -> Result<Warned<(Findings, Vec<String>)>> {
     let Warned { value: scene, warnings } = read_whole(path, import)?;
     let own = crate::check::faults(&scene, options);
     // Loose vertices are found in the scene, whatever the format.
     let said = warnings.into_iter().filter(|warning| warning.code != "unweighted-vertices");
     let (repaired, warnings): (Vec<Diagnostic>, _) = said.partition(is_fault_of_the_file);
-    Ok(Warned { value: Findings::new([repaired, own].concat(), &options.allow), warnings })
+    Ok(Warned { value: (Findings::new([repaired, own].concat(), &options.allow), scene.clip_labels()), warnings })
 }

@@ -4,8 +4,8 @@ use sinew::check::{CheckOptions, check};
 use sinew::glam::{DAffine3, Mat4, Quat, Vec3};
 use sinew::model::{Image, Influence, Influences, Material, Property, Texture};
 
-use crate::scenes::{add_bone, track, waving_flag};
-use crate::support::{Scratch, assert_mentions};
+use crate::scenes::{add_bone, quarter_turn, track, waving_flag};
+use crate::support::{Scratch, assert_mentions, warning_codes};
 
 fn found(options: &CheckOptions, change: impl FnOnce(&mut Scene)) -> Vec<(&'static str, String)> {
     let mut scene = waving_flag();
@@ -45,10 +45,14 @@ fn spread_weights(scene: &mut Scene, weights: &[f32]) {
 
 #[test]
 fn influences_count_when_dropping_them_would_show() {
-    assert_finds("too-many-influences", "5 joints, and keeping 4 loses up to 20%", |it| spread_weights(it, &[0.2; 5]));
+    assert_finds("too-many-influences", "5 joints, and keeping 4 loses up to 20.0%", |it| {
+        spread_weights(it, &[0.2; 5])
+    });
     assert_sound(|scene| spread_weights(scene, &[0.25, 0.25, 0.25, 0.24, 0.01]));
     let mut options = CheckOptions::default();
-    (options.max_influences, options.max_joints) = (8, 4);
+    options.max_influences = Some(4);
+    assert_eq!(found(&options, |it| spread_weights(it, &[0.25, 0.25, 0.25, 0.24, 0.01]))[0].0, "too-many-influences");
+    (options.max_influences, options.max_joints) = (Some(8), 4);
     let found = found(&options, |scene| spread_weights(scene, &[0.2; 5]));
     assert_eq!(found.iter().map(|it| it.0).collect::<Vec<_>>(), ["too-many-joints"]);
 }
@@ -93,9 +97,15 @@ fn loops_must_end_where_they_start() {
     let mut options = CheckOptions::default();
     options.loops = vec!["w*".into()];
     assert_eq!(found(&options, named("wave"))[0].0, "loop-seam");
-    // With nothing above it that turns, it carries the body, and may end on another heading.
-    assert_eq!(found(&options, |_| ()), []);
-    assert_finds("loop-seam", "10.0 cm in height", |scene| {
+    assert_eq!(found(&options, |_| ())[0].0, "loop-seam");
+    // The pole carries the body, and may end on another heading, but not tilted.
+    assert_eq!(found(&options, |scene| scene.clips[0].tracks[0].node = 1), []);
+    assert_eq!(found(&options, |scene| scene.clips[0].tracks[0] = quarter_turn(1, Vec3::X))[0].0, "loop-seam");
+    let morph = found(&options, |it| it.clips[0].tracks[0] = track(0, Property::MorphWeights, &[[0.0; 2], [0.0, 0.5]]));
+    assert_mentions(&morph[0].1, &["morph weight of `panel` jumps by 50%"]);
+    let typo = Scratch::with_samples().json(&["check", "walk.glb", "--loop", "wlak"]);
+    assert_eq!(warning_codes(&typo), ["unknown-clip"]);
+    assert_finds("loop-seam", "`pole` jumps by 10.0 cm", |scene| {
         scene.clips[0].name = "idle".into();
         let top = add_bone(scene, "top", Some(1));
         scene.nodes[top].rest.translation.y = 1.0;

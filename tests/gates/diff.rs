@@ -46,6 +46,7 @@ fn joints_are_added_removed_and_reparented() {
 fn meshes_morphs_and_clips_come_and_go() {
     let bare = after(|scene| (scene.nodes[0].mesh, scene.nodes[0].skin) = (None, None));
     assert_eq!(changes(&bare), [("mesh-removed", "panel")]);
+    assert_eq!(changes(&after(|scene| scene.meshes[0].morphs[1].name.clear())), [("morph-renamed", "panel")]);
     let renamed = after(|scene| scene.meshes[0].morphs[0].name = "calm".into());
     assert_eq!(changes(&renamed), [("morph-added", "panel"), ("morph-removed", "panel")]);
     assert_eq!(

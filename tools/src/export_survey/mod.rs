@@ -55,7 +55,9 @@ pub fn run(args: &Args) -> Result<()> {
         outcomes.len() - misses,
         outcomes.len()
     );
-    println!("worst of those: {:.1e} of its size (limit {LIMIT:.0e}), in {}", worst.0, worst.1.display());
+    if misses < outcomes.len() {
+        println!("worst of those: {:.1e} of its size (limit {LIMIT:.0e}), in {}", worst.0, worst.1.display());
+    }
     match (misses, outcomes.len()) {
         (_, 0) => Err("no file has a skinned mesh".into()),
         (0, _) => Ok(()),
@@ -97,7 +99,7 @@ fn open_in_fbx2gltf(program: &Path, exported: &Path) -> Result<()> {
         return Err(format!("FBX2glTF fails ({}): {}", run.status, String::from_utf8_lossy(&run.stderr).trim()).into());
     }
     // Only the list of nodes is read, so that a flaw in what FBX2glTF writes is not taken for one in what it read.
-    let glb = std::fs::read(&converted)?;
+    let glb = std::fs::read(&converted).map_err(|_| "FBX2glTF wrote no file")?;
     let json = glb.get(20..).ok_or("FBX2glTF wrote an empty file")?;
     let document = serde_json::Deserializer::from_slice(json).into_iter::<serde_json::Value>().next().transpose()?;
     let nodes = document.as_ref().and_then(|document| document["nodes"].as_array());
