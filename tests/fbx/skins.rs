@@ -55,7 +55,9 @@ fn only_the_first_of_several_skins_is_used() {
 
 #[test]
 fn every_link_mode_is_normalised() {
-    for (mode, warnings) in [("Normalize", &[][..]), ("Total1", &[]), ("Additive", &["additive-cluster"])] {
+    for (mode, warnings) in
+        [("Normalize", &[][..]), ("Total1", &["unnormalised-weights"]), ("Additive", &["additive-cluster"])]
+    {
         let (mut fbx, quad, bones) = rig();
         let skin = fbx.skin(quad);
         for (bone, weight) in bones.into_iter().zip([0.1, 0.3]) {
@@ -64,7 +66,7 @@ fn every_link_mode_is_normalised() {
         }
         assert_agrees(&fbx);
         assert_near(first_vertex(&fbx, "body"), [0.0125, 0.0525, 0.0]);
-        assert_eq!(fbx.warnings(), [&["unnormalised-weights"], warnings].concat());
+        assert_eq!(fbx.warnings(), warnings);
     }
 }
 

@@ -159,6 +159,7 @@ Objects: {{
     Model: 3, "Model::mast", "LimbNode" {{ }}
     Deformer: 4, "Deformer::", "Skin" {{ }}
     Deformer: 5, "SubDeformer::", "Cluster" {{
+        Mode: "Total1"
         Indexes: *3 {{ a: 0,1,2 }}
         Weights: *3 {{ a: {weights} }}
     }}

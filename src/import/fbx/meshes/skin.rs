@@ -42,9 +42,12 @@ impl<'a> Clusters<'a> {
             model.lose(Loss::DualQuaternion);
         }
         let (mut clusters, mut weighed, mut has_bad_weights) = (Vec::new(), Vec::new(), false);
+        // In the usual mode weights are only relative, and Blender writes any sums.
+        let mut promises_sums = false;
         for cluster in skin.deformers("Cluster") {
             let Some(bone) = cluster.parts("Model").next() else { continue };
             let (record, joint, before) = (cluster.record, clusters.len() as u32, weighed.len());
+            promises_sums |= record.text("Mode").starts_with("Total");
             if record.text("Mode") == "Additive" {
                 model.lose(Loss::AdditiveCluster);
             }
@@ -58,11 +61,9 @@ impl<'a> Clusters<'a> {
             let (mesh_to_bone, bone_to_file) = (matrix(record, "Transform")?, matrix(record, "TransformLink")?);
             clusters.push(Cluster { bone, mesh_to_bone, bone_to_file, weight_count: weighed.len() - before });
         }
-        let mut sums = vec![0.0; point_count];
-        weighed.iter().for_each(|&(point, influence)| sums[point] += influence.weight);
         if has_bad_weights {
             model.lose(Loss::BadWeights);
-        } else if sums.into_iter().any(is_unnormalised) {
+        } else if promises_sums && has_unnormalised(&weighed, point_count) {
             model.lose(Loss::UnnormalisedWeights);
         }
         let influences = by_point(&weighed, point_count, Influence { joint: clusters.len() as u32, weight: 1.0 });
@@ -81,6 +82,12 @@ impl<'a> Clusters<'a> {
             primitive.influences = Influences { per_vertex: *per_vertex, entries: own };
         }
     }
+}
+
+fn has_unnormalised(weighed: &[(usize, Influence)], point_count: usize) -> bool {
+    let mut sums = vec![0.0; point_count];
+    weighed.iter().for_each(|&(point, influence)| sums[point] += influence.weight);
+    sums.into_iter().any(is_unnormalised)
 }
 
 fn by_point(weighed: &[(usize, Influence)], point_count: usize, fallback: Influence) -> Influences {
