@@ -46,7 +46,7 @@ impl Cost {
 }
 
 /// The command from the same build as this program.
-fn sinew_program() -> Result<PathBuf> {
+pub(crate) fn sinew_program() -> Result<PathBuf> {
     if cfg!(debug_assertions) {
         return Err("benchmarks need `--release`".into());
     }
@@ -55,7 +55,7 @@ fn sinew_program() -> Result<PathBuf> {
 }
 
 /// Prints a ratio beside its target, and returns whether it holds.
-fn judge(name: &str, ratio: f64, target: std::ops::RangeInclusive<f64>) -> bool {
+pub(crate) fn judge(name: &str, ratio: f64, target: std::ops::RangeInclusive<f64>) -> bool {
     let holds = target.contains(&ratio);
     let wanted = if target.end().is_finite() {
         format!("at most {}", target.end())
@@ -66,6 +66,6 @@ fn judge(name: &str, ratio: f64, target: std::ops::RangeInclusive<f64>) -> bool 
     holds
 }
 
-fn verdict(all_hold: bool) -> Result<()> {
+pub(crate) fn verdict(all_hold: bool) -> Result<()> {
     if all_hold { Ok(()) } else { Err("a target was missed".into()) }
 }
