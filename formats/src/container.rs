@@ -1,4 +1,4 @@
-//! What the three formats share: a header, a checksum and tagged sections.
+//! What the formats share: a header, a checksum and tagged sections.
 
 use crate::bytes::{Reader, Writer};
 use crate::error::{Error, Result, require};
@@ -22,11 +22,13 @@ pub enum FileKind {
     Shape,
     /// How one rig plays the clips of another.
     BoneMap,
+    /// How several characters act together.
+    Interaction,
 }
 
 impl FileKind {
     /// Every kind.
-    pub const ALL: &[Self] = &[Self::Rig, Self::Skin, Self::Clip, Self::Shape, Self::BoneMap];
+    pub const ALL: &[Self] = &[Self::Rig, Self::Skin, Self::Clip, Self::Shape, Self::BoneMap, Self::Interaction];
 
     /// The kind of file that the bytes start like.
     pub fn of(bytes: &[u8]) -> Option<Self> {
@@ -35,11 +37,11 @@ impl FileKind {
 
     /// The usual file extension, without its dot.
     pub fn extension(self) -> &'static str {
-        ["rig", "skin", "clip", "shape", "bonemap"][self as usize]
+        ["rig", "skin", "clip", "shape", "bonemap", "pair"][self as usize]
     }
 
     fn magic(self) -> &'static Tag {
-        [b"\x89RIG", b"\x89SKN", b"\x89CLP", b"\x89SHP", b"\x89MAP"][self as usize]
+        [b"\x89RIG", b"\x89SKN", b"\x89CLP", b"\x89SHP", b"\x89MAP", b"\x89PAR"][self as usize]
     }
 }
 

@@ -28,6 +28,7 @@ pub mod clip;
 mod container;
 mod error;
 mod outfit;
+pub mod pair;
 mod pose;
 pub mod retarget;
 pub mod rig;
