@@ -1,6 +1,7 @@
 //! The files in `samples/`.
 
 mod figure;
+mod handshake;
 mod head;
 mod palette;
 #[cfg(test)]
@@ -18,7 +19,7 @@ use crate::modelling::assembly::{Assembly, Target};
 use crate::modelling::convention::Convention;
 use crate::modelling::rig::{Proportions, Rig, Side};
 
-const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../samples");
+pub const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../samples");
 
 /// Taller and longer in the leg than the body, and in a T-pose.
 const WALKER: Proportions = Proportions {
@@ -47,7 +48,7 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn files() -> [(&'static str, Scene); 6] {
+fn files() -> [(&'static str, Scene); 7] {
     let rig = Rig::humanoid(figure::PROPORTIONS);
     let (body, walk) = (body(&rig).scene, walk());
     [
@@ -57,6 +58,7 @@ fn files() -> [(&'static str, Scene); 6] {
         ("body.glb", body),
         ("jacket.glb", jacket(&mut rig.clone()).scene),
         ("walk.glb", walk),
+        ("greetings.glb", greetings()),
     ]
 }
 
@@ -89,10 +91,35 @@ fn trousers(rig: &Rig) -> Assembly {
     assembly
 }
 
-fn walk() -> Scene {
+fn walker() -> Rig {
     let mut rig = Rig::humanoid(WALKER);
     rig.add_end("head", "head_end".to_owned());
     Side::BOTH.into_iter().for_each(|side| rig.add_end(&side.name("ball"), side.name("ball_end")));
+    rig
+}
+
+/// For each greeting, a host who stands and a guest who walks up.
+fn greetings() -> Scene {
+    let rig = walker();
+    let mut assembly = Assembly::new(&rig, Convention::Plain);
+    for greeting in handshake::GREETINGS {
+        for (role, walk) in [("host", 0.0), ("guest", 1.0)] {
+            let name = format!("{}-{role}", greeting.name);
+            assembly.add_clip(&name, handshake::FRAME_RATE, &greeting.postures(&rig, walk));
+        }
+    }
+    // One key serves a joint that holds still.
+    for track in assembly.scene.clips.iter_mut().flat_map(|clip| &mut clip.tracks) {
+        let first = track.key(0).to_vec();
+        if track.values.iter().zip(first.iter().cycle()).all(|(a, b)| (a - b).abs() < 1e-6) {
+            (track.times, track.values) = ([0.0].into(), first);
+        }
+    }
+    assembly.scene
+}
+
+fn walk() -> Scene {
+    let rig = walker();
     let mut assembly = Assembly::new(&rig, Convention::Plain);
     assembly.add_clip("walk", walk::FRAME_RATE, &walk::postures(&rig));
     assembly.scene

@@ -51,7 +51,7 @@ fn wave(phase: f64, count: f64, peak: f64) -> f64 {
 }
 
 /// Degrees of leaning forwards, turning to the left, and raising the left side.
-fn turn(pitch: f64, yaw: f64, roll: f64) -> DQuat {
+pub fn turn(pitch: f64, yaw: f64, roll: f64) -> DQuat {
     DQuat::from_euler(glam::EulerRot::YXZ, yaw.to_radians(), pitch.to_radians(), roll.to_radians())
 }
 
