@@ -1,12 +1,23 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use sinew::Result;
+use sinew::pair::PairOptions;
+use sinew::{Result, pipeline};
 
 use super::Console;
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// The TOML file with the roles and their sets of clips
+    interaction: PathBuf,
+    /// A .glb, .gltf or .fbx file for all the roles together, or a folder for packed files
+    #[arg(short, long)]
+    output: PathBuf,
+    #[command(flatten)]
+    options: PairOptions,
+}
 
-pub(super) fn run(_: Args, _: &Console) -> Result<ExitCode> {
-    clap::Error::raw(clap::error::ErrorKind::InvalidSubcommand, "this command is not built yet\n").exit()
+pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
+    let written = pipeline::pair(&args.interaction, &args.output, &args.options)?;
+    Ok(console.verdict(&written, written.value.report.passed()))
 }

@@ -8,7 +8,7 @@ use crate::model::{Node, NodeId, NodeKind, Scene, Transform};
 /// Appends a bone, and lists it in the main skin, since nothing else tells a glTF reader that it is one.
 ///
 /// It is bound where the reference pose has it relative to `neighbour`.
-pub(super) fn append(
+pub(crate) fn append(
     scene: &mut Scene,
     name: &str,
     parent: Option<NodeId>,

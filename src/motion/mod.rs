@@ -2,14 +2,14 @@
 //! hierarchy, mirroring, root motion and virtual bones.
 
 pub(crate) mod bone_map;
-mod bones;
+pub(crate) mod bones;
 mod mirror;
 mod modes;
 mod options;
 mod path;
 mod root;
 mod sides;
-mod tracks;
+pub(crate) mod tracks;
 mod virtual_bones;
 
 use std::ops::Range;
@@ -20,6 +20,7 @@ pub use options::{ModeRule, MotionOptions, RootMotion, VirtualBone};
 use rayon::prelude::*;
 pub use root::Travel;
 use root::Trunk;
+pub(crate) use root::root_to_world;
 
 use crate::diagnostic::{Result, Warned};
 use crate::model::Scene;

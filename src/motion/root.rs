@@ -153,6 +153,14 @@ impl Trunk {
     }
 }
 
+/// At each time, the spot on the ground that extracting root motion would follow, turned from the rest pose as the
+/// body is. `None` if no one bone carries the body.
+pub(crate) fn root_to_world(scene: &Scene, clip: &Clip, times: &[f64]) -> Option<Vec<DAffine3>> {
+    let (trunk, rest) = (Trunk::of(scene).ok()?, scene.node_to_world(&scene.rest_pose()));
+    let at_rest = DAffine3::from_translation(trunk.pivot(&rest).with_y(0.0));
+    Some(trunk.path(scene, clip, times, &rest).0.into_iter().map(|step| step * at_rest).collect())
+}
+
 /// Puts a bone at the origin above the skeleton, unless there is a root. No node's transform or track changes.
 pub(super) fn ensure_root(scene: &mut Scene) -> Result<Option<Diagnostic>> {
     let trunk = Trunk::of(scene)?;

@@ -125,7 +125,7 @@ pub(super) fn sample_world(scene: &Scene, clip: &Clip, times: &[f64], nodes: &[N
 }
 
 /// Replaces the tracks that move a node, given its matrix on its parent at each time.
-pub(super) fn set_samples(
+pub(crate) fn set_samples(
     scene: &Scene,
     clip: &mut Clip,
     node: NodeId,

@@ -1,1 +1,25 @@
-//! Clips that several characters play together.
+//! Makes the clips of characters that act together fit each other, whatever bodies play them.
+//!
+//! [`pipeline::pair`](crate::pipeline::pair) runs it on an interaction file. The roles of a set are retargeted at one
+//! scale, spaced so that their hands can meet, warped into place by the runtime's own code, and solved so that they
+//! touch where the source does. Feet are planted again wherever a body is moved.
+
+mod feet;
+mod hands;
+mod holds;
+mod merge;
+mod options;
+mod performer;
+mod physique;
+pub(crate) mod reference;
+mod report;
+mod resize;
+mod spacing;
+mod stage;
+
+pub(crate) use holds::Grip;
+pub(crate) use merge::{Cast, merge};
+pub use options::PairOptions;
+pub use report::{ContactReport, InteractionReport, RoleReport, SetReport};
+pub(crate) use resize::Part;
+pub(crate) use stage::{Stage, Take};

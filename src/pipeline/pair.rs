@@ -1,1 +1,0 @@
-//! Interactions, from files to files.
