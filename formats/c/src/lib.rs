@@ -9,8 +9,13 @@
 
 mod boundary;
 mod clip;
+mod interaction;
 mod outfit;
+mod playback;
 mod pose;
+mod retarget;
 mod rig;
+mod shape;
 mod skin;
 mod values;
+mod warp;

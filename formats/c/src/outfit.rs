@@ -5,6 +5,7 @@ use sinew_formats::{Outfit, Part, Rig};
 use crate::boundary::{self, Result, fills, given, guarded, item, makes, succeeds};
 use crate::pose::SinewPose;
 use crate::rig::{SinewJoint, SinewRig};
+use crate::shape::SinewControls;
 use crate::skin::{SinewSkin, SinewStream};
 use crate::values::{SinewMatrix, SinewTransform};
 
@@ -83,6 +84,21 @@ pub extern "C" fn sinew_outfit_update(outfit: Option<&mut SinewOutfit>, pose: Op
     succeeds(|| {
         let SinewOutfit { rig, outfit, joint_to_model } = given(outfit)?;
         rig.local_to_model(given(pose)?.on(rig.id())?, joint_to_model);
+        outfit.update(joint_to_model);
+        Ok(())
+    })
+}
+
+/// Moves every part to a pose, with controls applied to its joints.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_outfit_update_shaped(
+    outfit: Option<&mut SinewOutfit>,
+    pose: Option<&SinewPose>,
+    controls: Option<&SinewControls>,
+) -> bool {
+    succeeds(|| {
+        let SinewOutfit { rig, outfit, joint_to_model } = given(outfit)?;
+        given(controls)?.0.on(rig.id())?.local_to_model(given(pose)?.on(rig.id())?, joint_to_model);
         outfit.update(joint_to_model);
         Ok(())
     })

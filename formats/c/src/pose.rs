@@ -26,7 +26,7 @@ impl<T> ForRig<T> {
         if self.rig == rig { Ok(&self.value) } else { Err("the arguments were made for different rigs".into()) }
     }
 
-    fn on_mut(&mut self, rig: RigId) -> Result<&mut T> {
+    pub(crate) fn on_mut(&mut self, rig: RigId) -> Result<&mut T> {
         self.on(rig)?;
         Ok(&mut self.value)
     }

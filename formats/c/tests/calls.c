@@ -1,18 +1,6 @@
 // Makes the calls that play.c does not, rightly and wrongly: calls RIG OTHER_RIG CLIP SKIN HIPS
 
-#include <assert.h>
-#include <math.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "sinew.h"
-
-#define FAILS(call, cause) assert(!(call) && strstr(sinew_last_error(), cause))
-
-static char files[4][1 << 22];
-static size_t lengths[4];
-
-static bool near(float a, float b) { return fabsf(a - b) < 1e-3f; }
+#include "checks.h"
 
 static void mix_poses(const SinewRig *rig, const SinewPose *foreign) {
     SinewPose *pose = sinew_pose_new(rig), *layer = sinew_pose_new(rig), *rest = sinew_pose_new(rig);
@@ -71,11 +59,7 @@ static void wear(const SinewRig *rig, const SinewSkin *skin, const SinewPose *po
 
 int main(int count, char **words) {
     assert(count == 6);
-    for (int file = 0; file < 4; file++) {
-        FILE *stream = fopen(words[1 + file], "rb");
-        lengths[file] = fread(files[file], 1, sizeof files[file], stream);
-        fclose(stream);
-    }
+    read_files(words + 1, 4);
     SinewRig *rig = sinew_rig_load(files[0], lengths[0]), *other = sinew_rig_load(files[1], lengths[1]);
     SinewClip *clip = sinew_clip_load(files[2], lengths[2], rig);
     SinewSkin *skin = sinew_skin_load(files[3], lengths[3], rig);
