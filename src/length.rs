@@ -1,8 +1,10 @@
 //! Lengths as users type them.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de};
 
 const METRES_PER_UNIT: [(&str, f64); 6] =
@@ -64,5 +66,19 @@ impl<'de> Deserialize<'de> for Length {
             }
         }
         input.deserialize_str(WithUnit)
+    }
+}
+
+impl JsonSchema for Length {
+    fn schema_name() -> Cow<'static, str> {
+        "Length".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "description": "A length with its unit, which is um, mm, cm, m or in, as in `0.1mm`.",
+            "type": "string",
+            "pattern": r"^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*([uUµmMcC]?[mM]|[iI][nN])\s*$",
+        })
     }
 }

@@ -45,6 +45,15 @@ impl Console {
         print(text)
     }
 
+    /// Prints an error that did not stop the rest of the work, with what it did stop.
+    pub(super) fn setback(&self, error: &Diagnostic, stopped: impl Display) {
+        complain(format_args!("error: {error}\n  {stopped}"));
+    }
+
+    pub(super) fn note(&self, note: &str) {
+        complain(note);
+    }
+
     pub(super) fn fail(&self, error: &Error) -> ExitCode {
         complain(format_args!("error: {error}"));
         if self.json {

@@ -1,9 +1,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use sinew::fitting::{FitCheckOptions, FitOptions};
-use sinew::import::ImportOptions;
-use sinew::wardrobe::MergeOptions;
+use sinew::pipeline::RebindOptions;
 use sinew::{Result, pipeline};
 
 use super::Console;
@@ -19,17 +17,10 @@ pub(super) struct Args {
     #[arg(short, long)]
     output: PathBuf,
     #[command(flatten)]
-    import: ImportOptions,
-    #[command(flatten, next_help_heading = "Fitting")]
-    fit: FitOptions,
-    #[command(flatten, next_help_heading = "Merging")]
-    merge: MergeOptions,
-    #[command(flatten, next_help_heading = "Fit report")]
-    check: FitCheckOptions,
+    options: RebindOptions,
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
-    let Args { body, outfits, output, import, fit, merge, check } = args;
-    let written = pipeline::rebind(&body, &outfits, &output, &import, &fit, &merge, &check)?;
+    let written = pipeline::rebind(&args.body, &args.outfits, &args.output, &args.options)?;
     Ok(console.verdict(&written, written.value.report.fit.as_ref().is_none_or(|fit| fit.missed.is_empty())))
 }

@@ -42,10 +42,19 @@ pub(super) struct PlacedMesh<'a> {
 impl<'a> Layout<'a> {
     /// Makes the scene's own rig.
     pub(super) fn of(scene: &'a Scene) -> Result<Self> {
+        Self::with_slots(scene, FxHashSet::default())
+    }
+
+    /// Makes a rig for clips that the scene does not have yet, which may drive any of its morph targets.
+    pub(super) fn for_any_clips(scene: &'a Scene) -> Result<Self> {
+        Self::with_slots(scene, scene.mesh_instances().map(|(node, ..)| node).collect())
+    }
+
+    /// The nodes in `morphed` get morph slots, as do those whose weights a clip changes.
+    fn with_slots(scene: &'a Scene, mut morphed: FxHashSet<NodeId>) -> Result<Self> {
         let mut meshes = placed_meshes(scene);
         let mut wanted: Vec<_> = scene.nodes.iter().map(|node| node.kind == NodeKind::Bone).collect();
         meshes.iter().flat_map(|mesh| &mesh.holders).for_each(|&node| wanted[node] = true);
-        let mut morphed = FxHashSet::default();
         for track in scene.clips.iter().flat_map(|clip| &clip.tracks) {
             match track.property {
                 Property::MorphWeights => morphed.extend([track.node]),

@@ -1,5 +1,6 @@
 //! Packs a [`Scene`] into the `.rig`, `.skin` and `.clip` files that [`sinew_formats`] plays.
 
+pub(crate) mod apart;
 mod clip;
 mod joints;
 mod layout;
@@ -17,7 +18,7 @@ use layout::{Layout, has_user_data};
 pub use options::{ClipEvent, JointLength, PackOptions, Socket};
 use output::Output;
 pub use report::{ClipReport, FileReport, PackReport, PlotPoint, SkinReport};
-use sinew_formats::{FileKind, Rig};
+use sinew_formats::Rig;
 
 use crate::diagnostic::{Diagnostic, Error, Result, Warned};
 use crate::edit::{self, EditOptions};
@@ -48,10 +49,7 @@ pub fn pack(scene: &Scene, rig_name: &str, options: &PackOptions) -> Result<Warn
     let mut output = Output::new(options);
     let scene = prepared(scene, None, options)?.drain_into(&mut output.warnings);
     let layout = Layout::of(&scene)?;
-    let (marked, sockets): (Vec<_>, _) = joints::sockets(&layout, &options.sockets)?.into_iter().unzip();
-    let rig = layout.rig.clone().with_sockets(sockets).and_then(|rig| rig.to_bytes()).map_err(unpackable)?;
-    output.report.rig = Some(output.add(rig_name, FileKind::Rig.extension(), rig));
-    output.warnings.extend(layout.losses(&marked));
+    output.add_rig(&layout, rig_name)?;
     output.with_whole_scene(&layout)
 }
 

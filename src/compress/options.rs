@@ -1,6 +1,7 @@
 use std::str::FromStr;
 
 use glam::{EulerRot, Quat, Vec3};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Length;
@@ -11,7 +12,7 @@ use crate::model::{Clip, fits_pattern};
 pub(super) const DEFAULT_SHELL: Length = Length::from_metres(0.03);
 
 /// What to pack, and how closely. Wherever a clip is named, `*` stands for any text.
-#[derive(Clone, Debug, PartialEq, clap::Args, Deserialize)]
+#[derive(Clone, Debug, PartialEq, clap::Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct PackOptions {
@@ -103,7 +104,7 @@ impl PackOptions {
 
     /// Fails on a name that picks none of the clips. A pattern may, so that characters can share their options,
     /// unless it is choosing what to pack.
-    pub(super) fn check_clip_names(&self, names: &[&str]) -> Result<()> {
+    pub(crate) fn check_clip_names(&self, names: &[&str]) -> Result<()> {
         let marked = [&self.layered, &self.loops, &self.footsteps].into_iter().flatten();
         let marked = marked.chain(self.events.iter().map(|event| &event.clip)).filter(|name| !name.contains('*'));
         match self.clips.iter().chain(marked).find(|wanted| !names.iter().any(|name| fits_pattern(wanted, name))) {
@@ -119,8 +120,9 @@ pub(super) fn any_matches(patterns: &[String], name: &str) -> bool {
 }
 
 /// A length for one branch of a rig, written `JOINT=LENGTH`.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(into = "String")]
 pub struct JointLength {
     pub(super) joint: String,
     pub(super) length: Length,
@@ -137,8 +139,9 @@ impl FromStr for JointLength {
 }
 
 /// An event to add to a clip, written `CLIP=NAME@TIME`.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(into = "String")]
 pub struct ClipEvent {
     pub(super) clip: String,
     pub(super) name: String,
@@ -169,8 +172,9 @@ impl FromStr for ClipEvent {
 /// A named place on a node, written `NAME=NODE`, or `NODE` to keep the node's name.
 ///
 /// `@X,Y,Z` adds an offset along the node's axes, and three more numbers add degrees about them.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(into = "String")]
 pub struct Socket {
     pub(super) name: String,
     pub(super) node: String,

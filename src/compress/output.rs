@@ -7,10 +7,12 @@ use super::layout::{Layout, PlacedMesh};
 use super::material::Pictures;
 use super::options::any_matches;
 use super::{
-    ClipReport, FileReport, PackOptions, PackReport, Packed, PackedFile, SkinReport, clip, name_or_number, plot, skin,
+    ClipReport, FileReport, PackOptions, PackReport, Packed, PackedFile, SkinReport, clip, joints, name_or_number,
+    plot, skin, unpackable,
 };
 use crate::diagnostic::{Diagnostic, Result, Warned};
 use crate::files::FileNames;
+use crate::model::{Clip, Scene};
 
 pub(super) struct Output<'a> {
     options: &'a PackOptions,
@@ -27,14 +29,23 @@ impl<'a> Output<'a> {
     }
 
     pub(super) fn with_whole_scene(mut self, layout: &Layout) -> Result<Warned<Packed>> {
-        let meshes: Vec<_> = layout.meshes.iter().map(|placed| (placed, &*placed.name)).collect();
-        self.add_skins(layout, &meshes)?;
+        self.add_all_skins(layout)?;
+        let names: Vec<_> = named_clips(layout.scene).map(|(name, _)| name).collect();
+        self.options.check_clip_names(&names.iter().map(String::as_str).collect::<Vec<_>>())?;
         self.add_clips(layout)?;
-        if !self.report.plot.is_empty() {
-            let picture = plot::svg(&self.report.plot, self.report.error_bound);
-            self.add(plot::FILE_STEM, "svg", picture.into_bytes());
-        }
         Ok(self.finish(layout))
+    }
+
+    pub(super) fn add_rig(&mut self, layout: &Layout, name: &str) -> Result<()> {
+        let (marked, sockets): (Vec<_>, _) = joints::sockets(layout, &self.options.sockets)?.into_iter().unzip();
+        let rig = layout.rig.clone().with_sockets(sockets).and_then(|rig| rig.to_bytes()).map_err(unpackable)?;
+        self.report.rig = Some(self.add(name, FileKind::Rig.extension(), rig));
+        self.warnings.extend(layout.losses(&marked));
+        Ok(())
+    }
+
+    pub(super) fn add_all_skins(&mut self, layout: &Layout) -> Result<()> {
+        self.add_skins(layout, &layout.meshes.iter().map(|placed| (placed, &*placed.name)).collect::<Vec<_>>())
     }
 
     /// Each mesh comes with the name of its file.
@@ -50,11 +61,8 @@ impl<'a> Output<'a> {
         Ok(())
     }
 
-    fn add_clips(&mut self, layout: &Layout) -> Result<()> {
-        let (all, options) = (layout.scene.clips.iter().enumerate(), self.options);
-        let mut clips: Vec<_> = all.map(|(index, clip)| (name_or_number(&clip.name, "clip", index), clip)).collect();
-        options.check_clip_names(&clips.iter().map(|(name, _)| &**name).collect::<Vec<_>>())?;
-        clips.retain(|(name, _)| options.clips.is_empty() || any_matches(&options.clips, name));
+    pub(super) fn add_clips(&mut self, layout: &Layout) -> Result<()> {
+        let (clips, options) = (chosen_clips(layout.scene, self.options), self.options);
         let packed: Vec<_> = clips.par_iter().map(|(name, clip)| clip::pack(layout, name, clip, options)).collect();
         for (packed, (name, _)) in packed.into_iter().zip(&clips) {
             let packed = packed.map_err(|error| error.at(format!("clip `{name}`")))?.drain_into(&mut self.warnings);
@@ -66,10 +74,14 @@ impl<'a> Output<'a> {
                 total.within_bound &= earlier.within_bound;
             }
         }
+        if !self.report.plot.is_empty() {
+            let picture = plot::svg(&self.report.plot, self.report.error_bound);
+            self.add(plot::FILE_STEM, "svg", picture.into_bytes());
+        }
         Ok(())
     }
 
-    pub(super) fn add(&mut self, name: &str, extension: &str, bytes: Vec<u8>) -> FileReport {
+    fn add(&mut self, name: &str, extension: &str, bytes: Vec<u8>) -> FileReport {
         let name = self.names.claim(name, extension);
         self.push(PackedFile { name, bytes })
     }
@@ -84,4 +96,12 @@ impl<'a> Output<'a> {
         let report = PackReport { joints: layout.nodes.len(), ..self.report };
         Warned { value: Packed { files: self.files, report }, warnings: self.warnings }
     }
+}
+
+fn named_clips(scene: &Scene) -> impl Iterator<Item = (String, &Clip)> {
+    scene.clips.iter().enumerate().map(|(index, clip)| (name_or_number(&clip.name, "clip", index), clip))
+}
+
+pub(super) fn chosen_clips<'a>(scene: &'a Scene, options: &PackOptions) -> Vec<(String, &'a Clip)> {
+    named_clips(scene).filter(|(name, _)| options.clips.is_empty() || any_matches(&options.clips, name)).collect()
 }

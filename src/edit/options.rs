@@ -1,12 +1,13 @@
 use std::num::NonZeroUsize;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Length;
 
 /// Which edits to make. By default there are none.
-#[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct EditOptions {
@@ -42,9 +43,28 @@ pub struct EditOptions {
     pub strip_namespaces: bool,
 }
 
+impl EditOptions {
+    /// Only the edits that pick and rename clips.
+    pub(crate) fn naming(&self) -> Self {
+        Self { drop_clips: self.drop_clips, clips: self.clips.clone(), rename: self.rename.clone(), ..Self::default() }
+    }
+
+    /// The same edits for some of the clips that they were written for, passing over the names of the others.
+    pub(crate) fn among(&self, names: &[String]) -> Self {
+        let mut own = self.clone();
+        own.clips.retain(|name| names.contains(name));
+        own.drop_clips |= own.clips.is_empty() && !self.clips.is_empty();
+        let is_kept = |name: &&String| !own.drop_clips && (own.clips.is_empty() || own.clips.contains(name));
+        let kept: Vec<_> = names.iter().filter(is_kept).collect();
+        own.rename.retain(|rename| rename.old.as_ref().map_or(kept.len() == 1, |old| kept.contains(&old)));
+        own
+    }
+}
+
 /// A clip's new name, written `OLD=NEW`, or `NEW` for the only clip.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(into = "String")]
 pub struct Rename {
     pub(super) old: Option<String>,
     pub(super) new: String,
@@ -70,8 +90,9 @@ impl TryFrom<String> for Rename {
 }
 
 /// Part of a clip, written `FROM..TO`. Each end is seconds, or frames with an `f`, from the clip's start, or is left out.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(into = "String")]
 pub struct TimeRange {
     from: Option<Moment>,
     to: Option<Moment>,

@@ -5,9 +5,11 @@ mod names;
 mod output;
 mod text;
 mod toml_text;
+mod trail;
 
 pub(crate) use input::{Contents, extension_of, read, stem_of};
 pub(crate) use names::FileNames;
-pub(crate) use output::{OutputFile, write_all};
+pub(crate) use output::{OutputFile, Spared, cannot_write, folder_of, write_all, write_staged};
 pub(crate) use text::as_utf8;
 pub(crate) use toml_text::TomlText;
+pub(crate) use trail::{Footprints, Stamp, Trail};

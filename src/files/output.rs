@@ -1,6 +1,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use tempfile::TempPath;
 
 use crate::diagnostic::{Error, Result};
@@ -15,30 +16,49 @@ pub(crate) struct OutputFile {
 ///
 /// Refuses to replace any of `inputs`.
 pub(crate) fn write_all(files: &[OutputFile], inputs: &[PathBuf]) -> Result<()> {
-    refuse_to_replace(files, inputs)?;
+    Spared::new(inputs).refuse_to_replace(files)?;
+    write_staged(files, None)
+}
+
+/// [`write_all`] with no inputs to spare. If the process is killed, its temporary files are left in `staging` and
+/// not among the outputs.
+pub(crate) fn write_staged(files: &[OutputFile], staging: Option<&Path>) -> Result<()> {
     refuse_clashes(files)?;
     let mut new_folders = Vec::new();
-    let written = stage_and_rename(files, &mut new_folders);
-    if written.is_err() {
+    let written = stage_and_rename(files, staging, &mut new_folders);
+    // In a build, another job may be about to write into a new folder.
+    if written.is_err() && staging.is_none() {
         // Only empty folders go, so a failure here loses nothing.
         new_folders.iter().rev().for_each(|folder| drop(std::fs::remove_dir(folder)));
     }
     written
 }
 
-fn refuse_to_replace(files: &[OutputFile], inputs: &[PathBuf]) -> Result<()> {
-    let inputs: Vec<_> = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
-    match files.iter().find(|file| file.path.canonicalize().is_ok_and(|path| inputs.contains(&path))) {
-        Some(file) => Err(Error::new("output-is-input", "the output would replace one of the inputs")
-            .help("give the output another name or folder")
-            .in_file(&file.path)),
-        None => Ok(()),
+/// Files that must stay as they are, by whatever path they are reached.
+#[derive(Default)]
+pub(crate) struct Spared(FxHashSet<PathBuf>);
+
+impl Spared {
+    pub(crate) fn new(files: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        Self(files.into_iter().filter_map(|file| file.as_ref().canonicalize().ok()).collect())
+    }
+
+    pub(crate) fn has(&self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|path| self.0.contains(&path))
+    }
+
+    pub(crate) fn refuse_to_replace(&self, files: &[OutputFile]) -> Result<()> {
+        files.iter().find(|file| self.has(&file.path)).map_or(Ok(()), |file| {
+            Err(Error::new("output-is-input", "the output would replace one of the inputs")
+                .help("give the output another name or folder")
+                .in_file(&file.path))
+        })
     }
 }
 
 /// Letter case does not tell files apart on Windows or macOS.
 fn refuse_clashes(files: &[OutputFile]) -> Result<()> {
-    let mut contents = rustc_hash::FxHashMap::default();
+    let mut contents = FxHashMap::default();
     let clash = files.iter().find(|&file| {
         *contents.entry(file.path.to_string_lossy().to_lowercase()).or_insert(&file.bytes) != &file.bytes
     });
@@ -49,22 +69,39 @@ fn refuse_clashes(files: &[OutputFile]) -> Result<()> {
     })
 }
 
-fn stage_and_rename(files: &[OutputFile], new_folders: &mut Vec<PathBuf>) -> Result<()> {
-    let staged = files.iter().map(|file| stage(file, new_folders).map_err(|cause| failure(&file.path, &cause)));
+fn stage_and_rename(files: &[OutputFile], staging: Option<&Path>, new_folders: &mut Vec<PathBuf>) -> Result<()> {
+    let staged = files.iter().map(|file| {
+        make_room(&file.path, new_folders)
+            .and_then(|()| stage(file, staging.unwrap_or(folder_of(&file.path))))
+            .map_err(|cause| cannot_write(&file.path, &cause))
+    });
     let staged: Vec<_> = staged.collect::<Result<_>>()?;
     staged.into_iter().zip(files).try_for_each(|(temporary, file)| {
-        temporary.persist(&file.path).map_err(|cause| failure(&file.path, &cause.error))
+        let rename = |temporary: TempPath| temporary.persist(&file.path).map_err(|cause| cause.error);
+        let renamed = rename(temporary).or_else(|cause| match cause.kind() {
+            io::ErrorKind::CrossesDevices => stage(file, folder_of(&file.path)).and_then(rename),
+            _ => Err(cause),
+        });
+        renamed.map_err(|cause| cannot_write(&file.path, &cause))
     })
 }
 
-fn stage(file: &OutputFile, new_folders: &mut Vec<PathBuf>) -> io::Result<TempPath> {
-    if file.path.is_dir() {
+/// The folder that a file is in, which is `.` for a bare name.
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn make_room(path: &Path, new_folders: &mut Vec<PathBuf>) -> io::Result<()> {
+    if path.is_dir() {
         return Err(io::Error::other("a folder has that name"));
     }
-    let folder = file.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = folder_of(path);
     let missing: Vec<_> = folder.ancestors().take_while(|up| !up.as_os_str().is_empty() && !up.exists()).collect();
     new_folders.extend(missing.into_iter().rev().map(Path::to_owned));
-    std::fs::create_dir_all(folder)?;
+    std::fs::create_dir_all(folder)
+}
+
+fn stage(file: &OutputFile, folder: &Path) -> io::Result<TempPath> {
     // Opened the ordinary way, so that the output gets ordinary permissions and not a temporary file's.
     let mut temporary =
         tempfile::Builder::new().prefix(".sinew-").make_in(folder, |path| std::fs::File::create_new(path))?;
@@ -72,7 +109,7 @@ fn stage(file: &OutputFile, new_folders: &mut Vec<PathBuf>) -> io::Result<TempPa
     Ok(temporary.into_temp_path())
 }
 
-fn failure(path: &Path, cause: &io::Error) -> Error {
+pub(crate) fn cannot_write(path: &Path, cause: &io::Error) -> Error {
     Error::new("cannot-write", format!("cannot write the file: {cause}"))
         .help("check that the folder can be written to and that the disk has room")
         .in_file(path)

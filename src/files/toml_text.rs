@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
-use crate::diagnostic::{Error, Result, did_you_mean};
+use crate::diagnostic::{Diagnostic, Error, Result, did_you_mean};
 
 /// The text of a TOML file, kept so that later errors can name a line too.
 pub(crate) struct TomlText {
@@ -32,6 +32,21 @@ impl TomlText {
             let span = cause.span().unwrap_or_default();
             let (message, help) = explain(cause.message(), self.line_at(span.start).1);
             self.point_at(span, Error::new("malformed-toml", message).help(help))
+        })
+    }
+
+    /// An error for a `Deserialize` to return, which [`parse`](Self::parse) gives back with its help and its line.
+    pub(crate) fn refusal<E: serde::de::Error>(error: Error) -> E {
+        let Diagnostic { message, help, .. } = error.diagnostic();
+        E::custom(format_args!("{message}{BEFORE_HELP}{}", help.as_deref().unwrap_or("correct this line")))
+    }
+
+    /// Each place, outside whole-line comments, where some text stands as a word of its own.
+    pub(crate) fn places_of<'a>(&'a self, word: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+        let joins = |letter: char| letter.is_alphanumeric() || "_-".contains(letter);
+        self.text.match_indices(word).map(|(start, _)| start..start + word.len()).filter(move |span| {
+            let is_part = self.text[..span.start].ends_with(joins) || self.text[span.end..].starts_with(joins);
+            !is_part && !self.line_at(span.start).1.trim_start().starts_with('#')
         })
     }
 
@@ -66,16 +81,21 @@ impl TomlText {
         Err(self.point_at(written.span(), missing))
     }
 
-    fn line_at(&self, offset: usize) -> (usize, &str) {
+    /// The number and the text of the line that a byte is on.
+    pub(crate) fn line_at(&self, offset: usize) -> (usize, &str) {
         let index = self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
         (index + 1, self.text.lines().nth(index).unwrap_or_default())
     }
 }
 
+const BEFORE_HELP: &str = "\nhelp: ";
 const BACKSLASH_HELP: &str = "between double quotes a backslash starts an escape: write `/`, or use single quotes";
 
 /// The parser's words in ours, with the way out.
 fn explain(message: &str, line: &str) -> (String, String) {
+    if let Some((message, help)) = message.split_once(BEFORE_HELP) {
+        return (message.to_owned(), help.to_owned());
+    }
     let mut quoted = message.split('`').skip(1).step_by(2);
     if let Some(kind) =
         [("unknown field", "key"), ("unknown variant", "value")].iter().find(|(start, _)| message.starts_with(start))

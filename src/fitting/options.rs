@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Length;
@@ -9,7 +10,7 @@ use crate::model::Scene;
 use crate::rebind::Handling;
 
 /// What to do to an outfit once it is on the skeleton. By default, nothing.
-#[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct FitOptions {
@@ -47,7 +48,7 @@ pub struct FitOptions {
 }
 
 impl FitOptions {
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         if self.push_out.is_some_and(|margin| margin.metres() < 0.0) {
             return Err(Error::new("invalid-option", "`push-out` is negative").help("give a margin such as `4mm`"));
         }
@@ -77,7 +78,7 @@ impl FitOptions {
 }
 
 /// What to measure a finished look on, and what it has to meet.
-#[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct FitCheckOptions {
@@ -107,7 +108,7 @@ impl FitCheckOptions {
         *self != Self::default()
     }
 
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         let limits = [self.max_poke_through, self.max_holes, self.max_unmatched_weight];
         match limits.into_iter().flatten().find(|limit| !(0.0..=100.0).contains(limit)) {
             Some(limit) => Err(Error::new("invalid-option", format!("the limit {limit} is not a percentage"))

@@ -5,53 +5,18 @@ mod fbx;
 mod foreign;
 mod gltf;
 mod native;
+mod options;
 mod pictures;
 
 use std::path::{Path, PathBuf};
 
 pub use native::unpack;
+pub use options::{ImportOptions, Parts};
 use rayon::prelude::*;
-use serde::Deserialize;
 
 use crate::diagnostic::{Diagnostic, Error, Result, Warned};
 use crate::files;
 use crate::model::{Image, Scene};
-
-/// How to read a file.
-#[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-#[non_exhaustive]
-pub struct ImportOptions {
-    /// Multiply every length by N, for a file whose unit is wrong or unstated
-    #[arg(long, value_name = "N", allow_negative_numbers = true)]
-    pub scale: Option<f64>,
-    /// Keep a uniform scale above an FBX skeleton (Blender writes 100) instead of folding it into the bones
-    #[arg(long)]
-    pub keep_root_scale: bool,
-    /// Also look for textures in this folder (may be repeated)
-    #[arg(long = "texture-dir", value_name = "DIR")]
-    pub texture_dirs: Vec<PathBuf>,
-    /// The parts of the file that the caller will use.
-    #[arg(skip)]
-    #[serde(skip)]
-    pub parts: Parts,
-}
-
-/// The parts of a file that a caller needs. An importer may leave out the others, to save time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Parts {
-    /// The pictures that materials use.
-    pub textures: bool,
-    /// The animations.
-    pub clips: bool,
-}
-
-impl Default for Parts {
-    fn default() -> Self {
-        Self { textures: true, clips: true }
-    }
-}
 
 /// What an importer works with besides the file's bytes.
 struct Context<'a> {
@@ -76,6 +41,7 @@ impl<'a> Context<'a> {
 /// Reads a model or animation file. Its contents decide between FBX, glTF and BVH, whatever its name.
 pub fn read(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Warned<Scene>> {
     let path = path.as_ref();
+    options.trail.opens(path);
     if is_native(path) {
         return read_packed(&[path.to_owned()], options);
     }

@@ -7,7 +7,7 @@ use image::{DynamicImage, ImageReader};
 
 use super::Context;
 use crate::diagnostic::Diagnostic;
-use crate::files;
+use crate::files::{self, Trail};
 use crate::model::Image;
 
 /// Tried when the named file is absent: artists often ship a PNG in place of the PSD or TGA that they worked on.
@@ -23,6 +23,7 @@ pub(super) fn load(written_paths: &[&str], context: &mut Context) -> Option<Imag
         );
         return None;
     };
+    context.options.trail.opens(&path);
     context.sources.push(path.clone());
     match files::read(&path) {
         Ok(contents) => from_bytes(&files::stem_of(&path), &contents, context),
@@ -63,20 +64,22 @@ pub(super) fn decode(bytes: &[u8]) -> Option<DynamicImage> {
 
 /// Absolute paths are never opened: they name the artist's machine, so only their file name is used.
 fn find(written_paths: &[&str], context: &Context) -> Option<PathBuf> {
-    let beside = context.folder();
+    let (beside, trail) = (context.folder(), &context.options.trail);
     let media_folder = format!("{}.fbm", files::stem_of(context.path));
-    let subfolders = [&*media_folder, "textures", "../textures"].into_iter().filter_map(|name| descend(beside, name));
-    let folders: Vec<_> =
-        context.options.texture_dirs.iter().cloned().chain([beside.to_owned()]).chain(subfolders).collect();
+    // Each folder is sought only when its turn comes, so that a build depends on no more than it has to.
+    let subfolders =
+        [&*media_folder, "textures", "../textures"].into_iter().filter_map(|it| descend(beside, it, trail));
+    let folders = context.options.texture_dirs.iter().cloned().chain([beside.to_owned()]).chain(subfolders);
 
     let file_names = written_paths.iter().filter_map(|path| path.rsplit(['/', '\\']).next()).filter(|n| !n.is_empty());
     let substitutes = file_names.clone().flat_map(|name| {
         let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
         SUBSTITUTE_EXTENSIONS.map(|extension| format!("{stem}.{extension}"))
     });
-    let as_written = written_paths.iter().filter(|path| is_relative(path)).filter_map(|path| descend(beside, path));
+    let as_written =
+        written_paths.iter().filter(|path| is_relative(path)).filter_map(|path| descend(beside, path, trail));
     let by_name = file_names.map(str::to_owned).chain(substitutes).filter(|name| is_relative(name));
-    let by_name = by_name.flat_map(|name| folders.iter().filter_map(move |folder| descend(folder, &name)));
+    let by_name = by_name.flat_map(|name| folders.clone().filter_map(move |folder| descend(&folder, &name, trail)));
     as_written.chain(by_name).find(|path| path.is_file())
 }
 
@@ -86,14 +89,7 @@ pub(super) fn is_relative(written: &str) -> bool {
 }
 
 /// Follows a relative path with either kind of slash, in any letter case.
-pub(super) fn descend(folder: &Path, relative: &str) -> Option<PathBuf> {
-    relative.split(['/', '\\']).filter(|part| !["", "."].contains(part)).try_fold(folder.to_owned(), |folder, part| {
-        let exact = folder.join(part);
-        if exact.exists() {
-            return Some(exact);
-        }
-        let part = part.to_lowercase();
-        let names = folder.join(".").read_dir().ok()?.flatten().map(|entry| entry.file_name());
-        names.filter(|name| name.to_string_lossy().to_lowercase() == part).min().map(|name| folder.join(name))
-    })
+pub(super) fn descend(folder: &Path, relative: &str, trail: &Trail) -> Option<PathBuf> {
+    let mut parts = relative.split(['/', '\\']).filter(|part| !["", "."].contains(part));
+    parts.try_fold(folder.to_owned(), |folder, part| trail.finds(folder.join(part)))
 }

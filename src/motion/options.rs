@@ -1,12 +1,13 @@
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use sinew_formats::retarget::TranslationMode;
 
 use crate::diagnostic::did_you_mean;
 
 /// What to do to clips besides retargeting them. By default, nothing.
-#[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct MotionOptions {
@@ -26,7 +27,7 @@ pub struct MotionOptions {
 }
 
 /// Where a clip's travel and turning go.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum RootMotion {
@@ -42,8 +43,9 @@ pub enum RootMotion {
 }
 
 /// A bone under one joint that follows another, written `NAME=PARENT,FOLLOWED`.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(into = "String")]
 pub struct VirtualBone {
     pub(super) name: String,
     pub(super) parent: String,
@@ -73,8 +75,9 @@ impl TryFrom<String> for VirtualBone {
 }
 
 /// The translation mode of some bones, written `auto`, `MODE`, `BONE=MODE` or `BONE..=MODE`. Later rules win.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(into = "String")]
 pub struct ModeRule(pub(super) Rule);
 
 #[derive(Clone, Debug, PartialEq)]

@@ -4,45 +4,93 @@ use std::path::{Path, PathBuf};
 
 use super::Written;
 use crate::diagnostic::{Result, Warned};
-use crate::fitting::{self, DressReport, FitCheckOptions, FitOptions, WornLook};
+use crate::fitting::{self, DressReport, DressedOutfit, FitCheckOptions, FitOptions, FitReport, WornLook};
 use crate::import::{self, ImportOptions};
+use crate::model::{NodeId, Scene};
 use crate::wardrobe::{self, MergeOptions};
+
+/// How [`rebind`] reads, fits, merges and checks.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+#[non_exhaustive]
+pub struct RebindOptions {
+    /// For the body and every outfit.
+    #[command(flatten)]
+    pub import: ImportOptions,
+    /// For every outfit.
+    #[command(flatten, next_help_heading = "Fitting")]
+    pub fit: FitOptions,
+    /// For the result.
+    #[command(flatten, next_help_heading = "Merging")]
+    pub merge: MergeOptions,
+    /// What the result has to meet.
+    #[command(flatten, next_help_heading = "Fit report")]
+    pub check: FitCheckOptions,
+}
 
 /// Dresses the body in the outfits, all worn together, and writes the result.
 ///
-/// A look that misses a limit of `check` is still written, so that it can be looked at.
+/// A look that misses a limit is still written, so that it can be looked at.
 pub fn rebind(
     body: &Path,
     outfits: &[PathBuf],
     output: &Path,
-    import: &ImportOptions,
-    fit: &FitOptions,
-    merge: &MergeOptions,
-    check: &FitCheckOptions,
+    options: &RebindOptions,
 ) -> Result<Warned<Written<DressReport>>> {
-    let mut warnings = Vec::new();
+    let (RebindOptions { import, fit, merge, check }, mut warnings) = (options, Vec::new());
     let paths = [&[body.to_owned()], outfits].concat();
     let mut outfits = import::read_all(&paths, import)?.drain_into(&mut warnings);
     let mut scene = outfits.remove(0);
     let mut each = FitOptions { set: Some(String::new()), hide_body: false, ..fit.clone() };
     read_made_for(&mut each, import)?.drain_into(&mut warnings);
     let mut report = fitting::dress(&mut scene, &outfits, &vec![each; outfits.len()])?.drain_into(&mut warnings);
+    scene.sources.extend(fit.map.clone());
 
     let parts: Vec<_> = report.outfits.iter().flat_map(|outfit| &outfit.rebound.nodes).copied().collect();
-    if fit.hide_body {
-        let covered = fitting::cover_together(&mut scene, &report.body, &parts)?;
-        report.removed_triangles = Some(covered.drain_into(&mut warnings));
-    }
-    let dressed = check.is_wanted().then(|| scene.clone());
-    if fit.hide_body {
-        wardrobe::remove_covered(&mut scene);
-    }
-    warnings.extend(wardrobe::merge(&mut scene, merge)?);
-    if let Some(dressed) = &dressed {
-        let look = WornLook { dressed, body: &report.body, parts: &parts, outfits: &report.outfits, finished: &scene };
-        report.fit = Some(fitting::check_fit(look, check)?);
-    }
+    let worn =
+        Worn { body: &report.body, parts: &parts, hiding: if fit.hide_body { &parts } else { &[] }, later_clips: &[] };
+    let check = check.is_wanted().then_some((check, &report.outfits[..]));
+    let (removed, measured) = worn.finish(&mut scene, merge, check)?.drain_into(&mut warnings);
+    (report.removed_triangles, report.fit) = (fit.hide_body.then_some(removed), measured);
     Written::export(&scene, output, report, warnings)
+}
+
+/// The mesh nodes of a dressed scene.
+pub(super) struct Worn<'a> {
+    pub(super) body: &'a [NodeId],
+    pub(super) parts: &'a [NodeId],
+    /// The parts whose covers are to be found again, as they are worn together.
+    pub(super) hiding: &'a [NodeId],
+    /// The clips that are not to decide what is hidden, because the packed skins are made without them.
+    pub(super) later_clips: &'a [String],
+}
+
+/// The limits, and what fitting said of the outfits that are worn.
+pub(super) type FitCheck<'a> = (&'a FitCheckOptions, &'a [DressedOutfit]);
+
+impl Worn<'_> {
+    /// Removes what is covered, merges, and measures. Also returns how many triangles went.
+    pub(super) fn finish(
+        &self,
+        scene: &mut Scene,
+        merge: &MergeOptions,
+        check: Option<FitCheck>,
+    ) -> Result<Warned<(usize, Option<FitReport>)>> {
+        let mut warnings = Vec::new();
+        if !self.hiding.is_empty() {
+            let tried = scene.clips.iter().filter(|clip| !self.later_clips.contains(&clip.name)).cloned().collect();
+            let all = std::mem::replace(&mut scene.clips, tried);
+            fitting::cover_together(scene, self.body, self.hiding)?.drain_into(&mut warnings);
+            scene.clips = all;
+        }
+        let dressed = check.map(|check| (scene.clone(), check));
+        let removed = wardrobe::remove_covered(scene);
+        warnings.extend(wardrobe::merge(scene, merge)?);
+        let fit = dressed.map(|(dressed, (limits, outfits))| {
+            let look = WornLook { dressed: &dressed, body: self.body, parts: self.parts, outfits, finished: scene };
+            fitting::check_fit(look, limits)
+        });
+        Ok(Warned { value: (removed, fit.transpose()?), warnings })
+    }
 }
 
 /// Reads the file that `refit_from` names, if any, into `made_for`.

@@ -39,6 +39,6 @@ impl<T: fmt::Display> fmt::Display for Written<T> {
     }
 }
 
-fn paths_as_text<S: Serializer>(paths: &[PathBuf], out: S) -> Result<S::Ok, S::Error> {
+pub(super) fn paths_as_text<S: Serializer>(paths: &[PathBuf], out: S) -> Result<S::Ok, S::Error> {
     out.collect_seq(paths.iter().map(|path| path.to_string_lossy()))
 }

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::diagnostic::{Error, Result};
 
 /// How to move clips to another rig.
-#[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct RetargetOptions {
@@ -59,7 +60,7 @@ pub struct RetargetOptions {
 }
 
 impl RetargetOptions {
-    pub(super) fn validate(&self) -> Result<()> {
+    pub(crate) fn validate(&self) -> Result<()> {
         let factors = [("stride", self.stride), ("stance", self.stance)].map(|(key, value)| (key, value, 0.1, 10.0));
         let limits = [
             ("max-arm-error", self.max_arm_error),

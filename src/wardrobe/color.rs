@@ -3,13 +3,15 @@
 use std::str::FromStr;
 
 use glam::Vec3;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::model::from_srgb;
 
 /// A colour, written in sRGB as `#rrggbb` or `#rgb`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(into = "String")]
 pub(crate) struct Color([u8; 3]);
 
 impl Color {

@@ -116,8 +116,8 @@ fn mistakes_show_their_line_and_a_way_out() {
 }
 
 #[test]
-fn a_bad_input_stops_the_build_and_is_named() {
+fn a_bad_input_fails_the_build_and_is_named() {
     let scratch = Scratch::with_samples();
     scratch.write("walk.fbx", "");
-    assert_mentions(&scratch.fails(&["build"]), &["walk.fbx", "empty"]);
+    assert_mentions(&scratch.build_fails(), &["walk.fbx", "empty"]);
 }

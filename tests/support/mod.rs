@@ -65,8 +65,14 @@ impl Scratch {
         names
     }
 
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_sinew"));
+        command.args(args).current_dir(self.0.path());
+        command
+    }
+
     pub fn run(&self, args: &[&str]) -> Output {
-        Command::new(env!("CARGO_BIN_EXE_sinew")).args(args).current_dir(self.0.path()).output().unwrap()
+        self.command(args).output().unwrap()
     }
 
     /// Runs a command that must succeed, and returns its standard output.
@@ -88,6 +94,14 @@ impl Scratch {
         let message = String::from_utf8(output.stderr).unwrap();
         assert_eq!(output.status.code(), Some(1), "{args:?}: {message}");
         assert_eq!(self.list(""), before, "{args:?} left files behind");
+        message
+    }
+
+    /// Runs a build that must exit with 1, though some of its jobs may succeed, and returns its standard error.
+    pub fn build_fails(&self) -> String {
+        let output = self.run(&["build"]);
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(1), "{message}");
         message
     }
 }

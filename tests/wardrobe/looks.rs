@@ -180,7 +180,7 @@ fn unknown_names_get_the_valid_choices() {
         ("colors = { 0 = \"red\" }", "not a colour"),
     ] {
         assert_mentions(
-            &manifest(&format!("outfits = [{{ file = \"jacket.glb\", {outfit} }}]")).fails(&["build"]),
+            &manifest(&format!("outfits = [{{ file = \"jacket.glb\", {outfit} }}]")).build_fails(),
             &[expected],
         );
     }

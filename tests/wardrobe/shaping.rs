@@ -146,7 +146,7 @@ fn wrong_sliders_are_refused_with_the_choices() {
         ("sliders.big.bones.haed.scale = [2, 2, 2]", ["no bone `haed`", "`head`"]),
         ("sliders.big.bones.head.scale = [0, 2, 2]", ["not positive", "slider `big`"]),
     ] {
-        assert_mentions(&blinking(&format!("shape.{shape}")).fails(&["build"]), &expected);
+        assert_mentions(&blinking(&format!("shape.{shape}")).build_fails(), &expected);
     }
 }
 

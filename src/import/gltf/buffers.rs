@@ -115,12 +115,13 @@ fn load_buffer<'a>(buffer: &schema::Buffer, chunk: Option<&'a [u8]>, context: &m
         return Err(Error::new("foreign-buffer", format!("the buffer `{written}` is not named by a relative path"))
             .help("put the buffer beside the model and correct its `uri`, or export a GLB"));
     }
-    let folder = context.folder();
+    let find = |name| pictures::descend(context.folder(), name, &context.options.trail);
     // Some exporters do not escape a `%` in a file name.
-    let path = pictures::descend(folder, &written).or_else(|| pictures::descend(folder, uri)).ok_or_else(|| {
+    let path = find(&written).or_else(|| find(uri)).ok_or_else(|| {
         Error::new("missing-buffer", format!("the buffer `{written}` is missing"))
             .help("copy it along with the `.gltf` file, or export a GLB, which holds its own buffers")
     })?;
+    context.options.trail.opens(&path);
     let contents = files::read(&path)?;
     context.sources.push(path);
     Ok(Buffer::Beside(contents))

@@ -1,38 +1,104 @@
-//! Runs a manifest: import, rebind, retarget, export and pack, for each character in it.
+//! Runs a manifest as jobs: those that the cache does not cover, or one alone for another build system.
 
-mod character;
-mod clips;
-mod dress;
-mod look;
-mod packed;
+mod cache;
+mod conflicts;
+mod external;
+mod options;
+mod paths;
+mod prune;
 mod report;
+mod run;
+mod schedule;
+mod watch;
+mod work;
 
 use std::path::Path;
 
-use rayon::prelude::*;
-pub use report::{BuildReport, CharacterReport, ClipSourceReport, LookReport};
+use cache::Cache;
+use conflicts::Conflict;
+pub use external::{BuildSystem, JobList, ListedJob, build_job, list_jobs, write_build_file};
+pub use options::BuildOptions;
+pub use report::{BuildReport, JobReport, JobStatus};
+use run::Run;
+pub use watch::watch;
+#[allow(unused_imports)]
+pub(super) use work::assemble;
 
-use super::{Written, manifest};
+pub use super::manifest::manifest_schema;
+use super::manifest::{self, Plan};
+pub use super::rebind::RebindOptions;
 use crate::diagnostic::{Result, Warned};
-use crate::files;
+use crate::files::Trail;
 
-/// Builds every character of a `sinew.toml`, into its output folder or into `output`.
+/// What a build is doing. Jobs that are up to date are not counted.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum BuildProgress<'a> {
+    /// Another build is writing into the same folder, and this one waits for it.
+    Waiting,
+    /// A job has started.
+    #[non_exhaustive]
+    Started {
+        /// Its name.
+        job: &'a str,
+        /// How many have to run.
+        total: usize,
+    },
+    /// A job has ended, well or badly.
+    #[non_exhaustive]
+    Finished {
+        /// Its name.
+        job: &'a str,
+        /// How many have ended.
+        done: usize,
+        /// How many have to run.
+        total: usize,
+    },
+}
+
+/// Brings the outputs of a `sinew.toml` up to date. `manifest` is that file, or its folder.
 ///
-/// Nothing is written unless all of them can be built.
-pub fn build(manifest: &Path, output: Option<&Path>) -> Result<Warned<Written<BuildReport>>> {
-    let jobs = manifest::read(manifest, output)?;
-    let built: Vec<_> = jobs.par_iter().map(character::build).collect();
+/// A job that fails does not stop the others, and is no error here: ask [`BuildReport::passed`].
+///
+/// ```
+/// use sinew::pipeline::{self, BuildOptions, JobStatus};
+///
+/// # fn main() -> sinew::Result<()> {
+/// # let folder = tempfile::tempdir().unwrap();
+/// let mut options = BuildOptions::default();
+/// options.output = Some(folder.path().to_owned());
+/// assert!(pipeline::build("samples".as_ref(), &options, |_| {})?.value.passed());
+///
+/// let again = pipeline::build("samples".as_ref(), &options, |_| {})?.value;
+/// assert!(again.jobs.iter().all(|job| job.status == JobStatus::UpToDate));
+/// # Ok(()) }
+/// ```
+pub fn build(
+    manifest: &Path,
+    options: &BuildOptions,
+    progress: impl Fn(BuildProgress) + Sync,
+) -> Result<Warned<BuildReport>> {
+    build_plan(&manifest::read(manifest, options.output.as_deref())?, options, &progress, &Trail::default())
+}
 
-    let (mut report, mut warnings) = (BuildReport::default(), Vec::new());
-    let (mut outputs, mut sources) = (Vec::new(), vec![manifest.to_owned()]);
-    for (character, job) in built.into_iter().zip(&jobs) {
-        let character = character.map_err(|error| error.at(format!("character `{}`", job.name)).in_file(manifest))?;
-        let character = character.in_file(manifest).drain_into(&mut warnings);
-        report.characters.push(character.report);
-        outputs.extend(character.outputs);
-        sources.extend(character.sources);
+/// `trail` is told what every job read, or would have read.
+fn build_plan(
+    plan: &Plan,
+    options: &BuildOptions,
+    progress: &(dyn Fn(BuildProgress) + Sync),
+    trail: &Trail,
+) -> Result<Warned<BuildReport>> {
+    let cache = Cache::lock(plan, || progress(BuildProgress::Waiting))?;
+    let mut outcomes =
+        Run { plan, options, cache: Some(&cache), is_survey: false, progress }.all(work::jobs_of(plan))?;
+    for Conflict { jobs, error, contested } in conflicts::find(plan, &outcomes) {
+        jobs.into_iter().for_each(|job| outcomes[job].result = Err(error.clone()));
+        // Which of the jobs wrote it last is a matter of chance.
+        let ours = contested.iter().filter(|(path, hash)| cache.hashes.is(path, hash));
+        ours.for_each(|(path, _)| drop(std::fs::remove_file(path)));
     }
-    files::write_all(&outputs, &sources)?;
-    let files = outputs.into_iter().map(|file| file.path).collect();
-    Ok(Warned { value: Written { report, files }, warnings })
+    let removed = prune::prune(plan, &cache, &mut outcomes);
+    cache.close();
+    outcomes.iter().for_each(|outcome| trail.follows(&outcome.read));
+    Ok(BuildReport::new(plan, outcomes, removed))
 }

@@ -1,95 +1,131 @@
 use std::fmt;
+use std::path::PathBuf;
 
-use serde::Serialize;
+use rustc_hash::FxHashSet;
+use serde::{Serialize, Serializer};
 
-use crate::compress::PackReport;
-use crate::diagnostic::{listed, printable};
-use crate::edit::EditReport;
-use crate::fitting::{DressedOutfit, FitReport};
-use crate::pipeline::MotionReport;
+use super::run::Outcome;
+use crate::diagnostic::{Diagnostic, Warned, printable};
+use crate::model::Json;
+use crate::pipeline::manifest::Plan;
+use crate::pipeline::written::paths_as_text;
 
-/// What [`build`](super::build) made. As text it is a summary; every bone's match is in the data.
+/// If more jobs than this ran, the text only counts them.
+const JOBS_DESCRIBED: usize = 16;
+
+/// What [`build`](super::build) did. As text it is a summary; every bone's match is in the data.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct BuildReport {
-    /// In the order of their names.
-    pub characters: Vec<CharacterReport>,
+    /// Character by character, in the order of their names.
+    pub jobs: Vec<JobReport>,
+    /// The outputs of earlier builds that no job makes any more, which were deleted.
+    #[serde(serialize_with = "paths_as_text")]
+    pub removed: Vec<PathBuf>,
 }
 
-/// How one character was built.
+/// What became of one job. One that was up to date says what it did when it ran.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct CharacterReport {
-    /// Its name in the manifest.
+pub struct JobReport {
+    /// Such as `clip:hero:moves/walk.fbx`.
     pub name: String,
-    /// How each outfit and part was rebound and fitted.
-    pub outfits: Vec<DressedOutfit>,
-    /// How each file of clips was retargeted.
-    pub clips: Vec<ClipSourceReport>,
-    /// What its `edit` options cost.
-    pub edits: EditReport,
-    /// The body in its outfits, and then each named look.
-    pub looks: Vec<LookReport>,
-    /// The sizes and errors of its native files, if it has any.
-    pub packed: Option<PackReport>,
+    /// Whether it ran, and to the end.
+    pub status: JobStatus,
+    /// False if it failed, or missed a limit that the manifest sets.
+    pub passed: bool,
+    /// Its files, whether they were written now or before.
+    #[serde(serialize_with = "paths_as_text")]
+    pub outputs: Vec<PathBuf>,
+    /// Why it failed.
+    pub error: Option<Diagnostic>,
+    #[serde(serialize_with = "parsed")]
+    details: String,
+    #[serde(skip)]
+    summary: Vec<String>,
+    #[serde(skip)]
+    remarks: Vec<String>,
 }
 
-/// One look of a character.
-#[derive(Clone, Debug, Serialize)]
+/// Whether a job ran.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
-pub struct LookReport {
-    /// `None` for the body in its outfits alone.
-    pub name: Option<String>,
-    /// Its measures, if `fit-check` asks for them.
-    pub fit: Option<FitReport>,
+pub enum JobStatus {
+    /// It ran and wrote its outputs, even if they miss a limit.
+    Built,
+    /// Its inputs, options and outputs are as they were when it last ran.
+    UpToDate,
+    /// It met an error.
+    Failed,
 }
 
-/// How the clips of one file were retargeted.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct ClipSourceReport {
-    /// The file.
-    pub file: String,
-    /// What its clips are called on the character.
-    pub names: Vec<String>,
-    /// Its bones, and how its clips came out.
-    #[serde(flatten)]
-    pub motion: MotionReport,
+impl JobReport {
+    /// The reports of its steps, under `outfits`, `clips`, `edits`, `fit`, `packed` and `interaction`.
+    pub fn details(&self) -> Json {
+        serde_json::from_str(&self.details).unwrap_or_default()
+    }
+}
+
+fn parsed<S: Serializer>(json: &str, out: S) -> Result<S::Ok, S::Error> {
+    serde_json::from_str::<Json>(json).unwrap_or_default().serialize(out)
 }
 
 impl BuildReport {
-    /// Whether every limit that the manifest sets was met.
+    pub(super) fn new(plan: &Plan, outcomes: Vec<Outcome>, removed: Warned<Vec<PathBuf>>) -> Warned<Self> {
+        let records = outcomes.iter().flat_map(|outcome| &outcome.result);
+        let mut warnings: Vec<_> = records.flat_map(|record| record.warnings(plan)).collect();
+        // Jobs share most of their inputs, and so most of their warnings.
+        let mut seen = FxHashSet::default();
+        warnings.retain(|warning| seen.insert(warning.to_string()));
+        let jobs = outcomes.into_iter().map(|Outcome { name, result, has_run, .. }| {
+            let error = result.as_ref().err().map(|error| error.diagnostic().clone());
+            let record = result.unwrap_or_default();
+            let status = match (&error, has_run) {
+                (Some(_), _) => JobStatus::Failed,
+                (None, true) => JobStatus::Built,
+                (None, false) => JobStatus::UpToDate,
+            };
+            let (passed, outputs) = (error.is_none() && !record.misses_a_limit, record.output_paths(plan));
+            let (details, summary, remarks) = (record.details, record.summary, record.remarks);
+            JobReport { name, status, passed, outputs, error, details, summary, remarks }
+        });
+        Warned { value: Self { jobs: jobs.collect(), removed: removed.drain_into(&mut warnings) }, warnings }
+    }
+
+    /// Whether every job succeeded, and met every limit that the manifest sets.
     pub fn passed(&self) -> bool {
-        let looks = self.characters.iter().flat_map(|character| &character.looks);
-        let clips = self.characters.iter().flat_map(|character| &character.clips);
-        looks.filter_map(|look| look.fit.as_ref()).all(|fit| fit.missed.is_empty())
-            && clips.filter_map(|source| source.motion.retargeted.as_ref()).all(|report| report.passed())
+        self.jobs.iter().all(|job| job.passed)
+    }
+
+    fn count(&self, status: JobStatus) -> usize {
+        self.jobs.iter().filter(|job| job.status == status).count()
     }
 }
 
 impl fmt::Display for BuildReport {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for character in &self.characters {
-            writeln!(out, "{}", printable(&character.name))?;
-            for outfit in &character.outfits {
-                writeln!(out, "  {}", outfit.rebound.summary())?;
-                outfit.steps().try_for_each(|step| writeln!(out, "    {}", printable(&step)))?;
-            }
-            for ClipSourceReport { file, names, motion } in &character.clips {
-                let bones =
-                    motion.retargeted.as_ref().map_or(motion.translation_modes.len(), |report| report.bones.len());
-                writeln!(out, "  {}", printable(&format!("{file}: {bones} bones matched, for {}", listed(names))))?;
-                for failed in motion.retargeted.iter().filter(|report| !report.passed()) {
-                    failed.to_string().lines().try_for_each(|line| writeln!(out, "    {line}"))?;
-                }
-            }
-            character.edits.to_string().lines().try_for_each(|line| writeln!(out, "  {line}"))?;
-            for LookReport { name, fit } in &character.looks {
-                name.iter().try_for_each(|name| writeln!(out, "  look `{}`", printable(name)))?;
-                fit.iter()
-                    .try_for_each(|fit| fit.to_string().lines().try_for_each(|line| writeln!(out, "    {line}")))?;
+        let [built, fresh, failed] =
+            [JobStatus::Built, JobStatus::UpToDate, JobStatus::Failed].map(|it| self.count(it));
+        let shown = |path: &PathBuf| printable(&path.to_string_lossy());
+        for job in &self.jobs {
+            let is_described = job.status == JobStatus::Built && built <= JOBS_DESCRIBED;
+            let mut lines = if is_described { job.summary.clone() } else { Vec::new() };
+            lines.extend_from_slice(&job.remarks);
+            lines.extend(job.outputs.iter().filter(|_| is_described).map(|path| format!("wrote {}", shown(path))));
+            if !lines.is_empty() {
+                writeln!(out, "{}\n  {}", job.name, lines.join("\n  "))?;
             }
         }
-        Ok(())
+        self.removed.iter().try_for_each(|path| writeln!(out, "removed {}", shown(path)))?;
+        for job in self.jobs.iter().filter(|job| !job.passed) {
+            let why = job.error.as_ref().map_or("it misses a limit", |error| &error.message);
+            writeln!(out, "FAILED {}: {}", job.name, printable(why))?;
+        }
+        write!(out, "{built} built, {fresh} up to date, {failed} failed")?;
+        match self.jobs.iter().filter(|job| !job.passed).count() - failed {
+            0 => writeln!(out),
+            missing => writeln!(out, "; {missing} over a limit"),
+        }
     }
 }

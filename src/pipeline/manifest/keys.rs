@@ -1,7 +1,8 @@
-//! The keys of `sinew.toml`, as users write them.
+//! The keys of `sinew.toml`, as users write them. Their comments are the descriptions in its JSON Schema.
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -16,9 +17,12 @@ use crate::retarget::RetargetOptions;
 use crate::shape::ShapeOptions;
 use crate::wardrobe::Color;
 
-#[derive(Default, Deserialize)]
+/// What `sinew build` makes. Paths start from the folder that the manifest is in.
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[schemars(title = "sinew.toml")]
 pub(super) struct Manifest {
+    /// The folder to write into; `out` by default.
     pub output: Option<String>,
     pub import: Layer<ImportOptions>,
     pub fit: Layer<FitOptions>,
@@ -26,97 +30,141 @@ pub(super) struct Manifest {
     pub retarget: Layer<RetargetOptions>,
     pub motion: Layer<MotionOptions>,
     pub pack: Layer<PackOptions>,
-    pub characters: BTreeMap<String, Character>,
+    /// The keys that every character has unless it sets them itself.
+    pub defaults: CharacterEntry,
+    /// By name. A name with a `*` makes a character of each file that its `body` matches.
+    #[schemars(with = "BTreeMap<String, CharacterEntry>")]
+    pub characters: BTreeMap<Spanned<String>, CharacterEntry>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(super) struct Character {
-    pub body: FileOrTable<BodyEntry>,
-    #[serde(default)]
-    pub outfits: Vec<FileOrTable<PartEntry>>,
-    #[serde(default)]
-    pub clips: Vec<FileOrTable<ClipEntry>>,
-    /// Parts by slot and name.
-    #[serde(default)]
-    pub slots: BTreeMap<String, BTreeMap<String, FileOrTable<PartEntry>>>,
-    #[serde(default)]
-    pub looks: BTreeMap<String, Choices>,
+/// A body, what it wears and how it moves.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct CharacterEntry {
+    /// The rigged model whose skeleton everything else goes onto.
+    pub body: Option<FileOrTable<BodyEntry>>,
+    /// The parts that are always worn.
+    pub outfits: Option<Vec<FileOrTable<PartEntry>>>,
+    /// The files whose clips are retargeted onto it.
+    pub clips: Option<Vec<FileOrTable<ClipEntry>>>,
+    /// Parts by slot and name. A name with a `*` makes a part of each file that its pattern matches.
+    pub slots: Option<BTreeMap<String, Slot>>,
+    /// By name: for each slot, `part` or `part:variant`.
+    #[schemars(with = "Option<BTreeMap<String, BTreeMap<String, String>>>")]
+    pub looks: Option<BTreeMap<String, Choices>>,
+    /// The colour of every skin material.
     pub skin_tone: Option<Color>,
-    #[serde(default)]
-    pub skin_materials: Vec<String>,
-    #[serde(default)]
-    pub shape: ShapeOptions,
-    #[serde(default)]
-    pub merge: bool,
-    #[serde(default)]
-    pub atlas: bool,
+    /// The materials that are skin, besides those with the word in their names. `*` stands for any text.
+    pub skin_materials: Option<Vec<String>>,
+    pub shape: Option<ShapeOptions>,
+    /// Join each look's meshes into one.
+    pub merge: Option<bool>,
+    /// Merge, and paint the materials into one set of textures.
+    pub atlas: Option<bool>,
+    /// The most pixels along an atlas's side; 2048 by default.
+    #[schemars(range(min = 16, max = 16384))]
     pub atlas_size: Option<u32>,
+    /// What to write; `glb` and `packed` by default.
     pub formats: Option<Vec<Format>>,
-    #[serde(default)]
     pub import: Layer<ImportOptions>,
-    #[serde(default)]
     pub fit: Layer<FitOptions>,
-    #[serde(default)]
     pub fit_check: Layer<FitCheckOptions>,
-    #[serde(default)]
     pub retarget: Layer<RetargetOptions>,
-    #[serde(default)]
     pub motion: Layer<MotionOptions>,
-    #[serde(default)]
-    pub edit: EditOptions,
-    #[serde(default)]
+    /// Edits to the result.
+    pub edit: Option<EditOptions>,
     pub pack: Layer<PackOptions>,
 }
+
+/// Parts by name.
+pub(super) type Slot = BTreeMap<String, FileOrTable<PartEntry>>;
 
 /// For each slot, `part` or `part:variant`.
 pub(super) type Choices = BTreeMap<String, Spanned<String>>;
 
-#[derive(Default, Deserialize)]
+/// A body's file, and how to read it.
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct BodyEntry {
+    /// A path, or a pattern if the character's name has a `*`.
+    #[schemars(with = "Option<String>")]
     pub file: Option<Spanned<String>>,
+    /// Patterns for the files that `file` is not to match.
+    #[schemars(with = "Vec<String>")]
+    pub exclude: Vec<Spanned<String>>,
+    /// The mesh nodes to take; all by default.
     pub meshes: Vec<String>,
     pub import: Layer<ImportOptions>,
 }
 
 /// An outfit, a part or a part's variant.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct PartEntry {
+    /// A path, or a pattern such as `hats/*.glb`.
+    #[schemars(with = "Option<String>")]
     pub file: Option<Spanned<String>>,
+    /// Patterns for the files that `file` is not to match.
+    #[schemars(with = "Vec<String>")]
+    pub exclude: Vec<Spanned<String>>,
+    /// The mesh nodes to take; all by default.
     pub meshes: Vec<String>,
     pub import: Layer<ImportOptions>,
     pub fit: Layer<FitOptions>,
+    /// Makes it a rigid prop on this bone.
     pub bone: Option<String>,
+    /// Moves a prop or an unskinned garment before it goes on.
     pub offset: Option<[Length; 3]>,
+    /// Turns it first, by degrees about x, y and z.
     pub turn: Option<[f64; 3]>,
-    /// These three are by the name or number of a material.
+    /// Replaces materials, given by name or number, by those of other files.
     pub materials: BTreeMap<String, MaterialEntry>,
+    /// Replaces the base textures of materials, given by name or number.
+    #[schemars(with = "BTreeMap<String, String>")]
     pub textures: BTreeMap<String, Spanned<String>>,
+    /// Sets the base colours of materials, given by name or number.
     pub colors: BTreeMap<String, Color>,
+    /// The other slots that it takes up.
+    #[schemars(with = "Vec<String>")]
     pub also_fills: Vec<Spanned<String>>,
+    /// By name. Each starts as the part and overrides it.
+    #[schemars(with = "BTreeMap<String, PartEntry>")]
     pub variants: BTreeMap<Spanned<String>, PartEntry>,
 }
 
-#[derive(Deserialize)]
+/// A material of another file.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct MaterialEntry {
+    /// The model that has it.
+    #[schemars(with = "String")]
     pub file: Spanned<String>,
+    /// Its name there.
     pub name: String,
 }
 
-#[derive(Default, Deserialize)]
+/// Files of clips, and what to do to them.
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct ClipEntry {
+    /// A path, or a pattern such as `moves/**/*.fbx`.
+    #[schemars(with = "Option<String>")]
     pub file: Option<Spanned<String>>,
+    /// Patterns for the files that `file` is not to match.
+    #[schemars(with = "Vec<String>")]
+    pub exclude: Vec<Spanned<String>>,
+    /// What to call each clip, where `{clip}`, `{file}` and `{folder}` stand for its own name, its file's and that one's folder's.
+    #[schemars(with = "Option<String>")]
+    pub name: Option<Spanned<String>>,
     pub import: Layer<ImportOptions>,
+    /// Edits to the file, before it is retargeted.
     pub edit: EditOptions,
     pub retarget: Layer<RetargetOptions>,
     pub motion: Layer<MotionOptions>,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+/// A file's extension, or `packed` for a folder of the runtime's files.
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Format {
     Glb,

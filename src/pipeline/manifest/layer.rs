@@ -1,22 +1,65 @@
 //! The two conveniences of a manifest: options that inherit, and a bare file name in place of a table.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use toml::{Spanned, Table, Value};
 
+use crate::compress::PackOptions;
 use crate::diagnostic::{Error, Result};
 use crate::files::TomlText;
+use crate::fitting::{FitCheckOptions, FitOptions};
+use crate::import::ImportOptions;
+use crate::motion::MotionOptions;
+use crate::retarget::RetargetOptions;
+
+/// An options type that a manifest has layers of.
+pub(super) trait Options: DeserializeOwned + Default {
+    /// Refuses the values that are wrong whatever the files hold.
+    fn refuse_bad_values(self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Options for ImportOptions {}
+
+impl Options for MotionOptions {}
+
+impl Options for FitOptions {
+    fn refuse_bad_values(self) -> Result<()> {
+        Self { refit_from: None, ..self }.check()
+    }
+}
+
+impl Options for FitCheckOptions {
+    fn refuse_bad_values(self) -> Result<()> {
+        self.check()
+    }
+}
+
+impl Options for RetargetOptions {
+    fn refuse_bad_values(self) -> Result<()> {
+        self.validate()
+    }
+}
+
+impl Options for PackOptions {
+    fn refuse_bad_values(self) -> Result<()> {
+        self.check()
+    }
+}
 
 /// Some keys of the options type `T`, each checked on its own line. Inner layers override outer ones key by key.
 #[derive(Default)]
 pub(super) struct Layer<T>(Table, PhantomData<T>);
 
-impl<T: DeserializeOwned + Default> Layer<T> {
+impl<T: Options> Layer<T> {
     /// Outermost first.
     pub(super) fn merge<const N: usize>(layers: [&Self; N]) -> T {
         let keys: Table = layers.into_iter().flat_map(|layer| layer.0.clone()).collect();
@@ -33,13 +76,13 @@ impl<T: DeserializeOwned + Default> Layer<T> {
     }
 }
 
-impl<'de, T: DeserializeOwned + Default> Deserialize<'de> for Layer<T> {
+impl<'de, T: Options> Deserialize<'de> for Layer<T> {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         input.deserialize_map(Self::default())
     }
 }
 
-impl<'de, T: DeserializeOwned> Visitor<'de> for Layer<T> {
+impl<'de, T: Options> Visitor<'de> for Layer<T> {
     type Value = Self;
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -58,13 +101,28 @@ impl<'de, T: DeserializeOwned> Visitor<'de> for Layer<T> {
 /// Checks a value while the parser still knows where it is.
 struct OptionValue<'a, T>(&'a str, PhantomData<T>);
 
-impl<'de, T: DeserializeOwned> DeserializeSeed<'de> for OptionValue<'_, T> {
+impl<'de, T: Options> DeserializeSeed<'de> for OptionValue<'_, T> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Value, D::Error> {
         let value = Value::deserialize(input)?;
         let alone = Table::from_iter([(self.0.to_owned(), value.clone())]);
-        alone.try_into::<T>().map(|_| value).map_err(|cause| de::Error::custom(cause.message()))
+        let options: T = alone.try_into().map_err(|cause| de::Error::custom(cause.message()))?;
+        options.refuse_bad_values().map(|()| value).map_err(TomlText::refusal)
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for Layer<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        T::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        generator.subschema_for::<T>()
     }
 }
 
@@ -88,6 +146,21 @@ impl<T> FileOrTable<T> {
                 Error::new("malformed-toml", "missing key `file`").help("add it to this table"),
             )
         })
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for FileOrTable<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        T::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let table = json_schema!({"allOf": [generator.subschema_for::<T>()], "required": ["file"]});
+        json_schema!({"anyOf": [{"type": "string"}, table]})
     }
 }
 

@@ -1,0 +1,46 @@
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::files::Trail;
+
+/// How to read a file.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct ImportOptions {
+    /// Multiply every length by N, for a file whose unit is wrong or unstated
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pub scale: Option<f64>,
+    /// Keep a uniform scale above an FBX skeleton (Blender writes 100) instead of folding it into the bones
+    #[arg(long)]
+    pub keep_root_scale: bool,
+    /// Also look for textures in this folder (may be repeated)
+    #[arg(long = "texture-dir", value_name = "DIR")]
+    pub texture_dirs: Vec<PathBuf>,
+    /// The parts of the file that the caller will use.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub parts: Parts,
+    /// Told of every buffer and picture that is read or sought.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub(crate) trail: Trail,
+}
+
+/// The parts of a file that a caller needs. An importer may leave out the others, to save time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Parts {
+    /// The pictures that materials use.
+    pub textures: bool,
+    /// The animations.
+    pub clips: bool,
+}
+
+impl Default for Parts {
+    fn default() -> Self {
+        Self { textures: true, clips: true }
+    }
+}

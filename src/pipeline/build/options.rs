@@ -1,0 +1,48 @@
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+/// What is assumed where the system does not say how much memory there is.
+const USUAL_MEMORY: u64 = 16 << 30;
+
+/// Where a manifest's outputs go, and how much of the machine its jobs may use.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+#[non_exhaustive]
+pub struct BuildOptions {
+    /// The output folder, instead of the manifest's own `output`
+    #[arg(short, long, value_name = "DIR")]
+    pub output: Option<PathBuf>,
+    /// Use this many threads, and run at most as many jobs at once [default: one per core]
+    #[arg(short = 'j', long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    /// Run only so many jobs at once as are expected to fit in this, such as 4GB [default: half of the machine's]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    pub memory: Option<u64>,
+    /// Run every job, whatever the cache says
+    #[arg(long)]
+    pub force: bool,
+}
+
+impl BuildOptions {
+    pub(super) fn memory_budget(&self) -> u64 {
+        self.memory.unwrap_or_else(|| machine_memory().unwrap_or(USUAL_MEMORY) / 2)
+    }
+}
+
+fn parse_size(text: &str) -> Result<u64, String> {
+    let lower = text.trim().to_lowercase();
+    let bare = lower.strip_suffix("ib").or(lower.strip_suffix('b')).unwrap_or(&lower);
+    let bytes = [('k', 10), ('m', 20), ('g', 30), ('t', 40)]
+        .into_iter()
+        .find_map(|(unit, power)| Some(bare.strip_suffix(unit)?.trim().parse::<f64>().ok()? * 2_f64.powi(power)));
+    let bytes = bytes.filter(|bytes| bytes.is_finite() && *bytes >= 1.0);
+    bytes.map(|bytes| bytes as u64).ok_or_else(|| "give a number and KB, MB, GB or TB, as in `4GB`".to_owned())
+}
+
+/// What Linux has, or the container's share of that.
+fn machine_memory() -> Option<u64> {
+    let first_number = |path: &str| {
+        std::fs::read_to_string(path).ok()?.split_whitespace().take(2).find_map(|word| word.parse::<u64>().ok())
+    };
+    let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"].map(first_number);
+    Some(limits.into_iter().flatten().fold(first_number("/proc/meminfo")?.saturating_mul(1024), u64::min))
+}
