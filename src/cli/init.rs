@@ -1,12 +1,17 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use sinew::Result;
+use sinew::{Result, pipeline};
 
 use super::Console;
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// The folder of assets, which gets the sinew.toml
+    #[arg(default_value = ".")]
+    folder: PathBuf,
+}
 
-pub(super) fn run(_: Args, _: &Console) -> Result<ExitCode> {
-    clap::Error::raw(clap::error::ErrorKind::InvalidSubcommand, "this command is not built yet\n").exit()
+pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
+    Ok(console.report(&pipeline::init(&args.folder)?))
 }

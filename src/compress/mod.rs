@@ -22,6 +22,7 @@ use sinew_formats::Rig;
 
 use crate::diagnostic::{Diagnostic, Error, Result, Warned};
 use crate::edit::{self, EditOptions};
+use crate::export::name_or_number;
 use crate::model::{NodeId, Scene};
 
 /// Files that belong in one folder, and an account of them.
@@ -110,10 +111,6 @@ fn prepared<'a>(
         warnings.push(Diagnostic::new("dropped-influences", message).help("`--influences 8` keeps the most"));
     }
     Ok(Warned { value: Cow::Owned(scene), warnings })
-}
-
-fn name_or_number(name: &str, kind: &str, index: usize) -> String {
-    if name.is_empty() { format!("{kind}_{index}") } else { name.to_owned() }
 }
 
 fn unpackable(cause: sinew_formats::Error) -> Error {

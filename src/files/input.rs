@@ -77,3 +77,8 @@ pub(crate) fn extension_of(path: &Path) -> String {
 pub(crate) fn stem_of(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
+
+/// As text, with the slashes that every system takes.
+pub(crate) fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}

@@ -65,14 +65,7 @@ pub(crate) struct Animated {
 /// none, and the virtual bones of all the sources. That renumbers its nodes: its own clips, which it keeps, and
 /// the returned ones have the new numbers and every virtual bone. After an error the target is of no use.
 pub(crate) fn retarget_onto(target: &mut Scene, sources: &[ClipSource]) -> Result<Warned<Vec<Animated>>> {
-    let transferred = sources.par_iter().map(|source| match transfer(source, target) {
-        Ok(animated) => Ok(animated.in_source_of(source.scene)),
-        Err(error) => {
-            let onto =
-                target.sources.iter().take(1).fold(error, |error, it| error.at(format!("onto {}", it.display())));
-            Err(onto.in_source_of(source.scene))
-        }
-    });
+    let transferred = sources.par_iter().map(|source| transfer(source, target));
     let Warned { value: mut results, mut warnings } = Warned::gather(transferred.collect())?;
 
     let mut groups = Vec::new();
@@ -89,7 +82,19 @@ pub(crate) fn retarget_onto(target: &mut Scene, sources: &[ClipSource]) -> Resul
     Ok(Warned { value: results, warnings })
 }
 
-fn transfer(source: &ClipSource, target: &Scene) -> Result<Warned<Animated>> {
+/// One source's clips on the target as it is. Of the `motion` options, only the translation modes are applied.
+pub(super) fn transfer(source: &ClipSource, target: &Scene) -> Result<Warned<Animated>> {
+    match moved(source, target) {
+        Ok(animated) => Ok(animated.in_source_of(source.scene)),
+        Err(error) => {
+            let onto =
+                target.sources.iter().take(1).fold(error, |error, it| error.at(format!("onto {}", it.display())));
+            Err(onto.in_source_of(source.scene))
+        }
+    }
+}
+
+fn moved(source: &ClipSource, target: &Scene) -> Result<Warned<Animated>> {
     let (rules, none) = (&source.motion.translation_modes, MotionReport::default());
     Ok(if rules.is_empty() {
         retarget::retarget(source.scene, target, source.retarget)?

@@ -50,7 +50,10 @@ fn expected(scene: &Scene, seconds: f64) -> Vec<f64> {
 #[test]
 fn a_c_program_plays_the_dressed_sample_with_either_library() {
     let folder = tempfile::tempdir().unwrap();
-    let files = pipeline::build(&own("../../samples/sinew.toml"), Some(folder.path())).unwrap().value.files;
+    let mut options = pipeline::BuildOptions::default();
+    options.output = Some(folder.path().to_owned());
+    let built = pipeline::build(&own("../../samples/sinew.toml"), &options, |_| {}).unwrap().value;
+    let files: Vec<_> = built.jobs.into_iter().flat_map(|job| job.outputs).collect();
     let [rigs, clips, skins] = ["rig", "clip", "skin"].map(|extension| with_extension(&files, extension));
     let files = [&rigs[..1], &clips[..1], &skins].concat();
     assert!(skins.len() >= 3, "a body and its clothes");

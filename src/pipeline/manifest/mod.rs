@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use character::Scope;
 use finder::Finder;
 use keys::Manifest;
+pub(super) use pattern::{Pattern, Search};
 pub(super) use plan::{Character, ClipFile, Input, Look, Piece, PieceSource, Plan, Repaint};
 pub use schema::manifest_schema;
 

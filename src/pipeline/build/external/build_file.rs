@@ -181,8 +181,3 @@ pub(super) fn one_line(text: String) -> Result<String> {
         false => Ok(text),
     }
 }
-
-/// With the slashes that both build systems take on every system.
-pub(super) fn slashed(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
-}

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::build_file::{FIRST_LINE, Graph, Step, command_line, slashed};
+use super::build_file::{FIRST_LINE, Graph, Step, command_line};
 use crate::diagnostic::Result;
+use crate::files::slashed;
 
 const PREAMBLE: &str = "ifeq ($(filter grouped-target,$(.FEATURES)),)
 $(error this needs GNU Make 4.3 or later)

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::build_file::{FIRST_LINE, Graph, Step, command_line, one_line, slashed};
+use super::build_file::{FIRST_LINE, Graph, Step, command_line, one_line};
 use crate::diagnostic::Result;
+use crate::files::slashed;
 
 const RULES: &str = "ninja_required_version = 1.7
 sinew_bar = |

@@ -20,7 +20,7 @@ use crate::model::{Clip, Scene};
 use crate::motion::MotionOptions;
 use crate::pipeline::MotionReport;
 use crate::pipeline::manifest::{ClipFile, Look};
-use crate::pipeline::retarget::{Animated, ClipSource, retarget_onto};
+use crate::pipeline::retarget::{Animated, ClipSource, transfer};
 
 /// The clips of one file, retargeted. Their `motion` options are still to be applied.
 #[derive(Clone)]
@@ -58,9 +58,8 @@ fn bring(file: &ClipFile, body: &Scene, reader: &Reader, is_survey: bool) -> Res
         let clips = source.clips.iter().map(|clip| Clip::new(&clip.name, clip.frame_rate, clip.start, clip.duration));
         (Animated { clips: clips.collect(), report: MotionReport::default() }, MotionOptions::default())
     } else {
-        let modes = MotionOptions { translation_modes: file.motion.translation_modes.clone(), ..Default::default() };
-        let source = ClipSource { scene: &source, retarget: &retarget, motion: &modes };
-        (retarget_onto(&mut body.clone(), &[source])?.drain_into(&mut warnings).remove(0), file.motion.clone())
+        let source = ClipSource { scene: &source, retarget: &retarget, motion: &file.motion };
+        (transfer(&source, body)?.drain_into(&mut warnings), file.motion.clone())
     };
     Ok(Warned { value: Brought { file: reader.folder.join(&file.input.path), clips, motion, report }, warnings })
 }

@@ -15,6 +15,7 @@ use super::shared::Steps;
 use super::{ClipsStep, Job, Work};
 use crate::compress::PackOptions;
 use crate::diagnostic::printable;
+use crate::files::slashed;
 use crate::pipeline::manifest::{Character, Plan};
 
 /// An atlas has up to five pictures of four bytes a pixel, and each is encoded from a copy.
@@ -102,7 +103,7 @@ impl List {
         };
         for file in &character.clips {
             let path = &file.input.path;
-            let name = format!("clip:{}:{}", character.name, path.to_string_lossy().replace('\\', "/"));
+            let name = format!("clip:{}:{}", character.name, slashed(path));
             let models = body().chain([path.clone()]).collect();
             self.add(name, models, work(Subject::File(Box::new(file.clone())), false)).packs_clips_of = Some(index);
         }

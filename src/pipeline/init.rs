@@ -1,1 +1,0 @@
-//! A first manifest for a folder of assets.

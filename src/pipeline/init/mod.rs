@@ -1,0 +1,123 @@
+//! Drafts a manifest from a folder of assets.
+
+mod asset;
+mod cast;
+mod text;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use asset::Asset;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::Written;
+use super::manifest::{DEFAULT_OUTPUT, FILE_NAME, Pattern, Search};
+use crate::diagnostic::{Diagnostic, Error, Result, Warned, printable};
+use crate::files::{self, OutputFile};
+
+/// Of two files that differ only in these, the earlier is taken.
+const EXTENSIONS: [&str; 6] = ["vrm", "glb", "gltf", "fbx", "vrma", "bvh"];
+
+/// What [`init`] took each file for. Paths start from the folder.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct InitReport {
+    /// One for each body.
+    pub characters: Vec<DraftedCharacter>,
+}
+
+/// A character of a new manifest.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct DraftedCharacter {
+    /// Its name in the manifest.
+    pub name: String,
+    /// Its file.
+    pub body: String,
+    /// The files that it can wear.
+    pub parts: Vec<String>,
+    /// The files of clips that it plays.
+    pub clips: Vec<String>,
+}
+
+impl fmt::Display for InitReport {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.characters.iter().try_for_each(|DraftedCharacter { name, body, parts, clips }| {
+            let line = format!("{name}: {body}; parts: {}, files of clips: {}", parts.len(), clips.len());
+            writeln!(out, "{}", printable(&line))
+        })
+    }
+}
+
+/// Writes a commented `sinew.toml` for the models in a folder and the folders inside it, unless there is one already.
+///
+/// It tells bodies, parts and files of clips apart by their contents. Each file that it leaves out gets a warning.
+pub fn init(folder: &Path) -> Result<Warned<Written<InitReport>>> {
+    let path = if folder == Path::new(".") { PathBuf::from(FILE_NAME) } else { folder.join(FILE_NAME) };
+    if !folder.is_dir() {
+        let help = "name the folder that holds the models";
+        return Err(Error::new("unreadable-file", "this is not a folder").help(help).in_file(folder));
+    }
+    if path.symlink_metadata().is_ok() {
+        let help = "move it away to get a new one";
+        return Err(Error::new("output-exists", "there is a manifest already").help(help).in_file(&path));
+    }
+    let models = models_in(folder)?;
+    let (mut assets, mut left_out) = (Vec::new(), Vec::new());
+    for (file, asset) in models.par_iter().map(|file| (file, read(folder, file, &models))).collect::<Vec<_>>() {
+        match asset {
+            Ok(asset) => assets.push(asset),
+            Err(why) => left_out.push((file.clone(), why)),
+        }
+    }
+    let cast = cast::cast(&assets, &mut left_out);
+    if cast.is_empty() {
+        let found = match left_out.first() {
+            Some((file, why)) => format!("for one, `{file}` is left out because {why}"),
+            None => "it has no FBX, glTF or VRM file".to_owned(),
+        };
+        return Err(Error::new("no-body", format!("no file here has a skinned mesh to be a body: {found}"))
+            .help("name the folder that holds your characters as well as their clips")
+            .in_file(folder));
+    }
+    left_out.sort();
+    let bytes = text::manifest(&cast, &models, &left_out).into_bytes();
+    files::write_all(&[OutputFile { path: path.clone(), bytes }], &[])?;
+
+    let paths = |assets: &[&Asset]| assets.iter().map(|asset| asset.file.clone()).collect();
+    let characters = cast.iter().map(|it| DraftedCharacter {
+        name: it.name.clone(),
+        body: it.body.file.clone(),
+        parts: paths(&it.parts),
+        clips: paths(&it.clips),
+    });
+    let warn = |(file, why): &(String, String)| {
+        Diagnostic::new("file-left-out", format!("the file is left out because {why}")).in_file(&folder.join(file))
+    };
+    let value = Written { report: InitReport { characters: characters.collect() }, files: vec![path] };
+    Ok(Warned { value, warnings: left_out.iter().map(warn).collect() })
+}
+
+/// Sorted, with forward slashes.
+fn models_in(folder: &Path) -> Result<Vec<String>> {
+    let mut search = Search::new(folder.to_owned(), &[&folder.join(DEFAULT_OUTPUT)]);
+    let mut files = search.matches(&Pattern::new("**")?).map_err(|error| error.in_file(folder))?;
+    files.retain(|file| EXTENSIONS.contains(&&*files::extension_of(file)));
+    let mut files: Vec<_> = files.iter().map(|file| files::slashed(file)).collect();
+    files.sort();
+    Ok(files)
+}
+
+/// The error says why the file is left out.
+fn read(folder: &Path, file: &str, models: &[String]) -> Result<Asset, String> {
+    if file.contains(['*', '?', '\\']) {
+        return Err("a manifest reads `*`, `?` and `\\` in a name as more than text".to_owned());
+    }
+    let (stem, own) = file.rsplit_once('.').unwrap_or_default();
+    let mut twins = EXTENSIONS.iter().take_while(|it| !own.eq_ignore_ascii_case(it)).map(|it| format!("{stem}.{it}"));
+    match twins.find(|twin| models.binary_search(twin).is_ok()) {
+        Some(twin) => Err(format!("`{twin}` seems to be the same in another format")),
+        None => Asset::read(folder, file).map_err(|error| format!("it cannot be read: {}", error.diagnostic().message)),
+    }
+}
