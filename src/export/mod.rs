@@ -47,8 +47,17 @@ pub(crate) fn encode(scene: &Scene, path: &Path) -> Result<Warned<Vec<OutputFile
     Ok(outputs.in_file(path))
 }
 
+/// Baking goes back to the source's units, which would undo a `scale` that was given on import. This prevents that.
+pub(crate) fn keep_scale_when_baked(scene: &mut Scene, output: &Path, scale: Option<f64>) {
+    let Some(factor) = scale.filter(|_| is_baked(output)) else { return };
+    let shrink = glam::DAffine3::from_scale(glam::DVec3::splat(factor.recip()));
+    for mesh in &mut scene.meshes {
+        (mesh.source_to_mesh, mesh.source_to_node) = (mesh.source_to_mesh * shrink, mesh.source_to_node * shrink);
+    }
+}
+
 /// Whether the path names one of the files of baked cluster matrices, which keep the source's units.
-pub(crate) fn is_baked(path: &Path) -> bool {
+fn is_baked(path: &Path) -> bool {
     ["skeleton_anim", "mesh", "weight", "json", "ktx2"].contains(&&*files::extension_of(path))
 }
 

@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use glam::{DAffine3, DVec3};
-
 use super::Written;
 use crate::diagnostic::{Diagnostic, Error, Result, Warned};
 use crate::edit::{self, EditOptions, EditReport};
@@ -27,13 +25,7 @@ pub fn convert(
     let mut warnings = Vec::new();
     let mut scene = gather(import::read_models(inputs, &import)?.drain_into(&mut warnings), &mut warnings)?;
     let report = edit::edit(&mut scene, edit)?.drain_into(&mut warnings);
-    if let Some(factor) = import.scale.filter(|_| export::is_baked(output)) {
-        // Baking goes back to the source's units, which would undo the scale.
-        let shrink = DAffine3::from_scale(DVec3::splat(factor.recip()));
-        for mesh in &mut scene.meshes {
-            (mesh.source_to_mesh, mesh.source_to_node) = (mesh.source_to_mesh * shrink, mesh.source_to_node * shrink);
-        }
-    }
+    export::keep_scale_when_baked(&mut scene, output, import.scale);
     Written::export(&scene, output, report, warnings)
 }
 
