@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use glam::{DAffine3, DVec3, Vec3};
 
 use super::Subject;
+use super::blocking::Bounds;
 use crate::matching::Rig;
 use crate::model::{NodeId, Pose, Primitive, Role, Scene, Side};
 
@@ -80,19 +81,25 @@ impl Actor {
         if !self.has_surface() {
             return self.bones.iter().map(|bone| node_to_world[bone.node].translation).collect();
         }
-        let (scene, mut points) = (self.scene(), Vec::new());
+        let (scene, mut parts) = (self.scene(), Vec::<Vec<_>>::new());
         let skins: Vec<_> = scene.skins.iter().map(|skin| skin.skinning_matrices(node_to_world)).collect();
         for (node, index, vertices) in &self.probes {
             let Some(mesh) = scene.nodes[*node].mesh else { continue };
             let primitive = &scene.meshes[mesh].primitives[*index];
             let positions = primitive.morphed(&pose.morph_weights[*node]);
-            points.extend(vertices.iter().map(|&vertex| {
+            let points = vertices.iter().map(|&vertex| {
                 let blend = |skin: usize| primitive.influences.blend(vertex, &skins[skin]);
                 let mesh_to_world = scene.nodes[*node].skin.map_or(node_to_world[*node], blend);
                 mesh_to_world.transform_point3(positions[vertex].as_dvec3())
-            }));
+            });
+            parts.push(points.collect());
         }
-        points
+        // Games hide a mesh by scaling it to nothing, wherever it then lies.
+        let size_of = |points: &Vec<DVec3>| Bounds::of(points.iter().copied()).sides().max_element();
+        let main_size =
+            parts.iter().max_by_key(|points| (points.len(), size_of(points).to_bits())).map_or(0.0, size_of);
+        parts.retain(|points| size_of(points) > 1e-3 * main_size);
+        parts.concat()
     }
 
     /// Radians about Y from +Z to where it faces at rest, to the nearest quarter turn.
@@ -108,12 +115,16 @@ impl Actor {
         forward.map_or(0.0, |forward| (forward.x.atan2(forward.z) / quarter).round() * quarter)
     }
 
-    /// Per vertex of a node's primitive, how much of it follows a joint. A rigid mesh follows its nearest joint.
+    /// The joint that carries a node's mesh, if that has no skin.
+    pub(super) fn holder_of(&self, node: NodeId) -> Option<NodeId> {
+        self.scene().lineage(node).find(|above| self.bones.binary_search_by_key(above, |bone| bone.node).is_ok())
+    }
+
+    /// Per vertex of a node's primitive, how much of it follows a joint.
     pub(super) fn weights(&self, node: NodeId, primitive: &Primitive, joint: NodeId) -> Vec<f32> {
         let scene = self.scene();
         let Some(skin) = scene.nodes[node].skin.map(|skin| &scene.skins[skin]) else {
-            let holder = scene.lineage(node).find(|&above| self.bones.iter().any(|bone| bone.node == above));
-            return vec![f32::from(holder == Some(joint)); primitive.positions.len()];
+            return vec![f32::from(self.holder_of(node) == Some(joint)); primitive.positions.len()];
         };
         let weight = |vertex| {
             let mut influences = primitive.influences.of(vertex).iter();

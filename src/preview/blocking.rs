@@ -10,7 +10,7 @@ const SURVEYED: usize = 12;
 /// Points are strays if they are this many times farther out than all the rest.
 const STRAY_GAP: f64 = 4.0;
 /// How far back and ahead a camera looks to steady itself, in seconds.
-const STEADYING: f64 = 0.35;
+const STEADYING: f64 = 0.7;
 
 /// What holds for a whole clip.
 #[derive(Clone, Copy)]
@@ -95,8 +95,8 @@ impl Survey {
         [5.0, 2.5, 1.0].map(|it| it * decade).into_iter().find(|&step| step <= wanted).unwrap_or(decade)
     }
 
-    /// `times` go upwards.
-    pub(super) fn blocking(&self, stage: &Stage, take: &Take, times: &[f64]) -> Blocking {
+    /// Between stills the camera can jump, but when the frames are played it is steadied.
+    pub(super) fn blocking(&self, stage: &Stage, take: &Take, times: &[f64], is_played: bool) -> Blocking {
         let seen = |&seconds: &f64| stage.outlines(take, seconds).into_iter().flat_map(without_strays).collect();
         let moments: Vec<Vec<_>> = times.par_iter().map(seen).collect();
         let steady = |seconds: f64| self.travel * if seconds < self.duration { seconds / self.duration } else { 1.0 };
@@ -105,17 +105,22 @@ impl Survey {
             .collect();
         // A dolly that keeps its speed lets the eye judge the actor's, so it swerves only when it must.
         let swerves = Bounds::of(sway.iter().copied()).sides().max_element() > 0.4 * self.size;
-        let place = |&seconds: &f64| {
+        let steadied = |seconds: f64| {
             let (mut sum, mut total) = (DVec3::ZERO, 0.0);
-            for (&other, sway) in times.iter().zip(&sway).filter(|_| swerves) {
+            for (&other, sway) in times.iter().zip(&sway) {
                 let apart = (other - seconds).abs();
                 let apart = if self.is_cycle { apart.min((self.duration - apart).abs()) } else { apart };
-                let weight = (1.0 - (apart / (2.0 * STEADYING)).powi(2)).max(0.0).powi(2);
+                let weight = (1.0 - (apart / STEADYING).powi(2)).max(0.0).powi(2);
                 (sum, total) = (sum + sway * weight, total + weight);
             }
-            steady(seconds) + if swerves { sum / total } else { DVec3::ZERO }
+            sum / total
         };
-        let path: Vec<_> = times.iter().map(place).collect();
+        let place = |(&seconds, &sway): (&f64, &DVec3)| match (swerves, is_played) {
+            (false, _) => steady(seconds),
+            (true, false) => steady(seconds) + sway,
+            (true, true) => steady(seconds) + sway + (steadied(seconds) - sway).clamp_length_max(0.3 * self.size),
+        };
+        let path: Vec<_> = times.iter().zip(&sway).map(place).collect();
 
         let mut points = Vec::new();
         for (moment, dolly) in moments.iter().zip(&path) {

@@ -1,4 +1,4 @@
-//! Pictures of characters, drawn on the CPU: contact sheets and animated GIFs.
+//! Ways to look at a character: contact sheets and GIFs, which are drawn on the CPU, and a web page.
 //!
 //! [`pipeline::preview`](crate::pipeline::preview) makes them from files.
 
@@ -6,6 +6,7 @@ mod actor;
 mod blocking;
 mod finish;
 mod options;
+mod page;
 mod picture;
 mod show;
 mod stage;
@@ -17,7 +18,7 @@ use std::path::Path;
 pub use options::{FrameSize, PreviewOptions, View};
 use serde::Serialize;
 use show::Show;
-pub(crate) use subject::Subject;
+pub(crate) use subject::{Look, Part, Subject};
 
 use crate::diagnostic::{Error, Result, Warned, listed, printable};
 use crate::files;
@@ -50,6 +51,7 @@ impl fmt::Display for PreviewReport {
 pub(crate) enum Medium {
     Sheet,
     Gif,
+    Page,
 }
 
 impl Medium {
@@ -57,6 +59,7 @@ impl Medium {
         match &*files::extension_of(output) {
             "png" => Ok(Self::Sheet),
             "gif" => Ok(Self::Gif),
+            "html" | "htm" => Ok(Self::Page),
             _ => {
                 Err(Error::new("unknown-output-format", "the output's name does not say what kind of preview to make")
                     .help("end it in `.png` for a contact sheet, `.gif` for an animation or `.html` for a page")
@@ -73,11 +76,12 @@ pub(crate) fn make(
     medium: Medium,
     options: &PreviewOptions,
 ) -> Result<Warned<(Vec<u8>, PreviewReport)>> {
-    let mut warnings = Vec::new();
+    let mut warnings = options.check(medium)?;
     let show = Show::new(results, sources, medium, options, &mut warnings)?;
     let (bytes, mut report) = match medium {
         Medium::Sheet => picture::sheet(&show, &mut warnings)?,
         Medium::Gif => picture::gif(&show, &mut warnings)?,
+        Medium::Page => (page::page(&show), PreviewReport::default()),
     };
     report.clips = show.acts.iter().filter_map(|act| act.name.clone()).collect();
     Ok(Warned { value: (bytes, report), warnings })

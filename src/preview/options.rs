@@ -2,8 +2,9 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use super::Medium;
 use crate::Length;
-use crate::diagnostic::did_you_mean;
+use crate::diagnostic::{Diagnostic, Error, Result, did_you_mean};
 use crate::edit::{Moment, TimeRange};
 
 /// What to show, and how. A page takes those that it has controls for as its first state.
@@ -58,6 +59,28 @@ pub struct PreviewOptions {
     /// Write no text on the picture
     #[arg(long)]
     pub no_labels: bool,
+}
+
+impl PreviewOptions {
+    /// Refuses what makes no sense, and warns of what has no effect on this kind of preview.
+    pub(super) fn check(&self, medium: Medium) -> Result<Vec<Diagnostic>> {
+        if self.span.is_some_and(|span| !(1e-9..1e9).contains(&span.metres())) {
+            return Err(Error::new("bad-span", "a close-up cannot have that span").help("give a length such as `40cm`"));
+        }
+        let (is_sheet, is_picture) = (medium == Medium::Sheet, medium != Medium::Page);
+        let options = [
+            ("--at", !self.at.is_empty(), is_sheet),
+            ("--frames", self.frames.is_some(), is_picture),
+            ("--trim", self.trim.is_some(), is_picture),
+            ("--size", self.size.is_some(), is_picture),
+            ("--no-labels", self.no_labels, is_picture),
+        ];
+        let kind = if is_picture { "a GIF" } else { "a page" };
+        let unused = options.into_iter().filter(|&(_, is_given, applies)| is_given && !applies);
+        Ok(unused
+            .map(|(flag, ..)| Diagnostic::new("unused-option", format!("`{flag}` has no effect on {kind}")))
+            .collect())
+    }
 }
 
 /// Where a character is seen from: a name such as `front`, or degrees written `ROUND` or `ROUND:UP`.

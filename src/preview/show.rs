@@ -5,7 +5,6 @@ use super::stage::{Joint, Stage, Take};
 use super::{Medium, PreviewOptions, Subject};
 use crate::diagnostic::{Diagnostic, Error, Result, did_you_mean};
 use crate::model::{Clip, Topology, fits_pattern};
-use crate::wardrobe;
 
 pub(super) struct Show<'a> {
     pub options: &'a PreviewOptions,
@@ -13,6 +12,8 @@ pub(super) struct Show<'a> {
     pub stages: Vec<Stage>,
     /// At least one.
     pub acts: Vec<Act>,
+    /// The act that a page opens with, unless that is the rest pose.
+    pub opening: Option<usize>,
     /// Per stage, the joint whose weights are shown.
     pub weighed: Vec<Option<Joint>>,
     /// Per close-up and stage, the joint that is followed.
@@ -30,9 +31,18 @@ pub(super) struct Act {
 }
 
 impl Act {
+    pub(super) fn at_rest(stages: &[Stage]) -> Self {
+        Self { name: None, frame_rate: 30.0, duration: 0.0, takes: stages.iter().map(Stage::at_rest).collect() }
+    }
+
+    /// Exporters write a single pose as a take of one frame's length.
+    pub(super) fn is_pose(&self) -> bool {
+        self.duration * self.frame_rate < 1.5 && self.duration < 0.1
+    }
+
     /// The part to draw, in seconds from the start.
     pub(super) fn range(&self, options: &PreviewOptions) -> Result<(f64, f64)> {
-        let whole = (0.0, self.duration);
+        let whole = (0.0, if self.is_pose() { 0.0 } else { self.duration });
         let (from, to) = options.trim.map_or(whole, |trim| trim.seconds(self.frame_rate, self.duration));
         if to < from {
             return Err(Error::new("bad-time", "the time range ends before it starts").help("write it as `FROM..TO`"));
@@ -61,13 +71,18 @@ impl<'a> Show<'a> {
     pub(super) fn new(
         mut results: Vec<Subject>,
         mut sources: Vec<Subject>,
-        _medium: Medium,
+        medium: Medium,
         options: &'a PreviewOptions,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Self> {
         options.hide.iter().try_for_each(|pattern| hide(results.iter_mut().chain(&mut sources), pattern))?;
         for subject in results.iter_mut().chain(&mut sources) {
-            wardrobe::remove_covered(&mut subject.scene);
+            if medium != Medium::Page {
+                subject.settle();
+            }
+            for (index, clip) in subject.scene.clips.iter_mut().enumerate().filter(|(_, clip)| clip.name.is_empty()) {
+                clip.name = format!("clip{index}");
+            }
             warnings.extend(undrawn(subject));
         }
         let stages: Vec<_> = [sources, results].into_iter().filter(|it| !it.is_empty()).map(Stage::new).collect();
@@ -82,18 +97,27 @@ impl<'a> Show<'a> {
         }
 
         let clips = result.clips();
-        let chosen = chosen_clips(result, &stages[0], options)?;
+        let mut chosen = chosen_clips(result, &stages[0], options)?;
+        let first = chosen.first().copied();
+        let mut opening = first.map(|_| 0);
+        if medium == Medium::Page && options.clips.is_empty() && !options.rest {
+            (opening, chosen) = (first, (0..clips.len()).collect());
+        }
         let mut acts: Vec<_> = (chosen.into_iter())
             .map(|index| {
-                let takes: Vec<_> = stages.iter().map(|stage| stage.take(clips, index, warnings)).collect();
+                let mut unmatched = Vec::new();
+                let takes: Vec<_> = stages.iter().map(|stage| stage.take(clips, index, &mut unmatched)).collect();
+                // A page lists clips that nobody asked for, which need no partner.
+                if !options.clips.is_empty() || Some(index) == first {
+                    warnings.append(&mut unmatched);
+                }
                 let Clip { name, frame_rate, .. } = &clips[index];
                 let duration = result.duration(&takes[stages.len() - 1]);
                 Act { name: Some(name.clone()), frame_rate: *frame_rate, duration, takes }
             })
             .collect();
         if acts.is_empty() {
-            let takes = stages.iter().map(Stage::at_rest).collect();
-            acts.push(Act { name: None, frame_rate: 30.0, duration: 0.0, takes });
+            acts.push(Act::at_rest(&stages));
         }
 
         let on_every_stage = |name: &String| {
@@ -103,7 +127,7 @@ impl<'a> Show<'a> {
         };
         let weighed = options.weights.as_ref().map_or(Ok(vec![None; stages.len()]), on_every_stage)?;
         let followed = options.follow.iter().map(on_every_stage).collect::<Result<_>>()?;
-        Ok(Self { options, stages, acts, weighed, followed })
+        Ok(Self { options, stages, acts, opening, weighed, followed })
     }
 }
 
@@ -141,7 +165,7 @@ fn chosen_clips(result: &Stage, source: &Stage, options: &PreviewOptions) -> Res
     }
     if options.clips.is_empty() {
         let is_in_source = |clip: &Clip| source.clips().iter().any(|other| other.name == clip.name);
-        let is_dull = |clip: &Clip| (!is_in_source(clip), clip.duration == 0.0 || clip.tracks.is_empty());
+        let is_dull = |clip: &Clip| (!is_in_source(clip), clip.duration < 0.1 || clip.tracks.is_empty());
         return Ok((0..clips.len()).min_by_key(|&clip| is_dull(&clips[clip])).into_iter().collect());
     }
     let mut chosen = Vec::new();

@@ -37,13 +37,14 @@ impl Stage {
         let clip = &leading[index];
         let partner = |actor: &Actor| {
             let own = &actor.scene().clips;
-            let only = |fits: &dyn Fn(&Clip) -> bool| {
-                let mut fitting = (0..own.len()).filter(|&other| fits(&own[other]));
-                fitting.next().filter(|_| fitting.next().is_none())
+            let is_alike = |other: &Clip| {
+                let is_spoken_for = leading.iter().any(|leader| leader.name == other.name);
+                !is_spoken_for && (other.duration - clip.duration).abs() * clip.frame_rate < 1.5
             };
+            let mut alike = (0..own.len()).filter(|&other| is_alike(&own[other]));
             let found = (own.get(index).filter(|other| other.name == clip.name).map(|_| index))
                 .or_else(|| own.iter().position(|other| other.name == clip.name))
-                .or_else(|| only(&|other| (other.duration - clip.duration).abs() * clip.frame_rate < 1.5))
+                .or_else(|| alike.next().filter(|_| alike.next().is_none()))
                 .or((own.len() == 1 && leading.len() == 1).then_some(0));
             if found.is_none() && !own.is_empty() {
                 let message = format!("`{}` has no clip like `{}`, so it stays at rest", actor.subject.name, clip.name);

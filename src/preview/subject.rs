@@ -1,15 +1,50 @@
 //! A model as it comes to a preview.
 
-use crate::model::Scene;
+use serde::Serialize;
 
+use crate::model::Scene;
+use crate::shape::Sliders;
+use crate::wardrobe;
+
+#[derive(Default)]
 pub(crate) struct Subject {
     /// Its file's stem, or its name in a manifest.
     pub name: String,
+    /// With every part on at once, and its live sliders not yet in its bones.
     pub scene: Scene,
+    /// One per [`Node::piece`](crate::model::Node::piece).
+    pub parts: Vec<Part>,
+    pub looks: Vec<Look>,
+    /// The parts that are on at first.
+    pub worn: Vec<usize>,
+    pub sliders: Sliders,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Part {
+    pub name: String,
+    /// Its own first. An outfit, which is always worn, has none.
+    pub slots: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Look {
+    pub name: String,
+    pub parts: Vec<usize>,
 }
 
 impl Subject {
-    pub(crate) fn plain(name: String, scene: Scene) -> Self {
-        Self { name, scene }
+    pub(super) fn is_in_slot(&self, part: usize) -> bool {
+        self.parts.get(part).is_some_and(|part| !part.slots.is_empty())
+    }
+
+    /// Makes the scene what is seen at first, for a picture, which has no controls.
+    pub(super) fn settle(&mut self) {
+        let is_on: Vec<_> = (0..self.parts.len()).map(|it| !self.is_in_slot(it) || self.worn.contains(&it)).collect();
+        if is_on.contains(&false) {
+            wardrobe::take_off(&mut self.scene, |part| is_on[part]);
+        }
+        wardrobe::remove_covered(&mut self.scene);
+        self.sliders.bake_live_bones(&mut self.scene);
     }
 }

@@ -41,6 +41,39 @@ impl Sliders {
         resolve::resolve(scene, options)
     }
 
+    /// The sliders of a `.shape` file, which are all live.
+    pub(crate) fn unpack(shape: &Shape, rig: &Rig) -> Self {
+        let named = |slider: &Slider| {
+            let mut slider = slider.clone();
+            let bones =
+                slider.joints.drain(..).map(|(joint, control)| (rig.joints()[joint].name.clone(), control)).collect();
+            NamedSlider { slider, bones, is_live: true }
+        };
+        let presets = shape.presets().iter().map(|preset| (preset.name.clone(), preset.values.clone())).collect();
+        Self { sliders: shape.sliders().iter().map(named).collect(), presets }
+    }
+
+    /// The live sliders, with a scene's nodes for joints.
+    pub(crate) fn live_on(&self, scene: &Scene) -> Vec<Slider> {
+        let on_scene = |NamedSlider { slider, bones, .. }: &NamedSlider| {
+            let mut slider = slider.clone();
+            slider.joints.extend(bones.iter().filter_map(|(name, control)| Some((scene.node_named(name)?, *control))));
+            slider
+        };
+        self.sliders.iter().filter(|slider| slider.is_live).map(on_scene).collect()
+    }
+
+    /// The presets, with the values of the live sliders alone.
+    pub(crate) fn live_presets(&self) -> impl Iterator<Item = Preset> {
+        self.presets.iter().map(|(name, values)| {
+            let mut preset = Preset::default();
+            preset.name.clone_from(name);
+            let live = values.iter().zip(&self.sliders).filter(|(_, slider)| slider.is_live);
+            preset.values = live.map(|(value, _)| *value).collect();
+            preset
+        })
+    }
+
     /// Bakes the sliders that are not live into the meshes, the skeleton and the clips.
     ///
     /// The morph targets of live ones stay, at their sliders' weights.
@@ -86,18 +119,7 @@ impl Sliders {
         if sliders.is_empty() {
             return Ok(None);
         }
-        let presets = self.presets.iter().map(|(name, values)| {
-            let mut preset = Preset::default();
-            preset.name.clone_from(name);
-            preset.values = values
-                .iter()
-                .zip(&self.sliders)
-                .filter(|(_, slider)| slider.is_live)
-                .map(|(value, _)| *value)
-                .collect();
-            preset
-        });
-        let bytes = Shape::new(sliders, presets.collect(), rig).and_then(|shape| shape.to_bytes(rig));
+        let bytes = Shape::new(sliders, self.live_presets().collect(), rig).and_then(|shape| shape.to_bytes(rig));
         bytes.map(Some).map_err(|cause| Error::new("invalid-slider", cause.to_string()).help("correct the slider"))
     }
 }

@@ -108,5 +108,5 @@ fn film<'a>(show: &Show, act: &'a Act, most_frames: usize) -> Result<(Sequence<'
     let gaps = (count - usize::from(shows_end)).max(1) as f64;
     let times = (0..count).map(|frame| from + (to - from) * frame as f64 / gaps).collect();
     let views = if options.views.is_empty() { &[View::THREE_QUARTER] } else { &options.views[..] };
-    Ok((Sequence::new(show, act, &surveys, times, views, filming)?, seconds / gaps))
+    Ok((Sequence::new(show, act, &surveys, times, views, filming), seconds / gaps))
 }

@@ -60,5 +60,15 @@ pub(super) fn skeleton<'a>(
         spindle([place - DVec3::Y * radius, place, place + DVec3::Y * radius], radius, DVec3::X, color);
     }
     let (triangles, colors) = (triangles.into(), colors.into());
-    Batch { positions, normals: Vec::new(), triangles, uvs: &[], colors, paint, is_mirrored: false, is_overlay }
+    Batch {
+        positions,
+        normals: Vec::new(),
+        triangles,
+        uvs: &[],
+        colors,
+        paint,
+        is_mirrored: false,
+        is_overlay,
+        is_dimmed: false,
+    }
 }

@@ -12,6 +12,8 @@ pub(super) const LETTER_WIDTH: u32 = get_raster_width(FontWeight::Regular, Raste
 /// Between two frames.
 const GUTTER: u32 = 2;
 const PAPER: Rgb = [244, 245, 247];
+/// Behind text. It is the backdrop's colour, so it shows only over a model.
+const BACKING: Rgb = [203, 209, 216];
 /// The most pixels of one picture, which then takes 300 MB.
 const MOST_PIXELS: u64 = 100_000_000;
 
@@ -59,6 +61,10 @@ impl Canvas {
         let mut letters: Vec<_> = text.chars().collect();
         if letters.len() > room && room > 4 {
             letters.splice(room / 2 - 1..letters.len() - (room - room / 2 - 1), ['.', '.']);
+        }
+        for y in corner.y..corner.y + LINE_HEIGHT {
+            let across = corner.x.saturating_sub(2)..corner.x + LETTER_WIDTH * letters.len() as u32 + 2;
+            across.filter(|_| !text.is_empty()).for_each(|x| self.blend(UVec2::new(x, y), BACKING, 210));
         }
         let glyph = |letter| get_raster(letter, FontWeight::Regular, RasterHeight::Size16);
         for (place, glyph) in (0..).zip(letters.into_iter().filter_map(|it| glyph(it).or_else(|| glyph('?')))) {

@@ -164,7 +164,7 @@ impl<'a> Paint<'a> {
         let (albedo, finish) = (self.albedo(spot), &self.finish);
         let lit = |light: Vec3, wrap: f32| ((normal.dot(light) + wrap) / (1.0 + wrap)).max(0.0);
         let light = Vec3::new(0.17, 0.16, 0.15).lerp(Vec3::new(0.27, 0.29, 0.33), normal.y * 0.5 + 0.5)
-            + Vec3::new(0.8, 0.77, 0.71) * lit(KEY_LIGHT, 0.15)
+            + Vec3::new(0.74, 0.71, 0.66) * lit(KEY_LIGHT, 0.15)
             + Vec3::new(0.14, 0.16, 0.2) * lit(FILL_LIGHT, 0.0)
             + Vec3::splat(0.3) * lit(BACK_LIGHT, 0.0);
         let gloss = 1.0 - finish.roughness;

@@ -62,7 +62,13 @@ impl Palette {
     pub(super) fn indices(&self, picture: &Canvas) -> Vec<u8> {
         let rows = picture.pixels.chunks_exact(picture.size.x as usize).zip(BAYER.iter().cycle());
         let dithered = rows.flat_map(|(row, nudges)| row.iter().zip(nudges.iter().cycle()));
-        dithered.map(|(color, &nudge)| self.nearest[cell_of(color.map(|it| it.saturating_add_signed(nudge)))]).collect()
+        let index = |(&color, &nudge): (&Rgb, &i8)| {
+            let plain = self.nearest[cell_of(color)];
+            // A colour that the palette has, such as the backdrop's, stays flat.
+            let is_close = self.colors[usize::from(plain)].iter().zip(color).all(|(own, it)| own.abs_diff(it) <= 2);
+            if is_close { plain } else { self.nearest[cell_of(color.map(|it| it.saturating_add_signed(nudge)))] }
+        };
+        dithered.map(index).collect()
     }
 }
 

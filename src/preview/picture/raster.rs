@@ -32,6 +32,8 @@ pub(super) struct Batch<'a> {
     pub is_mirrored: bool,
     /// Whether it shows through all that is not.
     pub is_overlay: bool,
+    /// Whether its colours are dulled, so that an overlay stands out.
+    pub is_dimmed: bool,
 }
 
 /// A triangle on the screen.
@@ -240,6 +242,7 @@ impl Facet<'_> {
         let normal = normal.normalize_or(DVec3::Y) * if self.is_back { -1.0 } else { 1.0 };
         let color = paint.shade(&self.spot(areas, footprint), camera.direction_in_view(normal));
         let height = DVec3::new(positions[a].y, positions[b].y, positions[c].y).dot(shares.as_dvec3());
-        floor.veil(color.truncate(), height).extend(color.w)
+        let dimming = if self.batch.is_dimmed { 0.45 } else { 0.0 };
+        floor.veil(color.truncate().lerp(Vec3::splat(0.2), dimming), height).extend(color.w)
     }
 }

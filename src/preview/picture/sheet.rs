@@ -20,13 +20,13 @@ const MOST_COLUMNS: usize = 8;
 type Cell = (usize, usize, usize);
 
 pub(in crate::preview) fn sheet(show: &Show, warnings: &mut Vec<Diagnostic>) -> Result<(Vec<u8>, PreviewReport)> {
-    let is_still = matches!(&show.acts[..], [only] if only.duration == 0.0);
+    let is_still = matches!(&show.acts[..], [only] if only.is_pose());
     let usual_views = if is_still { View::turnaround() } else { vec![View::THREE_QUARTER] };
     let views = if show.options.views.is_empty() { &usual_views } else { &show.options.views };
     let sequence = |act| {
         let surveys = show.surveys(act);
         let times = times(act, surveys.last().is_some_and(|survey| survey.is_cycle), show.options)?;
-        Sequence::new(show, act, &surveys, times, views, Filming::Stills)
+        Ok(Sequence::new(show, act, &surveys, times, views, Filming::Stills))
     };
     let sequences: Vec<_> = show.acts.par_iter().map(sequence).collect();
     let sequences = sequences.into_iter().collect::<Result<Vec<_>>>()?;

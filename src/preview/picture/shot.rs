@@ -8,7 +8,6 @@ use super::floor::{Floor, Grid};
 use super::studio::Studio;
 use super::{paint, raster};
 use crate::Length;
-use crate::diagnostic::{Error, Result};
 use crate::preview::View;
 use crate::preview::blocking::{Blocking, Bounds, Survey};
 use crate::preview::show::{Act, Show};
@@ -62,13 +61,8 @@ impl<'a> Sequence<'a> {
         times: Vec<f64>,
         views: &[View],
         filming: Filming,
-    ) -> Result<Self> {
+    ) -> Self {
         let span = show.options.span.map(Length::metres);
-        if span.is_some_and(|span| !(1e-9..1e9).contains(&span)) {
-            return Err(
-                Error::new("bad-span", "a close-up cannot take in that much").help("give a length such as `40cm`")
-            );
-        }
         let whole = [vec![None; show.stages.len()]];
         let mut shots = Vec::new();
         for followed in if show.followed.is_empty() { &whole[..] } else { &show.followed } {
@@ -82,7 +76,7 @@ impl<'a> Sequence<'a> {
                     Some(joint) => {
                         Blocking { path: times.iter().map(|&it| place(joint, it)).collect(), points: Vec::new() }
                     }
-                    None => survey.blocking(stage, take, &times),
+                    None => survey.blocking(stage, take, &times, filming != Filming::Stills),
                 };
                 let set = Set { stage: index, survey: *survey, heading: stage.actors[0].heading(), blocking, filming };
                 let close_up = followed[index].map(|joint| (joint, span.unwrap_or(survey.size / 3.0)));
@@ -94,7 +88,7 @@ impl<'a> Sequence<'a> {
             }
             views.iter().for_each(|_| shots.extend(per_stage.iter_mut().filter_map(Iterator::next)));
         }
-        Ok(Self { act, times, shots })
+        Self { act, times, shots }
     }
 
     /// The size of every frame of a picture.
@@ -153,7 +147,7 @@ impl<'a> Sequence<'a> {
         if left > MARGIN + LETTER_WIDTH * clock.len() as u32 {
             canvas.write(UVec2::new(left, bottom), &scale, FAINT_INK);
         }
-        if let Some(joint) = show.weighed[shot.stage] {
+        if let Some(joint) = show.weighed[shot.stage].filter(|joint| stage.actors[joint.actor].has_surface()) {
             legend(canvas, stage.name_of(joint));
         }
     }

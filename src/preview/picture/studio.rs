@@ -47,6 +47,7 @@ impl<'a> Studio<'a> {
                 for primitive in mesh.primitives.iter().filter(|primitive| !primitive.triangles().is_empty()) {
                     let paint = &paints[primitive.material.unwrap_or(paints.len() - 1)];
                     let mut batch = deformed(primitive, node, posed, skinning.as_deref(), paint);
+                    batch.is_dimmed = self.show.options.skeleton && weighed.is_none();
                     if let Some(joint) = weighed {
                         batch.colors = actor.weights(node, primitive, joint).into_iter().map(Vec4::splat).collect();
                         batch.paint = &self.heat_map;
@@ -96,5 +97,6 @@ fn deformed<'a>(
         colors: Cow::Borrowed(primitive.color_sets.first().map_or(&[], Vec::as_slice)),
         paint,
         is_overlay: false,
+        is_dimmed: false,
     }
 }

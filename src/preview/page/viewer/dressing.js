@@ -1,0 +1,133 @@
+// The controls for a character's slots, meshes and sliders.
+
+/** @import { Figure } from "./figure.js" */
+import { element, labelled } from "./dom.js";
+
+/**
+ * @param {string} title
+ * @param {HTMLElement[]} rows
+ * @param {boolean} open
+ */
+function section(title, rows, open = true) {
+  return rows.length === 0 ? [] : [element("details", { open }, element("summary", {}, title), ...rows)];
+}
+
+/**
+ * A list of names, after an entry for none of them.
+ * @param {string} none
+ * @param {[value: number, name: string][]} choices
+ * @param {(choice: number) => void} choose Gets -1 for none.
+ */
+function menu(none, choices, choose) {
+  const options = choices.map(([value, name]) => new Option(name, `${value}`));
+  const select = element(
+    "select",
+    { onchange: () => choose(Number(select.value)) },
+    new Option(none, "-1"),
+    ...options,
+  );
+  return select;
+}
+
+/** @param {Figure} figure */
+function wardrobeRows(figure) {
+  const { parts, looks } = figure.actor;
+  /** @type {(slot: string) => number} */
+  const partIn = (slot) => [...figure.worn].find((part) => parts[part].slots.includes(slot)) ?? -1;
+  const slots = [...new Set(parts.flatMap((part) => part.slots.slice(0, 1)))].map((slot) => {
+    /** @type {[number, string][]} */
+    const choices = parts.flatMap((part, index) => (part.slots.includes(slot) ? [[index, part.name]] : []));
+    const select = menu("nothing", choices, (chosen) => {
+      // A robe comes off when any slot that it fills is wanted.
+      for (const wanted of parts[chosen]?.slots ?? [slot]) figure.worn.delete(partIn(wanted));
+      if (chosen >= 0) figure.worn.add(chosen);
+      update();
+    });
+    return { slot, select };
+  });
+  const lookMenu = menu(
+    "custom",
+    looks.map((look, index) => [index, look.name]),
+    (chosen) => {
+      figure.worn = new Set(looks[chosen]?.parts ?? figure.worn);
+      update();
+    },
+  );
+  function update() {
+    const { worn } = figure;
+    slots.forEach(({ slot, select }) => (select.value = `${partIn(slot)}`));
+    const look = looks.findIndex((it) => it.parts.length === worn.size && it.parts.every((part) => worn.has(part)));
+    lookMenu.value = `${look}`;
+    figure.dress();
+  }
+  update();
+  return [
+    ...(looks.length > 0 ? [labelled("look", lookMenu)] : []),
+    ...slots.map(({ slot, select }) => labelled(slot, select)),
+  ];
+}
+
+/** @param {Figure} figure */
+function meshRows(figure) {
+  return figure.actor.instances
+    .filter((instance) => instance.part === null)
+    .map((instance) => {
+      const box = element("input", { type: "checkbox", checked: true });
+      box.onchange = () => {
+        figure.hidden[box.checked ? "delete" : "add"](instance);
+        figure.dress();
+      };
+      return element("label", { className: "check", title: instance.name }, box, element("span", {}, instance.name));
+    });
+}
+
+/** @param {Figure} figure */
+function sliderRows(figure) {
+  const { sliders, presets } = figure.actor;
+  const controls = sliders.map(({ name, range, value, isExpression }, index) => {
+    const input = element("input", { type: "range", min: `${range[0]}`, max: `${range[1]}`, step: "any" });
+    const shown = element("output");
+    /** @param {number} to */
+    const set = (to) => {
+      input.valueAsNumber = figure.values[index] = to;
+      shown.value = to.toFixed(2);
+    };
+    set(value);
+    input.oninput = () => {
+      set(input.valueAsNumber);
+      presetMenu.value = "-1";
+    };
+    return { set, isExpression, row: labelled(name, input, shown) };
+  });
+  const presetMenu = menu(
+    "custom",
+    presets.map((preset, index) => [index, preset.name]),
+    (chosen) => {
+      presets[chosen]?.values.forEach((value, index) => controls[index].set(value));
+    },
+  );
+  const [shaping, expressions] = [false, true].map((wanted) => {
+    const rows = controls.filter((control) => control.isExpression === wanted).map((control) => control.row);
+    const reset = element("button", {}, wanted ? "Reset expressions" : "Reset sliders");
+    reset.onclick = () => {
+      controls.forEach((control, index) => control.isExpression === wanted && control.set(sliders[index].value));
+      if (!wanted) presetMenu.value = "-1";
+    };
+    return rows.length > 0 ? [...rows, reset] : [];
+  });
+  return { shaping: presets.length > 0 ? [labelled("preset", presetMenu), ...shaping] : shaping, expressions };
+}
+
+/**
+ * @param {Figure} figure
+ * @param {string} prefix Tells it from other characters.
+ */
+export function dressingPanels(figure, prefix) {
+  const { shaping, expressions } = sliderRows(figure);
+  return [
+    ...section(`${prefix}Slots`, wardrobeRows(figure)),
+    ...section(`${prefix}Meshes`, meshRows(figure)),
+    ...section(`${prefix}Sliders`, shaping),
+    ...section(`${prefix}Expressions`, expressions, expressions.length <= 12),
+  ];
+}

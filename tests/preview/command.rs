@@ -1,0 +1,145 @@
+//! Inputs, reports and refusals.
+
+use serde_json::json;
+use sinew::pipeline;
+use sinew::preview::PreviewOptions;
+
+use crate::models::*;
+use crate::support::{Scratch, assert_mentions, warning_codes};
+
+fn with_arm() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.export("arm.glb", &arm());
+    scratch
+}
+
+#[test]
+fn the_report_gives_the_clips_and_the_layout() {
+    let scratch = with_arm();
+    let report = scratch.json(&words("preview arm.glb --frames 10 --view front,left --size 40x50 -o out.png"));
+    // Two runs of five moments, in two views.
+    assert_eq!(
+        report,
+        json!({"clips": ["bend"], "frames": 10, "size": [208, 206], "files": ["out.png"], "warnings": []})
+    );
+    assert_eq!(warning_codes(&scratch.json(&words("preview arm.glb --size 50 -o out.html"))), ["unused-option"]);
+}
+
+#[test]
+fn labels_are_written_unless_refused() {
+    let scratch = with_arm();
+    scratch.succeeds(&words("preview arm.glb --at 0.5 --view 0:0 --size 128x128 -o labelled.png"));
+    let labelled = image::load_from_memory(&scratch.read("labelled.png")).unwrap().into_rgb8();
+    assert!(differences(&labelled, &sheet_of(&scratch, "arm.glb --at 0.5")) > 100);
+}
+
+#[test]
+fn packed_files_and_a_file_of_clips_give_the_same_picture() {
+    let (scratch, mut still, mut motion) = (with_arm(), arm(), arm());
+    still.clips.clear();
+    scratch.export("still.glb", &still);
+    motion.nodes.truncate(3);
+    scratch.export("motion.glb", &motion);
+    scratch.succeeds(&words("pack arm.glb -o packed"));
+    let packed: Vec<_> = scratch.list("packed").iter().map(|name| format!("packed/{name}")).collect();
+
+    let expected = sheet_of(&scratch, "arm.glb --at 0.5");
+    assert_eq!(sheet_of(&scratch, "still.glb motion.glb --at 0.5"), expected);
+    assert!(differences(&sheet_of(&scratch, &format!("{} --at 0.5", packed.join(" "))), &expected) < 30);
+}
+
+#[test]
+fn the_bytes_do_not_depend_on_the_threads() {
+    let (scratch, mut options) = (Scratch::with_samples(), PreviewOptions::default());
+    (options.size, options.frames) = ("64".parse().ok(), 3.try_into().ok());
+    for name in ["out.png", "out.gif", "out.html"] {
+        let [one, several] = [1, 5].map(|threads| {
+            let inputs = [scratch.path("walk.glb"), scratch.path("body.glb")];
+            let make = || pipeline::preview(&inputs, &scratch.path(name), &Default::default(), &options).map(drop);
+            rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(make).unwrap();
+            scratch.read(name)
+        });
+        assert!(one == several, "{name}");
+    }
+}
+
+#[test]
+fn names_cannot_break_out_of_a_page() {
+    let (scratch, mut scene) = (Scratch::new(), arm());
+    let name = "</script><!--<script>{{}}\u{2028}é";
+    (scene.nodes[1].name, scene.nodes[3].name, scene.clips[0].name) = (name.into(), name.into(), name.into());
+    scratch.export("arm.glb", &scene);
+    scratch.succeeds(&words("preview arm.glb -o out.html"));
+    let page = String::from_utf8(scratch.read("out.html")).unwrap();
+    assert_eq!(
+        [page.matches("<script").count(), page.matches("</script").count(), page.matches("<!--").count()],
+        [3, 3, 0]
+    );
+    assert!(!page.contains("://") && page.contains("default-src 'none'"));
+    let description = page.split("application/json\">").nth(1).unwrap().split("</script>").next().unwrap();
+    assert_eq!(serde_json::from_str::<serde_json::Value>(description).unwrap()["acts"][1]["name"], name);
+}
+
+#[test]
+fn mistakes_are_explained_and_write_nothing() {
+    let scratch = with_arm();
+    let cases = [
+        ("-o out.jpg", &["out.jpg", "`.png`"][..]),
+        ("-o out.png --clip bent", &["arm.glb", "did you mean `bend`"]),
+        ("-o out.png --follow elbo", &["did you mean `elbow`"]),
+        ("-o out.html --weights knee", &["no bone `knee`"]),
+        ("-o out.png --hide Uper", &["did you mean `Upper`"]),
+        ("-o out.png --at 20", &["past the end of `bend`", "1.00s"]),
+        ("-o out.gif --trim 0.8..0.2", &["ends before it starts"]),
+        ("-o out.png --follow tip --span 0m", &["span"]),
+        ("-o out.png --size 4096x4096 --view 1,2,3,4,5,6,7", &["pixels", "`--size`"]),
+        ("-o out.png --source nothing.fbx", &["nothing.fbx", "does not exist"]),
+    ];
+    for (options, parts) in cases {
+        assert_mentions(&scratch.fails(&words(&format!("preview arm.glb {options}"))), parts);
+    }
+    for options in ["--view sideways", "--size 5", "--frames 0", "--at soon", "--rest --clip bend"] {
+        assert_eq!(scratch.run(&words(&format!("preview arm.glb -o out.png {options}"))).status.code(), Some(2));
+    }
+}
+
+#[test]
+fn a_texture_is_never_replaced() {
+    let scratch = Scratch::with_samples();
+    let files = scratch.json(&words("convert body.glb -o body.gltf"))["files"].clone();
+    let texture = files.as_array().unwrap().iter().filter_map(|file| file.as_str()).find(|file| file.ends_with(".png"));
+    assert_mentions(
+        &scratch.fails(&["preview", "body.gltf", "--size", "32", "-o", texture.unwrap()]),
+        &["would replace"],
+    );
+}
+
+#[test]
+fn a_manifest_and_its_packed_files_look_like_what_it_builds() {
+    let scratch = with_arm();
+    let mut badge = arm();
+    badge.materials.iter_mut().for_each(|material| material.base_color = BLUE);
+    badge.meshes[0].primitives[0].positions.iter_mut().for_each(|position| position.x += 0.5);
+    scratch.export("badge.glb", &badge);
+    let manifest = r#"
+        [characters.arm]
+        body = "arm.glb"
+        slots.side.badge = { file = "badge.glb", meshes = ["Lower"], bone = "root" }
+        looks = { bare = {}, smart = { side = "badge" } }
+        shape = { sliders.wide.bones.elbow.scale = [3, 1, 1], values.wide = 1, live = ["wide"] }
+    "#;
+    scratch.write("sinew.toml", manifest);
+    let [bare, smart] = ["", "--look smart"].map(|look| sheet_of(&scratch, &format!("sinew.toml --rest {look}")));
+    assert!(!scratch.path("out").exists());
+    assert_eq!([&bare, &smart].map(|picture| Patch::find(picture, BLUE).is_some()), [false, true]);
+    let green = Patch::of(&bare, GREEN).size();
+    assert_pixels(green, green.with_x(0.6 * green.y));
+
+    scratch.succeeds(&["build"]);
+    assert!(differences(&smart, &sheet_of(&scratch, "out/arm.smart.glb --rest")) < 10);
+    let packed = "out/arm/arm.rig out/arm/Lower.skin out/arm/Upper.skin out/arm/arm.shape --rest";
+    assert!(differences(&bare, &sheet_of(&scratch, packed)) < 30);
+    assert_mentions(&scratch.fails(&words("preview sinew.toml --look smrt -o x.png")), &["sinew.toml", "`smart`"]);
+    assert_mentions(&scratch.fails(&words("preview sinew.toml --character leg -o x.png")), &["`leg`", "`arm`"]);
+    assert_mentions(&scratch.fails(&words("preview out/arm/arm.shape -o x.png")), &["without their rig"]);
+}
