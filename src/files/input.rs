@@ -2,6 +2,7 @@ use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::ops::Deref;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use memmap2::Mmap;
 
@@ -9,6 +10,14 @@ use crate::diagnostic::{Error, Result};
 
 /// Below this size, reading a file is quicker than mapping it.
 const MAP_FROM_BYTES: u64 = 1 << 18;
+
+static MAY_MAP: AtomicBool = AtomicBool::new(true);
+
+/// For a process that runs while people save its inputs. Cutting a mapped file short kills the reader on Unix, and
+/// fails the writer on Windows.
+pub(crate) fn stop_mapping() {
+    MAY_MAP.store(false, Ordering::Relaxed);
+}
 
 /// The bytes of an input file.
 pub(crate) enum Contents {
@@ -55,7 +64,7 @@ fn load(path: &Path) -> std::io::Result<Contents> {
         return Err(std::io::Error::other("it is not a regular file"));
     }
     let mut file = File::open(path)?;
-    if metadata.len() >= MAP_FROM_BYTES {
+    if metadata.len() >= MAP_FROM_BYTES && MAY_MAP.load(Ordering::Relaxed) {
         // SAFETY: the map is read-only and lives only while one file is imported. Like every tool that
         // maps its input, we rely on nobody truncating the file in that time.
         #[allow(unsafe_code)]

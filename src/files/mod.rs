@@ -7,7 +7,7 @@ mod text;
 mod toml_text;
 mod trail;
 
-pub(crate) use input::{Contents, extension_of, read, slashed, stem_of};
+pub(crate) use input::{Contents, extension_of, read, slashed, stem_of, stop_mapping};
 pub(crate) use names::FileNames;
 pub(crate) use output::{OutputFile, Spared, cannot_write, folder_of, write_all, write_staged};
 pub(crate) use text::as_utf8;

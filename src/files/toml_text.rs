@@ -112,6 +112,13 @@ fn explain(message: &str, line: &str) -> (String, String) {
         () if line.starts_with("```") => "remove the Markdown fence round the text",
         () if message.starts_with("missing field") => "add that key to this table",
         () if message.contains("expected a sequence") => "put the value in square brackets",
+        () if message.starts_with("invalid type: string")
+            && !message.contains("expected a map")
+            && !message.contains("table")
+            && !message.contains("struct") =>
+        {
+            "write a number, `true` or `false` without quotes"
+        }
         () => "correct this line",
     };
     (message.replace("missing field", "missing key").replace("a sequence", "a list"), help.to_owned())

@@ -27,8 +27,8 @@ impl Scratch {
     /// With a copy of the samples in it.
     pub fn with_samples() -> Self {
         let scratch = Self::new();
-        for name in ["sinew.toml", "body.fbx", "body.glb", "jacket.glb", "trousers.fbx", "walk.fbx", "walk.glb"] {
-            scratch.write(name, std::fs::read(sample(name)).unwrap());
+        for entry in sample("").read_dir().unwrap().map(Result::unwrap).filter(|entry| entry.path().is_file()) {
+            scratch.write(entry.file_name().to_str().unwrap(), std::fs::read(entry.path()).unwrap());
         }
         scratch
     }

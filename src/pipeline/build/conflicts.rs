@@ -1,11 +1,12 @@
 //! The mistakes that no job can see by itself.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::run::Outcome;
 use super::work::names_after;
 use crate::diagnostic::{Error, Result, listed};
+use crate::files::{self, folder_of};
 use crate::pipeline::manifest::{Character, Plan};
 
 pub(super) struct Conflict {
@@ -18,6 +19,7 @@ pub(super) struct Conflict {
 
 pub(super) fn find(plan: &Plan, outcomes: &[Outcome]) -> Vec<Conflict> {
     let mut conflicts = shared_outputs(plan, outcomes);
+    conflicts.extend(outputs_as_inputs(plan, outcomes));
     let mut jobs_of = BTreeMap::<_, Vec<_>>::new();
     for (job, outcome) in outcomes.iter().enumerate() {
         outcome.packs_clips_of.into_iter().for_each(|character| jobs_of.entry(character).or_default().push(job));
@@ -46,13 +48,35 @@ fn shared_outputs(plan: &Plan, outcomes: &[Outcome]) -> Vec<Conflict> {
         let jobs: Vec<_> = makers.iter().map(|(job, _)| *job).collect();
         let contested: Vec<_> = makers.iter().map(|(_, (path, hash))| (plan.output.join(path), hash.clone())).collect();
         let message = format!("several jobs make this file: {}", listed(jobs.iter().map(|&job| &outcomes[job].name)));
-        let help = match outcomes[jobs[0]].packs_clips_of {
-            Some(_) => "give their clips distinct names, as with `name = \"{folder}_{file}_{clip}\"` on the entry",
-            None => "rename one of the things that it is named after",
+        let help = match files::extension_of(&contested[0].0) == "clip" {
+            true => "give their clips distinct names, as with `name = \"{folder}_{file}_{clip}\"` on the entry",
+            false => "rename one of the things that it is named after",
         };
         Conflict { jobs, error: Error::new("output-clash", message).help(help).in_file(&contested[0].0), contested }
     });
     conflicts.collect()
+}
+
+/// Jobs run in any order, so what one reads of another's would be a matter of chance.
+fn outputs_as_inputs(plan: &Plan, outcomes: &[Outcome]) -> Vec<Conflict> {
+    let mut by_name = BTreeMap::<_, Vec<_>>::new();
+    for Outcome { name, result, .. } in outcomes {
+        for (path, _) in result.iter().flat_map(|record| &record.outputs) {
+            by_name.entry(Path::new(path).file_name()).or_default().push((name, path));
+        }
+    }
+    let real = |path: &Path| folder_of(path).canonicalize().ok();
+    let conflict = |(job, outcome): (usize, &Outcome)| {
+        let (input, maker) = outcome.read.opened.keys().find_map(|input| {
+            let mut namesakes = by_name.get(&input.file_name())?.iter();
+            let is_same = |path: &String| real(input).is_some_and(|it| Some(it) == real(&plan.output.join(path)));
+            Some((input, namesakes.find(|(_, path)| is_same(path))?.0))
+        })?;
+        let error = Error::new("output-is-input", format!("the job `{maker}` makes this input of another job"))
+            .help("name the file that it is made from, or build it first with a manifest of its own");
+        Some(Conflict { jobs: vec![job], error: error.in_file(input), contested: Vec::new() })
+    };
+    outcomes.iter().enumerate().filter_map(conflict).collect()
 }
 
 /// Each clip that the options name must be in some file.

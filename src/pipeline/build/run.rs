@@ -15,9 +15,9 @@ use crate::diagnostic::{Error, Result};
 use crate::files::{self, Footprints, Spared, Stamp};
 use crate::pipeline::manifest::Plan;
 
-/// A job's memory at its peak, as a multiple of the size of its files. Most real characters take less.
+/// A job's memory at its peak goes with the size of its files, of which it holds a few unpacked copies.
 const MEMORY_PER_INPUT_BYTE: u64 = 24;
-const MEMORY_PER_JOB: u64 = 8 << 20;
+const MEMORY_PER_JOB: u64 = 16 << 20;
 
 pub(super) struct Run<'a> {
     pub(super) plan: &'a Plan,

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::{BuildOptions, BuildProgress, BuildReport, build_plan};
 use crate::diagnostic::{Error, Result, Warned};
-use crate::files::{Footprints, Stamp, Trail};
+use crate::files::{self, Footprints, Stamp, Trail};
 use crate::pipeline::manifest::{self, Plan};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
@@ -21,6 +21,7 @@ pub fn watch(
     progress: impl Fn(BuildProgress) + Sync,
     mut on_build: impl FnMut(Result<Warned<BuildReport>>) -> ControlFlow<()>,
 ) {
+    files::stop_mapping();
     let mut options = options.clone();
     let output = options.output.clone();
     let read_plan = || manifest::read(manifest, output.as_deref());
@@ -56,7 +57,7 @@ pub fn watch(
 
 fn gist(plan: &Result<Plan>) -> Result<(blake3::Hash, PathBuf), Error> {
     let plan = plan.as_ref().map_err(Clone::clone)?;
-    Ok((blake3::hash(format!("{:?}", plan.characters).as_bytes()), plan.output.clone()))
+    Ok((blake3::hash(format!("{:?}", (&plan.characters, &plan.interactions)).as_bytes()), plan.output.clone()))
 }
 
 fn as_now(then: &Footprints) -> Footprints {

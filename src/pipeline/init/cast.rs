@@ -4,6 +4,9 @@ use std::collections::BTreeSet;
 
 use super::asset::Asset;
 
+/// A body that is exported alone often has a take or two in which it stands still.
+const LIBRARY_CLIPS: usize = 3;
+
 pub(super) struct Member<'a> {
     pub(super) name: String,
     pub(super) body: &'a Asset,
@@ -47,6 +50,9 @@ fn bodies(assets: &[Asset]) -> Vec<&Asset> {
     whole.sort_by_key(|asset| asset.clips.len());
     let mut seen = BTreeSet::new();
     whole.retain(|asset| seen.insert((asset.triangles, &asset.bones)) || asset.clips.is_empty());
+    // A library of clips comes with a mannequin, and is for the bodies that have none.
+    let still: Vec<_> = whole.iter().copied().filter(|asset| asset.clips.len() < LIBRARY_CLIPS).collect();
+    whole.retain(|asset| asset.clips.len() < LIBRARY_CLIPS || !still.iter().any(|body| shares_bones(asset, body)));
     whole.sort_by_key(|asset| &asset.file);
     if whole.is_empty() {
         whole.extend(assets.iter().filter(|asset| asset.triangles > 0).max_by_key(|asset| asset.triangles));

@@ -71,13 +71,14 @@ pub fn init(folder: &Path) -> Result<Warned<Written<InitReport>>> {
             Err(why) => left_out.push((file.clone(), why)),
         }
     }
+    let unread = left_out.first().map(|(file, why)| format!("; `{file}` is left out because {why}"));
     let cast = cast::cast(&assets, &mut left_out);
     if cast.is_empty() {
-        let found = match left_out.first() {
-            Some((file, why)) => format!("for one, `{file}` is left out because {why}"),
-            None => "it has no FBX, glTF or VRM file".to_owned(),
+        let found = match models.len() {
+            0 => "the folder has no FBX, glTF or VRM file".to_owned(),
+            _ => format!("none of the models has a skinned mesh{}", unread.unwrap_or_default()),
         };
-        return Err(Error::new("no-body", format!("no file here has a skinned mesh to be a body: {found}"))
+        return Err(Error::new("no-body", format!("there is nothing to be a body: {found}"))
             .help("name the folder that holds your characters as well as their clips")
             .in_file(folder));
     }

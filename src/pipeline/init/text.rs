@@ -30,12 +30,17 @@ formats = ["glb", "packed"]       # or "fbx", "gltf", "vrm"; "packed" is the run
 /// `models` are all the files in the folder, sorted.
 pub(super) fn manifest(cast: &[Member], models: &[String], left_out: &[(String, String)]) -> String {
     let mut text = OPENING.to_owned();
-    for member in cast {
+    let clips_of = |member: &Member| match &member.clips[..] {
+        [] => String::new(),
+        clips => format!("# Retargeted onto the body.\nclips = {}\n", list(&clip_entries(clips, models))),
+    };
+    let clips: Vec<_> = cast.iter().map(clips_of).collect();
+    let are_shared = clips.len() > 1 && clips.iter().all(|own| *own == clips[0]);
+    text.extend(are_shared.then(|| clips[0].as_str()));
+    for (member, clips) in cast.iter().zip(&clips) {
         let table = format!("characters.{}", key(&member.name));
         text += &format!("\n[{table}]\nbody = {}\n", quoted(&member.body.file));
-        if !member.clips.is_empty() {
-            text += &format!("# Retargeted onto the body.\nclips = {}\n", list(&clip_entries(&member.clips, models)));
-        }
+        text.extend((!are_shared).then_some(clips.as_str()));
         text += &wardrobe(&table, &member.parts);
     }
     if !left_out.is_empty() {

@@ -7,7 +7,7 @@ use toml::Spanned;
 use super::finder::{Finder, as_path};
 use super::keys::{BodyEntry, CharacterEntry, ClipEntry, Format, Manifest};
 use super::layer::Layer;
-use super::{Character, ClipFile, Input, Look};
+use super::{Character, ClipFile, Input, Look, stem_for};
 use crate::diagnostic::{Error, Result, did_you_mean};
 use crate::import::ImportOptions;
 use crate::motion::{MotionOptions, RootMotion};
@@ -20,12 +20,8 @@ pub(super) struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    /// One for each body. `stem_for` turns a name into that of some outputs, without their extensions.
-    pub(super) fn characters(
-        &self,
-        key: &Spanned<String>,
-        stem_for: &mut impl FnMut(&str) -> PathBuf,
-    ) -> Result<Vec<Character>> {
+    /// One for each body.
+    pub(super) fn characters(&self, key: &Spanned<String>) -> Result<Vec<Character>> {
         let body = self.get(|entry| &entry.body).ok_or_else(|| {
             let error =
                 Error::new("malformed-toml", "missing key `body`").help("add it to this table or to `[defaults]`");
@@ -34,30 +30,19 @@ impl<'a> Scope<'a> {
         let is_declared = |name: &str| self.manifest.characters.contains_key(name);
         let written = body.file(&body.table.file, self.finder.text)?;
         let bodies = self.finder.named(key.get_ref(), written, &body.table.exclude, is_declared)?;
-        bodies.into_iter().map(|(name, file)| self.character(name, file, &body.table, stem_for)).collect()
+        bodies.into_iter().map(|(name, file)| self.character(name, file, &body.table)).collect()
     }
 
-    fn character(
-        &self,
-        name: String,
-        file: PathBuf,
-        body: &BodyEntry,
-        stem_for: &mut impl FnMut(&str) -> PathBuf,
-    ) -> Result<Character> {
+    fn character(&self, name: String, file: PathBuf, body: &BodyEntry) -> Result<Character> {
         let Self { manifest, character, .. } = *self;
-        let formats = self.get(|entry| &entry.formats).map_or(&[Format::Glb, Format::Packed][..], Vec::as_slice);
+        let formats = self.get(|entry| &entry.formats).map_or(Format::USUAL, Vec::as_slice);
         let exports = |stem: &Path| {
             formats.iter().filter_map(|format| Some(stem.with_added_extension(format.extension()?))).collect()
         };
-        // Names are claimed before anything can fail, so that those of later characters do not depend on it.
-        let stem = stem_for(&name);
-        let named = self.get(|entry| &entry.looks).into_iter().flatten();
-        let named: Vec<_> = named.map(|(look, choices)| (look, choices, stem_for(&format!("{name}.{look}")))).collect();
-
-        let pieces = self.pieces()?;
+        let (stem, pieces) = (stem_for(&name), self.pieces()?);
         let mut looks = vec![Look { name: None, parts: Vec::new(), exports: exports(&stem) }];
-        for (look, choices, stem) in named {
-            let parts = self.chosen_parts(choices, &pieces)?;
+        for (look, choices) in self.get(|entry| &entry.looks).into_iter().flatten() {
+            let (parts, stem) = (self.chosen_parts(choices, &pieces)?, stem_for(&format!("{name}.{look}")));
             looks.push(Look { name: Some(look.clone()), parts, exports: exports(&stem) });
         }
         let is_on = |key| self.get(key) == Some(&true);
@@ -70,6 +55,7 @@ impl<'a> Scope<'a> {
             skin_tone: self.get(|entry| &entry.skin_tone).copied(),
             skin_materials: self.list(|entry| &entry.skin_materials).to_vec(),
             clips: self.clips()?,
+            has_clip_files: !self.list(|entry| &entry.clips).is_empty(),
             added_bones: self.added_bones(),
             shape: self.get(|entry| &entry.shape).cloned().unwrap_or_default(),
             edit: self.get(|entry| &entry.edit).cloned().unwrap_or_default(),
@@ -137,9 +123,8 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn input(&self, path: PathBuf, own: &Layer<ImportOptions>) -> Input {
-        let mut options =
-            Layer::merge([&self.manifest.import, &self.manifest.defaults.import, &self.character.import, own]);
-        options.texture_dirs.iter_mut().for_each(|folder| *folder = as_path(&folder.to_string_lossy()));
+        let Self { manifest, character, .. } = self;
+        let options = import_options([&manifest.import, &manifest.defaults.import, &character.import, own]);
         Input { path, options, meshes: Vec::new() }
     }
 
@@ -151,4 +136,10 @@ impl<'a> Scope<'a> {
     pub(super) fn list<T>(&self, key: fn(&CharacterEntry) -> &Option<Vec<T>>) -> &'a [T] {
         self.get(key).map_or(&[], Vec::as_slice)
     }
+}
+
+pub(super) fn import_options<const N: usize>(layers: [&Layer<ImportOptions>; N]) -> ImportOptions {
+    let mut options = Layer::merge(layers);
+    options.texture_dirs.iter_mut().for_each(|folder| *folder = as_path(&folder.to_string_lossy()));
+    options
 }

@@ -13,6 +13,7 @@ use crate::edit::EditOptions;
 use crate::fitting::{FitCheckOptions, FitOptions};
 use crate::import::ImportOptions;
 use crate::motion::MotionOptions;
+use crate::pair::PairOptions;
 use crate::retarget::RetargetOptions;
 use crate::shape::ShapeOptions;
 use crate::wardrobe::Color;
@@ -35,6 +36,24 @@ pub(super) struct Manifest {
     /// By name. A name with a `*` makes a character of each file that its `body` matches.
     #[schemars(with = "BTreeMap<String, CharacterEntry>")]
     pub characters: BTreeMap<Spanned<String>, CharacterEntry>,
+    /// By name. A name with a `*` makes one of each file that its pattern matches.
+    pub interactions: BTreeMap<String, FileOrTable<InteractionEntry>>,
+}
+
+/// Characters that act together.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct InteractionEntry {
+    /// The interaction file that `sinew pair` takes, or a pattern if the name has a `*`.
+    #[schemars(with = "Option<String>")]
+    pub file: Option<Spanned<String>>,
+    /// Patterns for the files that `file` is not to match.
+    #[schemars(with = "Vec<String>")]
+    pub exclude: Vec<Spanned<String>>,
+    /// What to write; `glb` and `packed` by default.
+    pub formats: Option<Vec<Format>>,
+    pub import: Layer<ImportOptions>,
+    pub pair: PairOptions,
 }
 
 /// A body, what it wears and how it moves.
@@ -165,18 +184,23 @@ pub(super) struct ClipEntry {
 
 /// A file's extension, or `packed` for a folder of the runtime's files.
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
 pub(super) enum Format {
     Glb,
     Gltf,
     Vrm,
     Fbx,
+    Bvh,
+    SkeletonAnim,
+    Ktx2,
     Packed,
 }
 
 impl Format {
+    pub(super) const USUAL: &[Self] = &[Self::Glb, Self::Packed];
+
     /// `None` for the native files, which go in a folder.
     pub(super) fn extension(self) -> Option<&'static str> {
-        ["glb", "gltf", "vrm", "fbx"].get(self as usize).copied()
+        ["glb", "gltf", "vrm", "fbx", "bvh", "skeleton_anim", "ktx2"].get(self as usize).copied()
     }
 }

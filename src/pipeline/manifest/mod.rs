@@ -2,6 +2,7 @@
 
 mod character;
 mod finder;
+mod interaction;
 mod keys;
 mod layer;
 mod pattern;
@@ -15,7 +16,7 @@ use character::Scope;
 use finder::Finder;
 use keys::Manifest;
 pub(super) use pattern::{Pattern, Search};
-pub(super) use plan::{Character, ClipFile, Input, Look, Piece, PieceSource, Plan, Repaint};
+pub(super) use plan::{Character, ClipFile, Input, Interaction, Look, Piece, PieceSource, Plan, Repaint};
 pub use schema::manifest_schema;
 
 use crate::diagnostic::{Error, Result};
@@ -42,7 +43,7 @@ fn read_plan(path: &Path, output: Option<&Path>, is_partial: bool) -> Result<Pla
     }
     let text = TomlText::read(&path)?;
     let manifest: Manifest = text.parse()?;
-    if manifest.characters.is_empty() {
+    if manifest.characters.is_empty() && manifest.interactions.is_empty() {
         return Err(Error::new("empty-manifest", "the manifest names no character")
             .help("add a table such as `[characters.hero]`, with a `body`")
             .in_file(&path));
@@ -51,15 +52,24 @@ fn read_plan(path: &Path, output: Option<&Path>, is_partial: bool) -> Result<Pla
     let output = output.map_or_else(|| own_output.clone(), Path::to_owned);
     let finder = Finder::new(&text, [&own_output, &output], is_partial);
 
-    let (mut characters, mut names) = (Vec::new(), FileNames::default());
-    let mut stem_for = |name: &str| PathBuf::from(names.claim(name, "out")).with_extension("");
-    for (key, character) in &manifest.characters {
-        match (Scope { finder: &finder, manifest: &manifest, character }).characters(key, &mut stem_for) {
-            Ok(more) => characters.extend(more),
-            Err(_) if is_partial => {}
-            Err(error) => return Err(error),
-        }
-    }
+    let characters = manifest
+        .characters
+        .iter()
+        .map(|(key, character)| Scope { finder: &finder, manifest: &manifest, character }.characters(key));
+    let characters = joined(characters, is_partial)?;
+    let interactions = manifest.interactions.iter().map(|entry| interaction::interactions(&finder, &manifest, entry));
+    let interactions = joined(interactions, is_partial)?;
     let (files, searched) = finder.finish();
-    Ok(Plan { folder: text.resolve(""), text, output, characters, files, searched })
+    Ok(Plan { folder: text.resolve(""), text, output, characters, interactions, files, searched })
+}
+
+fn joined<T>(lists: impl Iterator<Item = Result<Vec<T>>>, is_partial: bool) -> Result<Vec<T>> {
+    let lists = lists.filter(|list| list.is_ok() || !is_partial).collect::<Result<Vec<_>>>()?;
+    Ok(lists.into_iter().flatten().collect())
+}
+
+/// What some outputs are called, without their extensions. It never depends on other names, of which a job in a
+/// sandbox may not know, so two that come out the same are a clash.
+fn stem_for(name: &str) -> PathBuf {
+    PathBuf::from(FileNames::default().claim(name, "out")).with_extension("")
 }

@@ -13,6 +13,7 @@ use crate::files::TomlText;
 use crate::fitting::{FitCheckOptions, FitOptions};
 use crate::import::ImportOptions;
 use crate::motion::MotionOptions;
+use crate::pair::PairOptions;
 use crate::retarget::RetargetOptions;
 use crate::shape::ShapeOptions;
 use crate::wardrobe::{Color, MergeOptions};
@@ -24,6 +25,7 @@ pub(crate) struct Plan {
     /// The folder to write into.
     pub output: PathBuf,
     pub characters: Vec<Character>,
+    pub interactions: Vec<Interaction>,
     /// Every input that the manifest names or that a pattern matched.
     pub files: BTreeSet<PathBuf>,
     /// The folders that patterns looked into.
@@ -41,6 +43,8 @@ pub(crate) struct Character {
     pub skin_tone: Option<Color>,
     pub skin_materials: Vec<String>,
     pub clips: Vec<ClipFile>,
+    /// Whether the manifest names any, though they may not be at hand.
+    pub has_clip_files: bool,
     /// The bones that the `motion` options of any of the clips add, which all of them get.
     pub added_bones: MotionOptions,
     pub shape: ShapeOptions,
@@ -108,6 +112,17 @@ pub(crate) struct ClipFile {
     pub edit: EditOptions,
     pub retarget: RetargetOptions,
     pub motion: MotionOptions,
+}
+
+/// An interaction in one format.
+#[derive(Clone, Debug)]
+pub(crate) struct Interaction {
+    /// `NAME:FORMAT`.
+    pub name: String,
+    pub file: PathBuf,
+    pub output: PathBuf,
+    pub import: ImportOptions,
+    pub options: PairOptions,
 }
 
 impl Plan {

@@ -17,6 +17,7 @@ use crate::compress::PackOptions;
 use crate::diagnostic::printable;
 use crate::files::slashed;
 use crate::pipeline::manifest::{Character, Plan};
+use crate::pipeline::pair::interaction_inputs;
 
 /// An atlas has up to five pictures of four bytes a pixel, and each is encoded from a copy.
 const BYTES_PER_ATLAS_PIXEL: u64 = 40;
@@ -34,6 +35,12 @@ pub(in crate::pipeline::build) fn jobs_of(plan: &Plan) -> Vec<Job> {
             list.add_skins(index, character, folder, options);
             clips.iter().for_each(|clips| list.add_clips(index, character, clips, folder, options));
         }
+    }
+    for interaction in &plan.interactions {
+        // A mistake in the file is for the job to report.
+        let named = interaction_inputs(&plan.folder.join(&interaction.file)).unwrap_or_default();
+        let models = named.iter().map(|file| file.strip_prefix(&plan.folder).unwrap_or(file).to_owned()).collect();
+        list.add(format!("pair:{}", interaction.name), models, Work::Pair(Box::new(interaction.clone())));
     }
     list.jobs
 }
@@ -71,7 +78,7 @@ impl List {
     }
 
     fn add_skins(&mut self, index: usize, character: &Character, folder: &Path, options: &PackOptions) {
-        let (dressing, has_clip_files) = (Dressing::showing(character, |_| true), !character.clips.is_empty());
+        let (dressing, has_clip_files) = (Dressing::showing(character, |_| true), character.has_clip_files);
         let models = models_of(&dressing).collect();
         let work = Work::Pack(Box::new(PackJob {
             name: character.name.clone(),

@@ -44,7 +44,13 @@ impl LookJob {
 
             let mut made = Made::default();
             for path in &look.exports {
-                made.outputs.extend(export::encode(&scene, &context.output.join(path))?.drain_into(&mut warnings));
+                let rescaled = self.dressing.spec.body.options.scale.map(|scale| {
+                    let mut own = scene.clone();
+                    export::keep_scale_when_baked(&mut own, path, Some(scale));
+                    own
+                });
+                let files = export::encode(rescaled.as_ref().unwrap_or(&scene), &context.output.join(path))?;
+                made.outputs.extend(files.drain_into(&mut warnings));
             }
             made.outfits(&outfits);
             made.sources(&sources);

@@ -5,6 +5,7 @@
 mod assemble;
 mod clips;
 mod dress;
+mod interaction;
 mod list;
 mod look;
 mod packed;
@@ -31,7 +32,7 @@ pub(super) use summary::Made;
 use crate::diagnostic::{Error, Result, Warned};
 use crate::files::{Footprints, Trail};
 use crate::model::Scene;
-use crate::pipeline::manifest::Character;
+use crate::pipeline::manifest::{Character, Interaction};
 use crate::shape::Sliders;
 
 type DressStep = Shared<Dressing, Dressed>;
@@ -54,6 +55,7 @@ enum Work {
     Look(Box<LookJob>),
     Pack(Box<PackJob>),
     Clip(Box<ClipJob>),
+    Pair(Box<Interaction>),
 }
 
 /// Where and how jobs run.
@@ -79,6 +81,7 @@ impl Job {
             Work::Look(job) => job.run(context, &reader),
             Work::Pack(job) => job.run(context, &reader),
             Work::Clip(job) => job.run(context, &reader),
+            Work::Pair(job) => interaction::run(job, context, &reader),
         }));
         let fault =
             |_| Err(Error::new("internal-error", "sinew has a fault").help("report it, with this job's inputs"));

@@ -1,0 +1,63 @@
+use serde_json::json;
+
+use crate::support::{Scratch, assert_mentions, warning_codes};
+use crate::*;
+
+fn assets() -> Scratch {
+    let scratch = light_samples();
+    scratch.export("walk.fbx", &scratch.import("walk.glb"));
+    scratch
+}
+
+#[test]
+fn the_samples_become_a_dressed_character_that_walks() {
+    let scratch = assets();
+    let report = scratch.json(&["init"]);
+    let expected =
+        json!({"name": "body", "body": "body.glb", "parts": ["jacket.glb", "trousers.fbx"], "clips": ["walk.glb"]});
+    assert_eq!(report["characters"], json!([expected]));
+    assert_eq!(warning_codes(&report), ["file-left-out"; 2]);
+    rebuilt(&scratch);
+    let hero = scratch.import("out/body.glb");
+    assert_eq!((hero.mesh_instances().count(), hero.clips.len()), (3, 1));
+
+    let text = String::from_utf8(scratch.read("sinew.toml")).unwrap();
+    assert_mentions(&scratch.fails(&["init"]), &["there is a manifest already"]);
+    assert_eq!(scratch.read("sinew.toml"), text.as_bytes());
+    // Every option that it suggests is one.
+    let uncommented = text.lines().map(|line| if line.contains(" = ") { line.trim_start_matches("# ") } else { line });
+    scratch.write("sinew.toml", uncommented.collect::<Vec<_>>().join("\n"));
+    assert_mentions(&scratch.succeeds(&["jobs"]), &["Merged.skin"]);
+}
+
+#[test]
+fn rival_parts_get_slots_namesake_clips_get_names_and_odd_files_get_a_word() {
+    let scratch = assets();
+    add_top(&scratch, "it's \"red\"".replace('"', if cfg!(windows) { "" } else { "\"" }).as_str(), [255, 0, 0]);
+    ["a", "b", "c"].iter().for_each(|file| add_clip(&scratch, &format!("my moves [2]/{file}.glb"), "walk", 0.1));
+    let mut posed = scratch.import("body.glb");
+    posed.clips =
+        sinew::retarget::retarget(&scratch.import("walk.glb"), &posed, &Default::default()).unwrap().value.clips;
+    scratch.export("a body with a clip.glb", &posed);
+    scratch.write("broken.fbx", "not a model");
+
+    let report = scratch.json(&["init"]);
+    assert_eq!(report["characters"].as_array().unwrap().len(), 1);
+    let text = String::from_utf8(scratch.read("sinew.toml")).unwrap();
+    assert_mentions(
+        &text,
+        &["slots.torso]", "slots.legs]", "my moves [2]/*.glb", "{file}_{clip}", "broken.fbx, because"],
+    );
+    rebuilt(&scratch);
+    let look = scratch.import("out/body.first.glb");
+    assert_eq!((look.mesh_instances().count(), look.clips.len()), (3, 5));
+}
+
+#[test]
+fn a_folder_with_no_body_gets_no_manifest() {
+    let scratch = Scratch::new();
+    assert_mentions(&scratch.fails(&["init"]), &["no FBX, glTF or VRM"]);
+    add_clip(&scratch, "walk.glb", "walk", 0.1);
+    assert_mentions(&scratch.fails(&["init"]), &["to be a body", "skinned mesh"]);
+    assert_mentions(&scratch.fails(&["init", "walk.glb"]), &["not a folder"]);
+}
