@@ -133,10 +133,21 @@ impl<'a> Sequence<'a> {
         let view =
             (show.options.views.len() > 1 || self.shots[0].view != shot.view || shot.view != View::THREE_QUARTER)
                 .then(|| shot.view.label());
-        let title = [side, self.act.name.as_deref(), shot.followed.map(|joint| stage.name_of(joint)), view.as_deref()];
-        let title: Vec<_> = title.into_iter().flatten().collect();
-        let title = if title.is_empty() { stage.actors[0].subject.name.clone() } else { title.join(" · ") };
-        canvas.write(UVec2::splat(MARGIN) - UVec2::Y * 2, &title, INK);
+        let weighed = show.weighed[shot.stage].filter(|joint| stage.actors[joint.actor].has_surface());
+        let [followed, weighed] = [shot.followed, weighed].map(|joint| joint.map(|joint| stage.name_of(joint)));
+        let mut title: Vec<_> =
+            [side, self.act.name.as_deref(), followed, view.as_deref(), weighed].into_iter().flatten().collect();
+        if title.is_empty() {
+            title.push(&stage.actors[0].subject.name);
+        }
+        let mut top = MARGIN - 2;
+        for line in wrapped(&title, ((canvas.size.x - MARGIN) / LETTER_WIDTH) as usize) {
+            canvas.write(UVec2::new(MARGIN, top), &line, INK);
+            top += LINE_HEIGHT;
+        }
+        if weighed.is_some() {
+            legend(canvas, top + MARGIN);
+        }
 
         let rounded = |metres: f64| Length::from_metres(format!("{metres:.2e}").parse().unwrap_or(metres));
         let mut scale = format!("grid {}", rounded(shot.grid.step));
@@ -147,16 +158,24 @@ impl<'a> Sequence<'a> {
         if left > MARGIN + LETTER_WIDTH * clock.len() as u32 {
             canvas.write(UVec2::new(left, bottom), &scale, FAINT_INK);
         }
-        if let Some(joint) = show.weighed[shot.stage].filter(|joint| stage.actors[joint.actor].has_surface()) {
-            legend(canvas, stage.name_of(joint));
-        }
     }
 }
 
-/// The joint's name, over a bar of the colours from 1 down to 0.
-fn legend(canvas: &mut Canvas, joint: &str) {
-    let (top, length) = (MARGIN + 2 * LINE_HEIGHT + 4, canvas.size.y / 4);
-    canvas.write(UVec2::new(MARGIN, MARGIN + LINE_HEIGHT - 2), &format!("weights of {joint}"), FAINT_INK);
+/// Joins the parts into lines of at most `room` letters. A longer part has a line to itself.
+fn wrapped(parts: &[&str], room: usize) -> Vec<String> {
+    let mut lines = Vec::<String>::new();
+    for &part in parts {
+        match lines.last_mut().filter(|line| line.chars().count() + 3 + part.chars().count() <= room) {
+            Some(line) => line.extend([" · ", part]),
+            None => lines.push(part.to_owned()),
+        }
+    }
+    lines
+}
+
+/// A bar of the colours of weights, from 1 down to 0.
+fn legend(canvas: &mut Canvas, top: u32) {
+    let length = canvas.size.y / 4;
     for step in 0..length + 6 {
         let color = srgb_pixel(paint::heat(1.0 - step as f32 / length as f32));
         (0..8).for_each(|x| canvas.blend(UVec2::new(MARGIN + x, top + step), color, u8::MAX));

@@ -119,9 +119,10 @@ export class Viewer {
     const origin = followed ?? alongPath(take, this.act.duration > 0 ? this.seconds / this.act.duration : 0);
 
     const { round, up, zoom, pan } = this.camera;
-    const fitted = followed
-      ? (this.show.start.span ?? size / 3) / 2
-      : 1.25 * Math.max(reach[1], (reach[0] * height) / width);
+    // Fitted to the first view alone, so that the size holds steady while the camera orbits.
+    const tilt = Math.abs(this.show.start.up);
+    const needed = Math.max(reach[1] * Math.cos(tilt) + reach[0] * Math.sin(tilt), (reach[0] * height) / width);
+    const fitted = followed ? (this.show.start.span ?? size / 3) / 2 : 1.18 * needed;
     const halfHeight = fitted / size / zoom;
     const distance = Math.max(halfHeight / HALF_ANGLE, 1.5);
     const heading = this.show.stages[stage].heading + round;
