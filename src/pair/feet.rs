@@ -23,6 +23,15 @@ const CATCHING_UP: f64 = 0.5;
 const STRAIGHTEST: f64 = 0.99;
 const MOST_SINKING: f64 = 0.2;
 
+/// Why a body has been carried, which decides what its feet do about it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Moved {
+    /// To get somewhere. One that stands takes steps, and the feet go up and down with the body.
+    ForGood,
+    /// To reach something. The feet stay on their floor, and take no steps of their own.
+    ForAWhile,
+}
+
 /// Frames in which a foot stays where the correction of one frame puts it.
 struct Footprint {
     frames: Range<usize>,
@@ -32,7 +41,7 @@ struct Footprint {
 }
 
 /// `corrections` are what each frame has been carried by. A foot keeps one of them for as long as it is down.
-pub(super) fn replant(performer: &mut Performer, corrections: &[Placement], timeline: &Timeline) {
+pub(super) fn replant(performer: &mut Performer, corrections: &[Placement], moved: Moved, timeline: &Timeline) {
     let physique = Rc::clone(&performer.physique);
     let is_moved = corrections.iter().any(|it| it.position.length() + it.yaw.abs() > 1e-5);
     let Some(biped) = physique.biped.as_ref().filter(|_| is_moved && timeline.len() > 1) else { return };
@@ -44,7 +53,7 @@ pub(super) fn replant(performer: &mut Performer, corrections: &[Placement], time
     let ankles = biped.figure.legs.map(|joints| uncorrected(joints[2]));
     let gaits = [&ankles, &biped.toes.map(uncorrected)].map(|paths| Gait::of_all(paths, leg, false, timeline));
     let goals = [0, 1].map(|side| {
-        let foot = Foot { side, ankles: &ankles[side], corrections, leg, timeline };
+        let foot = Foot { side, ankles: &ankles[side], corrections, moved, leg, timeline };
         let prints = foot.footprints([&gaits[0][side], &gaits[1][side]]);
         for pair in prints.windows(2).filter(|pair| pair[1].is_added) {
             performer.is_stepping[side][pair[0].frames.end - 1..=pair[1].frames.start].fill(true);
@@ -74,6 +83,7 @@ struct Foot<'a> {
     /// Before the corrections.
     ankles: &'a [DVec3],
     corrections: &'a [Placement],
+    moved: Moved,
     leg: f64,
     timeline: &'a Timeline,
 }
@@ -115,7 +125,7 @@ impl Foot<'_> {
         let steps =
             ((total / LONGEST_STEP).ceil() as usize).min((to - from) / (2 * self.timeline.frames_in(1.0 / 6.0)));
         let print = |frames, at: usize, is_added| Footprint { frames, correction: self.corrections[at], is_added };
-        if is_short || total < SHORTEST_STEP || steps == 0 {
+        if is_short || self.moved == Moved::ForAWhile || total < SHORTEST_STEP || steps == 0 {
             // The clip's first and last poses are what a game blends with.
             let at = if first == 0 {
                 0
@@ -165,6 +175,9 @@ impl Foot<'_> {
             {
                 place += share * (print.correction.transform_point(ankle) - own.transform_point(ankle));
                 turn += share * own.turn_to(print.correction);
+            }
+            if self.moved == Moved::ForAWhile {
+                place.y = ankle.y;
             }
             let lift = if is_added { STEP_HEIGHT * self.leg * (PI * since / gap).sin() } else { 0.0 };
             (place + lift * DVec3::Y, turn)

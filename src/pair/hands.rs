@@ -6,9 +6,15 @@ use glam::{DQuat, DVec3};
 
 use super::holds::{Anchor, Hand, Hold};
 use super::performer::Performer;
+use crate::retarget::timeline::Timeline;
 
 /// The share of its length to which an arm may straighten. Beyond this an elbow snaps.
 const STRAIGHTEST: f64 = 0.985;
+/// The share to which it straightens before the shoulder and the body come to its help.
+pub(super) const COMFORTABLE: f64 = 0.95;
+const SHOULDERS_SHARE: f64 = 0.1;
+/// In radians.
+const MOST_SHRUG: f64 = 0.35;
 const ROUNDS: usize = 48;
 
 /// What one frame asks of a role's hand.
@@ -77,15 +83,44 @@ struct Spring {
     pull: DVec3,
 }
 
-/// Bends the arms so that the holds are kept. Hands stay turned as they were.
-pub(super) fn solve(holds: &[Hold], sources: &[Performer], cast: &mut [Performer]) {
-    for frame in 0..cast[0].frames.len() {
-        let demands = demands(holds, sources, cast, frame, STRAIGHTEST);
-        for (performer, demands) in cast.iter_mut().zip(demands) {
-            let physique = Rc::clone(&performer.physique);
-            for (arm, demand) in physique.biped.iter().flat_map(|biped| &biped.arms).zip(demands) {
-                performer.bend(frame, arm, performer.at(frame, arm.joints[2]) + demand.change, DQuat::IDENTITY);
+/// Turns the clavicles and bends the arms so that the holds are kept. Hands stay turned as they were.
+pub(super) fn solve(holds: &[Hold], sources: &[Performer], cast: &mut [Performer], timeline: &Timeline) {
+    let demands_of = |cast: &[Performer], straightest| {
+        (0..timeline.len()).map(|frame| demands(holds, sources, cast, frame, straightest)).collect::<Vec<_>>()
+    };
+    let comfortable = demands_of(cast, COMFORTABLE);
+    for (role, performer) in cast.iter_mut().enumerate() {
+        for side in 0..2 {
+            shrug(performer, side, comfortable.iter().map(|frame| frame[role][side]), timeline);
+        }
+    }
+    // The second time, a hand that rests on an arm follows where the first has moved that.
+    for _ in 0..2 {
+        for (frame, demands) in demands_of(cast, STRAIGHTEST).into_iter().enumerate() {
+            for (performer, demands) in cast.iter_mut().zip(demands) {
+                let physique = Rc::clone(&performer.physique);
+                for (arm, demand) in physique.biped.iter().flat_map(|biped| &biped.arms).zip(demands) {
+                    performer.bend(frame, arm, performer.at(frame, arm.joints[2]) + demand.change, DQuat::IDENTITY);
+                }
             }
         }
+    }
+}
+
+/// Moves a shoulder by what its arm falls short, and by a little of the way that its hand goes.
+fn shrug(performer: &mut Performer, side: usize, demands: impl Iterator<Item = Demand>, timeline: &Timeline) {
+    let physique = Rc::clone(&performer.physique);
+    let Some(biped) = physique.biped.as_ref().filter(|biped| !biped.shoulders[side].is_empty()) else { return };
+    let (nodes, arm) = (&biped.shoulders[side], &biped.arms[side]);
+    let turns = demands.enumerate().map(|(frame, Demand { change, shortfall })| {
+        let lever = performer.at(frame, arm.joints[0]) - performer.at(frame, nodes[0]);
+        (lever.cross(shortfall + SHOULDERS_SHARE * change) / lever.length_squared().max(1e-12))
+            .clamp_length_max(MOST_SHRUG)
+    });
+    let turns = timeline.smoothed(&turns.collect::<Vec<_>>(), 0.1);
+    for (frame, turn) in turns.into_iter().enumerate().filter(|(_, turn)| turn.length() > 1e-5) {
+        let turn = DQuat::from_scaled_axis(turn);
+        performer.rotate(frame, nodes, nodes[0], turn);
+        performer.rotate(frame, &arm.subtrees[0], arm.joints[0], turn.inverse());
     }
 }

@@ -17,7 +17,7 @@ const HAND_IN_HAND: [f64; 2] = [0.5, 0.85];
 /// The same from a wrist to the bones of another body.
 const HAND_ON_BODY: [f64; 2] = [0.3, 0.55];
 /// In seconds. A hold takes at least twice this to come on or to go.
-const EASING: f64 = 0.08;
+const EASING: f64 = 0.2;
 
 /// A contact that the user lists.
 pub(crate) struct Grip {

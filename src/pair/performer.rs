@@ -98,9 +98,13 @@ impl<'a> Performer<'a> {
         for ((joint, nodes), turn) in
             limb.joints.into_iter().zip(&limb.subtrees).zip([turns.upper, turns.lower, restore])
         {
-            let pivot = self.at(frame, joint);
-            self.transform(frame, nodes, DAffine3::from_rotation_translation(turn, pivot - turn * pivot));
+            self.rotate(frame, nodes, joint, turn);
         }
+    }
+
+    pub(super) fn rotate(&mut self, frame: usize, nodes: &[NodeId], about: NodeId, turn: DQuat) {
+        let pivot = self.at(frame, about);
+        self.transform(frame, nodes, DAffine3::from_rotation_translation(turn, pivot - turn * pivot));
     }
 
     /// The clip, with new tracks for the nodes that have been moved on their parents.

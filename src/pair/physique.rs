@@ -24,7 +24,9 @@ pub(super) struct Biped {
     pub(super) legs: [Limb; 2],
     /// The ankle stands in for one that is missing.
     pub(super) toes: [NodeId; 2],
-    /// The hips and all that they hold.
+    /// Each clavicle that there is, and then what moves with it.
+    pub(super) shoulders: [Vec<NodeId>; 2],
+    /// The hips and all that they hold, with the limbs' IK helpers.
     pub(super) body: Vec<NodeId>,
     /// From the ankles to the head, along the legs and the trunk.
     pub(super) size: f64,
@@ -63,9 +65,24 @@ impl Biped {
         let body = below(scene, |node| node == figure.hips || holds_limb(node));
         let limb = |joints: [NodeId; 3], bend: DVec3| Limb::of(skeleton, joints, bend, &body);
         let ankle_height = skeleton.position(figure.legs[0][2]).y / figure.leg_length;
+        let arms = figure.arms.map(|joints| limb(joints, -forward));
+        let shoulder = |side: Side| {
+            let arm = &arms[side as usize].subtrees[0];
+            let clavicle = humanoid.get(Role::Shoulder(side)).filter(|&bone| skeleton.is_above(bone, arm[0]));
+            let mut nodes = below(scene, |node| Some(node) == clavicle);
+            let others: Vec<_> = arm.iter().filter(|node| clavicle.is_some() && !nodes.contains(node)).collect();
+            nodes.extend(others);
+            nodes
+        };
+        let legs = figure.legs.map(|joints| limb(joints, forward));
+        let mut body: Vec<_> =
+            body.iter().chain(arms.iter().chain(&legs).flat_map(|limb| &limb.subtrees[2])).copied().collect();
+        body.sort_unstable();
+        body.dedup();
         Self {
-            arms: figure.arms.map(|joints| limb(joints, -forward)),
-            legs: figure.legs.map(|joints| limb(joints, forward)),
+            shoulders: Side::BOTH.map(shoulder),
+            arms,
+            legs,
             toes: Side::BOTH.map(|side| humanoid.get(Role::Toes(side)).unwrap_or(figure.legs[side as usize][2])),
             size: figure.leg_length + skeleton.midpoint(figure.thighs()).distance(skeleton.position(figure.head)),
             is_grounded: (0.0..0.45).contains(&ankle_height),

@@ -144,7 +144,9 @@ fn correspondence<'a>(part: &'a Part) -> Result<([Rig<'a>; 2], Vec<[NodeId; 2]>)
 
 /// The clip, and what its travel was multiplied by before the stride.
 fn retargeted(part: &Part, stride: Option<f64>, warnings: &mut Vec<Diagnostic>) -> Result<(Clip, f64)> {
-    let options = RetargetOptions { map: part.map.clone(), stride, ..RetargetOptions::default() };
+    // Longer steps would lengthen the creeping of a planted foot too.
+    let lock_feet = stride.is_some_and(|stride| stride > 1.1);
+    let options = RetargetOptions { map: part.map.clone(), stride, lock_feet, ..RetargetOptions::default() };
     let result = retarget(&part.source, part.body, &options).map_err(|error| error.in_source_of(&part.source))?;
     let mut result = result.in_source_of(&part.source).drain_into(warnings);
     Ok((result.clips.remove(0), result.report.scale))

@@ -2,6 +2,7 @@
 
 use sinew_formats::pair::{Placement, Playback, RootPath};
 
+use super::feet::Moved;
 use super::holds::{self, Hold};
 use super::performer::Performer;
 use super::report::{RoleReport, SetReport};
@@ -13,6 +14,8 @@ use crate::retarget::timeline::Timeline;
 
 /// In metres. A hold that is further off than this at some moment has visibly come apart.
 const LOOSE: f64 = 0.05;
+/// In seconds. A hand that touches for less only brushes past.
+const BRUSH: f64 = 0.15;
 /// In metres and radians. A role that ends further than this from its place in the scene is out of line.
 const IN_LINE: [f64; 2] = [0.02, 0.035];
 
@@ -127,21 +130,24 @@ impl<'a> Stage<'a> {
             performer.relocate(clip_to_scene[0] * performer.clip_to_scene.inverse());
             let corrections: Vec<_> = clip_to_scene.iter().map(|&it| it * clip_to_scene[0].inverse()).collect();
             corrections.iter().enumerate().for_each(|(frame, &correction)| performer.carry(frame, correction));
-            feet::replant(performer, &corrections, &self.timeline);
+            feet::replant(performer, &corrections, Moved::ForGood, &self.timeline);
         }
     }
 
     /// Solves the arms, and measures the result.
     pub(crate) fn finish(mut self, warnings: &mut Vec<Diagnostic>) -> Result<(Vec<Take>, SetReport)> {
         if self.keeps_contacts {
-            // The second time, a hand that rests on an arm follows where the first has moved that.
-            (0..2).for_each(|_| hands::solve(&self.holds, &self.sources, &mut self.cast));
+            hands::solve(&self.holds, &self.sources, &mut self.cast, &self.timeline);
         }
         let takes = (0..self.cast.len()).map(|role| self.take(role)).collect::<Result<_>>()?;
         let casts = [&self.sources[..], &self.alone, &self.cast];
         self.report.contacts =
             self.holds.iter().filter_map(|hold| hold.report(self.parts, casts, &self.timeline)).collect();
-        for contact in self.report.contacts.iter().filter(|contact| self.keeps_contacts && contact.worst_error > LOOSE)
+        for contact in self
+            .report
+            .contacts
+            .iter()
+            .filter(|contact| self.keeps_contacts && contact.worst_error > LOOSE && contact.seconds > BRUSH)
         {
             let message = format!(
                 "the {} of `{}` is {:.0} cm from its hold on `{}` at {:.2} s",

@@ -258,3 +258,23 @@ fn names_stay_text_and_two_runs_give_the_same_bytes() {
         assert!(scratch.read(&format!("a/one/{file}")) == scratch.read(&format!("a/two/{file}")));
     }
 }
+
+#[test]
+fn one_who_cannot_reach_low_enough_bends_the_knees() {
+    let (scene, _) = run(&scratch(), &resized(1.45, 0.7), &[]);
+    assert!(largest_gap(&gaps(&scene, ["host:Hand.R", "guest:Hand.R"]), &source_gaps(1.075)) < 0.02);
+    let [hips, ankle] = ["host:Hips", "host:Foot.L"].map(|joint| path(&scene, "shake", joint));
+    assert!(hips[66].y < hips[0].y - 0.02, "{} from {}", hips[66].y, hips[0].y);
+    assert!(ankle.iter().all(|point| point.distance(ankle[0]) < 1e-3));
+}
+
+/// The page's TOML is not a manifest, so the test of the other pages cannot take it.
+#[test]
+fn the_manuals_commands_run() {
+    let (scratch, page) = (scratch(), include_str!("../../docs/pair.md"));
+    for command in page.lines().filter_map(|line| line.strip_prefix("sinew ")) {
+        scratch.succeeds(&command.split_whitespace().collect::<Vec<_>>());
+    }
+    assert_eq!(scratch.import("chosen.glb").clips.len(), 1);
+    assert!(scratch.import("guest.fbx").node_named("hand_r").is_some());
+}

@@ -51,7 +51,6 @@ pub(crate) struct EncodedInteraction {
 }
 
 /// The models, clips and bone maps that an interaction file names. None of them is opened.
-#[allow(dead_code)]
 pub(crate) fn interaction_inputs(interaction: &Path) -> Result<Vec<PathBuf>> {
     Ok(Script::read(interaction)?.files())
 }
