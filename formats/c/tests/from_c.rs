@@ -3,12 +3,14 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::slice::from_ref;
 
 use sinew::compress::PackOptions;
 use sinew::glam::DVec3;
 use sinew::import::{self, ImportOptions};
 use sinew::model::Role;
 use sinew::{Scene, pipeline};
+use sinew_formats::shape::{Control, Preset, Shape, Slider};
 
 fn own(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -97,6 +99,51 @@ fn right_calls_work_and_wrong_ones_say_why() {
     run(compile("tests/calls.c", "a", folder.path())
         .args(files.map(|(all, kind)| with_extension(all, kind).remove(0)))
         .arg(hips));
+}
+
+#[test]
+fn a_c_program_selects_aligns_plays_and_warps() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::copy(own("../../samples/greetings.glb"), folder.path().join("greetings.glb")).unwrap();
+    // On the skeleton that the clips were made for, the distances are the generator's.
+    let sample = std::fs::read_to_string(own("../../samples/handshake.toml")).unwrap();
+    let lines: Vec<_> = sample.lines().filter(|line| !line.starts_with("character")).collect();
+    let interaction = folder.path().join("handshake.toml");
+    let text = lines.join("\n").replace("{ facing =", "{ custom = 'willing' }, { facing =").replace("0..1.4", "0..1.5");
+    std::fs::write(&interaction, text).unwrap();
+    let files = pipeline::pair(&interaction, &folder.path().join("packed"), &Default::default()).unwrap().value.files;
+    run(compile("tests/pair.c", "a", folder.path()).args(with_extension(&files, "pair")));
+}
+
+#[test]
+fn a_c_program_shapes_and_retargets() {
+    let folder = tempfile::tempdir().unwrap();
+    let [body, half, walk] = [("body.glb", 1.0), ("body.glb", 0.5), ("walk.glb", 1.0)].map(|(name, scale)| {
+        let (mut reading, packed) = (ImportOptions::default(), folder.path().join(format!("{name}-{scale}")));
+        reading.scale = Some(scale);
+        let _ = pipeline::pack(&own("../../samples").join(name), None, &packed, &reading, &Default::default()).unwrap();
+        packed
+    });
+    let [rig, skin, shape, map] = ["body.rig", "Body.skin", "body.shape", "walk.bonemap"].map(|name| body.join(name));
+    let [walker, clip] = ["walk.rig", "walk.clip"].map(|name| walk.join(name));
+    let _ = pipeline::pack_bone_map(from_ref(&walker), from_ref(&rig), &map, &Default::default()).unwrap();
+
+    let (mut slider, mut preset, mut double) = (Slider::default(), Preset::default(), Control::NONE);
+    (double.branch_scale, preset.name, preset.values) = (2.0, "giant".into(), vec![1.0]);
+    (slider.name, slider.range) = ("stout".into(), [0.0, 1.0]);
+    (slider.morphs, slider.joints) = (vec![("stout".into(), 0)], vec![(0, double)]);
+    let parsed = sinew_formats::Rig::parse(&std::fs::read(&rig).unwrap()).unwrap();
+    std::fs::write(&shape, Shape::new(vec![slider], vec![preset], &parsed).unwrap().to_bytes(&parsed).unwrap())
+        .unwrap();
+    run(compile("tests/bodies.c", "a", folder.path()).args([
+        rig,
+        skin,
+        shape,
+        half.join("body.rig"),
+        walker,
+        clip,
+        map,
+    ]));
 }
 
 #[test]
