@@ -17,7 +17,7 @@ const CHARACTERS: [[&str; 2]; 4] = [
     ["mesh2motion/human-male.glb", "vrm/cryptovoxels.vrm"],
     ["rocketbox/Female_Adult_01.fbx", "mesh2motion/human-zombie.glb"],
     ["kaykit-gltf/Knight.glb", "rocketbox/Female_Adult_01.fbx"],
-    ["mesh2motion/human-bunny.glb", "mesh2motion/human-male.glb"],
+    ["quaternius-gltf/base/Superhero_Male_FullBody.gltf", "khronos/CesiumMan/cesium_man.gltf"],
 ];
 /// The taller's height over the shorter's.
 const LEAST_DIFFERENCE: f64 = 1.2;
@@ -116,14 +116,15 @@ fn judge(sources: &[Source; 2], bodies: &[Body; 2], result: &Scene) -> Result<bo
     let times = actors[0].scene.clips[0].frame_times();
     let (mut original, mut alone, mut together) = (Vec::new(), Vec::new(), Vec::new());
     for (role, (actor, body)) in actors.iter().zip(bodies).enumerate() {
-        let played = actor.play(&actor.scene, &actor.scene.clips[0], "", &times)?;
+        let played = actor.play(&actor.scene, &actor.scene.clips[0], 0, &times);
         let clip = retarget::retarget(&actor.scene, &body.scene, &Default::default())?.value.clips.remove(0);
-        let own = body.play(&body.scene, &clip, "", &times)?;
+        let own = body.play(&body.scene, &clip, 0, &times);
         // A character that faces −z plays its clips that way, and anybody would turn it round.
         let turn = DAffine3::from_rotation_y(if own.left().dot(played.left()) < 0.0 { PI } else { 0.0 });
         alone.push(own.moved(sources[role].clip_to_scene(size) * turn));
         original.push(played.moved(sources[role].clip_to_scene(1.0)));
-        together.push(body.play(result, &result.clips[0], &format!("{}:", ROLES[role]), &times)?);
+        let group = result.node_named(ROLES[role]).ok_or("the result lacks a role")?;
+        together.push(body.play(result, &result.clips[0], group + 1, &times));
     }
 
     let gap = |pair: &[Played], (frame, [a, b]): (usize, [usize; 2])| {
@@ -138,9 +139,11 @@ fn judge(sources: &[Source; 2], bodies: &[Body; 2], result: &Scene) -> Result<bo
     let worst = errors(&together).into_iter().fold(0.0, f64::max);
     let slide = (0..2).map(|role| together[role].added_slide(&original[role], &times)).fold(f64::MIN, f64::max);
     let stretch = together.iter().map(Played::stretch).fold(0.0, f64::max);
+    let jolt = (0..2).map(|role| together[role].jolt(&times) / alone[role].jolt(&times)).fold(0.0, f64::max);
     let passes = after < MOST_ERROR && after < MOST_SHARE * before && slide < MOST_SLIDE && stretch < MOST_STRETCH;
     println!(
-        "{} touches, off by {:.2} cm (worst {:.2}) against {:.2} cm alone; added slide {slide:.4}; stretch {stretch:.4}{}",
+        "{} touches, off by {:.2} cm (worst {:.2}) against {:.2} cm alone; added slide {slide:.4}; stretch {stretch:.4}; \
+         sharpest jolt {jolt:.2} of that alone{}",
         touches.len(),
         100.0 * after,
         100.0 * worst,

@@ -22,6 +22,11 @@ fn length([top, middle, end]: [DVec3; 3]) -> f64 {
     top.distance(middle) + middle.distance(end)
 }
 
+/// The frames in a thirtieth of a second, which is long enough to hide a capture's jitter.
+fn span_of(times: &[f64]) -> usize {
+    times.partition_point(|&time| time < times[0] + 0.03).max(1)
+}
+
 impl Body {
     pub fn of(scene: Scene) -> Result<Self> {
         let roles = find_roles(&scene);
@@ -52,18 +57,14 @@ impl Body {
         length(left).midpoint(length(right)) + left[0].midpoint(right[0]).distance(node_to_world[self.head].translation)
     }
 
-    /// Plays a clip of a scene that has this body's bones, with a prefix to their names.
-    pub fn play(&self, scene: &Scene, clip: &Clip, prefix: &str, times: &[f64]) -> Result<Played> {
-        let mut limbs = self.limbs;
-        for joint in limbs.as_flattened_mut() {
-            let name = format!("{prefix}{}", self.scene.nodes[*joint].name);
-            *joint = scene.node_named(&name).ok_or_else(|| format!("the result has no `{name}`"))?;
-        }
+    /// Plays a clip of a scene that has this body's nodes, from the one numbered `first` on.
+    pub fn play(&self, scene: &Scene, clip: &Clip, first: NodeId, times: &[f64]) -> Played {
+        let limbs = self.limbs.map(|limb| limb.map(|joint| first + joint));
         let frames = times.iter().map(|&seconds| {
             let node_to_world = scene.node_to_world(&scene.pose_at(clip, seconds));
             limbs.map(|limb| limb.map(|joint| node_to_world[joint].translation))
         });
-        Ok(Played(frames.collect()))
+        Played(frames.collect())
     }
 }
 
@@ -87,8 +88,7 @@ impl Played {
 
     /// How much faster than the source's the ankles move while those stand still, in leg lengths a second.
     pub fn added_slide(&self, source: &Self, times: &[f64]) -> f64 {
-        // A thirtieth of a second hides a capture's jitter.
-        let span = times.partition_point(|&time| time < times[0] + 0.03).max(1);
+        let span = span_of(times);
         let speed = |played: &Self, leg: usize, frame: usize| {
             let [before, after] = [frame, frame + span].map(|frame| played.0[frame][leg]);
             before[2].distance(after[2]) / length(before) / (times[frame + span] - times[frame])
@@ -97,6 +97,16 @@ impl Played {
         let still: Vec<_> = steps.filter(|&(leg, frame)| speed(source, leg, frame) < 0.15).collect();
         still.iter().map(|&(leg, frame)| speed(self, leg, frame) - speed(source, leg, frame)).sum::<f64>()
             / still.len() as f64
+    }
+
+    /// The sharpest change in the speed of an elbow, a wrist, a knee or an ankle over a thirtieth of a second, in metres.
+    pub fn jolt(&self, times: &[f64]) -> f64 {
+        let span = span_of(times);
+        let steps = self.0.windows(2 * span + 1).map(|frames| [0, span, 2 * span].map(|at| frames[at].as_flattened()));
+        let jolts = steps.flat_map(|[before, now, after]| {
+            (0..now.len()).map(|it| (before[it] + after[it] - 2.0 * now[it]).length())
+        });
+        jolts.fold(0.0, f64::max)
     }
 
     /// The largest change in the length of a limb, as a share of it.
