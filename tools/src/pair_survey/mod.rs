@@ -2,7 +2,7 @@
 
 mod played;
 
-use std::f64::consts::PI;
+use std::f64::consts::{FRAC_PI_2, PI};
 use std::path::{Path, PathBuf};
 
 use glam::{DAffine3, DQuat, DVec3};
@@ -119,8 +119,9 @@ fn judge(sources: &[Source; 2], bodies: &[Body; 2], result: &Scene) -> Result<bo
         let played = actor.play(&actor.scene, &actor.scene.clips[0], 0, &times);
         let clip = retarget::retarget(&actor.scene, &body.scene, &Default::default())?.value.clips.remove(0);
         let own = body.play(&body.scene, &clip, 0, &times);
-        // A character that faces −z plays its clips that way, and anybody would turn it round.
-        let turn = DAffine3::from_rotation_y(if own.left().dot(played.left()) < 0.0 { PI } else { 0.0 });
+        // A character that faces along another axis plays its clips that way, and anybody would turn it back.
+        let [from, to] = [own.left(), played.left()].map(|left| left.x.atan2(left.z));
+        let turn = DAffine3::from_rotation_y(((to - from) / FRAC_PI_2).round() * FRAC_PI_2);
         alone.push(own.moved(sources[role].clip_to_scene(size) * turn));
         original.push(played.moved(sources[role].clip_to_scene(1.0)));
         let group = result.node_named(ROLES[role]).ok_or("the result lacks a role")?;
