@@ -157,3 +157,11 @@ fn a_texture_keeps_its_placement_when_v_is_flipped() {
         "{actual} is not {expected:?}"
     );
 }
+
+#[test]
+fn the_black_under_a_missing_texture_does_not_hide_the_model() {
+    let (mut fbx, material) = shaded(&[("DiffuseColor", &[0.0; 3])]);
+    assert_eq!(fbx.import().materials[0].base_color, Vec4::W);
+    texture(&mut fbx, material, "DiffuseColor", "absent.tga", &[]);
+    assert!(fbx.import().materials[0].base_color.min_element() > 0.4);
+}

@@ -15,6 +15,8 @@ use super::properties::Properties;
 use crate::import::Context;
 use crate::model::{AlphaMode, Material, Scene};
 
+const STAND_IN_GREY: DVec3 = DVec3::splat(0.6);
+
 #[derive(Default)]
 pub(super) struct Materials<'a> {
     /// By object, its forms in the scene: more than one if meshes number their UV sets differently.
@@ -32,13 +34,18 @@ impl<'a> Materials<'a> {
         context: &mut Context,
     ) -> usize {
         let properties = object.properties();
-        let mut maps = Vec::new();
+        let (mut maps, mut shading) = (Vec::new(), Shading::read(object, &properties));
         if context.options.parts.textures {
             for (input, texture) in connected_textures(object, &properties) {
-                maps.extend(self.pictures.sampled(texture, uv_set_names, context).map(|sampled| (input, sampled)));
+                match self.pictures.sampled(texture, uv_set_names, context) {
+                    Some(sampled) => maps.push((input, sampled)),
+                    // Black is what some programs leave under a texture, and would hide the model's shape.
+                    None if input == Input::Color && shading.color == DVec3::ZERO => shading.color = STAND_IN_GREY,
+                    None => {}
+                }
             }
         }
-        let material = self.convert(object, &properties, &maps, scene);
+        let material = self.convert(object, &properties, &shading, &maps, scene);
         let forms = self.added.entry(object.index).or_default();
         forms.iter().copied().find(|&form| scene.materials[form] == material).unwrap_or_else(|| {
             forms.push(scene.materials.len());
@@ -51,10 +58,10 @@ impl<'a> Materials<'a> {
         &mut self,
         object: Object,
         properties: &Properties,
+        shading: &Shading,
         maps: &[(Input, Sampled)],
         scene: &mut Scene,
     ) -> Material {
-        let shading = Shading::read(object, properties);
         let map = |wanted| maps.iter().find(|(input, _)| *input == wanted).map(|(_, sampled)| *sampled);
         let (color, metallic, roughness, emission) =
             (map(Input::Color), map(Input::Metallic), map(Input::Roughness), map(Input::Emission));
