@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use sinew::diff::DiffOptions;
 use sinew::{Result, pipeline};
 
-use super::Console;
+use super::{Console, Limits};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -14,9 +14,11 @@ pub(super) struct Args {
     b: PathBuf,
     #[command(flatten)]
     options: DiffOptions,
+    #[command(flatten)]
+    reading: Limits,
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
-    let report = pipeline::diff(&args.a, &args.b, &args.options)?;
+    let report = pipeline::diff(&args.a, &args.b, &args.reading.limits, &args.options)?;
     Ok(console.verdict(&report, report.value.same))
 }

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use sinew::{Result, pipeline};
 
-use super::Console;
+use super::{Console, Limits};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -12,9 +12,11 @@ pub(super) struct Args {
     /// The meshes and clips to check
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    reading: Limits,
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
-    let report = pipeline::fits(&args.skeleton, &args.files)?;
+    let report = pipeline::fits(&args.skeleton, &args.files, &args.reading.limits)?;
     Ok(console.verdict(&report, report.value.fits))
 }

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use sinew::matching::Purpose;
 use sinew::{Result, pipeline};
 
-use super::Console;
+use super::{Console, Limits};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -21,11 +21,14 @@ pub(super) struct Args {
     /// Replace the output if it exists
     #[arg(long)]
     force: bool,
+    #[command(flatten)]
+    reading: Limits,
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
     let purpose = if args.outfit { Purpose::Rebind } else { Purpose::Retarget };
-    let drafted = pipeline::map(&args.source, &args.target, args.output.as_deref(), purpose, args.force)?;
+    let drafted =
+        pipeline::map(&args.source, &args.target, args.output.as_deref(), purpose, args.force, &args.reading.limits)?;
     if args.output.is_some() || console.json {
         return Ok(console.report(&drafted));
     }

@@ -4,13 +4,15 @@ mod bvh;
 mod fbx;
 mod foreign;
 mod gltf;
+mod limits;
 mod native;
 mod options;
 mod pictures;
 
 use std::path::{Path, PathBuf};
 
-pub use native::unpack;
+pub use limits::Limit;
+use limits::{Budget, Measure};
 pub use options::{ImportOptions, Parts};
 use rayon::prelude::*;
 
@@ -22,6 +24,7 @@ use crate::model::{Image, Scene};
 struct Context<'a> {
     path: &'a Path,
     options: &'a ImportOptions,
+    budget: &'a Budget,
     warnings: Vec<Diagnostic>,
     /// Every file read so far.
     sources: Vec<PathBuf>,
@@ -45,7 +48,8 @@ pub fn read(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Warned<Sc
     if is_native(path) {
         return read_packed(&[path.to_owned()], options);
     }
-    let mut context = Context { path, options, warnings: Vec::new(), sources: vec![path.to_owned()] };
+    let budget = &Budget::new(&options.limits);
+    let mut context = Context { path, options, budget, warnings: Vec::new(), sources: vec![path.to_owned()] };
     let mut scene = read_scene(&mut context).map_err(|error| error.in_file(path))?;
     scene.sources = context.sources;
     Ok(Warned { value: scene, warnings: context.warnings }.in_file(path))
@@ -81,17 +85,23 @@ fn is_native(path: &Path) -> bool {
     ["rig", "skin", "clip"].contains(&&*files::extension_of(path))
 }
 
+/// Reads one `.rig` file with any number of `.skin` and `.clip` files that were packed for it, in any order.
+pub fn unpack(paths: &[PathBuf]) -> Result<Warned<Scene>> {
+    native::read(paths, &Budget::new(&[]))
+}
+
 fn read_packed(paths: &[PathBuf], options: &ImportOptions) -> Result<Warned<Scene>> {
-    let mut scene = unpack(paths)?;
+    let budget = Budget::new(&options.limits);
+    let mut scene = native::read(paths, &budget)?;
     if scene.value.sources.is_empty() {
         scene.value.sources = paths.to_vec();
     }
-    finish(&mut scene.value, options).map_err(|error| error.in_file(&paths[0]))?;
+    finish(&mut scene.value, options, &budget).map_err(|error| error.in_file(&paths[0]))?;
     Ok(scene)
 }
 
 fn read_scene(context: &mut Context) -> Result<Scene> {
-    let contents = files::read(context.path)?;
+    let contents = read_within(context.path, context.budget)?;
     let bytes = if contents.starts_with(b"Kaydara") || contents.starts_with(b"glTF") {
         (*contents).into()
     } else {
@@ -106,12 +116,18 @@ fn read_scene(context: &mut Context) -> Result<Scene> {
     } else {
         return Err(foreign::refusal(&bytes, context.path));
     };
-    finish(&mut scene, context.options)?;
+    finish(&mut scene, context.options, context.budget)?;
     Ok(scene)
 }
 
+fn read_within(path: &Path, budget: &Budget) -> Result<files::Contents> {
+    let bytes = path.metadata().map_or(0, |metadata| metadata.len());
+    budget.allow(Measure::FileBytes, bytes).map_err(|error| error.in_file(path))?;
+    files::read(path)
+}
+
 /// What every format gets once it is read.
-fn finish(scene: &mut Scene, options: &ImportOptions) -> Result<()> {
+fn finish(scene: &mut Scene, options: &ImportOptions, budget: &Budget) -> Result<()> {
     if let Some(factor) = options.scale {
         if !(factor.is_normal() && factor > 0.0) {
             return Err(Error::new("bad-scale", format!("cannot scale by {factor}"))
@@ -120,6 +136,7 @@ fn finish(scene: &mut Scene, options: &ImportOptions) -> Result<()> {
         scene.scale_lengths(factor);
     }
     scene.validate()?;
+    budget.allow_scene(scene)?;
     scene.infer_tags();
     Ok(())
 }

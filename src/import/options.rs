@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Limit;
 use crate::files::Trail;
 
 /// How to read a file.
@@ -16,9 +17,12 @@ pub struct ImportOptions {
     /// Keep a uniform scale above an FBX skeleton (Blender writes 100) instead of folding it into the bones
     #[arg(long)]
     pub keep_root_scale: bool,
-    /// Also look for textures in this folder (may be repeated)
+    /// Also look for textures and glTF buffers in this folder (may be repeated)
     #[arg(long = "texture-dir", value_name = "DIR")]
     pub texture_dirs: Vec<PathBuf>,
+    /// Change a limit on the size of what is read, such as vertices=50000000 (may be repeated)
+    #[arg(long = "limit", value_name = "NAME=N")]
+    pub limits: Vec<Limit>,
     /// The parts of the file that the caller will use.
     #[arg(skip)]
     #[serde(skip)]

@@ -25,7 +25,7 @@ pub(super) fn load(written_paths: &[&str], context: &mut Context) -> Option<Imag
     };
     context.options.trail.opens(&path);
     context.sources.push(path.clone());
-    match files::read(&path) {
+    match super::read_within(&path, context.budget) {
         Ok(contents) => from_bytes(&files::stem_of(&path), &contents, context),
         Err(error) => {
             let cause = error.diagnostic();
@@ -57,9 +57,21 @@ pub(super) fn convert(name: &str, bytes: &[u8]) -> Option<Image> {
 
 /// The pixels of a PNG, JPEG, BMP or TGA file.
 pub(super) fn decode(bytes: &[u8]) -> Option<DynamicImage> {
+    /// Deflate shrinks by at most 1032, and a byte may hold eight pixels. The other formats do worse.
+    const MOST_PIXELS_PER_BYTE: u64 = 8 * 1032;
+    pixel_count(bytes).filter(|&pixels| pixels / MOST_PIXELS_PER_BYTE <= bytes.len() as u64)?;
+    reader(bytes).decode().ok()
+}
+
+/// As the header states it.
+pub(super) fn pixel_count(bytes: &[u8]) -> Option<u64> {
+    reader(bytes).into_dimensions().ok().map(|(width, height)| u64::from(width) * u64::from(height))
+}
+
+fn reader(bytes: &[u8]) -> ImageReader<Cursor<&[u8]>> {
     // TGA has no signature, so it is what remains.
     let format = image::guess_format(bytes).ok().filter(image::ImageFormat::reading_enabled);
-    ImageReader::with_format(Cursor::new(bytes), format.unwrap_or(image::ImageFormat::Tga)).decode().ok()
+    ImageReader::with_format(Cursor::new(bytes), format.unwrap_or(image::ImageFormat::Tga))
 }
 
 /// Absolute paths are never opened: they name the artist's machine, so only their file name is used.

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::diagnostic::{Result, Warned, listed, printable};
 use crate::fits::{Fit, fit};
-use crate::import::{self, ImportOptions, Parts};
+use crate::import::{self, ImportOptions, Limit, Parts};
 
 /// What [`fits`] found.
 #[derive(Clone, Debug, Serialize)]
@@ -50,8 +50,12 @@ impl fmt::Display for FitsReport {
 }
 
 /// Says whether each file's bones fit the skeleton of another. A misfit is a finding, not an error.
-pub fn fits(skeleton: &Path, files: &[PathBuf]) -> Result<Warned<FitsReport>> {
-    let bones_only = ImportOptions { parts: Parts { textures: false, clips: false }, ..ImportOptions::default() };
+pub fn fits(skeleton: &Path, files: &[PathBuf], limits: &[Limit]) -> Result<Warned<FitsReport>> {
+    let bones_only = ImportOptions {
+        parts: Parts { textures: false, clips: false },
+        limits: limits.into(),
+        ..ImportOptions::default()
+    };
     let Warned { value: skeleton, mut warnings } = import::read(skeleton, &bones_only)?;
     let check = |path: &PathBuf| {
         let file = path.to_string_lossy().into_owned();

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Written;
 use crate::diagnostic::{Error, Result, Warned};
 use crate::files::{self, OutputFile};
-use crate::import::{self, ImportOptions};
+use crate::import::{self, ImportOptions, Limit};
 use crate::matching::{MapDraft, Purpose, draft_map};
 
 /// Drafts a bone map, and writes it if there is an `output`.
@@ -17,8 +17,9 @@ pub fn map(
     output: Option<&Path>,
     purpose: Purpose,
     force: bool,
+    limits: &[Limit],
 ) -> Result<Warned<Written<MapDraft>>> {
-    let mut options = ImportOptions::default();
+    let mut options = ImportOptions { limits: limits.into(), ..ImportOptions::default() };
     options.parts.textures = false;
     let (inputs, mut warnings) = ([source.to_owned(), target.to_owned()], Vec::new());
     let scenes = import::read_all(&inputs, &options)?.drain_into(&mut warnings);

@@ -74,7 +74,7 @@ fn an_array_cannot_claim_more_than_it_holds() {
 
 #[test]
 fn keys_out_of_order_or_years_apart_are_refused() {
-    for (keys, code) in [([(9, 0.0), (3, 1.0)], "damaged-fbx"), ([(0, 0.0), (1 << 30, 1.0)], "take-too-long")] {
+    for (keys, code) in [([(9, 0.0), (3, 1.0)], "damaged-fbx"), ([(0, 0.0), (1 << 30, 1.0)], "over-limit")] {
         let mut fbx = Fbx::new();
         let (node, (_, layer)) = (fbx.null("node", ROOT, &[]), fbx.take("drift", [0, 0]));
         fbx.animate(layer, node, [T, "X"], &keys, LINEAR);

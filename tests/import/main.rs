@@ -5,6 +5,7 @@ mod bvh;
 mod compressed;
 mod document;
 mod gltf;
+mod limits;
 mod round_trip;
 #[path = "../support/mod.rs"]
 mod support;

@@ -15,6 +15,7 @@ use super::losses::{Loss, Losses};
 use super::properties::{Properties, PropertyList};
 use super::records::{Record, Value};
 use crate::diagnostic::{Error, Result};
+use crate::import::limits::Budget;
 
 /// Which of an object node's attributes is the handle, after its id, name and subclass.
 const HANDLE: usize = 3;
@@ -23,6 +24,7 @@ pub(super) struct Document<'a> {
     pub top: &'a Record<'a>,
     pub version: u32,
     pub losses: Losses,
+    pub budget: &'a Budget,
     graph: dom::Document,
     curves: CurveIndex<'a>,
     /// All but the curves, in the file's order; a handle is an index into this.
@@ -32,7 +34,7 @@ pub(super) struct Document<'a> {
 }
 
 impl<'a> Document<'a> {
-    pub fn new(top: &'a Record<'a>, version: u32) -> Result<Self> {
+    pub fn new(top: &'a Record<'a>, version: u32, budget: &'a Budget) -> Result<Self> {
         let losses = Losses::default();
         let (linked, curves) = rayon::join(|| link(top, &losses), || CurveIndex::new(top));
         let (graph, records) = linked?;
@@ -46,7 +48,7 @@ impl<'a> Document<'a> {
         let templates = top.section("Definitions").iter().filter_map(|definition| {
             Some((definition.value()?.bytes(), PropertyList::of(definition.child("PropertyTemplate")?)))
         });
-        Ok(Self { top, version, losses, graph, curves, objects, handles, templates: templates.collect() })
+        Ok(Self { top, version, losses, budget, graph, curves, objects, handles, templates: templates.collect() })
     }
 
     /// Whether Blender's binary exporter wrote it, which gives some fields meanings of its own.

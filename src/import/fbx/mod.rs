@@ -19,6 +19,7 @@ use self::document::Document;
 use self::nodes::Layout;
 use self::settings::Settings;
 use super::Context;
+use super::limits::Measure;
 use crate::diagnostic::{Error, Result};
 use crate::model::Scene;
 
@@ -36,11 +37,12 @@ pub(super) fn read(bytes: &[u8], context: &mut Context) -> Result<Scene> {
 }
 
 fn read_in_pool(bytes: &[u8], context: &mut Context) -> Result<Scene> {
-    let (version, mut top) = records::parse(bytes)?;
+    let (version, mut top) = records::parse(bytes, context.budget)?;
     if version < FIRST_VERSION_WITH_IDS {
         upgrade::to_version_7(&mut top)?;
     }
-    let document = Document::new(&top, version)?;
+    let document = Document::new(&top, version, context.budget)?;
+    context.budget.allow(Measure::Nodes, document.objects("Model").count() as u64)?;
     let settings = Settings::read(&document);
     let models = nodes::read_models(&document)?;
 
@@ -51,7 +53,7 @@ fn read_in_pool(bytes: &[u8], context: &mut Context) -> Result<Scene> {
 
     let layout = Layout::new(&models, &takes, &settings, options.keep_root_scale);
     let mut scene = Scene { nodes: layout.nodes(), ..Scene::default() };
-    let morphed = meshes::place(geometries, &layout, &mut scene, context);
+    let morphed = meshes::place(geometries, &layout, &mut scene, context)?;
     nodes::attach_cameras_and_lights(&layout, &mut scene);
     if options.parts.clips {
         scene.clips = animation::bake(&takes, &layout, &morphed, &scene.nodes)?;

@@ -6,8 +6,10 @@ use super::buffers::Data;
 use super::schema::{Accessor, SparsePart, item, malformed};
 use crate::diagnostic::Result;
 
-/// An accessor with no view is all zeros, and no bytes vouch for its count. This many are always believed.
-const UNBACKED_COUNT: usize = 1 << 16;
+/// An accessor with no view is all zeros, and no bytes vouch for its count. This many are believed.
+pub(super) fn most_unbacked(data: &Data) -> usize {
+    data.total_bytes().max(1 << 16)
+}
 
 /// What an accessor's components can be read as.
 pub(super) trait Number: Pod + Default {
@@ -89,7 +91,7 @@ impl Data<'_> {
         let run = Run { view: 0, offset, count, width, component_type, normalized };
         let mut numbers = match accessor.buffer_view {
             Some(view) => self.read(&Run { view, ..run })?,
-            None if count <= UNBACKED_COUNT.max(self.total_bytes()) => vec![T::default(); count * width],
+            None if count <= most_unbacked(self) => vec![T::default(); count * width],
             None => return Err(malformed(format!("accessor {index} claims {count} elements, and has no data"))),
         };
         if let Some(sparse) = &accessor.sparse {

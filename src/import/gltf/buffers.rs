@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Deref;
+use std::path::PathBuf;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
@@ -10,7 +11,8 @@ use super::meshopt::{self, Compressed};
 use super::schema::{self, Document, item, malformed};
 use crate::diagnostic::{Error, Result};
 use crate::files::{self, Contents};
-use crate::import::{Context, pictures};
+use crate::import::limits::{Budget, Measure};
+use crate::import::{Context, pictures, read_within};
 
 /// What a `uri` stands for.
 pub(super) enum Resource {
@@ -52,31 +54,40 @@ impl Deref for Buffer<'_> {
 /// A document with its buffers loaded.
 pub(super) struct Data<'a> {
     pub(super) document: &'a Document,
+    pub(super) budget: &'a Budget,
     buffers: Vec<Buffer<'a>>,
+    total_bytes: usize,
     /// Per buffer view, its bytes if it was compressed.
     decompressed: Vec<Option<Vec<u8>>>,
 }
 
 impl<'a> Data<'a> {
-    pub(super) fn load(document: &'a Document, binary_chunk: Option<&'a [u8]>, context: &mut Context) -> Result<Self> {
+    pub(super) fn load<'c: 'a>(
+        document: &'a Document,
+        binary_chunk: Option<&'a [u8]>,
+        context: &mut Context<'c>,
+    ) -> Result<Self> {
         let buffers = document.buffers.iter().enumerate().map(|(index, buffer)| {
             load_buffer(buffer, binary_chunk.filter(|_| index == 0), context)
                 .map_err(|e| e.at(format!("buffer {index}")))
         });
-        let mut data = Self { document, buffers: buffers.collect::<Result<_>>()?, decompressed: Vec::new() };
+        let buffers = buffers.collect::<Result<_>>()?;
+        let mut data = Self { document, budget: context.budget, buffers, total_bytes: 0, decompressed: Vec::new() };
         data.decompressed =
             super::read_each("buffer view", &document.buffer_views, |_| &None, |view| data.decompress(view))?;
+        let stored = data.buffers.iter().map(|buffer| buffer.len());
+        data.total_bytes = stored.chain(data.decompressed.iter().flatten().map(Vec::len)).sum();
         Ok(data)
     }
 
     fn decompress(&self, view: &schema::BufferView) -> Result<Option<Vec<u8>>> {
         let Some(source) = Compressed::of(view)? else { return Ok(None) };
-        source.decode(self.slice(source.buffer, source.byte_offset, source.byte_length)?).map(Some)
+        source.decode(self.slice(source.buffer, source.byte_offset, source.byte_length)?, self.budget).map(Some)
     }
 
     /// The size of all buffers together.
     pub(super) fn total_bytes(&self) -> usize {
-        self.buffers.iter().map(|buffer| buffer.len()).chain(self.decompressed.iter().flatten().map(Vec::len)).sum()
+        self.total_bytes
     }
 
     pub(super) fn view(&self, index: usize) -> Result<&[u8]> {
@@ -111,18 +122,42 @@ fn load_buffer<'a>(buffer: &schema::Buffer, chunk: Option<&'a [u8]>, context: &m
         Resource::Embedded(bytes) => return Ok(Buffer::Inside(bytes.into())),
         Resource::Path(written) => written,
     };
-    if !pictures::is_relative(&written) {
-        return Err(Error::new("foreign-buffer", format!("the buffer `{written}` is not named by a relative path"))
-            .help("put the buffer beside the model and correct its `uri`, or export a GLB"));
-    }
-    let find = |name| pictures::descend(context.folder(), name, &context.options.trail);
-    // Some exporters do not escape a `%` in a file name.
-    let path = find(&written).or_else(|| find(uri)).ok_or_else(|| {
-        Error::new("missing-buffer", format!("the buffer `{written}` is missing"))
-            .help("copy it along with the `.gltf` file, or export a GLB, which holds its own buffers")
-    })?;
+    let path = find_buffer([&written, uri], context)?;
     context.options.trail.opens(&path);
-    let contents = files::read(&path)?;
-    context.sources.push(path);
+    let contents = read_within(&path, context.budget)?;
+    if context.sources.contains(&path) {
+        context.budget.spend(Measure::InflatedBytes, contents.len())?;
+    } else {
+        context.sources.push(path);
+    }
     Ok(Buffer::Beside(contents))
+}
+
+/// Any bytes can pass for vertices, so a model may name only what is plainly its own: a file in or below its
+/// folder that ends as buffers do, or is named after the model. The user may vouch for other folders.
+///
+/// `spellings` are the URI decoded and as it stands, since some exporters do not escape a `%`.
+fn find_buffer(spellings @ [written, _]: [&str; 2], context: &Context) -> Result<PathBuf> {
+    const EXTENSIONS: [&str; 3] = ["bin", "glbin", "glbuf"];
+    let refusal =
+        |cause: &str, help: &str| Error::new("foreign-buffer", format!("the buffer `{written}` {cause}")).help(help);
+    let name = PathBuf::from(written.rsplit(['/', '\\']).next().unwrap_or_default());
+    if !EXTENSIONS.contains(&&*files::extension_of(&name)) && files::stem_of(&name) != files::stem_of(context.path) {
+        return Err(refusal("is not named like one", "end its name in `.bin` and correct its `uri`, or export a GLB"));
+    }
+    let is_inside =
+        |path: &&str| pictures::is_relative(path) && path.split(['/', '\\']).all(|part| part.trim_end() != "..");
+    let trail = &context.options.trail;
+    let inside = spellings.into_iter().filter(is_inside).filter(|_| is_inside(&written));
+    let beside = inside.filter_map(|path| pictures::descend(context.folder(), path, trail));
+    let vouched = context.options.texture_dirs.iter().filter(|_| pictures::is_relative(&name.to_string_lossy()));
+    beside.chain(vouched.filter_map(|folder| trail.finds(folder.join(&name)))).next().ok_or_else(|| {
+        if is_inside(&written) {
+            Error::new("missing-buffer", format!("the buffer `{written}` is missing"))
+                .help("copy it along with the `.gltf` file, or export a GLB, which holds its own buffers")
+        } else {
+            let help = "name its folder with `--texture-dir`, or put it beside the model and correct its `uri`";
+            refusal("is not named by a relative path inside the model's folder", help)
+        }
+    })
 }

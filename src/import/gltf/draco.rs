@@ -2,15 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use draco_core::{DecoderBuffer, Mesh, MeshDecoder};
+use draco_core::{DecodeLimits, DecoderBuffer, ErrorKind, Mesh, MeshDecoder};
 use serde::Deserialize;
 
 use super::accessor::{Number, largest_integer};
 use super::buffers::Data;
 use super::schema::{self, Accessor, extension, malformed};
 use crate::diagnostic::Result;
+use crate::import::limits::Measure;
 
 pub(super) const EXTENSION: &str = "KHR_draco_mesh_compression";
+
+/// About what the decoder holds for each point and each face.
+const BYTES_PER_ELEMENT: u64 = 100;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -31,10 +35,19 @@ impl Draco {
         let Some(Compressed { buffer_view, attributes }) = extension(&primitive.extensions, EXTENSION)? else {
             return Ok(None);
         };
-        let mut mesh = Mesh::new();
-        MeshDecoder::new()
-            .decode(&mut DecoderBuffer::new(data.view(buffer_view)?), &mut mesh)
-            .map_err(|cause| malformed(format!("the Draco data cannot be decoded: {cause}")))?;
+        let (mut mesh, budget) = (Mesh::new(), data.budget);
+        let most_bytes = budget.most(Measure::InflatedBytes);
+        let limits = DecodeLimits::default()
+            .with_max_points(most_bytes / BYTES_PER_ELEMENT)
+            .with_max_faces(most_bytes / BYTES_PER_ELEMENT)
+            .with_max_decoded_bytes(most_bytes);
+        let mut encoded = DecoderBuffer::new(data.view(buffer_view)?).with_limits(limits);
+        MeshDecoder::new().decode(&mut encoded, &mut mesh).map_err(|cause| match cause.kind() {
+            ErrorKind::LimitExceeded => budget.refusal(Measure::InflatedBytes),
+            _ => malformed(format!("the Draco data cannot be decoded: {cause}")),
+        })?;
+        budget.spend(Measure::Vertices, mesh.num_points())?;
+        budget.spend(Measure::InflatedBytes, 12 * mesh.faces().len() + 16 * mesh.num_points() * attributes.len())?;
         Ok(Some(Self { mesh, attribute_ids: attributes }))
     }
 

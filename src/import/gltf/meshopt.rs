@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use super::schema::{BufferView, extension, malformed};
 use crate::diagnostic::Result;
+use crate::import::limits::{Budget, Measure};
 
 pub(super) const EXTENSIONS: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
 
@@ -30,11 +31,12 @@ impl Compressed {
         EXTENSIONS.iter().find_map(|name| extension(&view.extensions, name).transpose()).transpose()
     }
 
-    pub(super) fn decode(&self, encoded: &[u8]) -> Result<Vec<u8>> {
+    pub(super) fn decode(&self, encoded: &[u8], budget: &Budget) -> Result<Vec<u8>> {
         let Self { byte_stride: stride, count, .. } = *self;
         if count.saturating_mul(stride) / GREATEST_RATIO > encoded.len() {
             return Err(malformed(format!("{} compressed bytes cannot hold {count} elements", encoded.len())));
         }
+        budget.spend(Measure::InflatedBytes, count * stride)?;
         let indices =
             |indices: Vec<u32>| indices.into_iter().flat_map(|i| i.to_le_bytes().into_iter().take(stride)).collect();
         let decoded = match (&*self.mode, stride) {

@@ -12,6 +12,7 @@ mod mesh;
 mod meshopt;
 mod nodes;
 mod schema;
+mod size;
 mod skin;
 
 use buffers::Data;
@@ -44,6 +45,7 @@ fn read_document(bytes: &[u8], context: &mut Context) -> Result<Scene> {
     let (document, binary_chunk) = container::open(bytes)?;
     check_extensions(&document, context)?;
     let data = Data::load(&document, binary_chunk, context)?;
+    size::allow(&data, context.options.parts.clips)?;
 
     let mut scene =
         Scene { copyright: document.asset.copyright.clone(), extras: file_extras(&document), ..Scene::default() };

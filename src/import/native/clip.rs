@@ -4,11 +4,9 @@ use sinew_formats::Pose;
 use sinew_formats::clip::{Motion, Target};
 
 use super::{Input, Unpacker};
-use crate::diagnostic::{Diagnostic, Error, Result};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::import::limits::Measure;
 use crate::model::{Clip, Curve, Event, Interpolation, NodeId, Property, Scene, Track};
-
-/// A small file can stand for very many keys. This many numbers take 1 GiB.
-const MOST_NUMBERS: usize = 1 << 28;
 
 impl Unpacker<'_> {
     pub(super) fn add_clip(&mut self, input: &Input) -> Result<()> {
@@ -74,11 +72,9 @@ impl Unpacker<'_> {
         let last = timeline.frame_count() - 1;
         let moving = wanted.iter().filter(|&&(_, _, motion)| motion != Motion::Constant).count();
         let morph_targets: usize = self.morphed.iter().map(|(_, slots)| slots.len()).sum();
-        if moving > 0 && last.saturating_mul(4 * moving + morph_targets) > MOST_NUMBERS {
-            return Err(
-                Error::new("clip-too-long", "the clip has too many keys to unpack").help("pack it in shorter parts")
-            );
-        }
+        // A small file can stand for very many keys.
+        self.budget.allow(Measure::Frames, last as u64)?;
+        self.budget.spend_on_keys(if moving > 0 { last } else { 1 }, 4 * moving + morph_targets)?;
         let key_time = |&frame: &usize| (timeline.start() + timeline.seconds_of(frame)) as f32;
         let mut frames: Vec<_> = if moving > 0 { (0..=last).collect() } else { vec![0, last] };
         frames.dedup_by_key(|frame| key_time(frame));

@@ -9,13 +9,13 @@ use std::path::{Path, PathBuf};
 use sinew_formats::rig::{Joint, JointKind};
 use sinew_formats::{FileKind, Rig, Skin};
 
+use super::limits::Budget;
 use crate::diagnostic::{Diagnostic, Error, Result, Warned};
 use crate::files::{self, Contents};
 use crate::model::{Node, NodeId, NodeKind, Scene};
 
-/// Reads one `.rig` file with any number of `.skin` and `.clip` files that were packed for it, in any order.
-pub fn unpack(paths: &[PathBuf]) -> Result<Warned<Scene>> {
-    let inputs: Vec<_> = paths.iter().map(|path| Input::read(path)).collect::<Result<_>>()?;
+pub(super) fn read(paths: &[PathBuf], budget: &Budget) -> Result<Warned<Scene>> {
+    let inputs: Vec<_> = paths.iter().map(|path| Input::read(path, budget)).collect::<Result<_>>()?;
     let of_kind = |kind| inputs.iter().filter(move |input| input.kind == kind);
     let mut rigs = of_kind(FileKind::Rig);
     let Some(first) = rigs.next() else {
@@ -28,7 +28,7 @@ pub fn unpack(paths: &[PathBuf]) -> Result<Warned<Scene>> {
         return second.named(Err(Error::new("two-rigs", "this is a second rig").help("unpack each rig on its own")));
     }
 
-    let mut unpacker = Unpacker::new(&rig);
+    let mut unpacker = Unpacker::new(&rig, budget);
     for input in of_kind(FileKind::Skin).chain(of_kind(FileKind::Clip)) {
         let added = if input.kind == FileKind::Skin { unpacker.add_skin(input) } else { unpacker.add_clip(input) };
         input.named(added)?;
@@ -47,8 +47,8 @@ struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    fn read(path: &'a Path) -> Result<Self> {
-        let contents = files::read(path)?;
+    fn read(path: &'a Path, budget: &Budget) -> Result<Self> {
+        let contents = super::read_within(path, budget)?;
         // A file whose first bytes are damaged goes by its name, and fails when it is parsed.
         let by_name = FileKind::ALL.iter().copied().find(|kind| kind.extension() == files::extension_of(path));
         let kind = FileKind::of(&contents).or(by_name).ok_or_else(|| {
@@ -69,6 +69,7 @@ impl<'a> Input<'a> {
 
 struct Unpacker<'a> {
     rig: &'a Rig,
+    budget: &'a Budget,
     /// Its first nodes are the rig's joints.
     scene: Scene,
     /// Each node whose morph targets the rig can drive, with the slot of each target.
@@ -78,11 +79,12 @@ struct Unpacker<'a> {
 }
 
 impl<'a> Unpacker<'a> {
-    fn new(rig: &'a Rig) -> Self {
+    fn new(rig: &'a Rig, budget: &'a Budget) -> Self {
         let nodes = rig.joints().iter().map(|joint| node_for(joint, joint.parent)).collect();
         let copyright = Some(rig.copyright().to_owned()).filter(|notice| !notice.is_empty());
         Self {
             rig,
+            budget,
             scene: Scene { nodes, copyright, ..Scene::default() },
             morphed: Vec::new(),
             skins: Vec::new(),

@@ -96,7 +96,7 @@ pub fn retarget(
             .help("leave them out, or give `--to` without `--translation-mode`"));
     }
     let mut motion_only = ImportOptions::default();
-    motion_only.parts.textures = false;
+    (motion_only.parts.textures, motion_only.limits) = (false, reading.limits.clone());
     let Warned { value: scenes, mut warnings } =
         sources::read(sources, if targets.is_empty() { reading } else { &motion_only }, batch)?;
     let mut inputs: Vec<_> = scenes.iter().flat_map(|scene| scene.sources.clone()).collect();
@@ -115,6 +115,7 @@ pub fn retarget(
         outputs.extend(files);
         inputs.extend(read);
     }
+    inputs.extend(retarget.map.clone());
     files::write_all(&outputs, &inputs)?;
     let files = outputs.into_iter().map(|file| file.path).collect();
     Ok(Warned { value: Written { report: BatchReport { pairs }, files }, warnings })

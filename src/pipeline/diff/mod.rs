@@ -7,14 +7,14 @@ use std::path::Path;
 use self::packed_set::read_whole;
 use crate::diagnostic::{Result, Warned};
 use crate::diff::{DiffOptions, Difference};
-use crate::import::ImportOptions;
+use crate::import::{ImportOptions, Limit};
 
 /// Says what has changed from one file to another, of any formats. A difference is a finding, not an error.
 ///
 /// A folder stands for the packed files in it, a `.rig` for itself and the skins and clips beside it that were packed
 /// for it, and a `.skin` or `.clip` for itself and its rig.
-pub fn diff(a: &Path, b: &Path, options: &DiffOptions) -> Result<Warned<Difference>> {
-    let mut import = ImportOptions::default();
+pub fn diff(a: &Path, b: &Path, limits: &[Limit], options: &DiffOptions) -> Result<Warned<Difference>> {
+    let mut import = ImportOptions { limits: limits.into(), ..ImportOptions::default() };
     import.parts.textures = false;
     let (a, b) = rayon::join(|| read_whole(a, &import), || read_whole(b, &import));
     let Warned { value: scenes, warnings } = Warned::gather(vec![a, b])?;

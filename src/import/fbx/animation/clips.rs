@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reduce::{Keys, reduce};
-use super::sample::{Allowance, Clock, Drivers, Quantity, Signal};
+use super::sample::{Clock, Drivers, Quantity, Signal};
 use super::take::Animated;
 use super::{ROTATION, SCALING, TRANSLATION, Take};
 use crate::diagnostic::Result;
@@ -20,10 +20,9 @@ type Baked = (NodeId, Property, Keys);
 
 /// Leaves out takes that animate nothing, such as the empty one that Maya always writes.
 pub fn bake(takes: &[Take], layout: &Layout, morphed: &[Morphed], nodes: &[Node]) -> Result<Vec<Clip>> {
-    let curves = takes.iter().flat_map(|take| &take.animated).flat_map(|animated| animated.channel.curves());
-    let allowance = &Allowance::for_keys(curves.map(|curve| curve.times().len()).sum());
     let clips = takes.par_iter().map(|take| {
-        let clock = Clock { begin: take.begin, end: take.end, frame_rate: layout.settings.frame_rate, allowance };
+        let (frame_rate, budget) = (layout.settings.frame_rate, take.stack.document.budget);
+        let clock = Clock { begin: take.begin, end: take.end, frame_rate, budget };
         Baker { take, clock, layout, morphed, nodes }.clip()
     });
     clips.filter_map(Result::transpose).collect()

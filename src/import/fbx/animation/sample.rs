@@ -1,12 +1,11 @@
 //! Samples a function of curves on every frame and key, and between them where a straight line would stray.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use glam::DQuat;
 
 use super::Curve;
 use super::curve::Pace;
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::Result;
+use crate::import::limits::Budget;
 
 /// How far the way between two samples may stray: in radians, or as a part of the value's size.
 const BETWEEN_FRAMES: f64 = 2e-4;
@@ -63,29 +62,12 @@ impl Samples {
     }
 }
 
-/// The count of numbers that baking may still produce, so that a few keys cannot ask for all memory.
-pub(super) struct Allowance(AtomicUsize);
-
-impl Allowance {
-    pub fn for_keys(keys_in_file: usize) -> Self {
-        Self(AtomicUsize::new(keys_in_file.saturating_mul(256).saturating_add(100_000_000)))
-    }
-
-    fn spend(&self, numbers: usize) -> Result<()> {
-        let spent = self.0.try_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(numbers));
-        spent.map(drop).map_err(|_| {
-            Error::new("take-too-long", "the takes have too many frames to bake")
-                .help("check their ranges and the frame rate, or split them between files")
-        })
-    }
-}
-
 /// The frames of one take.
 pub(super) struct Clock<'a> {
     pub begin: f64,
     pub end: f64,
     pub frame_rate: f64,
-    pub allowance: &'a Allowance,
+    pub budget: &'a Budget,
 }
 
 impl Clock<'_> {
@@ -110,7 +92,7 @@ impl Clock<'_> {
         let corners_suffice = steps || curves.iter().all(|curve| is_proportional && curve.is_polyline());
         let corners = self.corners(curves, if steps { 0.0 } else { self.step_width() });
         let times = if corners_suffice { corners } else { self.with_frames(&corners, curves) };
-        self.allowance.spend(times.len() * signal.width)?;
+        self.budget.spend_on_keys(times.len(), signal.width)?;
         let mut values = vec![0.0; times.len() * signal.width];
         times
             .iter()
@@ -176,10 +158,10 @@ impl Clock<'_> {
         for (sample, pair) in coarse.times.windows(2).enumerate() {
             let may_stray = refiner.may_stray(pair[0], pair[1], coarse.value(sample), 1.0 / self.frame_rate);
             let halvings = if may_stray { MAX_HALVINGS } else { 0 };
-            let before = refiner.fine.values.len() + signal.width;
+            let before = refiner.fine.times.len() + 1;
             refiner.reach(pair[1], coarse.value(sample + 1), halvings);
-            if refiner.fine.values.len() > before {
-                self.allowance.spend(refiner.fine.values.len() - before)?;
+            if refiner.fine.times.len() > before {
+                self.budget.spend_on_keys(refiner.fine.times.len() - before, signal.width)?;
             }
         }
         Ok(refiner.fine)

@@ -8,16 +8,14 @@ use rustc_hash::FxHashMap;
 use super::channel::{Accumulation, BlendMode, Component, Contribution};
 use super::keys::KeyReader;
 use super::{Channel, Curve, ROTATION, SCALING};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::Result;
 use crate::import::fbx::document::{Document, Object};
 use crate::import::fbx::losses::Loss;
 use crate::import::fbx::nodes::RotationOrder;
 use crate::import::fbx::properties::{Properties, PropertyList};
 use crate::import::fbx::records::{Record, Value};
 use crate::import::fbx::settings::Settings;
-
-/// Over nine hours at 30 frames a second.
-const MAX_FRAMES: f64 = 1e6;
+use crate::import::limits::Measure;
 
 pub struct Take<'a> {
     pub(super) stack: Object<'a>,
@@ -148,6 +146,8 @@ fn read_curve<'a>(
     is_angle: bool,
 ) -> Result<Component> {
     let mut keys = reader.keys(curve)?;
+    // Counted at each use, since any number of properties may share one curve.
+    target.document.budget.spend(Measure::InflatedBytes, size_of_val(&*keys.values))?;
     let Some(mut held) = keys.values.iter().copied().find(|value| value.is_finite()) else {
         return Ok(Component::Absent);
     };
@@ -167,7 +167,8 @@ fn read_curve<'a>(
 
 /// The stated span, or where that is empty or absurd, the span of the keys.
 fn span<'a>(stack: Object<'a>, settings: &Settings, mut reader: KeyReader<'a>) -> Result<(f64, f64)> {
-    let is_sane = |(begin, end): (f64, f64)| (end - begin) * settings.frame_rate <= MAX_FRAMES;
+    let budget = stack.document.budget;
+    let is_sane = |(begin, end): (f64, f64)| (end - begin) * settings.frame_rate <= budget.most(Measure::Frames) as f64;
     match stated_ticks(stack).map(|(begin, end)| [begin, end].map(|tick| tick as f64 / settings.ticks_per_second)) {
         Some([begin, end]) if is_sane((begin, end)) => return Ok((begin, end)),
         Some(_) => stack.lose(Loss::TakeSpan),
@@ -181,10 +182,7 @@ fn span<'a>(stack: Object<'a>, settings: &Settings, mut reader: KeyReader<'a>) -
             keyed = Some(keyed.map_or((first, last), |(begin, end)| (begin.min(first), end.max(last))));
         }
     }
-    Some(keyed.unwrap_or_default()).filter(|&span| is_sane(span)).ok_or_else(|| {
-        Error::new("take-too-long", format!("the take is more than {MAX_FRAMES} frames long"))
-            .help("check its range and frame rate, or split it, and export again")
-    })
+    Some(keyed.unwrap_or_default()).filter(|&span| is_sane(span)).ok_or_else(|| budget.refusal(Measure::Frames))
 }
 
 fn stated_ticks(stack: Object) -> Option<(i64, i64)> {

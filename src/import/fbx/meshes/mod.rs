@@ -21,6 +21,7 @@ use super::materials::Materials;
 use super::nodes::{Layout, Model, ModelId};
 use crate::diagnostic::Result;
 use crate::import::Context;
+use crate::import::limits::Measure;
 use crate::model::{Mesh, Scene};
 
 pub(super) struct Geometry<'a> {
@@ -53,6 +54,7 @@ impl<'a> Geometry<'a> {
     fn read(object: Object<'a>, instances: Vec<ModelId>, models: &'a [Model<'a>]) -> Result<Option<Self>> {
         let model = &models[instances[0]];
         let polygons = Polygons::read(object.record, model.object)?;
+        object.document.budget.allow(Measure::Vertices, polygons.points.len() as u64)?;
         if polygons.faces().all(|face| face.len() < 3) {
             return Ok(None);
         }
@@ -68,7 +70,7 @@ impl<'a> Geometry<'a> {
         let (surface, (clusters, shapes)) = rayon::join(surface, deformers);
         let ((mut welded, uv_set_names), mut clusters, (sliders, shapes)) = (surface?, clusters?, shapes?);
 
-        clusters.iter_mut().for_each(|clusters| clusters.add_influences(&mut welded));
+        clusters.iter_mut().try_for_each(|clusters| clusters.add_influences(&mut welded, object.document.budget))?;
         let morphs = shapes::add_morphs(&sliders, shapes, &mut welded, model.object)?;
         let name = if object.name().is_empty() { model.object.name() } else { object.name() }.to_owned();
         let mesh = Mesh { name, primitives: welded.primitives, morphs, ..Mesh::default() };
@@ -82,7 +84,7 @@ pub(super) fn place<'a>(
     layout: &'a Layout<'a>,
     scene: &mut Scene,
     context: &mut Context,
-) -> Vec<Morphed<'a>> {
+) -> Result<Vec<Morphed<'a>>> {
     let (mut materials, binder) = (Materials::default(), Binder::new(layout));
     let (mut morphed, mut moves) = (Vec::new(), Vec::<[DAffine3; 2]>::new());
     for Geometry { mesh, uv_set_names, sliders, clusters, instances } in geometries {
@@ -107,6 +109,8 @@ pub(super) fn place<'a>(
                 morphed.push(Morphed { node, sliders: sliders.clone() });
             }
         }
+        let vertices: usize = mesh.primitives.iter().map(|primitive| primitive.positions.len()).sum();
+        context.budget.spend(Measure::Vertices, vertices.saturating_mul(variants.len()))?;
         for (mut mesh, slots) in std::iter::repeat_n(mesh, variants.len()).zip(variants) {
             assign_materials(&mut mesh, &slots, scene);
             scene.meshes.push(mesh);
@@ -116,7 +120,7 @@ pub(super) fn place<'a>(
         mesh.transform(source_to_mesh);
         mesh.source_to_node = source_to_node;
     });
-    morphed
+    Ok(morphed)
 }
 
 fn assign_materials(mesh: &mut Mesh, slots: &[usize], scene: &Scene) {

@@ -11,6 +11,7 @@ use crate::diagnostic::Result;
 use crate::import::fbx::document::Object;
 use crate::import::fbx::nodes::Model;
 use crate::import::fbx::records::{Record, Value};
+use crate::import::limits::Measure;
 use crate::model::{Morph, MorphDeltas, NodeId};
 
 /// A property, in percent, that drives a run of morph targets.
@@ -147,6 +148,9 @@ impl Shape<'_> {
                 }
             }
         }
+        // Any number of channels may share one shape.
+        let entries = points.len() + moved.iter().map(Vec::len).sum::<usize>();
+        model.document.budget.spend(Measure::InflatedBytes, entries * size_of::<Vec3>())?;
         let tidy = |mut moved: Vec<(u32, Vec3, Vec3)>| {
             moved.sort_by_key(|entry| entry.0);
             let runs = moved.chunk_by(|a, b| a.0 == b.0);

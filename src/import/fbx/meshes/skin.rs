@@ -12,6 +12,7 @@ use crate::import::fbx::document::{Document, Object};
 use crate::import::fbx::losses::Loss;
 use crate::import::fbx::nodes::{Layout, ModelId};
 use crate::import::fbx::records::Record;
+use crate::import::limits::{Budget, Measure};
 use crate::model::{Influence, Influences, Node, NodeId, NodeKind, Scene, Skin, Transform};
 
 struct Cluster<'a> {
@@ -58,6 +59,7 @@ impl<'a> Clusters<'a> {
                 !is_bad && weight > 0.0
             });
             weighed.extend(pairs.map(|(point, weight)| (point as usize, Influence { joint, weight })));
+            model.document.budget.spend(Measure::InflatedBytes, size_of_val(&weighed[before..]))?;
             let (mesh_to_bone, bone_to_file) = (matrix(record, "Transform")?, matrix(record, "TransformLink")?);
             clusters.push(Cluster { bone, mesh_to_bone, bone_to_file, weight_count: weighed.len() - before });
         }
@@ -66,13 +68,19 @@ impl<'a> Clusters<'a> {
         } else if promises_sums && has_unnormalised(&weighed, point_count) {
             model.lose(Loss::UnnormalisedWeights);
         }
-        let influences = by_point(&weighed, point_count, Influence { joint: clusters.len() as u32, weight: 1.0 });
+        let influences = by_point(
+            &weighed,
+            point_count,
+            Influence { joint: clusters.len() as u32, weight: 1.0 },
+            model.document.budget,
+        )?;
         Ok((!clusters.is_empty()).then(|| Self { name: skin.name(), clusters, influences, has_unweighted: false }))
     }
 
-    pub fn add_influences(&mut self, welded: &mut Welded) {
+    pub fn add_influences(&mut self, welded: &mut Welded, budget: &Budget) -> Result<()> {
         let Influences { per_vertex, entries } = &self.influences;
         for (primitive, points) in welded.primitives.iter_mut().zip(&welded.point_of_vertex) {
+            budget.spend(Measure::InflatedBytes, points.len() * per_vertex * size_of::<Influence>())?;
             let mut own = Vec::with_capacity(points.len() * per_vertex);
             points
                 .iter()
@@ -81,6 +89,7 @@ impl<'a> Clusters<'a> {
                 own.iter().step_by(*per_vertex).any(|first| first.joint as usize == self.clusters.len());
             primitive.influences = Influences { per_vertex: *per_vertex, entries: own };
         }
+        Ok(())
     }
 }
 
@@ -90,9 +99,17 @@ fn has_unnormalised(weighed: &[(usize, Influence)], point_count: usize) -> bool 
     sums.into_iter().any(is_unnormalised)
 }
 
-fn by_point(weighed: &[(usize, Influence)], point_count: usize, fallback: Influence) -> Influences {
+fn by_point(
+    weighed: &[(usize, Influence)],
+    point_count: usize,
+    fallback: Influence,
+    budget: &Budget,
+) -> Result<Influences> {
     let mut starts = vec![0; point_count + 1];
     weighed.iter().for_each(|&(point, _)| starts[point] += 1);
+    // Every point gets as many slots as the one with the most weights.
+    let slots = starts.iter().max().map_or(0, |&most: &usize| most.saturating_mul(point_count));
+    budget.allow(Measure::InflatedBytes, slots.saturating_mul(size_of::<Influence>()) as u64)?;
     (1..=point_count).for_each(|point| starts[point] += starts[point - 1]);
     let mut sorted = vec![Influence::default(); weighed.len()];
     for &(point, influence) in weighed {
@@ -102,7 +119,7 @@ fn by_point(weighed: &[(usize, Influence)], point_count: usize, fallback: Influe
     let fallback = [fallback];
     let of_point =
         |bounds: &[usize]| if bounds[0] == bounds[1] { &fallback[..] } else { &sorted[bounds[0]..bounds[1]] };
-    Influences::from_vertices(starts.windows(2).map(|bounds| of_point(bounds).iter().copied()))
+    Ok(Influences::from_vertices(starts.windows(2).map(|bounds| of_point(bounds).iter().copied())))
 }
 
 fn matrix(owner: &Record, name: &str) -> Result<Option<DAffine3>> {

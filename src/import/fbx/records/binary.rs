@@ -9,15 +9,13 @@ use rayon::prelude::*;
 use super::{MAX_DEPTH, Number, Record, Stored, Value};
 use crate::diagnostic::{Error, Result};
 use crate::import::fbx::{damaged, require_supported, truncated};
+use crate::import::limits::{Budget, Measure};
 
 const MAGIC: &[u8] = b"Kaydara FBX Binary";
 const BYTE_ORDER_AT: usize = 22;
 const FIRST_VERSION_WITH_WIDE_OFFSETS: u32 = 7500;
 /// The most that deflate can shrink anything by.
 const MAX_DEFLATE_RATIO: usize = 1032;
-/// All arrays together may inflate to this much, plus a multiple of the file's size.
-const INFLATED_ALLOWANCE: usize = 256 << 20;
-const INFLATED_PER_FILE_BYTE: usize = 100;
 /// Each thread keeps a buffer of this size to inflate into.
 const KEPT_BUFFER_BYTES: usize = 1 << 20;
 /// A top-level record this large has its children read in parallel.
@@ -27,7 +25,7 @@ pub fn is_binary(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC) || (bytes.len() >= "Kaydara".len() && MAGIC.starts_with(bytes))
 }
 
-pub(super) fn parse(file: &[u8]) -> Result<(u32, Vec<Record<'_>>)> {
+pub(super) fn parse<'a>(file: &'a [u8], budget: &Budget) -> Result<(u32, Vec<Record<'a>>)> {
     let Some([order, rest @ ..]) = file.get(BYTE_ORDER_AT..) else { return Err(truncated()) };
     let mut cursor = Cursor { rest, big_endian: *order != 0 };
     let version = cursor.take().map(u32::from_le_bytes).ok_or_else(truncated)?;
@@ -43,9 +41,7 @@ pub(super) fn parse(file: &[u8]) -> Result<(u32, Vec<Record<'_>>)> {
     while let Some(record) = parser.record(file.len(), 0)? {
         records.push(record);
     }
-    if parser.inflated > file.len().saturating_mul(INFLATED_PER_FILE_BYTE).saturating_add(INFLATED_ALLOWANCE) {
-        return Err(damaged("its arrays claim an absurd amount of memory"));
-    }
+    budget.spend(Measure::InflatedBytes, parser.inflated.saturating_sub(file.len()))?;
     Ok((version, records))
 }
 

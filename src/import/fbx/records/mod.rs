@@ -11,13 +11,14 @@ pub(super) use self::binary::is_binary;
 pub(super) use self::value::{Number, Value};
 use super::{damaged, truncated};
 use crate::diagnostic::Result;
+use crate::import::limits::Budget;
 
 /// Real files nest less than ten deep.
 const MAX_DEPTH: usize = 64;
 
 /// Returns the file's version, and a nameless record that holds the top-level ones.
-pub(super) fn parse(bytes: &[u8]) -> Result<(u32, Record<'_>)> {
-    let (version, children) = if is_binary(bytes) { binary::parse(bytes)? } else { ascii::parse(bytes)? };
+pub(super) fn parse<'a>(bytes: &'a [u8], budget: &Budget) -> Result<(u32, Record<'a>)> {
+    let (version, children) = if is_binary(bytes) { binary::parse(bytes, budget)? } else { ascii::parse(bytes)? };
     let top = Record::new("", [], children);
     // Text that is cut between two sections is still well formed.
     match top.child("Objects") {

@@ -1,0 +1,160 @@
+//! How large a file's contents may be, so that a few hostile bytes cannot ask for all memory or time.
+
+use std::borrow::Cow;
+use std::str::FromStr;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::Deserialize;
+
+use crate::diagnostic::{Error, Result, did_you_mean};
+use crate::model::Scene;
+
+/// What a limit counts, in the order of [`RULES`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Measure {
+    FileBytes,
+    InflatedBytes,
+    Nodes,
+    Depth,
+    Vertices,
+    Keys,
+    Frames,
+    Pixels,
+}
+
+struct Rule {
+    name: &'static str,
+    /// How many of what is counted make one of what the user writes.
+    unit: u64,
+    usual: u64,
+    /// With `{}` for the limit.
+    excess: &'static str,
+}
+
+const MEGA: u64 = 1_000_000;
+const RULES: [Rule; 8] = [
+    Rule { name: "file-megabytes", unit: MEGA, usual: 4000, excess: "the file is larger than {} MB" },
+    Rule {
+        name: "inflated-megabytes",
+        unit: MEGA,
+        usual: 1000,
+        excess: "the data grows by more than {} MB as it is read",
+    },
+    Rule { name: "nodes", unit: 1, usual: 200_000, excess: "the file has more than {} nodes" },
+    Rule { name: "depth", unit: 1, usual: 10_000, excess: "the hierarchy is more than {} nodes deep" },
+    Rule { name: "vertices", unit: 1, usual: 20 * MEGA, excess: "the meshes have more than {} vertices" },
+    Rule { name: "keys", unit: 1, usual: 30 * MEGA, excess: "the clips have more than {} keys" },
+    Rule { name: "frames", unit: 1, usual: MEGA, excess: "the clip is more than {} frames long" },
+    Rule { name: "megapixels", unit: MEGA, usual: 300, excess: "the picture has more than {} megapixels" },
+];
+
+/// A change to one of the limits on a file's size, written `NAME=N`.
+///
+/// ```
+/// let mut options = sinew::import::ImportOptions::default();
+/// options.limits.push("nodes=10".parse().unwrap());
+/// let refusal = sinew::import::read("samples/body.glb", &options).unwrap_err();
+/// assert_eq!(refusal.diagnostic().code, "over-limit");
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Limit {
+    rule: usize,
+    most: u64,
+}
+
+impl FromStr for Limit {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (name, most) = text.split_once('=').ok_or_else(|| format!("write a limit as `NAME=N`, not `{text}`"))?;
+        let rule = RULES.iter().position(|rule| rule.name == name.trim()).ok_or_else(|| {
+            format!("there is no limit `{name}`: {}", did_you_mean(name.trim(), RULES.iter().map(|rule| rule.name)))
+        })?;
+        let most = most.trim().replace('_', "").parse().map_err(|_| format!("`{most}` is not a whole number"))?;
+        Ok(Self { rule, most })
+    }
+}
+
+impl TryFrom<String> for Limit {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl JsonSchema for Limit {
+    fn schema_name() -> Cow<'static, str> {
+        "Limit".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        let names = RULES.map(|rule| rule.name).join("|");
+        json_schema!({"type": "string", "pattern": format!(r"^\s*({names})\s*=\s*[0-9_]+\s*$")})
+    }
+}
+
+/// The limits on one file, and how much of each its reading has used.
+pub(super) struct Budget {
+    most: [u64; RULES.len()],
+    spent: [AtomicU64; RULES.len()],
+}
+
+impl Budget {
+    pub(super) fn new(limits: &[Limit]) -> Self {
+        let mut most = RULES.map(|rule| rule.usual);
+        limits.iter().for_each(|limit| most[limit.rule] = limit.most);
+        Self { most, spent: Default::default() }
+    }
+
+    pub(super) fn most(&self, measure: Measure) -> u64 {
+        self.most[measure as usize].saturating_mul(RULES[measure as usize].unit)
+    }
+
+    /// For an amount that stands alone.
+    pub(super) fn allow(&self, measure: Measure, amount: u64) -> Result<()> {
+        if amount <= self.most(measure) { Ok(()) } else { Err(self.refusal(measure)) }
+    }
+
+    /// For an amount that adds to the earlier ones. Call it before allocating.
+    pub(super) fn spend(&self, measure: Measure, amount: usize) -> Result<()> {
+        let add = |spent: u64| Some(spent.saturating_add(amount as u64)).filter(|&sum| sum <= self.most(measure));
+        let spent = self.spent[measure as usize].try_update(Ordering::Relaxed, Ordering::Relaxed, add);
+        spent.map(drop).map_err(|_| self.refusal(measure))
+    }
+
+    /// Four numbers count as one key, so that a key of many morph weights counts for what it holds.
+    pub(super) fn spend_on_keys(&self, keys: usize, width: usize) -> Result<()> {
+        self.spend(Measure::Keys, keys.saturating_mul(width.div_ceil(4)))
+    }
+
+    pub(super) fn refusal(&self, measure: Measure) -> Error {
+        let (Rule { name, excess, .. }, most) = (&RULES[measure as usize], self.most[measure as usize]);
+        Error::new("over-limit", format!("{}, which is the `{name}` limit", excess.replace("{}", &most.to_string())))
+            .help(format!("if the file is sound and you trust it, raise the limit with `--limit {name}=N`"))
+    }
+
+    /// Holds a valid scene to the limits, whichever of them its reader could not judge beforehand.
+    pub(super) fn allow_scene(&self, scene: &Scene) -> Result<()> {
+        self.allow(Measure::Nodes, scene.nodes.len() as u64)?;
+        let mut depths = Vec::<u64>::with_capacity(scene.nodes.len());
+        for node in &scene.nodes {
+            depths.push(node.parent.map_or(1, |parent| depths[parent] + 1));
+        }
+        self.allow(Measure::Depth, depths.into_iter().max().unwrap_or(0))?;
+        let primitives = scene.meshes.iter().flat_map(|mesh| &mesh.primitives);
+        self.allow(Measure::Vertices, primitives.map(|primitive| primitive.positions.len() as u64).sum())?;
+        let tracks = scene.clips.iter().flat_map(|clip| &clip.tracks);
+        self.allow(Measure::Keys, tracks.map(|track| track.times.len() as u64).sum())?;
+        scene.clips.iter().try_for_each(|clip| {
+            self.allow(Measure::Frames, (clip.duration * clip.frame_rate) as u64)
+                .map_err(|error| error.at(format!("clip `{}`", clip.name)))
+        })?;
+        scene.images.iter().try_for_each(|image| {
+            self.allow(Measure::Pixels, super::pictures::pixel_count(&image.bytes).unwrap_or(0))
+                .map_err(|error| error.at(format!("texture `{}`", image.name)))
+        })
+    }
+}

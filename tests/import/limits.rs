@@ -1,0 +1,94 @@
+//! Files that ask for too much, or for what is not theirs.
+
+use serde_json::json;
+
+use crate::document::{Document, picture};
+use crate::support::{Scratch, assert_mentions};
+
+const BVH: &str = "HIERARCHY\nROOT a { OFFSET 0 0 0 CHANNELS 1 Xposition JOINT b { OFFSET 0 1 0 } }\n\
+                   MOTION\nFrames: 3\nFrame Time: 0.1\n0\n1\n2\n";
+
+#[test]
+fn every_format_is_held_to_each_limit_by_name() {
+    let scratch = Scratch::with_samples();
+    scratch.write("walk.bvh", BVH);
+    scratch.succeeds(&["pack", "walk.glb", "-o", "."]);
+    let clips: [&[&str]; 4] = [&["walk.fbx"], &["walk.glb"], &["walk.bvh"], &["walk.rig", "walk.clip"]];
+    let bodies: [&[&str]; 2] = [&["body.fbx"], &["body.glb"]];
+    let of_clips = ["file-megabytes=0", "nodes=1", "depth=1", "keys=2", "frames=1"].map(|limit| (limit, &clips[..]));
+    for (limit, inputs) in of_clips.into_iter().chain([("vertices=100", &bodies[..]), ("megapixels=0", &bodies[1..])]) {
+        let (name, _) = limit.split_once('=').unwrap();
+        for inputs in inputs {
+            let message = scratch.fails(&[&["convert", "-o", "out.glb", "--limit", limit], *inputs].concat());
+            assert_mentions(&message, &[&inputs[0][..5], &format!("`{name}` limit"), &format!("--limit {name}=N")]);
+        }
+    }
+    scratch.succeeds(&["convert", "walk.bvh", "-o", "out.glb", "--limit", "nodes=2", "--limit", "frames=2"]);
+}
+
+#[test]
+fn a_misspelt_limit_gets_a_suggestion() {
+    let output = Scratch::new().run(&["inspect", "a.glb", "--limit", "vertexes=5"]);
+    assert_eq!(output.status.code(), Some(2));
+    assert_mentions(&String::from_utf8_lossy(&output.stderr), &["`vertices`"]);
+}
+
+#[test]
+fn one_accessor_used_over_and_over_is_refused_before_it_is_read() {
+    let mut document = Document::triangle();
+    let positions = document.floats(&[0.0; 90_000], "VEC3");
+    let primitive = json!({"attributes": {"POSITION": positions}});
+    document.json["meshes"][0]["primitives"] = json!(vec![primitive; 1000]);
+    assert_mentions(&document.saved().fails(&["inspect", "in.gltf"]), &["`vertices` limit"]);
+
+    let targets = vec![json!({"POSITION": positions}); 5000];
+    document.json["meshes"][0]["primitives"] = json!([{"attributes": {"POSITION": positions}, "targets": targets}]);
+    assert_mentions(&document.saved().fails(&["inspect", "in.gltf"]), &["`inflated-megabytes` limit"]);
+}
+
+#[test]
+fn a_clip_can_be_years_long_only_if_the_user_says_so() {
+    let mut document = Document::triangle();
+    document.animate("translation", "LINEAR", &[0.0, 1e8], &[0.0, 0.0, 0.0, 1.0, 0.0, 0.0]);
+    let scratch = document.saved();
+    assert_mentions(&scratch.fails(&["inspect", "in.gltf"]), &["clip `move`", "`frames` limit"]);
+    scratch.succeeds(&["inspect", "in.gltf", "--limit", "frames=4_000_000_000"]);
+}
+
+#[test]
+fn a_picture_cannot_claim_pixels_that_it_has_no_bytes_for() {
+    let mut document = Document::triangle();
+    document.json["images"] = json!([{"uri": "huge.tga"}]);
+    document.json["textures"] = json!([{"source": 0}]);
+    document.json["materials"] = json!([{"emissiveTexture": {"index": 0}}]);
+    let (scratch, mut bytes) = (document.saved(), picture(image::ImageFormat::Tga));
+    bytes[12..16].copy_from_slice(&[0, 40, 0, 40]);
+    scratch.write("huge.tga", bytes);
+    assert_eq!(scratch.json(&["inspect", "in.gltf"])["warnings"][0]["code"], "unreadable-texture");
+}
+
+#[test]
+fn a_model_can_name_only_its_own_buffers() {
+    let (mut document, scratch) = (Document::triangle(), Scratch::new());
+    for name in ["secret.bin", "model/keys.env", "model/sub/data.bin", "model/in.dat"] {
+        scratch.write(name, &document.bytes);
+    }
+    let absolute = scratch.path("secret.bin").to_string_lossy().into_owned();
+    let mut name = |uri: &str| {
+        document.json["buffers"] = json!([{"uri": uri, "byteLength": 36}]);
+        scratch.write("model/in.gltf", document.text());
+    };
+    let convert = ["convert", "model/in.gltf", "-o", "out.glb"];
+    for uri in ["../secret.bin", "..\\secret.bin", "%2e%2e/secret.bin", "sub/../../secret.bin", &absolute, "keys.env"] {
+        name(uri);
+        assert_mentions(&scratch.fails(&convert), &["buffer 0", "help: "]);
+    }
+    name("http://example.invalid/data.bin");
+    assert_mentions(&scratch.fails(&convert), &["inside the model's folder"]);
+    name("../secret.bin");
+    scratch.succeeds(&[&convert[..], &["--texture-dir", "."]].concat());
+    for uri in ["sub\\DATA.bin", "in.dat"] {
+        name(uri);
+        scratch.succeeds(&convert);
+    }
+}
