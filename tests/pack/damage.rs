@@ -2,56 +2,13 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use sinew::glam::{Affine3A, Vec3};
-use sinew_formats::clip::Kernel;
-use sinew_formats::skin::{Skinner, Skinning};
-use sinew_formats::{Clip, Error, FileKind, Outfit, Pose, Rig, Skin};
+use sinew_formats::{Error, FileKind, Rig};
 
+use crate::playback::{forge, play};
 use crate::scenes::*;
 use crate::support::Scratch;
 
 const ENDINGS: [&str; 3] = [".rig", "Body.skin", ".clip"];
-
-/// Makes the length and checksum right again.
-fn forge(mut bytes: Vec<u8>) -> Vec<u8> {
-    let (length, mut sum) = (bytes.len() as u32, flate2::Crc::new());
-    bytes[8..12].copy_from_slice(&length.to_le_bytes());
-    sum.update(&[&bytes[..12], &bytes[16..]].concat());
-    bytes[12..16].copy_from_slice(&sum.sum().to_le_bytes());
-    bytes
-}
-
-/// Loads a file and does all that a game can with it.
-fn play(ending: &str, bytes: &[u8], rig: &Rig) -> Result<(), Error> {
-    let matrices = |count| vec![Affine3A::IDENTITY; count];
-    match ending {
-        ".rig" => Rig::parse(bytes).map(|rig| rig.local_to_model(&Pose::new(&rig), &mut matrices(rig.joints().len()))),
-        ".clip" => Clip::parse(bytes, rig).map(|clip| {
-            for (step, kernel) in (-1..90).zip([Kernel::Scalar, Kernel::Baseline, Kernel::Fastest].into_iter().cycle())
-            {
-                let seconds = clip.duration() * (f64::from(step) / 83.0);
-                clip.sample_with(kernel, seconds, &mut Pose::new(rig));
-                std::hint::black_box((
-                    clip.events_between(seconds, 2.0).next(),
-                    clip.curves().iter().map(|it| it.sample(seconds)).next(),
-                ));
-            }
-        }),
-        _ => Skin::parse(bytes, rig).map(|skin| {
-            let (mut mesh_to_model, pose) = (matrices(skin.bindings.len()), Pose::new(rig));
-            skin.skinning_matrices(&matrices(rig.joints().len()), &mut mesh_to_model);
-            let mut outfit = Outfit::new(rig);
-            [&skin, &Skin::parse(bytes, rig).unwrap()].into_iter().for_each(|skin| outfit.put_on(skin).unwrap());
-            for method in [Skinning::Linear, Skinning::DualQuaternion] {
-                Skinner::new(&skin).pose(method, outfit.parts()[0].mesh_to_model(), [0.5]);
-            }
-            for primitive in &skin.primitives {
-                let weights = skin.morphs.iter().map(|morph| morph.weight_in(&pose));
-                primitive.pose_vertices(weights, &mesh_to_model, &mut vec![Vec3::ZERO; primitive.vertex_count()]);
-            }
-        }),
-    }
-}
 
 #[test]
 fn every_truncation_and_changed_byte_is_refused() {

@@ -7,6 +7,8 @@ mod frame;
 mod frozen;
 mod options;
 mod outfit;
+#[path = "../hostile/playback.rs"]
+mod playback;
 mod round_trip;
 mod runtime;
 mod scenes;

@@ -1,0 +1,50 @@
+//! What must hold for any bytes at all. The mutation tests and `tools/fuzz` both run these.
+
+use std::path::{Path, PathBuf};
+
+use sinew::import::{self, ImportOptions};
+use sinew::{Result, Scene, Warned, export};
+use sinew_formats::{FileKind, Rig};
+
+use crate::playback::{forge, play};
+
+/// The rig that packed files are read against.
+pub const RIG: &[u8] = include_bytes!("../pack/version-1/rig.rig");
+
+/// A model is refused by name, or can be written. Returns whether it was read.
+pub fn model(folder: &Path, name: &str, bytes: &[u8]) -> bool {
+    let path = write(folder, name, bytes);
+    let mut options = ImportOptions::default();
+    // Low limits make a missing check show as soon as a runaway starts.
+    let limits = ["inflated-megabytes=20", "vertices=200000", "keys=500000", "frames=20000"];
+    options.limits = limits.map(|limit| limit.parse().unwrap()).into();
+    settle(import::read(&path, &options), &path)
+}
+
+/// The same for a packed file with its checksum made right, which must also play.
+pub fn packed(folder: &Path, bytes: &[u8]) -> bool {
+    let Some(kind) = FileKind::of(bytes).filter(|_| bytes.len() >= 16) else { return false };
+    let (name, bytes) = (format!("forged.{}", kind.extension()), forge(bytes.to_vec()));
+    if play(&name, &bytes, &Rig::parse(RIG).unwrap()).is_err() {
+        return false;
+    }
+    let paths = [write(folder, &name, &bytes), write(folder, "whole.rig", RIG)];
+    match kind {
+        FileKind::Rig => settle(import::unpack(&paths[..1]), &paths[0]),
+        FileKind::Skin | FileKind::Clip => settle(import::unpack(&paths), &paths[0]),
+        _ => true,
+    }
+}
+
+fn write(folder: &Path, name: &str, bytes: &[u8]) -> PathBuf {
+    std::fs::write(folder.join(name), bytes).unwrap();
+    folder.join(name)
+}
+
+fn settle(read: Result<Warned<Scene>>, input: &Path) -> bool {
+    match &read {
+        Ok(scene) => drop(export::write(&scene.value, input.with_file_name("out.glb")).unwrap()),
+        Err(error) => assert!(error.diagnostic().file.is_some() && error.diagnostic().help.is_some(), "{error}"),
+    }
+    read.is_ok()
+}
