@@ -48,6 +48,8 @@ impl fmt::Display for MotionReport {
 /// A scene whose clips are wanted, and what to do to them.
 pub(crate) struct ClipSource<'a> {
     pub(crate) scene: &'a Scene,
+    /// Its clips before any were picked or changed, if there is a bone map.
+    pub(crate) library: &'a [Clip],
     pub(crate) retarget: &'a RetargetOptions,
     pub(crate) motion: &'a MotionOptions,
 }
@@ -97,7 +99,7 @@ pub(super) fn transfer(source: &ClipSource, target: &Scene) -> Result<Warned<Ani
 fn moved(source: &ClipSource, target: &Scene) -> Result<Warned<Animated>> {
     let (rules, none) = (&source.motion.translation_modes, MotionReport::default());
     Ok(if rules.is_empty() {
-        retarget::retarget(source.scene, target, source.retarget)?
+        retarget::retarget_picked(source.scene, source.library, target, source.retarget)?
             .map(|it| Animated { clips: it.clips, report: MotionReport { retargeted: Some(it.report), ..none } })
     } else {
         motion::share_clips(source.scene, target, rules)?

@@ -55,7 +55,17 @@ pub struct Retargeted {
 ///
 /// Fails unless both are humanoids, or creatures with much the same skeleton or the same legs and wings.
 pub fn retarget(source: &Scene, target: &Scene, options: &RetargetOptions) -> Result<Warned<Retargeted>> {
-    let retargeter = Retargeter::new(source, target, options)?;
+    retarget_picked(source, &[], target, options)
+}
+
+/// For a source whose clips were picked or changed. `library` is what they were, since a map may rest in one.
+pub(crate) fn retarget_picked(
+    source: &Scene,
+    library: &[Clip],
+    target: &Scene,
+    options: &RetargetOptions,
+) -> Result<Warned<Retargeted>> {
+    let retargeter = Retargeter::new(source, library, target, options)?;
     let results: Vec<_> = source.clips.par_iter().map(|clip| retargeter.apply(clip)).collect();
     let mut warnings = report::doubts(&retargeter);
     let mut report = RetargetReport::of(&retargeter);

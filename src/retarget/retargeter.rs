@@ -31,10 +31,17 @@ pub(super) struct Retargeter<'a> {
 }
 
 impl<'a> Retargeter<'a> {
-    pub(super) fn new(source: &'a Scene, target: &'a Scene, options: &'a RetargetOptions) -> Result<Self> {
+    pub(super) fn new(
+        source: &'a Scene,
+        library: &[Clip],
+        target: &'a Scene,
+        options: &'a RetargetOptions,
+    ) -> Result<Self> {
         options.validate()?;
         let found = match &options.map {
-            Some(path) => Correspondence::corrected(source, target, Purpose::Retarget, &BoneMap::read(path)?)?,
+            Some(path) => {
+                Correspondence::corrected(source, target, Purpose::Retarget, &BoneMap::read(path)?.resting_in(library))?
+            }
             None => Correspondence::find(source, target, Purpose::Retarget),
         };
         let kinship = Kinship::between(&found)?;

@@ -166,3 +166,24 @@ fn a_rest_pose_is_corrected_per_bone_or_from_a_frame() {
         );
     }
 }
+
+#[test]
+fn the_rest_clip_need_not_be_picked_and_the_map_is_never_replaced() {
+    let (rig, nod, scratch) = (Rig::human(ADULT).bare(), DQuat::from_rotation_x(0.5), Scratch::new());
+    let mut source = rig.playing(&[rig.clone(), rig.clone()]);
+    source.clips.extend(rig.playing(&[rig.clone().bent("head", nod)]).clips);
+    source.clips[1].name = "pose".into();
+    scratch.export("moves.glb", &source);
+    scratch.export("dwarf.glb", &Rig::human(DWARF).scene());
+    scratch.write("map.glb", "[source.rest]\nclip = 'pose'");
+    let entry = "{ file = 'moves.glb', retarget.map = 'map.glb', edit.clips = ['motion'] }";
+    scratch.write("sinew.toml", format!("[characters.a]\nbody = 'dwarf.glb'\nformats = ['glb']\nclips = [{entry}]"));
+    let command = ["retarget", "moves.glb", "--clip", "motion", "--to", "dwarf.glb", "--map", "map.glb", "-o"];
+    scratch.succeeds(&[&command[..], &["out.glb"]].concat());
+    scratch.succeeds(&["build"]);
+    for result in ["out.glb", "out/a.glb"].map(|name| scratch.import(name)) {
+        assert_eq!(result.clips.len(), 1);
+        assert!(turn(&result, 0, "head").angle_between(nod.inverse()) < 2e-3);
+    }
+    assert_mentions(&scratch.fails(&[&command[..], &["map.glb"]].concat()), &["would replace"]);
+}

@@ -17,7 +17,7 @@ use super::skeleton::Skeleton;
 use crate::diagnostic::{Error, Result, did_you_mean};
 use crate::files::TomlText;
 use crate::geometry::euler::from_xyz_degrees;
-use crate::model::{NodeId, Pose, Role, Scene};
+use crate::model::{Clip, NodeId, Pose, Role, Scene};
 
 type Name = Spanned<String>;
 
@@ -26,6 +26,8 @@ type Name = Spanned<String>;
 pub struct BoneMap {
     text: Arc<TomlText>,
     tables: Tables,
+    /// The source's rest clip, if it was found before clips were picked or renamed.
+    rest_clip: Option<Clip>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -85,7 +87,13 @@ impl BoneMap {
     /// Reads a map. Its names are checked when it meets a pair of rigs.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let text = TomlText::read(path.as_ref())?;
-        Ok(Self { tables: text.parse()?, text: Arc::new(text) })
+        Ok(Self { tables: text.parse()?, text: Arc::new(text), rest_clip: None })
+    }
+
+    /// Takes the source's rest clip from among all that its file had, if it is there.
+    pub(crate) fn resting_in(self, library: &[Clip]) -> Self {
+        let name = self.tables.source.rest.clip.as_ref().map(Spanned::get_ref);
+        Self { rest_clip: library.iter().find(|clip| Some(&clip.name) == name).cloned(), ..self }
     }
 
     /// The map for one of several outfits that share it: without the bones that only the others have.
@@ -133,9 +141,10 @@ impl BoneMap {
             let lone = |frame| Err(self.fault(frame, "a frame needs a clip", "add `clip = \"NAME\"` to this table"));
             return frame.as_ref().map_or(Ok(None), lone);
         };
-        let Some(clip) = scene.clips.iter().find(|clip| clip.name == *name.get_ref()) else {
+        let set_aside = self.rest_clip.iter().filter(|_| matches!(end, End::Source));
+        let Some(clip) = set_aside.chain(&scene.clips).find(|clip| clip.name == *name.get_ref()) else {
             let help = did_you_mean(name.get_ref(), scene.clips.iter().map(|clip| clip.name.as_str()));
-            return Err(self.fault(name, format!("the {end} has no clip `{name}` among those in use"), help));
+            return Err(self.fault(name, format!("the {end} has no clip `{name}`"), help));
         };
         let last = (clip.duration * clip.frame_rate).round();
         if let Some(late) = frame.as_ref().filter(|frame| f64::from(*frame.get_ref()) > last) {

@@ -4,6 +4,7 @@ mod options;
 mod outputs;
 mod sources;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -98,14 +99,19 @@ pub fn retarget(
     let mut motion_only = ImportOptions::default();
     (motion_only.parts.textures, motion_only.limits) = (false, reading.limits.clone());
     let Warned { value: scenes, mut warnings } =
-        sources::read(sources, if targets.is_empty() { reading } else { &motion_only }, batch)?;
+        sources::read(sources, if targets.is_empty() { reading } else { &motion_only })?;
+    let mapped = scenes.iter().filter(|_| retarget.map.is_some());
+    let libraries: BTreeMap<_, _> = mapped.map(|scene| (file_of(scene).to_owned(), scene.clips.clone())).collect();
+    let scenes = sources::choose(scenes, batch)?.drain_into(&mut warnings);
     let mut inputs: Vec<_> = scenes.iter().flat_map(|scene| scene.sources.clone()).collect();
     let results = if targets.is_empty() {
         on_own_rigs(scenes, output, batch, motion)?
     } else {
         let paths: Vec<_> = targets.iter().map(PathBuf::as_path).collect();
         let destinations = outputs::plan(output, &paths, &clip_names(&scenes), batch)?;
-        let sources: Vec<_> = scenes.iter().map(|scene| ClipSource { scene, retarget, motion }).collect();
+        let library = |scene| libraries.get(file_of(scene)).map_or(&[][..], Vec::as_slice);
+        let sources: Vec<_> =
+            scenes.iter().map(|scene| ClipSource { scene, library: library(scene), retarget, motion }).collect();
         let jobs = targets.par_iter().zip(destinations);
         jobs.map(|(target, destination)| onto(import::read(target, reading)?, &sources, &destination)).collect()
     };

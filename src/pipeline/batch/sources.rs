@@ -12,8 +12,8 @@ use crate::model::Scene;
 
 const CLIP_EXTENSIONS: [&str; 5] = ["fbx", "glb", "gltf", "bvh", "vrma"];
 
-/// The scenes that have some of the wanted clips, with only those, under their new names.
-pub(super) fn read(paths: &[PathBuf], reading: &ImportOptions, options: &BatchOptions) -> Result<Warned<Vec<Scene>>> {
+/// The scenes of some files, and of the files in some folders.
+pub(super) fn read(paths: &[PathBuf], reading: &ImportOptions) -> Result<Warned<Vec<Scene>>> {
     let listed = paths.iter().map(|path| if path.is_dir() { files_in(path) } else { Ok(vec![path.clone()]) });
     let listed = listed.collect::<Result<Vec<_>>>()?.concat();
     let Warned { value: mut scenes, mut warnings } = import::read_models(&listed, reading)?;
@@ -26,6 +26,12 @@ pub(super) fn read(paths: &[PathBuf], reading: &ImportOptions, options: &BatchOp
             Ok(()) => {}
         }
     }
+    Ok(Warned { value: scenes, warnings })
+}
+
+/// The scenes that have some of the wanted clips, with only those, under their new names.
+pub(super) fn choose(mut scenes: Vec<Scene>, options: &BatchOptions) -> Result<Warned<Vec<Scene>>> {
+    let mut warnings = Vec::new();
     pick(&mut scenes, &options.clips)?;
     scenes.retain(|scene| !scene.clips.is_empty());
     if scenes.is_empty() {
