@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use sinew::pair::PairOptions;
 use sinew::{Result, pipeline};
 
-use super::Console;
+use super::{Console, Limits};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -15,9 +15,11 @@ pub(super) struct Args {
     output: PathBuf,
     #[command(flatten)]
     options: PairOptions,
+    #[command(flatten)]
+    reading: Limits,
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
-    let written = pipeline::pair(&args.interaction, &args.output, &args.options)?;
+    let written = pipeline::pair(&args.interaction, &args.output, &args.reading.limits, &args.options)?;
     Ok(console.verdict(&written, written.value.report.passed()))
 }

@@ -20,20 +20,15 @@ mod written;
 pub use batch::{BatchOptions, BatchReport, PairReport, Replacement, retarget};
 pub use bone_map::pack_bone_map;
 pub use build::*;
-#[allow(unused_imports)]
-pub use check::*;
+pub use check::{CheckReport, FileCheck, check};
 pub use convert::convert;
-#[allow(unused_imports)]
-pub use diff::*;
+pub use diff::diff;
 pub use fits::{FileFit, FitsReport, fits};
-#[allow(unused_imports)]
-pub use init::*;
+pub use init::{DraftedCharacter, InitReport, init};
 pub use map::map;
 pub use pack::pack;
-#[allow(unused_imports)]
-pub use pair::*;
-#[allow(unused_imports)]
-pub use preview::*;
+pub use pair::pair;
+pub use preview::preview;
 pub use rebind::rebind;
 pub use retarget::MotionReport;
 pub use written::Written;

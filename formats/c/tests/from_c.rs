@@ -111,7 +111,8 @@ fn a_c_program_selects_aligns_plays_and_warps() {
     let interaction = folder.path().join("handshake.toml");
     let text = lines.join("\n").replace("{ facing =", "{ custom = 'willing' }, { facing =").replace("0..1.4", "0..1.5");
     std::fs::write(&interaction, text).unwrap();
-    let files = pipeline::pair(&interaction, &folder.path().join("packed"), &Default::default()).unwrap().value.files;
+    let files =
+        pipeline::pair(&interaction, &folder.path().join("packed"), &[], &Default::default()).unwrap().value.files;
     run(compile("tests/pair.c", "a", folder.path()).args(with_extension(&files, "pair")));
 }
 

@@ -18,7 +18,7 @@ use crate::compress::PackOptions;
 use crate::diagnostic::{Diagnostic, Error, Result, Warned};
 use crate::export;
 use crate::files::{self, OutputFile};
-use crate::import::ImportOptions;
+use crate::import::{ImportOptions, Limit};
 use crate::pair::{InteractionReport, PairOptions, merge};
 
 /// Lines up, retargets and warps the roles of an interaction file.
@@ -30,13 +30,19 @@ use crate::pair::{InteractionReport, PairOptions, merge};
 /// # fn main() -> sinew::Result<()> {
 /// # let folder = tempfile::tempdir().unwrap();
 /// # let output = folder.path().join("handshake.glb");
-/// let written = sinew::pipeline::pair("samples/handshake.toml".as_ref(), &output, &Default::default())?.value;
+/// let written = sinew::pipeline::pair("samples/handshake.toml".as_ref(), &output, &[], &Default::default())?.value;
 /// let contact = &written.report.sets[0].contacts[0];
 /// assert!(contact.error_after < 0.01 && contact.error_after < contact.error_before);
 /// # Ok(()) }
 /// ```
-pub fn pair(interaction: &Path, output: &Path, options: &PairOptions) -> Result<Warned<Written<InteractionReport>>> {
-    let Warned { value, warnings } = encode_interaction(interaction, output, &ImportOptions::default(), options)?;
+pub fn pair(
+    interaction: &Path,
+    output: &Path,
+    limits: &[Limit],
+    options: &PairOptions,
+) -> Result<Warned<Written<InteractionReport>>> {
+    let reading = ImportOptions { limits: limits.into(), ..ImportOptions::default() };
+    let Warned { value, warnings } = encode_interaction(interaction, output, &reading, options)?;
     files::write_all(&value.files, &value.inputs)?;
     let files = value.files.into_iter().map(|file| file.path).collect();
     Ok(Warned { value: Written { report: value.report, files }, warnings })
