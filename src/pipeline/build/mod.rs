@@ -21,7 +21,6 @@ pub use options::BuildOptions;
 pub use report::{BuildReport, JobReport, JobStatus};
 use run::Run;
 pub use watch::watch;
-#[allow(unused_imports)]
 pub(super) use work::assemble;
 
 pub use super::manifest::manifest_schema;

@@ -38,7 +38,10 @@ fit.hide-body = true
         let _ = sinew::export::write(&textured(&jacket, top)?, folder.join(format!("tops/top{top}.gltf")))?;
         writeln!(manifest, "looks.top{top}.top = \"top{top}\"")?;
     }
-    let walk = sample("walk.glb")?;
+    // One step, so that there is time for several runs: a shared machine's speed varies from minute to minute.
+    let (mut walk, mut step) = (sample("walk.glb")?, sinew::edit::EditOptions::default());
+    step.trim = Some("..0.5".parse()?);
+    let _ = sinew::edit::edit(&mut walk, &step)?;
     (0..jobs.saturating_sub(OTHER_JOBS).max(1)).into_par_iter().try_for_each(|seed| {
         sinew::export::write(&varied(&walk, seed), folder.join(format!("moves/walk{seed}.fbx"))).map(drop)
     })?;

@@ -112,7 +112,6 @@ impl Context<'_> {
 
 /// A character with all its clips and with everything on at once, each node marked with its piece. `folder` is the
 /// manifest's.
-#[allow(dead_code)]
 pub(in crate::pipeline) fn assemble(folder: &Path, character: &Character) -> Result<Warned<(Scene, Sliders)>> {
     let reader = Reader { folder, trail: Trail::default() };
     let Warned { value: dressed, mut warnings } = Dressing::showing(character, |_| true).dress(&reader)?;
