@@ -19,16 +19,20 @@ mod written;
 
 pub use batch::{BatchOptions, BatchReport, PairReport, Replacement, retarget};
 pub use bone_map::pack_bone_map;
-pub use build::*;
+pub use build::{
+    BuildOptions, BuildProgress, BuildReport, BuildSystem, JobList, JobReport, JobStatus, ListedJob, build, build_job,
+    list_jobs, watch, write_build_file,
+};
 pub use check::{CheckReport, FileCheck, check};
 pub use convert::convert;
 pub use diff::diff;
 pub use fits::{FileFit, FitsReport, fits};
 pub use init::{DraftedCharacter, InitReport, init};
+pub use manifest::manifest_schema;
 pub use map::map;
 pub use pack::pack;
 pub use pair::pair;
 pub use preview::preview;
-pub use rebind::rebind;
+pub use rebind::{RebindOptions, rebind};
 pub use retarget::MotionReport;
 pub use written::Written;

@@ -23,9 +23,7 @@ use run::Run;
 pub use watch::watch;
 pub(super) use work::assemble;
 
-pub use super::manifest::manifest_schema;
 use super::manifest::{self, Plan};
-pub use super::rebind::RebindOptions;
 use crate::diagnostic::{Result, Warned};
 use crate::files::Trail;
 
