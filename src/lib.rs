@@ -37,6 +37,7 @@ pub mod matching;
 pub mod measure;
 pub mod model;
 pub mod motion;
+mod numbering;
 pub mod pair;
 pub mod pipeline;
 pub mod preview;

@@ -6,11 +6,10 @@ mod euler;
 mod fbx;
 mod gltf;
 mod losses;
-mod names;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use names::name_or_number;
+pub(crate) use crate::model::name_or_number;
 
 use crate::diagnostic::{Diagnostic, Error, Result, Warned};
 use crate::files::{self, FileNames, OutputFile};

@@ -1,5 +1,7 @@
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
+
+use crate::numbering::Numbering;
 
 /// Leaves room for a number and an extension within the 255 bytes that file systems allow.
 const LONGEST_STEM_BYTES: usize = 120;
@@ -7,20 +9,14 @@ const LONGEST_STEM_BYTES: usize = 120;
 /// Turns names from users' files into file names that are safe and distinct on every common file system.
 #[derive(Default)]
 pub(crate) struct FileNames {
-    taken: FxHashSet<String>,
+    by_extension: FxHashMap<String, Numbering>,
 }
 
 impl FileNames {
     /// `NAME.extension`, with a number added if an earlier name differs from it only in case, or not at all.
     pub(crate) fn claim(&mut self, name: &str, extension: &str) -> String {
-        let stem = safe_stem(name);
-        let mut candidate = format!("{stem}.{extension}");
-        let mut number = 1;
-        while !self.taken.insert(candidate.to_lowercase()) {
-            number += 1;
-            candidate = format!("{stem}_{number}.{extension}");
-        }
-        candidate
+        let stems = self.by_extension.entry(extension.to_lowercase()).or_default();
+        format!("{}.{extension}", stems.claim(&safe_stem(name), str::to_lowercase))
     }
 }
 

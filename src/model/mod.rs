@@ -6,6 +6,7 @@
 mod avatar;
 mod clip;
 mod edit;
+mod labels;
 mod material;
 mod mesh;
 mod names;
@@ -20,6 +21,7 @@ mod vertices;
 pub use avatar::Avatar;
 pub(crate) use avatar::Link;
 pub use clip::{Clip, Curve, Event, Interpolation, Property, Track};
+pub(crate) use labels::name_or_number;
 pub use material::{AlphaMode, Image, ImageFormat, Material, Sampler, Texture, UvTransform, Wrap};
 pub use mesh::{Influence, Influences, Mesh, Morph, MorphClass, MorphDeltas, Primitive, Skin, Topology};
 pub(crate) use names::fits_pattern;

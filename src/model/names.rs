@@ -2,6 +2,7 @@
 
 use super::{Clip, NodeId, Scene, Track};
 use crate::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean};
+use crate::numbering::unused;
 
 impl Scene {
     /// The index of the first clip of that name, or an error that suggests one.
@@ -51,11 +52,11 @@ impl Scene {
     }
 
     pub(crate) fn unused_clip_name(&self, wanted: &str) -> String {
-        unused(wanted, |name| self.clips.iter().any(|clip| clip.name == name))
+        unused(wanted, self.clips.iter().map(|clip| clip.name.as_str()))
     }
 
     pub(crate) fn unused_node_name(&self, wanted: &str) -> String {
-        unused(wanted, |name| self.node_named(name).is_some())
+        unused(wanted, self.nodes.iter().map(|node| node.name.as_str()))
     }
 
     /// One of this scene's morph tracks, rewritten for the targets of the same names on a node of another scene.
@@ -86,12 +87,6 @@ pub(crate) fn fits_pattern(pattern: &str, name: &str) -> bool {
     let (middle, end) = later.rsplit_once('*').unwrap_or(("", later));
     let between = name.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
     between.and_then(|text| middle.split('*').try_fold(text, |text, piece| Some(text.split_once(piece)?.1))).is_some()
-}
-
-/// `wanted`, or the first of `wanted_2`, `wanted_3` and so on that is free.
-fn unused(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let numbered = (2..).map(|number| format!("{wanted}_{number}"));
-    std::iter::once(wanted.to_owned()).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
 }
 
 impl Error {

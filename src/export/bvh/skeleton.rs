@@ -4,8 +4,8 @@ use glam::{DAffine3, DQuat, DVec3};
 use rayon::prelude::*;
 
 use crate::diagnostic::{Error, Result};
-use crate::export::names::distinct;
 use crate::model::{Clip, NodeId, NodeKind, Scene, Transform};
+use crate::numbering::distinct;
 
 /// A joint that leaves its offset by less than this share of the skeleton's size needs no position channels.
 const STILL: f64 = 1e-5;

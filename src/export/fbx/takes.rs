@@ -9,8 +9,8 @@ use super::keys::{self, Keys};
 use super::nodes::{Model, ROTATION, SCALING, TRANSLATION};
 use super::record::{Record, number, time, without_nul};
 use crate::diagnostic::{Error, Result};
-use crate::export::names::distinct;
 use crate::model::{Clip, Interpolation, NodeId, Property, Scene, Track};
+use crate::numbering::distinct;
 
 const TICKS_PER_SECOND: f64 = 46_186_158_000.0;
 const DEFAULT_FRAME_RATE: f64 = 30.0;

@@ -1,26 +1,11 @@
-//! The names that formats which need one give to things that have none.
+//! What things go by in reports, and in formats that need a name, even if they have none.
 
-use rustc_hash::FxHashSet;
-
-use crate::model::Scene;
+use super::Scene;
+use crate::numbering::distinct;
 
 /// Something unnamed is called after its kind and number.
 pub(crate) fn name_or_number(name: &str, kind: &str, index: usize) -> String {
     if name.is_empty() { format!("{kind}_{index}") } else { name.to_owned() }
-}
-
-/// The names, with a number after each that repeats an earlier one.
-pub(super) fn distinct(names: impl IntoIterator<Item = String>) -> Vec<String> {
-    let mut taken = FxHashSet::default();
-    let unused = |stem: String| {
-        let (mut name, mut number) = (stem.clone(), 1);
-        while !taken.insert(name.clone()) {
-            number += 1;
-            name = format!("{stem}_{number}");
-        }
-        name
-    };
-    names.into_iter().map(unused).collect()
 }
 
 impl Scene {
