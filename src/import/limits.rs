@@ -8,7 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
 use crate::diagnostic::{Error, Result, did_you_mean};
-use crate::model::Scene;
+use crate::model::{Mesh, Primitive, Scene};
 
 /// What a limit counts, in the order of [`RULES`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -130,6 +130,21 @@ impl Budget {
         self.spend(Measure::Keys, keys.saturating_mul(width.div_ceil(4)))
     }
 
+    /// Call it before cloning a mesh.
+    pub(super) fn spend_on_copies(&self, mesh: &Mesh, copies: usize) -> Result<()> {
+        self.spend(Measure::InflatedBytes, mesh.primitives.iter().map(bytes_of).sum::<usize>().saturating_mul(copies))
+    }
+
+    /// `shown` has the mesh of each node that has one. The passes work on every such node, and hold a weight there
+    /// for each morph target.
+    pub(super) fn allow_shown(&self, meshes: &[Mesh], shown: impl Iterator<Item = usize>) -> Result<()> {
+        let mut nodes = vec![0_u64; meshes.len()];
+        shown.for_each(|mesh| nodes[mesh] += 1);
+        let size = |mesh: &Mesh| mesh.morphs.len() + mesh.primitives.iter().map(|it| it.positions.len()).sum::<usize>();
+        let sizes = meshes.iter().zip(nodes).map(|(mesh, nodes)| (size(mesh) as u64).saturating_mul(nodes.max(1)));
+        self.allow(Measure::Vertices, sizes.fold(0, u64::saturating_add))
+    }
+
     pub(super) fn refusal(&self, measure: Measure) -> Error {
         let (Rule { name, excess, .. }, most) = (&RULES[measure as usize], self.most[measure as usize]);
         Error::new("over-limit", format!("{}, which is the `{name}` limit", excess.replace("{}", &most.to_string())))
@@ -144,8 +159,7 @@ impl Budget {
             depths.push(node.parent.map_or(1, |parent| depths[parent] + 1));
         }
         self.allow(Measure::Depth, depths.into_iter().max().unwrap_or(0))?;
-        let primitives = scene.meshes.iter().flat_map(|mesh| &mesh.primitives);
-        self.allow(Measure::Vertices, primitives.map(|primitive| primitive.positions.len() as u64).sum())?;
+        self.allow_shown(&scene.meshes, scene.nodes.iter().filter_map(|node| node.mesh))?;
         let tracks = scene.clips.iter().flat_map(|clip| &clip.tracks);
         self.allow(Measure::Keys, tracks.map(|track| track.times.len() as u64).sum())?;
         scene.clips.iter().try_for_each(|clip| {
@@ -157,4 +171,19 @@ impl Budget {
                 .map_err(|error| error.at(format!("texture `{}`", image.name)))
         })
     }
+}
+
+fn bytes_of(primitive: &Primitive) -> usize {
+    let Primitive { indices, positions, normals, tangents, uv_sets, color_sets, influences, morph_deltas, .. } =
+        primitive;
+    let vectors =
+        [positions, normals].into_iter().chain(morph_deltas.iter().flat_map(|it| [&it.positions, &it.normals]));
+    let sets = uv_sets.iter().map(|set| size_of_val(&**set)).chain(color_sets.iter().map(|set| size_of_val(&**set)));
+    let others = [
+        size_of_val(&**indices),
+        size_of_val(&**tangents),
+        size_of_val(&*influences.entries),
+        size_of_val(&**morph_deltas),
+    ];
+    vectors.map(|list| size_of_val(&**list)).chain(sets).chain(others).sum()
 }

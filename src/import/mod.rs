@@ -36,6 +36,18 @@ impl<'a> Context<'a> {
         self.path.parent().unwrap_or(Path::new(""))
     }
 
+    /// Reads a buffer or a picture. A model may name one any number of times, so each repeat counts as inflation.
+    fn read_beside(&mut self, path: &Path) -> Result<files::Contents> {
+        self.options.trail.opens(path);
+        let is_repeat = self.sources.iter().any(|source| source == path);
+        if !is_repeat {
+            self.sources.push(path.to_owned());
+        }
+        let contents = read_within(path, self.budget)?;
+        self.budget.spend(Measure::InflatedBytes, if is_repeat { contents.len() } else { 0 })?;
+        Ok(contents)
+    }
+
     fn warn(&mut self, warning: Diagnostic) {
         self.warnings.push(warning);
     }
@@ -81,21 +93,18 @@ pub(crate) fn read_picture(path: impl AsRef<Path>) -> Result<Image> {
     })
 }
 
-fn is_native(path: &Path) -> bool {
+pub(crate) fn is_native(path: &Path) -> bool {
     ["rig", "skin", "clip"].contains(&&*files::extension_of(path))
 }
 
 /// Reads one `.rig` file with any number of `.skin` and `.clip` files that were packed for it, in any order.
 pub fn unpack(paths: &[PathBuf]) -> Result<Warned<Scene>> {
-    native::read(paths, &Budget::new(&[]))
+    read_packed(paths, &ImportOptions::default())
 }
 
 fn read_packed(paths: &[PathBuf], options: &ImportOptions) -> Result<Warned<Scene>> {
     let budget = Budget::new(&options.limits);
     let mut scene = native::read(paths, &budget)?;
-    if scene.value.sources.is_empty() {
-        scene.value.sources = paths.to_vec();
-    }
     finish(&mut scene.value, options, &budget).map_err(|error| error.in_file(&paths[0]))?;
     Ok(scene)
 }

@@ -23,9 +23,7 @@ pub(super) fn load(written_paths: &[&str], context: &mut Context) -> Option<Imag
         );
         return None;
     };
-    context.options.trail.opens(&path);
-    context.sources.push(path.clone());
-    match super::read_within(&path, context.budget) {
+    match context.read_beside(&path) {
         Ok(contents) => from_bytes(&files::stem_of(&path), &contents, context),
         Err(error) => {
             let cause = error.diagnostic();

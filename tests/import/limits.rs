@@ -92,3 +92,52 @@ fn a_model_can_name_only_its_own_buffers() {
         scratch.succeeds(&convert);
     }
 }
+
+#[test]
+fn a_mesh_counts_for_every_node_that_shows_it() {
+    let mut document = Document::triangle();
+    document.json["nodes"] = json!(vec![json!({"mesh": 0}); 10]);
+    document.json["scenes"] = json!([{"nodes": (0..10).collect::<Vec<_>>()}]);
+    let scratch = document.saved();
+    scratch.succeeds(&["inspect", "in.gltf", "--limit", "vertices=30"]);
+    assert_mentions(&scratch.fails(&["inspect", "in.gltf", "--limit", "vertices=29"]), &["`vertices` limit"]);
+}
+
+#[test]
+fn whatever_is_copied_for_each_use_counts_as_inflation() {
+    let changes: [fn(&mut Document); 5] = [
+        |document| {
+            document.json["cameras"] = json!([{"type": "perspective", "extras": vec![0; 1000]}]);
+            document.json["nodes"] = json!(vec![json!({"camera": 0}); 100]);
+        },
+        |document| {
+            let mut primitives = vec![document.json["meshes"][0]["primitives"][0].clone(); 200];
+            primitives[0]["targets"] = json!(vec![json!({}); 200]);
+            document.json["meshes"][0]["primitives"] = primitives.into();
+        },
+        |document| {
+            document.json["nodes"][0]["name"] = "long".repeat(5000).into();
+            document.json["skins"] = json!([{"joints": vec![0; 100]}]);
+        },
+        |document| {
+            let accessor = document.floats(&[0.0; 5000], "SCALAR");
+            let view = document.json["accessors"][accessor]["bufferView"].clone();
+            document.json["images"] = json!(vec![json!({"bufferView": view}); 100]);
+        },
+        |document| {
+            let (positions, zeros) = (document.floats(&[0.0; 2700], "VEC3"), document.floats(&[0.0; 3600], "VEC4"));
+            let attributes = json!({"POSITION": positions, "JOINTS_0": zeros, "WEIGHTS_0": zeros});
+            document.json["meshes"][0]["primitives"] = json!([{"attributes": attributes}]);
+            document.json["skins"] = json!([{"joints": [0]}]);
+            document.json["nodes"] = json!(vec![json!({"mesh": 0, "skin": 0}); 100]);
+        },
+    ];
+    for change in changes {
+        let mut document = Document::triangle();
+        change(&mut document);
+        let scratch = document.saved();
+        scratch.succeeds(&["inspect", "in.gltf"]);
+        let message = scratch.fails(&["inspect", "in.gltf", "--limit", "inflated-megabytes=1"]);
+        assert_mentions(&message, &["`inflated-megabytes` limit"]);
+    }
+}

@@ -11,8 +11,8 @@ use super::meshopt::{self, Compressed};
 use super::schema::{self, Document, item, malformed};
 use crate::diagnostic::{Error, Result};
 use crate::files::{self, Contents};
-use crate::import::limits::{Budget, Measure};
-use crate::import::{Context, pictures, read_within};
+use crate::import::limits::Budget;
+use crate::import::{Context, pictures};
 
 /// What a `uri` stands for.
 pub(super) enum Resource {
@@ -123,14 +123,7 @@ fn load_buffer<'a>(buffer: &schema::Buffer, chunk: Option<&'a [u8]>, context: &m
         Resource::Path(written) => written,
     };
     let path = find_buffer([&written, uri], context)?;
-    context.options.trail.opens(&path);
-    let contents = read_within(&path, context.budget)?;
-    if context.sources.contains(&path) {
-        context.budget.spend(Measure::InflatedBytes, contents.len())?;
-    } else {
-        context.sources.push(path);
-    }
-    Ok(Buffer::Beside(contents))
+    context.read_beside(&path).map(Buffer::Beside)
 }
 
 /// Any bytes can pass for vertices, so a model may name only what is plainly its own: a file in or below its

@@ -54,7 +54,7 @@ fn read_document(bytes: &[u8], context: &mut Context) -> Result<Scene> {
     let mesh_slots: Vec<_> = meshes.iter().map(|mesh| mesh.as_ref().and_then(|_| next_slot.next())).collect();
     scene.meshes = meshes.into_iter().flatten().collect();
 
-    scene.nodes = nodes::read(&document, &scene.meshes, &mesh_slots)?;
+    scene.nodes = nodes::read(&data, &scene.meshes, &mesh_slots)?;
     scene.skins =
         read_each("skin", &document.skins, |s| &s.name, |source| skin::read(&data, source, &mut scene.nodes))?;
     if context.options.parts.clips {
@@ -73,7 +73,7 @@ fn read_document(bytes: &[u8], context: &mut Context) -> Result<Scene> {
         context.warn(Diagnostic::new("scenes-joined", message));
     }
     scene.sort_parents_first().map_err(|node| malformed("the node is its own ancestor").at(format!("node {node}")))?;
-    skin::bind_loose_vertices(&mut scene, &mut context.warnings);
+    skin::bind_loose_vertices(&mut scene, context.budget, &mut context.warnings)?;
     skin::place_bind_poses(&mut scene);
     Ok(scene)
 }

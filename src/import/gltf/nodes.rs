@@ -2,14 +2,27 @@
 
 use glam::{DAffine3, DMat4, Quat, Vec3};
 
+use super::buffers::Data;
 use super::schema::{self, Document, item, malformed, name_of};
 use crate::diagnostic::Result;
+use crate::import::limits::Measure;
 use crate::model::{Json, Mesh, Node, NodeKind, Transform};
 
 /// `mesh_slots` gives each of the file's meshes its place in `meshes`, unless it was empty.
-pub(super) fn read(document: &Document, meshes: &[Mesh], mesh_slots: &[Option<usize>]) -> Result<Vec<Node>> {
-    let mut nodes =
-        super::read_each("node", &document.nodes, |n| &n.name, |n| read_node(document, n, meshes, mesh_slots))?;
+pub(super) fn read(data: &Data, meshes: &[Mesh], mesh_slots: &[Option<usize>]) -> Result<Vec<Node>> {
+    let document = data.document;
+    data.budget.allow_shown(meshes, document.nodes.iter().filter_map(|node| *mesh_slots.get(node.mesh?)?))?;
+    let mut nodes = super::read_each(
+        "node",
+        &document.nodes,
+        |n| &n.name,
+        |source| {
+            let node = read_node(document, source, meshes, mesh_slots)?;
+            // Any number of nodes may share a camera or a light, and each gets a copy. At worst each letter is a value.
+            let letters: usize = node.camera.iter().chain(&node.light).map(|copy| copy.to_string().len()).sum();
+            data.budget.spend(Measure::InflatedBytes, letters * size_of::<Json>()).map(|()| node)
+        },
+    )?;
     for (parent, source) in document.nodes.iter().enumerate() {
         let place = || super::place("node", parent, &source.name);
         for &child in &source.children {

@@ -7,6 +7,7 @@ use super::schema::Primitive;
 use super::{accessor, draco};
 use crate::diagnostic::Result;
 use crate::import::limits::Measure;
+use crate::model::MorphDeltas;
 
 pub(super) fn allow(data: &Data, with_clips: bool) -> Result<()> {
     let (document, budget) = (data.document, data.budget);
@@ -37,7 +38,14 @@ pub(super) fn allow(data: &Data, with_clips: bool) -> Result<()> {
             budget.spend(Measure::Keys, size_of_accessor(data, sampler.input).0)?;
         }
     }
-    budget.spend(Measure::InflatedBytes, numbers.saturating_mul(size_of::<f32>()).saturating_sub(data.total_bytes()))
+    let pictures = document.images.iter().filter_map(|image| Some(data.view(image.buffer_view?).ok()?.len()));
+    let bytes = pictures.fold(numbers.saturating_mul(size_of::<f32>()), usize::saturating_add);
+    budget.spend(Measure::InflatedBytes, bytes.saturating_sub(data.total_bytes()))?;
+    // Every primitive gets as many morph targets as the one that has most.
+    document.meshes.iter().try_for_each(|mesh| {
+        let targets = mesh.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0);
+        budget.spend(Measure::InflatedBytes, mesh.primitives.len().saturating_mul(targets * size_of::<MorphDeltas>()))
+    })
 }
 
 /// Its size is known only to its decoder, which is held to the limits itself.

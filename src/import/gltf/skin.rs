@@ -8,6 +8,7 @@ use super::buffers::Data;
 use super::schema::{self, item, malformed, name_of};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::geometry::scale::mean_scale;
+use crate::import::limits::{Budget, Measure};
 use crate::model::{Influence, Influences, Node, NodeId, NodeKind, Scene, Skin, Transform};
 
 /// Marks the joints among `nodes` as bones.
@@ -22,6 +23,7 @@ pub(super) fn read(data: &Data, source: &schema::Skin, nodes: &mut Vec<Node>) ->
         }
         // A repeat may have an inverse bind matrix of its own, so it gets a node of its own.
         if !seen.insert(*joint) {
+            data.budget.spend(Measure::InflatedBytes, size_of::<Node>() + node.name.len())?;
             let double = Node::new(format!("{}_repeat", node.name), Some(*joint), Transform::IDENTITY);
             nodes.push(Node { kind: NodeKind::Helper, ..double });
             *joint = nodes.len() - 1;
@@ -50,7 +52,7 @@ fn affine_part(matrix: Mat4) -> Mat4 {
 }
 
 /// Makes vertices that have no weights follow their mesh's node.
-pub(super) fn bind_loose_vertices(scene: &mut Scene, warnings: &mut Vec<Diagnostic>) {
+pub(super) fn bind_loose_vertices(scene: &mut Scene, budget: &Budget, warnings: &mut Vec<Diagnostic>) -> Result<()> {
     for id in 0..scene.nodes.len() {
         let (Some(mesh), Some(skin)) = (scene.nodes[id].mesh, scene.nodes[id].skin) else { continue };
         let (primitives, place) = (&scene.meshes[mesh].primitives, format!("node `{}`", scene.nodes[id].name));
@@ -70,6 +72,8 @@ pub(super) fn bind_loose_vertices(scene: &mut Scene, warnings: &mut Vec<Diagnost
         warnings.push(Diagnostic::new("unweighted-vertices", message).at(place));
 
         // Other nodes may share the mesh or the skin, so the repair is made on copies.
+        budget.spend_on_copies(&scene.meshes[mesh], 1)?;
+        budget.spend(Measure::InflatedBytes, size_of_val(&*scene.skins[skin].mesh_to_joint))?;
         let (mut mesh, mut skin) = (scene.meshes[mesh].clone(), scene.skins[skin].clone());
         let listed = skin.joints.iter().position(|&joint| joint == id);
         let own =
@@ -83,13 +87,17 @@ pub(super) fn bind_loose_vertices(scene: &mut Scene, warnings: &mut Vec<Diagnost
         scene.meshes.push(mesh);
         scene.skins.push(skin);
     }
+    Ok(())
 }
 
 /// Works out where each skin's mesh space lay when it was bound, which glTF does not record.
 pub(super) fn place_bind_poses(scene: &mut Scene) {
     let node_to_world = scene.node_to_world(&scene.rest_pose());
-    for index in 0..scene.skins.len() {
-        let user = scene.nodes.iter().position(|node| node.skin == Some(index));
+    let mut first_users = vec![None; scene.skins.len()];
+    for (id, skin) in scene.nodes.iter().enumerate().filter_map(|(id, node)| Some((id, node.skin?))) {
+        first_users[skin].get_or_insert(id);
+    }
+    for (index, user) in first_users.into_iter().enumerate() {
         let skin = &mut scene.skins[index];
         if user.is_none() && skin.mesh_to_joint.iter().all(|matrix| *matrix == Mat4::IDENTITY) {
             // It only marks a skeleton, and says nothing about a bind pose.

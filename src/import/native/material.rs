@@ -1,19 +1,15 @@
-use std::path::Path;
-
 use glam::Vec2;
 use serde::de::DeserializeOwned;
 use sinew_formats::skin as native;
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::files;
+use crate::diagnostic::Result;
 use crate::model::{AlphaMode, Image, Material, Sampler, Texture, UvTransform, Wrap};
 
-/// Loads the material's pictures from beside `skin`, and adds them to `images`.
+/// Adds the pictures that `find` has for the material to `images`.
 pub(super) fn unpack(
     packed: &native::Material,
-    skin: &Path,
     images: &mut Vec<Image>,
-    warnings: &mut Vec<Diagnostic>,
+    mut find: impl FnMut(&native::Texture) -> Option<Image>,
 ) -> Result<Material> {
     let mut material = Material {
         name: packed.name.to_owned(),
@@ -35,12 +31,7 @@ pub(super) fn unpack(
         ..Material::default()
     };
     for packed in &packed.textures {
-        let contents = files::read(&skin.with_file_name(packed.file)).ok();
-        let Some(image) = contents.and_then(|contents| Image::new(packed.name, &*contents)) else {
-            let message = format!("the texture `{}` is missing or unreadable, and is left out", packed.file);
-            warnings.push(Diagnostic::new("missing-texture", message).help("put it beside the skin").in_file(skin));
-            continue;
-        };
+        let Some(image) = find(packed) else { continue };
         let texture = texture_for(packed, images.len());
         images.push(image);
         match (packed.extension, packed.usage) {

@@ -2,10 +2,12 @@
 
 mod clip;
 mod material;
+mod pictures;
 mod skin;
 
 use std::path::{Path, PathBuf};
 
+use pictures::Pictures;
 use sinew_formats::rig::{Joint, JointKind};
 use sinew_formats::{FileKind, Rig, Skin};
 
@@ -37,6 +39,8 @@ pub(super) fn read(paths: &[PathBuf], budget: &Budget) -> Result<Warned<Scene>> 
     let sockets =
         rig.sockets().iter().map(|socket| Node::new(&socket.name, Some(socket.joint), socket.socket_to_joint));
     unpacker.scene.nodes.extend(sockets);
+    unpacker.scene.sources = [paths, &unpacker.pictures.sources].concat();
+    unpacker.warnings.extend(unpacker.pictures.warnings);
     Ok(Warned { value: unpacker.scene, warnings: unpacker.warnings })
 }
 
@@ -75,6 +79,7 @@ struct Unpacker<'a> {
     /// Each node whose morph targets the rig can drive, with the slot of each target.
     morphed: Vec<(NodeId, Vec<Option<usize>>)>,
     skins: Vec<(NodeId, Skin<'a>, &'a Input<'a>)>,
+    pictures: Pictures,
     warnings: Vec<Diagnostic>,
 }
 
@@ -88,6 +93,7 @@ impl<'a> Unpacker<'a> {
             scene: Scene { nodes, copyright, ..Scene::default() },
             morphed: Vec::new(),
             skins: Vec::new(),
+            pictures: Pictures::default(),
             warnings: Vec::new(),
         }
     }

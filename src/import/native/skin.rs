@@ -12,7 +12,7 @@ impl<'a> Unpacker<'a> {
     pub(super) fn add_skin(&mut self, input: &'a Input) -> Result<()> {
         let packed = native::Skin::parse(&input.contents, self.rig)?;
         if packed.primitives.iter().any(|primitive| !primitive.lods.is_empty()) {
-            let lost = crate::Diagnostic::new("dropped-lods", "the levels of detail are left out");
+            let lost = Diagnostic::new("dropped-lods", "the levels of detail are left out");
             self.warnings.push(lost.help("give `--lods` if you pack it again").in_file(input.path));
         }
         let nodes = self.nodes_for(&packed);
@@ -20,8 +20,8 @@ impl<'a> Unpacker<'a> {
         // Built and checked apart from the scene, so that an error names this file.
         let mut part = Scene::default();
         for packed in &packed.materials {
-            let material = material::unpack(packed, input.path, &mut part.images, &mut self.warnings)?;
-            part.materials.push(material);
+            let find = |texture: &native::Texture| self.pictures.of(texture, input.path, self.budget);
+            part.materials.push(material::unpack(packed, &mut part.images, find)?);
         }
         let morphs = packed.morphs.iter().map(|morph| {
             let class = if morph.is_expression { MorphClass::Expression } else { MorphClass::Slider };

@@ -88,6 +88,7 @@ pub(super) fn place<'a>(
     let (mut materials, binder) = (Materials::default(), Binder::new(layout));
     let (mut morphed, mut moves) = (Vec::new(), Vec::<[DAffine3; 2]>::new());
     for Geometry { mesh, uv_set_names, sliders, clusters, instances } in geometries {
+        context.budget.allow_shown(std::slice::from_ref(&mesh), instances.iter().map(|_| 0))?;
         let binding = clusters.map(|clusters| binder.bind(clusters, instances[0], scene));
         // Instances share a mesh unless they differ in their materials or in the space that is baked into it.
         let (first_mesh, mut variants, mut known) = (scene.meshes.len(), Vec::new(), FxHashMap::default());
@@ -111,6 +112,7 @@ pub(super) fn place<'a>(
         }
         let vertices: usize = mesh.primitives.iter().map(|primitive| primitive.positions.len()).sum();
         context.budget.spend(Measure::Vertices, vertices.saturating_mul(variants.len()))?;
+        context.budget.spend_on_copies(&mesh, variants.len() - 1)?;
         for (mut mesh, slots) in std::iter::repeat_n(mesh, variants.len()).zip(variants) {
             assign_materials(&mut mesh, &slots, scene);
             scene.meshes.push(mesh);

@@ -150,7 +150,10 @@ impl Shape<'_> {
         }
         // Any number of channels may share one shape.
         let entries = points.len() + moved.iter().map(Vec::len).sum::<usize>();
-        model.document.budget.spend(Measure::InflatedBytes, entries * size_of::<Vec3>())?;
+        model
+            .document
+            .budget
+            .spend(Measure::InflatedBytes, entries * size_of::<Vec3>() + moved.len() * size_of::<MorphDeltas>())?;
         let tidy = |mut moved: Vec<(u32, Vec3, Vec3)>| {
             moved.sort_by_key(|entry| entry.0);
             let runs = moved.chunk_by(|a, b| a.0 == b.0);
