@@ -92,8 +92,10 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
 }
 
 fn make_room(path: &Path, new_folders: &mut Vec<PathBuf>) -> io::Result<()> {
-    if path.is_dir() {
-        return Err(io::Error::other("a folder has that name"));
+    // Renaming onto a device or a pipe would take its place.
+    if let Some(other) = path.metadata().ok().filter(|metadata| !metadata.is_file()) {
+        let what = if other.is_dir() { "a folder" } else { "a device or a pipe" };
+        return Err(io::Error::other(format!("{what} has that name")));
     }
     let folder = folder_of(path);
     let missing: Vec<_> = folder.ancestors().take_while(|up| !up.as_os_str().is_empty() && !up.exists()).collect();

@@ -145,8 +145,9 @@ fn all_encodings_give_the_same_scene() {
         assert_eq!(read(&Binary { version, big_endian, deflated }.write(&fbx.records())).unwrap().value, expected);
     }
     let text = String::from_utf8(fbx.ascii()).unwrap();
-    let as_edited = format!("\u{feff}{}", text.replace(',', " ; a } comment\n,").replace('\n', "\r\n"));
-    assert_eq!(read(as_edited.as_bytes()).unwrap().value, expected);
+    for bytes in crate::support::as_saved(&text.replace(',', " ; a } comment\n,")) {
+        assert_eq!(read(&bytes).unwrap().value, expected);
+    }
 }
 
 #[test]

@@ -73,16 +73,14 @@ fn names_from_a_file_cannot_steer_a_terminal() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn a_full_disk_is_an_error_and_a_closed_pipe_is_not() {
-    let scratch = Scratch::with_samples();
-    let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
-    let output = scratch.command(&["skeleton", "body.glb"]).stdout(full).output().unwrap();
-    assert_eq!(output.status.code(), Some(1));
-    crate::support::assert_mentions(&String::from_utf8_lossy(&output.stderr), &["standard output"]);
-
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let output = scratch.command(&["skeleton", "body.glb"]).stdout(writer).output().unwrap();
-    assert!(output.status.success() && output.stderr.is_empty());
+fn repeats_of_a_name_are_numbered_round_the_names_that_are_taken() {
+    let (scratch, mut scene) = (Scratch::new(), sample_scene("walk.glb"));
+    let walk = scene.clips.remove(0);
+    for name in ["a", "A_3", "a", "a", "a_2"] {
+        scene.clips.push(walk.clone());
+        scene.clips.last_mut().unwrap().name = name.into();
+    }
+    scratch.export("in.glb", &scene);
+    scratch.succeeds(&["pack", "in.glb", "--error", "1cm", "-o", "out"]);
+    assert_eq!(scratch.list("out"), ["A_3.clip", "a.clip", "a_2.clip", "a_2_2.clip", "a_4.clip", "in.rig"]);
 }

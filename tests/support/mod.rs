@@ -143,6 +143,15 @@ pub fn warning_codes(report: &serde_json::Value) -> Vec<&str> {
     report["warnings"].as_array().unwrap().iter().map(|warning| warning["code"].as_str().unwrap()).collect()
 }
 
+/// A text in the ways that editors save it, each with Windows line ends: plain, with a byte-order mark, and as
+/// UTF-16 in both byte orders.
+pub fn as_saved(text: &str) -> [Vec<u8>; 4] {
+    let text = text.replace('\n', "\r\n");
+    let marked = format!("\u{feff}{text}");
+    let utf16 = |bytes_of: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(bytes_of).collect();
+    [text.into(), marked.clone().into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]
+}
+
 /// Property tests run the same few cases every time.
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
