@@ -9,6 +9,7 @@ mod shared;
 mod usual;
 
 pub use bone_map::{BoneMap, Workspace};
+#[doc(hidden)]
 pub use file::{Place, Pull, Recipe, Step, Turn};
 pub use mode::TranslationMode;
 pub use shared::{Misfit, SharedSkeleton};
