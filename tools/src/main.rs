@@ -4,6 +4,8 @@ mod bench;
 mod build_bench;
 mod compare;
 mod export_survey;
+#[cfg(test)]
+mod manual;
 mod modelling;
 mod pair_survey;
 mod retarget_survey;
@@ -45,7 +47,15 @@ enum Task {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Task::parse() {
+    if let Err(error) = run(Task::parse()) {
+        eprintln!("error: {error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
+
+fn run(task: Task) -> Result<()> {
+    match task {
         Task::Samples(args) => samples::run(&args),
         Task::CompareFbx(args) => compare::run(&args),
         Task::BenchFbx(args) => bench::peers::run(&args),
@@ -57,10 +67,5 @@ fn main() -> ExitCode {
         Task::PairSurvey(args) => pair_survey::run(&args),
         Task::BenchBuild(args) => build_bench::run(&args),
         Task::ExportSurvey(args) => export_survey::run(&args),
-    };
-    if let Err(error) = outcome {
-        eprintln!("error: {error}");
-        return ExitCode::FAILURE;
     }
-    ExitCode::SUCCESS
 }
