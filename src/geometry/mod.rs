@@ -10,6 +10,7 @@ pub(crate) mod graph;
 pub(crate) mod lists;
 pub(crate) mod nearest;
 pub(crate) mod normals;
+pub(crate) mod numbers;
 pub(crate) mod scale;
 pub(crate) mod shell;
 pub(crate) mod sphere;

@@ -1,4 +1,8 @@
 //! Finds when a humanoid's feet land and lift.
+//!
+//! A foot is down here when its heel or toe is low and keeps roughly with the ground, so one that rolls or skids
+//! makes one footstep, and one that is held still in the air makes none. `retarget::contacts` asks instead when a
+//! foot is still, so the two stay apart.
 
 use glam::DVec3;
 

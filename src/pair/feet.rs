@@ -8,8 +8,10 @@ use glam::{DAffine3, DQuat, DVec3};
 use sinew_formats::pair::Placement;
 
 use super::performer::Performer;
+use crate::geometry::numbers::ease;
 use crate::retarget::contacts::Gait;
-use crate::retarget::timeline::{Timeline, ease};
+use crate::retarget::slide;
+use crate::retarget::timeline::Timeline;
 
 /// In seconds. A foot that is down for longer is standing, and has to take steps of its own to get anywhere.
 const LONGEST_STANCE: f64 = 0.9;
@@ -186,22 +188,15 @@ impl Foot<'_> {
     }
 }
 
-/// How much faster than the source's the ankles move while those stand still, in leg lengths a second.
+/// The slide of a humanoid's ankles, apart from the steps that it has been given.
 pub(super) fn added_slide(source: &Performer, result: &Performer, timeline: &Timeline) -> Option<f64> {
-    /// In leg lengths a second.
-    const STILL: f64 = 0.15;
     let figures = [source.biped()?.figure, result.biped()?.figure];
-    let (mut sum, mut count) = (0.0, 0.0);
-    for side in 0..2 {
+    let steps = (0..2).flat_map(|side| {
         let [before, after] = [(source, figures[0]), (result, figures[1])].map(|(performer, figure)| {
-            let velocities = timeline.velocities(&performer.path_of(figure.legs[side][2]));
-            velocities.into_iter().map(move |velocity| velocity.length() / figure.leg_length)
+            slide::speeds(&performer.path_of(figure.legs[side][2]), figure.leg_length, timeline)
         });
-        for ((before, after), &is_stepping) in before.zip(after).zip(&result.is_stepping[side]) {
-            if before < STILL && !is_stepping {
-                (sum, count) = (sum + after - before, count + 1.0);
-            }
-        }
-    }
-    Some(sum / f64::max(count, 1.0))
+        let steps = before.into_iter().zip(after).zip(&result.is_stepping[side]);
+        steps.filter_map(|(speeds, &is_stepping)| (!is_stepping).then_some(speeds))
+    });
+    Some(slide::added(steps).unwrap_or(0.0))
 }

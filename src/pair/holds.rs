@@ -8,8 +8,9 @@ use super::performer::Performer;
 use super::report::ContactReport;
 use super::resize::{Part, Understudy};
 use crate::diagnostic::{Error, Result};
+use crate::geometry::numbers::ease;
 use crate::model::{NodeId, Role, Side};
-use crate::retarget::timeline::{Timeline, ease};
+use crate::retarget::timeline::Timeline;
 
 /// In arm lengths. Wrists that are closer than the first touch, and beyond the second they have no hold on each other.
 /// Two wrists never meet: the hands lie between them.

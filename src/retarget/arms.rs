@@ -7,7 +7,8 @@ use super::body::{Body, Figure};
 use super::frame::Frame;
 use super::hull::Hull;
 use super::limb::Limb;
-use super::timeline::{Timeline, ease};
+use super::timeline::Timeline;
+use crate::geometry::numbers::ease;
 use crate::model::{NodeId, Side};
 
 /// In arm lengths. Hands that are closer than the first work together, and beyond the second not at all.

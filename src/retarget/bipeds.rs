@@ -15,7 +15,8 @@ use super::plan::Plan;
 use super::retargeter::Retargeter;
 use super::staging::Staging;
 use super::surface::Surface;
-use super::timeline::{Timeline, ease};
+use super::timeline::Timeline;
+use crate::geometry::numbers::ease;
 use crate::matching::chains::ChainPair;
 use crate::model::{NodeId, Side};
 

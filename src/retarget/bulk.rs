@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::body::{Body, Figure};
 use super::frame::Frame;
 use super::hull::Hull;
-use super::timeline::ease;
+use crate::geometry::numbers::ease;
 use crate::matching::humanoid::Trunk;
 use crate::model::NodeId;
 

@@ -1,13 +1,17 @@
 //! Reads the source's footwork: when each foot stands, how high the floor is, and how a flat foot lies.
+//!
+//! A foot stands here when it is still, at whatever height: IK must not move it then, even on a ladder, and must not
+//! pin one that skids. `measure::footsteps` asks instead when a foot touches the ground, so the two stay apart.
 
 use std::ops::Range;
 
 use glam::{DQuat, DVec3};
 
 use super::body::Figure;
-use super::frame::{Frame, angle_between};
+use super::frame::{Frame, angle_between, path_of};
 use super::staging::Staging;
-use super::timeline::{Timeline, ease, quantile};
+use super::timeline::Timeline;
+use crate::geometry::numbers::{ease, quantile};
 use crate::geometry::two_bone::swing;
 
 /// In leg lengths a second. A foot plants below the first speed, and stays planted up to the second.
@@ -19,7 +23,7 @@ pub(crate) struct Gait {
     /// The runs of frames in which it stands still.
     pub(crate) runs: Vec<Range<usize>>,
     /// From each frame to the next, in leg lengths a second.
-    pub(crate) speeds: Vec<f64>,
+    speeds: Vec<f64>,
     /// The velocity of the ground, which runs backwards in a clip that plays in place.
     ground: DVec3,
 }
@@ -44,6 +48,12 @@ impl Gait {
             Self { runs: still_runs(&speeds, timeline.frames_in(0.08)), speeds, ground }
         };
         velocities.iter().map(gait).collect()
+    }
+
+    /// Offsets of the foot that change only as it moves, and not at all while it stands.
+    pub(super) fn steady(&self, offsets: &[DVec3], timeline: &Timeline) -> Vec<DVec3> {
+        let trailing = timeline.trail(offsets, &self.speeds, 0.1);
+        timeline.hold(&trailing, &self.runs, |run| run.iter().sum::<DVec3>() / run.len() as f64)
     }
 
     /// Pins a path of the target to the ground, in the runs in which the foot `is_down`.
@@ -86,7 +96,7 @@ pub(super) struct Contacts(pub(super) Vec<Gait>);
 
 impl Contacts {
     pub(super) fn find(figure: &Figure, frames: &[Frame], is_lenient: bool, timeline: &Timeline) -> Self {
-        let paths = figure.legs.map(|leg| frames.iter().map(|frame| frame.places[leg[2]]).collect::<Vec<_>>());
+        let paths = figure.legs.map(|leg| path_of(frames, leg[2]));
         Self(Gait::of_all(&paths, figure.leg_length, is_lenient, timeline))
     }
 

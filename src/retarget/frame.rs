@@ -38,6 +38,11 @@ impl Frame {
     }
 }
 
+/// A node's place in each frame.
+pub(super) fn path_of(frames: &[Frame], node: NodeId) -> Vec<DVec3> {
+    frames.iter().map(|frame| frame.places[node]).collect()
+}
+
 /// The rotation that carries a turn between a node's axes and the world's.
 ///
 /// A mirrored node's axes are negated first, which changes no turn that is carried through them.

@@ -11,7 +11,8 @@ use super::frame::Frame;
 use super::hull::Hull;
 use super::limb::Limb;
 use super::staging::Staging;
-use super::timeline::{Timeline, ease, quantile};
+use super::timeline::Timeline;
+use crate::geometry::numbers::{ease, quantile};
 use crate::model::{NodeId, Side};
 
 /// In leg lengths. A planted foot that is lower than this is meant to be on the floor.
@@ -130,7 +131,7 @@ impl Leg {
             stance(at).lerp(unsolved, airborne) + outwards(at).normalize_or_zero() * widening
         });
         // The offset turns with the pelvis, which would drag a standing foot along.
-        timeline.steady(&offsets.collect::<Vec<_>>(), work.gait)
+        work.gait.steady(&offsets.collect::<Vec<_>>(), timeline)
     }
 
     /// How far to raise or lower the ankle so that a standing sole meets the floor: one constant per contact,

@@ -27,6 +27,7 @@ mod quality;
 mod reaching;
 mod report;
 mod retargeter;
+pub(crate) mod slide;
 mod staging;
 mod surface;
 pub(crate) mod timeline;

@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::body::{Body, Figure};
 use super::frame::Frame;
 use super::staging::Staging;
-use super::timeline::quantile;
+use crate::geometry::numbers::quantile;
 use crate::matching::Rig;
 use crate::matching::humanoid::{ARM, LEG, Trunk};
 use crate::model::{NodeId, Role, Side};

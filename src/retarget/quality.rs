@@ -2,18 +2,17 @@
 
 use std::fmt;
 
-use glam::DVec3;
 use serde::Serialize;
 
 use super::RetargetOptions;
 use super::bipeds::Bipeds;
-use super::frame::{Frame, angle_between};
-use super::timeline::{Timeline, quantile};
+use super::frame::{Frame, angle_between, path_of};
+use super::slide::{self, STILL_SPEED};
+use super::timeline::Timeline;
 use crate::diagnostic::{listed, printable};
+use crate::geometry::numbers::{mean, quantile};
 use crate::model::{Clip, NodeId};
 
-/// A foot counts as planted while the source's ankle is slower than this, in leg lengths a second.
-const STILL_SPEED: f64 = 0.15;
 /// The floor is looked at this often, and judged over this many looks, so that a brief touch does not count.
 const SECONDS_PER_LOOK: f64 = 0.1;
 const LOOKS_PER_SPELL: usize = 12;
@@ -72,9 +71,10 @@ impl ClipQuality {
         self.arm_error = direction_error(frames, figures.map(|figure| figure.arms));
         self.leg_error = direction_error(frames, figures.map(|figure| figure.legs));
 
-        let [from, to] = [0, 1]
-            .map(|rig| figures[rig].legs.map(|leg| speeds(frames[rig], leg[2], figures[rig].leg_length, timeline)));
-        self.added_slide = added_slide(from.iter().flatten().zip(to.iter().flatten()));
+        let [from, to] = [0, 1].map(|rig| {
+            figures[rig].legs.map(|leg| slide::speeds(&path_of(frames[rig], leg[2]), figures[rig].leg_length, timeline))
+        });
+        self.added_slide = slide::added(from.concat().into_iter().zip(to.concat()));
 
         let extent = outline.surface.extent.filter(|[low, high]| high - low > figures[1].leg_length);
         let height = extent.map_or(2.0 * figures[1].leg_length, |[low, high]| high - low);
@@ -120,22 +120,6 @@ fn direction_error([motion, frames]: [&[Frame]; 2], [from, to]: [[[NodeId; 3]; 2
         [(0, 0), (0, 1), (1, 0), (1, 1)]
             .map(|(side, link)| angle_between(bone(a, from[side], link), bone(b, to[side], link)).to_degrees())
     }))
-}
-
-/// A joint's, from each frame to the next, in leg lengths a second.
-pub(super) fn speeds(frames: &[Frame], joint: NodeId, leg_length: f64, timeline: &Timeline) -> Vec<f64> {
-    let path: Vec<DVec3> = frames.iter().map(|frame| frame.places[joint]).collect();
-    timeline.velocities(&path).into_iter().map(|velocity| velocity.length() / leg_length).collect()
-}
-
-/// From the source's and the target's speeds.
-pub(super) fn added_slide<'a>(steps: impl Iterator<Item = (&'a f64, &'a f64)>) -> Option<f64> {
-    mean(steps.filter(|&(&from, _)| from < STILL_SPEED).map(|(from, to)| to - from))
-}
-
-fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let (sum, count) = values.fold((0.0, 0), |(sum, count), value| (sum + value, count + 1));
-    (count > 0).then(|| sum / f64::from(count))
 }
 
 impl fmt::Display for ClipQuality {

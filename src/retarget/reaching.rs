@@ -4,11 +4,12 @@ use glam::DVec3;
 
 use super::body::Body;
 use super::contacts::Gait;
-use super::frame::Frame;
+use super::frame::{Frame, path_of};
 use super::limb::Limb;
-use super::quality;
+use super::slide;
 use super::staging::Staging;
-use super::timeline::{Timeline, ease};
+use super::timeline::Timeline;
+use crate::geometry::numbers::ease;
 use crate::matching::chains::ChainPair;
 use crate::model::NodeId;
 
@@ -59,7 +60,7 @@ impl Reacher {
             let unsolved = to.places[self.limb.joints[2]] + stretch - staging.place(paw);
             unsolved.with_y(on_ground).lerp(unsolved, ease((paw.y - rest.y) / (AIRBORNE * self.leader_length)))
         });
-        let offsets = timeline.steady(&offsets.collect::<Vec<_>>(), gait);
+        let offsets = gait.steady(&offsets.collect::<Vec<_>>(), timeline);
         let mut goals: Vec<_> = path.iter().zip(offsets).map(|(&paw, offset)| staging.place(paw) + offset).collect();
         if stage.locks_feet {
             gait.lock(&mut goals, staging, timeline, |frame| path[frame].y - rest.y < 0.1 * self.leader_length);
@@ -79,8 +80,7 @@ pub(super) struct Stage<'a> {
 
 pub(super) fn solve(reachers: &[Reacher], stage: &Stage, frames: &mut [Frame]) {
     let (legs, others): (Vec<_>, Vec<_>) = reachers.iter().partition(|reacher| reacher.paws.is_some());
-    let path = |leg: &&Reacher| stage.motion.iter().map(|frame| frame.places[leg.leader[1]]).collect::<Vec<_>>();
-    let paths: Vec<_> = legs.iter().map(path).collect();
+    let paths: Vec<_> = legs.iter().map(|leg| path_of(stage.motion, leg.leader[1])).collect();
     let length = legs.iter().map(|leg| leg.leader_length).sum::<f64>() / legs.len() as f64;
     let gaits = Gait::of_all(&paths, length, stage.locks_feet, stage.timeline);
     let on_ground = legs.iter().zip(&paths).zip(&gaits);
@@ -110,9 +110,9 @@ fn length_of(body: &Body, chain: &[NodeId]) -> f64 {
 
 /// How much faster than the source's the planted paws move. `frames` are the source's, then the target's.
 pub(super) fn added_slide(reachers: &[Reacher], frames: [&[Frame]; 2], scale: f64, timeline: &Timeline) -> Option<f64> {
-    let speeds = reachers.iter().filter(|reacher| reacher.paws.is_some()).map(|leg| {
-        let from = quality::speeds(frames[0], leg.leader[1], leg.leader_length, timeline);
-        (from, quality::speeds(frames[1], leg.limb.joints[2], scale * leg.leader_length, timeline))
-    });
-    quality::added_slide(speeds.collect::<Vec<_>>().iter().flat_map(|(from, to)| from.iter().zip(to)))
+    slide::added(reachers.iter().filter(|reacher| reacher.paws.is_some()).flat_map(|leg| {
+        let from = slide::speeds(&path_of(frames[0], leg.leader[1]), leg.leader_length, timeline);
+        let to = slide::speeds(&path_of(frames[1], leg.limb.joints[2]), scale * leg.leader_length, timeline);
+        from.into_iter().zip(to)
+    }))
 }

@@ -5,7 +5,7 @@ use glam::DVec3;
 use super::body::{Body, Figure};
 use super::contacts::Contacts;
 use super::frame::Frame;
-use super::timeline::quantile;
+use crate::geometry::numbers::quantile;
 
 /// A scaling that takes one origin to the other. For a humanoid, each is under the hips at the height of a planted ankle.
 pub(super) struct Staging {

@@ -1,17 +1,16 @@
 //! The frames of one clip, and filters over values that have one entry per frame.
 
+use std::iter::Sum;
 use std::ops::{Add, Mul, Range, Sub};
 
 use glam::DVec3;
 
-use super::contacts::Gait;
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::Result;
+use crate::geometry::numbers::ease;
 use crate::model::Clip;
 
 /// Between sparser keys, interpolated legs would stray from their goals.
 const LOWEST_RATE: f64 = 24.0;
-/// Frames times nodes, which bounds the memory for one clip at about a gigabyte.
-const MOST_SAMPLES: f64 = 1.6e7;
 
 pub(crate) struct Timeline {
     pub(crate) times: Vec<f64>,
@@ -23,13 +22,7 @@ pub(crate) struct Timeline {
 impl Timeline {
     pub(crate) fn of(clip: &Clip, nodes: usize) -> Result<Self> {
         let rate = clip.frame_rate * (LOWEST_RATE / clip.frame_rate - 0.01).ceil().max(1.0);
-        let frames = clip.duration * rate;
-        if !(0.0..=MOST_SAMPLES).contains(&(frames * nodes as f64)) {
-            return Err(Error::new("clip-too-long", format!("the clip has {frames:.0} frames, too many to retarget"))
-                .at(format!("clip `{}`", clip.name))
-                .help("split it into shorter clips, or export it at a lower frame rate"));
-        }
-        let mut times = Clip::new("", rate, clip.start, clip.duration).frame_times();
+        let mut times = Clip::new(&clip.name, rate, clip.start, clip.duration).bounded_frame_times(nodes)?;
         times.dedup_by_key(|time| *time as f32);
         Ok(Self { times, rate, is_loop: false })
     }
@@ -55,30 +48,23 @@ impl Timeline {
 
     /// A smooth curve that is nowhere below the values.
     pub(crate) fn envelope(&self, values: &[f64], seconds: f64) -> Vec<f64> {
-        let radius = self.frames_in(seconds) as isize;
-        let around =
-            |frame: usize| (-radius..=radius).map(move |offset| (offset, self.wrapped(frame as isize + offset)));
-        let peaks: Vec<_> =
-            (0..self.len()).map(|f| around(f).map(|(_, at)| values[at]).fold(f64::MIN, f64::max)).collect();
-        let weight = |offset: isize| (radius + 1 - offset.abs()) as f64 / ((radius + 1) as f64).powi(2);
-        (0..self.len()).map(|frame| around(frame).map(|(offset, at)| weight(offset) * peaks[at]).sum()).collect()
+        let peak = |frame| self.around(frame, seconds).map(|(at, _)| values[at]).fold(f64::MIN, f64::max);
+        self.smoothed(&(0..self.len()).map(peak).collect::<Vec<_>>(), seconds)
     }
 
-    pub(crate) fn smoothed(&self, values: &[DVec3], seconds: f64) -> Vec<DVec3> {
-        let radius = self.frames_in(seconds) as isize;
-        let weight = |offset: isize| (radius + 1 - offset.abs()) as f64 / ((radius + 1) as f64).powi(2);
-        let around = |frame: isize| (-radius..=radius).map(|to| values[self.wrapped(frame + to)] * weight(to)).sum();
-        (0..self.len() as isize).map(around).collect()
+    pub(crate) fn smoothed<T: Copy + Mul<f64, Output = T> + Sum>(&self, values: &[T], seconds: f64) -> Vec<T> {
+        (0..self.len()).map(|frame| self.around(frame, seconds).map(|(at, weight)| values[at] * weight).sum()).collect()
     }
 
-    /// Offsets of a foot that change only as it moves, and not at all while it stands.
-    pub(super) fn steady(&self, offsets: &[DVec3], gait: &Gait) -> Vec<DVec3> {
-        let trailing = self.trail(offsets, &gait.speeds, 0.1);
-        self.hold(&trailing, &gait.runs, |run| run.iter().sum::<DVec3>() / run.len() as f64)
+    /// The frames within some seconds of one, with weights that fall off evenly and sum to 1.
+    fn around(&self, frame: usize, seconds: f64) -> impl Iterator<Item = (usize, f64)> {
+        let radius = self.frames_in(seconds) as isize;
+        let weight = move |offset: isize| (radius + 1 - offset.abs()) as f64 / ((radius + 1) as f64).powi(2);
+        (-radius..=radius).map(move |offset| (self.wrapped(frame as isize + offset), weight(offset)))
     }
 
     /// Smooths the values over the distance that something travels at `speeds`, so that they change only as it moves.
-    fn trail(&self, values: &[DVec3], speeds: &[f64], distance: f64) -> Vec<DVec3> {
+    pub(super) fn trail(&self, values: &[DVec3], speeds: &[f64], distance: f64) -> Vec<DVec3> {
         let last = self.len() - 1;
         let pass = |frame_at: &dyn Fn(usize) -> usize| {
             let mut trailing = vec![values[frame_at(0)]; self.len()];
@@ -112,16 +98,16 @@ impl Timeline {
     where
         T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f64, Output = T>,
     {
-        self.hold_at(values, runs, |run| {
-            let is_at_seam = self.is_loop && (run.start == 0 || run.end == self.len());
-            if is_at_seam { values[0] } else { constant_for(&values[run]) }
-        })
+        self.hold_at(values, runs, |run| if self.is_at_seam(&run) { values[0] } else { constant_for(&values[run]) })
     }
 
     /// Keeps the constant that each run has, and eases from one to the next in between, with no step at either.
     pub(super) fn bridge(&self, values: &[f64], runs: &[Range<usize>]) -> Vec<f64> {
-        let is_at_seam = |run: &Range<usize>| self.is_loop && (run.start == 0 || run.end == self.len());
-        self.hold_at(&vec![0.0; self.len()], runs, |run| values[if is_at_seam(&run) { 0 } else { run.start }])
+        self.hold_at(&vec![0.0; self.len()], runs, |run| values[if self.is_at_seam(&run) { 0 } else { run.start }])
+    }
+
+    fn is_at_seam(&self, run: &Range<usize>) -> bool {
+        self.is_loop && (run.start == 0 || run.end == self.len())
     }
 
     /// [`hold`](Self::hold) with no regard for loops, and with each constant chosen by its run's frames.
@@ -147,17 +133,4 @@ impl Timeline {
         }
         held
     }
-}
-
-/// From 0 to 1, starting and ending at rest.
-pub(crate) fn ease(fraction: f64) -> f64 {
-    let fraction = fraction.clamp(0.0, 1.0);
-    fraction * fraction * (3.0 - 2.0 * fraction)
-}
-
-/// The value that a `share` of the values lie below.
-pub(super) fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> Option<f64> {
-    let mut values: Vec<_> = values.into_iter().collect();
-    let rank = (values.len().checked_sub(1)? as f64 * share).round() as usize;
-    Some(*values.select_nth_unstable_by(rank, f64::total_cmp).1)
 }
