@@ -1,11 +1,11 @@
-//! Reads the TOML files that users write, with errors that point at the line.
+//! The TOML files that users edit: errors that point at the line, and strings for drafts of them.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
-use crate::diagnostic::{Diagnostic, Error, Result, did_you_mean};
+use crate::diagnostic::{Diagnostic, Error, Result, did_you_mean, printable};
 
 /// The text of a TOML file, kept so that later errors can name a line too.
 pub(crate) struct TomlText {
@@ -39,6 +39,16 @@ impl TomlText {
     pub(crate) fn refusal<E: serde::de::Error>(error: Error) -> E {
         let Diagnostic { message, help, .. } = error.diagnostic();
         E::custom(format_args!("{message}{BEFORE_HELP}{}", help.as_deref().unwrap_or("correct this line")))
+    }
+
+    /// As a string on one line with nothing that a terminal would obey, so that it can stand in a comment too.
+    pub(crate) fn quoted(text: &str) -> String {
+        let escaped = text.chars().map(|letter| match letter.to_string() {
+            plain if matches!(letter, '"' | '\\') => format!("\\{plain}"),
+            plain if printable(&plain) != plain => format!("\\u{:04X}", u32::from(letter)),
+            plain => plain,
+        });
+        format!("\"{}\"", escaped.collect::<String>())
     }
 
     /// Each place, outside whole-line comments, where some text stands as a word of its own.

@@ -1,9 +1,11 @@
 //! The `.pair` format.
 
 use proptest::prelude::*;
-use sinew_formats::Error;
-use sinew_formats::pair::{Interaction, Movement, Placement, Playback};
+use sinew_formats::pair::{Interaction, Movement, Placement};
+use sinew_formats::rig::Joint;
+use sinew_formats::{Error, Rig};
 
+use crate::hostile::{forge, play};
 use crate::scenes::{assert_at, at, every_criterion, point, roles, set, warping};
 use crate::support::seeded;
 
@@ -53,20 +55,9 @@ proptest! {
 
     #[test]
     fn a_forged_checksum_lets_nothing_panic(changes in proptest::collection::vec((16..VERSION_1.len(), any::<u8>()), 1..3)) {
-        let (mut bytes, mut sum) = (VERSION_1.to_vec(), flate2::Crc::new());
+        let mut bytes = VERSION_1.to_vec();
         changes.into_iter().for_each(|(at, byte)| bytes[at] = byte);
-        [&bytes[..12], &bytes[16..]].into_iter().for_each(|part| sum.update(part));
-        bytes.splice(12..16, sum.sum().to_le_bytes());
-        if let Ok(interaction) = Interaction::parse(&bytes) {
-            let actors = vec![at(0.1, 0.2, 30.0); interaction.roles().len()];
-            interaction.select(&actors, 1, |_, _| false, |refusal| drop(interaction.explain(refusal).to_string()));
-            let mut playback = Playback::new(interaction);
-            for set in 0..playback.interaction().sets().len() {
-                playback.start(set, &actors);
-                playback.advance(0.7);
-                playback.advance(1e10);
-                prop_assert!(!playback.role(0).is_playing);
-            }
-        }
+        let any_rig = Rig::new(vec![Joint::default()], Vec::new(), String::new()).unwrap();
+        let _ = play("forged.pair", &forge(bytes), &any_rig);
     }
 }

@@ -3,6 +3,8 @@
 mod bad_input;
 mod command;
 mod file;
+#[path = "../hostile/playback.rs"]
+mod hostile;
 mod playback;
 mod scenes;
 mod select;

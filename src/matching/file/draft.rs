@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::End;
 use crate::diagnostic::{listed, printable};
+use crate::files::TomlText;
 use crate::matching::skeleton::Skeleton;
 use crate::matching::{Correspondence, MatchRule, Purpose, Rig};
 use crate::model::{NodeId, Scene};
@@ -92,7 +93,7 @@ pub fn draft_map(from: &Scene, to: &Scene, purpose: Purpose) -> MapDraft {
         lines.extend(missing_roles(&found.target, &found.source, End::Target));
         lines.push(CHAIN_HELP.to_owned());
         for chain in &found.chains {
-            lines.push(format!("\n[chains.{}]", quoted(&chain.name)));
+            lines.push(format!("\n[chains.{}]", TomlText::quoted(&chain.name)));
             for (end, skeleton) in [(End::Source, source), (End::Target, target)] {
                 let joints = &chain.joints[end as usize];
                 let [first, last] = [0, joints.len() - 1].map(|link| key(skeleton, joints[link]));
@@ -122,15 +123,9 @@ fn missing_roles(rig: &Rig, other: &Rig, end: End) -> Vec<String> {
 /// A joint's name in quotes, or its number where the name would not single it out.
 fn key(skeleton: &Skeleton, joint: NodeId) -> String {
     let name = skeleton.name(joint);
-    if !name.is_empty() && skeleton.labelled(name) == [joint] { quoted(name) } else { format!("\"node {joint}\"") }
-}
-
-/// On one line and with nothing that a terminal would obey, so that it can stand in a comment too.
-fn quoted(text: &str) -> String {
-    let escaped = text.chars().map(|letter| match letter.to_string() {
-        plain if matches!(letter, '"' | '\\') => format!("\\{plain}"),
-        plain if printable(&plain) != plain => format!("\\u{:04X}", u32::from(letter)),
-        plain => plain,
-    });
-    format!("\"{}\"", escaped.collect::<String>())
+    if !name.is_empty() && skeleton.labelled(name) == [joint] {
+        TomlText::quoted(name)
+    } else {
+        format!("\"node {joint}\"")
+    }
 }

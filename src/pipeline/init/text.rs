@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::asset::Asset;
 use super::cast::Member;
 use crate::diagnostic::printable;
+use crate::files::TomlText;
 
 /// So many files of a kind in one folder are written as a pattern, if it matches no others.
 const FILES_FOR_A_PATTERN: usize = 3;
@@ -39,7 +40,7 @@ pub(super) fn manifest(cast: &[Member], models: &[String], left_out: &[(String, 
     text.extend(are_shared.then(|| clips[0].as_str()));
     for (member, clips) in cast.iter().zip(&clips) {
         let table = format!("characters.{}", key(&member.name));
-        text += &format!("\n[{table}]\nbody = {}\n", quoted(&member.body.file));
+        text += &format!("\n[{table}]\nbody = {}\n", TomlText::quoted(&member.body.file));
         text.extend((!are_shared).then_some(clips.as_str()));
         text += &wardrobe(&table, &member.parts);
     }
@@ -56,12 +57,12 @@ fn wardrobe(table: &str, parts: &[&Asset]) -> String {
     for part in parts {
         let slot = slots.entry(part.slot()).or_default();
         let name = if slot.contains_key(&part.stem()) { part.file.clone() } else { part.stem() };
-        slot.insert(name, quoted(&part.file));
+        slot.insert(name, TomlText::quoted(&part.file));
     }
     if parts.is_empty() {
         return String::new();
     } else if slots.len() == parts.len() {
-        let files: Vec<_> = parts.iter().map(|part| quoted(&part.file)).collect();
+        let files: Vec<_> = parts.iter().map(|part| TomlText::quoted(&part.file)).collect();
         return format!("# Always worn.\noutfits = {}\n", list(&files));
     }
     let mut text = "\n# The parts to choose from, by where they are worn.".to_owned();
@@ -72,7 +73,9 @@ fn wardrobe(table: &str, parts: &[&Asset]) -> String {
     text += &format!(
         "\n# A look picks at most one part for each slot, and gets files of its own.\n[{table}.looks.first]\n"
     );
-    text.extend(slots.iter().filter_map(|(slot, parts)| Some(format!("{slot} = {}\n", quoted(parts.keys().next()?)))));
+    text.extend(
+        slots.iter().filter_map(|(slot, parts)| Some(format!("{slot} = {}\n", TomlText::quoted(parts.keys().next()?)))),
+    );
     text
 }
 
@@ -89,8 +92,8 @@ fn clip_entries(clips: &[&Asset], models: &[String]) -> Vec<String> {
     });
     let template = name_template(clips);
     let entry = |path: String| match template {
-        Some(name) => format!("{{ file = {}, name = \"{name}\" }}", quoted(&path)),
-        None => quoted(&path),
+        Some(name) => format!("{{ file = {}, name = \"{name}\" }}", TomlText::quoted(&path)),
+        None => TomlText::quoted(&path),
     };
     paths.map(entry).collect()
 }
@@ -118,10 +121,5 @@ fn list(entries: &[String]) -> String {
 fn key(name: &str) -> String {
     let is_bare =
         !name.is_empty() && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));
-    if is_bare { name.to_owned() } else { quoted(name) }
-}
-
-/// JSON's escapes are all TOML's too, which only adds that of DEL.
-fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string().replace('\u{7f}', "\\u007F")
+    if is_bare { name.to_owned() } else { TomlText::quoted(name) }
 }
