@@ -49,6 +49,11 @@ impl EditOptions {
         Self { drop_clips: self.drop_clips, clips: self.clips.clone(), rename: self.rename.clone(), ..Self::default() }
     }
 
+    /// Whether nodes may be removed, so that the others get new numbers.
+    pub(crate) fn renumbers_nodes(&self) -> bool {
+        self.remove_unused_joints || self.drop_meshes
+    }
+
     /// The same edits for some of the clips that they were written for, passing over the names of the others.
     pub(crate) fn among(&self, names: &[String]) -> Self {
         let mut own = self.clone();

@@ -33,10 +33,13 @@ impl<'a> Correspondence<'a> {
     }
 
     /// Whatever the file repeats of the automatic result keeps its own rule, and changes nothing.
-    pub(crate) fn corrected(from: &'a Scene, to: &'a Scene, purpose: Purpose, file: &BoneMap) -> Result<Self> {
+    pub(crate) fn corrected(from: &'a Scene, to: &'a Scene, purpose: Purpose, file: Option<&BoneMap>) -> Result<Self> {
+        let Some(file) = file else { return Ok(Self::find(from, to, purpose)) };
         let [mut source, mut target] = [from, to].map(|scene| skeleton_for(scene, purpose));
         for (skeleton, end) in [(&mut source, End::Source), (&mut target, End::Target)] {
-            if let Some(pose) = file.rest_pose(skeleton.scene, end)?.filter(|_| purpose == Purpose::Retarget) {
+            if purpose == Purpose::Retarget
+                && let Some(pose) = file.rest_pose(skeleton.scene, end)?
+            {
                 skeleton.measure_in(pose);
             }
         }

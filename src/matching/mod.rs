@@ -19,6 +19,7 @@ pub(crate) mod vocabulary;
 use std::collections::BTreeMap;
 
 pub(crate) use correspondence::Correspondence;
+pub(crate) use file::End;
 pub use file::{BoneMap, MapDraft, draft_map};
 use humanoid::Humanoid;
 pub use map::{Ambiguity, JointMap, JointMatch, MatchRule};
@@ -46,7 +47,7 @@ pub fn match_joints(from: &Scene, to: &Scene, purpose: Purpose) -> JointMap {
 
 /// The same, with a user's corrections. Fails if they name a bone that the rigs do not have.
 pub fn match_joints_with(from: &Scene, to: &Scene, purpose: Purpose, corrections: &BoneMap) -> Result<JointMap> {
-    Ok(Correspondence::corrected(from, to, purpose, corrections)?.map)
+    Ok(Correspondence::corrected(from, to, purpose, Some(corrections))?.map)
 }
 
 /// The humanoid roles in a scene: those that it declares, and those that its names or its shape show.

@@ -1,7 +1,6 @@
 //! Retargets the roles of a set with one scale for all their travel, so that they stay in one another's way.
 
 use std::f64::consts::FRAC_PI_2;
-use std::path::PathBuf;
 use std::rc::Rc;
 
 use glam::DVec3;
@@ -15,7 +14,7 @@ use crate::gather::add_clips;
 use crate::matching::{BoneMap, Correspondence, Purpose, Rig};
 use crate::model::{Clip, NodeId, Scene};
 use crate::retarget::timeline::Timeline;
-use crate::retarget::{RetargetOptions, retarget};
+use crate::retarget::{RetargetOptions, retarget_with_map};
 
 /// What one role brings to a set.
 pub(crate) struct Part<'a> {
@@ -27,7 +26,8 @@ pub(crate) struct Part<'a> {
     /// Whether the body is the source's own.
     pub(crate) is_own_body: bool,
     pub(crate) is_prop: bool,
-    pub(crate) map: Option<PathBuf>,
+    /// With its rest clips set aside.
+    pub(crate) map: Option<BoneMap>,
     pub(crate) clip_to_scene: Placement,
     /// A placement in the scene that its root is to have at a time, which overrules `clip_to_scene`.
     pub(crate) mark: Option<(Placement, f64)>,
@@ -130,10 +130,7 @@ impl<'a> Understudy<'a> {
 /// The source's rig and the body's, and their matching nodes.
 fn correspondence<'a>(part: &'a Part) -> Result<([Rig<'a>; 2], Vec<[NodeId; 2]>)> {
     let purpose = if part.is_prop { Purpose::SameSkeleton } else { Purpose::Retarget };
-    let found = match &part.map {
-        Some(path) => Correspondence::corrected(&part.source, part.body, purpose, &BoneMap::read(path)?)?,
-        None => Correspondence::find(&part.source, part.body, purpose),
-    };
+    let found = Correspondence::corrected(&part.source, part.body, purpose, part.map.as_ref())?;
     let twins = if part.is_own_body {
         (0..part.body.nodes.len()).map(|node| [node; 2]).collect()
     } else {
@@ -146,8 +143,9 @@ fn correspondence<'a>(part: &'a Part) -> Result<([Rig<'a>; 2], Vec<[NodeId; 2]>)
 fn retargeted(part: &Part, stride: Option<f64>, warnings: &mut Vec<Diagnostic>) -> Result<(Clip, f64)> {
     // Longer steps would lengthen the creeping of a planted foot too.
     let lock_feet = stride.is_some_and(|stride| stride > 1.1);
-    let options = RetargetOptions { map: part.map.clone(), stride, lock_feet, ..RetargetOptions::default() };
-    let result = retarget(&part.source, part.body, &options).map_err(|error| error.in_source_of(&part.source))?;
+    let options = RetargetOptions { stride, lock_feet, ..RetargetOptions::default() };
+    let result = retarget_with_map(&part.source, part.body, part.map.as_ref(), &options)
+        .map_err(|error| error.in_source_of(&part.source))?;
     let mut result = result.in_source_of(&part.source).drain_into(warnings);
     Ok((result.clips.remove(0), result.report.scale))
 }

@@ -6,7 +6,8 @@ use std::fmt;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::diagnostic::{Result, Warned};
+use crate::diagnostic::{Result, Warned, listed, printable};
+use crate::matching::BoneMap;
 use crate::model::{Clip, Scene};
 use crate::motion::{self, BoneMode, MotionOptions, Travel};
 use crate::retarget::{self, RetargetOptions, RetargetReport};
@@ -39,7 +40,7 @@ impl fmt::Display for MotionReport {
         let mut bones_by_mode = BTreeMap::<_, Vec<_>>::new();
         self.translation_modes.iter().for_each(|bone| bones_by_mode.entry(bone.mode).or_default().push(&bone.bone));
         for (mode, bones) in bones_by_mode {
-            writeln!(out, "{mode}: {}", crate::diagnostic::printable(&crate::diagnostic::listed(bones)))?;
+            writeln!(out, "{mode}: {}", printable(&listed(bones)))?;
         }
         self.travel.iter().try_for_each(|travel| writeln!(out, "{travel}"))
     }
@@ -48,8 +49,8 @@ impl fmt::Display for MotionReport {
 /// A scene whose clips are wanted, and what to do to them.
 pub(crate) struct ClipSource<'a> {
     pub(crate) scene: &'a Scene,
-    /// Its clips before any were picked or changed, if there is a bone map.
-    pub(crate) library: &'a [Clip],
+    /// The one that `retarget` names, with its rest clip set aside.
+    pub(crate) map: Option<&'a BoneMap>,
     pub(crate) retarget: &'a RetargetOptions,
     pub(crate) motion: &'a MotionOptions,
 }
@@ -99,7 +100,7 @@ pub(super) fn transfer(source: &ClipSource, target: &Scene) -> Result<Warned<Ani
 fn moved(source: &ClipSource, target: &Scene) -> Result<Warned<Animated>> {
     let (rules, none) = (&source.motion.translation_modes, MotionReport::default());
     Ok(if rules.is_empty() {
-        retarget::retarget_picked(source.scene, source.library, target, source.retarget)?
+        retarget::retarget_with_map(source.scene, target, source.map, source.retarget)?
             .map(|it| Animated { clips: it.clips, report: MotionReport { retargeted: Some(it.report), ..none } })
     } else {
         motion::share_clips(source.scene, target, rules)?

@@ -40,6 +40,7 @@ pub use report::{MatchedBone, RetargetReport};
 use retargeter::Retargeter;
 
 use crate::diagnostic::{Result, Warned};
+use crate::matching::BoneMap;
 use crate::model::{Clip, Scene};
 
 /// What [`retarget`] makes.
@@ -56,17 +57,17 @@ pub struct Retargeted {
 ///
 /// Fails unless both are humanoids, or creatures with much the same skeleton or the same legs and wings.
 pub fn retarget(source: &Scene, target: &Scene, options: &RetargetOptions) -> Result<Warned<Retargeted>> {
-    retarget_picked(source, &[], target, options)
+    retarget_with_map(source, target, options.read_map()?.as_ref(), options)
 }
 
-/// For a source whose clips were picked or changed. `library` is what they were, since a map may rest in one.
-pub(crate) fn retarget_picked(
+/// [`retarget`], with a map that has been read already in place of the one that the options name.
+pub(crate) fn retarget_with_map(
     source: &Scene,
-    library: &[Clip],
     target: &Scene,
+    map: Option<&BoneMap>,
     options: &RetargetOptions,
 ) -> Result<Warned<Retargeted>> {
-    let retargeter = Retargeter::new(source, library, target, options)?;
+    let retargeter = Retargeter::new(source, target, map, options)?;
     let results: Vec<_> = source.clips.par_iter().map(|clip| retargeter.apply(clip)).collect();
     let mut warnings = report::doubts(&retargeter);
     let mut report = RetargetReport::of(&retargeter);

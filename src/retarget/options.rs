@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::diagnostic::{Error, Result};
+use crate::matching::BoneMap;
 
 /// How to move clips to another rig.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize, JsonSchema)]
@@ -77,6 +78,10 @@ impl RetargetOptions {
             }
         }
         Ok(())
+    }
+
+    pub(crate) fn read_map(&self) -> Result<Option<BoneMap>> {
+        self.map.as_ref().map(BoneMap::read).transpose()
     }
 
     /// Whether even a copy of the source's skeleton is to move otherwise than the source.

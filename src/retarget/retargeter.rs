@@ -33,17 +33,12 @@ pub(super) struct Retargeter<'a> {
 impl<'a> Retargeter<'a> {
     pub(super) fn new(
         source: &'a Scene,
-        library: &[Clip],
         target: &'a Scene,
+        map: Option<&BoneMap>,
         options: &'a RetargetOptions,
     ) -> Result<Self> {
         options.validate()?;
-        let found = match &options.map {
-            Some(path) => {
-                Correspondence::corrected(source, target, Purpose::Retarget, &BoneMap::read(path)?.resting_in(library))?
-            }
-            None => Correspondence::find(source, target, Purpose::Retarget),
-        };
+        let found = Correspondence::corrected(source, target, Purpose::Retarget, map)?;
         let kinship = Kinship::between(&found)?;
         let Correspondence { source, target, map, chains, left_out, rest_turns, .. } = found;
         let (source, target) = (Body::new(source, kinship.facing), Body::new(target, DQuat::IDENTITY));

@@ -72,3 +72,12 @@ fn one_clip_past_a_limit_fails_the_run_but_is_written() {
     assert_eq!(status("--to adult.glb --to dwarf.glb --max-leg-error 45"), Some(0));
     assert_eq!(status("--to adult.glb --translation-mode auto --max-leg-error 45"), Some(1));
 }
+
+#[test]
+fn a_source_that_gives_no_clip_is_still_never_replaced() {
+    let scratch = folder();
+    for output in ["moves/b.glb", "moves/c.glb"] {
+        let line = format!("retarget moves --clip mm_run --to dwarf.glb -o {output}");
+        assert_mentions(&scratch.fails(&words(&line)), &["would replace"]);
+    }
+}

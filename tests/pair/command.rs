@@ -268,6 +268,13 @@ fn one_who_cannot_reach_low_enough_bends_the_knees() {
     assert!(ankle.iter().all(|point| point.distance(ankle[0]) < 1e-3));
 }
 
+#[test]
+fn a_map_rests_in_clips_that_the_role_does_not_play() {
+    let scratch = scratch();
+    scratch.write("map.toml", "[source.rest]\nclip = 'high-five-host'\n[target.rest]\nclip = 'high-five-guest'");
+    run(&scratch, &plain("character = 'greetings.glb'\ncharacter-scale = 1.1\nmap = 'map.toml'", OPPOSITE), &[]);
+}
+
 /// The page's TOML is not a manifest, so the test of the other pages cannot take it.
 #[test]
 fn the_manuals_commands_run() {

@@ -3,6 +3,7 @@
 use sinew::Scene;
 use sinew::glam::{DQuat, DVec3, dvec3};
 use sinew::matching::{BoneMap, MatchRule, Purpose, draft_map, match_joints_with};
+use sinew::model::{Node, Property, Track, Transform};
 use sinew::retarget::{RetargetOptions, retarget};
 
 use crate::rigs::{ADULT, DWARF, Rig, mixamo_name, place, retargeted, retargeted_with, turn};
@@ -86,6 +87,8 @@ fn mistakes_in_a_map_get_their_line_and_a_way_out() {
         ("[bones]\npelvsi = 'pelvis'", "did you mean `pelvis`?"),
         ("[bones]\nhead = 'haed_'", "head"),
         ("[bones]\nhead = 'head'\ntail1 = 'head'", "both `head` and `tail1`"),
+        ("[bones]\nroot = 'root'\n'node 0' = ''", "are one bone"),
+        ("[target.roles]\nleftHand = 'hand_l'\nrightHand = 'hand_l'", "both `leftHand` and `rightHand`"),
         ("[target.roles]\nleftHnad = 'hand_l'", "did you mean `leftHand`?"),
         ("\n[chains.left-amr]", "did you mean `left-arm`?"),
         ("[chains.spine]\nrotation = 'one-to-won'", "did you mean `one-to-one`?"),
@@ -105,15 +108,20 @@ fn mistakes_in_a_map_get_their_line_and_a_way_out() {
 fn outfits_share_a_map_that_names_the_bones_of_each() {
     let (scratch, body) = (Scratch::new(), Rig::human(ADULT));
     let hat = body.down_to(&["neck_01"]).with("brim", "neck_01", body.at("head"));
-    let outfits = [hat.scene(), body.down_to(&["foot_l"]).scene()];
-    let file = BoneMap::read(scratch.write("map.toml", "[bones]\nbrim = 'head'\nfoot_l = ''")).unwrap();
-    assert!(match_joints_with(&outfits[0], &body.scene(), Purpose::Rebind, &file).is_err());
-    let [on_head, on_foot] = outfits.each_ref().map(|outfit| {
-        match_joints_with(outfit, &body.scene(), Purpose::Rebind, &file.for_outfit(outfit, &outfits)).unwrap()
-    });
-    let brim = on_head.matches.last().unwrap();
+    let file = BoneMap::read(scratch.write("hat.toml", "[bones]\nbrim = 'head'")).unwrap();
+    let map = match_joints_with(&hat.scene(), &body.scene(), Purpose::Rebind, &file).unwrap();
+    let brim = map.matches.last().unwrap();
     assert_eq!((brim.from, brim.to, brim.rule), (hat.index("brim"), body.index("head"), MatchRule::BoneMap));
-    assert_eq!(on_foot.target_of(outfits[1].node_named("foot_l").unwrap()), None);
+
+    scratch.export("body.glb", &body.scene());
+    scratch.export("hat.glb", &hat.with_triangle_on("brim").scene());
+    scratch.export("shoe.glb", &body.down_to(&["foot_l"]).with_triangle_on("foot_l").scene());
+    // A rest pose is no concern of an outfit's.
+    scratch.write("map.toml", "[bones]\nbrim = 'head'\nfoot_l = 'foot_l'\n[source.rest]\nclip = 'none'");
+    let rebind = ["rebind", "--map", "map.toml", "-o", "out.glb", "body.glb", "hat.glb", "shoe.glb"];
+    assert_mentions(&scratch.fails(&rebind[..7]), &["no bone `foot_l`"]);
+    scratch.succeeds(&rebind);
+    assert!(scratch.import("out.glb").node_named("brim").is_none());
 }
 
 #[test]
@@ -186,4 +194,21 @@ fn the_rest_clip_need_not_be_picked_and_the_map_is_never_replaced() {
         assert!(turn(&result, 0, "head").angle_between(nod.inverse()) < 2e-3);
     }
     assert_mentions(&scratch.fails(&[&command[..], &["map.glb"]].concat()), &["would replace"]);
+}
+
+#[test]
+fn a_rest_clip_is_renumbered_with_the_nodes() {
+    let (rig, scratch) = (Rig::human(ADULT), Scratch::new());
+    let mut source = rig.playing(&rig.walk());
+    // A second mesh, whose node goes with it and takes the last number along.
+    let mut prop = Node::new("prop", None, Transform::IDENTITY);
+    prop.mesh = Some(0);
+    source.clips[0].tracks.push(Track::linear(source.nodes.len(), Property::Scale, [0.0].into(), vec![2.0; 3]));
+    source.nodes.push(prop);
+    scratch.export("moves.glb", &source);
+    scratch.export("dwarf.glb", &Rig::human(DWARF).scene());
+    scratch.write("maps/map.toml", "[source.rest]\nclip = 'motion'");
+    let entry = r"{ file = 'moves.glb', retarget.map = 'maps\map.toml', edit.drop-meshes = true }";
+    scratch.write("sinew.toml", format!("[characters.a]\nbody = 'dwarf.glb'\nformats = ['glb']\nclips = [{entry}]"));
+    scratch.succeeds(&["build"]);
 }

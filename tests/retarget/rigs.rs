@@ -124,6 +124,11 @@ impl Rig {
         self
     }
 
+    /// With a skin that is one triangle at a joint.
+    pub fn with_triangle_on(self, name: &str) -> Self {
+        Self { vertices: DVec3::AXES.map(|axis| (name.to_owned(), self.at(name) + 0.05 * axis)).into(), ..self }
+    }
+
     pub fn bare(self) -> Self {
         Self { vertices: Vec::new(), ..self }
     }

@@ -26,8 +26,8 @@ type Name = Spanned<String>;
 pub struct BoneMap {
     text: Arc<TomlText>,
     tables: Tables,
-    /// The source's rest clip, if it was found before clips were picked or renamed.
-    rest_clip: Option<Clip>,
+    /// For the source and the target, the rest clip if it was set aside before clips were picked or changed.
+    rest_clips: [Option<Clip>; 2],
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -66,7 +66,7 @@ struct ChainTable {
 
 /// One of a map's two rigs.
 #[derive(Clone, Copy)]
-pub(super) enum End {
+pub(crate) enum End {
     Source,
     Target,
 }
@@ -87,17 +87,18 @@ impl BoneMap {
     /// Reads a map. Its names are checked when it meets a pair of rigs.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let text = TomlText::read(path.as_ref())?;
-        Ok(Self { tables: text.parse()?, text: Arc::new(text), rest_clip: None })
+        Ok(Self { tables: text.parse()?, text: Arc::new(text), rest_clips: [None, None] })
     }
 
-    /// Takes the source's rest clip from among all that its file had, if it is there.
-    pub(crate) fn resting_in(self, library: &[Clip]) -> Self {
-        let name = self.tables.source.rest.clip.as_ref().map(Spanned::get_ref);
-        Self { rest_clip: library.iter().find(|clip| Some(&clip.name) == name).cloned(), ..self }
+    /// Sets aside one rig's rest clip, if it is among `clips`. That rig's nodes must then keep their numbers.
+    pub(crate) fn resting_in(mut self, end: End, clips: &[Clip]) -> Self {
+        let name = self.rig(end).rest.clip.as_ref().map(Spanned::get_ref);
+        self.rest_clips[end as usize] = clips.iter().find(|clip| Some(&clip.name) == name).cloned();
+        self
     }
 
     /// The map for one of several outfits that share it: without the bones that only the others have.
-    pub fn for_outfit(&self, outfit: &Scene, all: &[Scene]) -> Self {
+    pub(crate) fn for_outfit(&self, outfit: &Scene, all: &[Scene]) -> Self {
         let has = |scene: &Scene, name: &Name| scene.node_named(name.get_ref()).is_some();
         let concerns = |name: &Name| has(outfit, name) || !all.iter().any(|other| has(other, name));
         let mut map = self.clone();
@@ -110,9 +111,12 @@ impl BoneMap {
     pub(super) fn pairs(&self, from: &Skeleton, to: &Skeleton) -> Result<Vec<(NodeId, Option<NodeId>)>> {
         let mut in_order: Vec<_> = self.tables.bones.iter().collect();
         in_order.sort_by_key(|(source, _)| source.span().start);
-        let (mut pairs, mut claims) = (Vec::new(), BTreeMap::new());
+        let (mut pairs, mut listed, mut claims) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
         for (source, target) in in_order {
             let joint = self.joint(from, End::Source, source)?;
+            if let Some(earlier) = listed.insert(joint, source) {
+                return Err(self.fault(source, format!("`{earlier}` and `{source}` are one bone"), "keep one of them"));
+            }
             let other = (!target.get_ref().is_empty()).then(|| self.joint(to, End::Target, target)).transpose()?;
             if let Some(rival) = other.and_then(|other| claims.insert(other, source)) {
                 let message = format!("`{target}` is given to both `{rival}` and `{source}`");
@@ -124,12 +128,18 @@ impl BoneMap {
     }
 
     pub(super) fn roles(&self, skeleton: &Skeleton, end: End) -> Result<Vec<(Role, NodeId)>> {
+        let mut claims = BTreeMap::new();
         let roles = self.rig(end).roles.iter().filter(|(_, bone)| !bone.get_ref().is_empty()).map(|(role, bone)| {
             let known = role.get_ref().parse().map_err(|message: String| {
                 let all: Vec<_> = Role::all().map(|role| role.to_string()).collect();
                 self.fault(role, message, did_you_mean(role.get_ref(), all.iter().map(String::as_str)))
             })?;
-            Ok((known, self.joint(skeleton, end, bone)?))
+            let joint = self.joint(skeleton, end, bone)?;
+            if let Some(rival) = claims.insert(joint, role) {
+                let message = format!("`{bone}` is given as both `{rival}` and `{role}`");
+                return Err(self.fault(bone, message, "a bone has at most one role"));
+            }
+            Ok((known, joint))
         });
         roles.collect()
     }
@@ -141,7 +151,7 @@ impl BoneMap {
             let lone = |frame| Err(self.fault(frame, "a frame needs a clip", "add `clip = \"NAME\"` to this table"));
             return frame.as_ref().map_or(Ok(None), lone);
         };
-        let set_aside = self.rest_clip.iter().filter(|_| matches!(end, End::Source));
+        let set_aside = self.rest_clips[end as usize].iter();
         let Some(clip) = set_aside.chain(&scene.clips).find(|clip| clip.name == *name.get_ref()) else {
             let help = did_you_mean(name.get_ref(), scene.clips.iter().map(|clip| clip.name.as_str()));
             return Err(self.fault(name, format!("the {end} has no clip `{name}`"), help));

@@ -3,10 +3,11 @@
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use crate::diagnostic::Result;
+use crate::matching::End;
 use crate::matching::skeleton::Skeleton;
 use crate::model::{Clip, NodeId, Pose, Scene, Transform};
 use crate::motion::tracks;
-use crate::retarget::{RetargetOptions, retarget};
+use crate::retarget::{RetargetOptions, retarget_with_map};
 
 /// How far each joint is turned, in radians.
 pub(super) const ANGLE: f64 = 0.4;
@@ -56,10 +57,9 @@ impl Probe {
         let shift = 0.05 * skeleton.bones().map(|bone| skeleton.distance(top, bone)).fold(1e-3, f64::max);
         let clip = probing_clip(&skeleton, joints, shift);
         let times = clip.frame_times();
-        // The source's own clips stay, since a map may take a rest pose from one.
-        let mut probing = source.clone();
-        probing.clips.insert(0, clip);
-        let probed = retarget(&probing, target, options)?.value.clips;
+        let map = options.read_map()?.map(|map| map.resting_in(End::Source, &source.clips));
+        let probing = Scene { clips: vec![clip], ..source.clone() };
+        let probed = retarget_with_map(&probing, target, map.as_ref(), options)?.value.clips;
 
         let poses: Vec<_> = times.iter().map(|&seconds| target.pose_at(&probed[0], seconds)).collect();
         let base_to_world = target.node_to_world(&poses[0]);

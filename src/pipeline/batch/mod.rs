@@ -4,7 +4,6 @@ mod options;
 mod outputs;
 mod sources;
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -12,6 +11,7 @@ pub use options::{BatchOptions, Replacement};
 use outputs::Destination;
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
+use sources::Source;
 
 use super::Written;
 use super::retarget::{ClipSource, MotionReport, retarget_onto};
@@ -98,20 +98,20 @@ pub fn retarget(
     }
     let mut motion_only = ImportOptions::default();
     (motion_only.parts.textures, motion_only.limits) = (false, reading.limits.clone());
-    let Warned { value: scenes, mut warnings } =
-        sources::read(sources, if targets.is_empty() { reading } else { &motion_only })?;
-    let mapped = scenes.iter().filter(|_| retarget.map.is_some());
-    let libraries: BTreeMap<_, _> = mapped.map(|scene| (file_of(scene).to_owned(), scene.clips.clone())).collect();
-    let scenes = sources::choose(scenes, batch)?.drain_into(&mut warnings);
-    let mut inputs: Vec<_> = scenes.iter().flat_map(|scene| scene.sources.clone()).collect();
+    let Warned { value: sources, mut warnings } =
+        sources::read(sources, if targets.is_empty() { reading } else { &motion_only }, retarget.read_map()?.as_ref())?;
+    // A source is spared even if none of its clips is chosen.
+    let mut inputs: Vec<_> = sources.iter().flat_map(|source| source.scene.sources.clone()).collect();
+    let sources = sources::choose(sources, batch)?.drain_into(&mut warnings);
     let results = if targets.is_empty() {
-        on_own_rigs(scenes, output, batch, motion)?
+        on_own_rigs(sources, output, batch, motion)?
     } else {
         let paths: Vec<_> = targets.iter().map(PathBuf::as_path).collect();
-        let destinations = outputs::plan(output, &paths, &clip_names(&scenes), batch)?;
-        let library = |scene| libraries.get(file_of(scene)).map_or(&[][..], Vec::as_slice);
-        let sources: Vec<_> =
-            scenes.iter().map(|scene| ClipSource { scene, library: library(scene), retarget, motion }).collect();
+        let destinations = outputs::plan(output, &paths, &clip_names(&sources), batch)?;
+        let sources: Vec<_> = sources
+            .iter()
+            .map(|Source { scene, map }| ClipSource { scene, map: map.as_ref(), retarget, motion })
+            .collect();
         let jobs = targets.par_iter().zip(destinations);
         jobs.map(|(target, destination)| onto(import::read(target, reading)?, &sources, &destination)).collect()
     };
@@ -140,7 +140,7 @@ fn onto(target: Warned<Scene>, sources: &[ClipSource], destination: &Destination
 }
 
 fn on_own_rigs(
-    scenes: Vec<Scene>,
+    sources: Vec<Source>,
     output: &Path,
     batch: &BatchOptions,
     motion: &MotionOptions,
@@ -149,12 +149,12 @@ fn on_own_rigs(
         return Err(Error::new("no-target", "translation modes need a target").help("name the character with `--to`"));
     }
     let destinations = if batch.split {
-        let mut destinations = outputs::plan(output, &[Path::new("")], &clip_names(&scenes), batch)?;
-        scenes.iter().map(|scene| destinations[0].take_first(scene.clips.len())).collect()
+        let mut destinations = outputs::plan(output, &[Path::new("")], &clip_names(&sources), batch)?;
+        sources.iter().map(|source| destinations[0].take_first(source.scene.clips.len())).collect()
     } else {
-        outputs::plan(output, &scenes.iter().map(file_of).collect::<Vec<_>>(), &[], batch)?
+        outputs::plan(output, &sources.iter().map(|source| file_of(&source.scene)).collect::<Vec<_>>(), &[], batch)?
     };
-    let finish = |(mut scene, destination): (Scene, Destination)| {
+    let finish = |(Source { mut scene, .. }, destination): (Source, Destination)| {
         let travel = motion::apply(&mut scene, motion).map_err(|error| error.in_source_of(&scene))?;
         let Warned { value: travel, mut warnings } = travel.in_source_of(&scene);
         let report = pair(&scene, &scene, MotionReport { travel, ..MotionReport::default() });
@@ -162,11 +162,11 @@ fn on_own_rigs(
         let files = destination.encode(scene, clips)?.drain_into(&mut warnings);
         Ok(Warned { value: (vec![report], files, Vec::new()), warnings })
     };
-    Ok(scenes.into_par_iter().zip(destinations).map(finish).collect())
+    Ok(sources.into_par_iter().zip(destinations).map(finish).collect())
 }
 
-fn clip_names(scenes: &[Scene]) -> Vec<&str> {
-    scenes.iter().flat_map(|scene| &scene.clips).map(|clip| clip.name.as_str()).collect()
+fn clip_names(sources: &[Source]) -> Vec<&str> {
+    sources.iter().flat_map(|source| &source.scene.clips).map(|clip| clip.name.as_str()).collect()
 }
 
 fn file_of(scene: &Scene) -> &Path {

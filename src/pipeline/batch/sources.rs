@@ -8,37 +8,47 @@ use crate::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean};
 use crate::files;
 use crate::gather::name_takes_after_file;
 use crate::import::{self, ImportOptions};
+use crate::matching::{BoneMap, End};
 use crate::model::Scene;
 
 const CLIP_EXTENSIONS: [&str; 5] = ["fbx", "glb", "gltf", "bvh", "vrma"];
 
-/// The scenes of some files, and of the files in some folders.
-pub(super) fn read(paths: &[PathBuf], reading: &ImportOptions) -> Result<Warned<Vec<Scene>>> {
+/// One file's clips.
+pub(super) struct Source {
+    pub(super) scene: Scene,
+    /// With the file's rest clip set aside, since that need not be picked and may be renamed.
+    pub(super) map: Option<BoneMap>,
+}
+
+/// Some files, and the files in some folders.
+pub(super) fn read(paths: &[PathBuf], reading: &ImportOptions, map: Option<&BoneMap>) -> Result<Warned<Vec<Source>>> {
     let listed = paths.iter().map(|path| if path.is_dir() { files_in(path) } else { Ok(vec![path.clone()]) });
     let listed = listed.collect::<Result<Vec<_>>>()?.concat();
-    let Warned { value: mut scenes, mut warnings } = import::read_models(&listed, reading)?;
-    let is_batch = scenes.len() > 1 || listed != paths;
-    for scene in &mut scenes {
+    let Warned { value: scenes, mut warnings } = import::read_models(&listed, reading)?;
+    let (is_batch, mut sources) = (scenes.len() > 1 || listed != paths, Vec::new());
+    for mut scene in scenes {
+        let map = map.map(|map| map.clone().resting_in(End::Source, &scene.clips));
         match scene.require_clips() {
             Err(error) if scene.sources.iter().take(1).all(|file| paths.contains(file)) => return Err(error),
             Err(error) => warnings.push(Diagnostic { help: None, ..error.diagnostic().clone() }),
-            Ok(()) if is_batch => name_takes_after_file(scene),
+            Ok(()) if is_batch => name_takes_after_file(&mut scene),
             Ok(()) => {}
         }
+        sources.push(Source { scene, map });
     }
-    Ok(Warned { value: scenes, warnings })
+    Ok(Warned { value: sources, warnings })
 }
 
-/// The scenes that have some of the wanted clips, with only those, under their new names.
-pub(super) fn choose(mut scenes: Vec<Scene>, options: &BatchOptions) -> Result<Warned<Vec<Scene>>> {
+/// The sources that have some of the wanted clips, with only those, under their new names.
+pub(super) fn choose(mut sources: Vec<Source>, options: &BatchOptions) -> Result<Warned<Vec<Source>>> {
     let mut warnings = Vec::new();
-    pick(&mut scenes, &options.clips)?;
-    scenes.retain(|scene| !scene.clips.is_empty());
-    if scenes.is_empty() {
+    pick(&mut sources, &options.clips)?;
+    sources.retain(|source| !source.scene.clips.is_empty());
+    if sources.is_empty() {
         return Err(Error::new("no-clips", "none of the files has a clip").help("name files with animation"));
     }
-    rename(&mut scenes, options, &mut warnings)?;
-    Ok(Warned { value: scenes, warnings })
+    rename(&mut sources, options, &mut warnings)?;
+    Ok(Warned { value: sources, warnings })
 }
 
 /// Sorted, and without the folders inside it.
@@ -60,22 +70,24 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-fn pick(scenes: &mut [Scene], names: &[String]) -> Result<()> {
-    if let [scene] = scenes {
+fn pick(sources: &mut [Source], names: &[String]) -> Result<()> {
+    if let [Source { scene, .. }] = sources {
         return scene.keep_clips(names);
     }
-    let all = || scenes.iter().flat_map(|scene| &scene.clips).map(|clip| clip.name.as_str());
+    let all = || sources.iter().flat_map(|source| &source.scene.clips).map(|clip| clip.name.as_str());
     if let Some(name) = names.iter().find(|&name| all().all(|known| known != name)) {
         return Err(Error::new("unknown-clip", format!("no file has a clip `{name}`")).help(did_you_mean(name, all())));
     }
-    scenes.iter_mut().for_each(|scene| scene.clips.retain(|clip| names.is_empty() || names.contains(&clip.name)));
+    for Source { scene, .. } in sources {
+        scene.clips.retain(|clip| names.is_empty() || names.contains(&clip.name));
+    }
     Ok(())
 }
 
 /// Clips that one file gives the same name are numbered. Any other two of one name are an error.
-fn rename(scenes: &mut [Scene], options: &BatchOptions, warnings: &mut Vec<Diagnostic>) -> Result<()> {
+fn rename(sources: &mut [Source], options: &BatchOptions, warnings: &mut Vec<Diagnostic>) -> Result<()> {
     let mut taken = BTreeMap::new();
-    for scene in scenes {
+    for Source { scene, .. } in sources {
         let file = scene.sources.first().cloned().unwrap_or_default();
         let clips = std::mem::take(&mut scene.clips);
         warnings.extend(clips.into_iter().filter_map(|clip| Some(scene.add_clip(clip)?.in_file(&file))));

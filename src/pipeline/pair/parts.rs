@@ -11,6 +11,7 @@ use super::script::{Script, SetScript};
 use crate::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean, listed};
 use crate::edit::{self, EditOptions, TimeRange};
 use crate::import::{self, ImportOptions};
+use crate::matching::{BoneMap, End};
 use crate::model::{Clip, NodeId, Scene, Side};
 use crate::pair::{Grip, Part, reference};
 
@@ -50,8 +51,12 @@ impl<'a> Library<'a> {
 
     /// What plays a role: its character, or else the file of its first clip.
     pub(super) fn body(&self, role: usize) -> Result<&Scene> {
+        Ok(&self.body_and_clips(role)?.0)
+    }
+
+    fn body_and_clips(&self, role: usize) -> Result<&(Scene, Vec<Clip>)> {
         let keys = &self.script.sets[0].tracks[role];
-        Ok(&self.find(character_of(self.script, keys)?.or(file_of(self.script, keys)?)).0)
+        Ok(self.find(character_of(self.script, keys)?.or(file_of(self.script, keys)?)))
     }
 
     fn find(&self, input: Option<Input>) -> &(Scene, Vec<Clip>) {
@@ -94,7 +99,7 @@ impl<'a> Library<'a> {
     }
 
     fn part(&self, role: usize, keys: &RoleKeys) -> Result<Part<'_>> {
-        let (script, body) = (self.script, self.body(role)?);
+        let (script, (body, body_clips)) = (self.script, self.body_and_clips(role)?);
         let (own, clips) = self.find(file_of(script, keys)?);
         let is_prop = keys.prop.as_ref().map_or_else(|| !body.bone_mask().contains(&true), |prop| *prop.get_ref());
         let names = || clips.iter().map(|clip| clip.name.as_str());
@@ -121,13 +126,14 @@ impl<'a> Library<'a> {
             // Trimming to the whole clip moves it to start at 0, which is where the roles' one clock does.
             let _ = edit::edit(&mut source, &EditOptions { trim: "..".parse().ok(), ..EditOptions::default() })?;
         }
+        let map = keys.map.as_ref().map(|name| BoneMap::read(script.text.existing_file(name)?)).transpose()?;
         Ok(Part {
             name: script.roles[role].0.get_ref(),
             source,
             body,
             is_own_body: std::ptr::eq(own, body),
             is_prop,
-            map: keys.map.as_ref().map(|map| script.text.existing_file(map)).transpose()?,
+            map: map.map(|map| map.resting_in(End::Source, clips).resting_in(End::Target, body_clips)),
             clip_to_scene: placement(&keys.mesh_to_scene).unwrap_or_default(),
             mark: None,
             grips: Vec::new(),

@@ -16,6 +16,7 @@ use crate::diagnostic::{Result, Warned};
 use crate::edit;
 use crate::files::{self, OutputFile};
 use crate::gather::name_takes_after_file;
+use crate::matching::{BoneMap, End};
 use crate::model::{Clip, Scene};
 use crate::motion::MotionOptions;
 use crate::pipeline::MotionReport;
@@ -53,26 +54,26 @@ pub(super) fn bring_all(
 fn bring(file: &ClipFile, body: &Scene, reader: &Reader, is_survey: bool) -> Result<Warned<Brought>> {
     let mut retarget = file.retarget.clone();
     retarget.map.iter_mut().for_each(|path| *path = reader.file(path));
-    let Warned { value: (source, library), mut warnings } = read(file, reader)?;
+    let map = if is_survey { None } else { retarget.read_map()? };
+    let Warned { value: (source, map), mut warnings } = read(file, map, reader)?;
     let (Animated { clips, report }, motion) = if is_survey {
         let clips = source.clips.iter().map(|clip| Clip::new(&clip.name, clip.frame_rate, clip.start, clip.duration));
         (Animated { clips: clips.collect(), report: MotionReport::default() }, MotionOptions::default())
     } else {
-        let source = ClipSource { scene: &source, library: &library, retarget: &retarget, motion: &file.motion };
+        let source = ClipSource { scene: &source, map: map.as_ref(), retarget: &retarget, motion: &file.motion };
         (transfer(&source, body)?.drain_into(&mut warnings), file.motion.clone())
     };
     Ok(Warned { value: Brought { file: reader.folder.join(&file.input.path), clips, motion, report }, warnings })
 }
 
-/// With the clips as they were, if a bone map may ask for one.
-fn read(file: &ClipFile, reader: &Reader) -> Result<Warned<(Scene, Vec<Clip>)>> {
+/// The edited scene, and the map with its rest clip set aside.
+fn read(file: &ClipFile, map: Option<BoneMap>, reader: &Reader) -> Result<Warned<(Scene, Option<BoneMap>)>> {
     let mut input = file.input.clone();
     input.options.parts.textures = false;
     let Warned { value: mut source, mut warnings } = reader.import(&input)?;
     source.require_clips()?;
-    // Removing joints renumbers the nodes that those clips move.
-    let keeps_library = file.retarget.map.is_some() && !file.edit.remove_unused_joints;
-    let library = if keeps_library { source.clips.clone() } else { Vec::new() };
+    // A clip that is set aside would miss the new numbers, so then the rest clip must be among those that are kept.
+    let map = if file.edit.renumbers_nodes() { map } else { map.map(|map| map.resting_in(End::Source, &source.clips)) };
     edit::edit(&mut source, &file.edit)?.drain_into(&mut warnings);
     if file.edit.rename.is_empty() {
         name_takes_after_file(&mut source);
@@ -83,7 +84,7 @@ fn read(file: &ClipFile, reader: &Reader) -> Result<Warned<(Scene, Vec<Clip>)>> 
         let around: Vec<_> = template.split("{clip}").map(fill).collect();
         source.clips.iter_mut().for_each(|clip| clip.name = around.join(&clip.name));
     }
-    Ok(Warned { value: (source, library), warnings })
+    Ok(Warned { value: (source, map), warnings })
 }
 
 /// What a character's rig depends on.
