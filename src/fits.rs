@@ -28,9 +28,6 @@ pub struct Fit {
     pub unused: Vec<String>,
     /// Parents first.
     pub misfits: Vec<Misfit>,
-    /// The bones that both have: the file's node, then the skeleton's.
-    #[serde(skip)]
-    pub(crate) pairs: Vec<(NodeId, NodeId)>,
 }
 
 /// A bone that breaks the rule.
@@ -106,7 +103,19 @@ impl<'a> Tree<'a> {
 }
 
 /// Compares the bones of `file` with those of `skeleton`, by name.
+///
+/// ```no_run
+/// let read = |path| sinew::import::read(path, &Default::default()).map(|read| read.value);
+/// let fit = sinew::fits::fit(&read("hero.glb")?, &read("jacket.glb")?);
+/// fit.misfits.iter().for_each(|misfit| println!("{misfit}"));
+/// # Ok::<(), sinew::Error>(())
+/// ```
 pub fn fit(skeleton: &Scene, file: &Scene) -> Fit {
+    fit_with_pairs(skeleton, file).0
+}
+
+/// Also returns the bones that both have: the file's node, then the skeleton's.
+pub(crate) fn fit_with_pairs(skeleton: &Scene, file: &Scene) -> (Fit, Vec<(NodeId, NodeId)>) {
     let (mut own, mut shared) = (Tree::of(file), Tree::of(skeleton));
     let has_bones = own.counts.contains(&true) || shared.counts.contains(&true);
     let matches = matching::match_joints(file, skeleton, Purpose::SameSkeleton).matches;
@@ -129,15 +138,15 @@ pub fn fit(skeleton: &Scene, file: &Scene) -> Fit {
         });
         misfits.push(Misfit { bone: top.unwrap_or_default(), kind: MisfitKind::Unrelated, reason });
     }
-    Fit {
+    let fit = Fit {
         fits: misfits.is_empty(),
         shared: pairs.len(),
         respelt: pairs.iter().filter(|&&(a, b)| file.nodes[a].name != skeleton.nodes[b].name).count(),
         added: own.unshared(),
         unused: shared.unshared(),
         misfits,
-        pairs,
-    }
+    };
+    (fit, pairs)
 }
 
 fn misfit(own: &Tree, shared: &Tree, (joint, twin): (NodeId, NodeId)) -> Option<Misfit> {

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use sinew::matching::Purpose;
+use sinew::pipeline::MapOptions;
 use sinew::{Result, pipeline};
 
 use super::{Console, Limits};
@@ -15,20 +15,15 @@ pub(super) struct Args {
     /// The TOML file to write [default: standard output]
     #[arg(short, long)]
     output: Option<PathBuf>,
-    /// Match as `rebind` does, for a source that is an outfit
-    #[arg(long)]
-    outfit: bool,
-    /// Replace the output if it exists
-    #[arg(long)]
-    force: bool,
+    #[command(flatten)]
+    options: MapOptions,
     #[command(flatten)]
     reading: Limits,
 }
 
-pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
-    let purpose = if args.outfit { Purpose::Rebind } else { Purpose::Retarget };
-    let drafted =
-        pipeline::map(&args.source, &args.target, args.output.as_deref(), purpose, args.force, &args.reading.limits)?;
+pub(super) fn run(mut args: Args, console: &Console) -> Result<ExitCode> {
+    args.options.limits = args.reading.limits;
+    let drafted = pipeline::map(&args.source, &args.target, args.output.as_deref(), &args.options)?;
     if args.output.is_some() || console.json {
         return Ok(console.report(&drafted));
     }

@@ -1,10 +1,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use sinew::import::ImportOptions;
-use sinew::motion::MotionOptions;
 use sinew::pipeline::BatchOptions;
-use sinew::retarget::RetargetOptions;
 use sinew::{Result, pipeline};
 
 use super::Console;
@@ -22,24 +19,19 @@ pub(super) struct Args {
     #[arg(short, long)]
     output: PathBuf,
     #[command(flatten)]
-    options: RetargetOptions,
-    #[command(flatten, next_help_heading = "Motion")]
-    motion: MotionOptions,
-    #[command(flatten, next_help_heading = "Clips and their names")]
-    batch: BatchOptions,
-    #[command(flatten, next_help_heading = "Reading the target")]
-    import: ImportOptions,
+    options: BatchOptions,
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
-    let Args { sources, targets, output, options, motion, batch, import } = args;
+    let Args { sources, targets, output, mut options } = args;
     if output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bonemap")) {
-        if (motion, batch, import) != Default::default() {
+        let retarget = std::mem::take(&mut options.retarget);
+        if options != BatchOptions::default() {
             let message = "a `.bonemap` holds no clips, so it takes no options for motion, names or reading\n";
             clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message).exit();
         }
-        return Ok(console.report(&pipeline::pack_bone_map(&sources, &targets, &output, &options)?));
+        return Ok(console.report(&pipeline::pack_bone_map(&sources, &targets, &output, &retarget)?));
     }
-    let written = pipeline::retarget(&sources, &targets, &output, &import, &batch, &options, &motion)?;
+    let written = pipeline::retarget(&sources, &targets, &output, &options)?;
     Ok(console.verdict(&written, written.value.report.passed()))
 }

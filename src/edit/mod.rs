@@ -55,6 +55,14 @@ pub struct KeyLoss {
 }
 
 /// Applies the edits that `options` ask for, in the order of its fields.
+///
+/// ```no_run
+/// let mut walk = sinew::import::read("walk.fbx", &Default::default())?.value;
+/// let mut options = sinew::edit::EditOptions::default();
+/// (options.trim, options.reduce_keys) = ("10f..40f".parse().ok(), "0.5mm".parse().ok());
+/// print!("{}", sinew::edit::edit(&mut walk, &options)?.value);
+/// # Ok::<(), sinew::Error>(())
+/// ```
 pub fn edit(scene: &mut Scene, options: &EditOptions) -> Result<Warned<EditReport>> {
     let mut warnings = Vec::new();
     clips::edit(scene, options, &mut warnings).map_err(|error| error.in_source_of(scene))?;

@@ -9,7 +9,7 @@ use super::skeleton::Skeleton;
 use crate::model::NodeId;
 
 /// Which joint of one rig stands for which of another. No joint is used twice.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct JointMap {
     /// In the order of the first rig's nodes.
@@ -26,7 +26,7 @@ impl JointMap {
 }
 
 /// Two joints that stand for each other.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct JointMatch {
     /// A node of the first rig.
@@ -40,7 +40,7 @@ pub struct JointMatch {
 }
 
 /// A joint whose name does not single out a counterpart.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Ambiguity {
     /// A node of the first rig.

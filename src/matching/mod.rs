@@ -41,6 +41,16 @@ pub enum Purpose {
 }
 
 /// Finds, for the joints of `from`, their counterparts in `to`.
+///
+/// ```no_run
+/// use sinew::matching::{Purpose, match_joints};
+/// let read = |path| sinew::import::read(path, &Default::default()).map(|read| read.value);
+/// let (walk, hero) = (read("walk.fbx")?, read("hero.glb")?);
+/// for pair in match_joints(&walk, &hero, Purpose::Retarget).matches {
+///     println!("{} -> {}: {}", walk.nodes[pair.from].name, hero.nodes[pair.to].name, pair.reason);
+/// }
+/// # Ok::<(), sinew::Error>(())
+/// ```
 pub fn match_joints(from: &Scene, to: &Scene, purpose: Purpose) -> JointMap {
     Correspondence::find(from, to, purpose).map
 }

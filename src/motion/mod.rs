@@ -15,7 +15,7 @@ mod virtual_bones;
 use std::ops::Range;
 
 pub use bone_map::{Agreement, BoneMapReport};
-pub use modes::{BoneMode, share_clips};
+pub use modes::{BoneMode, SharedClips, share_clips};
 pub use options::{ModeRule, MotionOptions, RootMotion, VirtualBone};
 use rayon::prelude::*;
 pub use root::Travel;
@@ -29,6 +29,15 @@ use crate::model::Scene;
 ///
 /// Extracting root motion adds a root bone if there is none, which renumbers the nodes. Translation modes need
 /// two rigs, so they are left to [`share_clips`]. Returns each clip's travel, unless its root motion is kept.
+///
+/// ```no_run
+/// use sinew::motion::{self, MotionOptions, RootMotion};
+/// let mut walk = sinew::import::read("walk.fbx", &Default::default())?.value;
+/// let mut options = MotionOptions::default();
+/// (options.mirror, options.root_motion) = (true, RootMotion::InPlace);
+/// println!("it walked at {} m/s", motion::apply(&mut walk, &options)?.value[0].speed);
+/// # Ok::<(), sinew::Error>(())
+/// ```
 pub fn apply(scene: &mut Scene, options: &MotionOptions) -> Result<Warned<Vec<Travel>>> {
     let all = 0..scene.clips.len();
     Ok(apply_to_groups(scene, &[(all, options)])?.map(|travels| travels.concat()))

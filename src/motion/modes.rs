@@ -15,6 +15,16 @@ use crate::fits;
 use crate::matching::{self, Purpose};
 use crate::model::{Clip, NodeId, Property, Role, Scene};
 
+/// What [`share_clips`] makes.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SharedClips {
+    /// One per clip of the source, with its name and keys, for the target's nodes.
+    pub clips: Vec<Clip>,
+    /// For each node that both have, in the target's order.
+    pub modes: Vec<BoneMode>,
+}
+
 /// The translation mode that a bone had.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -28,7 +38,7 @@ pub struct BoneMode {
 /// The source's clips for the target's nodes: rotations are copied, and translations follow the rules.
 ///
 /// Fails unless the source [fits](crate::fits) the target.
-pub fn share_clips(source: &Scene, target: &Scene, rules: &[ModeRule]) -> Result<Warned<(Vec<Clip>, Vec<BoneMode>)>> {
+pub fn share_clips(source: &Scene, target: &Scene, rules: &[ModeRule]) -> Result<Warned<SharedClips>> {
     let mut shared = link(source, target)?;
     for ModeRule(rule) in rules {
         match rule {
@@ -53,7 +63,8 @@ pub fn share_clips(source: &Scene, target: &Scene, rules: &[ModeRule]) -> Result
     let modes = (0..target.nodes.len())
         .filter_map(|node| Some(BoneMode { bone: target.nodes[node].name.clone(), mode: shared.link(node)?.1.name() }));
     let warnings = [unlike_axes(source, target, &pairs), dropped_bones(source, &pairs), dropped_morphs(source, target)];
-    Ok(Warned { value: (clips.collect(), modes.collect()), warnings: warnings.into_iter().flatten().collect() })
+    let value = SharedClips { clips: clips.collect(), modes: modes.collect() };
+    Ok(Warned { value, warnings: warnings.into_iter().flatten().collect() })
 }
 
 fn link(source: &Scene, target: &Scene) -> Result<SharedSkeleton> {
@@ -61,15 +72,15 @@ fn link(source: &Scene, target: &Scene) -> Result<SharedSkeleton> {
         Error::new("not-a-shared-skeleton", format!("translation modes need one hierarchy, but {reason}"))
             .help("leave out `--translation-mode` to retarget between different rigs")
     };
-    let fit = fits::fit(target, source);
+    let (fit, bones) = fits::fit_with_pairs(target, source);
     if let Some(misfit) = fit.misfits.first() {
         return Err(refusal(misfit.reason.clone()));
     }
     // The groups and helpers above the bones may be animated too.
     let mut holds_bones = vec![false; source.nodes.len()];
-    fit.pairs.iter().for_each(|&(from, _)| holds_bones[from] = true);
+    bones.iter().for_each(|&(from, _)| holds_bones[from] = true);
     source.mark_ancestors(&mut holds_bones);
-    let mut pairs = fit.pairs.clone();
+    let mut pairs = bones.clone();
     for pair in matching::match_joints(source, target, Purpose::SameSkeleton).matches {
         let is_alike = |&(from, to): &(NodeId, NodeId)| {
             source.lineage(from).any(|up| up == pair.from) == target.lineage(to).any(|up| up == pair.to)
@@ -77,7 +88,7 @@ fn link(source: &Scene, target: &Scene) -> Result<SharedSkeleton> {
         let is_on_bone = |&(from, to): &(NodeId, NodeId)| {
             (source.nodes[pair.from].parent, target.nodes[pair.to].parent) == (Some(from), Some(to))
         };
-        let is_new = !fit.pairs.contains(&(pair.from, pair.to)) && target.nodes[pair.to].skin.is_none();
+        let is_new = !bones.contains(&(pair.from, pair.to)) && target.nodes[pair.to].skin.is_none();
         if is_new && (holds_bones[pair.from] || pairs.iter().any(is_on_bone)) && pairs.iter().all(is_alike) {
             pairs.push((pair.from, pair.to));
         }

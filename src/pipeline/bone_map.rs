@@ -16,6 +16,13 @@ use crate::retarget::RetargetOptions;
 ///
 /// `source` and `target` are each a `.rig` file, with any of its `.skin` and `.clip` files. Skins give the bind pose
 /// and the floor. The source's first clip gives its floor if it has no skin, and all its clips are used as a check.
+///
+/// ```no_run
+/// let (source, target) = (["actor/walk.rig".into(), "actor/walk.clip".into()], ["hero/hero.rig".into()]);
+/// let written = sinew::pipeline::pack_bone_map(&source, &target, "actor-hero.bonemap".as_ref(), &Default::default())?;
+/// print!("{}", written.value);
+/// # Ok::<(), sinew::Error>(())
+/// ```
 pub fn pack_bone_map(
     source: &[PathBuf],
     target: &[PathBuf],

@@ -13,6 +13,13 @@ use crate::model::Scene;
 /// Reads the first input, adds the clips of the others to its skeleton, and writes the result.
 ///
 /// `.rig`, `.skin` and `.clip` inputs count as one model, which then comes first.
+///
+/// ```no_run
+/// let inputs = ["hero.fbx".into(), "walk.fbx".into()];
+/// let written = sinew::pipeline::convert(&inputs, "hero.glb".as_ref(), &Default::default(), &Default::default())?;
+/// written.warnings.iter().for_each(|warning| eprintln!("{warning}"));
+/// # Ok::<(), sinew::Error>(())
+/// ```
 pub fn convert(
     inputs: &[PathBuf],
     output: &Path,

@@ -50,6 +50,12 @@ impl fmt::Display for FitsReport {
 }
 
 /// Says whether each file's bones fit the skeleton of another. A misfit is a finding, not an error.
+///
+/// ```no_run
+/// let report = sinew::pipeline::fits("hero.glb".as_ref(), &["jacket.glb".into()], &[])?.value;
+/// assert!(report.fits, "{report}");
+/// # Ok::<(), sinew::Error>(())
+/// ```
 pub fn fits(skeleton: &Path, files: &[PathBuf], limits: &[Limit]) -> Result<Warned<FitsReport>> {
     let bones_only = ImportOptions {
         parts: Parts { textures: false, clips: false },

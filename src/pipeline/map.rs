@@ -8,27 +8,46 @@ use crate::files::{self, OutputFile};
 use crate::import::{self, ImportOptions, Limit};
 use crate::matching::{MapDraft, Purpose, draft_map};
 
+/// How [`map`] reads, matches and writes.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+#[non_exhaustive]
+pub struct MapOptions {
+    /// Match as `rebind` does, for a source that is an outfit
+    #[arg(long)]
+    pub outfit: bool,
+    /// Replace the output if it exists
+    #[arg(long)]
+    pub force: bool,
+    /// Changes to the limits on the size of both files.
+    #[arg(skip)]
+    pub limits: Vec<Limit>,
+}
+
 /// Drafts a bone map, and writes it if there is an `output`.
 ///
 /// A file that is there already may hold edits, so it is replaced only with `force`.
+///
+/// ```no_run
+/// let draft = sinew::pipeline::map("walk.fbx".as_ref(), "hero.glb".as_ref(), None, &Default::default())?.value.report;
+/// println!("{} matches are doubtful:\n{}", draft.doubtful.len(), draft.toml);
+/// # Ok::<(), sinew::Error>(())
+/// ```
 pub fn map(
     source: &Path,
     target: &Path,
     output: Option<&Path>,
-    purpose: Purpose,
-    force: bool,
-    limits: &[Limit],
+    options: &MapOptions,
 ) -> Result<Warned<Written<MapDraft>>> {
-    let mut options = ImportOptions { limits: limits.into(), ..ImportOptions::default() };
-    options.parts.textures = false;
-    let (inputs, mut warnings) = ([source.to_owned(), target.to_owned()], Vec::new());
-    let scenes = import::read_all(&inputs, &options)?.drain_into(&mut warnings);
-    let report = draft_map(&scenes[0], &scenes[1], purpose);
+    let mut reading = ImportOptions { limits: options.limits.clone(), ..ImportOptions::default() };
+    reading.parts.textures = false;
+    let Warned { value: scenes, warnings } = import::read_all(&[source.to_owned(), target.to_owned()], &reading)?;
+    let report = draft_map(&scenes[0], &scenes[1], if options.outfit { Purpose::Rebind } else { Purpose::Retarget });
     if let Some(path) = output {
-        if !force && path.is_file() && *files::read(path)? != *report.toml.as_bytes() {
+        if !options.force && path.is_file() && *files::read(path)? != *report.toml.as_bytes() {
             let error = Error::new("output-exists", "the file is there already, and may hold edits");
             return Err(error.help("give another name, or replace it with `--force`").in_file(path));
         }
+        let inputs: Vec<_> = scenes.into_iter().flat_map(|scene| scene.sources).collect();
         files::write_all(&[OutputFile { path: path.to_owned(), bytes: report.toml.clone().into_bytes() }], &inputs)?;
     }
     Ok(Warned { value: Written { report, files: output.into_iter().map(Path::to_owned).collect() }, warnings })

@@ -17,7 +17,7 @@ mod rebind;
 mod retarget;
 mod written;
 
-pub use batch::{BatchOptions, BatchReport, PairReport, Replacement, retarget};
+pub use batch::{BatchOptions, BatchPair, BatchReport, Replacement, retarget};
 pub use bone_map::pack_bone_map;
 pub use build::{
     BuildOptions, BuildProgress, BuildReport, BuildSystem, JobList, JobReport, JobStatus, ListedJob, build, build_job,
@@ -29,7 +29,7 @@ pub use diff::diff;
 pub use fits::{FileFit, FitsReport, fits};
 pub use init::{DraftedCharacter, InitReport, init};
 pub use manifest::manifest_schema;
-pub use map::map;
+pub use map::{MapOptions, map};
 pub use pack::pack;
 pub use pair::pair;
 pub use preview::preview;

@@ -104,6 +104,6 @@ fn moved(source: &ClipSource, target: &Scene) -> Result<Warned<Animated>> {
             .map(|it| Animated { clips: it.clips, report: MotionReport { retargeted: Some(it.report), ..none } })
     } else {
         motion::share_clips(source.scene, target, rules)?
-            .map(|(clips, translation_modes)| Animated { clips, report: MotionReport { translation_modes, ..none } })
+            .map(|it| Animated { clips: it.clips, report: MotionReport { translation_modes: it.modes, ..none } })
     })
 }

@@ -56,6 +56,15 @@ pub struct Retargeted {
 /// Makes every clip of `source` play on the rig of `target`.
 ///
 /// Fails unless both are humanoids, or creatures with much the same skeleton or the same legs and wings.
+///
+/// ```no_run
+/// let read = |path| sinew::import::read(path, &Default::default()).map(|read| read.value);
+/// let (walk, mut hero) = (read("walk.fbx")?, read("hero.glb")?);
+/// let mut options = sinew::retarget::RetargetOptions::default();
+/// options.lock_feet = true;
+/// hero.clips = sinew::retarget::retarget(&walk, &hero, &options)?.value.clips;
+/// # Ok::<(), sinew::Error>(())
+/// ```
 pub fn retarget(source: &Scene, target: &Scene, options: &RetargetOptions) -> Result<Warned<Retargeted>> {
     retarget_with_map(source, target, options.read_map()?.as_ref(), options)
 }

@@ -33,7 +33,7 @@ fn source(rest: Vec3) -> Scene {
 
 fn shared(source: &Scene, mut target: Scene, rules: &str) -> Scene {
     let rules = options(&format!("translation-modes = [{rules}]")).translation_modes;
-    target.clips = share_clips(source, &target, &rules).unwrap().value.0;
+    target.clips = share_clips(source, &target, &rules).unwrap().value.clips;
     target.validate().unwrap();
     target
 }
@@ -104,7 +104,7 @@ fn the_defaults_suit_each_kind_of_bone_and_later_rules_win() {
     };
     let modes_of = |rules: &str| {
         let rules = options(&format!("translation-modes = [{rules}]")).translation_modes;
-        let modes = share_clips(&rig(ADULT), &rig(Build { spine_bones: 3, ..DWARF }), &rules).unwrap().value.1;
+        let modes = share_clips(&rig(ADULT), &rig(Build { spine_bones: 3, ..DWARF }), &rules).unwrap().value.modes;
         ["root", "ik_foot_l", "weapon_r", "pelvis", "thigh_l", "lowerarm_r", "hand_r"]
             .map(|bone| modes.iter().find(|it| it.bone == bone).unwrap().mode)
     };

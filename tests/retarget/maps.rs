@@ -212,3 +212,11 @@ fn a_rest_clip_is_renumbered_with_the_nodes() {
     scratch.write("sinew.toml", format!("[characters.a]\nbody = 'dwarf.glb'\nformats = ['glb']\nclips = [{entry}]"));
     scratch.succeeds(&["build"]);
 }
+
+#[test]
+fn a_draft_never_replaces_the_buffer_of_an_input() {
+    let scratch = Scratch::new();
+    scratch.export("body.gltf", &Rig::human(ADULT).scene());
+    let message = scratch.fails(&["map", "body.gltf", "body.gltf", "-o", "body.bin", "--force"]);
+    assert_mentions(&message, &["would replace"]);
+}

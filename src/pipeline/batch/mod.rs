@@ -19,7 +19,7 @@ use crate::diagnostic::{Error, Result, Warned, printable};
 use crate::files::{self, OutputFile};
 use crate::import::{self, ImportOptions};
 use crate::model::Scene;
-use crate::motion::{self, MotionOptions};
+use crate::motion;
 use crate::retarget::RetargetOptions;
 
 /// What [`retarget`] did. In JSON, the keys of an only pair stand at the top, and several are listed under `pairs`.
@@ -27,13 +27,13 @@ use crate::retarget::RetargetOptions;
 #[non_exhaustive]
 pub struct BatchReport {
     /// Target by target, each source.
-    pub pairs: Vec<PairReport>,
+    pub pairs: Vec<BatchPair>,
 }
 
 /// One source's clips on one target.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct PairReport {
+pub struct BatchPair {
     /// The path of the file with the clips.
     pub source: String,
     /// The path of the character.
@@ -65,7 +65,7 @@ impl fmt::Display for BatchReport {
             return pair.report.fmt(out);
         }
         // The tables of bones would bury the clips, so those are left to JSON.
-        for PairReport { source, target, report } in &self.pairs {
+        for BatchPair { source, target, report } in &self.pairs {
             let onto = if source == target { String::new() } else { format!(" onto {target}") };
             writeln!(out, "{}{}", printable(source), printable(&onto))?;
             report.retargeted.iter().flat_map(|it| &it.clips).try_for_each(|clip| writeln!(out, "  {clip}"))?;
@@ -76,22 +76,27 @@ impl fmt::Display for BatchReport {
 }
 
 /// One target's part of the result.
-type Encoded = (Vec<PairReport>, Vec<OutputFile>, Vec<PathBuf>);
+type Encoded = (Vec<BatchPair>, Vec<OutputFile>, Vec<PathBuf>);
 
 /// Writes each target with the clips of all the sources, which are files or folders of them.
 ///
 /// The new clips come before a target's own, and replace any of the same name. With no targets, each source's clips
 /// stay on its own rig. `output` is a file for one target, or a folder. Either every file is written, or none.
-/// `reading` is for the targets, since a source's size and textures make no difference.
+///
+/// ```no_run
+/// let mut options = sinew::pipeline::BatchOptions::default();
+/// (options.retarget.lock_feet, options.split) = (true, true);
+/// let written = sinew::pipeline::retarget(&["captures".into()], &["hero.glb".into()], "clips".as_ref(), &options)?;
+/// assert!(written.value.report.passed());
+/// # Ok::<(), sinew::Error>(())
+/// ```
 pub fn retarget(
     sources: &[PathBuf],
     targets: &[PathBuf],
     output: &Path,
-    reading: &ImportOptions,
-    batch: &BatchOptions,
-    retarget: &RetargetOptions,
-    motion: &MotionOptions,
+    options: &BatchOptions,
 ) -> Result<Warned<Written<BatchReport>>> {
+    let BatchOptions { retarget, motion, import: reading, .. } = options;
     if *retarget != RetargetOptions::default() && (targets.is_empty() || !motion.translation_modes.is_empty()) {
         return Err(Error::new("invalid-option", "maps, IK and quality limits apply only between matched rigs")
             .help("leave them out, or give `--to` without `--translation-mode`"));
@@ -102,12 +107,12 @@ pub fn retarget(
         sources::read(sources, if targets.is_empty() { reading } else { &motion_only }, retarget.read_map()?.as_ref())?;
     // A source is spared even if none of its clips is chosen.
     let mut inputs: Vec<_> = sources.iter().flat_map(|source| source.scene.sources.clone()).collect();
-    let sources = sources::choose(sources, batch)?.drain_into(&mut warnings);
+    let sources = sources::choose(sources, options)?.drain_into(&mut warnings);
     let results = if targets.is_empty() {
-        on_own_rigs(sources, output, batch, motion)?
+        on_own_rigs(sources, output, options)?
     } else {
         let paths: Vec<_> = targets.iter().map(PathBuf::as_path).collect();
-        let destinations = outputs::plan(output, &paths, &clip_names(&sources), batch)?;
+        let destinations = outputs::plan(output, &paths, &clip_names(&sources), options)?;
         let sources: Vec<_> = sources
             .iter()
             .map(|Source { scene, map }| ClipSource { scene, map: map.as_ref(), retarget, motion })
@@ -139,23 +144,18 @@ fn onto(target: Warned<Scene>, sources: &[ClipSource], destination: &Destination
     Ok(Warned { value: (reports, files, read), warnings })
 }
 
-fn on_own_rigs(
-    sources: Vec<Source>,
-    output: &Path,
-    batch: &BatchOptions,
-    motion: &MotionOptions,
-) -> Result<Vec<Result<Warned<Encoded>>>> {
-    if !motion.translation_modes.is_empty() {
+fn on_own_rigs(sources: Vec<Source>, output: &Path, options: &BatchOptions) -> Result<Vec<Result<Warned<Encoded>>>> {
+    if !options.motion.translation_modes.is_empty() {
         return Err(Error::new("no-target", "translation modes need a target").help("name the character with `--to`"));
     }
-    let destinations = if batch.split {
-        let mut destinations = outputs::plan(output, &[Path::new("")], &clip_names(&sources), batch)?;
+    let destinations = if options.split {
+        let mut destinations = outputs::plan(output, &[Path::new("")], &clip_names(&sources), options)?;
         sources.iter().map(|source| destinations[0].take_first(source.scene.clips.len())).collect()
     } else {
-        outputs::plan(output, &sources.iter().map(|source| file_of(&source.scene)).collect::<Vec<_>>(), &[], batch)?
+        outputs::plan(output, &sources.iter().map(|source| file_of(&source.scene)).collect::<Vec<_>>(), &[], options)?
     };
     let finish = |(Source { mut scene, .. }, destination): (Source, Destination)| {
-        let travel = motion::apply(&mut scene, motion).map_err(|error| error.in_source_of(&scene))?;
+        let travel = motion::apply(&mut scene, &options.motion).map_err(|error| error.in_source_of(&scene))?;
         let Warned { value: travel, mut warnings } = travel.in_source_of(&scene);
         let report = pair(&scene, &scene, MotionReport { travel, ..MotionReport::default() });
         let clips = std::mem::take(&mut scene.clips);
@@ -173,7 +173,7 @@ fn file_of(scene: &Scene) -> &Path {
     scene.sources.first().map_or(Path::new(""), PathBuf::as_path)
 }
 
-fn pair(source: &Scene, target: &Scene, report: MotionReport) -> PairReport {
+fn pair(source: &Scene, target: &Scene, report: MotionReport) -> BatchPair {
     let [source, target] = [source, target].map(|scene| file_of(scene).to_string_lossy().into_owned());
-    PairReport { source, target, report }
+    BatchPair { source, target, report }
 }

@@ -1,27 +1,42 @@
 use std::str::FromStr;
 
-/// Which clips to take from the sources, what to call them and how to file them.
+use crate::import::ImportOptions;
+use crate::motion::MotionOptions;
+use crate::retarget::RetargetOptions;
+
+const NAMES: &str = "Clips and their names";
+
+/// How [`retarget`](super::retarget) reads, moves, names and files clips.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[non_exhaustive]
 pub struct BatchOptions {
+    /// For every source and target.
+    #[command(flatten)]
+    pub retarget: RetargetOptions,
+    /// For every clip.
+    #[command(flatten, next_help_heading = "Motion")]
+    pub motion: MotionOptions,
     /// Take only this clip (may be repeated)
-    #[arg(long = "clip", value_name = "NAME")]
+    #[arg(long = "clip", value_name = "NAME", help_heading = NAMES)]
     pub clips: Vec<String>,
     /// Replace some text in each clip's name (may be repeated)
-    #[arg(long, value_name = "OLD=NEW", allow_hyphen_values = true)]
+    #[arg(long, value_name = "OLD=NEW", allow_hyphen_values = true, help_heading = NAMES)]
     pub replace: Vec<Replacement>,
     /// Put this before each clip's name; {file} stands for the name of its source
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = NAMES)]
     pub prefix: Option<String>,
     /// Put this after each clip's name; {file} stands for the name of its source
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = NAMES)]
     pub suffix: Option<String>,
     /// Write each clip to a file of its own in the output folder, with the skeleton and no meshes
-    #[arg(long)]
+    #[arg(long, help_heading = NAMES)]
     pub split: bool,
     /// The kind of file to write into an output folder [default: glb]
-    #[arg(long, value_name = "EXTENSION", value_parser = ["glb", "gltf", "vrm", "fbx"])]
+    #[arg(long, value_name = "EXTENSION", value_parser = ["glb", "gltf", "vrm", "fbx"], help_heading = NAMES)]
     pub format: Option<String>,
+    /// For the targets, since a source's size and textures make no difference. With no targets, for the sources.
+    #[command(flatten, next_help_heading = "Reading the target")]
+    pub import: ImportOptions,
 }
 
 impl BatchOptions {
