@@ -34,7 +34,8 @@ fn the_output_is_the_target_with_the_chosen_clips() {
     let out = scratch.import("out.glb");
     assert_eq!((out.meshes.len(), out.clips[0].duration), (1, 1.0));
     assert!(place(&out, 30, "pelvis").z > 0.4);
-    let chest = report["bones"].as_array().unwrap().iter().find(|bone| bone["source"] == "spine_03").unwrap();
+    let chest =
+        report["pairs"][0]["bones"].as_array().unwrap().iter().find(|bone| bone["source"] == "spine_03").unwrap();
     assert_eq!((&chest["target"], &chest["rule"]), (&"spine_05".into(), &"role-from-name".into()));
 }
 

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 pub use options::{BatchOptions, Replacement};
 use outputs::Destination;
 use rayon::prelude::*;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use sources::Source;
 
 use super::Written;
@@ -22,8 +22,8 @@ use crate::model::Scene;
 use crate::motion;
 use crate::retarget::RetargetOptions;
 
-/// What [`retarget`] did. In JSON, the keys of an only pair stand at the top, and several are listed under `pairs`.
-#[derive(Clone, Debug)]
+/// What [`retarget`] did.
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct BatchReport {
     /// Target by target, each source.
@@ -47,15 +47,6 @@ impl BatchReport {
     /// Whether every clip keeps the limits on its quality.
     pub fn passed(&self) -> bool {
         self.pairs.iter().all(|pair| pair.report.passed())
-    }
-}
-
-impl Serialize for BatchReport {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        match &self.pairs[..] {
-            [pair] => pair.serialize(out),
-            pairs => out.collect_map([("pairs", pairs)]),
-        }
     }
 }
 
