@@ -9,12 +9,12 @@ use sinew_formats::pair::Placement;
 use super::holds::Grip;
 use super::performer::Performer;
 use super::physique::Physique;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Error, Result};
 use crate::gather::add_clips;
 use crate::matching::{BoneMap, Correspondence, Purpose, Rig};
 use crate::model::{Clip, NodeId, Scene};
 use crate::retarget::timeline::Timeline;
-use crate::retarget::{RetargetOptions, retarget_with_map};
+use crate::retarget::{FACTORS, RetargetOptions, retarget_with_map};
 
 /// What one role brings to a set.
 pub(crate) struct Part<'a> {
@@ -68,11 +68,16 @@ impl<'a> Understudy<'a> {
 
     /// The part with its travel scaled as the whole scene's is. This also puts `alone` at its start in that scene.
     pub(super) fn in_scene(&mut self, part: &'a Part, scale: f64, timeline: &Timeline) -> Result<Performer<'a>> {
-        let mut together = if part.is_prop || (scale / self.scale - 1.0).abs() < 1e-4 {
+        let stride = scale / self.scale;
+        let mut together = if part.is_prop || (stride - 1.0).abs() < 1e-4 {
             self.alone.clone()
+        } else if !FACTORS.contains(&stride) {
+            let message = format!("`{}` would need steps {stride:.3} times as long as its own", part.name);
+            return Err(Error::new("travel-out-of-reach", message)
+                .help("check `travel-scale`, and the units of the files: `scale` and `character-scale` correct them"));
         } else {
             // Whatever this has to say was said when the part was retargeted alone.
-            let (clip, _) = retargeted(part, Some(scale / self.scale), &mut Vec::new())?;
+            let (clip, _) = retargeted(part, Some(stride), &mut Vec::new())?;
             Performer::new(part.body, Rc::clone(&self.alone.physique), clip, timeline)
         };
         let Placement { position, yaw } = self.source.clip_to_scene;

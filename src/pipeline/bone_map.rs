@@ -29,11 +29,16 @@ pub fn pack_bone_map(
     output: &Path,
     options: &RetargetOptions,
 ) -> Result<Warned<Written<BoneMapReport>>> {
+    if let Some(key) = options.key_for_clips() {
+        return Err(Error::new("invalid-option", format!("`{key}` does not apply to a `.bonemap`"))
+            .help("a map has no IK and no clips to judge: leave it out"));
+    }
     let mut warnings = Vec::new();
     let (from, to) = (unpack(source, "source", &mut warnings)?, unpack(target, "target", &mut warnings)?);
     let packed = bone_map::pack(&from, &to, options).map_err(|error| error.in_source_of(&from.scene))?;
     let (bytes, report) = packed.in_source_of(&from.scene).drain_into(&mut warnings);
-    files::write_all(&[OutputFile { path: output.to_owned(), bytes }], &[source, target].concat())?;
+    let inputs = [source, target, options.map.as_slice()].concat();
+    files::write_all(&[OutputFile { path: output.to_owned(), bytes }], &inputs)?;
     Ok(Warned { value: Written { report, files: vec![output.to_owned()] }, warnings })
 }
 

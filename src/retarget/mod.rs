@@ -33,6 +33,7 @@ mod surface;
 pub(crate) mod timeline;
 mod tuning;
 
+pub(crate) use options::FACTORS;
 pub use options::RetargetOptions;
 pub use quality::{ClipQuality, QualityFlag};
 use rayon::prelude::*;

@@ -1,5 +1,6 @@
 //! What users can ask of retargeting.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -7,6 +8,9 @@ use serde::Deserialize;
 
 use crate::diagnostic::{Error, Result};
 use crate::matching::BoneMap;
+
+/// What a stride or a stance may be multiplied by.
+pub(crate) const FACTORS: RangeInclusive<f64> = 0.1..=10.0;
 
 /// How to move clips to another rig.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize, JsonSchema)]
@@ -62,22 +66,41 @@ pub struct RetargetOptions {
 
 impl RetargetOptions {
     pub(crate) fn validate(&self) -> Result<()> {
-        let factors = [("stride", self.stride), ("stance", self.stance)].map(|(key, value)| (key, value, 0.1, 10.0));
-        let limits = [
+        let factors = [("stride", self.stride), ("stance", self.stance)].map(|(key, value)| (key, value, FACTORS));
+        for (key, value, range) in
+            factors.into_iter().chain(self.limits().map(|(key, value)| (key, value, 0.0..=180.0)))
+        {
+            if let Some(value) = value.filter(|value| !range.contains(value)) {
+                return Err(Error::new("invalid-option", format!("`{key}` cannot be {value}")).help(format!(
+                    "give a number from {} to {}",
+                    range.start(),
+                    range.end()
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// The limits on measured figures, with their keys.
+    fn limits(&self) -> [(&'static str, Option<f64>); 5] {
+        [
             ("max-arm-error", self.max_arm_error),
             ("max-leg-error", self.max_leg_error),
             ("max-slide", self.max_slide),
             ("max-off-floor", self.max_off_floor),
             ("max-penetration", self.max_penetration),
+        ]
+    }
+
+    /// The first option that is set and means something only for a whole clip, not for one pose at a time.
+    pub(crate) fn key_for_clips(&self) -> Option<&'static str> {
+        let limits = self.limits().map(|(key, value)| (key, value.is_some()));
+        let others = [
+            ("max-unmapped", self.max_unmapped.is_some()),
+            ("lock-feet", self.lock_feet),
+            ("hand-goals", self.hand_goals),
         ];
-        for (key, value, least, most) in factors.into_iter().chain(limits.map(|(key, value)| (key, value, 0.0, 180.0)))
-        {
-            if let Some(value) = value.filter(|value| !(least..=most).contains(value)) {
-                return Err(Error::new("bad-option", format!("`{key}` cannot be {value}"))
-                    .help(format!("give a number from {least} to {most}")));
-            }
-        }
-        Ok(())
+        limits.into_iter().chain(others).find_map(|(key, is_set)| is_set.then_some(key))
     }
 
     pub(crate) fn read_map(&self) -> Result<Option<BoneMap>> {

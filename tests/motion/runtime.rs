@@ -148,4 +148,9 @@ fn a_bone_map_for_other_rigs_or_with_bad_contents_is_refused() {
         assert!(matches!(recipe.to_bytes(source, target), Err(Error::Malformed(_))));
     }
     assert!(pair.scratch.fails(&["retarget", "a.glb", "--to", "b/b.rig", "-o", "x.bonemap"]).contains("sinew pack"));
+    pair.scratch.write("x.bonemap", "[bones]");
+    for (options, words) in [(["--map", "x.bonemap"], "would replace"), (["--max-slide", "0"], "does not apply")] {
+        let command = ["retarget", "a/a.rig", "--to", "b/b.rig", "-o", "x.bonemap"];
+        assert!(pair.scratch.fails(&[&command[..], &options].concat()).contains(words));
+    }
 }

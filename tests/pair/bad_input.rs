@@ -19,6 +19,8 @@ fn a_mistake_is_pointed_at_by_its_line() {
         ("reference-bone = 'Hipz'", 8, &["no bone `Hipz`", "did you mean `Hips`"]),
         ("reference-bone = 'Hips'\nreference-time = 7", 9, &["`reference-time` cannot be 7"]),
         ("reference-bone = 'Hips'\nmesh-to-scene = {}", 8, &["both say"]),
+        ("reference-time = 1", 8, &["no `reference-bone`"]),
+        ("[roles.third]\ncharacter = 'body.glb'\nprop = true\nscale = 2", 11, &["no `file` to scale"]),
         ("add-reference-bone = 'Hips'", 8, &["has a `Hips` already"]),
         ("contacts = [{ hand = 'left', role = 'hots', bone = 'Head', during = '..' }]", 8, &["no role `hots`"]),
         ("contacts = [{ hand = 'left', role = 'host', bone = 'Hed', during = '..' }]", 8, &["no bone `Hed`"]),
@@ -57,9 +59,18 @@ fn wrong_options_and_outputs_write_nothing() {
         (&["-o", "out.glb", "--set", "shak"][..], "did you mean `shake`"),
         (&["-o", "out.glb", "--role", "gust"], "did you mean `guest`"),
         (&["-o", "out", "--seed", "1"], "packed files hold every role"),
+        (&["-o", "out.v2/", "--seed", "1"], "packed files hold every role"),
+        (&["-o", "out.glb", "--max-contact-error=-1cm"], "cannot be negative"),
         (&["-o", "out.gbl"], "names no format"),
         (&["-o", "greetings.glb"], "would replace one of the inputs"),
     ] {
         assert_mentions(&scratch.fails(&[&["pair", "shake.toml"], options].concat()), &[words]);
     }
+}
+
+#[test]
+fn travel_that_no_steps_could_make_is_blamed_on_the_files_keys() {
+    let scratch = scratch();
+    scratch.write("far.toml", format!("travel-scale = 20\n{}", plain("", OPPOSITE)));
+    assert_mentions(&scratch.fails(&["pair", "far.toml", "-o", "out.glb"]), &["`host`", "`travel-scale`"]);
 }

@@ -104,7 +104,7 @@ fn senseless_numbers_are_refused() {
         (options.stride, options.max_slide) = (Some(stride), Some(max_slide));
         assert_eq!(
             retarget(&rig.playing(&rig.walk()), &rig.scene(), &options).unwrap_err().diagnostic().code,
-            "bad-option"
+            "invalid-option"
         );
     }
 }

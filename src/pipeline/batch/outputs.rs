@@ -11,6 +11,7 @@ use crate::edit::{self, EditOptions};
 use crate::export;
 use crate::files::{self, FileNames, OutputFile};
 use crate::model::{Clip, Property, Scene};
+use crate::pipeline::folder::names_folder;
 
 /// The files of one target.
 pub(super) enum Destination {
@@ -26,8 +27,7 @@ pub(super) fn plan(
     clips: &[&str],
     options: &BatchOptions,
 ) -> Result<Vec<Destination>> {
-    let ends_in_slash = output.to_string_lossy().ends_with(std::path::is_separator);
-    if output.extension().is_some() && !ends_in_slash && !output.is_dir() {
+    if !names_folder(output) {
         if targets.len() > 1 || options.split || options.format.is_some() {
             return Err(Error::new(
                 "output-is-file",

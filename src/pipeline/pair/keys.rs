@@ -92,6 +92,7 @@ impl RoleKeys {
         let role = role.clone();
         // Either way of lining up replaces the other.
         let is_placed = self.mesh_to_scene.is_some() || self.reference_bone.is_some();
+        let reference_time = self.reference_time.or(role.reference_time.filter(|_| self.mesh_to_scene.is_none()));
         Self {
             file: self.file.or(role.file),
             clip: self.clip.or(role.clip),
@@ -99,7 +100,7 @@ impl RoleKeys {
             map: self.map.or(role.map),
             mesh_to_scene: if is_placed { self.mesh_to_scene } else { role.mesh_to_scene },
             reference_bone: if is_placed { self.reference_bone } else { role.reference_bone },
-            reference_time: self.reference_time.or(role.reference_time),
+            reference_time,
             ignore_collisions: self.ignore_collisions.or(role.ignore_collisions),
             movement: self.movement.or(role.movement),
             criteria: self.criteria.or(role.criteria),

@@ -14,6 +14,7 @@ use perform::{Performance, perform};
 use script::{Script, position};
 
 use super::Written;
+use super::folder::names_folder;
 use crate::compress::PackOptions;
 use crate::diagnostic::{Diagnostic, Error, Result, Warned};
 use crate::export;
@@ -83,7 +84,7 @@ fn encode(
     options: &PairOptions,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<EncodedInteraction> {
-    let is_packed = output.is_dir() || files::extension_of(output).is_empty();
+    let is_packed = names_folder(output);
     check(options, is_packed)?;
     let script = Script::read(path)?;
     let only_role = options.role.as_ref().map(|name| position("role", name, script.role_names())).transpose()?;
@@ -123,7 +124,10 @@ fn check(options: &PairOptions, is_packed: bool) -> Result<()> {
         PairOptions { error: Some(_), .. } if !is_packed => {
             ("`error` is for packed files", "leave it out, or name a folder")
         }
+        PairOptions { max_contact_error: Some(limit), .. } if !(0.0..).contains(&limit.metres()) => {
+            ("`max-contact-error` cannot be negative", "give a length such as `2cm`")
+        }
         _ => return Ok(()),
     };
-    Err(Error::new("bad-option", message).help(help))
+    Err(Error::new("invalid-option", message).help(help))
 }

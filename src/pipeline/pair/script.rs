@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use sinew_formats::pair::WarpPoint;
 use toml::Spanned;
 
-use super::keys::{FileKeys, Name, PointKeys, RoleKeys, SetKeys, in_order};
+use super::keys::{CriterionKeys, FileKeys, Name, PointKeys, RoleKeys, SetKeys, in_order};
 use crate::diagnostic::{Error, Result, did_you_mean};
 use crate::files::{self, TomlText};
 
@@ -135,6 +135,10 @@ impl Script {
         }
         for (index, (keys, (role, _))) in tracks.iter_mut().zip(&self.roles).enumerate() {
             if keys.file.is_none() && (keys.clip.is_some() || keys.prop.as_ref().is_some_and(|prop| *prop.get_ref())) {
+                if let Some(scale) = &keys.scale {
+                    let help = "`character-scale` is the key for the character and its own clips";
+                    return Err(self.error(scale.span(), "misplaced-key", "there is no `file` to scale", help));
+                }
                 (keys.file, keys.scale) = (keys.character.clone(), keys.character_scale.clone());
             }
             if keys.file.is_none() {
@@ -158,8 +162,7 @@ impl Script {
 
     fn check_track(&self, role: usize, keys: &RoleKeys) -> Result<()> {
         let misplaced = |span, message: &str, help: &str| Err(self.error(span, "misplaced-key", message, help));
-        let relative =
-            keys.criteria.iter().flatten().filter(|it| !matches!(it.get_ref(), super::keys::CriterionKeys::Custom(_)));
+        let relative = keys.criteria.iter().flatten().filter(|it| !matches!(it.get_ref(), CriterionKeys::Custom(_)));
         let bones = keys.reference_bone.iter().chain(&keys.add_reference_bone).map(Spanned::span);
         if let Some(span) = relative.map(Spanned::span).chain(bones).next().filter(|_| role == self.primary) {
             return misplaced(
@@ -177,6 +180,11 @@ impl Script {
             RoleKeys { character: None, character_scale: Some(scale), .. } => {
                 misplaced(scale.span(), "there is no `character` to scale", "`scale` is the key for the clip's file")
             }
+            RoleKeys { reference_bone: None, reference_time: Some(time), .. } => misplaced(
+                time.span(),
+                "there is no `reference-bone` to read at this time",
+                "name one, or leave this out",
+            ),
             _ => Ok(()),
         }
     }
