@@ -7,6 +7,7 @@ use crate::files;
 use crate::geometry::scale::mean_scale;
 use crate::matching::{Purpose, match_joints};
 use crate::model::{Clip, NodeId, Property, Scene, Track, Transform};
+use crate::motion::tracks::turns_on;
 
 /// What exporters call a take that nobody named, in lower case and without separators or numbers.
 const DEFAULT_TAKE_NAMES: [&str; 11] = [
@@ -115,7 +116,10 @@ impl<'a> Namesakes<'a> {
         let (mut tracks, mut lost) = (Vec::new(), Vec::new());
         for track in &clip.tracks {
             match self.carry(track) {
-                Some(track) => tracks.push(track),
+                Some(carried) => {
+                    lost.extend(self.lost_morphs(track, &carried));
+                    tracks.push(carried);
+                }
                 None => lost.push(&self.source.nodes[track.node].name),
             }
         }
@@ -144,6 +148,17 @@ impl<'a> Namesakes<'a> {
         let mut track = Track { node: namesake.node, ..track.clone() };
         track.change_space(namesake.source_parent_to_model_parent, namesake.scale_factor);
         Some(track)
+    }
+
+    /// The morph targets that a track turns on, and that the mesh which it was carried to lacks.
+    fn lost_morphs(&self, track: &Track, carried: &Track) -> Vec<&'a String> {
+        let morphs_of = |scene: &'a Scene, track: &Track| {
+            let mesh = scene.nodes[track.node].mesh.filter(|_| track.property == Property::MorphWeights);
+            mesh.into_iter().flat_map(move |mesh| &scene.meshes[mesh].morphs).map(|morph| &morph.name)
+        };
+        let kept: Vec<_> = morphs_of(self.model, carried).collect();
+        let names = morphs_of(self.source, track).enumerate();
+        names.filter(|&(slot, name)| turns_on(track, slot) && !kept.contains(&name)).map(|(_, name)| name).collect()
     }
 
     /// A bone without a track holds its own file's rest pose, which for a file of clips is often the first frame.

@@ -139,8 +139,9 @@ fn dropped_morphs(source: &Scene, target: &Scene) -> Option<Diagnostic> {
     let mut lost = BTreeSet::new();
     for track in source.clips.iter().flat_map(|clip| &clip.tracks).filter(|it| it.property == Property::MorphWeights) {
         let morphs = source.nodes[track.node].mesh.iter().flat_map(|&mesh| &source.meshes[mesh].morphs);
-        let is_on = |slot: usize| (0..track.times.len()).any(|key| track.key(key)[slot] != 0.0);
-        lost.extend(morphs.enumerate().filter(|&(slot, _)| is_on(slot)).map(|(_, morph)| &morph.name));
+        lost.extend(
+            morphs.enumerate().filter(|&(slot, _)| tracks::turns_on(track, slot)).map(|(_, morph)| &morph.name),
+        );
     }
     target.meshes.iter().flat_map(|mesh| &mesh.morphs).for_each(|morph| _ = lost.remove(&morph.name));
     let message = format!("the target has no morph targets named {}, so their animation is dropped", listed(&lost));

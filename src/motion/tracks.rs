@@ -40,6 +40,11 @@ pub(super) fn moves(track: &Track) -> bool {
     (1..track.times.len()).any(|key| track.key(key).iter().zip(track.key(0)).any(|(a, b)| (a - b).abs() > 1e-4))
 }
 
+/// Whether a track of morph weights gives one of them any weight.
+pub(crate) fn turns_on(track: &Track, slot: usize) -> bool {
+    (0..track.times.len()).any(|key| track.key(key)[slot] != 0.0)
+}
+
 /// The clip's name, timing and signals, with other tracks.
 pub(super) fn with_tracks(clip: &Clip, tracks: Vec<Track>) -> Clip {
     let (curves, events, extras) = (clip.curves.clone(), clip.events.clone(), clip.extras.clone());

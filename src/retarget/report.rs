@@ -11,7 +11,7 @@ use super::quality::ClipQuality;
 use super::retargeter::Retargeter;
 use crate::diagnostic::{Diagnostic, listed, printable};
 use crate::matching::{JointMap, MatchRule};
-use crate::model::{Clip, NodeId, Property, Track};
+use crate::model::{Clip, Node, NodeId, NodeKind, Property, Track};
 
 /// What [`retarget`](super::retarget) did.
 #[derive(Clone, Debug, Serialize)]
@@ -126,8 +126,12 @@ pub(super) fn dropped_motion(Retargeter { source, plan, .. }: &Retargeter) -> Ve
     let skeleton = &source.skeleton;
     let is_used = plan.used_nodes(source);
     let moving = skeleton.scene.clips.iter().flat_map(|clip| &clip.tracks).filter(|track| moves(track));
-    let moving: BTreeSet<_> =
-        moving.filter(|track| skeleton.is_bone(track.node)).map(|t| (t.node, t.property)).collect();
+    let (moving, others): (BTreeSet<_>, BTreeSet<_>) =
+        moving.map(|track| (track.node, track.property)).partition(|&(node, _)| skeleton.is_bone(node));
+    // A helper is a part of its bone's motion, and a skinned mesh follows its joints alone.
+    let is_prop = |node: &Node| node.kind != NodeKind::Helper && node.skin.is_none();
+    let props = others.into_iter().filter(|&(_, property)| property != Property::MorphWeights).map(|(node, _)| node);
+    let props: BTreeSet<_> = props.filter(|&node| !is_used[node] && is_prop(&skeleton.scene.nodes[node])).collect();
     let unused: BTreeSet<_> = moving.iter().map(|&(node, _)| node).filter(|&node| !is_used[node]).collect();
     let scaled = moving.iter().filter(|&&(node, property)| is_used[node] && property == Property::Scale);
     let warning = |code, bones: Vec<NodeId>, message: &str| {
@@ -139,6 +143,11 @@ pub(super) fn dropped_motion(Retargeter { source, plan, .. }: &Retargeter) -> Ve
             "bone-not-retargeted",
             unused.into_iter().collect(),
             "these bones move, but drive nothing in the target",
+        ),
+        warning(
+            "node-not-retargeted",
+            props.into_iter().collect(),
+            "these props, cameras or other nodes move, but drive nothing in the target",
         ),
         warning(
             "scale-not-retargeted",

@@ -1,6 +1,7 @@
 //! Shared skeletons, root motion, mirroring, virtual bones, batches and retargeting at run time.
 
 mod batch;
+mod edits;
 mod fits;
 mod mirror;
 mod modes;

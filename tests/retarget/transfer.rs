@@ -121,3 +121,20 @@ fn morphs_pass_by_name_and_whatever_is_lost_is_reported() {
     let warned = |code: &str, name: &str| result.warnings.iter().any(|w| w.code == code && w.message.contains(name));
     assert!(warned("morph-not-retargeted", "`Frown`") && warned("bone-not-retargeted", "`tail`"));
 }
+
+#[test]
+fn a_moving_prop_and_an_unnamed_morph_are_reported_as_lost() {
+    let rig = Rig::human(ADULT);
+    let mut source = rig.playing(&rig.walk());
+    source.meshes[0].morphs = vec![Morph::new("", 0.0)];
+    source.meshes[0].primitives[0].morph_deltas = vec![MorphDeltas::default()];
+    let (body, ball) = (source.node_named("Body").unwrap(), source.nodes.len());
+    source.nodes.push(sinew::model::Node::new("ball", None, sinew::model::Transform::IDENTITY));
+    source.clips[0].tracks.extend([
+        Track::linear(body, Property::MorphWeights, [0.0].into(), vec![1.0]),
+        Track::linear(ball, Property::Translation, [0.0, 1.0].into(), vec![0.0, 0.0, 0.0, 0.0, 1.0, 0.0]),
+    ]);
+    let warnings = retarget(&source, &rig.scene(), &RetargetOptions::default()).unwrap().warnings;
+    let codes: Vec<_> = warnings.iter().map(|warning| warning.code).collect();
+    assert_eq!(codes, ["morph-not-retargeted", "node-not-retargeted"]);
+}
