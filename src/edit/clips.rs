@@ -6,8 +6,8 @@ use super::{EditOptions, Rename, TimeRange};
 use crate::diagnostic::{Diagnostic, Error, Result, listed};
 use crate::model::{Clip, Interpolation, Property, Scene, Track};
 
-/// Over an hour at 240 frames a second.
-const MOST_RESAMPLED_FRAMES: f64 = 1e6;
+/// Bounds the memory for one clip at about half a gigabyte.
+const MOST_RESAMPLED_KEYS: usize = 30_000_000;
 
 pub(super) fn edit(scene: &mut Scene, options: &EditOptions, warnings: &mut Vec<Diagnostic>) -> Result<()> {
     if options.drop_clips {
@@ -99,8 +99,10 @@ fn key_at(track: &Track, seconds: f64) -> Vec<f32> {
 }
 
 fn resample(clip: &mut Clip, rate: f64) -> Result<()> {
-    if !(rate.is_finite() && rate > 0.0) || rate * clip.duration > MOST_RESAMPLED_FRAMES {
-        let help = format!("give a positive rate that makes at most {MOST_RESAMPLED_FRAMES} frames");
+    // However few its tracks, a clip gets at most a million frames.
+    let most_frames = MOST_RESAMPLED_KEYS / clip.tracks.iter().filter(|track| track.times.len() > 1).count().max(30);
+    if !(rate.is_finite() && rate > 0.0) || rate * clip.duration > most_frames as f64 {
+        let help = format!("give a positive rate that makes at most {most_frames} frames");
         return Err(Error::new("bad-frame-rate", format!("cannot resample at {rate} frames a second")).help(help));
     }
     clip.frame_rate = rate;

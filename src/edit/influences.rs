@@ -4,10 +4,12 @@ use glam::{DAffine3, Quat, Vec3};
 use rayon::prelude::*;
 
 use super::InfluenceLoss;
-use crate::model::{Influences, Mesh, NodeId, Pose, Scene, Skin};
+use crate::model::{Clip, Influences, Mesh, NodeId, Pose, Scene, Skin};
 
 /// How far each bone is turned in the test poses of a scene without clips.
 const TEST_BEND_DEGREES: f32 = 30.0;
+/// Every vertex is skinned at each moment, and two keys can be a million frames apart.
+const MOST_MOMENTS: u16 = 10_000;
 
 pub(super) fn limit(scene: &mut Scene, most: usize) -> InfluenceLoss {
     let mut loss = InfluenceLoss::default();
@@ -40,7 +42,7 @@ fn strongest(influences: &Influences, most: usize, loss: &mut InfluenceLoss) -> 
 /// The farthest that a vertex moves under the `limited` weights of each mesh's primitives, and its mesh node.
 fn worst_shift(scene: &Scene, limited: &[Vec<Influences>]) -> Option<(f64, NodeId)> {
     let moments: Vec<_> =
-        scene.clips.iter().flat_map(|clip| clip.frame_times().into_iter().map(move |time| (clip, time))).collect();
+        scene.clips.iter().flat_map(|clip| moments_of(clip).into_iter().map(move |time| (clip, time))).collect();
     let poses = moments.par_iter().map(|&(clip, time)| scene.pose_at(clip, time)).chain(test_poses(scene));
     let shifts = poses.flat_map_iter(|pose| {
         let node_to_world = scene.node_to_world(&pose);
@@ -49,6 +51,15 @@ fn worst_shift(scene: &Scene, limited: &[Vec<Influences>]) -> Option<(f64, NodeI
         })
     });
     shifts.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)))
+}
+
+/// Every frame, or times that are spread evenly over a very long clip.
+fn moments_of(clip: &Clip) -> Vec<f64> {
+    let most = f64::from(MOST_MOMENTS);
+    if clip.duration * clip.frame_rate <= most {
+        return clip.frame_times();
+    }
+    (0..=MOST_MOMENTS).map(|moment| clip.start + clip.duration * f64::from(moment) / most).collect()
 }
 
 /// The rest pose and, for a scene without clips, every bone bent each way about each of its axes.

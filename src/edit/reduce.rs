@@ -16,8 +16,8 @@ use crate::model::{Clip, Interpolation, Property, Scene, Track};
 const LEAST_REACH: f64 = 0.03;
 
 pub(super) fn reduce_keys(scene: &mut Scene, tolerance: Length) -> Result<KeyLoss> {
-    if tolerance.metres() < 0.0 {
-        return Err(Error::new("bad-tolerance", format!("a tolerance of {tolerance} is negative"))
+    if !(0.0..).contains(&tolerance.metres()) {
+        return Err(Error::new("invalid-option", format!("the tolerance cannot be {tolerance}"))
             .help("give one such as `0.5mm`"));
     }
     let count = |scene: &Scene| scene.clips.iter().map(Clip::key_count).sum();

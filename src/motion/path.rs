@@ -20,17 +20,17 @@ const SMOOTHING: f64 = 0.2;
 pub(super) fn ground_path(
     times: &[f64],
     hips_to_world: &[DAffine3],
-    rest: DAffine3,
+    rest_to_world: DAffine3,
     height: f64,
     pivot: DVec3,
 ) -> Vec<DAffine3> {
-    let headings = headings(times, hips_to_world, rest);
+    let headings = headings(times, hips_to_world, rest_to_world);
     // A capture often starts with one frame of a T-pose, which is no part of the way.
     if let [first, second, third, ..] = hips_to_world {
         let leap =
             |from: &DAffine3, to: &DAffine3, turn: f64| from.translation.distance(to.translation) / height + turn.abs();
         if leap(first, second, headings[1] - headings[0]) > 0.3 + 4.0 * leap(second, third, headings[2] - headings[1]) {
-            let mut path = ground_path(&times[1..], &hips_to_world[1..], rest, height, pivot);
+            let mut path = ground_path(&times[1..], &hips_to_world[1..], rest_to_world, height, pivot);
             path.insert(0, path[0]);
             return path;
         }
@@ -41,7 +41,7 @@ pub(super) fn ground_path(
 
     let offset = |frame: usize| hips_to_world[frame].translation - pivot;
     // A fox's hips are well behind its root, and stay so. A capture's rest pose is wherever the actor stood.
-    let at_rest = Some((rest.translation - pivot).with_y(0.0)).filter(|it| it.length() < 1.5 * height);
+    let at_rest = Some((rest_to_world.translation - pivot).with_y(0.0)).filter(|it| it.length() < 1.5 * height);
     let first = (turns[0].inverse() * offset(0)).with_y(0.0);
     let stance = at_rest.unwrap_or_default();
     let stance = if first.distance(stance) < STANCE * height { first } else { stance };
@@ -53,8 +53,8 @@ pub(super) fn ground_path(
 /// The turn about the vertical, counting whole turns.
 ///
 /// A body that is upside down or lying has no heading, so there it runs evenly between those that are known.
-pub(super) fn headings(times: &[f64], node_to_world: &[DAffine3], rest: DAffine3) -> Vec<f64> {
-    let world_to_rest = rest.matrix3.inverse();
+pub(super) fn headings(times: &[f64], node_to_world: &[DAffine3], rest_to_world: DAffine3) -> Vec<f64> {
+    let world_to_rest = rest_to_world.matrix3.inverse();
     let mut known = Vec::<(f64, f64)>::new();
     for (&time, matrix) in times.iter().zip(node_to_world) {
         let turn = matrix.matrix3 * world_to_rest;

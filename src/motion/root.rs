@@ -38,6 +38,7 @@ pub(super) struct Trunk {
     hips: NodeId,
     /// A bone on the ground, above the hips in the hierarchy.
     root: Option<NodeId>,
+    /// In the reference pose.
     hips_to_world: DAffine3,
     /// Of the hips above the lowest bone, in the reference pose.
     height: f64,
@@ -51,7 +52,8 @@ impl Trunk {
         let floor = skeleton.bones().map(|bone| skeleton.position(bone).y).fold(f64::INFINITY, f64::min);
         let is_root = |joint: NodeId| skeleton.names[joint].part == Some(Part::Root);
         // A creature's hips are the first bone off the ground that carries most of the others.
-        let carriers = || skeleton.bones().filter(|&bone| 2 * (below[bone] + 1) > skeleton.bones().count());
+        let count = skeleton.bones().count();
+        let carriers = || skeleton.bones().filter(|&bone| 2 * (below[bone] + 1) > count);
         let raised = carriers().find(|&bone| !is_root(bone) && skeleton.position(bone).length() > 1e-3);
         let hips = humanoid.get(Role::Hips).or(raised).or(carriers().next()).ok_or_else(|| {
             Error::new("no-hips", "root motion needs one bone that carries the body, and there is none")
@@ -74,9 +76,9 @@ impl Trunk {
             |node: NodeId| hangs_on_spine(node) && !spine.contains(&node) && scene.nodes[node].skin.is_none();
         let riders: Vec<_> = (0..scene.nodes.len()).filter(|&node| node == self.hips || is_rider(node)).collect();
         let times = tracks::sample_times(clip, |node| spine.contains(&node) || riders.contains(&node))?;
-        let rest = scene.node_to_world(&scene.rest_pose());
-        let (path, is_authored) = self.path(scene, clip, &times, &rest);
-        let travel = self.travel(clip, &times, &path, &rest);
+        let rest_to_world = scene.node_to_world(&scene.rest_pose());
+        let (path, is_authored) = self.path(scene, clip, &times, &rest_to_world);
+        let travel = self.travel(clip, &times, &path, &rest_to_world);
         if how == RootMotion::Extract && is_authored {
             return Ok((clip.clone(), travel));
         }
@@ -84,8 +86,8 @@ impl Trunk {
         let mut result = clip.clone();
         for &node in &spine {
             let is_driven = how == RootMotion::Extract && Some(node) == self.root;
-            let world_to_parent = scene.nodes[node].parent.map_or(DAffine3::IDENTITY, |up| rest[up].inverse());
-            let at = |step: &DAffine3| world_to_parent * *step * rest[node];
+            let world_to_parent = scene.nodes[node].parent.map_or(DAffine3::IDENTITY, |up| rest_to_world[up].inverse());
+            let at = |step: &DAffine3| world_to_parent * *step * rest_to_world[node];
             let still = scene.nodes[node].rest.to_daffine();
             tracks::set_samples(
                 scene,
@@ -104,7 +106,7 @@ impl Trunk {
                 RootMotion::InPlace => self.takes_part(scene, clip, node),
                 _ => false,
             };
-            let world_to_parent = parent.map_or(DAffine3::IDENTITY, |up| rest[up].inverse());
+            let world_to_parent = parent.map_or(DAffine3::IDENTITY, |up| rest_to_world[up].inverse());
             let undone = path.iter().map(|step| if has_step { step.inverse() } else { DAffine3::IDENTITY });
             let node_to_parent = undone.zip(node_to_world).map(|(undone, matrix)| world_to_parent * undone * matrix);
             tracks::set_samples(scene, &mut result, node, &times, node_to_parent);
@@ -121,10 +123,10 @@ impl Trunk {
     /// Per time, what takes the rest pose's place to the body's, and whether that is the root's own motion.
     ///
     /// A root that already goes all the way with the hips was animated with care, and is believed.
-    fn path(&self, scene: &Scene, clip: &Clip, times: &[f64], rest: &[DAffine3]) -> (Vec<DAffine3>, bool) {
+    fn path(&self, scene: &Scene, clip: &Clip, times: &[f64], rest_to_world: &[DAffine3]) -> (Vec<DAffine3>, bool) {
         let paths = tracks::sample_world(scene, clip, times, &[self.hips, self.root.unwrap_or(self.hips)]);
         if let Some(root) = self.root {
-            let steps: Vec<_> = paths[1].iter().map(|matrix| *matrix * rest[root].inverse()).collect();
+            let steps: Vec<_> = paths[1].iter().map(|matrix| *matrix * rest_to_world[root].inverse()).collect();
             let hips_on_root = |frame: usize| steps[frame].inverse().transform_point3(paths[0][frame].translation);
             let drift = (hips_on_root(times.len() - 1) - hips_on_root(0)).with_y(0.0).length();
             let is_upright = steps.iter().all(|step| step.matrix3.y_axis.abs_diff_eq(DVec3::Y, 0.02));
@@ -133,15 +135,15 @@ impl Trunk {
                 return (steps, true);
             }
         }
-        (path::ground_path(times, &paths[0], self.hips_to_world, self.height, self.pivot(rest)), false)
+        (path::ground_path(times, &paths[0], self.hips_to_world, self.height, self.pivot(rest_to_world)), false)
     }
 
-    fn pivot(&self, rest: &[DAffine3]) -> DVec3 {
-        self.root.map_or(DVec3::ZERO, |root| rest[root].translation)
+    fn pivot(&self, rest_to_world: &[DAffine3]) -> DVec3 {
+        self.root.map_or(DVec3::ZERO, |root| rest_to_world[root].translation)
     }
 
-    fn travel(&self, clip: &Clip, times: &[f64], path: &[DAffine3], rest: &[DAffine3]) -> Travel {
-        let places: Vec<_> = path.iter().map(|step| step.transform_point3(self.pivot(rest))).collect();
+    fn travel(&self, clip: &Clip, times: &[f64], path: &[DAffine3], rest_to_world: &[DAffine3]) -> Travel {
+        let places: Vec<_> = path.iter().map(|step| step.transform_point3(self.pivot(rest_to_world))).collect();
         let length: f64 = places.windows(2).map(|step| (step[1] - step[0]).with_y(0.0).length()).sum();
         let (headings, last) = (path::headings(times, path, DAffine3::IDENTITY), path.len() - 1);
         Travel {
@@ -156,9 +158,9 @@ impl Trunk {
 /// At each time, the spot on the ground that extracting root motion would follow, turned from the rest pose as the
 /// body is. `None` if no one bone carries the body.
 pub(crate) fn root_to_world(scene: &Scene, clip: &Clip, times: &[f64]) -> Option<Vec<DAffine3>> {
-    let (trunk, rest) = (Trunk::of(scene).ok()?, scene.node_to_world(&scene.rest_pose()));
-    let at_rest = DAffine3::from_translation(trunk.pivot(&rest).with_y(0.0));
-    Some(trunk.path(scene, clip, times, &rest).0.into_iter().map(|step| step * at_rest).collect())
+    let (trunk, rest_to_world) = (Trunk::of(scene).ok()?, scene.node_to_world(&scene.rest_pose()));
+    let at_rest = DAffine3::from_translation(trunk.pivot(&rest_to_world).with_y(0.0));
+    Some(trunk.path(scene, clip, times, &rest_to_world).0.into_iter().map(|step| step * at_rest).collect())
 }
 
 /// Puts a bone at the origin above the skeleton, unless there is a root. No node's transform or track changes.
