@@ -5,6 +5,7 @@ use glam::{DQuat, DVec3};
 use super::body::{Figure, snap_to_quarter};
 use super::frame::yaw_between;
 use crate::diagnostic::{Error, Result, listed};
+use crate::files;
 use crate::matching::skeleton::Skeleton;
 use crate::matching::vocabulary::Part;
 use crate::matching::{Correspondence, JointMap, Rig};
@@ -139,7 +140,7 @@ fn mismatch(source: &Rig, target: &Rig, map: &JointMap) -> Error {
         listed(unmatched),
     );
     let [from, to] = [(source, "SOURCE"), (target, "TARGET")].map(|(rig, unknown)| {
-        rig.skeleton.scene.sources.first().map_or(unknown.to_owned(), |path| shell_word(&path.to_string_lossy()))
+        rig.skeleton.scene.sources.first().map_or(unknown.to_owned(), |path| shell_word(&files::slashed(path)))
     });
     Error::new("rigs-do-not-match", message).help(format!(
         "run `sinew map {from} {to} -o map.toml`, name the missing bones or chains in that file, \
@@ -147,7 +148,13 @@ fn mismatch(source: &Rig, target: &Rig, map: &JointMap) -> Error {
     ))
 }
 
+/// Double quotes are the only kind that every shell takes, but a Unix shell still expands some letters in them.
 fn shell_word(text: &str) -> String {
-    let is_plain = text.chars().all(|letter| letter.is_alphanumeric() || "_-./:".contains(letter));
-    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+    if text.chars().all(|letter| letter.is_alphanumeric() || "_-./:".contains(letter)) {
+        text.to_owned()
+    } else if text.contains(['"', '$', '`', '\\', '!']) {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    } else {
+        format!("\"{text}\"")
+    }
 }

@@ -69,7 +69,7 @@ fn the_error_leads_to_a_map_that_mends_the_match() {
     scratch.export("walk.glb", &rig.playing(&rig.walk()));
     scratch.export("odd one.glb", &odd.renamed(|name| name.replace("hand_l", "hook")).scene());
     let run = ["retarget", "walk.glb", "--to", "odd one.glb", "-o", "out.glb", "--map", "map.toml"];
-    assert_mentions(&scratch.fails(&run[..6]), &["`leftHand`", "sinew map walk.glb 'odd one.glb' -o map.toml"]);
+    assert_mentions(&scratch.fails(&run[..6]), &["`leftHand`", "sinew map walk.glb \"odd one.glb\" -o map.toml"]);
 
     scratch.succeeds(&["map", "walk.glb", "odd one.glb", "-o", "map.toml"]);
     let draft = String::from_utf8(scratch.read("map.toml")).unwrap();
