@@ -3,6 +3,7 @@
 mod bad_input;
 mod command;
 mod file;
+mod frozen;
 #[path = "../hostile/playback.rs"]
 mod hostile;
 mod playback;

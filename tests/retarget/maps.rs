@@ -220,3 +220,56 @@ fn a_draft_never_replaces_the_buffer_of_an_input() {
     let message = scratch.fails(&["map", "body.gltf", "body.gltf", "-o", "body.bin", "--force"]);
     assert_mentions(&message, &["would replace"]);
 }
+
+#[test]
+fn a_map_of_the_first_release_means_what_it_did() {
+    let nod = DQuat::from_rotation_x(30f64.to_radians());
+    let dressed = |rig: Rig, hand: &str, name: &str| {
+        let parts = ["cape", "brow", "chin", "nose", "lip"];
+        let rig = parts.iter().fold(rig, |rig, part| rig.with(part, "head", dvec3(0.0, 1.7, 0.1)));
+        rig.bare().renamed(|own| if own == hand { name } else { own }.to_owned())
+    };
+    let bones = with_tail(Rig::human(ADULT), "tail", 3).with("", "head", DVec3::Y * 2.0);
+    let from = dressed(bones, "hand_l", "paw");
+    let tails = ["whip", "rope", "cord", "wire"].iter().fold(Rig::human(DWARF), |rig, stem| with_tail(rig, stem, 5));
+    let to = dressed(tails.with("feather", "head", DVec3::Y * 2.0), "hand_r", "hook");
+
+    let wagged = (1..=3).fold(from.clone(), |pose, n| pose.bent(&format!("tail{n}"), DQuat::from_rotation_y(0.2)));
+    let mut pose = ["", "cape", "paw", "hand_r"].iter().fold(wagged, |pose, bone| pose.bent(bone, nod));
+    pose.joints[from.index("tail3")].at.y += 0.1;
+    let mut source = from.playing(&[pose]);
+    source.clips.extend(from.playing(&[from.clone(), from.clone().bent("brow", nod)]).clips);
+    source.clips[1].name = "pose".into();
+    let target = to.playing(&[to.clone(), to.clone().bent("chin", nod)]);
+    let result = mapped(&source, target.clone(), include_str!("version-1.toml"));
+
+    let [x, y, z] = [10.0, 20.0, 30.0].map(f64::to_radians);
+    let in_order = DQuat::from_rotation_z(z) * DQuat::from_rotation_y(y) * DQuat::from_rotation_x(x);
+    for (bone, expected) in [
+        ("feather", nod),
+        ("cape", DQuat::IDENTITY),
+        ("hand_l", nod),
+        ("hook", nod),
+        ("brow", nod.inverse()),
+        ("chin", nod),
+        ("nose", nod.inverse()),
+        ("lip", in_order),
+    ] {
+        assert!(turn(&result, 0, bone).angle_between(expected) < 2e-3, "{bone}");
+    }
+    for (stem, angles, rise) in [
+        ("whip", [0.2, 0.3, 0.4, 0.5, 0.6], 0.1 * 0.46 / 0.86),
+        ("rope", [0.2, 0.4, 0.6, 0.6, 0.6], 0.1),
+        ("cord", [0.0, 0.0, 0.2, 0.4, 0.6], 0.0),
+        ("wire", [0.0; 5], 0.0),
+    ] {
+        assert_wags(&result, stem, angles);
+        let [first, last] = [1, 5].map(|n| place(&result, 0, &format!("{stem}{n}")).y);
+        assert!((last - first - rise).abs() < 1e-4, "{stem}");
+    }
+
+    source.clips[0] = from.playing(&from.walk()).clips.remove(0);
+    let result = mapped(&source, target, include_str!("version-1.toml"));
+    let slide = |foot, first| place(&result, first, foot).distance(place(&result, first + 10, foot));
+    assert!(slide("foot_l", 2) > 0.005 && slide("foot_r", 17) < 1e-4);
+}
