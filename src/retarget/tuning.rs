@@ -1,5 +1,7 @@
 //! Changes to a plan that come from chains, from a bone map and from the options.
 
+use std::collections::BTreeSet;
+
 use glam::DQuat;
 
 use super::body::Body;
@@ -12,7 +14,7 @@ impl Plan {
     pub(super) fn drive_chain(&mut self, source: &Body, target: &Body, chain: &ChainPair) {
         let [leading, led] = &chain.joints;
         let links = blend_chain(&reach_along(source, leading), &reach_along(target, led));
-        let mut last_lead = None;
+        let mut used_leads = BTreeSet::new();
         for (at, (&node, (link, fraction))) in led.iter().zip(links).enumerate() {
             let alignment = self.alignment_at(target, node);
             let lead = |link: usize| Lead { joint: leading[link.min(leading.len() - 1)], alignment };
@@ -29,8 +31,8 @@ impl Plan {
                 None => drive.turn,
             };
             // Where several bones share a lead, its translation must count only once.
-            let own_lead = drive.turn.nearest_lead().or(Some(lead(link).joint));
-            let slider = own_lead.filter(|_| std::mem::replace(&mut last_lead, own_lead) != own_lead);
+            let own_lead = drive.turn.nearest_lead().unwrap_or(lead(link).joint);
+            let slider = used_leads.insert(own_lead).then_some(own_lead);
             (drive.slides_like, drive.slides_unscaled) = match chain.settings.translation {
                 Some(ChainTranslation::Scaled) => (slider, false),
                 Some(ChainTranslation::Absolute) => (slider, true),

@@ -69,12 +69,9 @@ impl<'a> Library<'a> {
         for (role, keys) in set.tracks.iter().enumerate() {
             if let Some(bone) = &keys.reference_bone {
                 let Part { source, clip_to_scene, .. } = &parts[self.script.primary];
-                let time = self.script.number(
-                    &keys.reference_time,
-                    "reference-time",
-                    0.0..=parts[role].source.clips[0].duration,
-                )?;
-                let time = time.unwrap_or(0.0);
+                // The bone is in the primary's clip, and the role may be a prop that has none.
+                let longer = source.clips[0].duration.max(parts[role].source.clips[0].duration);
+                let time = self.script.number(&keys.reference_time, "reference-time", 0.0..=longer)?.unwrap_or(0.0);
                 let mark = reference::read(source, &source.clips[0], bone_in(self.script, source, bone)?, time);
                 parts[role].mark = Some((*clip_to_scene * mark, time));
             }
