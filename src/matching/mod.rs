@@ -19,6 +19,7 @@ pub(crate) mod vocabulary;
 use std::collections::BTreeMap;
 
 pub(crate) use correspondence::Correspondence;
+pub(crate) use file::End;
 pub use file::{BoneMap, MapDraft, draft_map};
 use humanoid::Humanoid;
 pub use map::{Ambiguity, JointMap, JointMatch, MatchRule};
@@ -40,13 +41,23 @@ pub enum Purpose {
 }
 
 /// Finds, for the joints of `from`, their counterparts in `to`.
+///
+/// ```no_run
+/// use sinew::matching::{Purpose, match_joints};
+/// let read = |path| sinew::import::read(path, &Default::default()).map(|read| read.value);
+/// let (walk, hero) = (read("walk.fbx")?, read("hero.glb")?);
+/// for pair in match_joints(&walk, &hero, Purpose::Retarget).matches {
+///     println!("{} -> {}: {}", walk.nodes[pair.from].name, hero.nodes[pair.to].name, pair.reason);
+/// }
+/// # Ok::<(), sinew::Error>(())
+/// ```
 pub fn match_joints(from: &Scene, to: &Scene, purpose: Purpose) -> JointMap {
     Correspondence::find(from, to, purpose).map
 }
 
 /// The same, with a user's corrections. Fails if they name a bone that the rigs do not have.
 pub fn match_joints_with(from: &Scene, to: &Scene, purpose: Purpose, corrections: &BoneMap) -> Result<JointMap> {
-    Ok(Correspondence::corrected(from, to, purpose, corrections)?.map)
+    Ok(Correspondence::corrected(from, to, purpose, Some(corrections))?.map)
 }
 
 /// The humanoid roles in a scene: those that it declares, and those that its names or its shape show.

@@ -27,11 +27,13 @@ mod quality;
 mod reaching;
 mod report;
 mod retargeter;
+pub(crate) mod slide;
 mod staging;
 mod surface;
 pub(crate) mod timeline;
 mod tuning;
 
+pub(crate) use options::FACTORS;
 pub use options::RetargetOptions;
 pub use quality::{ClipQuality, QualityFlag};
 use rayon::prelude::*;
@@ -39,6 +41,7 @@ pub use report::{MatchedBone, RetargetReport};
 use retargeter::Retargeter;
 
 use crate::diagnostic::{Result, Warned};
+use crate::matching::BoneMap;
 use crate::model::{Clip, Scene};
 
 /// What [`retarget`] makes.
@@ -54,18 +57,27 @@ pub struct Retargeted {
 /// Makes every clip of `source` play on the rig of `target`.
 ///
 /// Fails unless both are humanoids, or creatures with much the same skeleton or the same legs and wings.
+///
+/// ```no_run
+/// let read = |path| sinew::import::read(path, &Default::default()).map(|read| read.value);
+/// let (walk, mut hero) = (read("walk.fbx")?, read("hero.glb")?);
+/// let mut options = sinew::retarget::RetargetOptions::default();
+/// options.lock_feet = true;
+/// hero.clips = sinew::retarget::retarget(&walk, &hero, &options)?.value.clips;
+/// # Ok::<(), sinew::Error>(())
+/// ```
 pub fn retarget(source: &Scene, target: &Scene, options: &RetargetOptions) -> Result<Warned<Retargeted>> {
-    retarget_picked(source, &[], target, options)
+    retarget_with_map(source, target, options.read_map()?.as_ref(), options)
 }
 
-/// For a source whose clips were picked or changed. `library` is what they were, since a map may rest in one.
-pub(crate) fn retarget_picked(
+/// [`retarget`], with a map that has been read already in place of the one that the options name.
+pub(crate) fn retarget_with_map(
     source: &Scene,
-    library: &[Clip],
     target: &Scene,
+    map: Option<&BoneMap>,
     options: &RetargetOptions,
 ) -> Result<Warned<Retargeted>> {
-    let retargeter = Retargeter::new(source, library, target, options)?;
+    let retargeter = Retargeter::new(source, target, map, options)?;
     let results: Vec<_> = source.clips.par_iter().map(|clip| retargeter.apply(clip)).collect();
     let mut warnings = report::doubts(&retargeter);
     let mut report = RetargetReport::of(&retargeter);

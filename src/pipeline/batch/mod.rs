@@ -4,14 +4,14 @@ mod options;
 mod outputs;
 mod sources;
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 pub use options::{BatchOptions, Replacement};
 use outputs::Destination;
 use rayon::prelude::*;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
+use sources::Source;
 
 use super::Written;
 use super::retarget::{ClipSource, MotionReport, retarget_onto};
@@ -19,21 +19,21 @@ use crate::diagnostic::{Error, Result, Warned, printable};
 use crate::files::{self, OutputFile};
 use crate::import::{self, ImportOptions};
 use crate::model::Scene;
-use crate::motion::{self, MotionOptions};
+use crate::motion;
 use crate::retarget::RetargetOptions;
 
-/// What [`retarget`] did. In JSON, the keys of an only pair stand at the top, and several are listed under `pairs`.
-#[derive(Clone, Debug)]
+/// What [`retarget`] did.
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct BatchReport {
     /// Target by target, each source.
-    pub pairs: Vec<PairReport>,
+    pub pairs: Vec<BatchPair>,
 }
 
 /// One source's clips on one target.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct PairReport {
+pub struct BatchPair {
     /// The path of the file with the clips.
     pub source: String,
     /// The path of the character.
@@ -50,22 +50,13 @@ impl BatchReport {
     }
 }
 
-impl Serialize for BatchReport {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        match &self.pairs[..] {
-            [pair] => pair.serialize(out),
-            pairs => out.collect_map([("pairs", pairs)]),
-        }
-    }
-}
-
 impl fmt::Display for BatchReport {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let [pair] = &self.pairs[..] {
             return pair.report.fmt(out);
         }
         // The tables of bones would bury the clips, so those are left to JSON.
-        for PairReport { source, target, report } in &self.pairs {
+        for BatchPair { source, target, report } in &self.pairs {
             let onto = if source == target { String::new() } else { format!(" onto {target}") };
             writeln!(out, "{}{}", printable(source), printable(&onto))?;
             report.retargeted.iter().flat_map(|it| &it.clips).try_for_each(|clip| writeln!(out, "  {clip}"))?;
@@ -76,42 +67,47 @@ impl fmt::Display for BatchReport {
 }
 
 /// One target's part of the result.
-type Encoded = (Vec<PairReport>, Vec<OutputFile>, Vec<PathBuf>);
+type Encoded = (Vec<BatchPair>, Vec<OutputFile>, Vec<PathBuf>);
 
 /// Writes each target with the clips of all the sources, which are files or folders of them.
 ///
 /// The new clips come before a target's own, and replace any of the same name. With no targets, each source's clips
 /// stay on its own rig. `output` is a file for one target, or a folder. Either every file is written, or none.
-/// `reading` is for the targets, since a source's size and textures make no difference.
+///
+/// ```no_run
+/// let mut options = sinew::pipeline::BatchOptions::default();
+/// (options.retarget.lock_feet, options.split) = (true, true);
+/// let written = sinew::pipeline::retarget(&["captures".into()], &["hero.glb".into()], "clips".as_ref(), &options)?;
+/// assert!(written.value.report.passed());
+/// # Ok::<(), sinew::Error>(())
+/// ```
 pub fn retarget(
     sources: &[PathBuf],
     targets: &[PathBuf],
     output: &Path,
-    reading: &ImportOptions,
-    batch: &BatchOptions,
-    retarget: &RetargetOptions,
-    motion: &MotionOptions,
+    options: &BatchOptions,
 ) -> Result<Warned<Written<BatchReport>>> {
+    let BatchOptions { retarget, motion, import: reading, .. } = options;
     if *retarget != RetargetOptions::default() && (targets.is_empty() || !motion.translation_modes.is_empty()) {
         return Err(Error::new("invalid-option", "maps, IK and quality limits apply only between matched rigs")
             .help("leave them out, or give `--to` without `--translation-mode`"));
     }
     let mut motion_only = ImportOptions::default();
     (motion_only.parts.textures, motion_only.limits) = (false, reading.limits.clone());
-    let Warned { value: scenes, mut warnings } =
-        sources::read(sources, if targets.is_empty() { reading } else { &motion_only })?;
-    let mapped = scenes.iter().filter(|_| retarget.map.is_some());
-    let libraries: BTreeMap<_, _> = mapped.map(|scene| (file_of(scene).to_owned(), scene.clips.clone())).collect();
-    let scenes = sources::choose(scenes, batch)?.drain_into(&mut warnings);
-    let mut inputs: Vec<_> = scenes.iter().flat_map(|scene| scene.sources.clone()).collect();
+    let Warned { value: sources, mut warnings } =
+        sources::read(sources, if targets.is_empty() { reading } else { &motion_only }, retarget.read_map()?.as_ref())?;
+    // A source is spared even if none of its clips is chosen.
+    let mut inputs: Vec<_> = sources.iter().flat_map(|source| source.scene.sources.clone()).collect();
+    let sources = sources::choose(sources, options)?.drain_into(&mut warnings);
     let results = if targets.is_empty() {
-        on_own_rigs(scenes, output, batch, motion)?
+        on_own_rigs(sources, output, options)?
     } else {
         let paths: Vec<_> = targets.iter().map(PathBuf::as_path).collect();
-        let destinations = outputs::plan(output, &paths, &clip_names(&scenes), batch)?;
-        let library = |scene| libraries.get(file_of(scene)).map_or(&[][..], Vec::as_slice);
-        let sources: Vec<_> =
-            scenes.iter().map(|scene| ClipSource { scene, library: library(scene), retarget, motion }).collect();
+        let destinations = outputs::plan(output, &paths, &clip_names(&sources), options)?;
+        let sources: Vec<_> = sources
+            .iter()
+            .map(|Source { scene, map }| ClipSource { scene, map: map.as_ref(), retarget, motion })
+            .collect();
         let jobs = targets.par_iter().zip(destinations);
         jobs.map(|(target, destination)| onto(import::read(target, reading)?, &sources, &destination)).collect()
     };
@@ -139,41 +135,36 @@ fn onto(target: Warned<Scene>, sources: &[ClipSource], destination: &Destination
     Ok(Warned { value: (reports, files, read), warnings })
 }
 
-fn on_own_rigs(
-    scenes: Vec<Scene>,
-    output: &Path,
-    batch: &BatchOptions,
-    motion: &MotionOptions,
-) -> Result<Vec<Result<Warned<Encoded>>>> {
-    if !motion.translation_modes.is_empty() {
+fn on_own_rigs(sources: Vec<Source>, output: &Path, options: &BatchOptions) -> Result<Vec<Result<Warned<Encoded>>>> {
+    if !options.motion.translation_modes.is_empty() {
         return Err(Error::new("no-target", "translation modes need a target").help("name the character with `--to`"));
     }
-    let destinations = if batch.split {
-        let mut destinations = outputs::plan(output, &[Path::new("")], &clip_names(&scenes), batch)?;
-        scenes.iter().map(|scene| destinations[0].take_first(scene.clips.len())).collect()
+    let destinations = if options.split {
+        let mut destinations = outputs::plan(output, &[Path::new("")], &clip_names(&sources), options)?;
+        sources.iter().map(|source| destinations[0].take_first(source.scene.clips.len())).collect()
     } else {
-        outputs::plan(output, &scenes.iter().map(file_of).collect::<Vec<_>>(), &[], batch)?
+        outputs::plan(output, &sources.iter().map(|source| file_of(&source.scene)).collect::<Vec<_>>(), &[], options)?
     };
-    let finish = |(mut scene, destination): (Scene, Destination)| {
-        let travel = motion::apply(&mut scene, motion).map_err(|error| error.in_source_of(&scene))?;
+    let finish = |(Source { mut scene, .. }, destination): (Source, Destination)| {
+        let travel = motion::apply(&mut scene, &options.motion).map_err(|error| error.in_source_of(&scene))?;
         let Warned { value: travel, mut warnings } = travel.in_source_of(&scene);
         let report = pair(&scene, &scene, MotionReport { travel, ..MotionReport::default() });
         let clips = std::mem::take(&mut scene.clips);
         let files = destination.encode(scene, clips)?.drain_into(&mut warnings);
         Ok(Warned { value: (vec![report], files, Vec::new()), warnings })
     };
-    Ok(scenes.into_par_iter().zip(destinations).map(finish).collect())
+    Ok(sources.into_par_iter().zip(destinations).map(finish).collect())
 }
 
-fn clip_names(scenes: &[Scene]) -> Vec<&str> {
-    scenes.iter().flat_map(|scene| &scene.clips).map(|clip| clip.name.as_str()).collect()
+fn clip_names(sources: &[Source]) -> Vec<&str> {
+    sources.iter().flat_map(|source| &source.scene.clips).map(|clip| clip.name.as_str()).collect()
 }
 
 fn file_of(scene: &Scene) -> &Path {
     scene.sources.first().map_or(Path::new(""), PathBuf::as_path)
 }
 
-fn pair(source: &Scene, target: &Scene, report: MotionReport) -> PairReport {
+fn pair(source: &Scene, target: &Scene, report: MotionReport) -> BatchPair {
     let [source, target] = [source, target].map(|scene| file_of(scene).to_string_lossy().into_owned());
-    PairReport { source, target, report }
+    BatchPair { source, target, report }
 }
