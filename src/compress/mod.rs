@@ -46,6 +46,19 @@ pub struct PackedFile {
 }
 
 /// Packs a scene as `RIG_NAME.rig`, a `.skin` for each mesh with its textures, and a `.clip` for each clip.
+///
+/// ```no_run
+/// use sinew::compress::{self, PackOptions};
+///
+/// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let hero = sinew::import::read("hero.glb", &Default::default())?.value;
+/// let mut options = PackOptions::default();
+/// options.error = "0.2mm".parse()?;
+/// for file in compress::pack(&hero, "hero", &options)?.value.files {
+///     std::fs::write(file.name, file.bytes)?;
+/// }
+/// # Ok(()) }
+/// ```
 pub fn pack(scene: &Scene, rig_name: &str, options: &PackOptions) -> Result<Warned<Packed>> {
     let mut output = Output::new(options);
     let scene = prepared(scene, None, options)?.drain_into(&mut output.warnings);
@@ -70,7 +83,12 @@ pub fn pack_for_rig(scene: &Scene, rig: &Rig, options: &PackOptions) -> Result<W
 /// Packs only some of a scene's mesh nodes for a rig, each as `NAME.skin`, with their textures and no clips.
 ///
 /// Their covers still name the skins of the other nodes, so a part can be packed from a scene that holds its body too.
-pub fn pack_parts(scene: &Scene, rig: &Rig, parts: &[(NodeId, &str)], options: &PackOptions) -> Result<Warned<Packed>> {
+pub(crate) fn pack_parts(
+    scene: &Scene,
+    rig: &Rig,
+    parts: &[(NodeId, &str)],
+    options: &PackOptions,
+) -> Result<Warned<Packed>> {
     let mut output = Output::new(options);
     let scene = prepared(scene, Some(parts), options)?.drain_into(&mut output.warnings);
     let layout = Layout::on_rig(&scene, rig.clone())?;

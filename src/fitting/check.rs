@@ -4,7 +4,7 @@ use super::measure::Gauge;
 use super::poses::{bent_poses, frames};
 use super::report::{FitReport, MissedLimit, MotionFit, UnmatchedBone};
 use super::wearer::Wearer;
-use super::{DressedOutfit, FitCheckOptions};
+use super::{DressReport, DressedOutfit, FitCheckOptions};
 use crate::diagnostic::Result;
 use crate::model::{NodeId, Scene};
 
@@ -12,8 +12,7 @@ use crate::model::{NodeId, Scene};
 const FRAMES: usize = 24;
 
 /// One set of parts, worn together.
-#[derive(Clone, Copy)]
-pub struct WornLook<'a> {
+pub(crate) struct WornLook<'a> {
     /// The body and the parts, with the covered triangles still there.
     pub dressed: &'a Scene,
     /// The body's mesh nodes in `dressed`.
@@ -26,8 +25,17 @@ pub struct WornLook<'a> {
     pub finished: &'a Scene,
 }
 
-/// Measures a look, and compares it with the limits in `options`. A missed limit is in the report, and is no error.
-pub fn check_fit(look: WornLook, options: &FitCheckOptions) -> Result<FitReport> {
+/// Measures a scene that [`dress`](super::dress) gave `report` for, with all the report's outfits worn, and compares
+/// it with the limits in `options`. A missed limit is in the result, and is no error.
+///
+/// Call it before covered triangles are removed or meshes are merged.
+pub fn check_fit(scene: &Scene, report: &DressReport, options: &FitCheckOptions) -> Result<FitReport> {
+    let (body, parts, outfits) = (&report.body, &report.parts_in(scene)?, &report.outfits);
+    check_look(&WornLook { dressed: scene, body, parts, outfits, finished: scene }, options)
+}
+
+/// [`check_fit`] for a look that has been finished since.
+pub(crate) fn check_look(look: &WornLook, options: &FitCheckOptions) -> Result<FitReport> {
     options.check()?;
     let wearer = Wearer::new(look.dressed, look.body)?;
     let gauge = Gauge::new(look.dressed, &wearer, look.parts);

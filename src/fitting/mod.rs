@@ -19,7 +19,8 @@ mod weights;
 
 use std::sync::Arc;
 
-pub use check::{WornLook, check_fit};
+pub use check::check_fit;
+pub(crate) use check::{WornLook, check_look};
 use draped::Request;
 pub use options::{FitCheckOptions, FitOptions};
 use push::Pusher;
@@ -38,6 +39,21 @@ use crate::rebind::rebind_each;
 /// The outfits need not be worn together: each is fitted to the body alone, unless it is of a
 /// [set](FitOptions::set). Hiding removes nothing, and only fills [`Node::covers`](crate::model::Node::covers) on
 /// each outfit's first part, for all its parts together.
+///
+/// ```no_run
+/// use sinew::fitting::{self, FitOptions};
+/// use sinew::{Length, import, wardrobe};
+///
+/// # fn main() -> sinew::Result<()> {
+/// let mut hero = import::read("body.fbx", &Default::default())?.value;
+/// let jacket = import::read("jacket.glb", &Default::default())?.value;
+/// let mut fit = FitOptions::default();
+/// (fit.push_out, fit.hide_body) = (Some(Length::from_metres(0.004)), true);
+/// let report = fitting::dress(&mut hero, &[jacket], &[fit])?.value;
+/// print!("{}", fitting::check_fit(&hero, &report, &Default::default())?);
+/// wardrobe::remove_covered(&mut hero);
+/// # Ok(()) }
+/// ```
 pub fn dress(body: &mut Scene, outfits: &[Scene], options: &[FitOptions]) -> Result<Warned<DressReport>> {
     if options.len() != outfits.len() {
         let message = format!("there are {} sets of options for {} outfits", options.len(), outfits.len());
@@ -68,11 +84,15 @@ pub fn dress(body: &mut Scene, outfits: &[Scene], options: &[FitOptions]) -> Res
     Ok(Warned { value: report, warnings })
 }
 
-/// Replaces the covers of some parts by what they cover when worn together, which takes in the skin where two
-/// overlap. The first part holds them all. Returns the number of triangles covered.
-///
-/// `body` names the nodes whose triangles may be hidden.
-pub fn cover_together(scene: &mut Scene, body: &[NodeId], parts: &[NodeId]) -> Result<Warned<usize>> {
+/// Replaces the covers of the outfits that [`dress`] gave `report` for by what they cover when worn together, which
+/// takes in the skin where two overlap. The first part holds them all. Returns the number of triangles covered.
+pub fn cover_together(scene: &mut Scene, report: &DressReport) -> Result<Warned<usize>> {
+    let parts = report.parts_in(scene)?;
+    cover_with(scene, &report.body, &parts)
+}
+
+/// [`cover_together`] for any mesh nodes.
+pub(crate) fn cover_with(scene: &mut Scene, body: &[NodeId], parts: &[NodeId]) -> Result<Warned<usize>> {
     let wearer = Wearer::new(scene, body)?;
     let garment = [Surface::new(scene, parts, &wearer.standing(scene))];
     let covers = hide::covers(scene, &wearer, &garment).remove(0);

@@ -104,7 +104,7 @@ pub struct FitCheckOptions {
 
 impl FitCheckOptions {
     /// Whether any measure or limit is asked for.
-    pub fn is_wanted(&self) -> bool {
+    pub(crate) fn is_wanted(&self) -> bool {
         *self != Self::default()
     }
 

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::Length;
-use crate::diagnostic::{listed, path_as_text, printable};
-use crate::model::NodeId;
+use crate::diagnostic::{Error, Result, listed, path_as_text, printable};
+use crate::model::{NodeId, Scene};
 use crate::rebind::OutfitReport;
 
 /// What [`dress`](super::dress) did.
@@ -130,6 +130,18 @@ pub struct MissedLimit {
 
 fn rounded(metres: f64) -> Length {
     Length::from_metres((metres * 1e3).round() / 1e3)
+}
+
+impl DressReport {
+    /// The mesh nodes of all the outfits. Fails on a scene that has plainly been renumbered since.
+    pub(crate) fn parts_in(&self, scene: &Scene) -> Result<Vec<NodeId>> {
+        let parts: Vec<_> = self.outfits.iter().flat_map(|outfit| &outfit.rebound.nodes).copied().collect();
+        if self.body.iter().chain(&parts).all(|&node| scene.nodes.get(node).is_some_and(|it| it.mesh.is_some())) {
+            return Ok(parts);
+        }
+        Err(Error::new("invalid-option", "the scene lacks some of the meshes that were dressed")
+            .help("give the scene as `dress` left it, before any merging"))
+    }
 }
 
 impl fmt::Display for DressReport {

@@ -48,6 +48,13 @@ impl fmt::Display for CheckReport {
 
 /// Checks each file, including for faults that importing repairs. A fault is a finding, not an error, and so is a
 /// file that cannot be read. Packed files are read as [`diff`](super::diff) reads them.
+///
+/// ```no_run
+/// # fn main() -> sinew::Result<()> {
+/// let report = sinew::pipeline::check(&["body.fbx".into()], &Default::default(), &Default::default())?.value;
+/// assert!(report.passed, "{report}");
+/// # Ok(()) }
+/// ```
 pub fn check(files: &[PathBuf], import: &ImportOptions, options: &CheckOptions) -> Result<Warned<CheckReport>> {
     options.validate()?;
     let checked: Vec<_> = files.par_iter().map(|path| check_file(path, import, options)).collect();

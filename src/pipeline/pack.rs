@@ -12,6 +12,13 @@ use crate::import::{self, ImportOptions};
 /// Reads a model and writes its rig, skins, textures and clips into a folder.
 ///
 /// Given a `.rig` file, it packs the skins and clips for that, and writes no rig.
+///
+/// ```no_run
+/// # fn main() -> sinew::Result<()> {
+/// let (reading, options) = Default::default();
+/// print!("{}", sinew::pipeline::pack("hero.glb".as_ref(), None, "packed".as_ref(), &reading, &options)?.value);
+/// # Ok(()) }
+/// ```
 pub fn pack(
     input: &Path,
     rig: Option<&Path>,

@@ -30,6 +30,17 @@ pub struct RebindOptions {
 /// Dresses the body in the outfits, all worn together, and writes the result.
 ///
 /// A look that misses a limit is still written, so that it can be looked at.
+///
+/// ```no_run
+/// use sinew::pipeline::{self, RebindOptions};
+///
+/// # fn main() -> sinew::Result<()> {
+/// let mut options = RebindOptions::default();
+/// (options.fit.hide_body, options.merge.atlas) = (true, true);
+/// let written = pipeline::rebind("body.fbx".as_ref(), &["jacket.glb".into()], "hero.glb".as_ref(), &options)?;
+/// print!("{}", written.value);
+/// # Ok(()) }
+/// ```
 pub fn rebind(
     body: &Path,
     outfits: &[PathBuf],
@@ -45,7 +56,7 @@ pub fn rebind(
     let mut report = fitting::dress(&mut scene, &outfits, &vec![each; outfits.len()])?.drain_into(&mut warnings);
     scene.sources.extend(fit.map.clone());
 
-    let parts: Vec<_> = report.outfits.iter().flat_map(|outfit| &outfit.rebound.nodes).copied().collect();
+    let parts = report.parts_in(&scene)?;
     let worn =
         Worn { body: &report.body, parts: &parts, hiding: if fit.hide_body { &parts } else { &[] }, later_clips: &[] };
     let check = check.is_wanted().then_some((check, &report.outfits[..]));
@@ -79,15 +90,15 @@ impl Worn<'_> {
         if !self.hiding.is_empty() {
             let tried = scene.clips.iter().filter(|clip| !self.later_clips.contains(&clip.name)).cloned().collect();
             let all = std::mem::replace(&mut scene.clips, tried);
-            fitting::cover_together(scene, self.body, self.hiding)?.drain_into(&mut warnings);
+            fitting::cover_with(scene, self.body, self.hiding)?.drain_into(&mut warnings);
             scene.clips = all;
         }
         let dressed = check.map(|check| (scene.clone(), check));
         let removed = wardrobe::remove_covered(scene);
-        warnings.extend(wardrobe::merge(scene, merge)?);
+        wardrobe::merge(scene, merge)?.drain_into(&mut warnings);
         let fit = dressed.map(|(dressed, (limits, outfits))| {
             let look = WornLook { dressed: &dressed, body: self.body, parts: self.parts, outfits, finished: scene };
-            fitting::check_fit(look, limits)
+            fitting::check_look(&look, limits)
         });
         Ok(Warned { value: (removed, fit.transpose()?), warnings })
     }

@@ -27,6 +27,16 @@ use crate::model::{NodeId, Scene, Skin};
 ///
 /// An outfit may differ from the body in its bone names, units, axes, size and rest pose, and have only
 /// part of the skeleton. Bones of its own are grafted on.
+///
+/// ```no_run
+/// use sinew::{import, rebind};
+///
+/// # fn main() -> sinew::Result<()> {
+/// let mut hero = import::read("body.fbx", &Default::default())?.value;
+/// let jacket = import::read("jacket.glb", &Default::default())?.value;
+/// print!("{}", rebind::rebind(&mut hero, &[jacket])?.value);
+/// # Ok(()) }
+/// ```
 pub fn rebind(body: &mut Scene, outfits: &[Scene]) -> Result<Warned<RebindReport>> {
     rebind_each(body, outfits, &vec![Handling::default(); outfits.len()])
 }

@@ -20,6 +20,17 @@ use crate::model::Scene;
 /// A character's sliders, checked against it and set to their values.
 ///
 /// They refer to bones and morph targets by name, so they apply to the character in any of its looks.
+///
+/// ```no_run
+/// use sinew::shape::{ShapeOptions, Sliders};
+///
+/// # fn main() -> sinew::Result<()> {
+/// let mut hero = sinew::import::read("body.glb", &Default::default())?.value;
+/// let mut options = ShapeOptions::default();
+/// options.values.insert("stout".into(), 0.8);
+/// Sliders::new(&hero, &options)?.bake(&mut hero);
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Sliders {
     sliders: Vec<NamedSlider>,
@@ -76,14 +87,14 @@ impl Sliders {
 
     /// Bakes the sliders that are not live into the meshes, the skeleton and the clips.
     ///
-    /// The morph targets of live ones stay, at their sliders' weights.
+    /// The morph targets of live ones stay, at their sliders' weights, and their bones are left for the game to move.
     pub fn bake(&self, scene: &mut Scene) {
         morphs::set(scene, &self.sliders);
         self.bake_bones(scene, false);
     }
 
     /// Bakes what live sliders do to bones too, for formats such as glTF that cannot hold them.
-    pub fn bake_live_bones(&self, scene: &mut Scene) {
+    pub(crate) fn bake_live_bones(&self, scene: &mut Scene) {
         self.bake_bones(scene, true);
     }
 
@@ -100,7 +111,7 @@ impl Sliders {
     }
 
     /// The live sliders as a `.shape` file for the character's rig; `None` if there are none.
-    pub fn pack(&self, rig: &Rig) -> Result<Option<Vec<u8>>> {
+    pub(crate) fn pack(&self, rig: &Rig) -> Result<Option<Vec<u8>>> {
         let on_rig = |NamedSlider { slider, bones, .. }: &NamedSlider| {
             let mut slider = slider.clone();
             for (name, control) in bones {

@@ -1,11 +1,10 @@
 //! Joins every mesh of a scene into one.
 
 use glam::{DAffine3, Vec2, Vec4};
-use serde::Deserialize;
 
 use super::atlas;
 use super::merge_morphs::JoinedMorphs;
-use crate::diagnostic::{Diagnostic, Error, Result};
+use crate::diagnostic::{Error, Result, Warned};
 use crate::geometry::normals::vertex_normals;
 use crate::geometry::scale::mean_scale;
 use crate::model::{
@@ -15,8 +14,7 @@ use crate::model::{
 const DEFAULT_ATLAS_SIZE: u32 = 2048;
 
 /// Whether to merge, and how far.
-#[derive(Clone, Debug, Default, PartialEq, clap::Args, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[non_exhaustive]
 pub struct MergeOptions {
     /// Join all meshes into one, with one joint list and one primitive per material
@@ -36,10 +34,21 @@ impl MergeOptions {
     }
 }
 
-/// Replaces the scene's meshes by one called `Merged`, if the options ask for that, and returns the warnings.
+/// Replaces the scene's meshes by one called `Merged`, if the options ask for that.
 ///
 /// Triangles that are [covered](crate::model::Node::covers) go first. Rigid meshes become weighted to their bones.
-pub fn merge(scene: &mut Scene, options: &MergeOptions) -> Result<Vec<Diagnostic>> {
+///
+/// ```no_run
+/// use sinew::wardrobe::{self, MergeOptions};
+///
+/// # fn main() -> sinew::Result<()> {
+/// let mut hero = sinew::import::read("dressed.glb", &Default::default())?.value;
+/// let mut options = MergeOptions::default();
+/// options.atlas = true;
+/// wardrobe::merge(&mut hero, &options)?.warnings.iter().for_each(|warning| eprintln!("{warning}"));
+/// # Ok(()) }
+/// ```
+pub fn merge(scene: &mut Scene, options: &MergeOptions) -> Result<Warned<()>> {
     let atlas_size = options.atlas_size.unwrap_or(DEFAULT_ATLAS_SIZE);
     if !(16..=16384).contains(&atlas_size) {
         return Err(
@@ -47,7 +56,7 @@ pub fn merge(scene: &mut Scene, options: &MergeOptions) -> Result<Vec<Diagnostic
         );
     }
     if !options.is_wanted() {
-        return Ok(Vec::new());
+        return Ok(Warned { value: (), warnings: Vec::new() });
     }
     if scene.avatar.is_some() {
         return Err(Error::new("cannot-merge-vrm", "merging would break the VRM's expressions, which name its meshes")
@@ -56,7 +65,7 @@ pub fn merge(scene: &mut Scene, options: &MergeOptions) -> Result<Vec<Diagnostic
     super::remove_covered(scene);
     let parts: Vec<_> = scene.mesh_instances().map(|(node, ..)| node).collect();
     if parts.is_empty() {
-        return Ok(Vec::new());
+        return Ok(Warned { value: (), warnings: Vec::new() });
     }
     share_equal_materials(scene);
     let mut morphs = JoinedMorphs::new(scene, &parts);
@@ -72,7 +81,7 @@ pub fn merge(scene: &mut Scene, options: &MergeOptions) -> Result<Vec<Diagnostic
     }
     let skin = palette.into_skin(scene, &mut primitives);
     replace_parts(scene, &parts, primitives, skin, morphs);
-    Ok(warnings)
+    Ok(Warned { value: (), warnings })
 }
 
 /// Points primitives at the first of any materials that differ only in name, or in which copy of a picture they use.

@@ -78,8 +78,8 @@ fn a_waist_is_hidden_only_by_both_parts_together() {
     let parts = [sleeve("Trousers", 0.3..1.05, SNUG), sleeve("Shirt", 0.95..1.7, SNUG + 0.004)];
     let (mut scene, report) = dressed(pillar(), &parts, |fit| fit.hide_body = true);
     assert_eq!(count_between(&hidden_heights(&scene), 0.95, 1.05), 0);
-    let worn: Vec<_> = report.outfits.iter().map(|outfit| outfit.rebound.nodes[0]).collect();
-    let count = cover_together(&mut scene, &report.body, &worn).unwrap().value;
+    let count = cover_together(&mut scene, &report).unwrap().value;
     assert_eq!(count_between(&hidden_heights(&scene), 0.95, 1.05), 2 * 64);
     assert_eq!(count, hidden_heights(&scene).len());
+    assert_eq!(cover_together(&mut pillar(), &report).unwrap_err().diagnostic().code, "invalid-option");
 }

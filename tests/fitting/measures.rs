@@ -1,7 +1,7 @@
 use std::f64::consts::TAU;
 
 use sinew::Scene;
-use sinew::fitting::{DressReport, FitCheckOptions, FitReport, WornLook, check_fit};
+use sinew::fitting::{DressReport, FitCheckOptions, FitReport, check_fit};
 use sinew::model::{Clip, Cover};
 
 use crate::tubes::*;
@@ -9,9 +9,7 @@ use crate::tubes::*;
 /// Measures the rest pose.
 fn measured((mut scene, report): (Scene, DressReport)) -> FitReport {
     scene.clips.push(Clip::new("still", 30.0, 0.0, 0.0));
-    let parts = &report.outfits[0].rebound.nodes;
-    let look = WornLook { dressed: &scene, body: &report.body, parts, outfits: &report.outfits, finished: &scene };
-    check_fit(look, &FitCheckOptions::default()).unwrap()
+    check_fit(&scene, &report, &FitCheckOptions::default()).unwrap()
 }
 
 #[test]

@@ -42,8 +42,14 @@ fn dressed(mut scene: Scene, hides: fn(&[Vec3; 3]) -> bool) -> (Scene, NodeId) {
     (scene, garment)
 }
 
+/// The garment's skin alone, under that name.
 fn pack_part((scene, garment): &(Scene, NodeId), rig: &Rig, name: &str) -> Packed {
-    compress::pack_parts(scene, rig, &[(*garment, name)], &PackOptions::default()).unwrap().value
+    let mut scene = scene.clone();
+    scene.clips.clear();
+    name.clone_into(&mut scene.nodes[*garment].name);
+    let mut packed = compress::pack_for_rig(&scene, rig, &PackOptions::default()).unwrap().value;
+    packed.files.retain(|file| file.name == packed.report.skins.last().unwrap().file.file);
+    packed
 }
 
 fn visible(outfit: &Outfit, level: usize) -> Vec<[Vec3; 3]> {
@@ -107,7 +113,7 @@ fn a_part_follows_the_pose_and_shares_its_appended_joints() {
     outfit.appended_to_parent_mut()[0] = at(Vec3::X);
     outfit.update(&joint_to_model);
     outfit.put_on(&shirt).unwrap();
-    assert_eq!(outfit.appended_joints().iter().map(|joint| &*joint.name).collect::<Vec<_>>(), ["tail", "Garment"]);
+    assert_eq!(outfit.appended_joints().iter().map(|joint| &*joint.name).collect::<Vec<_>>(), ["tail", "shirt"]);
     outfit.take_off(&twin);
 
     let (scene, garment) = source;

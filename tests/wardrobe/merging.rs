@@ -14,7 +14,7 @@ fn dressed() -> Scene {
 fn merged(scene: &Scene, atlas: bool) -> (Scene, Vec<&'static str>) {
     let (mut scene, mut options) = (scene.clone(), MergeOptions::default());
     (options.merge, options.atlas) = (true, atlas);
-    let warnings = merge(&mut scene, &options).unwrap();
+    let warnings = merge(&mut scene, &options).unwrap().warnings;
     scene.validate().unwrap();
     (scene, warnings.iter().map(|warning| warning.code).collect())
 }

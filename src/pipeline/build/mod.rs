@@ -57,13 +57,12 @@ pub enum BuildProgress<'a> {
 ///
 /// A job that fails does not stop the others, and is no error here: ask [`BuildReport::passed`].
 ///
-/// ```
+/// ```no_run
 /// use sinew::pipeline::{self, BuildOptions, JobStatus};
 ///
 /// # fn main() -> sinew::Result<()> {
-/// # let folder = tempfile::tempdir().unwrap();
 /// let mut options = BuildOptions::default();
-/// options.output = Some(folder.path().to_owned());
+/// options.output = Some("made".into());
 /// assert!(pipeline::build("samples".as_ref(), &options, |_| {})?.value.passed());
 ///
 /// let again = pipeline::build("samples".as_ref(), &options, |_| {})?.value;

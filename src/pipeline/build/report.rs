@@ -13,7 +13,7 @@ use crate::pipeline::written::paths_as_text;
 /// If more jobs than this ran, the text only counts them.
 const JOBS_DESCRIBED: usize = 16;
 
-/// What [`build`](super::build) did. As text it is a summary; every bone's match is in the data.
+/// What [`build`](super::build) did. As text it is a summary; serialised, it has every bone's match.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct BuildReport {
@@ -39,6 +39,7 @@ pub struct JobReport {
     pub outputs: Vec<PathBuf>,
     /// Why it failed.
     pub error: Option<Diagnostic>,
+    /// JSON: the reports of its steps, under `outfits`, `clips`, `edits`, `fit`, `packed` and `interaction`.
     #[serde(serialize_with = "parsed")]
     details: String,
     #[serde(skip)]
@@ -58,13 +59,6 @@ pub enum JobStatus {
     UpToDate,
     /// It met an error.
     Failed,
-}
-
-impl JobReport {
-    /// The reports of its steps, under `outfits`, `clips`, `edits`, `fit`, `packed` and `interaction`.
-    pub fn details(&self) -> Json {
-        serde_json::from_str(&self.details).unwrap_or_default()
-    }
 }
 
 fn parsed<S: Serializer>(json: &str, out: S) -> Result<S::Ok, S::Error> {

@@ -13,6 +13,13 @@ use crate::import::{ImportOptions, Limit};
 ///
 /// A folder stands for the packed files in it, a `.rig` for itself and the skins and clips beside it that were packed
 /// for it, and a `.skin` or `.clip` for itself and its rig.
+///
+/// ```no_run
+/// # fn main() -> sinew::Result<()> {
+/// let difference = sinew::pipeline::diff("body.fbx".as_ref(), "body.glb".as_ref(), &[], &Default::default())?.value;
+/// assert!(difference.same, "{difference}");
+/// # Ok(()) }
+/// ```
 pub fn diff(a: &Path, b: &Path, limits: &[Limit], options: &DiffOptions) -> Result<Warned<Difference>> {
     let mut import = ImportOptions { limits: limits.into(), ..ImportOptions::default() };
     import.parts.textures = false;

@@ -53,6 +53,12 @@ impl fmt::Display for InitReport {
 /// Writes a commented `sinew.toml` for the models in a folder and the folders inside it, unless there is one already.
 ///
 /// It tells bodies, parts and files of clips apart by their contents. Each file that it leaves out gets a warning.
+///
+/// ```no_run
+/// # fn main() -> sinew::Result<()> {
+/// print!("{}", sinew::pipeline::init("assets".as_ref())?.value);
+/// # Ok(()) }
+/// ```
 pub fn init(folder: &Path) -> Result<Warned<Written<InitReport>>> {
     let path = if folder == Path::new(".") { PathBuf::from(FILE_NAME) } else { folder.join(FILE_NAME) };
     if !folder.is_dir() {

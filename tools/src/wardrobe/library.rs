@@ -74,7 +74,7 @@ impl Dressed {
     /// As `sinew rebind --push-out 4mm --hide-body` does it, before any triangle is removed.
     pub fn together(body: &Scene, outfits: &[Scene]) -> Result<Self> {
         let mut look = Self::new(body, outfits, |fit| (fit.push_out, fit.set) = (Some(MARGIN), Some("look".into())))?;
-        let _ = sinew::fitting::cover_together(&mut look.scene, &look.report.body, &look.parts)?;
+        let _ = sinew::fitting::cover_together(&mut look.scene, &look.report)?;
         Ok(look)
     }
 }

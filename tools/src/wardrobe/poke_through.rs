@@ -1,6 +1,6 @@
 //! How much poke-through hiding and push-out remove, and how many holes they open.
 
-use sinew::fitting::{FitCheckOptions, FitReport, WornLook, check_fit};
+use sinew::fitting::{FitCheckOptions, FitReport, check_fit};
 
 use super::library::{Dressed, Figure, Library, MARGIN};
 use super::verdict;
@@ -43,9 +43,7 @@ pub fn measure(library: &Library) -> Result<usize> {
     Ok(misses)
 }
 
-fn report(figure: &Figure, Dressed { mut scene, report, parts }: Dressed) -> Result<FitReport> {
+fn report(figure: &Figure, Dressed { mut scene, report, .. }: Dressed) -> Result<FitReport> {
     scene.clips = figure.clips.clone();
-    let look =
-        WornLook { dressed: &scene, body: &report.body, parts: &parts, outfits: &report.outfits, finished: &scene };
-    Ok(check_fit(look, &FitCheckOptions::default())?)
+    Ok(check_fit(&scene, &report, &FitCheckOptions::default())?)
 }

@@ -37,7 +37,7 @@ fn best_time(scenes: &[Scene]) -> Result<f64> {
     merging.merge = true;
     for _ in 0..2 {
         let start = Instant::now();
-        merge(&mut Dressed::together(&scenes[0], &scenes[1..])?.scene, &merging)?;
+        let _ = merge(&mut Dressed::together(&scenes[0], &scenes[1..])?.scene, &merging)?;
         best = best.min(start.elapsed().as_secs_f64());
     }
     let triangles: usize = scenes.iter().flat_map(|scene| &scene.meshes).map(|mesh| mesh.triangle_count()).sum();
