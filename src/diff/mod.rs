@@ -82,7 +82,8 @@ impl<'a> Posed<'a> {
 
 /// Says what has changed from `a` to `b`. A difference is a finding, not an error.
 pub fn diff(a: &Scene, b: &Scene, options: &DiffOptions) -> Result<Difference> {
-    if let Some(length) = options.tolerance.into_iter().chain([options.shell]).find(|length| length.metres() < 0.0) {
+    let mut lengths = options.tolerance.into_iter().chain([options.shell]);
+    if let Some(length) = lengths.find(|length| !(0.0..=f64::from(f32::MAX)).contains(&length.metres())) {
         return Err(Error::new("bad-length", format!("cannot measure to {length}")).help("give a positive length"));
     }
     [a, b].into_iter().try_for_each(|scene| scene.validate().map_err(|error| error.in_source_of(scene)))?;

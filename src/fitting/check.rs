@@ -37,7 +37,7 @@ pub fn check_fit(scene: &Scene, report: &DressReport, options: &FitCheckOptions)
 /// [`check_fit`] for a look that has been finished since.
 pub(crate) fn check_look(look: &WornLook, options: &FitCheckOptions) -> Result<FitReport> {
     options.check()?;
-    let wearer = Wearer::new(look.dressed, look.body)?;
+    let wearer = Wearer::new(look.dressed, look.body).map_err(|error| error.in_source_of(look.dressed))?;
     let gauge = Gauge::new(look.dressed, &wearer, look.parts);
     let meshes = || look.finished.mesh_instances().map(|(_, mesh, _)| mesh);
     let mut report = FitReport {

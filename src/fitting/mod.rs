@@ -26,7 +26,7 @@ pub use options::{FitCheckOptions, FitOptions};
 use push::Pusher;
 use refit::Reshaping;
 pub use report::{DressReport, DressedOutfit, FitReport, MissedLimit, MotionFit, UnmatchedBone, WorstPoke};
-use surface::Surface;
+use surface::{Surface, require_in_range};
 use wearer::Wearer;
 
 use crate::diagnostic::{Diagnostic, Error, Result, Warned};
@@ -72,10 +72,13 @@ pub fn dress(body: &mut Scene, outfits: &[Scene], options: &[FitOptions]) -> Res
         ..DressReport::default()
     };
     if options.iter().any(FitOptions::needs_body_surface) {
-        let wearer = Wearer::new(&scene, &report.body)?;
+        let wearer = Wearer::new(&scene, &report.body).map_err(|error| error.in_source_of(body))?;
         let jobs = outfits.iter().zip(options).zip(&mut report.outfits);
         let mut jobs: Vec<_> = jobs.map(|((source, options), report)| Job { source, options, report }).collect();
         reshape(&mut scene, body, &wearer, &mut jobs)?;
+        if options.iter().any(|own| own.follow_sliders) {
+            warnings.extend(sliders::nameless(body));
+        }
         push_out(&mut scene, &wearer, &mut jobs);
         warnings.extend(hide_body(&mut scene, &wearer, &mut jobs));
         scene.validate()?;
@@ -93,7 +96,7 @@ pub fn cover_together(scene: &mut Scene, report: &DressReport) -> Result<Warned<
 
 /// [`cover_together`] for any mesh nodes.
 pub(crate) fn cover_with(scene: &mut Scene, body: &[NodeId], parts: &[NodeId]) -> Result<Warned<usize>> {
-    let wearer = Wearer::new(scene, body)?;
+    let wearer = Wearer::new(scene, body).map_err(|error| error.in_source_of(scene))?;
     let garment = [Surface::new(scene, parts, &wearer.standing(scene))];
     let covers = hide::covers(scene, &wearer, &garment).remove(0);
     Ok(record_covers(scene, &garment[0], covers))
@@ -110,6 +113,9 @@ fn reshape(scene: &mut Scene, body: &Scene, wearer: &Wearer, jobs: &mut [Job]) -
     let mut latest: Option<(&Arc<Scene>, Reshaping)> = None;
     for Job { source, options, report } in jobs {
         let parts = &report.rebound.nodes;
+        if options.needs_body_surface() {
+            require_in_range(scene, parts, &wearer.standing(scene)).map_err(|error| error.in_source_of(source))?;
+        }
         if let Some(made_for) = &options.made_for {
             if !latest.as_ref().is_some_and(|(other, _)| *other == made_for) {
                 latest = Some((made_for, Reshaping::new(body, wearer, made_for)?));

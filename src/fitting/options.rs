@@ -49,8 +49,9 @@ pub struct FitOptions {
 
 impl FitOptions {
     pub(crate) fn check(&self) -> Result<()> {
-        if self.push_out.is_some_and(|margin| margin.metres() < 0.0) {
-            return Err(Error::new("invalid-option", "`push-out` is negative").help("give a margin such as `4mm`"));
+        if self.push_out.is_some_and(|margin| margin.metres() < 0.0 || margin.metres().is_nan()) {
+            return Err(Error::new("invalid-option", "`push-out` is negative, or not a number")
+                .help("give a margin such as `4mm`"));
         }
         match (&self.refit_from, &self.made_for) {
             (Some(file), None) => Err(Error::new("invalid-option", "the body to refit from has not been read")

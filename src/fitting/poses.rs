@@ -60,7 +60,8 @@ pub(super) fn trial_poses(scene: &Scene, wearer: &Wearer, parts: &[NodeId]) -> V
 
 /// The times of at most `most` frames, spread evenly through a clip.
 pub(super) fn frames(clip: &Clip, most: usize) -> impl Iterator<Item = f64> + use<> {
-    thinned(clip.frame_times(), most)
+    let between_frames = |_| (0..most).map(|pick| clip.start + clip.duration * pick as f64 / most as f64).collect();
+    thinned(clip.bounded_frame_times(1).unwrap_or_else(between_frames), most)
 }
 
 fn thinned<T: Copy>(items: Vec<T>, most: usize) -> impl Iterator<Item = T> {

@@ -5,6 +5,7 @@ use glam::{DQuat, Vec3};
 use super::binding::{Binding, Trinkets};
 use super::surface::{Surface, VertexSpaces};
 use super::wearer::{REACH, Wearer};
+use crate::diagnostic::Diagnostic;
 use crate::model::{Morph, MorphClass, MorphDeltas, NodeId, Pose, Primitive, Property, Scene};
 
 // As shares of the body's size.
@@ -16,16 +17,14 @@ const UNTOUCHED: f32 = 2e-4;
 /// The morph targets of one name, on however many meshes.
 pub(super) struct Slider {
     name: String,
+    /// Parts of one character spell a name in different ways: `maleBody`, `male body`.
+    key: String,
     weight: f32,
 }
 
 impl Slider {
-    /// Parts of one character spell a name in different ways: `maleBody`, `male body`.
     fn is(&self, morph: &Morph) -> bool {
-        fn letters(name: &str) -> impl Iterator<Item = char> {
-            name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase)
-        }
-        letters(&self.name).eq(letters(&morph.name))
+        morph.key() == self.key
     }
 
     pub(super) fn fully_on(&self, scene: &Scene, mut pose: Pose) -> Pose {
@@ -43,16 +42,26 @@ pub(super) fn sliders_of(scene: &Scene, nodes: &[NodeId], counts: impl Fn(&Morph
     for (node, mesh, _) in scene.mesh_instances().filter(|(node, ..)| nodes.contains(node)) {
         for (morph, &weight) in mesh.morphs.iter().zip(&at_rest.morph_weights[node]) {
             if counts(morph) && !sliders.iter().any(|slider| slider.is(morph)) {
-                sliders.push(Slider { name: morph.name.clone(), weight });
+                sliders.push(Slider { name: morph.name.clone(), key: morph.key(), weight });
             }
         }
     }
     sliders
 }
 
+/// Only its name ties a garment's target to the body's, so one with none is not followed.
+pub(super) fn nameless(body: &Scene) -> Option<Diagnostic> {
+    let mut morphs = body.mesh_instances().flat_map(|(_, mesh, _)| &mesh.morphs);
+    morphs.any(|morph| morph.class == MorphClass::Slider && morph.key().is_empty()).then(|| {
+        Diagnostic::new("unnamed-slider", "the body has morph targets with no name, which the outfits do not get")
+            .help("export the body with their names")
+    })
+}
+
 /// Adds each slider to the parts that it moves and that lack it, and returns the names of those added.
 pub(super) fn follow(scene: &mut Scene, wearer: &Wearer, parts: &[NodeId]) -> Vec<String> {
-    let sliders = sliders_of(scene, &wearer.surface.nodes, |morph| morph.class == MorphClass::Slider);
+    let is_followed = |morph: &Morph| morph.class == MorphClass::Slider && !morph.key().is_empty();
+    let sliders = sliders_of(scene, &wearer.surface.nodes, is_followed);
     if sliders.is_empty() {
         return Vec::new();
     }

@@ -5,12 +5,16 @@ use std::sync::Arc;
 use glam::{DAffine3, DMat3, DQuat, Vec3};
 use rustc_hash::FxHashMap;
 
+use crate::diagnostic::{Error, Result};
 use crate::geometry::bvh::bounds;
 use crate::geometry::shell::{Shell, point_and_face_normals};
 use crate::model::{AlphaMode, Material, NodeId, Pose, Primitive, Scene};
 
 /// Vertices are one point if they round to the same multiple of this share of the surface's size.
 const WELD: f32 = 1e-6;
+
+/// In metres. Beyond this, the square of a triangle's area overflows single precision.
+const FARTHEST: f32 = 1e9;
 
 /// The nodes that move a point, with their weights.
 pub(super) type Pulls = Vec<(NodeId, f32)>;
@@ -169,6 +173,15 @@ pub(super) fn shared_weight(a: &Pulls, b: &Pulls) -> f32 {
 
 pub(super) fn primitives(scene: &Scene, node: NodeId) -> &[Primitive] {
     scene.nodes[node].mesh.map_or(&[], |mesh| &scene.meshes[mesh].primitives)
+}
+
+pub(super) fn require_in_range(scene: &Scene, nodes: &[NodeId], pose: &Pose) -> Result<()> {
+    let is_in_range = |at: &Vec3| at.abs().cmplt(Vec3::splat(FARTHEST)).all();
+    if posed_vertices(scene, nodes, pose).iter().all(is_in_range) {
+        return Ok(());
+    }
+    Err(Error::new("too-far-to-fit", "a vertex is too far from the origin for fitting")
+        .help("remove stray vertices, or use `--scale` if the file's unit is wrong"))
 }
 
 fn posed_vertices(scene: &Scene, nodes: &[NodeId], pose: &Pose) -> Vec<Vec3> {

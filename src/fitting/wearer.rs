@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::surface::Surface;
+use super::surface::{Surface, require_in_range};
 use crate::diagnostic::{Error, Result};
 use crate::geometry::bvh::{Hit, Ray, bounds};
 use crate::geometry::shell::Shell;
@@ -28,14 +28,14 @@ pub(super) struct Wearer {
 impl Wearer {
     pub(super) fn new(scene: &Scene, nodes: &[NodeId]) -> Result<Self> {
         let skeleton = Skeleton::of(scene);
+        require_in_range(scene, nodes, &skeleton.reference)?;
         let surface = Surface::new(scene, nodes, &skeleton.reference);
         let bones = skeleton.bones().map(|bone| skeleton.position(bone).as_vec3());
         let [low, high] = bounds(surface.points(scene, &skeleton.reference).into_iter().chain(bones));
         let size = (high - low).max_element();
         if surface.triangles.is_empty() || !size.is_normal() {
             return Err(Error::new("body-has-no-surface", "the body has no triangles to fit the outfits to")
-                .help("name a body with its mesh, or rebind without fitting")
-                .in_source_of(scene));
+                .help("name a body with its mesh, or rebind without fitting"));
         }
         Ok(Self { surface, size, bind_pose: skeleton.reference.node_to_parent })
     }

@@ -32,6 +32,11 @@ pub(super) fn transfer(scene: &mut Scene, wearer: &Wearer, parts: &[NodeId]) -> 
     let binding = Binding::new(&skin, &cloth, wearer.size);
     let pulls = carry_pulls(&binding, &wearer.surface.pulls(scene), cloth.points.len());
     reskin(scene, &garment, &pose, &pulls);
+    if !garment.points(scene, &pose).iter().all(|point| point.is_finite()) {
+        return Err(Error::new("bad-bind-matrix", "the body's bones flatten what is bound to them")
+            .help("give the bones a scale that is not zero, and bind the body again")
+            .in_source_of(scene));
+    }
     Ok(Some(binding.matched))
 }
 

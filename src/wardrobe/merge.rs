@@ -68,7 +68,7 @@ pub fn merge(scene: &mut Scene, options: &MergeOptions) -> Result<Warned<()>> {
         return Ok(Warned { value: (), warnings: Vec::new() });
     }
     share_equal_materials(scene);
-    let mut morphs = JoinedMorphs::new(scene, &parts);
+    let mut morphs = JoinedMorphs::new(scene, &parts)?;
     let mut palette = Palette::new(scene);
     let primitives: Vec<_> =
         parts.iter().flat_map(|&part| bound_primitives(scene, part, &mut palette, &morphs)).collect();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::diagnostic::{Diagnostic, listed};
+use crate::diagnostic::{Diagnostic, Result, listed};
 use crate::model::{Clip, Interpolation, Morph, MorphClass, MorphDeltas, NodeId, Property, Scene, Track};
 
 /// One target of the merged mesh.
@@ -18,12 +18,14 @@ pub(super) struct JoinedMorphs {
     joined: Vec<Joined>,
     /// For each part, where each of its targets goes.
     slots: BTreeMap<NodeId, Vec<usize>>,
+    /// Per clip, the times at which its splines are sampled; none if it has none.
+    spline_times: Vec<Vec<f64>>,
     pub(super) warnings: Vec<Diagnostic>,
 }
 
 impl JoinedMorphs {
     /// Namesakes join only if they have the same weight at rest and in every clip, so nothing moves differently.
-    pub(super) fn new(scene: &Scene, parts: &[NodeId]) -> Self {
+    pub(super) fn new(scene: &Scene, parts: &[NodeId]) -> Result<Self> {
         let (mut joined, mut slots, mut renamed) = (Vec::<Joined>::new(), BTreeMap::new(), Vec::new());
         let at_rest = scene.rest_pose().morph_weights;
         for &part in parts {
@@ -55,7 +57,14 @@ impl JoinedMorphs {
         }
         let message = format!("morph targets that move unlike their namesakes stay apart, as {}", listed(&renamed));
         let warnings = (!renamed.is_empty()).then(|| Diagnostic::new("morph-renamed", message)).into_iter().collect();
-        Self { joined, slots, warnings }
+        let spline_times = scene.clips.iter().enumerate().map(|(index, clip)| {
+            let mut columns = joined.iter().flat_map(|joined| &joined.motion[index]);
+            match columns.any(|track| track.interpolation == Interpolation::Cubic) {
+                true => clip.bounded_frame_times(joined.len()),
+                false => Ok(Vec::new()),
+            }
+        });
+        Ok(Self { spline_times: spline_times.collect::<Result<_>>()?, joined, slots, warnings })
     }
 
     /// One primitive's deltas, in the order of the merged targets.
@@ -70,7 +79,7 @@ impl JoinedMorphs {
         for (index, clip) in scene.clips.iter_mut().enumerate() {
             let columns: Vec<_> =
                 self.joined.iter().map(|joined| (joined.motion[index].as_ref(), joined.morph.weight)).collect();
-            let track = joined_track(clip, node, &columns);
+            let track = joined_track(node, &columns, &self.spline_times[index]);
             clip.tracks.extend(track);
         }
         self.joined.into_iter().map(|joined| joined.morph).collect()
@@ -93,19 +102,15 @@ fn column(clip: &Clip, node: NodeId, target: usize, at_rest: f32) -> Option<Trac
 }
 
 /// Each column is a target's keys, if it has any, and its weight at rest.
-fn joined_track(clip: &Clip, node: NodeId, columns: &[(Option<&Track>, f32)]) -> Option<Track> {
+fn joined_track(node: NodeId, columns: &[(Option<&Track>, f32)], spline_times: &[f64]) -> Option<Track> {
     let moving: Vec<_> = columns.iter().filter_map(|(track, _)| *track).collect();
     let all_step = moving.iter().all(|track| track.interpolation == Interpolation::Step);
-    let mut times: Vec<f32> = Vec::new();
+    let mut times: Vec<_> = spline_times.iter().map(|&time| time as f32).collect();
     for track in &moving {
         times.extend(track.times.iter());
-        match track.interpolation {
-            Interpolation::Cubic => times.extend(clip.frame_times().into_iter().map(|time| time as f32)),
-            // Among linear keys, a step is two keys close together.
-            Interpolation::Step if !all_step => {
-                times.extend(track.times.iter().map(|time| (time - 1e-4 * time.max(1.0)).max(0.0)))
-            }
-            _ => {}
+        // Among linear keys, a step is two keys close together.
+        if track.interpolation == Interpolation::Step && !all_step {
+            times.extend(track.times.iter().map(|time| (time - 1e-4 * time.max(1.0)).max(0.0)));
         }
     }
     times.sort_by(f32::total_cmp);

@@ -3,6 +3,7 @@
 mod command;
 mod hiding;
 mod measures;
+mod odd;
 mod shaping;
 #[path = "../support/mod.rs"]
 mod support;

@@ -205,8 +205,10 @@ fn the_tolerance_and_allowed_changes_set_the_exit_code() {
     assert_mentions(&scratch.fails(&["diff", "old.glb", "gone.glb"]), &["gone.glb", "does not exist"]);
 
     let mut options = DiffOptions::default();
-    options.tolerance = Some(Length::from_metres(-1.0));
-    assert_eq!(diff(&moved, &moved, &options).unwrap_err().diagnostic().code, "bad-length");
+    for metres in [-1.0, f64::NAN, 1e300] {
+        options.tolerance = Some(Length::from_metres(metres));
+        assert_eq!(diff(&moved, &moved, &options).unwrap_err().diagnostic().code, "bad-length");
+    }
 }
 
 #[test]

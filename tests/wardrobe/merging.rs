@@ -1,6 +1,6 @@
 use sinew::Scene;
 use sinew::glam::{DAffine3, DVec3, Mat4, Quat, Vec2, Vec3, Vec4};
-use sinew::model::{AlphaMode, Cover, Image, Interpolation, Node, Pose, Property, Texture, Track, Transform};
+use sinew::model::{AlphaMode, Clip, Cover, Image, Interpolation, Node, Pose, Property, Texture, Track, Transform};
 use sinew::wardrobe::{MergeOptions, merge, remove_covered};
 
 use crate::built;
@@ -169,4 +169,15 @@ fn covered_triangles_go_and_the_rest_stay_as_they_were() {
     let before = vertices(&scene);
     assert_eq!(remove_covered(&mut scene), 890);
     assert!(triangles(&scene, &pose) == expected && vertices(&scene) < before - 300);
+}
+
+#[test]
+fn a_spline_too_long_to_sample_is_refused() {
+    let (mut scene, mut options) = (sample_scene("jacket.glb"), MergeOptions::default());
+    let mut spline =
+        Track::linear(scene.node_named("Jacket").unwrap(), Property::MorphWeights, [0.0, 1e15].into(), vec![0.5; 6]);
+    (spline.interpolation, options.merge) = (Interpolation::Cubic, true);
+    scene.clips.push(Clip::new("age", 30.0, 0.0, 1e15));
+    scene.clips[0].tracks.push(spline);
+    assert_eq!(merge(&mut scene, &options).unwrap_err().diagnostic().code, "clip-too-long");
 }
