@@ -69,7 +69,7 @@ pub(crate) fn rebind_each(body: &mut Scene, outfits: &[Scene], handlings: &[Hand
     let mut dressed = body.clone();
     let shared_skin = body.main_skin().unwrap_or(body.skins.len());
     for ((outfit, route), &handling) in outfits.iter().zip(&routes).zip(handlings) {
-        let brought = match route {
+        let mut brought = match route {
             Route::AsItStands => unrigged::bring(&mut dressed, outfit),
             Route::ByBones(map) => {
                 let mut brought = Bringer::new(&mut dressed, &measured, shared_skin, outfit, map, handling).bring_all();
@@ -77,6 +77,7 @@ pub(crate) fn rebind_each(body: &mut Scene, outfits: &[Scene], handlings: &[Hand
                 brought
             }
         };
+        brought.warnings.extend(fixtures_dropped(outfit));
         report.outfits.push(brought.in_source_of(outfit).drain_into(&mut warnings));
         dressed.sources.extend_from_slice(&outfit.sources);
         dressed.validate().map_err(|error| error.in_source_of(outfit))?;
@@ -124,6 +125,14 @@ fn route(outfit: &Scene, all: &[Scene], body: &Scene, handling: Handling) -> Res
         "check that it was made for this kind of body, or pair its bones with `--map`; the body's are {}",
         bone_names(body)
     )))
+}
+
+/// Only meshes and bones come from an outfit.
+pub(crate) fn fixtures_dropped(outfit: &Scene) -> Option<Diagnostic> {
+    let fixtures = outfit.nodes.iter().enumerate().filter(|(_, node)| node.camera.is_some() || node.light.is_some());
+    let names: Vec<_> = fixtures.map(|(id, _)| outfit.node_label(id)).collect();
+    let message = format!("the outfit's cameras and lights are left out: {}", listed(&names));
+    (!names.is_empty()).then(|| Diagnostic::new("outfit-fixtures-dropped", message))
 }
 
 fn bone_names(scene: &Scene) -> String {

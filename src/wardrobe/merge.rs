@@ -4,7 +4,7 @@ use glam::{DAffine3, Vec2, Vec4};
 
 use super::atlas;
 use super::merge_morphs::JoinedMorphs;
-use crate::diagnostic::{Error, Result, Warned};
+use crate::diagnostic::{Diagnostic, Error, Result, Warned, listed};
 use crate::geometry::normals::vertex_normals;
 use crate::geometry::scale::mean_scale;
 use crate::model::{
@@ -75,6 +75,7 @@ pub fn merge(scene: &mut Scene, options: &MergeOptions) -> Result<Warned<()>> {
     let mut primitives = join_by_material(primitives);
 
     let mut warnings = std::mem::take(&mut morphs.warnings);
+    warnings.extend(lost_user_data(scene));
     if options.atlas {
         warnings.extend(atlas::paint(scene, &mut primitives, atlas_size)?);
         primitives = join_by_material(primitives);
@@ -82,6 +83,16 @@ pub fn merge(scene: &mut Scene, options: &MergeOptions) -> Result<Warned<()>> {
     let skin = palette.into_skin(scene, &mut primitives);
     replace_parts(scene, &parts, primitives, skin, morphs);
     Ok(Warned { value: (), warnings })
+}
+
+fn lost_user_data(scene: &Scene) -> Option<Diagnostic> {
+    let with_data = scene.mesh_instances().filter(|&(node, mesh, _)| {
+        let mut all = [&scene.nodes[node].extras, &mesh.extras].into_iter();
+        all.any(Option::is_some) || mesh.primitives.iter().any(|primitive| primitive.extras.is_some())
+    });
+    let names: Vec<_> = with_data.map(|(node, ..)| scene.mesh_label(node)).collect();
+    let message = format!("the merged mesh does not have the user data of {}", listed(&names));
+    (!names.is_empty()).then(|| Diagnostic::new("unmerged-user-data", message))
 }
 
 /// Points primitives at the first of any materials that differ only in name, or in which copy of a picture they use.

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3};
 
-use crate::diagnostic::{Error, Result, did_you_mean};
+use crate::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean, listed};
 use crate::geometry::scale::mean_scale;
 use crate::model::{Node, NodeId, Scene, Transform};
 
@@ -34,7 +34,12 @@ pub(crate) fn place(scene: &mut Scene, old_to_new: DAffine3) {
 ///
 /// A mesh that hangs on a bone in its own file keeps its place on that bone, and any other its place round the
 /// file's origin. `prop_to_bone` then moves it, in metres.
-pub(crate) fn attach(body: &mut Scene, prop: &Scene, bone: &str, prop_to_bone: DAffine3) -> Result<Vec<NodeId>> {
+pub(crate) fn attach(
+    body: &mut Scene,
+    prop: &Scene,
+    bone: &str,
+    prop_to_bone: DAffine3,
+) -> Result<Warned<Vec<NodeId>>> {
     let bone = body.require_node(bone)?;
     let rest = Transform::from_daffine(without_scale_of(body.node_to_world(&body.rest_pose())[bone]) * prop_to_bone);
     let (node_to_world, is_bone, first) = (prop.node_to_world(&prop.rest_pose()), prop.bone_mask(), body.nodes.len());
@@ -47,7 +52,8 @@ pub(crate) fn attach(body: &mut Scene, prop: &Scene, bone: &str, prop_to_bone: D
         mesh.transform(world_to_prop * skin.map_or(node_to_world[id], |skin| skin.mesh_to_world_at_bind));
         mesh.primitives.iter_mut().for_each(|primitive| primitive.influences = Default::default());
         let mesh = Some(body.adopt_mesh(mesh, prop));
-        body.nodes.push(Node { mesh, ..Node::new(&prop.nodes[id].name, Some(bone), rest) });
+        let Node { name, morph_weights, extras, .. } = prop.nodes[id].clone();
+        body.nodes.push(Node { mesh, morph_weights, extras, ..Node::new(name, Some(bone), rest) });
     }
     if body.nodes.len() == first {
         return Err(Error::new("outfit-has-no-mesh", "the prop has no mesh")
@@ -56,7 +62,10 @@ pub(crate) fn attach(body: &mut Scene, prop: &Scene, bone: &str, prop_to_bone: D
     }
     body.sources.extend_from_slice(&prop.sources);
     body.validate().map_err(|error| error.in_source_of(prop))?;
-    Ok((first..body.nodes.len()).collect())
+    let clips: Vec<_> = prop.clips.iter().filter(|clip| !clip.tracks.is_empty()).map(|clip| &clip.name).collect();
+    let message = format!("a prop is rigid, so its motion in {} is left out", listed(&clips));
+    let warnings = (!clips.is_empty()).then(|| Diagnostic::new("outfit-clips-dropped", message)).into_iter().collect();
+    Ok(Warned { value: (first..body.nodes.len()).collect(), warnings })
 }
 
 /// Undoes a bone's size, so that lengths on it are metres even under an armature in centimetres.

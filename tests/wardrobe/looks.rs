@@ -1,9 +1,9 @@
 use serde_json::{Value, json};
 use sinew::glam::{Vec3, Vec4};
-use sinew::model::{Image, Texture};
+use sinew::model::{Clip, Image, Property, Texture, Track};
 use sinew_formats::{Rig, Skin};
 
-use crate::support::{assert_mentions, largest_gap, position_of, vertices_of};
+use crate::support::{assert_mentions, largest_gap, position_of, vertices_of, warning_codes};
 use crate::{built, manifest, materials_of};
 
 const WARDROBE: &str = r##"
@@ -192,4 +192,20 @@ fn a_missed_limit_fails_the_build_and_leaves_the_look_to_be_seen() {
     assert_eq!(scratch.run(&["build"]).status.code(), Some(1));
     assert!(scratch.path("out/hero.glb").exists());
     built("outfits = [\"jacket.glb\"]\nfit-check.max-draw-calls = 1\natlas = true");
+}
+
+#[test]
+fn a_part_keeps_its_morph_weights_and_is_warned_of_what_it_loses() {
+    let scratch = manifest("formats = ['glb']\noutfits = [{ file = 'lamp.glb', bone = 'hand_l' }]");
+    let mut lamp = scratch.import("jacket.glb");
+    let node = lamp.node_named("Jacket").unwrap();
+    (lamp.nodes[node].morph_weights, lamp.nodes[0].light) = (vec![0.5], Some(json!({"type": "point"})));
+    lamp.clips.push(Clip::new("flicker", 30.0, 0.0, 0.0));
+    lamp.clips[0].tracks.push(Track::linear(node, Property::MorphWeights, [0.0].into(), vec![1.0]));
+    scratch.export("lamp.glb", &lamp);
+    assert_eq!(warning_codes(&scratch.json(&["build"])), ["outfit-clips-dropped", "outfit-fixtures-dropped"]);
+    let hero = scratch.import("out/hero.glb");
+    assert_eq!(hero.rest_pose().morph_weights[hero.node_named("Jacket").unwrap()], [0.5]);
+    let rebound = scratch.json(&["rebind", "body.glb", "lamp.glb", "-o", "lit.glb"]);
+    assert_eq!(warning_codes(&rebound), ["outfit-fixtures-dropped"]);
 }

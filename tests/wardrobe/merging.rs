@@ -181,3 +181,10 @@ fn a_spline_too_long_to_sample_is_refused() {
     scene.clips[0].tracks.push(spline);
     assert_eq!(merge(&mut scene, &options).unwrap_err().diagnostic().code, "clip-too-long");
 }
+
+#[test]
+fn user_data_that_goes_is_warned_of() {
+    let mut scene = sample_scene("jacket.glb");
+    scene.meshes[0].extras = Some(serde_json::json!({"cloth": true}));
+    assert_eq!(merged(&scene, false).1, ["unmerged-user-data"]);
+}

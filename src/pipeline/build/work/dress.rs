@@ -13,6 +13,7 @@ use crate::import;
 use crate::model::{NodeId, Scene};
 use crate::pipeline::manifest::{Character, Input, Piece, PieceSource, Repaint};
 use crate::pipeline::rebind::read_made_for;
+use crate::rebind::fixtures_dropped;
 use crate::wardrobe::{self, Color, Paint};
 
 /// All that dressing depends on. Whichever pieces are shown, the result has the same nodes.
@@ -90,8 +91,9 @@ impl Dressing {
         }
         for ((piece, PieceSource { bone, placement, .. }), prop) in props {
             let bone = bone.as_deref().unwrap_or_default();
-            let nodes = wardrobe::attach(&mut dressed.scene, &prop, bone, placement.unwrap_or_default())?;
-            mark(&mut dressed.scene, &nodes, piece);
+            let mut attached = wardrobe::attach(&mut dressed.scene, &prop, bone, placement.unwrap_or_default())?;
+            attached.warnings.extend(fixtures_dropped(&prop));
+            mark(&mut dressed.scene, &attached.in_source_of(&prop).drain_into(warnings), piece);
         }
         Ok(dressed)
     }
