@@ -37,7 +37,7 @@ pub fn pack(
     let packed = packed.map_err(|error| error.in_file(input))?.in_file(input).drain_into(&mut warnings);
     let outputs: Vec<_> =
         packed.files.into_iter().map(|file| OutputFile { path: folder.join(file.name), bytes: file.bytes }).collect();
-    files::write_all(&outputs, &[input].into_iter().chain(rig).map(Path::to_owned).collect::<Vec<_>>())?;
+    files::write_all(&outputs, &scene.sources.into_iter().chain(rig.map(Path::to_owned)).collect::<Vec<_>>())?;
     Ok(Warned { value: packed.report, warnings })
 }
 

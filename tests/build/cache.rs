@@ -149,6 +149,6 @@ fn the_bytes_do_not_depend_on_threads_memory_or_folder() {
         scratch.write("sinew.toml", format!("{MANIFEST}formats = ['gltf', 'fbx', 'packed']\nfit.push-out = '3mm'"));
     }
     one.succeeds(&["build", "-j", "1", "--memory", "1MB"]);
-    one.succeeds(&["build", "-j", "5", other.path("").to_str().unwrap(), "-o", "else where"]);
+    one.succeeds(&["build", "-j", "100000", other.path("").to_str().unwrap(), "-o", "else where"]);
     assert_eq!(contents(&one.path("out")), contents(&one.path("else where")));
 }

@@ -51,3 +51,12 @@ fn mistakes_are_named_and_leave_nothing() {
         assert!(expected.iter().all(|part| message.contains(part)), "{message}");
     }
 }
+
+#[test]
+fn a_buffer_of_the_input_is_never_replaced() {
+    let scratch = Scratch::new();
+    scratch.export("hero.gltf", &character());
+    std::fs::rename(scratch.path("hero.bin"), scratch.path("hero.rig")).unwrap();
+    scratch.write("hero.gltf", String::from_utf8(scratch.read("hero.gltf")).unwrap().replace("hero.bin", "hero.rig"));
+    assert!(scratch.fails(&["pack", "hero.gltf", "-o", "."]).contains("would replace"));
+}

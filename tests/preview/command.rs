@@ -143,3 +143,17 @@ fn a_manifest_and_its_packed_files_look_like_what_it_builds() {
     assert_mentions(&scratch.fails(&words("preview sinew.toml --character leg -o x.png")), &["`leg`", "`arm`"]);
     assert_mentions(&scratch.fails(&words("preview out/arm/arm.shape -o x.png")), &["without their rig"]);
 }
+
+#[test]
+fn a_manifest_needs_a_character_keeps_its_pictures_and_takes_no_flags_for_reading() {
+    let scratch = with_arm();
+    scratch.write("sinew.toml", "interactions.hello = 'sinew.toml'");
+    assert_mentions(&scratch.fails(&words("preview sinew.toml -o x.png")), &["names no character"]);
+
+    scratch.succeeds(&words("preview arm.glb --rest --size 32 -o print.png"));
+    let outfit = "{ file = 'arm.glb', bone = 'root', textures.0 = 'print.png' }";
+    scratch.write("sinew.toml", format!("[characters.arm]\nbody = 'arm.glb'\noutfits = [{outfit}]"));
+    assert_mentions(&scratch.fails(&words("preview sinew.toml --rest --size 32 -o print.png")), &["would replace"]);
+    let report = scratch.json(&words("preview sinew.toml --scale 2 -o x.html"));
+    assert!(warning_codes(&report).contains(&"unused-option"));
+}

@@ -3,6 +3,8 @@ use std::path::PathBuf;
 
 /// What is assumed where the system does not say how much memory there is.
 const USUAL_MEMORY: u64 = 16 << 30;
+/// Idle threads search each other's queues, so that thousands of them never get to the work.
+const MOST_SPARE_THREADS: usize = 64;
 
 /// Where a manifest's outputs go, and how much of the machine its jobs may use.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
@@ -23,6 +25,12 @@ pub struct BuildOptions {
 }
 
 impl BuildOptions {
+    /// 0 for one per core.
+    pub(super) fn thread_count(&self) -> usize {
+        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        self.threads.map_or(0, |threads| threads.get().min(cores + MOST_SPARE_THREADS))
+    }
+
     pub(super) fn memory_budget(&self) -> u64 {
         self.memory.unwrap_or_else(|| machine_memory().unwrap_or(USUAL_MEMORY) / 2)
     }

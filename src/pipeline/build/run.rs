@@ -1,7 +1,6 @@
 //! Takes jobs through the cache and the scheduler, and writes what they make.
 
 use std::collections::BTreeSet;
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -47,7 +46,7 @@ struct Due {
 impl Run<'_> {
     /// An outcome for each job, in their order.
     pub(super) fn all(&self, jobs: Vec<Job>) -> Result<Vec<Outcome>> {
-        let threads = self.options.threads.map_or(0, NonZeroUsize::get);
+        let threads = self.options.thread_count();
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(|cause| {
             Error::new("no-threads", format!("cannot start the threads: {cause}")).help("ask for fewer with `-j`")
         })?;

@@ -10,7 +10,10 @@ pub(super) fn read(path: &Path, options: &PreviewOptions) -> Result<Warned<Subje
     let mut plan = manifest::read(path, None)?;
     let names: Vec<_> = plan.characters.iter().map(|character| &*character.name).collect();
     let chosen = choose(&names, options.character.as_deref(), ("unknown-character", "character"))?;
-    let character = &mut plan.characters[chosen];
+    let character = plan.characters.get_mut(chosen).ok_or_else(|| {
+        Error::new("nothing-to-draw", "the manifest names no character")
+            .help("to see an interaction, build it and preview its output")
+    })?;
     let looks = character.looks.iter().filter_map(|it| Some(Look { name: it.name.clone()?, parts: it.parts.clone() }));
     let looks: Vec<_> = looks.collect();
     let names: Vec<_> = looks.iter().map(|look| &*look.name).collect();

@@ -64,6 +64,10 @@ fn read(
     if manifests.is_empty() && (options.character.is_some() || options.look.is_some()) {
         warnings.push(Diagnostic::new("unused-option", "`--character` and `--look` have no effect without a manifest"));
     }
+    if !manifests.is_empty() && *import != ImportOptions::default() {
+        let warning = Diagnostic::new("unused-option", "the flags for reading files have no effect on a manifest");
+        warnings.push(warning.help("set them in its `import` table"));
+    }
     for mut scene in import::read_models(&models, import)?.drain_into(warnings) {
         match subjects.last_mut().filter(|last| has_mesh(&last.scene) && !has_mesh(&scene)) {
             Some(model) => {

@@ -16,8 +16,8 @@ mod summary;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-use assemble::Finishing;
 pub(super) use assemble::names_after;
+use assemble::{Assembled, Finishing};
 use clips::{AllClips, Brought, ClipJob, Rigging};
 use dress::{Dressed, Dressing};
 pub(super) use list::jobs_of;
@@ -110,12 +110,14 @@ impl Context<'_> {
     }
 }
 
-/// A character with all its clips and with everything on at once, each node marked with its piece. `folder` is the
-/// manifest's.
+/// A character with all its clips and with everything on at once, each node marked with its piece. Its sources are
+/// all the files that were read. `folder` is the manifest's.
 pub(in crate::pipeline) fn assemble(folder: &Path, character: &Character) -> Result<Warned<(Scene, Sliders)>> {
-    let reader = Reader { folder, trail: Trail::default() };
+    let reader = Reader { folder, trail: Trail::recording() };
     let Warned { value: dressed, mut warnings } = Dressing::showing(character, |_| true).dress(&reader)?;
     let brought = clips::bring_all(&character.clips, &dressed.scene, &reader, false)?.drain_into(&mut warnings);
-    let assembled = Finishing::of(character).all_clips(&dressed.scene, brought)?.drain_into(&mut warnings);
-    Ok(Warned { value: (assembled.scene, assembled.sliders), warnings })
+    let assembled = Finishing::of(character).all_clips(&dressed.scene, brought)?;
+    let Assembled { mut scene, sliders, .. } = assembled.drain_into(&mut warnings);
+    scene.sources.extend(reader.trail.footprints().opened.into_keys());
+    Ok(Warned { value: (scene, sliders), warnings })
 }
