@@ -12,9 +12,10 @@ fn assets() -> Scratch {
 #[test]
 fn the_samples_become_a_dressed_character_that_walks() {
     let scratch = assets();
+    std::fs::rename(scratch.path("walk.glb"), scratch.path("walk.GLB")).unwrap();
     let report = scratch.json(&["init"]);
     let expected =
-        json!({"name": "body", "body": "body.glb", "parts": ["jacket.glb", "trousers.fbx"], "clips": ["walk.glb"]});
+        json!({"name": "body", "body": "body.glb", "parts": ["jacket.glb", "trousers.fbx"], "clips": ["walk.GLB"]});
     assert_eq!(report["characters"], json!([expected]));
     assert_eq!(warning_codes(&report), ["file-left-out"; 2]);
     rebuilt(&scratch);

@@ -153,6 +153,12 @@ fn a_makefile_of_the_users_own_is_never_replaced() {
     scratch.write("Makefile", "all:\n");
     assert_mentions(&scratch.fails(&["jobs", "--make", "Makefile"]), &["did not write this file"]);
     assert_eq!(scratch.read("Makefile"), b"all:\n");
+
+    // Its own is still its own with the line ends of Windows.
+    scratch.write("sinew.toml", "characters.a = { body = 'body.glb', formats = ['glb'] }");
+    scratch.succeeds(&["jobs", "--make", "sinew.mk"]);
+    scratch.write("sinew.mk", String::from_utf8(scratch.read("sinew.mk")).unwrap().replace('\n', "\r\n"));
+    scratch.succeeds(&["jobs", "--make", "sinew.mk"]);
 }
 
 #[test]

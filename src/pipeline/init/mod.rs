@@ -116,14 +116,19 @@ fn models_in(folder: &Path) -> Result<Vec<String>> {
     Ok(files)
 }
 
-/// The error says why the file is left out.
+/// `models` are sorted. The error says why the file is left out.
 fn read(folder: &Path, file: &str, models: &[String]) -> Result<Asset, String> {
     if file.contains(['*', '?', '\\']) {
         return Err("a manifest reads `*`, `?` and `\\` in a name as more than text".to_owned());
     }
     let (stem, own) = file.rsplit_once('.').unwrap_or_default();
-    let mut twins = EXTENSIONS.iter().take_while(|it| !own.eq_ignore_ascii_case(it)).map(|it| format!("{stem}.{it}"));
-    match twins.find(|twin| models.binary_search(twin).is_ok()) {
+    let twin_in = |extension: &&str| {
+        let is_twin = |(other, its): (&str, &str)| other == stem && its.eq_ignore_ascii_case(extension);
+        let mut alike =
+            models[models.partition_point(|model| **model < *stem)..].iter().take_while(|it| it.starts_with(stem));
+        alike.find(|model| model.rsplit_once('.').is_some_and(is_twin))
+    };
+    match EXTENSIONS.iter().take_while(|it| !own.eq_ignore_ascii_case(it)).find_map(twin_in) {
         Some(twin) => Err(format!("`{twin}` seems to be the same in another format")),
         None => Asset::read(folder, file).map_err(|error| format!("it cannot be read: {}", error.diagnostic().message)),
     }

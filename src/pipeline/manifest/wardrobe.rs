@@ -11,6 +11,7 @@ use super::layer::Layer;
 use super::{Input, Piece, PieceSource, Repaint, Scope};
 use crate::Length;
 use crate::diagnostic::{Error, Result, did_you_mean};
+use crate::files::slashed;
 use crate::geometry::euler::from_xyz_degrees;
 
 impl Scope<'_> {
@@ -19,7 +20,7 @@ impl Scope<'_> {
         outfits.iter().try_for_each(|it| self.refuse_slot_keys(&it.table, "an outfit, which is always worn"))?;
         for (entry, files) in outfits.iter().zip(self.finder.list(outfits, |it| (&it.file, &it.exclude))?) {
             for file in files {
-                let name = file.to_string_lossy().into_owned();
+                let name = slashed(&file);
                 let mut source = self.source(file, &entry.table, &PartEntry::default())?;
                 source.fit.set.get_or_insert_with(|| "outfits".to_owned());
                 let paints = self.paints(&entry.table)?;

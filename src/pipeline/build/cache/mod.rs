@@ -60,7 +60,7 @@ impl Cache {
     pub(super) fn open(plan: &Plan, purpose: &str) -> Result<Self> {
         make_folder(&plan.output)?;
         let manifest = way_from(&plan.output, &plan.text.path);
-        let name = hash_bytes(format!("{purpose}\n{}", manifest.display()).as_bytes());
+        let name = hash_bytes(format!("{purpose}\n{}", files::slashed(&manifest)).as_bytes());
         let folder = plan.output.join(FOLDER).join(&name[..12]);
         make_folder(&folder)?;
         let hashes = Hashes::load(&fs::read(folder.join(HASHES)).unwrap_or_default());

@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::hashes::{Hashes, hash_bytes};
 use crate::diagnostic::{Diagnostic, Warned};
-use crate::files::{Footprints, Stamp, Trail};
+use crate::files::{Footprints, Stamp, Trail, slashed};
 use crate::pipeline::build::work::Made;
 use crate::pipeline::manifest::Plan;
 
-/// Inputs start from the manifest's folder, and outputs from the output folder.
+/// Inputs start from the manifest's folder, and outputs from the output folder, with the slashes that every system takes.
 ///
 /// It claims nothing that is not checked against the files before it is used, so it is never stale.
 #[derive(Default, Serialize, Deserialize)]
@@ -152,7 +152,7 @@ impl Record {
 }
 
 fn relative(path: &Path, folder: &Path) -> String {
-    path.strip_prefix(folder).unwrap_or(path).to_string_lossy().into_owned()
+    slashed(path.strip_prefix(folder).unwrap_or(path))
 }
 
 /// There are only a few dozen codes, and each is kept once.

@@ -56,7 +56,7 @@ pub fn write_build_file(
     progress: impl Fn(BuildProgress) + Sync,
 ) -> Result<Warned<JobList>> {
     let earlier = file.is_file().then(|| fs::read(file).unwrap_or_default());
-    if earlier.as_ref().is_some_and(|bytes| !bytes.starts_with(FIRST_LINE.as_bytes())) {
+    if earlier.as_ref().is_some_and(|bytes| !bytes.starts_with(FIRST_LINE.trim_end().as_bytes())) {
         let help = "give the new one another name, such as `sinew.mk` or `sinew.ninja`";
         return Err(Error::new("output-exists", "sinew did not write this file, so it stays").help(help).in_file(file));
     }
@@ -64,7 +64,7 @@ pub fn write_build_file(
     for folder in [folder_of(file), &plan.output] {
         fs::create_dir_all(folder).map_err(|cause| cannot_write(folder, &cause))?;
     }
-    let cache = Cache::open(plan, &way_from(&plan.output, folder_of(file)).join(file_name(file)).to_string_lossy())?;
+    let cache = Cache::open(plan, &files::slashed(&way_from(&plan.output, folder_of(file)).join(file_name(file))))?;
     let list = survey(plan, options, Some(&cache), &progress)?;
     let mut warnings = Vec::new();
     for (name, error) in list.jobs.iter().filter_map(|job| Some((&job.name, job.error.as_ref()?))) {
