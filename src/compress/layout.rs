@@ -93,8 +93,7 @@ impl<'a> Layout<'a> {
         let (mut nodes, mut joints) = (vec![None; rig.joints().len()], Vec::<Option<usize>>::new());
         for (id, node) in scene.nodes.iter().enumerate() {
             let parent = node.parent.map_or(Some(None), |parent| joints[parent].map(Some));
-            let joint =
-                parent.and_then(|parent| unclaimed.get_mut(&(parent, name_or_number(&node.name, "node", id)))?.pop());
+            let joint = parent.and_then(|parent| unclaimed.get_mut(&(parent, scene.node_label(id)))?.pop());
             joint.into_iter().for_each(|joint| nodes[joint] = Some(id));
             joints.push(joint);
         }
@@ -161,7 +160,7 @@ impl<'a> Layout<'a> {
         self.meshes.iter().flat_map(|placed| &placed.holders).chain(sockets).for_each(|&node| kept[node] = true);
         self.scene.mark_ancestors(&mut kept);
         let names = |lost: &dyn Fn(NodeId) -> bool| -> Vec<_> {
-            (0..nodes.len()).filter(|&id| lost(id)).map(|id| name_or_number(&nodes[id].name, "node", id)).collect()
+            (0..nodes.len()).filter(|&id| lost(id)).map(|id| self.scene.node_label(id)).collect()
         };
         let is_fixture = |id: NodeId| nodes[id].camera.is_some() || nodes[id].light.is_some();
         let mut with_data = names(&|id| kept[id] && nodes[id].extras.is_some());
@@ -190,7 +189,7 @@ pub(super) fn has_user_data(mesh: &Mesh) -> bool {
 
 pub(super) fn joint_for(scene: &Scene, id: NodeId, number_of: impl Fn(NodeId) -> Option<usize>) -> Joint {
     let (node, mut joint) = (&scene.nodes[id], Joint::default());
-    (joint.name, joint.parent) = (name_or_number(&node.name, "node", id), node.parent.and_then(number_of));
+    (joint.name, joint.parent) = (scene.node_label(id), node.parent.and_then(number_of));
     (joint.rest, joint.role) = (node.rest, node.role.map(|role| role.to_string()).unwrap_or_default());
     joint.kind = match node.kind {
         NodeKind::Plain => JointKind::Plain,
@@ -207,9 +206,8 @@ fn placed_meshes(scene: &Scene) -> Vec<PlacedMesh<'_>> {
     let instances: Vec<_> = scene.mesh_instances().collect();
     let placed = instances.into_par_iter().map(|(node, mesh, skin)| {
         let mesh_to_world = skin.map_or(vec![node_to_world[node]], |skin| skin.skinning_matrices(&node_to_world));
-        let name = &scene.nodes[node].name;
         PlacedMesh {
-            name: name_or_number(if name.is_empty() { &mesh.name } else { name }, "mesh", node),
+            name: scene.mesh_label(node),
             node,
             mesh,
             holders: skin.map_or(vec![node], |skin| skin.joints.clone()),

@@ -1,12 +1,13 @@
 use std::str::FromStr;
 
-use glam::{EulerRot, Quat, Vec3};
+use glam::{Quat, Vec3};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Length;
 use crate::diagnostic::{Error, Result, did_you_mean};
 use crate::edit::TimeRange;
+use crate::geometry::euler::from_xyz_degrees;
 use crate::model::{Clip, fits_pattern};
 
 pub(super) const DEFAULT_SHELL: Length = Length::from_metres(0.03);
@@ -192,14 +193,14 @@ impl FromStr for Socket {
         let (name, node) = names.split_once('=').unwrap_or((names, names));
         let numbers = place.split(',').enumerate().map(|(index, word)| match index {
             0..3 => word.parse().map(|length: Length| length.metres() as f32),
-            _ => word.trim().parse().map(f32::to_radians).map_err(|_| wrong()),
+            _ => word.trim().parse().map_err(|_| wrong()),
         });
         let mut numbers = numbers.collect::<Result<Vec<_>, _>>()?;
         if ![3, 6].contains(&numbers.len()) || name.is_empty() || !numbers.iter().all(|number| number.is_finite()) {
             return Err(wrong());
         }
         numbers.resize(6, 0.0);
-        let rotation = Quat::from_euler(EulerRot::ZYX, numbers[5], numbers[4], numbers[3]);
+        let rotation = from_xyz_degrees([3, 4, 5].map(|index| numbers[index].into())).as_quat();
         Ok(Self { name: name.to_owned(), node: node.to_owned(), offset: Vec3::from_slice(&numbers), rotation })
     }
 }

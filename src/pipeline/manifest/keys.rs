@@ -101,6 +101,8 @@ pub(super) type Slot = BTreeMap<String, FileOrTable<PartEntry>>;
 /// For each slot, `part` or `part:variant`.
 pub(super) type Choices = BTreeMap<String, Spanned<String>>;
 
+// Each kind of entry spells out `file` and `exclude`: a flattened struct would lose their lines, and let unknown keys by.
+
 /// A body's file, and how to read it.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
