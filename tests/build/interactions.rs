@@ -4,8 +4,8 @@ use crate::*;
 const JOBS: [&str; 2] = ["pair:handshake:glb", "pair:handshake:packed"];
 
 fn project(manifest: &str) -> Scratch {
-    let scratch = Scratch::with_samples();
-    scratch.export("body.glb", &light("body.glb"));
+    let scratch = light_samples();
+    add_handshake(&scratch);
     scratch.write("sinew.toml", manifest);
     scratch
 }

@@ -18,7 +18,7 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 use sinew::Scene;
-use sinew::model::{Cover, Image, Mesh, Texture};
+use sinew::model::{Cover, Image, Influence, Influences, Mesh, Texture};
 use support::{Scratch, sample_scene};
 
 const MANIFEST: &str = r#"[characters.hero]
@@ -33,7 +33,7 @@ const AMBLE: &str = "clip:hero:moves/amble.glb";
 const STROLL: &str = "clip:hero:moves/stroll.glb";
 const NONE: [&str; 0] = [];
 
-/// A sample with few of its triangles, since these tests build hundreds of times.
+/// A sample with few of its triangles and bones, since these tests build hundreds of times.
 fn light(name: &str) -> Scene {
     let mut scene = sample_scene(name);
     let cover = |(node, mesh, _): (_, &Mesh, _)| Cover {
@@ -42,7 +42,31 @@ fn light(name: &str) -> Scene {
     };
     scene.nodes[0].covers = scene.mesh_instances().map(cover).collect();
     sinew::wardrobe::remove_covered(&mut scene);
+    remove_fingers(&mut scene);
     scene
+}
+
+/// For a scene with one skin. A finger's weights go to the joint that is listed before it.
+fn remove_fingers(scene: &mut Scene) {
+    let is_hand = |node: usize| scene.nodes[node].name.to_lowercase().contains("hand");
+    let stays: Vec<_> = (0..scene.nodes.len()).map(|node| !scene.ancestors(node).any(is_hand)).collect();
+    let new_number = |stays: &[bool], old: usize| stays[..=old].iter().filter(|&&stays| stays).count() - 1;
+    let mut staying = stays.iter();
+    scene.nodes.retain(|_| staying.next() == Some(&true));
+    scene.nodes.iter_mut().for_each(|node| node.parent = node.parent.map(|parent| new_number(&stays, parent)));
+    for clip in &mut scene.clips {
+        clip.tracks.retain(|track| stays[track.node]);
+        clip.tracks.iter_mut().for_each(|track| track.node = new_number(&stays, track.node));
+    }
+    let skin = &mut scene.skins[0];
+    let slot_stays: Vec<_> = skin.joints.iter().map(|&joint| stays[joint]).collect();
+    let bindings = skin.joints.iter().zip(&skin.mesh_to_joint).filter(|&(&joint, _)| stays[joint]);
+    (skin.joints, skin.mesh_to_joint) = bindings.map(|(&joint, &matrix)| (new_number(&stays, joint), matrix)).unzip();
+    let renumbered = |old: &Influence| Influence { joint: new_number(&slot_stays, old.joint as usize) as u32, ..*old };
+    for primitive in scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives) {
+        let rows = (0..primitive.positions.len()).map(|vertex| primitive.influences.of(vertex).iter().map(renumbered));
+        primitive.influences = Influences::from_vertices(rows);
+    }
 }
 
 fn light_samples() -> Scratch {
@@ -70,16 +94,37 @@ fn project() -> Scratch {
 }
 
 fn add_clip(scratch: &Scratch, file: &str, name: &str, seconds: f64) {
-    let (mut walk, mut trim) = (sample_scene("walk.glb"), sinew::edit::EditOptions::default());
+    static WALK: LazyLock<Scene> = LazyLock::new(|| {
+        // Packing takes its time by the track.
+        let mut walk = light("walk.glb");
+        walk.clips[0].tracks.retain(|track| ["Hips", "UpperLeg.L"].contains(&&*walk.nodes[track.node].name));
+        walk
+    });
+    let (mut walk, mut trim) = (WALK.clone(), sinew::edit::EditOptions::default());
     trim.trim = Some(format!("..{seconds}").parse().unwrap());
     let _ = sinew::edit::edit(&mut walk, &trim).unwrap();
     name.clone_into(&mut walk.clips[0].name);
     scratch.export(file, &walk);
 }
 
+/// Writes the first set of the sample's `handshake.toml`, and its clips with few frames.
+fn add_handshake(scratch: &Scratch) {
+    let (mut greetings, mut coarse) = (light("greetings.glb"), sinew::edit::EditOptions::default());
+    coarse.resample = Some(2.5);
+    let _ = sinew::edit::edit(&mut greetings, &coarse).unwrap();
+    scratch.export("greetings.glb", &greetings);
+    scratch.write("handshake.toml", include_str!("../../samples/handshake.toml").split("[sets.high").next().unwrap());
+}
+
 /// Writes `tops/NAME.gltf`, `tops/NAME.bin` and `tops/NAME_cloth.png`.
 fn add_top(scratch: &Scratch, name: &str, color: [u8; 3]) {
-    let mut top = scratch.import("jacket.glb");
+    static JACKET: LazyLock<Scene> = LazyLock::new(|| {
+        let (mut jacket, mut bare) = (light("jacket.glb"), sinew::edit::EditOptions::default());
+        bare.remove_unused_joints = true;
+        let _ = sinew::edit::edit(&mut jacket, &bare).unwrap();
+        jacket
+    });
+    let mut top = JACKET.clone();
     let primitive = &mut top.meshes[0].primitives[0];
     primitive.uv_sets = vec![vec![Default::default(); primitive.positions.len()]];
     top.materials[primitive.material.unwrap()].base_color_texture = Some(Texture::new(top.images.len()));

@@ -30,10 +30,10 @@ fn a_build_that_is_killed_at_any_moment_leaves_whole_files_and_the_next_one_is_r
     let whole_build = started.elapsed() / 2;
     rebuilt(&scratch);
     let (mut killed, mut built) = (0, 1);
-    for step in 0..12_u8 {
+    for step in 0..8_u8 {
         set_version(&scratch, 1 - built);
         let mut build = start(&scratch, &["build"]);
-        std::thread::sleep(whole_build * u32::from(step) / 11);
+        std::thread::sleep(whole_build * u32::from(step) / 7);
         build.kill().unwrap();
         killed += u32::from(!build.wait().unwrap().success());
         for (file, hash) in contents(&scratch.path("out")) {

@@ -75,7 +75,7 @@ fn a_motion_table_reaches_the_clips() {
     let scratch = Scratch::with_samples();
     scratch.write(
         "sinew.toml",
-        "motion.root-motion = 'in-place'\n[characters.hero]\nbody = 'body.glb'\nclips = ['walk.glb']",
+        "motion.root-motion = 'in-place'\n[characters.hero]\nformats = ['glb']\nbody = 'body.glb'\nclips = ['walk.glb']",
     );
     scratch.succeeds(&["build"]);
     let hero = scratch.import("out/hero.glb");
@@ -89,7 +89,7 @@ fn a_missed_retargeting_limit_fails_the_build() {
     let scratch = Scratch::with_samples();
     scratch.write(
         "sinew.toml",
-        "retarget.max-leg-error = 0.001\n[characters.hero]\nbody = 'body.glb'\nclips = ['walk.glb']",
+        "retarget.max-leg-error = 0.001\n[characters.hero]\nformats = ['glb']\nbody = 'body.glb'\nclips = ['walk.glb']",
     );
     assert_eq!(scratch.run(&["build"]).status.code(), Some(1));
     assert!(scratch.path("out/hero.glb").exists());
