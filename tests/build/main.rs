@@ -2,6 +2,7 @@
 
 mod cache;
 mod failures;
+mod frozen;
 mod generate;
 mod init;
 mod interactions;
