@@ -19,13 +19,14 @@ mod weights;
 
 use std::sync::Arc;
 
-pub use check::{WornLook, check_fit};
+pub use check::check_fit;
+pub(crate) use check::{WornLook, check_look};
 use draped::Request;
 pub use options::{FitCheckOptions, FitOptions};
 use push::Pusher;
 use refit::Reshaping;
 pub use report::{DressReport, DressedOutfit, FitReport, MissedLimit, MotionFit, UnmatchedBone, WorstPoke};
-use surface::Surface;
+use surface::{Surface, require_in_range};
 use wearer::Wearer;
 
 use crate::diagnostic::{Diagnostic, Error, Result, Warned};
@@ -38,6 +39,21 @@ use crate::rebind::rebind_each;
 /// The outfits need not be worn together: each is fitted to the body alone, unless it is of a
 /// [set](FitOptions::set). Hiding removes nothing, and only fills [`Node::covers`](crate::model::Node::covers) on
 /// each outfit's first part, for all its parts together.
+///
+/// ```no_run
+/// use sinew::fitting::{self, FitOptions};
+/// use sinew::{Length, import, wardrobe};
+///
+/// # fn main() -> sinew::Result<()> {
+/// let mut hero = import::read("body.fbx", &Default::default())?.value;
+/// let jacket = import::read("jacket.glb", &Default::default())?.value;
+/// let mut fit = FitOptions::default();
+/// (fit.push_out, fit.hide_body) = (Some(Length::from_metres(0.004)), true);
+/// let report = fitting::dress(&mut hero, &[jacket], &[fit])?.value;
+/// print!("{}", fitting::check_fit(&hero, &report, &Default::default())?);
+/// wardrobe::remove_covered(&mut hero);
+/// # Ok(()) }
+/// ```
 pub fn dress(body: &mut Scene, outfits: &[Scene], options: &[FitOptions]) -> Result<Warned<DressReport>> {
     if options.len() != outfits.len() {
         let message = format!("there are {} sets of options for {} outfits", options.len(), outfits.len());
@@ -56,10 +72,13 @@ pub fn dress(body: &mut Scene, outfits: &[Scene], options: &[FitOptions]) -> Res
         ..DressReport::default()
     };
     if options.iter().any(FitOptions::needs_body_surface) {
-        let wearer = Wearer::new(&scene, &report.body)?;
+        let wearer = Wearer::new(&scene, &report.body).map_err(|error| error.in_source_of(body))?;
         let jobs = outfits.iter().zip(options).zip(&mut report.outfits);
         let mut jobs: Vec<_> = jobs.map(|((source, options), report)| Job { source, options, report }).collect();
         reshape(&mut scene, body, &wearer, &mut jobs)?;
+        if options.iter().any(|own| own.follow_sliders) {
+            warnings.extend(sliders::nameless(body));
+        }
         push_out(&mut scene, &wearer, &mut jobs);
         warnings.extend(hide_body(&mut scene, &wearer, &mut jobs));
         scene.validate()?;
@@ -68,12 +87,16 @@ pub fn dress(body: &mut Scene, outfits: &[Scene], options: &[FitOptions]) -> Res
     Ok(Warned { value: report, warnings })
 }
 
-/// Replaces the covers of some parts by what they cover when worn together, which takes in the skin where two
-/// overlap. The first part holds them all. Returns the number of triangles covered.
-///
-/// `body` names the nodes whose triangles may be hidden.
-pub fn cover_together(scene: &mut Scene, body: &[NodeId], parts: &[NodeId]) -> Result<Warned<usize>> {
-    let wearer = Wearer::new(scene, body)?;
+/// Replaces the covers of the outfits that [`dress`] gave `report` for by what they cover when worn together, which
+/// takes in the skin where two overlap. The first part holds them all. Returns the number of triangles covered.
+pub fn cover_together(scene: &mut Scene, report: &DressReport) -> Result<Warned<usize>> {
+    let parts = report.parts_in(scene)?;
+    cover_with(scene, &report.body, &parts)
+}
+
+/// [`cover_together`] for any mesh nodes.
+pub(crate) fn cover_with(scene: &mut Scene, body: &[NodeId], parts: &[NodeId]) -> Result<Warned<usize>> {
+    let wearer = Wearer::new(scene, body).map_err(|error| error.in_source_of(scene))?;
     let garment = [Surface::new(scene, parts, &wearer.standing(scene))];
     let covers = hide::covers(scene, &wearer, &garment).remove(0);
     Ok(record_covers(scene, &garment[0], covers))
@@ -90,6 +113,9 @@ fn reshape(scene: &mut Scene, body: &Scene, wearer: &Wearer, jobs: &mut [Job]) -
     let mut latest: Option<(&Arc<Scene>, Reshaping)> = None;
     for Job { source, options, report } in jobs {
         let parts = &report.rebound.nodes;
+        if options.needs_body_surface() {
+            require_in_range(scene, parts, &wearer.standing(scene)).map_err(|error| error.in_source_of(source))?;
+        }
         if let Some(made_for) = &options.made_for {
             if !latest.as_ref().is_some_and(|(other, _)| *other == made_for) {
                 latest = Some((made_for, Reshaping::new(body, wearer, made_for)?));

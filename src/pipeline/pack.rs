@@ -12,6 +12,13 @@ use crate::import::{self, ImportOptions};
 /// Reads a model and writes its rig, skins, textures and clips into a folder.
 ///
 /// Given a `.rig` file, it packs the skins and clips for that, and writes no rig.
+///
+/// ```no_run
+/// # fn main() -> sinew::Result<()> {
+/// let (reading, options) = Default::default();
+/// print!("{}", sinew::pipeline::pack("hero.glb".as_ref(), None, "packed".as_ref(), &reading, &options)?.value);
+/// # Ok(()) }
+/// ```
 pub fn pack(
     input: &Path,
     rig: Option<&Path>,
@@ -30,7 +37,7 @@ pub fn pack(
     let packed = packed.map_err(|error| error.in_file(input))?.in_file(input).drain_into(&mut warnings);
     let outputs: Vec<_> =
         packed.files.into_iter().map(|file| OutputFile { path: folder.join(file.name), bytes: file.bytes }).collect();
-    files::write_all(&outputs, &[input].into_iter().chain(rig).map(Path::to_owned).collect::<Vec<_>>())?;
+    files::write_all(&outputs, &scene.sources.into_iter().chain(rig.map(Path::to_owned)).collect::<Vec<_>>())?;
     Ok(Warned { value: packed.report, warnings })
 }
 
