@@ -1,5 +1,9 @@
 //! What the words in bone names mean.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use super::name::is_number;
 use crate::model::{Finger, Side};
 
@@ -92,12 +96,14 @@ const WORDS: &[(Word, &str)] = &[
     (Word::Is(Part::Control), "ik pole target control ctrl mch"),
 ];
 
-fn spellings() -> impl Iterator<Item = (Word, &'static str)> {
-    WORDS.iter().flat_map(|&(word, spellings)| spellings.split(' ').map(move |spelling| (word, spelling)))
-}
+static SPELLINGS: LazyLock<Vec<(Word, &str)>> = LazyLock::new(|| {
+    WORDS.iter().flat_map(|&(word, spellings)| spellings.split(' ').map(move |spelling| (word, spelling))).collect()
+});
 
 fn look_up(text: &str) -> Option<Word> {
-    spellings().find_map(|(word, spelling)| (spelling == text).then_some(word))
+    static MEANINGS: LazyLock<FxHashMap<&str, Word>> =
+        LazyLock::new(|| SPELLINGS.iter().rev().map(|&(word, spelling)| (spelling, word)).collect());
+    MEANINGS.get(text).copied()
 }
 
 pub(super) fn side_of(text: &str) -> Option<Side> {
@@ -116,9 +122,10 @@ pub(super) fn split_compound(text: String) -> Vec<String> {
         if rest.is_empty() {
             return Some(Vec::new());
         }
-        let starts = spellings().filter(|&(word, spelling)| may_join(word, spelling));
-        let ways = starts.filter_map(|(_, spelling)| {
-            Some([vec![spelling.to_owned()], split(rest.strip_prefix(spelling)?, false)?].concat())
+        let starts =
+            SPELLINGS.iter().filter(|&&(word, spelling)| rest.starts_with(spelling) && may_join(word, spelling));
+        let ways = starts.filter_map(|&(_, spelling)| {
+            Some([vec![spelling.to_owned()], split(&rest[spelling.len()..], false)?].concat())
         });
         ways.min_by_key(Vec::len)
     }
