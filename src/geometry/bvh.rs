@@ -21,6 +21,7 @@ pub(crate) struct Bvh {
 struct Branch {
     /// The low corners and the high corners. An unused child's box is inside out.
     bounds: [Lanes; 2],
+    /// 0 if unused. The box alone does not keep out a point that is not a number.
     children: [u32; 4],
 }
 
@@ -110,7 +111,8 @@ impl Bvh {
                 let [x, y, z] = entry_side;
                 let enter = reach(x, 0).max(reach(y, 1)).max(reach(z, 2).max(Vec4::splat(span.start)));
                 let leave = reach(x ^ 1, 0).min(reach(y ^ 1, 1)).min(reach(z ^ 1, 2).min(Vec4::splat(span.end)));
-                set_lanes(enter.cmple(leave).bitmask()).for_each(|lane| stack.push(branch.children[lane]));
+                let entered = set_lanes(enter.cmple(leave).bitmask()).map(|lane| branch.children[lane]);
+                entered.filter(|&child| child != 0).for_each(|child| stack.push(child));
                 continue;
             }
             let leaf = &self.leaves[(child ^ LEAF) as usize];
@@ -140,7 +142,8 @@ impl Bvh {
                 let squared_gaps = dot(&gap, &gap);
                 let mut nearest_last = [0, 1, 2, 3].map(|lane| (squared_gaps[lane], children[lane]));
                 nearest_last.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-                nearest_last.into_iter().filter(|entry| entry.0 < reach * reach).for_each(|entry| stack.push(entry));
+                let near = nearest_last.into_iter().filter(|&(gap, child)| gap < reach * reach && child != 0);
+                near.for_each(|entry| stack.push(entry));
                 continue;
             }
             let leaf = &self.leaves[(child ^ LEAF) as usize];
