@@ -20,6 +20,11 @@ impl Length {
         Self(metres)
     }
 
+    /// For a report: to the millimetre, unless it is less.
+    pub(crate) fn rounded(metres: f64) -> Self {
+        Self(if metres > 1e-3 { (metres * 1e3).round() / 1e3 } else { metres })
+    }
+
     /// The length in metres.
     pub const fn metres(self) -> f64 {
         self.0

@@ -119,7 +119,7 @@ impl Skinned<'_> {
         });
         let (gap, slot) = gaps.filter(|&(_, slot)| !self.stands_in(slot)).max_by(|a, b| a.0.total_cmp(&b.0))?;
         (gap > options.max_bind_gap.metres()).then(|| {
-            let gap = rounded(gap);
+            let gap = Length::rounded(gap);
             let message = format!("it rests up to {gap} from the pose that it was bound in, at `{}`", self.label(slot));
             Diagnostic::new("bind-pose-mismatch", message).help("put the skeleton in its bind pose before you export")
         })
@@ -138,11 +138,6 @@ impl Skinned<'_> {
     }
 }
 
-/// To the millimetre, unless it is less.
-fn rounded(metres: f64) -> Length {
-    Length::from_metres(if metres > 1e-3 { (metres * 1e3).round() / 1e3 } else { metres })
-}
-
 /// A character that is far too large or small was saved in the wrong unit.
 fn size(scene: &Scene, node_to_world: &[DAffine3], options: &CheckOptions) -> Option<Diagnostic> {
     let pose = scene.rest_pose();
@@ -153,7 +148,7 @@ fn size(scene: &Scene, node_to_world: &[DAffine3], options: &CheckOptions) -> Op
     });
     let (size, node) = sizes.max_by(|a, b| a.0.total_cmp(&b.0))?;
     (size < options.min_size.metres() || size > options.max_size.metres()).then(|| {
-        Diagnostic::new("implausible-size", format!("the largest skinned mesh is {} across", rounded(size)))
+        Diagnostic::new("implausible-size", format!("the largest skinned mesh is {} across", Length::rounded(size)))
             .at(format!("mesh `{}`", scene.mesh_label(node)))
             .help("set the right unit when you export, or correct it with `sinew convert --scale`")
     })

@@ -128,10 +128,6 @@ pub struct MissedLimit {
     pub found: f64,
 }
 
-fn rounded(metres: f64) -> Length {
-    Length::from_metres((metres * 1e3).round() / 1e3)
-}
-
 impl DressReport {
     /// The mesh nodes of all the outfits. Fails on a scene that has plainly been renumbered since.
     pub(crate) fn parts_in(&self, scene: &Scene) -> Result<Vec<NodeId>> {
@@ -163,8 +159,8 @@ impl DressedOutfit {
         let steps = [
             self.weights_matched_percent
                 .map(|share| format!("weights transferred: {share:.0}% from the skin, the rest filled in")),
-            self.refitted_metres.map(|metres| format!("refitted by up to {}", rounded(metres))),
-            self.pushed_metres.map(|metres| format!("moved by up to {} to clear the skin", rounded(metres))),
+            self.refitted_metres.map(|metres| format!("refitted by up to {}", Length::rounded(metres))),
+            self.pushed_metres.map(|metres| format!("moved by up to {} to clear the skin", Length::rounded(metres))),
             self.sliders_added.as_ref().map(|names| format!("sliders taken from the body: {}", listed(names))),
             self.covered_triangles.map(|count| format!("covers {count} triangles of the body")),
         ];
@@ -202,7 +198,7 @@ impl MotionFit {
         let holes_at = self.most_holes_at.as_ref().map_or(String::new(), |bone| format!(" (most at `{bone}`)"));
         let worst = self.worst.as_ref().map_or(String::new(), |WorstPoke { depth_metres, bone, seconds }| {
             let when = seconds.map_or(String::new(), |seconds| format!(", {seconds:.2} s"));
-            format!(" (up to {} at `{bone}`{when})", rounded(*depth_metres))
+            format!(" (up to {} at `{bone}`{when})", Length::rounded(*depth_metres))
         });
         format!(
             "{name}: {:.2}% of the clothed skin pokes through{worst}; {:.3}% holes{holes_at}",

@@ -274,7 +274,7 @@ impl<'a> Bringer<'a> {
                 .push(Diagnostic::new("outfit-not-measured", message).help("export it with more of the skeleton"));
         }
         if let Some((joint, gap)) = fit.worst_gap.filter(|&(_, gap)| gap > OTHER_BUILD * self.body.size) {
-            let (joint, gap) = (name_of(joint), Length::from_metres((gap * 1e3).round() / 1e3));
+            let (joint, gap) = (name_of(joint), Length::rounded(gap));
             let message =
                 format!("the outfit has other proportions than the body: `{joint}` is moved by {gap} to meet it");
             self.warnings.push(Diagnostic::new("other-proportions", message).help("look at the fit round that joint"));

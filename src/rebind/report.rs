@@ -156,12 +156,10 @@ impl PartFit {
             self.mirrored.then(|| "mirrored".to_owned()),
             (self.turn_degrees > 0.1).then(|| format!("turned by {:.0}°", self.turn_degrees)),
             (!self.reposed.is_empty()).then(|| format!("reposed at {}", listed(&self.reposed))),
-            self.worst_joint.as_ref().filter(|_| self.worst_gap_metres > 5e-4).map(|joint| {
-                format!(
-                    "joints moved by up to {} (`{joint}`)",
-                    Length::from_metres((self.worst_gap_metres * 1e3).round() / 1e3)
-                )
-            }),
+            self.worst_joint
+                .as_ref()
+                .filter(|_| self.worst_gap_metres > 5e-4)
+                .map(|joint| format!("joints moved by up to {} (`{joint}`)", Length::rounded(self.worst_gap_metres))),
         ];
         let changes: Vec<_> = changes.into_iter().flatten().collect();
         format!(
