@@ -2,11 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use sinew_formats::FileKind;
-
 use crate::diagnostic::{Error, Result, Warned};
 use crate::files::extension_of;
-use crate::import::{ImportOptions, read, read_models, unpack};
+use crate::import::{ImportOptions, is_native, read, read_models, unpack};
 use crate::model::Scene;
 
 /// [`read`], where one path may stand for several packed files: a folder for all those in it, a rig for itself and
@@ -32,10 +30,6 @@ pub(in crate::pipeline) fn read_whole(path: &Path, options: &ImportOptions) -> R
     };
     let companions = others.filter(belongs).take(if is_rig(path) { usize::MAX } else { 1 });
     read_packed(&[path.to_owned()].into_iter().chain(companions).collect::<Vec<_>>(), options)
-}
-
-fn is_native(path: &Path) -> bool {
-    [FileKind::Rig, FileKind::Skin, FileKind::Clip].iter().any(|kind| kind.extension() == extension_of(path))
 }
 
 fn read_packed(paths: &[PathBuf], options: &ImportOptions) -> Result<Warned<Scene>> {
