@@ -84,9 +84,11 @@ pub(crate) fn read_models(paths: &[PathBuf], options: &ImportOptions) -> Result<
 }
 
 /// Reads a PNG, JPEG, TGA or BMP file.
-pub(crate) fn read_picture(path: impl AsRef<Path>) -> Result<Image> {
-    let path = path.as_ref();
-    pictures::convert(&files::stem_of(path), &files::read(path)?).ok_or_else(|| {
+pub(crate) fn read_picture(path: &Path, limits: &[Limit]) -> Result<Image> {
+    let budget = Budget::new(limits);
+    let bytes = read_within(path, &budget)?;
+    budget.allow(Measure::Pixels, pictures::pixel_count(&bytes).unwrap_or(0)).map_err(|error| error.in_file(path))?;
+    pictures::convert(&files::stem_of(path), &bytes).ok_or_else(|| {
         Error::new("unreadable-texture", "this is not a PNG, JPEG, TGA or BMP picture")
             .help("save it as PNG")
             .in_file(path)

@@ -129,3 +129,12 @@ fn a_bone_map_is_never_replaced_by_an_output() {
     assert_mentions(&message, &["would replace one of the inputs"]);
     assert_eq!(scratch.read("out/a.gltf"), b"[bones]");
 }
+
+#[test]
+fn a_picture_that_a_part_is_painted_with_is_held_to_the_limits() {
+    let scratch = light_samples();
+    scratch.write("print.png", png([1, 2, 3]));
+    let outfit = "{ file = 'jacket.glb', textures.0 = 'print.png', import.limits = ['megapixels=0'] }";
+    scratch.write("sinew.toml", format!("[characters.a]\nbody = 'body.glb'\noutfits = [{outfit}]"));
+    assert_mentions(&scratch.build_fails(), &["`megapixels` limit", "print.png"]);
+}

@@ -92,7 +92,7 @@ pub(crate) struct PieceSource {
 pub(crate) enum Repaint {
     /// The file that has the material, and its name there.
     Material(Input, String),
-    Texture(PathBuf),
+    Texture(Input),
     Color(Color),
 }
 

@@ -103,10 +103,9 @@ impl Scope<'_> {
             let input = self.input(self.finder.file(&other.file)?, &Layer::default());
             Ok((material.clone(), Repaint::Material(input, other.name.clone())))
         });
-        let textures = entry
-            .textures
-            .iter()
-            .map(|(material, file)| Ok((material.clone(), Repaint::Texture(self.finder.file(file)?))));
+        let textures = entry.textures.iter().map(|(material, file)| {
+            Ok((material.clone(), Repaint::Texture(self.input(self.finder.file(file)?, &entry.import))))
+        });
         let colors = entry.colors.iter().map(|(material, &color)| Ok((material.clone(), Repaint::Color(color))));
         materials.chain(textures).chain(colors).collect()
     }

@@ -186,7 +186,9 @@ fn finish_piece(
         let other;
         let paint = match repaint {
             Repaint::Color(color) => Paint::Color(*color),
-            Repaint::Texture(path) => Paint::Texture(import::read_picture(reader.file(path))?),
+            Repaint::Texture(Input { path, options, .. }) => {
+                Paint::Texture(import::read_picture(&reader.file(path), &options.limits)?)
+            }
             Repaint::Material(input, name) => {
                 other = reader.import(input)?.drain_into(warnings);
                 Paint::Material(&other, material_named(&other, name)?)
