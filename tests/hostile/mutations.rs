@@ -80,9 +80,9 @@ fn a_mutated_packed_file_with_a_forged_checksum_is_refused_or_plays() {
     let scratch = Scratch::new();
     let files: [&[u8]; 4] = [
         targets::RIG,
-        include_bytes!("../pack/version-1/Cape.skin"),
-        include_bytes!("../pack/version-1/Wave.clip"),
-        include_bytes!("../pair/version-1.pair"),
+        include_bytes!("../frozen/version-1/character/Cape.skin"),
+        include_bytes!("../frozen/version-1/character/Wave.clip"),
+        include_bytes!("../frozen/version-1/interaction.pair"),
     ];
     files.into_iter().for_each(|whole| mutate(whole, 300, |bytes| targets::packed(&scratch.path(""), bytes)));
 }

@@ -3,6 +3,7 @@
 mod batch;
 mod edits;
 mod fits;
+mod frozen;
 mod mirror;
 mod modes;
 #[allow(dead_code)]

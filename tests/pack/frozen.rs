@@ -8,10 +8,10 @@ use sinew_formats::{Clip, Outfit, Pose, Rig, Skin};
 
 use crate::scenes::{BOUND, character};
 
-const RIG: &[u8] = include_bytes!("version-1/rig.rig");
-const SKIN: &[u8] = include_bytes!("version-1/Body.skin");
-const CAPE: &[u8] = include_bytes!("version-1/Cape.skin");
-const CLIP: &[u8] = include_bytes!("version-1/Wave.clip");
+const RIG: &[u8] = include_bytes!("../frozen/version-1/character/rig.rig");
+const SKIN: &[u8] = include_bytes!("../frozen/version-1/character/Body.skin");
+const CAPE: &[u8] = include_bytes!("../frozen/version-1/character/Cape.skin");
+const CLIP: &[u8] = include_bytes!("../frozen/version-1/character/Wave.clip");
 
 /// A place in a file, in bits.
 struct Cursor(&'static [u8], usize);

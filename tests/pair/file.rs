@@ -10,7 +10,7 @@ use crate::scenes::{assert_at, at, every_criterion, point, roles, set, warping};
 use crate::support::seeded;
 
 /// Written by the first release from [`whole`], and never again.
-const VERSION_1: &[u8] = include_bytes!("version-1.pair");
+const VERSION_1: &[u8] = include_bytes!("../frozen/version-1/interaction.pair");
 
 /// With something in every field.
 fn whole() -> Interaction {

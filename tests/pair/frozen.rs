@@ -17,7 +17,7 @@ fn folder() -> Scratch {
     door.nodes.push(Node::new("handle", Some(0), Transform { translation: 0.2 * Vec3::Y, ..Transform::IDENTITY }));
     scratch.export("files/door.glb", &door);
     scratch.write("files/map.toml", "[target.rest.bones]\nhead = [40, 0, 0]");
-    scratch.write("first.toml", include_str!("version-1.toml"));
+    scratch.write("first.toml", include_str!("../frozen/version-1/interaction.toml"));
     scratch
 }
 

@@ -241,7 +241,7 @@ fn a_map_of_the_first_release_means_what_it_did() {
     source.clips.extend(from.playing(&[from.clone(), from.clone().bent("brow", nod)]).clips);
     source.clips[1].name = "pose".into();
     let target = to.playing(&[to.clone(), to.clone().bent("chin", nod)]);
-    let result = mapped(&source, target.clone(), include_str!("version-1.toml"));
+    let result = mapped(&source, target.clone(), include_str!("../frozen/version-1/bone-map.toml"));
 
     let [x, y, z] = [10.0, 20.0, 30.0].map(f64::to_radians);
     let in_order = DQuat::from_rotation_z(z) * DQuat::from_rotation_y(y) * DQuat::from_rotation_x(x);
@@ -269,7 +269,7 @@ fn a_map_of_the_first_release_means_what_it_did() {
     }
 
     source.clips[0] = from.playing(&from.walk()).clips.remove(0);
-    let result = mapped(&source, target, include_str!("version-1.toml"));
+    let result = mapped(&source, target, include_str!("../frozen/version-1/bone-map.toml"));
     let slide = |foot, first| place(&result, first, foot).distance(place(&result, first + 10, foot));
     assert!(slide("foot_l", 2) > 0.005 && slide("foot_r", 17) < 1e-4);
 }

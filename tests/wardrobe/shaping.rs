@@ -152,7 +152,10 @@ fn wrong_sliders_are_refused_with_the_choices() {
 
 #[test]
 fn a_version_1_shape_file_opens_whole_and_a_damaged_one_does_not() {
-    let (rig, bytes) = (Rig::parse(include_bytes!("frozen/v1.rig")).unwrap(), include_bytes!("frozen/v1.shape"));
+    let (rig, bytes) = (
+        Rig::parse(include_bytes!("../frozen/version-1/shape/body.rig")).unwrap(),
+        include_bytes!("../frozen/version-1/shape/body.shape"),
+    );
     let shape = Shape::parse(bytes, &rig).unwrap();
     let [hood, stout] = shape.sliders() else { panic!("the file has two sliders") };
     let (joint, control) = hood.joints[0];
