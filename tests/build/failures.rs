@@ -138,3 +138,16 @@ fn a_picture_that_a_part_is_painted_with_is_held_to_the_limits() {
     scratch.write("sinew.toml", format!("[characters.a]\nbody = 'body.glb'\noutfits = [{outfit}]"));
     assert_mentions(&scratch.build_fails(), &["`megapixels` limit", "print.png"]);
 }
+
+#[test]
+fn the_way_out_is_a_key_and_not_a_flag() {
+    let scratch = light_samples();
+    scratch.write("sinew.toml", "import.limits = ['nodes=1']\n[characters.a]\nbody = 'body.glb'");
+    assert_mentions(&scratch.build_fails(), &[r#"`import.limits = ["nodes=N"]`"#]);
+
+    let material = r#""materials": [{"emissiveTexture": {"index": 0}}], "textures": [{"source": 0}]"#;
+    let rest = r#""asset": {"version": "2.0"}, "nodes": [{}], "images": [{"uri": "gone.png"}]"#;
+    scratch.write("bare.gltf", format!("{{{material}, {rest}}}"));
+    scratch.write("sinew.toml", "[characters.a]\nbody = 'bare.gltf'\nformats = ['glb']");
+    assert_mentions(scratch.json(&["build"])["warnings"][0]["help"].as_str().unwrap(), &["`import.texture-dirs`"]);
+}

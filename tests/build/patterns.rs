@@ -88,7 +88,8 @@ fn clips_that_are_packed_apart_play_on_the_rig_as_they_do_in_the_look() {
         assert!(Rig::parse(&scratch.read("out/hero/hero.rig")).unwrap().joint_named("aim").is_some());
         let files = scratch.list("out/hero").into_iter().filter(|file| !file.ends_with(".png"));
         let files: Vec<_> = files.map(|file| scratch.path(&format!("out/hero/{file}"))).collect();
-        let (packed, look) = (sinew::import::unpack(&files).unwrap().value, scratch.import("out/hero.glb"));
+        let (packed, look) =
+            (sinew::import::unpack(&files, &Default::default()).unwrap().value, scratch.import("out/hero.glb"));
         for clip in ["amble", "amble_2", "stroll", "wink"] {
             let [ours, theirs] = [&packed, &look].map(|scene| {
                 let pose = scene.pose_at(&scene.clips[scene.clip_named(clip).unwrap()], 0.1);

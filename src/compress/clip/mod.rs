@@ -94,6 +94,8 @@ fn lost_tracks(layout: &Layout, clip: &Clip) -> Option<Diagnostic> {
     names.dedup();
     let message =
         format!("the rig has no joint or morph slot for these, so their motion is left out: {}", listed(&names));
-    (!names.is_empty())
-        .then(|| Diagnostic::new("unpacked-track", message).help("pack without `--rig` to make a rig that has them"))
+    (!names.is_empty()).then(|| {
+        Diagnostic::new("unpacked-track", message)
+            .help("if that motion matters, pack for a rig that was made from a file in which they move")
+    })
 }

@@ -2,6 +2,7 @@
 
 mod character;
 mod finder;
+mod help;
 mod interaction;
 mod keys;
 mod layer;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 
 use character::Scope;
 use finder::Finder;
+pub(super) use help::in_keys;
 use keys::Manifest;
 pub(super) use pattern::{Pattern, Search};
 pub(super) use plan::{Character, ClipFile, Input, Interaction, Look, Piece, PieceSource, Plan, Repaint};

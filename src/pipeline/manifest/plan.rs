@@ -127,8 +127,10 @@ pub(crate) struct Interaction {
 
 impl Plan {
     /// Points a job's error at the line of the manifest that has the name which it is about, if only one line does.
+    /// Its help names keys in place of flags.
     pub(crate) fn blame(&self, error: Error) -> Error {
         let mut fault = error.in_file(&self.text.path).diagnostic().clone();
+        fault.help = fault.help.as_deref().map(super::in_keys);
         let is_about_a_name = ["unknown-", "invalid-"].iter().any(|kind| fault.code.starts_with(kind));
         let name = fault.message.split('`').nth(1).filter(|name| is_about_a_name && !name.is_empty());
         let lines: BTreeSet<_> =

@@ -10,7 +10,7 @@ use super::hashes::{Hashes, hash_bytes};
 use crate::diagnostic::{Diagnostic, Warned};
 use crate::files::{Footprints, Stamp, Trail, slashed};
 use crate::pipeline::build::work::Made;
-use crate::pipeline::manifest::Plan;
+use crate::pipeline::manifest::{Plan, in_keys};
 
 /// Inputs start from the manifest's folder, and outputs from the output folder, with the slashes that every system takes.
 ///
@@ -145,7 +145,7 @@ impl Record {
                 message: message.clone(),
                 file,
                 place: place.clone(),
-                help: help.clone(),
+                help: help.as_deref().map(in_keys),
             }
         })
     }
