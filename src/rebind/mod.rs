@@ -77,7 +77,7 @@ pub(crate) fn rebind_each(body: &mut Scene, outfits: &[Scene], handlings: &[Hand
                 brought
             }
         };
-        brought.warnings.extend(fixtures_dropped(outfit));
+        brought.warnings.extend(left_behind(outfit, body));
         report.outfits.push(brought.in_source_of(outfit).drain_into(&mut warnings));
         dressed.sources.extend_from_slice(&outfit.sources);
         dressed.validate().map_err(|error| error.in_source_of(outfit))?;
@@ -128,11 +128,16 @@ fn route(outfit: &Scene, all: &[Scene], body: &Scene, handling: Handling) -> Res
 }
 
 /// Only meshes and bones come from an outfit.
-pub(crate) fn fixtures_dropped(outfit: &Scene) -> Option<Diagnostic> {
+pub(crate) fn left_behind(outfit: &Scene, body: &Scene) -> Vec<Diagnostic> {
     let fixtures = outfit.nodes.iter().enumerate().filter(|(_, node)| node.camera.is_some() || node.light.is_some());
     let names: Vec<_> = fixtures.map(|(id, _)| outfit.node_label(id)).collect();
     let message = format!("the outfit's cameras and lights are left out: {}", listed(&names));
-    (!names.is_empty()).then(|| Diagnostic::new("outfit-fixtures-dropped", message))
+    let fixtures = (!names.is_empty()).then(|| Diagnostic::new("outfit-fixtures-dropped", message));
+    let notice = outfit.copyright.as_ref().filter(|_| outfit.copyright != body.copyright).map(|notice| {
+        Diagnostic::new("outfit-copyright-dropped", format!("the outfit's copyright notice is left out: {notice}"))
+            .help("give that credit elsewhere, if its licence asks for it")
+    });
+    fixtures.into_iter().chain(notice).collect()
 }
 
 fn bone_names(scene: &Scene) -> String {

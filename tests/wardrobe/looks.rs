@@ -62,7 +62,7 @@ fn every_part_is_a_file_for_the_one_rig() {
 
     let files =
         ["hero.rig", "Body.skin", "top.jacket.blue.Jacket.skin"].map(|name| scratch.path(&format!("out/hero/{name}")));
-    let worn = sinew::import::unpack(&files).unwrap().value;
+    let worn = sinew::import::unpack(&files, &Default::default()).unwrap().value;
     let triangles = |scene: &sinew::Scene| scene.meshes[0].triangle_count();
     assert_eq!(triangles(&worn), triangles(&scratch.import("body.glb")), "the body is whole until a part goes on");
     assert!(worn.nodes.iter().flat_map(|node| &node.covers).any(|cover| cover.triangles.len() > 100));
@@ -202,10 +202,14 @@ fn a_part_keeps_its_morph_weights_and_is_warned_of_what_it_loses() {
     (lamp.nodes[node].morph_weights, lamp.nodes[0].light) = (vec![0.5], Some(json!({"type": "point"})));
     lamp.clips.push(Clip::new("flicker", 30.0, 0.0, 0.0));
     lamp.clips[0].tracks.push(Track::linear(node, Property::MorphWeights, [0.0].into(), vec![1.0]));
+    lamp.copyright = Some("CC BY 4.0".into());
     scratch.export("lamp.glb", &lamp);
-    assert_eq!(warning_codes(&scratch.json(&["build"])), ["outfit-clips-dropped", "outfit-fixtures-dropped"]);
+    assert_eq!(
+        warning_codes(&scratch.json(&["build"])),
+        ["outfit-clips-dropped", "outfit-fixtures-dropped", "outfit-copyright-dropped"]
+    );
     let hero = scratch.import("out/hero.glb");
     assert_eq!(hero.rest_pose().morph_weights[hero.node_named("Jacket").unwrap()], [0.5]);
     let rebound = scratch.json(&["rebind", "body.glb", "lamp.glb", "-o", "lit.glb"]);
-    assert_eq!(warning_codes(&rebound), ["outfit-fixtures-dropped"]);
+    assert_eq!(warning_codes(&rebound), ["outfit-fixtures-dropped", "outfit-copyright-dropped"]);
 }

@@ -13,7 +13,7 @@ use crate::import;
 use crate::model::{NodeId, Scene};
 use crate::pipeline::manifest::{Character, Input, Piece, PieceSource, Repaint};
 use crate::pipeline::rebind::read_made_for;
-use crate::rebind::fixtures_dropped;
+use crate::rebind::left_behind;
 use crate::wardrobe::{self, Color, Paint};
 
 /// All that dressing depends on. Whichever pieces are shown, the result has the same nodes.
@@ -92,7 +92,7 @@ impl Dressing {
         for ((piece, PieceSource { bone, placement, .. }), prop) in props {
             let bone = bone.as_deref().unwrap_or_default();
             let mut attached = wardrobe::attach(&mut dressed.scene, &prop, bone, placement.unwrap_or_default())?;
-            attached.warnings.extend(fixtures_dropped(&prop));
+            attached.warnings.extend(left_behind(&prop, &dressed.scene));
             mark(&mut dressed.scene, &attached.in_source_of(&prop).drain_into(warnings), piece);
         }
         Ok(dressed)
