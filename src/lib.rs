@@ -34,7 +34,7 @@ pub mod import;
 pub mod inspect;
 mod length;
 pub mod matching;
-pub mod measure;
+mod measure;
 pub mod model;
 pub mod motion;
 mod numbering;

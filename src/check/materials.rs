@@ -4,8 +4,7 @@ use glam::Vec2;
 use rayon::prelude::*;
 
 use crate::diagnostic::Diagnostic;
-use crate::export::name_or_number;
-use crate::model::{ImageFormat, Primitive, Scene};
+use crate::model::{ImageFormat, Primitive, Scene, name_or_number};
 
 pub(super) fn faults(scene: &Scene) -> Vec<Diagnostic> {
     let decodable = scene.images.par_iter().enumerate();

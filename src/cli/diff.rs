@@ -2,9 +2,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use sinew::diff::DiffOptions;
+use sinew::import::Limits;
 use sinew::{Result, pipeline};
 
-use super::{Console, Limits};
+use super::Console;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -15,10 +16,10 @@ pub(super) struct Args {
     #[command(flatten)]
     options: DiffOptions,
     #[command(flatten)]
-    reading: Limits,
+    limits: Limits,
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
-    let report = pipeline::diff(&args.a, &args.b, &args.reading.limits, &args.options)?;
+    let report = pipeline::diff(&args.a, &args.b, &args.limits, &args.options)?;
     Ok(console.verdict(&report, report.value.same))
 }

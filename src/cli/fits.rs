@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use sinew::import::Limits;
 use sinew::{Result, pipeline};
 
-use super::{Console, Limits};
+use super::Console;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -13,10 +14,10 @@ pub(super) struct Args {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
-    reading: Limits,
+    limits: Limits,
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
-    let report = pipeline::fits(&args.skeleton, &args.files, &args.reading.limits)?;
+    let report = pipeline::fits(&args.skeleton, &args.files, &args.limits)?;
     Ok(console.verdict(&report, report.value.fits))
 }

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use sinew::pipeline::MapOptions;
 use sinew::{Result, pipeline};
 
-use super::{Console, Limits};
+use super::Console;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -17,12 +17,9 @@ pub(super) struct Args {
     output: Option<PathBuf>,
     #[command(flatten)]
     options: MapOptions,
-    #[command(flatten)]
-    reading: Limits,
 }
 
-pub(super) fn run(mut args: Args, console: &Console) -> Result<ExitCode> {
-    args.options.limits = args.reading.limits;
+pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
     let drafted = pipeline::map(&args.source, &args.target, args.output.as_deref(), &args.options)?;
     if args.output.is_some() || console.json {
         return Ok(console.report(&drafted));

@@ -71,14 +71,6 @@ enum Command {
     Generate(generate::Args),
 }
 
-/// For the commands that take no other options for reading.
-#[derive(clap::Args)]
-struct Limits {
-    /// Change a limit on the size of what is read, such as vertices=50000000 (may be repeated)
-    #[arg(long = "limit", value_name = "NAME=N")]
-    limits: Vec<sinew::import::Limit>,
-}
-
 pub(crate) fn run() -> ExitCode {
     let Cli { json, command } = Cli::parse();
     heap::prepare();

@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use sinew::import::Limits;
 use sinew::pair::PairOptions;
 use sinew::{Result, pipeline};
 
-use super::{Console, Limits};
+use super::Console;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -16,10 +17,10 @@ pub(super) struct Args {
     #[command(flatten)]
     options: PairOptions,
     #[command(flatten)]
-    reading: Limits,
+    limits: Limits,
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
-    let written = pipeline::pair(&args.interaction, &args.output, &args.reading.limits, &args.options)?;
+    let written = pipeline::pair(&args.interaction, &args.output, &args.limits, &args.options)?;
     Ok(console.verdict(&written, written.value.report.passed()))
 }

@@ -1,3 +1,4 @@
+use std::mem::take;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -25,12 +26,12 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
     let Args { sources, targets, output, mut options } = args;
     if output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bonemap")) {
-        let retarget = std::mem::take(&mut options.retarget);
+        let (retarget, limits) = (take(&mut options.retarget), take(&mut options.import.limits));
         if options != BatchOptions::default() {
             let message = "a `.bonemap` holds no clips, so it takes no options for motion, names or reading\n";
             clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message).exit();
         }
-        return Ok(console.report(&pipeline::pack_bone_map(&sources, &targets, &output, &retarget)?));
+        return Ok(console.report(&pipeline::pack_bone_map(&sources, &targets, &output, &limits, &retarget)?));
     }
     let written = pipeline::retarget(&sources, &targets, &output, &options)?;
     Ok(console.verdict(&written, written.value.report.passed()))

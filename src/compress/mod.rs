@@ -22,8 +22,7 @@ use sinew_formats::Rig;
 
 use crate::diagnostic::{Diagnostic, Error, Result, Warned};
 use crate::edit::{self, EditOptions};
-use crate::export::name_or_number;
-use crate::model::{NodeId, Scene};
+use crate::model::{NodeId, Scene, name_or_number};
 
 /// Files that belong in one folder, and an account of them.
 #[derive(Clone, Debug)]

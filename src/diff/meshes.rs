@@ -2,8 +2,7 @@
 
 use super::Change;
 use super::pairing::Pairing;
-use crate::export::name_or_number;
-use crate::model::{Mesh, NodeId, Scene};
+use crate::model::{Mesh, NodeId, Scene, name_or_number};
 
 pub(super) struct MeshPair<'a> {
     pub(super) name: String,

@@ -9,8 +9,6 @@ mod losses;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use crate::model::name_or_number;
-
 use crate::diagnostic::{Diagnostic, Error, Result, Warned};
 use crate::files::{self, FileNames, OutputFile};
 use crate::model::Scene;
@@ -20,6 +18,12 @@ type Encoder = fn(&Scene, &Path) -> Result<Warned<Vec<OutputFile>>>;
 /// Writes a scene in the format that the path's extension names, and returns the files written.
 ///
 /// Nothing is written unless everything can be.
+///
+/// ```no_run
+/// let body = sinew::import::read("body.fbx", &Default::default())?.value;
+/// let files = sinew::export::write(&body, "body.gltf")?.value;
+/// # Ok::<(), sinew::Error>(())
+/// ```
 pub fn write(scene: &Scene, path: impl AsRef<Path>) -> Result<Warned<Vec<PathBuf>>> {
     write_except(scene, path.as_ref(), &[])
 }

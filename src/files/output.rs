@@ -1,5 +1,5 @@
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tempfile::TempPath;
@@ -89,6 +89,11 @@ fn stage_and_rename(files: &[OutputFile], staging: Option<&Path>, new_folders: &
 /// The folder that a file is in, which is `.` for a bare name.
 pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Whether an output is a folder already, ends in a slash or has no extension.
+pub(crate) fn names_folder(output: &Path) -> bool {
+    output.is_dir() || output.to_string_lossy().ends_with(is_separator) || super::extension_of(output).is_empty()
 }
 
 fn make_room(path: &Path, new_folders: &mut Vec<PathBuf>) -> io::Result<()> {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
-use crate::diagnostic::{Error, Result, did_you_mean};
+use crate::diagnostic::{Diagnostic, Error, Result, did_you_mean};
 use crate::model::{Mesh, Primitive, Scene};
 
 /// What a limit counts, in the order of [`RULES`].
@@ -49,19 +49,49 @@ const RULES: [Rule; 8] = [
     Rule { name: "megapixels", unit: MEGA, usual: 300, excess: "the picture has more than {} megapixels" },
 ];
 
-/// A change to one of the limits on a file's size, written `NAME=N`.
+/// The limits on the size of what is read. By default they lie well above real assets.
 ///
 /// ```
 /// let mut options = sinew::import::ImportOptions::default();
-/// options.limits.push("nodes=10".parse().unwrap());
+/// options.limits.set("nodes", 10)?;
 /// let refusal = sinew::import::read("samples/body.glb", &options).unwrap_err();
 /// assert_eq!(refusal.diagnostic().code, "over-limit");
+/// # Ok::<(), sinew::Error>(())
 /// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args, Deserialize, JsonSchema)]
+#[serde(transparent)]
+#[schemars(inline, description = "Changes to the limits.")]
+#[command(about = None, long_about = None)]
+pub struct Limits {
+    /// Change a limit on the size of what is read, such as vertices=50000000 (may be repeated)
+    #[arg(long = "limit", value_name = "NAME=N")]
+    limits: Vec<Limit>,
+}
+
+impl Limits {
+    /// Changes the limit of that name, as `--limit NAME=N` does. `docs/limits.md` lists them.
+    pub fn set(&mut self, name: &str, most: u64) -> Result<()> {
+        self.limits.push(Limit::new(name, most)?);
+        Ok(())
+    }
+}
+
+/// A change to one limit, written `NAME=N`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Limit {
+struct Limit {
     rule: usize,
     most: u64,
+}
+
+impl Limit {
+    fn new(name: &str, most: u64) -> Result<Self> {
+        let rule = RULES.iter().position(|rule| rule.name == name).ok_or_else(|| {
+            Error::new("invalid-option", format!("there is no limit `{name}`"))
+                .help(did_you_mean(name, RULES.iter().map(|rule| rule.name)))
+        })?;
+        Ok(Self { rule, most })
+    }
 }
 
 impl FromStr for Limit {
@@ -69,11 +99,11 @@ impl FromStr for Limit {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (name, most) = text.split_once('=').ok_or_else(|| format!("write a limit as `NAME=N`, not `{text}`"))?;
-        let rule = RULES.iter().position(|rule| rule.name == name.trim()).ok_or_else(|| {
-            format!("there is no limit `{name}`: {}", did_you_mean(name.trim(), RULES.iter().map(|rule| rule.name)))
-        })?;
         let most = most.trim().replace('_', "").parse().map_err(|_| format!("`{most}` is not a whole number"))?;
-        Ok(Self { rule, most })
+        Self::new(name.trim(), most).map_err(|error| {
+            let Diagnostic { message, help, .. } = error.diagnostic();
+            format!("{message}: {}", help.as_deref().unwrap_or_default())
+        })
     }
 }
 
@@ -103,7 +133,7 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    pub(super) fn new(limits: &[Limit]) -> Self {
+    pub(super) fn new(Limits { limits }: &Limits) -> Self {
         let mut most = RULES.map(|rule| rule.usual);
         limits.iter().for_each(|limit| most[limit.rule] = limit.most);
         Self { most, spent: Default::default() }

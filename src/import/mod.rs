@@ -11,7 +11,7 @@ mod pictures;
 
 use std::path::{Path, PathBuf};
 
-pub use limits::Limit;
+pub use limits::Limits;
 use limits::{Budget, Measure};
 pub use options::{ImportOptions, Parts};
 use rayon::prelude::*;
@@ -54,11 +54,20 @@ impl<'a> Context<'a> {
 }
 
 /// Reads a model or animation file. Its contents decide between FBX, glTF and BVH, whatever its name.
+///
+/// ```
+/// let mut options = sinew::import::ImportOptions::default();
+/// options.scale = Some(0.5);
+/// let walk = sinew::import::read("samples/walk.fbx", &options)?;
+/// walk.warnings.iter().for_each(|warning| eprintln!("{warning}"));
+/// assert_eq!(walk.value.clips[0].name, "walk");
+/// # Ok::<(), sinew::Error>(())
+/// ```
 pub fn read(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Warned<Scene>> {
     let path = path.as_ref();
     options.trail.opens(path);
     if is_native(path) {
-        return read_packed(&[path.to_owned()], options);
+        return unpack(&[path.to_owned()], options);
     }
     let budget = &Budget::new(&options.limits);
     let mut context = Context { path, options, budget, warnings: Vec::new(), sources: vec![path.to_owned()] };
@@ -77,14 +86,14 @@ pub(crate) fn read_models(paths: &[PathBuf], options: &ImportOptions) -> Result<
     let (packed, others): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| is_native(path));
     let mut scenes = read_all(&others, options)?;
     if !packed.is_empty() {
-        let scene = read_packed(&packed, options)?.drain_into(&mut scenes.warnings);
+        let scene = unpack(&packed, options)?.drain_into(&mut scenes.warnings);
         scenes.value.insert(0, scene);
     }
     Ok(scenes)
 }
 
 /// Reads a PNG, JPEG, TGA or BMP file.
-pub(crate) fn read_picture(path: &Path, limits: &[Limit]) -> Result<Image> {
+pub(crate) fn read_picture(path: &Path, limits: &Limits) -> Result<Image> {
     let budget = Budget::new(limits);
     let bytes = read_within(path, &budget)?;
     budget.allow(Measure::Pixels, pictures::pixel_count(&bytes).unwrap_or(0)).map_err(|error| error.in_file(path))?;
@@ -100,11 +109,13 @@ pub(crate) fn is_native(path: &Path) -> bool {
 }
 
 /// Reads one `.rig` file with any number of `.skin` and `.clip` files that were packed for it, in any order.
-pub fn unpack(paths: &[PathBuf]) -> Result<Warned<Scene>> {
-    read_packed(paths, &ImportOptions::default())
-}
-
-fn read_packed(paths: &[PathBuf], options: &ImportOptions) -> Result<Warned<Scene>> {
+///
+/// ```no_run
+/// let files = ["hero.rig", "Body.skin", "walk.clip"].map(Into::into);
+/// let hero = sinew::import::unpack(&files, &Default::default())?.value;
+/// # Ok::<(), sinew::Error>(())
+/// ```
+pub fn unpack(paths: &[PathBuf], options: &ImportOptions) -> Result<Warned<Scene>> {
     let budget = Budget::new(&options.limits);
     let mut scene = native::read(paths, &budget)?;
     finish(&mut scene.value, options, &budget).map_err(|error| error.in_file(&paths[0]))?;

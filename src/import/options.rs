@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Limit;
+use super::Limits;
 use crate::files::Trail;
 
 /// How to read a file.
@@ -20,9 +20,9 @@ pub struct ImportOptions {
     /// Also look for textures and glTF buffers in this folder (may be repeated)
     #[arg(long = "texture-dir", value_name = "DIR")]
     pub texture_dirs: Vec<PathBuf>,
-    /// Change a limit on the size of what is read, such as vertices=50000000 (may be repeated)
-    #[arg(long = "limit", value_name = "NAME=N")]
-    pub limits: Vec<Limit>,
+    /// Changes to the limits on the size of what is read, such as vertices=50000000
+    #[command(flatten)]
+    pub limits: Limits,
     /// The parts of the file that the caller will use.
     #[arg(skip)]
     #[serde(skip)]

@@ -168,7 +168,8 @@ impl SkinSummary {
             ..1e-3 => "the rest pose is the bind pose".to_owned(),
             gap => format!("joints rest up to {gap:.3} m from the bind pose"),
         };
-        format!("{index} `{}`: {} clusters; {pose}", self.name, self.clusters.len())
+        let name = if self.name.is_empty() { String::new() } else { format!(" `{}`", self.name) };
+        format!("skin {index}{name}: {} clusters; {pose}", self.clusters.len())
     }
 }
 

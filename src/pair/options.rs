@@ -22,10 +22,8 @@ pub struct PairOptions {
     pub no_contacts: bool,
     /// Fail if a hand is further than this from its hold, on average
     #[arg(long, value_name = "LENGTH")]
-    #[schemars(with = "Option<String>")]
     pub max_contact_error: Option<Length>,
     /// For packed files, the farthest that a point may land from where it belongs [default: 0.1mm]
     #[arg(long, value_name = "LENGTH")]
-    #[schemars(with = "Option<String>")]
     pub error: Option<Length>,
 }

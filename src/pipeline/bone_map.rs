@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use sinew_formats::{FileKind, Rig};
 
 use super::Written;
-use crate::diagnostic::{Diagnostic, Error, Result, Warned};
+use crate::diagnostic::{Error, Result, Warned};
 use crate::files::{self, OutputFile};
-use crate::import;
+use crate::import::{self, ImportOptions, Limits};
+use crate::model::Scene;
 use crate::motion::BoneMapReport;
 use crate::motion::bone_map::{self, Unpacked};
 use crate::retarget::RetargetOptions;
@@ -19,7 +20,8 @@ use crate::retarget::RetargetOptions;
 ///
 /// ```no_run
 /// let (source, target) = (["actor/walk.rig".into(), "actor/walk.clip".into()], ["hero/hero.rig".into()]);
-/// let written = sinew::pipeline::pack_bone_map(&source, &target, "actor-hero.bonemap".as_ref(), &Default::default())?;
+/// let (output, limits, options) = ("actor-hero.bonemap".as_ref(), Default::default(), Default::default());
+/// let written = sinew::pipeline::pack_bone_map(&source, &target, output, &limits, &options)?;
 /// print!("{}", written.value);
 /// # Ok::<(), sinew::Error>(())
 /// ```
@@ -27,6 +29,7 @@ pub fn pack_bone_map(
     source: &[PathBuf],
     target: &[PathBuf],
     output: &Path,
+    limits: &Limits,
     options: &RetargetOptions,
 ) -> Result<Warned<Written<BoneMapReport>>> {
     if let Some(key) = options.key_for_clips() {
@@ -34,7 +37,9 @@ pub fn pack_bone_map(
             .help("a map has no IK and no clips to judge: leave it out"));
     }
     let mut warnings = Vec::new();
-    let (from, to) = (unpack(source, "source", &mut warnings)?, unpack(target, "target", &mut warnings)?);
+    let reading = ImportOptions { limits: limits.clone(), ..ImportOptions::default() };
+    let from = unpack(source, "source", &reading)?.drain_into(&mut warnings);
+    let to = unpack(target, "target", &reading)?.drain_into(&mut warnings);
     let packed = bone_map::pack(&from, &to, options).map_err(|error| error.in_source_of(&from.scene))?;
     let (bytes, report) = packed.in_source_of(&from.scene).drain_into(&mut warnings);
     let inputs = [source, target, options.map.as_slice()].concat();
@@ -42,13 +47,12 @@ pub fn pack_bone_map(
     Ok(Warned { value: Written { report, files: vec![output.to_owned()] }, warnings })
 }
 
-fn unpack(paths: &[PathBuf], which: &str, warnings: &mut Vec<Diagnostic>) -> Result<Unpacked> {
+fn unpack(paths: &[PathBuf], which: &str, reading: &ImportOptions) -> Result<Warned<Unpacked>> {
     let path = paths.iter().find(|path| files::extension_of(path) == FileKind::Rig.extension()).ok_or_else(|| {
         Error::new("missing-rig", format!("a `.bonemap` joins two `.rig` files, and the {which} has none"))
             .help("write one with `sinew pack`, and name it here with its `.skin` files")
     })?;
+    let scene = import::unpack(paths, reading)?;
     let rig = Rig::parse(&files::read(path)?).map_err(|cause| Error::from(cause).in_file(path))?;
-    let mut scene = import::unpack(paths)?.drain_into(warnings);
-    scene.sources = vec![path.clone()];
-    Ok(Unpacked { rig, scene })
+    Ok(scene.map(|scene| Unpacked { rig, scene: Scene { sources: vec![path.clone()], ..scene } }))
 }

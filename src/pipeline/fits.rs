@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::diagnostic::{Result, Warned, listed, printable};
 use crate::fits::{Fit, fit};
-use crate::import::{self, ImportOptions, Limit, Parts};
+use crate::import::{self, ImportOptions, Limits, Parts};
 
 /// What [`fits`] found.
 #[derive(Clone, Debug, Serialize)]
@@ -52,14 +52,14 @@ impl fmt::Display for FitsReport {
 /// Says whether each file's bones fit the skeleton of another. A misfit is a finding, not an error.
 ///
 /// ```no_run
-/// let report = sinew::pipeline::fits("hero.glb".as_ref(), &["jacket.glb".into()], &[])?.value;
+/// let report = sinew::pipeline::fits("hero.glb".as_ref(), &["jacket.glb".into()], &Default::default())?.value;
 /// assert!(report.fits, "{report}");
 /// # Ok::<(), sinew::Error>(())
 /// ```
-pub fn fits(skeleton: &Path, files: &[PathBuf], limits: &[Limit]) -> Result<Warned<FitsReport>> {
+pub fn fits(skeleton: &Path, files: &[PathBuf], limits: &Limits) -> Result<Warned<FitsReport>> {
     let bones_only = ImportOptions {
         parts: Parts { textures: false, clips: false },
-        limits: limits.into(),
+        limits: limits.clone(),
         ..ImportOptions::default()
     };
     let Warned { value: skeleton, mut warnings } = import::read(skeleton, &bones_only)?;

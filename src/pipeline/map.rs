@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Written;
 use crate::diagnostic::{Error, Result, Warned};
 use crate::files::{self, OutputFile};
-use crate::import::{self, ImportOptions, Limit};
+use crate::import::{self, ImportOptions, Limits};
 use crate::matching::{MapDraft, Purpose, draft_map};
 
 /// How [`map`] reads, matches and writes.
@@ -18,9 +18,9 @@ pub struct MapOptions {
     /// Replace the output if it exists
     #[arg(long)]
     pub force: bool,
-    /// Changes to the limits on the size of both files.
-    #[arg(skip)]
-    pub limits: Vec<Limit>,
+    /// The limits on the size of both files.
+    #[command(flatten)]
+    pub limits: Limits,
 }
 
 /// Drafts a bone map, and writes it if there is an `output`.

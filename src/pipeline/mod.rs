@@ -7,7 +7,6 @@ mod check;
 mod convert;
 mod diff;
 mod fits;
-mod folder;
 mod init;
 mod manifest;
 mod map;

@@ -9,16 +9,20 @@ use sinew_formats::{FileKind, Rig};
 use crate::playback::{forge, play};
 
 /// The rig that packed files are read against.
-pub const RIG: &[u8] = include_bytes!("../pack/version-1/rig.rig");
+pub const RIG: &[u8] = include_bytes!("../frozen/version-1/character/rig.rig");
 
 /// A model is refused by name, or can be written. Returns whether it was read.
 pub fn model(folder: &Path, name: &str, bytes: &[u8]) -> bool {
     let path = write(folder, name, bytes);
+    settle(import::read(&path, &within_low_limits()), &path)
+}
+
+/// These make a missing check show as soon as a runaway starts.
+fn within_low_limits() -> ImportOptions {
     let mut options = ImportOptions::default();
-    // Low limits make a missing check show as soon as a runaway starts.
-    let limits = ["inflated-megabytes=20", "vertices=200000", "keys=500000", "frames=20000"];
-    options.limits = limits.map(|limit| limit.parse().unwrap()).into();
-    settle(import::read(&path, &options), &path)
+    let limits = [("inflated-megabytes", 20), ("vertices", 200_000), ("keys", 500_000), ("frames", 20_000)];
+    limits.into_iter().for_each(|(name, most)| options.limits.set(name, most).unwrap());
+    options
 }
 
 /// The same for a packed file with its checksum made right, which must also play.
@@ -30,8 +34,8 @@ pub fn packed(folder: &Path, bytes: &[u8]) -> bool {
     }
     let paths = [write(folder, &name, &bytes), write(folder, "whole.rig", RIG)];
     match kind {
-        FileKind::Rig => settle(import::unpack(&paths[..1]), &paths[0]),
-        FileKind::Skin | FileKind::Clip => settle(import::unpack(&paths), &paths[0]),
+        FileKind::Rig => settle(import::unpack(&paths[..1], &Default::default()), &paths[0]),
+        FileKind::Skin | FileKind::Clip => settle(import::unpack(&paths, &Default::default()), &paths[0]),
         _ => true,
     }
 }

@@ -50,7 +50,7 @@ fn a_forged_checksum_lets_nothing_index_out_of_range() {
             if play(ENDINGS[kind], &bytes, &rig).is_ok() {
                 accepted.set(accepted.get() + 1);
                 let paths = [scratch.write("forged", bytes), rig_path.clone()];
-                match sinew::import::unpack(&paths[..(kind + 1).min(2)]) {
+                match sinew::import::unpack(&paths[..(kind + 1).min(2)], &Default::default()) {
                     Ok(scene) => prop_assert_eq!(scene.value.validate(), Ok(())),
                     Err(error) => prop_assert_eq!(error.diagnostic().file.as_ref(), Some(&paths[0])),
                 }

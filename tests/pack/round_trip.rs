@@ -13,7 +13,7 @@ pub fn unpack(packed: &Packed) -> Scene {
     let scratch = Scratch::new();
     let mut paths: Vec<_> = packed.files.iter().rev().map(|file| scratch.write(&file.name, &file.bytes)).collect();
     paths.retain(|path| path.extension().unwrap() != "png");
-    let unpacked = import::unpack(&paths).unwrap();
+    let unpacked = import::unpack(&paths, &Default::default()).unwrap();
     assert_eq!(unpacked.warnings, []);
     unpacked.value
 }
@@ -45,7 +45,10 @@ fn a_character_comes_back_with_its_materials_attributes_and_signals() {
 
     let [wanted, found] =
         [&source, &unpacked].map(|scene| scene.meshes.iter().find(|mesh| mesh.name == "ribbon").unwrap());
-    assert_eq!(wanted.morphs, found.morphs);
+    let mut morphs = wanted.morphs.clone();
+    // The clip drives it.
+    morphs[0].class = sinew::model::MorphClass::Expression;
+    assert_eq!(morphs, found.morphs);
     let (wanted, found) = (&wanted.primitives[0], &found.primitives[0]);
     assert_eq!(
         (sorted(found.triangles()), &found.uv_sets[1], found.influences.per_vertex),

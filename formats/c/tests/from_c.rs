@@ -59,7 +59,7 @@ fn a_c_program_plays_the_dressed_sample_with_either_library() {
     let [rigs, clips, skins] = ["rig", "clip", "skin"].map(|extension| with_extension(&files, extension));
     let files = [&rigs[..1], &clips[..1], &skins].concat();
     assert!(skins.len() >= 3, "a body and its clothes");
-    let scenes = [0, 1].map(|off| import::unpack(&files[..files.len() - off]).unwrap().value);
+    let scenes = [0, 1].map(|off| import::unpack(&files[..files.len() - off], &Default::default()).unwrap().value);
 
     for library in ["a", std::env::consts::DLL_EXTENSION] {
         let printed = run(compile("examples/play.c", library, folder.path()).args(&files));
@@ -111,8 +111,10 @@ fn a_c_program_selects_aligns_plays_and_warps() {
     let interaction = folder.path().join("handshake.toml");
     let text = lines.join("\n").replace("{ facing =", "{ custom = 'willing' }, { facing =").replace("0..1.4", "0..1.5");
     std::fs::write(&interaction, text).unwrap();
-    let files =
-        pipeline::pair(&interaction, &folder.path().join("packed"), &[], &Default::default()).unwrap().value.files;
+    let files = pipeline::pair(&interaction, &folder.path().join("packed"), &Default::default(), &Default::default())
+        .unwrap()
+        .value
+        .files;
     run(compile("tests/pair.c", "a", folder.path()).args(with_extension(&files, "pair")));
 }
 
@@ -127,7 +129,8 @@ fn a_c_program_shapes_and_retargets() {
     });
     let [rig, skin, shape, map] = ["body.rig", "Body.skin", "body.shape", "walk.bonemap"].map(|name| body.join(name));
     let [walker, clip] = ["walk.rig", "walk.clip"].map(|name| walk.join(name));
-    let _ = pipeline::pack_bone_map(from_ref(&walker), from_ref(&rig), &map, &Default::default()).unwrap();
+    let _ = pipeline::pack_bone_map(from_ref(&walker), from_ref(&rig), &map, &Default::default(), &Default::default())
+        .unwrap();
 
     let (mut slider, mut preset, mut double) = (Slider::default(), Preset::default(), Control::NONE);
     (double.branch_scale, preset.name, preset.values) = (2.0, "giant".into(), vec![1.0]);

@@ -8,8 +8,7 @@ use super::document::{Document, ObjectId};
 use super::geometry::in_centimetres;
 use super::nodes::Model;
 use super::record::{Record, number};
-use crate::export::name_or_number;
-use crate::model::{Mesh, NodeId, Scene, Skin};
+use crate::model::{Mesh, NodeId, Scene, Skin, name_or_number};
 
 /// The property of a blend channel that holds its weight.
 pub(super) const DEFORM_PERCENT: &str = "DeformPercent";

@@ -6,9 +6,8 @@ use rustc_hash::FxHashMap;
 use super::document::{Document, ObjectId};
 use super::geometry::uv_set_name;
 use super::record::{Record, choice, double, number, property, switch, text, without_nul};
-use crate::export::name_or_number;
 use crate::files::FileNames;
-use crate::model::{AlphaMode, Image, ImageFormat, Material, Scene, Texture, UvTransform, Wrap};
+use crate::model::{AlphaMode, Image, ImageFormat, Material, Scene, Texture, UvTransform, Wrap, name_or_number};
 
 /// Adds each material and picture when it is first used.
 pub(super) struct Materials<'a> {

@@ -5,8 +5,8 @@ use glam::DVec3;
 use super::CENTIMETRES_PER_METRE;
 use super::document::{Document, ObjectId, ROOT};
 use super::record::{Record, choice, double, integer, property, without_nul};
-use crate::export::{euler, name_or_number};
-use crate::model::{Json, Node, Primitive, Scene};
+use crate::export::euler;
+use crate::model::{Json, Node, Primitive, Scene, name_or_number};
 
 pub(super) const TRANSLATION: &str = "Lcl Translation";
 pub(super) const ROTATION: &str = "Lcl Rotation";

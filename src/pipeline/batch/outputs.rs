@@ -11,7 +11,6 @@ use crate::edit::{self, EditOptions};
 use crate::export;
 use crate::files::{self, FileNames, OutputFile};
 use crate::model::{Clip, Property, Scene};
-use crate::pipeline::folder::names_folder;
 
 /// The files of one target.
 pub(super) enum Destination {
@@ -27,7 +26,7 @@ pub(super) fn plan(
     clips: &[&str],
     options: &BatchOptions,
 ) -> Result<Vec<Destination>> {
-    if !names_folder(output) {
+    if !files::names_folder(output) {
         if targets.len() > 1 || options.split || options.format.is_some() {
             return Err(Error::new(
                 "output-is-file",

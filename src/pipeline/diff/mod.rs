@@ -7,7 +7,7 @@ use std::path::Path;
 use self::packed_set::read_whole;
 use crate::diagnostic::{Result, Warned};
 use crate::diff::{DiffOptions, Difference};
-use crate::import::{ImportOptions, Limit};
+use crate::import::{ImportOptions, Limits};
 
 /// Says what has changed from one file to another, of any formats. A difference is a finding, not an error.
 ///
@@ -16,12 +16,13 @@ use crate::import::{ImportOptions, Limit};
 ///
 /// ```no_run
 /// # fn main() -> sinew::Result<()> {
-/// let difference = sinew::pipeline::diff("body.fbx".as_ref(), "body.glb".as_ref(), &[], &Default::default())?.value;
+/// let (limits, options) = Default::default();
+/// let difference = sinew::pipeline::diff("body.fbx".as_ref(), "body.glb".as_ref(), &limits, &options)?.value;
 /// assert!(difference.same, "{difference}");
 /// # Ok(()) }
 /// ```
-pub fn diff(a: &Path, b: &Path, limits: &[Limit], options: &DiffOptions) -> Result<Warned<Difference>> {
-    let mut import = ImportOptions { limits: limits.into(), ..ImportOptions::default() };
+pub fn diff(a: &Path, b: &Path, limits: &Limits, options: &DiffOptions) -> Result<Warned<Difference>> {
+    let mut import = ImportOptions { limits: limits.clone(), ..ImportOptions::default() };
     import.parts.textures = false;
     let (a, b) = rayon::join(|| read_whole(a, &import), || read_whole(b, &import));
     let Warned { value: scenes, warnings } = Warned::gather(vec![a, b])?;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Error, Result, Warned};
 use crate::files::extension_of;
-use crate::import::{ImportOptions, is_native, read, read_models, unpack};
+use crate::import::{ImportOptions, is_native, read, unpack};
 use crate::model::Scene;
 
 /// [`read`], where one path may stand for several packed files: a folder for all those in it, a rig for itself and
@@ -17,7 +17,7 @@ pub(in crate::pipeline) fn read_whole(path: &Path, options: &ImportOptions) -> R
                 .help("name a file inside it")
                 .in_file(path));
         }
-        return read_packed(&paths, options);
+        return unpack(&paths, options);
     }
     if !is_native(path) {
         return read(path, options);
@@ -26,14 +26,10 @@ pub(in crate::pipeline) fn read_whole(path: &Path, options: &ImportOptions) -> R
     let others = packed_files_in(&path.with_file_name("")).into_iter().filter(|other| is_rig(other) != is_rig(path));
     // A damaged file belongs too, so that it is reported rather than taken for a missing one.
     let belongs = |other: &PathBuf| {
-        !unpack(&[path.to_owned(), other.clone()]).is_err_and(|error| error.diagnostic().code == "wrong-rig")
+        !unpack(&[path.to_owned(), other.clone()], options).is_err_and(|error| error.diagnostic().code == "wrong-rig")
     };
     let companions = others.filter(belongs).take(if is_rig(path) { usize::MAX } else { 1 });
-    read_packed(&[path.to_owned()].into_iter().chain(companions).collect::<Vec<_>>(), options)
-}
-
-fn read_packed(paths: &[PathBuf], options: &ImportOptions) -> Result<Warned<Scene>> {
-    Ok(read_models(paths, options)?.map(|mut scenes| scenes.remove(0)))
+    unpack(&[path.to_owned()].into_iter().chain(companions).collect::<Vec<_>>(), options)
 }
 
 /// Sorted.

@@ -14,12 +14,11 @@ use perform::{Performance, perform};
 use script::{Script, position};
 
 use super::Written;
-use super::folder::names_folder;
 use crate::compress::PackOptions;
 use crate::diagnostic::{Diagnostic, Error, Result, Warned};
 use crate::export;
 use crate::files::{self, OutputFile};
-use crate::import::{ImportOptions, Limit};
+use crate::import::{ImportOptions, Limits};
 use crate::pair::{InteractionReport, PairOptions, merge};
 
 /// Lines up, retargets and warps the roles of an interaction file.
@@ -31,7 +30,8 @@ use crate::pair::{InteractionReport, PairOptions, merge};
 /// # fn main() -> sinew::Result<()> {
 /// # let folder = tempfile::tempdir().unwrap();
 /// # let output = folder.path().join("handshake.glb");
-/// let written = sinew::pipeline::pair("samples/handshake.toml".as_ref(), &output, &[], &Default::default())?.value;
+/// let (limits, options) = Default::default();
+/// let written = sinew::pipeline::pair("samples/handshake.toml".as_ref(), &output, &limits, &options)?.value;
 /// let contact = &written.report.sets[0].contacts[0];
 /// assert!(contact.error_after < 0.01 && contact.error_after < contact.error_before);
 /// # Ok(()) }
@@ -39,10 +39,10 @@ use crate::pair::{InteractionReport, PairOptions, merge};
 pub fn pair(
     interaction: &Path,
     output: &Path,
-    limits: &[Limit],
+    limits: &Limits,
     options: &PairOptions,
 ) -> Result<Warned<Written<InteractionReport>>> {
-    let reading = ImportOptions { limits: limits.into(), ..ImportOptions::default() };
+    let reading = ImportOptions { limits: limits.clone(), ..ImportOptions::default() };
     let Warned { value, warnings } = encode_interaction(interaction, output, &reading, options)?;
     files::write_all(&value.files, &value.inputs)?;
     let files = value.files.into_iter().map(|file| file.path).collect();
@@ -84,7 +84,7 @@ fn encode(
     options: &PairOptions,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<EncodedInteraction> {
-    let is_packed = names_folder(output);
+    let is_packed = files::names_folder(output);
     check(options, is_packed)?;
     let script = Script::read(path)?;
     let only_role = options.role.as_ref().map(|name| position("role", name, script.role_names())).transpose()?;

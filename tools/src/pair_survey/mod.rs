@@ -94,7 +94,12 @@ pub fn run(args: &Args) -> Result<()> {
                 format!("[roles.{}]\ncharacter = {}\n{}", ROLES[role], quoted(&files[role]), sources[role].keys())
             };
             std::fs::write(&interaction, role(0) + &role(1))?;
-            let _ = pipeline::pair(&interaction, &interaction.with_extension("glb"), &[], &PairOptions::default())?;
+            let _ = pipeline::pair(
+                &interaction,
+                &interaction.with_extension("glb"),
+                &Default::default(),
+                &PairOptions::default(),
+            )?;
             print!("  {name}: ");
             misses += usize::from(!judge(sources, &bodies, &read(&interaction.with_extension("glb"))?)?);
         }
