@@ -55,6 +55,22 @@ fn rival_parts_get_slots_namesake_clips_get_names_and_odd_files_get_a_word() {
 }
 
 #[test]
+fn a_legless_model_with_its_own_skeleton_and_clips_is_a_character() {
+    let scratch = assets();
+    let mut ghost = scratch.import("jacket.glb");
+    ghost.nodes.iter_mut().for_each(|node| node.name.insert_str(0, "ghost_"));
+    for name in ["hover", "drift", "fade"] {
+        let mut clip = sinew::model::Clip::new(name, 30.0, 0.0, 0.0);
+        clip.tracks.push(sinew::model::Track::linear(0, sinew::model::Property::Scale, [0.0].into(), vec![1.0; 3]));
+        ghost.clips.push(clip);
+    }
+    scratch.export("ghost.glb", &ghost);
+    let characters = &scratch.json(&["init"])["characters"];
+    assert_eq!(characters[0]["parts"], json!(["jacket.glb", "trousers.fbx"]));
+    assert_eq!(characters[1]["body"], "ghost.glb");
+}
+
+#[test]
 fn a_folder_with_no_body_gets_no_manifest() {
     let scratch = Scratch::new();
     assert_mentions(&scratch.fails(&["init"]), &["no FBX, glTF or VRM"]);

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::asset::Asset;
+use crate::numbering::Numbering;
 
 /// A body that is exported alone often has a take or two in which it stands still.
 const LIBRARY_CLIPS: usize = 3;
@@ -16,12 +17,9 @@ pub(super) struct Member<'a> {
 
 /// `left_out` gets each file that has no place, with the reason.
 pub(super) fn cast<'a>(assets: &'a [Asset], left_out: &mut Vec<(String, String)>) -> Vec<Member<'a>> {
-    let mut cast = Vec::<Member>::new();
+    let (mut cast, mut names) = (Vec::<Member>::new(), Numbering::default());
     for body in bodies(assets) {
-        let stem = body.stem();
-        let numbered = (2..).map(|number| format!("{stem}_{number}"));
-        let is_free = |name: &String| cast.iter().all(|other| other.name.to_lowercase() != name.to_lowercase());
-        let name = std::iter::once(stem.clone()).chain(numbered).find(is_free).unwrap_or_default();
+        let name = names.claim(&body.stem(), str::to_lowercase);
         cast.push(Member { name, body, parts: Vec::new(), clips: Vec::new() });
     }
     let bodies: Vec<_> = cast.iter().map(|member| member.body).collect();
@@ -53,6 +51,11 @@ fn bodies(assets: &[Asset]) -> Vec<&Asset> {
     // A library of clips comes with a mannequin, and is for the bodies that have none.
     let still: Vec<_> = whole.iter().copied().filter(|asset| asset.clips.len() < LIBRARY_CLIPS).collect();
     whole.retain(|asset| asset.clips.len() < LIBRARY_CLIPS || !still.iter().any(|body| shares_bones(asset, body)));
+    // Whatever it lacks, a model with a skeleton and a library of its own is nobody's outfit.
+    let is_stranger = |asset: &Asset| !whole.is_empty() && !whole.iter().any(|body| shares_bones(asset, body));
+    let others = assets.iter().filter(|asset| asset.triangles > 0 && asset.clips.len() >= LIBRARY_CLIPS);
+    let strangers: Vec<_> = others.filter(|asset| !asset.is_whole() && is_stranger(asset)).collect();
+    whole.extend(strangers);
     whole.sort_by_key(|asset| &asset.file);
     if whole.is_empty() {
         whole.extend(assets.iter().filter(|asset| asset.triangles > 0).max_by_key(|asset| asset.triangles));
