@@ -149,7 +149,7 @@ impl Track {
     }
 
     /// [`sample`](Self::sample), into a new list.
-    pub fn value_at(&self, seconds: f64) -> Vec<f32> {
+    pub(crate) fn value_at(&self, seconds: f64) -> Vec<f32> {
         let mut value = vec![0.0; self.width()];
         self.sample(seconds, &mut value);
         value

@@ -39,7 +39,7 @@ impl Node {
     }
 
     /// Whether it has a mesh that moves with it, rather than with a skin.
-    pub fn shows_rigid_mesh(&self) -> bool {
+    pub(crate) fn shows_rigid_mesh(&self) -> bool {
         self.mesh.is_some() && self.skin.is_none()
     }
 }

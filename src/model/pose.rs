@@ -63,7 +63,7 @@ impl Scene {
 
     /// The world matrix at bind time of each node that is in some skin. Where skins disagree, the
     /// one that deforms the most vertices decides.
-    pub fn bound_to_world(&self) -> Vec<Option<DAffine3>> {
+    pub(crate) fn bound_to_world(&self) -> Vec<Option<DAffine3>> {
         let mut joint_to_world = vec![None; self.nodes.len()];
         for (joint, bound) in self.skins_largest_first().into_iter().flat_map(|skin| self.skins[skin].bind_pose()) {
             joint_to_world[joint].get_or_insert(bound);
@@ -72,7 +72,7 @@ impl Scene {
     }
 
     /// The skin that deforms the most vertices.
-    pub fn main_skin(&self) -> Option<usize> {
+    pub(crate) fn main_skin(&self) -> Option<usize> {
         self.skins_largest_first().first().copied()
     }
 
@@ -136,7 +136,7 @@ impl Skin {
 
 impl Primitive {
     /// The positions with a weight applied to each morph target.
-    pub fn morphed(&self, weights: &[f32]) -> Vec<Vec3> {
+    pub(crate) fn morphed(&self, weights: &[f32]) -> Vec<Vec3> {
         let mut positions = self.positions.clone();
         for (deltas, &weight) in self.morph_deltas.iter().zip(weights).filter(|(_, weight)| **weight != 0.0) {
             for (&vertex, &delta) in deltas.vertices.iter().zip(&deltas.positions) {
