@@ -170,9 +170,13 @@ impl Budget {
     pub(super) fn allow_shown(&self, meshes: &[Mesh], shown: impl Iterator<Item = usize>) -> Result<()> {
         let mut nodes = vec![0_u64; meshes.len()];
         shown.for_each(|mesh| nodes[mesh] += 1);
-        let size = |mesh: &Mesh| mesh.morphs.len() + mesh.primitives.iter().map(|it| it.positions.len()).sum::<usize>();
+        let size = |mesh: &Mesh| mesh.morphs.len() + mesh.vertex_count();
         let sizes = meshes.iter().zip(nodes).map(|(mesh, nodes)| (size(mesh) as u64).saturating_mul(nodes.max(1)));
         self.allow(Measure::Vertices, sizes.fold(0, u64::saturating_add))
+    }
+
+    pub(super) fn allow_picture(&self, bytes: &[u8]) -> Result<()> {
+        self.allow(Measure::Pixels, super::pictures::pixel_count(bytes).unwrap_or(0))
     }
 
     pub(super) fn refusal(&self, measure: Measure) -> Error {
@@ -197,8 +201,7 @@ impl Budget {
                 .map_err(|error| error.at(format!("clip `{}`", clip.name)))
         })?;
         scene.images.iter().try_for_each(|image| {
-            self.allow(Measure::Pixels, super::pictures::pixel_count(&image.bytes).unwrap_or(0))
-                .map_err(|error| error.at(format!("texture `{}`", image.name)))
+            self.allow_picture(&image.bytes).map_err(|error| error.at(format!("texture `{}`", image.name)))
         })
     }
 }

@@ -96,7 +96,7 @@ pub(crate) fn read_models(paths: &[PathBuf], options: &ImportOptions) -> Result<
 pub(crate) fn read_picture(path: &Path, limits: &Limits) -> Result<Image> {
     let budget = Budget::new(limits);
     let bytes = read_within(path, &budget)?;
-    budget.allow(Measure::Pixels, pictures::pixel_count(&bytes).unwrap_or(0)).map_err(|error| error.in_file(path))?;
+    budget.allow_picture(&bytes).map_err(|error| error.in_file(path))?;
     pictures::convert(&files::stem_of(path), &bytes).ok_or_else(|| {
         Error::new("unreadable-texture", "this is not a PNG, JPEG, TGA or BMP picture")
             .help("save it as PNG")

@@ -33,6 +33,12 @@ pub struct ImportOptions {
     pub(crate) trail: Trail,
 }
 
+impl ImportOptions {
+    pub(crate) fn within(limits: &Limits) -> Self {
+        Self { limits: limits.clone(), ..Self::default() }
+    }
+}
+
 /// The parts of a file that a caller needs. An importer may leave out the others, to save time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

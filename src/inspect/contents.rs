@@ -140,7 +140,7 @@ impl MeshSummary {
         let each = |count: fn(&Primitive) -> usize| mesh.primitives.iter().map(count);
         Self {
             name: scene.nodes[node].name.clone(),
-            vertices: each(|primitive| primitive.positions.len()).sum(),
+            vertices: mesh.vertex_count(),
             triangles: mesh.triangle_count(),
             skin: scene.nodes[node].skin,
             max_influences: each(|primitive| primitive.influences.per_vertex).max().unwrap_or(0),

@@ -21,6 +21,10 @@ pub struct Mesh {
 }
 
 impl Mesh {
+    pub(crate) fn vertex_count(&self) -> usize {
+        self.primitives.iter().map(|primitive| primitive.positions.len()).sum()
+    }
+
     /// The triangles of all its primitives.
     pub fn triangle_count(&self) -> usize {
         self.primitives.iter().map(|primitive| primitive.triangles().len()).sum()

@@ -80,7 +80,7 @@ impl Scene {
         let mut vertex_counts = vec![0; self.skins.len()];
         for node in &self.nodes {
             if let (Some(mesh), Some(skin)) = (node.mesh, node.skin) {
-                vertex_counts[skin] += self.meshes[mesh].primitives.iter().map(|p| p.positions.len()).sum::<usize>();
+                vertex_counts[skin] += self.meshes[mesh].vertex_count();
             }
         }
         let mut skins: Vec<_> = (0..self.skins.len()).collect();

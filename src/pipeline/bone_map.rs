@@ -37,7 +37,7 @@ pub fn pack_bone_map(
             .help("a map has no IK and no clips to judge: leave it out"));
     }
     let mut warnings = Vec::new();
-    let reading = ImportOptions { limits: limits.clone(), ..ImportOptions::default() };
+    let reading = ImportOptions::within(limits);
     let from = unpack(source, "source", &reading)?.drain_into(&mut warnings);
     let to = unpack(target, "target", &reading)?.drain_into(&mut warnings);
     let packed = bone_map::pack(&from, &to, options).map_err(|error| error.in_source_of(&from.scene))?;

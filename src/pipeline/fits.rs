@@ -57,11 +57,7 @@ impl fmt::Display for FitsReport {
 /// # Ok::<(), sinew::Error>(())
 /// ```
 pub fn fits(skeleton: &Path, files: &[PathBuf], limits: &Limits) -> Result<Warned<FitsReport>> {
-    let bones_only = ImportOptions {
-        parts: Parts { textures: false, clips: false },
-        limits: limits.clone(),
-        ..ImportOptions::default()
-    };
+    let bones_only = ImportOptions { parts: Parts { textures: false, clips: false }, ..ImportOptions::within(limits) };
     let Warned { value: skeleton, mut warnings } = import::read(skeleton, &bones_only)?;
     let check = |path: &PathBuf| {
         let file = path.to_string_lossy().into_owned();

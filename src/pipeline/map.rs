@@ -38,7 +38,7 @@ pub fn map(
     output: Option<&Path>,
     options: &MapOptions,
 ) -> Result<Warned<Written<MapDraft>>> {
-    let mut reading = ImportOptions { limits: options.limits.clone(), ..ImportOptions::default() };
+    let mut reading = ImportOptions::within(&options.limits);
     reading.parts.textures = false;
     let Warned { value: scenes, warnings } = import::read_all(&[source.to_owned(), target.to_owned()], &reading)?;
     let report = draft_map(&scenes[0], &scenes[1], if options.outfit { Purpose::Rebind } else { Purpose::Retarget });

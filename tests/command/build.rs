@@ -1,4 +1,4 @@
-use crate::support::{Scratch, assert_mentions, largest_gap, position_of, vertices_of, warning_codes};
+use crate::support::{Scratch, as_saved, assert_mentions, largest_gap, position_of, vertices_of, warning_codes};
 
 #[test]
 fn the_sample_manifest_makes_a_dressed_character_that_walks() {
@@ -32,14 +32,12 @@ fn the_sample_manifest_makes_a_dressed_character_that_walks() {
 fn a_manifest_saved_on_windows_builds_the_same_bytes_from_any_folder() {
     let scratch = Scratch::with_samples();
     scratch.succeeds(&["build"]);
-    let text = String::from_utf8(scratch.read("sinew.toml")).unwrap().replace('\n', "\r\n");
+    let text = String::from_utf8(scratch.read("sinew.toml")).unwrap();
     let text = ["body.fbx", "jacket.glb", "trousers.fbx", "walk.fbx"]
         .iter()
         .fold(text, |text, file| text.replace(&format!("\"{file}\""), &format!("'..\\{file}'")));
-    scratch.write(
-        "my project/sinew.toml",
-        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
-    );
+    let [_, _, utf16, _] = as_saved(&text);
+    scratch.write("my project/sinew.toml", utf16);
     scratch.succeeds(&["build", "my project"]);
     for file in ["hero.glb", "hero/hero.rig", "hero/Jacket.skin", "hero/walk.clip"] {
         assert!(

@@ -92,8 +92,8 @@ pub fn retarget(
         return Err(Error::new("invalid-option", "maps, IK and quality limits apply only between matched rigs")
             .help("leave them out, or give `--to` without `--translation-mode`"));
     }
-    let mut motion_only = ImportOptions::default();
-    (motion_only.parts.textures, motion_only.limits) = (false, reading.limits.clone());
+    let mut motion_only = ImportOptions::within(&reading.limits);
+    motion_only.parts.textures = false;
     let Warned { value: sources, mut warnings } =
         sources::read(sources, if targets.is_empty() { reading } else { &motion_only }, retarget.read_map()?.as_ref())?;
     // A source is spared even if none of its clips is chosen.

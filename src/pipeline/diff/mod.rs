@@ -22,7 +22,7 @@ use crate::import::{ImportOptions, Limits};
 /// # Ok(()) }
 /// ```
 pub fn diff(a: &Path, b: &Path, limits: &Limits, options: &DiffOptions) -> Result<Warned<Difference>> {
-    let mut import = ImportOptions { limits: limits.clone(), ..ImportOptions::default() };
+    let mut import = ImportOptions::within(limits);
     import.parts.textures = false;
     let (a, b) = rayon::join(|| read_whole(a, &import), || read_whole(b, &import));
     let Warned { value: scenes, warnings } = Warned::gather(vec![a, b])?;

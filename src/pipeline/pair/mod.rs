@@ -42,7 +42,7 @@ pub fn pair(
     limits: &Limits,
     options: &PairOptions,
 ) -> Result<Warned<Written<InteractionReport>>> {
-    let reading = ImportOptions { limits: limits.clone(), ..ImportOptions::default() };
+    let reading = ImportOptions::within(limits);
     let Warned { value, warnings } = encode_interaction(interaction, output, &reading, options)?;
     files::write_all(&value.files, &value.inputs)?;
     let files = value.files.into_iter().map(|file| file.path).collect();

@@ -110,8 +110,7 @@ pub(super) fn place<'a>(
                 morphed.push(Morphed { node, sliders: sliders.clone() });
             }
         }
-        let vertices: usize = mesh.primitives.iter().map(|primitive| primitive.positions.len()).sum();
-        context.budget.spend(Measure::Vertices, vertices.saturating_mul(variants.len()))?;
+        context.budget.spend(Measure::Vertices, mesh.vertex_count().saturating_mul(variants.len()))?;
         context.budget.spend_on_copies(&mesh, variants.len() - 1)?;
         for (mut mesh, slots) in std::iter::repeat_n(mesh, variants.len()).zip(variants) {
             assign_materials(&mut mesh, &slots, scene);
