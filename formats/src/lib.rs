@@ -27,6 +27,8 @@ mod bytes;
 pub mod clip;
 mod container;
 mod error;
+#[doc(hidden)]
+pub mod names;
 mod outfit;
 pub mod pair;
 mod pose;

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use glam::{DAffine3, DVec3, Vec3};
+use sinew_core::model::{NodeId, Pose, Primitive, Role, Scene, Side};
+use sinew_rig::matching::Rig;
 
 use super::Subject;
 use super::blocking::Bounds;
-use crate::matching::Rig;
-use crate::model::{NodeId, Pose, Primitive, Role, Scene, Side};
 
 pub(super) struct Actor {
     pub subject: Subject,

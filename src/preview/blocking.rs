@@ -1,7 +1,7 @@
 //! Where a stage's actors go during a clip: their size, their floor, and the path that a camera follows.
 
 use glam::DVec3;
-use rayon::prelude::*;
+use sinew_core::parallel::Parallel;
 
 use super::stage::{Stage, Take};
 
@@ -98,7 +98,7 @@ impl Survey {
     /// Between stills the camera can jump, but when the frames are played it is steadied.
     pub(super) fn blocking(&self, stage: &Stage, take: &Take, times: &[f64], is_played: bool) -> Blocking {
         let seen = |&seconds: &f64| stage.outlines(take, seconds).into_iter().flat_map(without_strays).collect();
-        let moments: Vec<Vec<_>> = times.par_iter().map(seen).collect();
+        let moments: Vec<Vec<_>> = times.iter().par_map(seen);
         let steady = |seconds: f64| self.travel * if seconds < self.duration { seconds / self.duration } else { 1.0 };
         let sway: Vec<_> = (moments.iter().zip(times))
             .map(|(points, &seconds)| (Bounds::of(points.iter().copied()).centre() - steady(seconds)) * self.pursuit)

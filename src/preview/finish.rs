@@ -1,8 +1,7 @@
 //! The part of a material that previews show.
 
 use glam::{Vec3, Vec4};
-
-use crate::model::{AlphaMode, Material, Scene, Texture};
+use sinew_core::model::{AlphaMode, Material, Scene, Texture};
 
 /// glTF's older way to describe a material, which stands in for the base colour when it is there.
 const SPECULAR_GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";
@@ -24,7 +23,7 @@ impl Finish {
     /// With no material, clay.
     pub(super) fn of(material: Option<&Material>) -> Self {
         let base_color = Vec4::new(0.56, 0.52, 0.47, 1.0);
-        let clay = Material { base_color, roughness: 0.7, double_sided: true, ..Material::default() };
+        let clay = Material::default().with_base_color(base_color).with_roughness(0.7).with_double_sided(true);
         let material = material.unwrap_or(&clay);
         let diffuse = material.extensions.get(SPECULAR_GLOSSINESS).map(|extension| {
             let factor = serde_json::from_value::<[f32; 4]>(extension["diffuseFactor"].clone());

@@ -2,62 +2,68 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use sinew_core::Length;
+use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, did_you_mean};
+use sinew_core::help;
+use sinew_rig::edit::{Moment, TimeRange};
+
 use super::Medium;
-use crate::Length;
-use crate::diagnostic::{Diagnostic, Error, Result, did_you_mean};
-use crate::edit::{Moment, TimeRange};
 
 /// What to show, and how. A page takes those that it has controls for as its first state.
-#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
 #[non_exhaustive]
 pub struct PreviewOptions {
     /// Show this clip, where * stands for any text (may be repeated) [default: the first; in a page, all]
-    #[arg(long = "clip", value_name = "NAME")]
+    #[cfg_attr(feature = "cli", arg(long = "clip", value_name = "NAME"))]
     pub clips: Vec<String>,
     /// Show the rest pose, and no clip
-    #[arg(long, conflicts_with_all = ["clips", "at", "trim"])]
+    #[cfg_attr(feature = "cli", arg(long, conflicts_with_all = ["clips", "at", "trim"]))]
     pub rest: bool,
     /// Draw this many evenly spaced frames of each clip [default: 6; in a GIF, 25 a second]
-    #[arg(long, value_name = "N")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub frames: Option<NonZeroUsize>,
     /// Draw these moments of a sheet's clips, in seconds or frames from the start: 0,0.4,20f
-    #[arg(long, value_name = "TIME", value_delimiter = ',', conflicts_with_all = ["frames", "trim"])]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "TIME", value_delimiter = ',', conflicts_with_all = ["frames", "trim"]))]
     pub at: Vec<Moment>,
     /// Draw only this part of each clip: 0.5..2, 10f..40f
-    #[arg(long, value_name = "FROM..TO")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FROM..TO"))]
     pub trim: Option<TimeRange>,
     /// Look from these sides: three-quarter, front, back, left, right, top, or degrees as ROUND or ROUND:UP
-    #[arg(long = "view", value_name = "VIEW", value_delimiter = ',', allow_hyphen_values = true)]
+    #[cfg_attr(
+        feature = "cli",
+        arg(long = "view", value_name = "VIEW", value_delimiter = ',', allow_hyphen_values = true)
+    )]
     pub views: Vec<View>,
     /// Follow this joint in close-up: its name, its role (leftFoot) or ABOVE/NAME (may be repeated)
-    #[arg(long, value_name = "JOINT")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "JOINT"))]
     pub follow: Vec<String>,
     /// The height of what a close-up takes in, such as 40cm [default: a third of the character]
-    #[arg(long, value_name = "LENGTH", requires = "follow")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "LENGTH", requires = "follow"))]
     pub span: Option<Length>,
     /// Show this file beside the result, playing the same clip (may be repeated, like the inputs)
-    #[arg(long = "source", value_name = "FILE")]
+    #[cfg_attr(feature = "cli", arg(long = "source", value_name = "FILE"))]
     pub sources: Vec<PathBuf>,
     /// Draw the skeleton over the meshes
-    #[arg(long)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub skeleton: bool,
     /// Colour the meshes by this joint's weights
-    #[arg(long, value_name = "JOINT")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "JOINT"))]
     pub weights: Option<String>,
     /// Leave out this mesh, where * stands for any text (may be repeated)
-    #[arg(long, value_name = "MESH")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "MESH"))]
     pub hide: Vec<String>,
     /// The character of a manifest [default: the first by name]
-    #[arg(long, value_name = "NAME")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub character: Option<String>,
     /// The look of a manifest's character [default: the first by name]
-    #[arg(long, value_name = "NAME")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub look: Option<String>,
     /// The size of each frame in pixels, as HEIGHT or WIDTHxHEIGHT [default: 400, and as wide as it needs]
-    #[arg(long, value_name = "PIXELS")]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "PIXELS"))]
     pub size: Option<FrameSize>,
     /// Write no text on the picture
-    #[arg(long)]
+    #[cfg_attr(feature = "cli", arg(long))]
     pub no_labels: bool,
 }
 
@@ -69,16 +75,19 @@ impl PreviewOptions {
         }
         let (is_sheet, is_picture) = (medium == Medium::Sheet, medium != Medium::Page);
         let options = [
-            ("--at", !self.at.is_empty(), is_sheet),
-            ("--frames", self.frames.is_some(), is_picture),
-            ("--trim", self.trim.is_some(), is_picture),
-            ("--size", self.size.is_some(), is_picture),
-            ("--no-labels", self.no_labels, is_picture),
+            (Setting::AT, !self.at.is_empty(), is_sheet),
+            (Setting::FRAMES, self.frames.is_some(), is_picture),
+            (Setting::TRIM, self.trim.is_some(), is_picture),
+            (Setting::SIZE, self.size.is_some(), is_picture),
+            (Setting::NO_LABELS, self.no_labels, is_picture),
         ];
         let kind = if is_picture { "a GIF" } else { "a page" };
         let unused = options.into_iter().filter(|&(_, is_given, applies)| is_given && !applies);
         Ok(unused
-            .map(|(flag, ..)| Diagnostic::new("unused-option", format!("`{flag}` has no effect on {kind}")))
+            .map(|(setting, ..)| {
+                Diagnostic::new("unused-option", format!("`{}` has no effect on {kind}", setting.flag()))
+                    .help(help!["leave out ", setting])
+            })
             .collect())
     }
 }

@@ -1,10 +1,11 @@
 //! The options, checked against the models: who plays what.
 
+use sinew_core::diagnostic::{Diagnostic, Error, Result, did_you_mean};
+use sinew_core::model::{Clip, Topology, fits_pattern};
+
 use super::blocking::Survey;
 use super::stage::{Joint, Stage, Take};
 use super::{Medium, PreviewOptions, Subject};
-use crate::diagnostic::{Diagnostic, Error, Result, did_you_mean};
-use crate::model::{Clip, Topology, fits_pattern};
 
 pub(super) struct Show<'a> {
     pub options: &'a PreviewOptions,
@@ -146,6 +147,7 @@ fn hide<'a>(subjects: impl Iterator<Item = &'a mut Subject>, pattern: &str) -> R
     }
     is_found.then_some(()).ok_or_else(|| {
         Error::new("unknown-mesh", format!("there is no mesh `{pattern}`"))
+            .about(pattern)
             .help(did_you_mean(pattern, others.iter().map(String::as_str)))
     })
 }
@@ -173,6 +175,7 @@ fn chosen_clips(result: &Stage, source: &Stage, options: &PreviewOptions) -> Res
         let fitting: Vec<_> = (0..clips.len()).filter(|&clip| fits_pattern(pattern, &clips[clip].name)).collect();
         if fitting.is_empty() {
             return Err(Error::new("unknown-clip", format!("there is no clip `{pattern}`"))
+                .about(pattern)
                 .help(did_you_mean(pattern, clips.iter().map(|clip| &*clip.name)))
                 .in_source_of(result.actors[0].scene()));
         }

@@ -1,12 +1,12 @@
 //! Models that stand on one floor and play their clips together.
 
 use glam::DVec3;
-use rayon::prelude::*;
+use sinew_core::diagnostic::{Diagnostic, Error, Result, did_you_mean};
+use sinew_core::model::{Clip, NodeId, Role};
+use sinew_core::parallel::Parallel;
 
 use super::Subject;
 use super::actor::{Actor, Posed};
-use crate::diagnostic::{Diagnostic, Error, Result, did_you_mean};
-use crate::model::{Clip, NodeId, Role};
 
 pub(super) struct Stage {
     pub actors: Vec<Actor>,
@@ -24,7 +24,7 @@ pub(super) struct Joint {
 
 impl Stage {
     pub(super) fn new(subjects: Vec<Subject>) -> Self {
-        Self { actors: subjects.into_par_iter().map(Actor::new).collect() }
+        Self { actors: subjects.into_iter().par_map(Actor::new) }
     }
 
     /// The clips of the first actor that has any.
@@ -92,7 +92,7 @@ impl Stage {
         find(None, wanted).or_else(in_part).ok_or_else(|| {
             let names =
                 self.actors.iter().flat_map(|it| it.bones.iter().map(|bone| &*it.scene().nodes[bone.node].name));
-            let error = Error::new("unknown-bone", format!("there is no bone `{wanted}`"));
+            let error = Error::new("unknown-bone", format!("there is no bone `{wanted}`")).about(wanted);
             error.help(did_you_mean(wanted, names)).in_source_of(self.actors[0].scene())
         })
     }

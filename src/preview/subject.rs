@@ -1,18 +1,18 @@
 //! A model as it comes to a preview.
 
 use serde::Serialize;
+use sinew_core::model::Scene;
+use sinew_dress::shape::Sliders;
+use sinew_dress::wardrobe;
 
-use crate::model::Scene;
-use crate::shape::Sliders;
-use crate::wardrobe;
-
+#[doc(hidden)]
 #[derive(Default)]
-pub(crate) struct Subject {
+pub struct Subject {
     /// Its file's stem, or its name in a manifest.
     pub name: String,
     /// With every part on at once, and its live sliders not yet in its bones.
     pub scene: Scene,
-    /// One per [`Node::piece`](crate::model::Node::piece).
+    /// One per [`Node::piece`](sinew_core::model::Node::piece).
     pub parts: Vec<Part>,
     pub looks: Vec<Look>,
     /// The parts that are on at first.
@@ -20,15 +20,17 @@ pub(crate) struct Subject {
     pub sliders: Sliders,
 }
 
+#[doc(hidden)]
 #[derive(Serialize)]
-pub(crate) struct Part {
+pub struct Part {
     pub name: String,
     /// Its own first. An outfit, which is always worn, has none.
     pub slots: Vec<String>,
 }
 
+#[doc(hidden)]
 #[derive(Serialize)]
-pub(crate) struct Look {
+pub struct Look {
     pub name: String,
     pub parts: Vec<usize>,
 }

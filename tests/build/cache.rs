@@ -1,7 +1,8 @@
 use std::fs;
 
-use crate::support::{assert_mentions, warning_codes};
-use crate::*;
+use support::{assert_mentions, warning_codes};
+
+use super::*;
 
 #[test]
 fn each_kind_of_change_rebuilds_just_the_jobs_that_it_reaches() {

@@ -1,5 +1,6 @@
-use crate::support::assert_mentions;
-use crate::*;
+use support::assert_mentions;
+
+use super::*;
 
 #[test]
 fn a_failed_job_stops_no_other_and_keeps_its_last_outputs() {

@@ -1,6 +1,6 @@
 //! A manifest that one release took must mean the same to every later one.
 
-use crate::*;
+use super::*;
 
 #[test]
 fn every_key_of_release_0_1_still_opens_and_plans_the_same_jobs() {

@@ -1,4 +1,4 @@
-use crate::support::{Scratch, assert_mentions};
+use support::{Scratch, assert_mentions};
 
 #[test]
 fn the_published_schema_is_current() {

@@ -1,7 +1,7 @@
 use serde_json::json;
+use support::{Scratch, assert_mentions, warning_codes};
 
-use crate::support::{Scratch, assert_mentions, warning_codes};
-use crate::*;
+use super::*;
 
 fn assets() -> Scratch {
     let scratch = light_samples();

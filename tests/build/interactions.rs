@@ -1,5 +1,6 @@
-use crate::support::{Scratch, assert_mentions};
-use crate::*;
+use support::{Scratch, assert_mentions};
+
+use super::*;
 
 const JOBS: [&str; 2] = ["pair:handshake:glb", "pair:handshake:packed"];
 

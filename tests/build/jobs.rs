@@ -1,7 +1,8 @@
 use std::collections::BTreeMap;
 
-use crate::support::{Scratch, assert_mentions};
-use crate::*;
+use support::{Scratch, assert_mentions};
+
+use super::*;
 
 /// As a sandbox or a remote worker would run them.
 #[test]

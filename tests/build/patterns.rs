@@ -1,8 +1,8 @@
 use sinew::model::{Clip, Property, Track};
 use sinew_formats::Rig;
+use support::{Scratch, largest_gap, position_of, vertices_of};
 
-use crate::support::{Scratch, largest_gap, position_of, vertices_of};
-use crate::*;
+use super::*;
 
 fn job_names(scratch: &Scratch) -> Vec<String> {
     scratch.succeeds(&["jobs"]).lines().filter(|line| !line.starts_with(' ')).map(str::to_owned).collect()

@@ -5,9 +5,9 @@ use std::sync::{Condvar, Mutex};
 use std::time::{Duration, Instant};
 
 use sinew::pipeline::{self, BuildOptions, BuildProgress, JobStatus};
+use support::{Scratch, assert_mentions};
 
-use crate::support::{Scratch, assert_mentions};
-use crate::*;
+use super::*;
 
 fn start(scratch: &Scratch, args: &[&str]) -> Child {
     scratch.command(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()

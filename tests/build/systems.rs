@@ -6,8 +6,9 @@ use std::path::Path;
 use std::process::{Command, Output};
 use std::time::{Duration, SystemTime};
 
-use crate::support::{Scratch, assert_mentions};
-use crate::*;
+use support::{Scratch, assert_mentions};
+
+use super::*;
 
 /// If it is not, the test says that it is skipped; or fails, where `CI` is set.
 fn is_installed(tool: &str) -> bool {

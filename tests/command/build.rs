@@ -1,4 +1,4 @@
-use crate::support::{Scratch, as_saved, assert_mentions, largest_gap, position_of, vertices_of, warning_codes};
+use support::{Scratch, as_saved, assert_mentions, largest_gap, position_of, vertices_of, warning_codes};
 
 #[test]
 fn the_sample_manifest_makes_a_dressed_character_that_walks() {

@@ -1,8 +1,7 @@
 use sinew::Scene;
 use sinew::glam::{DAffine3, DVec3, Quat, Vec3};
 use sinew::model::{Node, Property, Transform};
-
-use crate::support::{Scratch, assert_mentions, largest_gap, position_of, vertices_of, warning_codes};
+use support::{Scratch, assert_mentions, largest_gap, position_of, vertices_of, warning_codes};
 
 /// The samples, and `walking.glb`: the body with the walk.
 fn with_walking_body() -> Scratch {

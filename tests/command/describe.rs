@@ -2,8 +2,7 @@ use serde_json::json;
 use sinew::Scene;
 use sinew::glam::{DAffine3, DVec3, Vec3};
 use sinew::model::{Influence, Influences, Mesh, Node, Primitive, Skin, Transform};
-
-use crate::support::{Scratch, assert_mentions};
+use support::{Scratch, assert_mentions};
 
 /// Two joints, of which the second rests 1 m up, was bound 2 m up, and moves one vertex of three.
 fn post(tip_name: &str) -> Scratch {

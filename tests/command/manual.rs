@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
-use crate::support::Scratch;
+use sinew_core::parallel::Parallel;
+use support::Scratch;
 
 /// Returns how many examples the page has.
 fn run_examples(page: &Path) -> usize {
@@ -31,6 +30,6 @@ fn every_example_runs() {
     let docs = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
     let pages: Vec<PathBuf> =
         docs.filter(|path| path.extension().is_some_and(|end| end == "md")).chain([root.join("README.md")]).collect();
-    let examples: usize = pages.par_iter().map(|page| run_examples(page)).sum();
+    let examples: usize = pages.iter().par_map(|page| run_examples(page)).into_iter().sum();
     assert!(examples > pages.len());
 }

@@ -4,9 +4,8 @@ use proptest::prelude::*;
 use sinew::Scene;
 use sinew::glam::{DVec3, Quat, Vec3};
 use sinew::model::Property;
-
-use crate::scenes::{add_bone, clip, flag, quarter_turn, track, waving_flag};
-use crate::support::{Scratch, assert_mentions, sample_scene, seeded, warning_codes};
+use support::flags::{add_bone, clip, flag, quarter_turn, track, waving_flag};
+use support::{Scratch, assert_mentions, sample_scene, seeded, warning_codes};
 
 /// The farthest that a point which rests beside a bone is carried elsewhere by the file, on any frame.
 fn error_after_export(scene: &Scene) -> f64 {

@@ -2,9 +2,8 @@ use serde_json::{Value, json};
 use sinew::Scene;
 use sinew::glam::{DAffine3, Mat4, Quat, Vec3, Vec4};
 use sinew::model::Property;
-
-use crate::scenes::{add_bone, clip, flag, quarter_turn, track, waving_flag};
-use crate::support::{Scratch, assert_mentions, sample_scene, warning_codes};
+use support::flags::{add_bone, clip, flag, quarter_turn, track, waving_flag};
+use support::{Scratch, assert_mentions, sample_scene, warning_codes};
 
 /// Reads a file from the front.
 struct Reader(std::vec::IntoIter<u8>);
@@ -129,7 +128,7 @@ fn matrices_are_relative_to_a_mesh_node_that_moves_and_rests_away_from_where_it_
     scene.meshes[0].morphs[1].weight = 0.0;
     // A mirrored node cannot take the mesh into its own space on export, so the file's bind pose stays elsewhere.
     scene.nodes[0].rest =
-        crate::scenes::placed(Vec3::new(1.0, 2.0, 3.0), Quat::from_rotation_x(0.5), Vec3::new(-2.0, 2.0, 2.0));
+        support::flags::placed(Vec3::new(1.0, 2.0, 3.0), Quat::from_rotation_x(0.5), Vec3::new(-2.0, 2.0, 2.0));
     let drift = track(0, Property::Translation, &[[0.0; 3], [0.0, 0.0, 2.0]]);
     scene.clips.push(clip("wave", vec![quarter_turn(2, Vec3::Y), drift]));
     scratch.export("flag.fbx", &scene);

@@ -1,7 +1,7 @@
 use std::process::Command;
 
-use crate::support::{Scratch, assert_mentions, sample, warning_codes};
-use crate::tubes::{SKIN_RADIUS, assert_all_within, pillar, pillar_of, radii_at_rest, sleeve};
+use support::tubes::{SKIN_RADIUS, assert_all_within, pillar, pillar_of, radii_at_rest, sleeve};
+use support::{Scratch, assert_mentions, sample, warning_codes};
 
 fn tight_sleeve() -> Scratch {
     let scratch = Scratch::new();

@@ -3,9 +3,8 @@ use sinew::Scene;
 use sinew::check::{CheckOptions, check};
 use sinew::glam::{DAffine3, Mat4, Quat, Vec3};
 use sinew::model::{Image, Influence, Influences, Material, Property, Texture};
-
-use crate::scenes::{add_bone, quarter_turn, track, waving_flag};
-use crate::support::{Scratch, assert_mentions, warning_codes};
+use support::flags::{add_bone, quarter_turn, track, waving_flag};
+use support::{Scratch, assert_mentions, warning_codes};
 
 fn found(options: &CheckOptions, change: impl FnOnce(&mut Scene)) -> Vec<(&'static str, String)> {
     let mut scene = waving_flag();

@@ -3,9 +3,8 @@ use sinew::diff::{DiffOptions, Difference, Gap, GapKind, diff};
 use sinew::glam::{Quat, Vec3};
 use sinew::model::{Influences, MorphDeltas, Node, NodeKind, Primitive, Property, Transform};
 use sinew::{Length, Scene};
-
-use crate::scenes::{add_bone, clip, square, track, waving_flag};
-use crate::support::{Scratch, assert_mentions, sample_scene, seeded};
+use support::flags::{add_bone, clip, square, track, waving_flag};
+use support::{Scratch, assert_mentions, sample_scene, seeded};
 
 fn after(change: impl FnOnce(&mut Scene)) -> Difference {
     let mut changed = waving_flag();

@@ -3,9 +3,9 @@ use std::cell::Cell;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::TestRunner;
+use support::{Scratch, sample, seeded};
 
-use crate::support::{Scratch, sample, seeded};
-use crate::targets;
+use super::targets;
 
 #[derive(Clone, Debug)]
 enum Mutation {

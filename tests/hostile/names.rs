@@ -1,6 +1,5 @@
 use sinew::Scene;
-
-use crate::support::{Scratch, sample_scene};
+use support::{Scratch, sample_scene};
 
 const NAMES: [&str; 8] =
     ["../../up", "..\\up", "/root", "CON", "nul.txt", "Walk", "wALK", "</script>\"\u{1b}[31m\u{202e}\n-> x;"];

@@ -3,7 +3,7 @@
 use std::os::unix::fs::FileTypeExt;
 use std::process::Command;
 
-use crate::support::{Scratch, assert_mentions};
+use support::{Scratch, assert_mentions};
 
 #[test]
 fn a_full_standard_output_is_an_error_and_a_closed_pipe_is_not() {

@@ -1,4 +1,4 @@
-use crate::support::{Scratch, as_saved};
+use support::{Scratch, as_saved};
 
 /// Runs `command` on `text` and on each saved form of it, with `{}` standing for the file, and compares `out.glb`.
 fn assert_same_result(scratch: &Scratch, extension: &str, text: &str, command: &[&str]) {

@@ -6,7 +6,7 @@ use sinew::import::{self, ImportOptions};
 use sinew::{Result, Scene, Warned, export};
 use sinew_formats::{FileKind, Rig};
 
-use crate::playback::{forge, play};
+use super::playback::{forge, play};
 
 /// The rig that packed files are read against.
 pub const RIG: &[u8] = include_bytes!("../frozen/version-1/character/rig.rig");

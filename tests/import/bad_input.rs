@@ -1,9 +1,8 @@
 use proptest::prelude::*;
 use serde_json::json;
 use sinew::import::{self, ImportOptions};
-
-use crate::document::Document;
-use crate::support::{Scratch, assert_mentions, sample, seeded};
+use support::document::Document;
+use support::{Scratch, assert_mentions, sample, seeded};
 
 #[test]
 fn files_that_hold_no_model_say_what_they_are() {

@@ -1,6 +1,5 @@
 use sinew::Scene;
-
-use crate::support::{Scratch, assert_mentions, assert_near, position_of, warning_codes};
+use support::{Scratch, assert_mentions, assert_near, position_of, warning_codes};
 
 const ARM: &str = "HIERARCHY
 ROOT Upper Arm

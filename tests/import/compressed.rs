@@ -1,9 +1,8 @@
 use draco_core::{DataType, EncoderBuffer, EncoderOptions, GeometryAttributeType, Mesh, MeshEncoder, PointAttribute};
 use serde_json::json;
 use sinew::glam::Vec3;
-
-use crate::document::{Document, TRIANGLE};
-use crate::support::assert_mentions;
+use support::assert_mentions;
+use support::document::{Document, TRIANGLE};
 
 fn corners(document: &Document) -> Vec<Vec3> {
     let primitive = &document.converted().meshes[0].primitives[0];

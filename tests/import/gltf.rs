@@ -3,9 +3,8 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use image::ImageFormat;
 use serde_json::json;
 use sinew::glam::{Mat4, Vec3};
-
-use crate::document::{Document, json_of_glb, picture};
-use crate::support::{assert_near, position_of, vertices_of, warning_codes};
+use support::document::{Document, json_of_glb, picture};
+use support::{assert_near, position_of, vertices_of, warning_codes};
 
 fn position_at(document: &Document, seconds: f64) -> sinew::glam::DVec3 {
     let scene = document.converted();

@@ -1,9 +1,8 @@
 //! Files that ask for too much, or for what is not theirs.
 
 use serde_json::json;
-
-use crate::document::{Document, picture};
-use crate::support::{Scratch, assert_mentions};
+use support::document::{Document, picture};
+use support::{Scratch, assert_mentions};
 
 const BVH: &str = "HIERARCHY\nROOT a { OFFSET 0 0 0 CHANNELS 1 Xposition JOINT b { OFFSET 0 1 0 } }\n\
                    MOTION\nFrames: 3\nFrame Time: 0.1\n0\n1\n2\n";

@@ -1,9 +1,8 @@
 use serde_json::{Value, json};
 use sinew::glam::Vec3;
 use sinew::model::{Finger, MorphClass, Role, Side};
-
-use crate::document::{Document, TRIANGLE, json_of_glb, picture};
-use crate::support::{Scratch, assert_mentions, warning_codes};
+use support::document::{Document, TRIANGLE, json_of_glb, picture};
+use support::{Scratch, assert_mentions, warning_codes};
 
 /// Its nodes are listed children first, so every number changes on import.
 fn avatar(extensions: Value) -> Scratch {

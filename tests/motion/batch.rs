@@ -1,5 +1,5 @@
-use crate::rigs::{ADULT, DWARF, Rig};
-use crate::support::{Scratch, assert_mentions, warning_codes};
+use support::rigs::{ADULT, DWARF, Rig};
+use support::{Scratch, assert_mentions, warning_codes};
 
 /// The folder `moves` has the clips `mm_walk` and `mm_run` in one file and `mm_Walk` in another.
 fn folder() -> Scratch {

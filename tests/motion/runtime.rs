@@ -7,10 +7,9 @@ use sinew::Scene;
 use sinew::glam::{Affine3A, DQuat, DVec3};
 use sinew_formats::retarget::{BoneMap, Recipe, SharedSkeleton, TranslationMode, Workspace};
 use sinew_formats::{Clip, Error, Pose};
-
-use crate::rigs::{self, ADULT, Build, DWARF, Rig};
-use crate::scenes::*;
-use crate::support::Scratch;
+use support::Scratch;
+use support::motions::*;
+use support::rigs::{self, ADULT, Build, DWARF, Rig};
 
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
 

@@ -1,8 +1,6 @@
-use sinew::motion;
-
-use crate::rigs::{ADULT, DWARF, Rig, world};
-use crate::scenes::*;
-use crate::support::Scratch;
+use support::Scratch;
+use support::motions::*;
+use support::rigs::{ADULT, DWARF, Rig, world};
 
 #[test]
 fn a_virtual_bone_follows_its_joint_in_new_and_old_clips() {
@@ -18,13 +16,4 @@ fn a_virtual_bone_follows_its_joint_in_new_and_old_clips() {
         assert!((0..=30).all(|frame| world(&out, frame, "aim").abs_diff_eq(world(&out, frame, "hand_l"), 1e-4)));
         out.clips.remove(0);
     }
-}
-
-#[test]
-fn a_second_run_adds_nothing_and_a_taken_name_is_refused() {
-    let wanted = "virtual-bones = ['grip=hand_r,hand_l']";
-    let mut once = changed(&flailing(&Rig::human(ADULT), 1), wanted).0;
-    assert_eq!(changed(&once, wanted).0, once);
-    let error = motion::apply(&mut once, &options("virtual-bones = ['head=hand_r,hand_l']")).unwrap_err();
-    assert_eq!(error.diagnostic().code, "duplicate-bone");
 }

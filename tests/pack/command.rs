@@ -1,7 +1,7 @@
 //! `sinew pack` as users type it.
 
-use crate::scenes::*;
-use crate::support::Scratch;
+use support::Scratch;
+use support::packing::*;
 
 fn scratch_with_hero() -> Scratch {
     let (scratch, mut scene) = (Scratch::new(), character());

@@ -1,7 +1,7 @@
 //! Mistakes in an interaction file, and in the options.
 
-use crate::scenes::{OPPOSITE, plain, scratch};
-use crate::support::assert_mentions;
+use support::assert_mentions;
+use support::interactions::{OPPOSITE, plain, scratch};
 
 #[test]
 fn a_mistake_is_pointed_at_by_its_line() {

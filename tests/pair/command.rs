@@ -5,9 +5,8 @@ use sinew::glam::{DAffine3, DVec3, Vec3};
 use sinew::model::{Node, Transform};
 use sinew_formats::pair::{Interaction, Movement, Placement, Playback};
 use sinew_formats::{Clip, Pose, Rig};
-
-use crate::scenes::{OPPOSITE, at, plain, scratch};
-use crate::support::{Scratch, assert_mentions, largest_gap, sample_scene, warning_codes};
+use support::interactions::{OPPOSITE, at, plain, scratch};
+use support::{Scratch, assert_mentions, largest_gap, sample_scene, warning_codes};
 
 /// A node on every frame of a clip.
 fn path(scene: &Scene, clip: &str, node: &str) -> Vec<DVec3> {

@@ -4,9 +4,8 @@ use sinew::Scene;
 use sinew::glam::{DVec2, DVec3, Vec3};
 use sinew::model::{Node, Transform};
 use sinew_formats::pair::{Criterion, Interaction, Movement};
-
-use crate::scenes::at;
-use crate::support::{Scratch, position_of, sample, sample_scene};
+use support::interactions::at;
+use support::{Scratch, position_of, sample, sample_scene};
 
 fn folder() -> Scratch {
     let (scratch, mut door) = (Scratch::new(), Scene::default());

@@ -3,9 +3,9 @@
 use image::RgbImage;
 use sinew::Scene;
 use sinew::model::Property;
+use support::Scratch;
 
-use crate::models::*;
-use crate::support::Scratch;
+use super::models::*;
 
 /// Each frame as a viewer would show it, and its delay in hundredths of a second.
 fn play(scene: &Scene, options: &str) -> Vec<(RgbImage, u16)> {

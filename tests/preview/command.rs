@@ -3,9 +3,9 @@
 use serde_json::json;
 use sinew::pipeline;
 use sinew::preview::PreviewOptions;
+use support::{Scratch, assert_mentions, warning_codes};
 
-use crate::models::*;
-use crate::support::{Scratch, assert_mentions, warning_codes};
+use super::models::*;
 
 fn with_arm() -> Scratch {
     let scratch = Scratch::new();
@@ -56,7 +56,7 @@ fn the_bytes_do_not_depend_on_the_threads() {
         let [one, several] = [1, 5].map(|threads| {
             let inputs = [scratch.path("walk.glb"), scratch.path("body.glb")];
             let make = || pipeline::preview(&inputs, &scratch.path(name), &Default::default(), &options).map(drop);
-            rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(make).unwrap();
+            sinew_core::parallel::Pool::new(threads).unwrap().install(make).unwrap();
             scratch.read(name)
         });
         assert!(one == several, "{name}");

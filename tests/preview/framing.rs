@@ -3,9 +3,9 @@
 use proptest::prelude::*;
 use sinew::glam::{Quat, Vec2, Vec3};
 use sinew::model::{Node, NodeKind, Property};
+use support::{Scratch, seeded};
 
-use crate::models::*;
-use crate::support::{Scratch, seeded};
+use super::models::*;
 
 #[test]
 fn size_and_distance_from_the_origin_make_no_difference() {

@@ -8,8 +8,7 @@ use sinew::glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
 use sinew::model::{
     Clip, Image, Influence, Influences, Material, Mesh, Node, NodeKind, Primitive, Property, Skin, Track, Transform,
 };
-
-use crate::support::Scratch;
+use support::Scratch;
 
 pub const RED: Vec4 = Vec4::new(1.0, 0.0, 0.0, 1.0);
 pub const GREEN: Vec4 = Vec4::new(0.0, 1.0, 0.0, 1.0);

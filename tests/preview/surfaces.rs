@@ -3,7 +3,7 @@
 use sinew::glam::{Quat, Vec2, Vec3, Vec4};
 use sinew::model::{AlphaMode, Morph, MorphDeltas, Property, Texture};
 
-use crate::models::*;
+use super::models::*;
 
 #[test]
 fn a_skin_follows_its_joints() {

@@ -1,8 +1,7 @@
 use sinew::glam::Vec3;
 use sinew::model::{Clip, Node, NodeKind, Property, Track, Transform};
-
-use crate::outfit::{PART, body, suit};
-use crate::support::{Scratch, assert_mentions, position_of, sample, vertices_of};
+use support::suit::{PART, body, suit};
+use support::{Scratch, assert_mentions, position_of, sample, vertices_of};
 
 #[test]
 fn the_sample_outfits_go_on_and_the_body_keeps_its_clips() {

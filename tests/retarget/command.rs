@@ -1,9 +1,8 @@
 //! `sinew retarget`.
 
 use sinew::glam::DQuat;
-
-use crate::rigs::{ADULT, DWARF, Rig, place};
-use crate::support::Scratch;
+use support::Scratch;
+use support::rigs::{ADULT, DWARF, Rig, place};
 
 /// `moves.glb` has the clips `walk` and `wave`, and `dwarf.glb` has `wave` and `idle`.
 fn folder() -> Scratch {

@@ -5,9 +5,8 @@ use sinew::glam::{DQuat, DVec3, dvec3};
 use sinew::matching::{BoneMap, MatchRule, Purpose, draft_map, match_joints_with};
 use sinew::model::{Node, Property, Track, Transform};
 use sinew::retarget::{RetargetOptions, retarget};
-
-use crate::rigs::{ADULT, DWARF, Rig, mixamo_name, place, retargeted, retargeted_with, turn};
-use crate::support::{Scratch, assert_mentions};
+use support::rigs::{ADULT, DWARF, Rig, mixamo_name, place, retargeted, retargeted_with, turn};
+use support::{Scratch, assert_mentions};
 
 fn mapped(source: &Scene, target: Scene, map: &str) -> Scene {
     let scratch = Scratch::new();

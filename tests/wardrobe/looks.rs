@@ -2,9 +2,9 @@ use serde_json::{Value, json};
 use sinew::glam::{Vec3, Vec4};
 use sinew::model::{Clip, Image, Property, Texture, Track};
 use sinew_formats::{Rig, Skin};
+use support::{assert_mentions, largest_gap, position_of, vertices_of, warning_codes};
 
-use crate::support::{assert_mentions, largest_gap, position_of, vertices_of, warning_codes};
-use crate::{built, manifest, materials_of};
+use super::{built, manifest, materials_of};
 
 const WARDROBE: &str = r##"
 clips = ["walk.glb"]

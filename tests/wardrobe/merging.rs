@@ -2,9 +2,9 @@ use sinew::Scene;
 use sinew::glam::{DAffine3, DVec3, Mat4, Quat, Vec2, Vec3, Vec4};
 use sinew::model::{AlphaMode, Clip, Cover, Image, Interpolation, Node, Pose, Property, Texture, Track, Transform};
 use sinew::wardrobe::{MergeOptions, merge, remove_covered};
+use support::sample_scene;
 
-use crate::built;
-use crate::support::sample_scene;
+use super::built;
 
 fn dressed() -> Scene {
     built("outfits = [\"jacket.glb\", \"trousers.fbx\"]\nclips = [\"walk.glb\"]\nformats = [\"glb\"]")

@@ -4,9 +4,9 @@ use sinew::glam::{Affine3A, DVec3, Quat, Vec3};
 use sinew::model::{Clip, Property, Track};
 use sinew_formats::shape::{Controls, Shape};
 use sinew_formats::{Pose, Rig, Skin};
+use support::{Scratch, assert_mentions, largest_gap, position_of, sample_scene, seeded, vertices_of};
 
-use crate::support::{Scratch, assert_mentions, largest_gap, position_of, sample_scene, seeded, vertices_of};
-use crate::{built, manifest};
+use super::{built, manifest};
 
 const THICK_ARM: &str = r#"
 clips = ["walk.glb"]

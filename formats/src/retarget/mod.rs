@@ -14,14 +14,16 @@ pub use file::{Place, Pull, Recipe, Step, Turn};
 pub use mode::TranslationMode;
 pub use shared::{Misfit, SharedSkeleton};
 
+use crate::names::morph_key;
 use crate::{Pose, Rig};
 
 /// For each morph slot of the target, the source's slot of the same name.
 fn pair_morph_slots(source: &Rig, target: &Rig) -> Vec<Option<usize>> {
+    let keys: Vec<_> = source.morph_slots().iter().map(|slot| morph_key(&slot.name)).collect();
     let namesake = |slot: &crate::rig::MorphSlot| {
-        let slots = source.morph_slots().iter().enumerate();
-        let namesakes = slots.filter(|(_, other)| other.name.eq_ignore_ascii_case(&slot.name));
-        namesakes.min_by_key(|(_, other)| other.skin != slot.skin).map(|(index, _)| index)
+        let key = morph_key(&slot.name);
+        let namesakes = source.morph_slots().iter().enumerate().filter(|&(index, _)| keys[index] == key);
+        namesakes.min_by_key(|(_, other)| (other.skin != slot.skin, other.name != slot.name)).map(|(index, _)| index)
     };
     target.morph_slots().iter().map(namesake).collect()
 }

@@ -8,6 +8,7 @@ use glam::{DAffine3, DVec3};
 
 use super::mode::Formula;
 use super::{TranslationMode, copy_morph_weights, pair_morph_slots, usual};
+use crate::names::without_namespace;
 use crate::rig::{Joint, JointKind, Rest};
 use crate::{Pose, Rig, Transform};
 
@@ -56,7 +57,7 @@ pub struct SharedSkeleton {
 impl SharedSkeleton {
     /// Pairs the joints whose names are equal but for a namespace. Either rig may have branches that the other lacks.
     pub fn new(source: &Rig, target: &Rig) -> Result<Self, Misfit> {
-        let key = |joint: &Joint| joint.name.rsplit(':').next().unwrap_or_default().to_owned();
+        let key = |joint: &Joint| without_namespace(&joint.name).to_owned();
         let mut unclaimed = HashMap::<_, Vec<usize>>::new();
         let mut joints: Vec<_> = source.joints().iter().enumerate().collect();
         // A mesh may have the name of a bone, so bones choose first.

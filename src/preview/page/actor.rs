@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{Affine3A, Vec2};
 use serde_json::{Value, json};
+use sinew_core::model::{
+    AlphaMode, Clip, Interpolation, Morph, MorphClass, NodeId, Primitive, Property, Scene, Side, Texture, Wrap,
+};
 use sinew_formats::shape::Slider;
 
 use super::block::Block;
-use crate::model::{
-    AlphaMode, Clip, Interpolation, Morph, MorphClass, NodeId, Primitive, Property, Scene, Side, Texture, Wrap,
-};
-use crate::preview::Subject;
-use crate::preview::actor::{Actor, Bone};
-use crate::preview::finish::Finish;
-use crate::preview::show::Show;
-use crate::preview::stage::Joint;
+use crate::Subject;
+use crate::actor::{Actor, Bone};
+use crate::finish::Finish;
+use crate::show::Show;
+use crate::stage::Joint;
 
 pub(super) fn describe(show: &Show, stage: usize, index: usize, block: &mut Block) -> Value {
     let actor = &show.stages[stage].actors[index];
@@ -151,6 +151,7 @@ fn clip(clip: &Clip, block: &mut Block) -> Value {
             Property::Rotation => "r",
             Property::Scale => "s",
             Property::MorphWeights => "w",
+            other => sinew_core::model::unhandled(other),
         };
         let curve = match track.interpolation {
             Interpolation::Step => "step",

@@ -5,12 +5,12 @@ mod block;
 
 use block::Block;
 use serde_json::{Value, json};
+use sinew_core::Length;
 
 use super::View;
 use super::blocking::{Bounds, Survey};
 use super::show::{Act, Show};
 use super::stage::{Stage, Take};
-use crate::Length;
 
 /// The page, with `{{}}` where its style, its description, its block of numbers and its script go.
 const TEMPLATE: &str = include_str!("viewer/page.html");

@@ -3,15 +3,16 @@
 use std::num::NonZeroUsize;
 
 use gif::{DisposalMethod, Encoder, Frame, Repeat};
-use rayon::prelude::*;
+use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting};
+use sinew_core::help;
+use sinew_core::parallel::Parallel;
 
 use super::canvas::Canvas;
 use super::palette::Palette;
 use super::shot::{Filming, Sequence};
 use super::studio::{Studio, decode_textures};
-use crate::diagnostic::{Diagnostic, Error, Result};
-use crate::preview::show::{Act, Show};
-use crate::preview::{PreviewReport, View};
+use crate::show::{Act, Show};
+use crate::{PreviewReport, View};
 
 const USUAL_RATE: f64 = 25.0;
 /// Browsers slow down any frame that is shorter than two hundredths of a second.
@@ -31,7 +32,7 @@ struct Beat {
     hundredths: u16,
 }
 
-pub(in crate::preview) fn gif(show: &Show, warnings: &mut Vec<Diagnostic>) -> Result<(Vec<u8>, PreviewReport)> {
+pub(crate) fn gif(show: &Show, warnings: &mut Vec<Diagnostic>) -> Result<(Vec<u8>, PreviewReport)> {
     let (mut sequences, mut beats) = (Vec::new(), Vec::new());
     for act in &show.acts {
         let (sequence, spacing) = film(show, act, MOST_FRAMES - beats.len())?;
@@ -59,7 +60,7 @@ pub(in crate::preview) fn gif(show: &Show, warnings: &mut Vec<Diagnostic>) -> Re
         }
         canvas
     };
-    let palette = Palette::of(&beats.par_iter().step_by(beats.len().div_ceil(BATCH)).map(draw).collect::<Vec<_>>());
+    let palette = Palette::of(&beats.iter().step_by(beats.len().div_ceil(BATCH)).par_map(draw));
 
     let failed = |cause| Error::new("cannot-write", format!("cannot encode the GIF: {cause}"));
     let mut colors = palette.colors.concat();
@@ -68,7 +69,7 @@ pub(in crate::preview) fn gif(show: &Show, warnings: &mut Vec<Diagnostic>) -> Re
     encoder.set_repeat(Repeat::Infinite).map_err(failed)?;
     let mut before = Vec::new();
     for batch in beats.chunks(BATCH) {
-        let pictures: Vec<_> = batch.par_iter().map(|beat| palette.indices(&draw(beat))).collect();
+        let pictures: Vec<_> = batch.iter().par_map(|beat| palette.indices(&draw(beat)));
         for (beat, indices) in batch.iter().zip(pictures) {
             let change =
                 |(place, &index): (usize, &u8)| if before.get(place) == Some(&index) { UNCHANGED } else { index };
@@ -103,7 +104,7 @@ fn film<'a>(show: &Show, act: &'a Act, most_frames: usize) -> Result<(Sequence<'
     let count = if shows_end && options.frames.is_none() { gaps.saturating_add(1) } else { gaps };
     if count > most_frames {
         return Err(Error::new("picture-too-large", format!("the GIF would have over {MOST_FRAMES} frames"))
-            .help("draw a part with `--trim`, or fewer `--frames`"));
+            .help(help!["draw a part with ", Setting::TRIM, ", or fewer ", Setting::FRAMES]));
     }
     let gaps = (count - usize::from(shows_end)).max(1) as f64;
     let times = (0..count).map(|frame| from + (to - from) * frame as f64 / gaps).collect();

@@ -1,11 +1,11 @@
 //! A skeleton as solids: a spindle along each bone, and a bead at each joint.
 
 use glam::{DAffine3, DVec3, Vec4};
+use sinew_core::model::{NodeId, Side};
 
 use super::paint::Paint;
 use super::raster::Batch;
-use crate::model::{NodeId, Side};
-use crate::preview::actor::Actor;
+use crate::actor::Actor;
 
 const MIDDLE: Vec4 = Vec4::new(0.95, 0.7, 0.16, 1.0);
 const LEFT: Vec4 = Vec4::new(0.06, 0.36, 0.95, 1.0);

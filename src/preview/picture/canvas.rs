@@ -2,8 +2,8 @@
 
 use glam::UVec2;
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
-
-use crate::diagnostic::{Error, Result};
+use sinew_core::diagnostic::{Error, Result, Setting};
+use sinew_core::help;
 
 pub(super) type Rgb = [u8; 3];
 
@@ -29,7 +29,7 @@ impl Canvas {
         let (width, height) = (side(columns, frame.x), side(rows, frame.y));
         if width.saturating_mul(height) > MOST_PIXELS || width.max(height) > u64::from(u16::MAX) {
             return Err(Error::new("picture-too-large", format!("the picture would be {width} x {height} pixels"))
-                .help("ask for fewer clips, frames or views, or for a smaller `--size`"));
+                .help(help!["ask for fewer clips, frames or views, or for a smaller ", Setting::SIZE]));
         }
         Ok(UVec2::new(width as u32, height as u32))
     }

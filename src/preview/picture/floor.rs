@@ -1,11 +1,11 @@
 //! The floor: a grid to judge sliding by, and shadows to judge floating by.
 
 use glam::{DVec2, DVec3, Vec2, Vec3, Vec3Swizzles};
+use sinew_core::model::AlphaMode;
 
 use super::camera::Camera;
 use super::paint::KEY_LIGHT;
 use super::raster::Batch;
-use crate::model::AlphaMode;
 
 const BACKDROP: Vec3 = Vec3::new(0.6, 0.635, 0.69);
 const GROUND: Vec3 = Vec3::new(0.71, 0.735, 0.775);

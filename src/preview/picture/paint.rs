@@ -2,12 +2,12 @@
 
 use glam::{Vec2, Vec3, Vec4};
 use image::RgbaImage;
-use rayon::prelude::*;
+use sinew_core::diagnostic::Diagnostic;
+use sinew_core::model::{AlphaMode, Material, Scene, Texture};
+use sinew_core::parallel::Parallel;
+use sinew_dress::wardrobe::Texels;
 
-use crate::diagnostic::Diagnostic;
-use crate::model::{AlphaMode, Material, Scene, Texture};
-use crate::preview::finish::Finish;
-use crate::wardrobe::Texels;
+use crate::finish::Finish;
 
 /// Towards the lights, in the camera's space.
 pub(super) const KEY_LIGHT: Vec3 = Vec3::new(-0.48, 0.64, 0.6);
@@ -29,11 +29,11 @@ pub(super) struct Mipmaps(Vec<Vec<RgbaImage>>);
 impl Mipmaps {
     pub(super) fn of(scene: &Scene, warnings: &mut Vec<Diagnostic>) -> Self {
         let is_used = Finish::used_images(scene);
-        let chain = |(image, is_used): (&crate::model::Image, &bool)| {
+        let chain = |(image, is_used): (&sinew_core::model::Image, &bool)| {
             let whole = is_used.then(|| image.pixels()).flatten().filter(|pixels| !pixels.is_empty());
             std::iter::successors(whole, halved).collect()
         };
-        let chains: Vec<Vec<_>> = scene.images.par_iter().zip(&is_used).map(chain).collect();
+        let chains: Vec<Vec<_>> = scene.images.iter().zip(&is_used).par_map(chain);
         for image in (0..chains.len()).filter(|&image| is_used[image] && chains[image].is_empty()) {
             let message = format!("the texture `{}` cannot be decoded, and is not drawn", scene.images[image].name);
             warnings.push(Diagnostic::new("unreadable-texture", message).help("save it as PNG or JPEG"));

@@ -1,7 +1,7 @@
 //! Chooses the colours of a GIF, and finds the nearest.
 
 use glam::{UVec3, Vec3};
-use rayon::prelude::*;
+use sinew_core::parallel::Parallel;
 
 use super::canvas::{Canvas, Rgb};
 
@@ -53,7 +53,7 @@ impl Palette {
             (0..groups.len()).min_by_key(|&it| groups[it].mean.distance_squared(color).to_bits()).unwrap_or(0) as u8
         };
         Self {
-            nearest: (0..1u32 << (3 * BITS)).into_par_iter().map(nearest).collect(),
+            nearest: (0..1u32 << (3 * BITS)).par_map(nearest),
             colors: groups.iter().map(|group| (group.mean / EMPHASIS).round().to_array().map(|it| it as u8)).collect(),
         }
     }

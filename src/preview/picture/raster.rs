@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 
 use glam::{DVec3, Mat3, UVec2, Vec2, Vec3, Vec4};
-use rayon::prelude::*;
+use sinew_core::model::AlphaMode;
+use sinew_core::parallel::Parallel;
+use sinew_dress::wardrobe::srgb_pixel;
 
 use super::camera::Camera;
 use super::canvas::Canvas;
 use super::floor::Floor;
 use super::paint::{Paint, Spot};
-use crate::model::AlphaMode;
-use crate::wardrobe::srgb_pixel;
 
 /// The rows that one thread fills at a time.
 const BAND: usize = 16;
@@ -70,7 +70,7 @@ pub(super) fn render(batches: &[Batch], camera: &Camera, floor: &Floor, size: UV
     }
 
     let (mut canvas, width) = (Canvas::new(size), size.x as usize);
-    canvas.pixels.par_chunks_mut(width * BAND).zip(bands).enumerate().for_each(|(band, (out, facets))| {
+    canvas.pixels.chunks_mut(width * BAND).zip(bands).enumerate().par_for_each(|(band, (out, facets))| {
         let top = band * BAND;
         let behind = |n: usize| floor.color(camera, Vec2::new((n % width) as f32, (top + n / width) as f32) + 0.5);
         let blank = |n| Pixel { colors: [behind(n); 8], nearness: [Vec4::ZERO; 2] };

@@ -3,15 +3,15 @@
 use std::num::NonZeroUsize;
 
 use image::{DynamicImage, RgbImage};
-use rayon::prelude::*;
+use sinew_core::diagnostic::{Diagnostic, Error, Result};
+use sinew_core::model::Image;
+use sinew_core::parallel::Parallel;
 
 use super::canvas::Canvas;
 use super::shot::{Filming, Sequence};
 use super::studio::{Studio, decode_textures};
-use crate::diagnostic::{Diagnostic, Error, Result};
-use crate::model::Image;
-use crate::preview::show::{Act, Show};
-use crate::preview::{PreviewOptions, PreviewReport, View};
+use crate::show::{Act, Show};
+use crate::{PreviewOptions, PreviewReport, View};
 
 const USUAL_FRAMES: usize = 6;
 const MOST_COLUMNS: usize = 8;
@@ -19,7 +19,7 @@ const MOST_COLUMNS: usize = 8;
 /// A frame's sequence, its shot there, and its moment.
 type Cell = (usize, usize, usize);
 
-pub(in crate::preview) fn sheet(show: &Show, warnings: &mut Vec<Diagnostic>) -> Result<(Vec<u8>, PreviewReport)> {
+pub(crate) fn sheet(show: &Show, warnings: &mut Vec<Diagnostic>) -> Result<(Vec<u8>, PreviewReport)> {
     let is_still = matches!(&show.acts[..], [only] if only.is_pose());
     let usual_views = if is_still { View::turnaround() } else { vec![View::THREE_QUARTER] };
     let views = if show.options.views.is_empty() { &usual_views } else { &show.options.views };
@@ -28,7 +28,7 @@ pub(in crate::preview) fn sheet(show: &Show, warnings: &mut Vec<Diagnostic>) -> 
         let times = times(act, surveys.last().is_some_and(|survey| survey.is_cycle), show.options)?;
         Ok(Sequence::new(show, act, &surveys, times, views, Filming::Stills))
     };
-    let sequences: Vec<_> = show.acts.par_iter().map(sequence).collect();
+    let sequences: Vec<_> = show.acts.iter().par_map(sequence);
     let sequences = sequences.into_iter().collect::<Result<Vec<_>>>()?;
     let (rows, frame_size) = (rows(&sequences), Sequence::frame_size(show, &sequences));
     let size = Canvas::table_size(frame_size, rows.iter().map(Vec::len).max().unwrap_or(1), rows.len())?;
@@ -40,7 +40,7 @@ pub(in crate::preview) fn sheet(show: &Show, warnings: &mut Vec<Diagnostic>) -> 
             let sequence = &sequences[sequence];
             sequence.frame(&studio, &sequence.shots[shot], moment, frame_size, column == 0 || moment == 0)
         };
-        let frames: Vec<_> = cells.par_iter().enumerate().map(draw).collect();
+        let frames: Vec<_> = cells.iter().enumerate().par_map(draw);
         frames.iter().enumerate().for_each(|(column, frame)| canvas.paste(frame, column, row));
     }
     let pixels = RgbImage::from_raw(size.x, size.y, canvas.pixels.into_flattened()).map(DynamicImage::from);

@@ -1,18 +1,18 @@
 //! One camera on one stage, over some moments of one clip.
 
 use glam::{DVec2, DVec3, UVec2, Vec2, Vec3Swizzles};
+use sinew_core::Length;
+use sinew_dress::wardrobe::srgb_pixel;
 
 use super::camera::Camera;
 use super::canvas::{Canvas, LETTER_WIDTH, LINE_HEIGHT, Rgb};
 use super::floor::{Floor, Grid};
 use super::studio::Studio;
 use super::{paint, raster};
-use crate::Length;
-use crate::preview::View;
-use crate::preview::blocking::{Blocking, Bounds, Survey};
-use crate::preview::show::{Act, Show};
-use crate::preview::stage::Joint;
-use crate::wardrobe::srgb_pixel;
+use crate::View;
+use crate::blocking::{Blocking, Bounds, Survey};
+use crate::show::{Act, Show};
+use crate::stage::Joint;
 
 /// The share of a frame's width and height that the actors may fill.
 const FILLED: Vec2 = Vec2::new(0.92, 0.84);

@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 
 use glam::{DAffine3, Vec3, Vec4};
+use sinew_core::diagnostic::Diagnostic;
+use sinew_core::model::{NodeId, Primitive};
 
 use super::bones;
 use super::paint::{Mipmaps, Paint};
 use super::raster::Batch;
-use crate::diagnostic::Diagnostic;
-use crate::model::{NodeId, Primitive};
-use crate::preview::actor::{Actor, Posed};
-use crate::preview::show::Show;
+use crate::actor::{Actor, Posed};
+use crate::show::Show;
 
 pub(super) struct Studio<'a> {
     pub show: &'a Show<'a>,

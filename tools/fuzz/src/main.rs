@@ -2,7 +2,7 @@
 
 #![no_main]
 
-#[path = "../../../tests/hostile/playback.rs"]
+#[path = "../../../tests/support/playback.rs"]
 mod playback;
 #[path = "../../../tests/hostile/targets.rs"]
 mod targets;

@@ -1,6 +1,6 @@
 //! Exports a corpus's skinned files to FBX, and reads them back with other tools.
 
-#[path = "../../../tests/fbx_export/read_back.rs"]
+#[path = "../../../src/io/tests/fbx_export/read_back.rs"]
 mod read_back;
 
 use std::path::{Path, PathBuf};

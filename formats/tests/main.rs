@@ -1,0 +1,4 @@
+//! The parts of the runtime that need no packer, through their public interface.
+
+mod frozen_bone_map;
+mod pair;

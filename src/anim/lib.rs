@@ -1,0 +1,7 @@
+//! The passes over clips: moving them to another rig, changing their motion, and keeping paired characters together.
+
+#[doc(hidden)]
+pub mod gather;
+pub mod motion;
+pub mod pair;
+pub mod retarget;

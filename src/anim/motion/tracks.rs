@@ -1,0 +1,155 @@
+//! The two ways of rewriting a node's tracks: key by key, and from samples.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use glam::{DAffine3, Quat, Vec3};
+use sinew_core::diagnostic::{Error, Result};
+use sinew_core::model::{Clip, NodeId, Property, Scene, Track, Transform};
+
+const PROPERTIES: [Property; 3] = [Property::Translation, Property::Rotation, Property::Scale];
+const ZERO: Transform =
+    Transform { translation: Vec3::ZERO, rotation: Quat::from_xyzw(0.0, 0.0, 0.0, 0.0), scale: Vec3::ZERO };
+/// Over an hour at 240 frames a second.
+const MOST_FRAMES: f64 = 1e6;
+
+fn part(transform: &Transform, property: Property) -> &[f32] {
+    match property {
+        Property::Translation => transform.translation.as_ref(),
+        Property::Rotation => transform.rotation.as_ref(),
+        _ => transform.scale.as_ref(),
+    }
+}
+
+fn only(property: Property, value: &[f32]) -> Transform {
+    match property {
+        Property::Translation => Transform { translation: Vec3::from_slice(value), ..ZERO },
+        Property::Rotation => Transform { rotation: Quat::from_slice(value), ..ZERO },
+        _ => Transform { scale: Vec3::from_slice(value), ..ZERO },
+    }
+}
+
+fn stays_at(values: &[f32], value: &[f32]) -> bool {
+    let tolerance = 2e-6 * value.iter().fold(0.1, |largest, number| number.abs().max(largest));
+    values.iter().zip(value.iter().cycle()).all(|(a, b)| (a - b).abs() <= tolerance)
+}
+
+/// The clip's name, timing and signals, with other tracks.
+pub(super) fn with_tracks(clip: &Clip, tracks: Vec<Track>) -> Clip {
+    let (curves, events, extras) = (clip.curves.clone(), clip.events.clone(), clip.extras.clone());
+    Clip::new(&clip.name, clip.frame_rate, clip.start, clip.duration)
+        .with_tracks(tracks)
+        .with_curves(curves)
+        .with_events(events)
+        .with_extras(extras)
+}
+
+/// A clip's tracks, for passing from the nodes of its scene to those of another, or of the same.
+pub(super) struct Converter<'a> {
+    source: &'a Scene,
+    target: &'a Scene,
+    tracks: BTreeMap<(NodeId, Property), &'a Track>,
+    ends: Arc<[f32]>,
+}
+
+impl<'a> Converter<'a> {
+    pub(super) fn new(source: &'a Scene, clip: &'a Clip, target: &'a Scene) -> Self {
+        let mut ends = vec![clip.start as f32, clip.end() as f32];
+        ends.dedup();
+        let tracks = clip.tracks.iter().map(|track| ((track.node, track.property), track)).collect();
+        Self { source, target, tracks, ends: ends.into() }
+    }
+
+    /// Tracks for `to` that hold `convert` of whatever `from` does, with the same keys and curves between them.
+    ///
+    /// Each part of the result of `convert` must be an affine function of the same part of its input.
+    pub(super) fn convert(&self, from: NodeId, to: NodeId, convert: impl Fn(Transform) -> Transform) -> Vec<Track> {
+        let (unanimated, offset) = (convert(self.source.nodes[from].rest), convert(ZERO));
+        let rest = &self.target.nodes[to].rest;
+        let converted = PROPERTIES.into_iter().filter_map(|property| {
+            let Some(&track) = self.tracks.get(&(from, property)) else {
+                let value = part(&unanimated, property);
+                let is_opposite = property == Property::Rotation && stays_at(value, (-rest.rotation).as_ref());
+                return (!stays_at(value, part(rest, property)) && !is_opposite)
+                    .then(|| Track::linear(to, property, self.ends.clone(), value.repeat(self.ends.len())));
+            };
+            let (runs, mut values) = (track.runs_per_key(), Vec::with_capacity(track.values.len()));
+            for (run, value) in track.values.chunks_exact(track.width()).enumerate() {
+                let (value, is_tangent) = (convert(only(property, value)), run % runs != runs / 2);
+                let numbers = part(&value, property).iter().zip(part(&offset, property));
+                values.extend(numbers.map(|(number, offset)| if is_tangent { number - offset } else { *number }));
+            }
+            let is_flattened = track.moves() && stays_at(&values, part(rest, property));
+            (!is_flattened).then(|| track.with_new_values(values).with_node(to))
+        });
+        converted.collect()
+    }
+}
+
+/// Every frame of a clip, and any keys between frames on the nodes that are `watched`.
+pub(super) fn sample_times(clip: &Clip, watched: impl Fn(NodeId) -> bool) -> Result<Vec<f64>> {
+    if clip.duration * clip.frame_rate > MOST_FRAMES {
+        return Err(Error::new("clip-too-long", "the clip has over a million frames, too many to bake")
+            .at(format!("clip `{}`", clip.name))
+            .help("split it into shorter clips, or export it at a lower frame rate"));
+    }
+    let mut times = clip.frame_times();
+    let keys = clip.tracks.iter().filter(|track| watched(track.node)).flat_map(|track| track.times.iter());
+    let is_between_frames = |time: &f64| {
+        let frame = (time - clip.start) * clip.frame_rate;
+        (frame - frame.round()).abs() > 0.01 && frame > 0.0 && (clip.end() - time) * clip.frame_rate > 0.01
+    };
+    times.extend(keys.map(|&time| f64::from(time)).filter(is_between_frames));
+    times.sort_by(f64::total_cmp);
+    times.dedup_by_key(|time| *time as f32);
+    Ok(times)
+}
+
+/// For each of some nodes, its world matrix at each time.
+pub(super) fn sample_world(scene: &Scene, clip: &Clip, times: &[f64], nodes: &[NodeId]) -> Vec<Vec<DAffine3>> {
+    let mut is_needed = vec![false; scene.nodes.len()];
+    nodes.iter().for_each(|&node| is_needed[node] = true);
+    scene.mark_ancestors(&mut is_needed);
+    let needed = with_tracks(clip, clip.tracks.iter().filter(|track| is_needed[track.node]).cloned().collect());
+    let (mut pose, mut paths) = (scene.rest_pose(), vec![Vec::with_capacity(times.len()); nodes.len()]);
+    for &seconds in times {
+        pose.apply(&needed, seconds);
+        for (path, &node) in paths.iter_mut().zip(nodes) {
+            let chain = scene.lineage(node).map(|up| pose.node_to_parent[up].to_daffine());
+            path.push(chain.fold(DAffine3::IDENTITY, |node_to_child, child_to_parent| child_to_parent * node_to_child));
+        }
+    }
+    paths
+}
+
+/// Replaces the tracks that move a node, given its matrix on its parent at each time.
+pub(crate) fn set_samples(
+    scene: &Scene,
+    clip: &mut Clip,
+    node: NodeId,
+    times: &[f64],
+    node_to_parent: impl Iterator<Item = DAffine3>,
+) {
+    let rest = scene.nodes[node].rest;
+    // A matrix does not say which axes a mirror is on, so the rest pose does.
+    let signs = rest.scale.signum();
+    let keys = node_to_parent.scan(rest, |previous, matrix| {
+        // Under a parent that is scaled to nothing, any transform will do.
+        if matrix.is_finite() {
+            let key = Transform::from_daffine(matrix * DAffine3::from_scale(signs.as_dvec3()));
+            let rotation = if key.rotation.dot(previous.rotation) < 0.0 { -key.rotation } else { key.rotation };
+            *previous = Transform { rotation, scale: key.scale * signs, ..key };
+        }
+        Some(*previous)
+    });
+    let keys: Vec<_> = keys.collect();
+    let times: Arc<[f32]> = times.iter().map(|&time| time as f32).collect();
+    clip.tracks.retain(|track| track.node != node || !PROPERTIES.contains(&track.property));
+    for property in PROPERTIES {
+        let values: Vec<_> = keys.iter().flat_map(|key| part(key, property)).copied().collect();
+        // The last track stays even at rest, so that the clip keeps its length.
+        if !stays_at(&values, part(&rest, property)) || property == Property::Scale && clip.tracks.is_empty() {
+            clip.tracks.push(Track::linear(node, property, times.clone(), values));
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Decides whether two rigs can share clips, and how alike they are.
+
+use glam::{DQuat, DVec3};
+use sinew_core::diagnostic::{Error, Result, listed};
+use sinew_core::files;
+use sinew_core::model::{NodeId, Role};
+use sinew_rig::matching::skeleton::Skeleton;
+use sinew_rig::matching::vocabulary::Part;
+use sinew_rig::matching::{Correspondence, JointMap, Rig};
+
+use super::body::{Figure, snap_to_quarter};
+use super::frame::yaw_between;
+
+/// How two rigs relate. Pairs are the source's, then the target's.
+pub(super) struct Kinship {
+    /// For two whole humanoids.
+    pub(super) figures: Option<[Figure; 2]>,
+    /// For two humanoids of which at least one has no arms or no legs.
+    pub(super) partial: Option<[Figure; 2]>,
+    /// The joints that carry the body.
+    pub(super) hips: [NodeId; 2],
+    /// Turns the source to face as the target does.
+    pub(super) facing: DQuat,
+    /// The target's size over the source's.
+    pub(super) scale: f64,
+    /// Whether the target is the source's skeleton at some size, so that it can repeat the motion exactly.
+    pub(super) is_congruent: bool,
+}
+
+impl Kinship {
+    pub(super) fn between(Correspondence { source, target, map, are_kin, .. }: &Correspondence) -> Result<Self> {
+        let kinship = match (Figure::of(source), Figure::of(target)) {
+            (Some(from), Some(to)) => Some(Self::of_humanoids(source, target, map, [from, to])),
+            (from, to) => match (from.or_else(|| Figure::partial(source)), to.or_else(|| Figure::partial(target))) {
+                (Some(from), Some(to)) => Some(Self::of_partial(&source.skeleton, &target.skeleton, [from, to])),
+                _ => are_kin.then(|| Self::of_creatures(&source.skeleton, &target.skeleton, map)).flatten(),
+            },
+        };
+        let kinship = kinship.ok_or_else(|| mismatch(source, target, map))?;
+        if !(kinship.scale.is_finite() && kinship.scale > 0.0) {
+            return Err(Error::new("flat-skeleton", "the bones of one of the rigs have no length")
+                .help("export it again with its rest pose, and with no scale of zero above the skeleton"));
+        }
+        if kinship.figures.is_some_and(|[_, figure]| !stands(&target.skeleton, &figure)) {
+            return Err(Error::new("target-not-upright", "the target does not stand in its bind or rest pose")
+                .help("export it standing in a T-pose or an A-pose, with the right up axis"));
+        }
+        Ok(kinship)
+    }
+
+    fn of_humanoids(source: &Rig, target: &Rig, map: &JointMap, [from, to]: [Figure; 2]) -> Self {
+        let scale = to.leg_length / from.leg_length;
+        let (a, b) = (&source.skeleton, &target.skeleton);
+        let mut source_of = vec![None; b.scene.nodes.len()];
+        map.matches.iter().for_each(|pair| source_of[pair.to] = Some(pair.from));
+        let is_same_bone = |bone: NodeId| {
+            let ends = || Some((source_of[bone]?, b.parent[bone]?, source_of[b.parent[bone]?]?));
+            ends().is_some_and(|(twin, parent, twin_parent)| {
+                let gap = scale * a.distance(twin, twin_parent) - b.distance(bone, parent);
+                a.parent[twin] == Some(twin_parent) && gap.abs() < 5e-4 * to.leg_length
+            })
+        };
+        let has_role = |bone: NodeId| target.humanoid.roles().any(|(_, joint)| joint == bone);
+        let is_spare = |bone: NodeId| source_of[bone].is_none() && b.children[bone].is_empty() && !has_role(bone);
+        let mut body = b.bones().filter(|&bone| b.is_above(to.hips, bone) && !is_spare(bone));
+        Self {
+            figures: Some([from, to]),
+            partial: None,
+            hips: [from.hips, to.hips],
+            facing: yaw_between(from.left, to.left),
+            scale,
+            is_congruent: body.all(is_same_bone) && to.legs.iter().all(|leg| b.is_above(leg[1], leg[2])),
+        }
+    }
+
+    fn of_partial(source: &Skeleton, target: &Skeleton, [from, to]: [Figure; 2]) -> Self {
+        Self {
+            figures: None,
+            partial: Some([from, to]),
+            hips: [from.hips, to.hips],
+            facing: yaw_between(from.left, to.left),
+            scale: target.distance(to.hips, to.head) / source.distance(from.hips, from.head),
+            is_congruent: false,
+        }
+    }
+
+    fn of_creatures(source: &Skeleton, target: &Skeleton, map: &JointMap) -> Option<Self> {
+        let pairs: Vec<_> = map.matches.iter().map(|pair| (pair.from, pair.to)).collect();
+        let is_body = |joint: NodeId| source.is_bone(joint) && source.names[joint].part != Some(Part::Root);
+        let &(from_hips, to_hips) = pairs.iter().find(|pair| is_body(pair.0)).or(pairs.first())?;
+        let offsets = pairs.iter().map(|&(from, to)| {
+            (source.position(from) - source.position(from_hips), target.position(to) - target.position(to_hips))
+        });
+        let (sine, cosine) =
+            offsets.clone().fold((0.0, 0.0), |(s, c), (a, b)| (s + a.cross(b).y, c + a.with_y(0.0).dot(b)));
+        Some(Self {
+            figures: None,
+            partial: None,
+            hips: [from_hips, to_hips],
+            facing: DQuat::from_rotation_y(snap_to_quarter(f64::atan2(sine, cosine), 20.0)),
+            scale: creature_scale(&offsets.collect::<Vec<_>>()),
+            is_congruent: false,
+        })
+    }
+}
+
+fn stands(skeleton: &Skeleton, figure: &Figure) -> bool {
+    let lower_ankle = figure.legs.iter().map(|leg| skeleton.position(leg[2]).y).fold(f64::INFINITY, f64::min);
+    skeleton.midpoint(figure.thighs()).y - lower_ankle > 0.5 * figure.leg_length
+}
+
+/// The ratio of how high the hips stand, which stride follows. For a snake or a fish, that of overall size.
+fn creature_scale(offsets_from_hips: &[(DVec3, DVec3)]) -> f64 {
+    let largest = |measure: fn(DVec3) -> f64| {
+        offsets_from_hips.iter().fold([0.0; 2], |[from, to], &(a, b)| [measure(a).max(from), measure(b).max(to)])
+    };
+    let (height, size) = (largest(|offset| -offset.y), largest(DVec3::length));
+    let [from, to] = if height[0] > 0.05 * size[0] && height[1] > 0.05 * size[1] { height } else { size };
+    if from == to { 1.0 } else { to / from }
+}
+
+fn mismatch(source: &Rig, target: &Rig, map: &JointMap) -> Error {
+    let describe = |which: &str, rig: &Rig| {
+        let missing = rig.humanoid.missing();
+        match rig.skeleton.bones().count() {
+            0 => format!("the {which} has no bones"),
+            _ if missing.is_empty() => format!("the {which} is a humanoid"),
+            _ if rig.humanoid.is_animal() => {
+                format!("the {which} is not a humanoid")
+            }
+            _ => format!("the {which} has no bone for {}", listed(missing.iter().map(Role::to_string))),
+        }
+    };
+    let skeleton = &source.skeleton;
+    let unmatched = skeleton.bones().filter(|&bone| map.target_of(bone).is_none()).map(|bone| skeleton.label(bone));
+    let message = format!(
+        "the rigs cannot be matched: {}, and {}; source bones with no counterpart: {}",
+        describe("source", source),
+        describe("target", target),
+        listed(unmatched),
+    );
+    let [from, to] = [(source, "SOURCE"), (target, "TARGET")].map(|(rig, unknown)| {
+        rig.skeleton.scene.sources.first().map_or(unknown.to_owned(), |path| files::shell_word(&files::slashed(path)))
+    });
+    Error::new("rigs-do-not-match", message).help(format!(
+        "run `sinew map {from} {to} -o map.toml`, name the missing bones or chains in that file, \
+         and pass it with `--map map.toml`"
+    ))
+}

@@ -1,0 +1,167 @@
+//! What was matched, what was lost, and how well each clip came out.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::Serialize;
+use sinew_core::diagnostic::{Diagnostic, listed, printable};
+use sinew_core::model::{Clip, Node, NodeId, NodeKind, Property};
+use sinew_rig::matching::{JointMap, MatchRule};
+
+use super::body::Body;
+use super::frame::angle_between;
+use super::quality::ClipQuality;
+use super::retargeter::Retargeter;
+
+/// What [`retarget`](super::retarget) did.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct RetargetReport {
+    /// Whether the rigs were matched as humanoids, rather than as creatures of one family.
+    pub humanoid: bool,
+    /// What travel was multiplied by.
+    pub scale: f64,
+    /// In the source's order.
+    pub bones: Vec<MatchedBone>,
+    /// In the source's order.
+    pub clips: Vec<ClipQuality>,
+}
+
+/// A bone of the source and its counterpart.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct MatchedBone {
+    /// Its name in the source.
+    pub source: String,
+    /// Its name in the target.
+    pub target: String,
+    /// The kind of evidence.
+    pub rule: MatchRule,
+    /// The evidence, in words.
+    pub reason: String,
+}
+
+impl RetargetReport {
+    /// Whether every clip keeps every limit that the options set.
+    pub fn passed(&self) -> bool {
+        self.clips.iter().all(ClipQuality::passed)
+    }
+
+    pub(super) fn of(Retargeter { source, target, map, kinship, .. }: &Retargeter) -> Self {
+        let bones = map.matches.iter().map(|pair| MatchedBone {
+            source: source.skeleton.label(pair.from),
+            target: target.skeleton.label(pair.to),
+            rule: pair.rule,
+            reason: pair.reason.clone(),
+        });
+        Self {
+            humanoid: kinship.figures.or(kinship.partial).is_some(),
+            scale: kinship.scale,
+            bones: bones.collect(),
+            clips: Vec::new(),
+        }
+    }
+}
+
+impl fmt::Display for RetargetReport {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = if self.humanoid { "humanoids" } else { "creatures" };
+        writeln!(out, "matched {} bones of two {kind}; travel is scaled by {:.4}", self.bones.len(), self.scale)?;
+        let width = |name: fn(&MatchedBone) -> &str| self.bones.iter().map(|bone| name(bone).chars().count()).max();
+        let [left, right] = [width(|bone| &bone.source), width(|bone| &bone.target)].map(|w| w.unwrap_or(0).min(40));
+        for bone in &self.bones {
+            let [source, target, reason] = [&bone.source, &bone.target, &bone.reason].map(|text| printable(text));
+            writeln!(out, "  {source:left$} -> {target:right$}  {:15}  {reason}", bone.rule)?;
+        }
+        self.clips.iter().try_for_each(|clip| writeln!(out, "{clip}"))
+    }
+}
+
+/// Warnings for what had to be guessed about the rigs, or could not be.
+pub(super) fn doubts(Retargeter { source, target, map, kinship, .. }: &Retargeter) -> Vec<Diagnostic> {
+    let doubts = map.ambiguous.iter().filter(|doubt| source.skeleton.is_bone(doubt.from)).map(|doubt| {
+        let candidates = listed(doubt.candidates.iter().map(|&joint| target.skeleton.name(joint)));
+        let name = source.skeleton.name(doubt.from);
+        Diagnostic::new(
+            "ambiguous-bone",
+            format!("`{name}` is left out, since its name does not single out one of {candidates}"),
+        )
+        .help("give the bones distinct names, or choose one in a file from `sinew map`")
+    });
+    let posed = kinship.figures.filter(|_| !kinship.is_congruent).into_iter().flatten().zip(["source", "target"]);
+    let posed = posed.filter(|(figure, _)| figure.is_posed).map(|(_, which)| {
+        Diagnostic::new("posed-rest", format!("the {which} rests in mid-action, so its neutral stance is estimated"))
+            .help("if the back, head or feet look off, export it with its skin, or with a T-pose as its rest pose")
+    });
+    let unaligned =
+        kinship.figures.or(kinship.partial).is_none().then(|| unaligned_rest(source, target, map)).flatten();
+    let partial = [("source", source), ("target", target)].into_iter().filter(|_| kinship.partial.is_some());
+    let partial = partial.filter(|(_, body)| !body.humanoid.missing().is_empty()).map(|(which, body)| {
+        let missing = listed(body.humanoid.missing().iter().map(ToString::to_string));
+        Diagnostic::new("partial-humanoid", format!("the {which} has no {missing}, so feet and floor are left alone"))
+            .help("if it does have those bones, name them in a file from `sinew map`")
+    });
+    doubts.chain(posed).chain(unaligned).chain(partial).collect()
+}
+
+/// Creatures are not aligned, so whatever sets their rest poses apart stays in every frame.
+fn unaligned_rest(source: &Body, target: &Body, map: &JointMap) -> Option<Diagnostic> {
+    let (mut sum, mut length) = (0.0, 0.0);
+    for pair in &map.matches {
+        let Some(parent) = source.skeleton.parent[pair.from] else { continue };
+        let Some(other) = map.target_of(parent) else { continue };
+        let bone = source.offset(parent, pair.from);
+        sum += bone.length() * angle_between(bone, target.offset(other, pair.to)).to_degrees();
+        length += bone.length();
+    }
+    (sum > 15.0 * length).then(|| {
+        let message = format!("the two rest poses differ by {:.0}° a bone, and the clips will too", sum / length);
+        Diagnostic::new("rest-poses-differ", message)
+            .help("bind both creatures in the same pose, or correct a rest pose in a file from `sinew map`")
+    })
+}
+
+/// Warnings for the source's animation that reaches nothing in the target.
+pub(super) fn dropped_motion(Retargeter { source, plan, .. }: &Retargeter) -> Vec<Diagnostic> {
+    let skeleton = &source.skeleton;
+    let is_used = plan.used_nodes(source);
+    let moving = skeleton.scene.clips.iter().flat_map(|clip| &clip.tracks).filter(|track| track.moves());
+    let (moving, others): (BTreeSet<_>, BTreeSet<_>) =
+        moving.map(|track| (track.node, track.property)).partition(|&(node, _)| skeleton.is_bone(node));
+    // A helper is a part of its bone's motion, and a skinned mesh follows its joints alone.
+    let is_prop = |node: &Node| node.kind != NodeKind::Helper && node.skin.is_none();
+    let props = others.into_iter().filter(|&(_, property)| property != Property::MorphWeights).map(|(node, _)| node);
+    let props: BTreeSet<_> = props.filter(|&node| !is_used[node] && is_prop(&skeleton.scene.nodes[node])).collect();
+    let unused: BTreeSet<_> = moving.iter().map(|&(node, _)| node).filter(|&node| !is_used[node]).collect();
+    let scaled = moving.iter().filter(|&&(node, property)| is_used[node] && property == Property::Scale);
+    let warning = |code, bones: Vec<NodeId>, message: &str| {
+        let names = listed(bones.iter().map(|&bone| skeleton.label(bone)));
+        (!bones.is_empty()).then(|| Diagnostic::new(code, format!("{message}: {names}")))
+    };
+    let warnings = [
+        warning(
+            "bone-not-retargeted",
+            unused.into_iter().collect(),
+            "these bones move, but drive nothing in the target",
+        ),
+        warning(
+            "node-not-retargeted",
+            props.into_iter().collect(),
+            "these props, cameras or other nodes move, but drive nothing in the target",
+        ),
+        warning(
+            "scale-not-retargeted",
+            scaled.map(|pair| pair.0).collect(),
+            "the animated scale of these bones is dropped",
+        ),
+    ];
+    warnings.into_iter().flatten().collect()
+}
+
+/// The source's bones that move in a clip, but drive nothing.
+pub(super) fn unmapped(Retargeter { source, plan, .. }: &Retargeter, clip: &Clip) -> Vec<String> {
+    let is_used = plan.used_nodes(source);
+    let lost = clip.tracks.iter().filter(|track| source.skeleton.is_bone(track.node) && !is_used[track.node]);
+    let bones: BTreeSet<_> = lost.filter(|track| track.moves()).map(|track| track.node).collect();
+    bones.into_iter().map(|bone| source.skeleton.label(bone)).collect()
+}

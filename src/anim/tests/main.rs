@@ -1,0 +1,4 @@
+//! Retargeting and the passes over motion, through their public interface.
+
+mod motion;
+mod retarget;

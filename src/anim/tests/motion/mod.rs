@@ -1,0 +1,6 @@
+//! Shared skeletons, root motion, mirroring, virtual bones, batches and retargeting at run time.
+
+mod mirror;
+mod modes;
+mod root;
+mod virtual_bones;

@@ -1,0 +1,6 @@
+//! Bone matching and retargeting.
+
+mod creatures;
+mod feet;
+mod options;
+mod transfer;

@@ -1,0 +1,19 @@
+//! Small algorithms over plain arrays, which know nothing of scenes.
+
+pub mod bvh;
+mod cholesky;
+pub mod depth;
+pub mod euler;
+pub mod fields;
+pub mod fit;
+pub mod graph;
+pub mod lists;
+pub mod nearest;
+pub mod normals;
+pub mod numbers;
+pub mod scale;
+pub mod shell;
+pub mod sphere;
+pub mod triangulate;
+pub mod two_bone;
+pub mod weights;

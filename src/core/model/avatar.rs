@@ -1,0 +1,63 @@
+use super::{Json, NodeId};
+
+/// A VRM file's own data: licence, humanoid table, expressions, spring bones and constraints.
+///
+/// sinew does not interpret most of it, but keeps its references right while the scene changes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Avatar {
+    /// `extensions` holds the document's extensions, and `nodes` a list of `node` and `extensions` pairs.
+    #[doc(hidden)]
+    pub data: Json,
+    /// The numbers in `data` that stand for something in the scene, by JSON pointer.
+    #[doc(hidden)]
+    pub links: Vec<(String, Link)>,
+    /// What the lengths in `data` are to be multiplied by.
+    #[doc(hidden)]
+    pub length_factor: f64,
+}
+
+/// What a number in an avatar's data stands for.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Link {
+    Node(NodeId),
+    /// The mesh that this node shows.
+    MeshOf(NodeId),
+    Material(usize),
+    Image(usize),
+    /// A texture of this image.
+    TextureOf(usize),
+    Length,
+}
+
+impl Avatar {
+    /// The name of the [`Material::extensions`](super::Material::extensions) entry for VRM 0.x shader properties.
+    #[doc(hidden)]
+    pub const MATERIAL_PROPERTIES: &str = "VRM";
+
+    #[doc(hidden)]
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.data["extensions"].get(name).is_some()
+    }
+
+    #[doc(hidden)]
+    pub fn nodes_mut(&mut self) -> impl Iterator<Item = &mut NodeId> {
+        self.links.iter_mut().filter_map(|(_, link)| match link {
+            Link::Node(node) | Link::MeshOf(node) => Some(node),
+            _ => None,
+        })
+    }
+
+    pub(super) fn materials_mut(&mut self) -> impl Iterator<Item = &mut usize> {
+        self.links
+            .iter_mut()
+            .filter_map(|(_, link)| if let Link::Material(material) = link { Some(material) } else { None })
+    }
+
+    pub(super) fn images_mut(&mut self) -> impl Iterator<Item = &mut usize> {
+        self.links.iter_mut().filter_map(|(_, link)| match link {
+            Link::Image(image) | Link::TextureOf(image) => Some(image),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,230 @@
+//! Changes to a scene that have to keep its cross-references right.
+
+use glam::{DAffine3, DVec3};
+use rustc_hash::FxHashMap;
+
+use super::{Avatar, Material, Mesh, NodeId, NodeKind, Property, Scene};
+use crate::geometry::lists::find_or_push;
+
+const CAMERA_AND_LIGHT_LENGTHS: [&str; 7] = [
+    "/range",
+    "/perspective/znear",
+    "/perspective/zfar",
+    "/orthographic/znear",
+    "/orthographic/zfar",
+    "/orthographic/xmag",
+    "/orthographic/ymag",
+];
+
+impl Scene {
+    /// Multiplies every length by a positive factor, leaving node scales as they are.
+    pub fn scale_lengths(&mut self, factor: f64) {
+        let scale = |length: &mut f32| *length = (f64::from(*length) * factor) as f32;
+        for node in &mut self.nodes {
+            node.rest.translation.as_mut().iter_mut().for_each(scale);
+            for object in node.camera.iter_mut().chain(&mut node.light) {
+                for pointer in CAMERA_AND_LIGHT_LENGTHS {
+                    object
+                        .pointer_mut(pointer)
+                        .into_iter()
+                        .for_each(|value| *value = value.as_f64().map(|n| n * factor).into());
+                }
+            }
+        }
+        if let Some(avatar) = &mut self.avatar {
+            avatar.length_factor *= factor;
+        }
+        for mesh in &mut self.meshes {
+            let enlarge = DAffine3::from_scale(DVec3::splat(factor));
+            mesh.transform(enlarge);
+            mesh.source_to_node = enlarge * mesh.source_to_node;
+        }
+        for skin in &mut self.skins {
+            skin.mesh_to_joint.iter_mut().flat_map(|matrix| &mut matrix.w_axis.as_mut()[..3]).for_each(scale);
+            skin.mesh_to_world_at_bind.translation *= factor;
+        }
+        let tracks = self.clips.iter_mut().flat_map(|clip| &mut clip.tracks);
+        for track in tracks.filter(|track| track.property == Property::Translation) {
+            track.values.iter_mut().for_each(scale);
+        }
+    }
+
+    /// Keeps only the nodes in `order`, in that order, and returns each old node's new number.
+    ///
+    /// `order` must list parents first, and hold the ancestors and the skin joints of every node in
+    /// it. The tracks of the other nodes go, and so do a skin or an avatar that loses a node.
+    #[doc(hidden)]
+    pub fn select_nodes(&mut self, order: &[NodeId]) -> Vec<Option<NodeId>> {
+        let mut new_id = vec![None; self.nodes.len()];
+        for (new, &old) in order.iter().enumerate() {
+            new_id[old] = Some(new);
+        }
+        let whole: Vec<_> = self.skins.iter().map(|skin| skin.joints.iter().all(|&j| new_id[j].is_some())).collect();
+        let new_skin = retain_marked(&mut self.skins, &whole);
+        for skin in &mut self.skins {
+            skin.joints = skin.joints.iter().filter_map(|&joint| new_id[joint]).collect();
+        }
+        self.nodes = order.iter().map(|&old| std::mem::take(&mut self.nodes[old])).collect();
+        for node in &mut self.nodes {
+            node.parent = node.parent.and_then(|parent| new_id[parent]);
+            node.covers.retain_mut(|cover| new_id[cover.node].map(|covered| cover.node = covered).is_some());
+            node.skin = node.skin.and_then(|skin| new_skin[skin]);
+        }
+        for clip in &mut self.clips {
+            clip.tracks.retain_mut(|track| new_id[track.node].map(|node| track.node = node).is_some());
+        }
+        self.avatar.take_if(|avatar| !avatar.nodes_mut().all(|node| new_id[*node].map(|new| *node = new).is_some()));
+        new_id
+    }
+
+    /// [`select_nodes`](Self::select_nodes) for the marked nodes, in their present order.
+    pub(crate) fn retain_nodes(&mut self, keep: &[bool]) -> Vec<Option<NodeId>> {
+        self.select_nodes(&(0..keep.len()).filter(|&id| keep[id]).collect::<Vec<_>>())
+    }
+
+    /// [`retain_nodes`](Self::retain_nodes), where weightless joints may go too: their skins are renumbered.
+    #[doc(hidden)]
+    pub fn retain_nodes_and_joints(&mut self, keep: &[bool]) -> Vec<Option<NodeId>> {
+        let old_meshes = std::mem::take(&mut self.meshes);
+        let mut copies = FxHashMap::default();
+        for node in &mut self.nodes {
+            let Some(old) = node.mesh else { continue };
+            // Two skins number their joints differently, so a mesh that both deform becomes two.
+            node.mesh = Some(*copies.entry((old, node.skin)).or_insert_with(|| {
+                let mut mesh = old_meshes[old].clone();
+                if let Some(skin) = node.skin {
+                    let kept_before = self.skins[skin]
+                        .joints
+                        .iter()
+                        .scan(0, |kept, &joint| Some(std::mem::replace(kept, *kept + u32::from(keep[joint]))));
+                    let new_slot: Vec<_> = kept_before.collect();
+                    let influences = mesh.primitives.iter_mut().flat_map(|primitive| &mut primitive.influences.entries);
+                    influences.for_each(|influence| influence.joint = new_slot[influence.joint as usize]);
+                }
+                self.meshes.push(mesh);
+                self.meshes.len() - 1
+            }));
+        }
+        for skin in self.skins.iter_mut().filter(|skin| skin.joints.iter().any(|&joint| keep[joint])) {
+            (skin.joints, skin.mesh_to_joint) = skin
+                .joints
+                .iter()
+                .copied()
+                .zip(skin.mesh_to_joint.iter().copied())
+                .filter(|&(joint, _)| keep[joint])
+                .unzip();
+        }
+        self.retain_nodes(keep)
+    }
+
+    /// Puts parents before their children, disturbing the order as little as possible, and returns each
+    /// old node's new number. Fails with a node that is its own ancestor.
+    #[doc(hidden)]
+    pub fn sort_parents_first(&mut self) -> Result<Vec<Option<NodeId>>, NodeId> {
+        let mut order = Vec::with_capacity(self.nodes.len());
+        let mut reached_from = vec![None; self.nodes.len()];
+        for first in 0..self.nodes.len() {
+            let start = order.len();
+            let mut next = Some(first);
+            while let Some(node) = next {
+                match reached_from[node] {
+                    Some(earlier) if earlier == first => return Err(node),
+                    Some(_) => break,
+                    None => reached_from[node] = Some(first),
+                }
+                order.push(node);
+                next = self.nodes[node].parent;
+            }
+            order[start..].reverse();
+        }
+        Ok(self.select_nodes(&order))
+    }
+
+    /// Removes the meshes that no node shows, and the materials and images that are then unused.
+    #[doc(hidden)]
+    pub fn drop_unused_resources(&mut self) {
+        retain_used(&mut self.meshes, self.nodes.iter_mut().filter_map(|node| node.mesh.as_mut()));
+        let primitives = self.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives);
+        let materials = primitives.filter_map(|primitive| primitive.material.as_mut());
+        retain_used(&mut self.materials, materials.chain(self.avatar.iter_mut().flat_map(Avatar::materials_mut)));
+        let textures = self.materials.iter_mut().flat_map(|material| material.textures_mut());
+        let images = textures.map(|texture| &mut texture.image);
+        retain_used(&mut self.images, images.chain(self.avatar.iter_mut().flat_map(Avatar::images_mut)));
+    }
+
+    /// A node's mesh, copied first if another node shows it too.
+    #[doc(hidden)]
+    pub fn own_mesh(&mut self, node: NodeId) -> Option<&mut Mesh> {
+        let mesh = self.nodes[node].mesh?;
+        if self.nodes.iter().filter(|other| other.mesh == Some(mesh)).count() > 1 {
+            self.nodes[node].mesh = Some(self.meshes.len());
+            self.meshes.push(self.meshes[mesh].clone());
+        }
+        self.meshes.get_mut(self.nodes[node].mesh?)
+    }
+
+    /// Takes the mesh off a node, with all that depends on it.
+    #[doc(hidden)]
+    pub fn clear_mesh(&mut self, id: NodeId) {
+        let node = &mut self.nodes[id];
+        (node.mesh, node.skin, node.morph_weights, node.covers) = Default::default();
+        self.nodes.iter_mut().for_each(|other| other.covers.retain(|cover| cover.node != id));
+        for clip in &mut self.clips {
+            clip.tracks.retain(|track| (track.node, track.property) != (id, Property::MorphWeights));
+        }
+    }
+
+    /// Removes the meshes of some nodes, and those nodes too unless they are joints, have children or belong to an avatar.
+    #[doc(hidden)]
+    pub fn remove_meshes(&mut self, nodes: &[NodeId]) {
+        let mut keep = vec![true; self.nodes.len()];
+        for &node in nodes {
+            self.clear_mesh(node);
+            keep[node] = self.nodes[node].kind == NodeKind::Bone;
+        }
+        self.skins.iter().flat_map(|skin| &skin.joints).for_each(|&joint| keep[joint] = true);
+        self.avatar.iter_mut().flat_map(Avatar::nodes_mut).for_each(|node| keep[*node] = true);
+        self.mark_ancestors(&mut keep);
+        self.retain_nodes(&keep);
+        self.drop_unused_resources();
+    }
+
+    /// Adds a mesh of another scene with its materials and images, sharing those that are here already.
+    #[doc(hidden)]
+    pub fn adopt_mesh(&mut self, mut mesh: Mesh, from: &Scene) -> usize {
+        for slot in mesh.primitives.iter_mut().filter_map(|primitive| primitive.material.as_mut()) {
+            let material = self.adopt_material(*slot, from);
+            *slot = find_or_push(&mut self.materials, material, |a, b| a == b);
+        }
+        self.meshes.push(mesh);
+        self.meshes.len() - 1
+    }
+
+    /// A material of another scene, with its images brought into this one.
+    #[doc(hidden)]
+    pub fn adopt_material(&mut self, material: usize, from: &Scene) -> Material {
+        let mut material = from.materials[material].clone();
+        for texture in material.textures_mut() {
+            let image = &from.images[texture.image];
+            texture.image = find_or_push(&mut self.images, image.clone(), |a, b| a.bytes == b.bytes);
+        }
+        material
+    }
+}
+
+/// Keeps the items that `references` point at, and renumbers those.
+fn retain_used<'a, T>(items: &mut Vec<T>, references: impl Iterator<Item = &'a mut usize>) {
+    let references: Vec<_> = references.collect();
+    let mut used = vec![false; items.len()];
+    references.iter().for_each(|reference| used[**reference] = true);
+    let new_index = retain_marked(items, &used);
+    references.into_iter().for_each(|reference| *reference = new_index[*reference].unwrap_or_default());
+}
+
+/// Keeps the marked items, and returns each old item's new index.
+pub(super) fn retain_marked<T>(items: &mut Vec<T>, keep: &[bool]) -> Vec<Option<usize>> {
+    let mut marks = keep.iter();
+    items.retain(|_| marks.next() == Some(&true));
+    let mut next = 0..;
+    keep.iter().map(|&kept| if kept { next.next() } else { None }).collect()
+}

@@ -1,0 +1,307 @@
+use glam::{DAffine3, DMat3, Mat4, Vec2, Vec3, Vec4};
+
+use super::{Json, NodeId};
+
+/// Geometry in its own space, split by material.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Mesh {
+    /// The name in the file.
+    pub name: String,
+    /// At least one.
+    pub primitives: Vec<Primitive>,
+    /// The morph targets. Every primitive has deltas for each.
+    pub morphs: Vec<Morph>,
+    /// Takes the vertices as the source file stored them, in its units and axes, to the ones here.
+    pub source_to_mesh: DAffine3,
+    /// Takes those same vertices to the space of the mesh's node, as if it had no skin.
+    #[doc(hidden)]
+    pub source_to_node: DAffine3,
+    /// User data.
+    pub extras: Option<Json>,
+}
+
+impl Mesh {
+    #[doc(hidden)]
+    pub fn vertex_count(&self) -> usize {
+        self.primitives.iter().map(|primitive| primitive.positions.len()).sum()
+    }
+
+    /// The triangles of all its primitives.
+    pub fn triangle_count(&self) -> usize {
+        self.primitives.iter().map(|primitive| primitive.triangles().len()).sum()
+    }
+
+    /// Moves the vertices into another space, and turns the faces round if that mirrors them.
+    pub fn transform(&mut self, mesh_to_new: DAffine3) {
+        for primitive in &mut self.primitives {
+            primitive.transform(mesh_to_new);
+        }
+        self.source_to_mesh = mesh_to_new * self.source_to_mesh;
+    }
+}
+
+/// A morph target (a blend shape).
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Morph {
+    /// The name in the file.
+    pub name: String,
+    /// The weight when no clip drives it; 1 is fully on.
+    pub weight: f32,
+    /// Who drives it.
+    pub class: MorphClass,
+}
+
+impl Morph {
+    /// A slider that starts at `weight`.
+    pub fn new(name: impl Into<String>, weight: f32) -> Self {
+        Self { name: name.into(), weight, class: MorphClass::Slider }
+    }
+}
+
+/// Who drives a morph target.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MorphClass {
+    /// Set once, to say who the character is.
+    #[default]
+    Slider,
+    /// Driven by clips.
+    Expression,
+}
+
+/// Vertices and the faces between them, with one material. An attribute is empty or has a value per vertex.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Primitive {
+    /// How `indices` are grouped.
+    pub topology: Topology,
+    /// Vertex numbers. Triangles are counter-clockwise from the front.
+    pub indices: Vec<u32>,
+    /// In the mesh's space.
+    pub positions: Vec<Vec3>,
+    /// Of unit length.
+    pub normals: Vec<Vec3>,
+    /// A unit direction, with the bitangent's sign in `w`.
+    pub tangents: Vec<Vec4>,
+    /// Texture coordinates, with the origin at the image's top left.
+    pub uv_sets: Vec<Vec<Vec2>>,
+    /// Linear RGBA.
+    pub color_sets: Vec<Vec<Vec4>>,
+    /// Skin weights.
+    pub influences: Influences,
+    /// One per entry of [`Mesh::morphs`].
+    pub morph_deltas: Vec<MorphDeltas>,
+    /// An index into [`Scene::materials`](super::Scene::materials).
+    pub material: Option<usize>,
+    /// User data.
+    pub extras: Option<Json>,
+}
+
+impl Primitive {
+    /// The corners of each triangle; none for lines and points.
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        if self.topology == Topology::Triangles { self.indices.as_chunks().0 } else { &[] }
+    }
+
+    /// Moves the vertices into another space, and turns the faces round if that mirrors them.
+    pub fn transform(&mut self, mesh_to_new: DAffine3) {
+        self.deform(|_| mesh_to_new);
+        if mesh_to_new.matrix3.determinant() < 0.0 {
+            self.turn_faces_round();
+        }
+    }
+
+    /// Moves each vertex by a matrix of its own, along with its normal, tangent and morph deltas.
+    #[doc(hidden)]
+    pub fn deform(&mut self, old_to_new_at: impl Fn(usize) -> DAffine3) {
+        let apply = |matrix: DMat3, vector: &mut Vec3| *vector = (matrix * vector.as_dvec3()).as_vec3();
+        for deltas in &mut self.morph_deltas {
+            for (entry, &vertex) in deltas.vertices.iter().enumerate() {
+                let linear = old_to_new_at(vertex as usize).matrix3;
+                apply(linear, &mut deltas.positions[entry]);
+                if let (Some(delta), Some(&base)) = (deltas.normals.get_mut(entry), self.normals.get(vertex as usize)) {
+                    apply(keeping_length_of(base, normal_matrix(linear)), delta);
+                }
+                if let (Some(delta), Some(base)) = (deltas.tangents.get_mut(entry), self.tangents.get(vertex as usize))
+                {
+                    apply(keeping_length_of(base.truncate(), linear), delta);
+                }
+            }
+        }
+        for (vertex, position) in self.positions.iter_mut().enumerate() {
+            let old_to_new = old_to_new_at(vertex);
+            *position = old_to_new.transform_point3(position.as_dvec3()).as_vec3();
+            let turned = |matrix: DMat3, unit: Vec3| (matrix * unit.as_dvec3()).normalize_or(unit.as_dvec3()).as_vec3();
+            if let Some(normal) = self.normals.get_mut(vertex) {
+                *normal = turned(normal_matrix(old_to_new.matrix3), *normal);
+            }
+            if let Some(tangent) = self.tangents.get_mut(vertex) {
+                *tangent = turned(old_to_new.matrix3, tangent.truncate()).extend(tangent.w);
+            }
+        }
+    }
+
+    /// Completes a mirroring: reverses the winding and the handedness of the tangent frames.
+    #[doc(hidden)]
+    pub fn turn_faces_round(&mut self) {
+        if self.topology == Topology::Triangles {
+            self.indices.chunks_exact_mut(3).for_each(|corners| corners.swap(1, 2));
+        }
+        self.tangents.iter_mut().for_each(|tangent| tangent.w = -tangent.w);
+    }
+}
+
+/// The inverse transpose up to a positive factor, which exists for singular matrices too.
+fn normal_matrix(linear: DMat3) -> DMat3 {
+    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = linear;
+    DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * linear.determinant().signum()
+}
+
+fn keeping_length_of(unit: Vec3, matrix: DMat3) -> DMat3 {
+    let length = (matrix * unit.as_dvec3()).length();
+    if length > 0.0 { matrix / length } else { DMat3::IDENTITY }
+}
+
+/// How a primitive's indices are grouped.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Topology {
+    /// In threes.
+    #[default]
+    Triangles,
+    /// In twos.
+    Lines,
+    /// Singly.
+    Points,
+}
+
+/// How far one morph target moves the vertices that it touches.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct MorphDeltas {
+    /// The vertices that move, in increasing order.
+    pub vertices: Vec<u32>,
+    /// One per entry of `vertices`.
+    pub positions: Vec<Vec3>,
+    /// Empty, or one per entry of `vertices`.
+    pub normals: Vec<Vec3>,
+    /// Empty, or one per entry of `vertices`.
+    pub tangents: Vec<Vec3>,
+}
+
+impl MorphDeltas {
+    /// `normals` and `tangents` may be empty.
+    pub fn new(vertices: Vec<u32>, positions: Vec<Vec3>, normals: Vec<Vec3>, tangents: Vec<Vec3>) -> Self {
+        Self { vertices, positions, normals, tangents }
+    }
+}
+
+/// One joint's pull on one vertex.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Influence {
+    /// An index into [`Skin::joints`].
+    pub joint: u32,
+    /// Zero marks an unused entry.
+    pub weight: f32,
+}
+
+/// The skin weights of a primitive: for each vertex, strongest first and summing to 1.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Influences {
+    /// Entries per vertex; 0 when the primitive is not skinned.
+    pub per_vertex: usize,
+    /// `per_vertex` entries for each vertex in turn.
+    pub entries: Vec<Influence>,
+}
+
+impl Influences {
+    /// Takes a table that is sorted and normalised already.
+    #[doc(hidden)]
+    pub fn from_table(per_vertex: usize, entries: Vec<Influence>) -> Self {
+        Self { per_vertex, entries }
+    }
+
+    /// Builds the table from each vertex's raw weights: repeats of a joint are summed, weights that
+    /// are not positive go, and the rest are sorted and normalised. A vertex may be left with none.
+    pub fn from_vertices<V: IntoIterator<Item = Influence>>(vertices: impl IntoIterator<Item = V>) -> Self {
+        let (mut tidy, mut ends) = (Vec::<Influence>::new(), Vec::new());
+        let mut per_vertex = 1;
+        for raw in vertices {
+            let start = tidy.len();
+            for influence in raw.into_iter().filter(|influence| influence.weight > 0.0 && influence.weight.is_finite())
+            {
+                match tidy[start..].iter_mut().find(|earlier| earlier.joint == influence.joint) {
+                    Some(earlier) => earlier.weight = (earlier.weight + influence.weight).min(f32::MAX),
+                    None => tidy.push(influence),
+                }
+            }
+            let own = &mut tidy[start..];
+            own.sort_unstable_by(|a, b| b.weight.total_cmp(&a.weight).then(a.joint.cmp(&b.joint)));
+            let sum: f64 = own.iter().map(|influence| f64::from(influence.weight)).sum();
+            own.iter_mut().for_each(|influence| influence.weight = (f64::from(influence.weight) / sum) as f32);
+            per_vertex = per_vertex.max(own.len());
+            ends.push(tidy.len());
+        }
+        let mut entries = vec![Influence::default(); ends.len() * per_vertex];
+        let mut start = 0;
+        for (row, end) in entries.chunks_exact_mut(per_vertex).zip(ends) {
+            row[..end - start].copy_from_slice(&tidy[start..end]);
+            start = end;
+        }
+        Self { per_vertex, entries }
+    }
+
+    /// Whether the primitive has no weights at all.
+    pub fn is_empty(&self) -> bool {
+        self.per_vertex == 0
+    }
+
+    /// The used entries of one vertex.
+    pub fn of(&self, vertex: usize) -> &[Influence] {
+        let row = &self.entries[vertex * self.per_vertex..][..self.per_vertex];
+        &row[..row.iter().take_while(|influence| influence.weight > 0.0).count()]
+    }
+
+    /// The weighted sum, for one vertex, of a matrix per joint.
+    pub fn blend(&self, vertex: usize, per_joint: &[DAffine3]) -> DAffine3 {
+        // Single-precision weights miss 1 by enough to matter far from the origin.
+        let total: f64 = self.of(vertex).iter().map(|influence| f64::from(influence.weight)).sum();
+        let mut sum = DAffine3::ZERO;
+        for influence in self.of(vertex) {
+            let (matrix, weight) = (&per_joint[influence.joint as usize], f64::from(influence.weight) / total);
+            sum.matrix3 += matrix.matrix3 * weight;
+            sum.translation += matrix.translation * weight;
+        }
+        sum
+    }
+}
+
+/// The joints that deform a mesh, and where they were when it was bound to them.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Skin {
+    /// The name in the file.
+    pub name: String,
+    /// In the file's order, unweighted ones included. No node is listed twice.
+    pub joints: Vec<NodeId>,
+    /// The inverse bind matrix of each joint.
+    pub mesh_to_joint: Vec<Mat4>,
+    /// Where the mesh's space lay when it was bound. It places the bind pose, and has no part in skinning.
+    pub mesh_to_world_at_bind: DAffine3,
+}
+
+impl Skin {
+    /// One inverse bind matrix, in double precision.
+    pub fn mesh_to_joint(&self, joint: usize) -> DAffine3 {
+        DAffine3::from_mat4(self.mesh_to_joint[joint].as_dmat4())
+    }
+
+    /// Adds a joint with its inverse bind matrix, and returns the number that influences know it by.
+    pub fn push(&mut self, joint: NodeId, mesh_to_joint: DAffine3) -> u32 {
+        self.joints.push(joint);
+        self.mesh_to_joint.push(glam::DMat4::from(mesh_to_joint).as_mat4());
+        self.joints.len() as u32 - 1
+    }
+}

@@ -1,0 +1,152 @@
+//! The neutral model that importers fill, passes change and exporters write.
+//!
+//! Lengths are metres, Y is up and the axes are right-handed, as in glTF. Parts refer to each other
+//! by their index in the [`Scene`]'s lists.
+
+mod avatar;
+mod clip;
+mod edit;
+mod labels;
+mod material;
+mod mesh;
+mod names;
+mod node;
+mod picture;
+mod pose;
+mod role;
+mod setters;
+mod tags;
+mod validate;
+mod vertices;
+
+pub use avatar::Avatar;
+pub use avatar::Link;
+pub use clip::{Clip, Curve, Event, Interpolation, KeyPart, Property, Track};
+pub use labels::name_or_number;
+pub use material::{AlphaMode, Image, ImageFormat, Material, Sampler, Texture, UvTransform, Wrap};
+pub use mesh::{Influence, Influences, Mesh, Morph, MorphClass, MorphDeltas, Primitive, Skin, Topology};
+pub use names::fits_pattern;
+pub use node::{Cover, Node, NodeKind};
+pub use pose::Pose;
+pub use role::{Finger, Role, Side};
+pub use sinew_formats::Transform;
+
+/// An index into [`Scene::nodes`].
+pub type NodeId = usize;
+
+/// Data that sinew carries from input to output without interpreting it.
+pub type Json = serde_json::Value;
+
+/// Ends a `match` over one of the model's enums in another crate, where the compiler cannot point out a new variant.
+/// Whoever adds a variant should look at each call.
+#[doc(hidden)]
+#[track_caller]
+pub fn unhandled(variant: impl std::fmt::Debug) -> ! {
+    unreachable!("{variant:?} has no arm in this match")
+}
+
+/// The contents of one file: a hierarchy, the meshes that hang on it and the clips that move it.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Scene {
+    /// The hierarchy, with every parent before its children.
+    pub nodes: Vec<Node>,
+    /// Geometry, which several nodes may share.
+    pub meshes: Vec<Mesh>,
+    /// The joint lists that meshes are weighted to.
+    pub skins: Vec<Skin>,
+    /// What primitives are shaded with.
+    pub materials: Vec<Material>,
+    /// The encoded pictures that materials use.
+    pub images: Vec<Image>,
+    /// The animations.
+    pub clips: Vec<Clip>,
+    /// The direction that the character faces, where the file's format lays it down.
+    pub declared_forward: Option<glam::Vec3>,
+    /// What a VRM file has besides its glTF.
+    pub avatar: Option<Avatar>,
+    /// The copyright notice of the source file.
+    pub copyright: Option<String>,
+    /// The file's own user data.
+    pub extras: Option<Json>,
+    /// The files that it was read from: models, buffers and textures.
+    pub sources: Vec<std::path::PathBuf>,
+}
+
+impl Scene {
+    /// The first node of that name.
+    pub fn node_named(&self, name: &str) -> Option<NodeId> {
+        self.nodes.iter().position(|node| node.name == name)
+    }
+
+    /// The children of every node.
+    pub fn children(&self) -> Vec<Vec<NodeId>> {
+        let mut children = vec![Vec::new(); self.nodes.len()];
+        for (id, node) in self.nodes.iter().enumerate() {
+            if let Some(parent) = node.parent {
+                children[parent].push(id);
+            }
+        }
+        children
+    }
+
+    /// A node's parent, that one's parent, and so on to the top.
+    pub fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        std::iter::successors(self.nodes[node].parent, |&ancestor| self.nodes[ancestor].parent)
+    }
+
+    /// A node, and then its [`ancestors`](Self::ancestors).
+    pub fn lineage(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        std::iter::once(node).chain(self.ancestors(node))
+    }
+
+    /// Every node that shows a mesh, with that mesh and the skin that deforms it.
+    pub fn mesh_instances(&self) -> impl Iterator<Item = (NodeId, &Mesh, Option<&Skin>)> {
+        self.nodes
+            .iter()
+            .enumerate()
+            .filter_map(|(id, node)| Some((id, &self.meshes[node.mesh?], node.skin.map(|skin| &self.skins[skin]))))
+    }
+
+    /// For every node, whether it is a bone or a joint of some skin.
+    pub fn bone_mask(&self) -> Vec<bool> {
+        let mut is_bone: Vec<_> = self.nodes.iter().map(|node| node.kind == NodeKind::Bone).collect();
+        for &joint in self.skins.iter().flat_map(|skin| &skin.joints) {
+            // A mesh's own node stands in as the joint of its unweighted vertices.
+            is_bone[joint] |= self.nodes[joint].kind == NodeKind::Plain && self.nodes[joint].mesh.is_none();
+        }
+        is_bone
+    }
+
+    /// For every node, how many skinned vertices have some weight on it.
+    pub fn weighted_vertex_counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.nodes.len()];
+        for (_, mesh, skin) in self.mesh_instances() {
+            let Some(skin) = skin else { continue };
+            let influences = mesh.primitives.iter().flat_map(|primitive| &primitive.influences.entries);
+            for influence in influences.filter(|influence| influence.weight > 0.0) {
+                counts[skin.joints[influence.joint as usize]] += 1;
+            }
+        }
+        counts
+    }
+
+    /// Whether some clip changes a node's own transform.
+    #[doc(hidden)]
+    pub fn is_moved_by_clips(&self, node: NodeId) -> bool {
+        self.clips
+            .iter()
+            .flat_map(|clip| &clip.tracks)
+            .any(|track| track.node == node && track.property != Property::MorphWeights)
+    }
+
+    /// Marks the ancestors of every marked node too.
+    #[doc(hidden)]
+    pub fn mark_ancestors(&self, marked: &mut [bool]) {
+        for (id, node) in self.nodes.iter().enumerate().rev() {
+            if let (true, Some(parent)) = (marked[id], node.parent) {
+                marked[parent] = true;
+            }
+        }
+    }
+}

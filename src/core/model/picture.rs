@@ -1,0 +1,54 @@
+//! The pixels of images.
+
+use std::io::Cursor;
+
+use glam::{Vec2, Vec3};
+use image::{DynamicImage, RgbaImage};
+
+use super::{Image, Scene, Texture};
+use crate::color::from_srgb;
+
+impl Image {
+    /// `None` if the image is damaged, or is WebP or KTX2, which sinew carries but does not decode.
+    #[doc(hidden)]
+    pub fn pixels(&self) -> Option<RgbaImage> {
+        image::load_from_memory(&self.bytes).ok().map(DynamicImage::into_rgba8)
+    }
+
+    /// Encodes pixels as PNG.
+    #[doc(hidden)]
+    pub fn from_pixels(name: &str, pixels: &DynamicImage) -> Option<Self> {
+        let mut png = Cursor::new(Vec::new());
+        pixels.write_to(&mut png, image::ImageFormat::Png).ok()?;
+        Self::new(name, png.into_inner())
+    }
+}
+
+impl Scene {
+    /// A texture's median colour in linear RGB, at the centres of a material's triangles. Unlike a mean of its
+    /// pixels, this is not swayed by lips, underwear or the unused parts of a skin's picture.
+    #[doc(hidden)]
+    pub fn median_color(&self, material: usize, texture: Texture, pixels: &RgbaImage) -> Option<Vec3> {
+        let size = Vec2::new(pixels.width() as f32, pixels.height() as f32);
+        let mut channels = <[Vec<u8>; 3]>::default();
+        for primitive in self.meshes.iter().flat_map(|mesh| &mesh.primitives).filter(|it| it.material == Some(material))
+        {
+            let Some(uvs) = primitive.uv_sets.get(texture.uv_set) else { continue };
+            for corners in primitive.triangles() {
+                let uv = texture.transformed(corners.iter().map(|&corner| uvs[corner as usize]).sum::<Vec2>() / 3.0);
+                let at = (uv.fract_gl() * size).min(size - 1.0).as_uvec2();
+                channels.iter_mut().zip(pixels.get_pixel_checked(at.x, at.y)?.0).for_each(|(all, byte)| all.push(byte));
+            }
+        }
+        let middle = channels[0].len().checked_sub(1)? / 2;
+        Some(Vec3::from(channels.map(|mut bytes| from_srgb(f32::from(*bytes.select_nth_unstable(middle).1) / 255.0))))
+    }
+}
+
+impl Texture {
+    /// Where a mesh's coordinates fall on the image, before they wrap.
+    #[doc(hidden)]
+    pub fn transformed(&self, uv: Vec2) -> Vec2 {
+        self.transform.map_or(uv, |it| it.offset + Vec2::from_angle(-it.rotation).rotate(uv * it.scale))
+    }
+}

@@ -1,0 +1,163 @@
+//! Makes rebound outfits fit: weights, shape, sliders and the skin under them. Also measures how well they do.
+//!
+//! Every distance in here is a share of the body's size, so a doll and a giant are fitted alike.
+
+mod binding;
+mod check;
+mod draped;
+mod hide;
+mod measure;
+mod options;
+mod poses;
+mod push;
+mod refit;
+mod report;
+mod sliders;
+mod surface;
+mod wearer;
+mod weights;
+
+use std::sync::Arc;
+
+pub use check::check_fit;
+pub use check::{WornLook, check_look};
+use draped::Request;
+pub use options::{FitCheckOptions, FitOptions};
+use push::Pusher;
+use refit::Reshaping;
+pub use report::{DressReport, DressedOutfit, FitReport, MissedLimit, MotionFit, UnmatchedBone, WorstPoke};
+use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned};
+use sinew_core::model::{Cover, NodeId, Scene};
+use surface::{Surface, require_in_range};
+use wearer::Wearer;
+
+use crate::rebind::rebind_each;
+
+/// [Rebinds](crate::rebind::rebind) the outfits, and then does what the options of each ask. On an error, `body` is
+/// unchanged.
+///
+/// The outfits need not be worn together: each is fitted to the body alone, unless it is of a
+/// [set](FitOptions::set). Hiding removes nothing, and only fills [`Node::covers`](sinew_core::model::Node::covers) on
+/// each outfit's first part, for all its parts together.
+pub fn dress(body: &mut Scene, outfits: &[Scene], options: &[FitOptions]) -> Result<Warned<DressReport>> {
+    if options.len() != outfits.len() {
+        let message = format!("there are {} sets of options for {} outfits", options.len(), outfits.len());
+        return Err(Error::new("invalid-option", message).help("give one for each outfit"));
+    }
+    outfits
+        .iter()
+        .zip(options)
+        .try_for_each(|(outfit, own)| own.check().map_err(|error| error.in_source_of(outfit)))?;
+    let (mut scene, mut warnings) = (body.clone(), Vec::new());
+    let handlings: Vec<_> = options.iter().map(FitOptions::handling).collect::<Result<_>>()?;
+    let rebound = rebind_each(&mut scene, outfits, &handlings)?.drain_into(&mut warnings).outfits;
+    let mut report = DressReport {
+        body: body.mesh_instances().map(|(node, ..)| node).collect(),
+        outfits: rebound.into_iter().map(|rebound| DressedOutfit { rebound, ..DressedOutfit::default() }).collect(),
+        ..DressReport::default()
+    };
+    if options.iter().any(FitOptions::needs_body_surface) {
+        let wearer = Wearer::new(&scene, &report.body).map_err(|error| error.in_source_of(body))?;
+        let jobs = outfits.iter().zip(options).zip(&mut report.outfits);
+        let mut jobs: Vec<_> = jobs.map(|((source, options), report)| Job { source, options, report }).collect();
+        reshape(&mut scene, body, &wearer, &mut jobs)?;
+        if options.iter().any(|own| own.follow_sliders) {
+            warnings.extend(sliders::nameless(body));
+        }
+        push_out(&mut scene, &wearer, &mut jobs);
+        warnings.extend(hide_body(&mut scene, &wearer, &mut jobs));
+        scene.validate()?;
+    }
+    *body = scene;
+    Ok(Warned { value: report, warnings })
+}
+
+/// Replaces the covers of the outfits that [`dress`] gave `report` for by what they cover when worn together, which
+/// takes in the skin where two overlap. The first part holds them all. Returns the number of triangles covered.
+pub fn cover_together(scene: &mut Scene, report: &DressReport) -> Result<Warned<usize>> {
+    let parts = report.parts_in(scene)?;
+    cover_with(scene, &report.body, &parts)
+}
+
+/// [`cover_together`] for any mesh nodes.
+#[doc(hidden)]
+pub fn cover_with(scene: &mut Scene, body: &[NodeId], parts: &[NodeId]) -> Result<Warned<usize>> {
+    let wearer = Wearer::new(scene, body).map_err(|error| error.in_source_of(scene))?;
+    let garment = [Surface::new(scene, parts, &wearer.standing(scene))];
+    let covers = hide::covers(scene, &wearer, &garment).remove(0);
+    Ok(record_covers(scene, &garment[0], covers))
+}
+
+struct Job<'a> {
+    source: &'a Scene,
+    options: &'a FitOptions,
+    report: &'a mut DressedOutfit,
+}
+
+/// The steps that take values from the skin: shape, weights and sliders.
+fn reshape(scene: &mut Scene, body: &Scene, wearer: &Wearer, jobs: &mut [Job]) -> Result<()> {
+    let mut latest: Option<(&Arc<Scene>, Reshaping)> = None;
+    for Job { source, options, report } in jobs {
+        let parts = &report.rebound.nodes;
+        if options.needs_body_surface() {
+            require_in_range(scene, parts, &wearer.standing(scene)).map_err(|error| error.in_source_of(source))?;
+        }
+        if let Some(made_for) = &options.made_for {
+            if !latest.as_ref().is_some_and(|(other, _)| *other == made_for) {
+                latest = Some((made_for, Reshaping::new(body, wearer, made_for)?));
+                scene.sources.extend_from_slice(&made_for.sources);
+            }
+            report.refitted_metres = latest.as_ref().map(|(_, change)| change.apply(scene, wearer, parts).into());
+        }
+        if options.transfer_weights {
+            let matched = weights::transfer(scene, wearer, parts).map_err(|error| error.in_source_of(source))?;
+            report.weights_matched_percent = matched.map(|share| 100.0 * share);
+        }
+        if options.follow_sliders {
+            report.sliders_added = Some(sliders::follow(scene, wearer, parts));
+        }
+    }
+    Ok(())
+}
+
+fn push_out(scene: &mut Scene, wearer: &Wearer, jobs: &mut [Job]) {
+    let mut waiting: Vec<_> = jobs.iter_mut().filter(|job| job.options.is_pushed_out()).collect();
+    if waiting.is_empty() {
+        return;
+    }
+    let pusher = Pusher::new(scene, wearer);
+    while let Some(last) = waiting.pop() {
+        let set = &last.options.set;
+        let mut together: Vec<_> = waiting.extract_if(.., |job| set.is_some() && job.options.set == *set).collect();
+        together.push(last);
+        let requests = together.iter().map(|Job { options, report, .. }| Request {
+            parts: &report.rebound.nodes,
+            margin: options.push_out.map_or(push::DEFAULT_MARGIN * wearer.size, |margin| margin.metres() as f32),
+            take_in: options.refit && options.made_for.is_none(),
+        });
+        let moves = pusher.push_out(scene, &requests.collect::<Vec<_>>());
+        together.into_iter().zip(moves).for_each(|(job, metres)| job.report.pushed_metres = Some(metres.into()));
+    }
+}
+
+fn hide_body(scene: &mut Scene, wearer: &Wearer, jobs: &mut [Job]) -> Vec<Diagnostic> {
+    let jobs: Vec<_> = jobs.iter_mut().filter(|job| job.options.hide_body).collect();
+    let (pose, mut warnings) = (wearer.standing(scene), Vec::new());
+    let garments: Vec<_> = jobs.iter().map(|job| Surface::new(scene, &job.report.rebound.nodes, &pose)).collect();
+    let covers = if jobs.is_empty() { Vec::new() } else { hide::covers(scene, wearer, &garments) };
+    for ((job, garment), covers) in jobs.into_iter().zip(&garments).zip(covers) {
+        let recorded = record_covers(scene, garment, covers).in_source_of(job.source);
+        job.report.covered_triangles = Some(recorded.drain_into(&mut warnings));
+    }
+    warnings
+}
+
+fn record_covers(scene: &mut Scene, garment: &Surface, mut covers: Vec<Cover>) -> Warned<usize> {
+    let value = covers.iter().map(|cover| cover.triangles.len()).sum();
+    garment.nodes.iter().for_each(|&part| scene.nodes[part].covers = std::mem::take(&mut covers));
+    let see_through = (!garment.is_opaque.is_empty() && !garment.is_opaque.contains(&true)).then(|| {
+        Diagnostic::new("see-through-outfit", "all the outfit's materials let light through, so it hides no skin")
+            .help("make the materials that should hide the body opaque")
+    });
+    Warned { value, warnings: see_through.into_iter().collect() }
+}

@@ -1,0 +1,199 @@
+//! The meshes of some nodes as one surface, in which vertices at one place are one point.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DMat3, DQuat, Vec3};
+use rustc_hash::FxHashMap;
+use sinew_core::diagnostic::{Error, Result, Setting};
+use sinew_core::geometry::bvh::bounds;
+use sinew_core::geometry::shell::{Shell, point_and_face_normals};
+use sinew_core::help;
+use sinew_core::model::{AlphaMode, Material, NodeId, Pose, Primitive, Scene};
+
+/// Vertices are one point if they round to the same multiple of this share of the surface's size.
+const WELD: f32 = 1e-6;
+
+/// In metres. Beyond this, the square of a triangle's area overflows single precision.
+const FARTHEST: f32 = 1e9;
+
+/// The nodes that move a point, with their weights.
+pub(super) type Pulls = Vec<(NodeId, f32)>;
+
+pub(super) struct Surface {
+    pub(super) nodes: Vec<NodeId>,
+    /// Vertices are counted through the nodes, and through each node's primitives.
+    point_of_vertex: Vec<u32>,
+    first_vertex_of_point: Vec<usize>,
+    pub(super) triangles: Arc<[[u32; 3]]>,
+    /// Per triangle: its node, and its number in that node's mesh.
+    pub(super) sources: Vec<(NodeId, u32)>,
+    /// Per triangle.
+    pub(super) is_opaque: Vec<bool>,
+}
+
+impl Surface {
+    /// `pose` decides which vertices are at one place.
+    pub(super) fn new(scene: &Scene, nodes: &[NodeId], pose: &Pose) -> Self {
+        let vertices = posed_vertices(scene, nodes, pose);
+        let [low, high] = bounds(vertices.iter().copied());
+        let step = ((high - low).max_element() * WELD).max(f32::MIN_POSITIVE);
+        let (mut point_at, mut first_vertex_of_point) = (FxHashMap::default(), Vec::new());
+        let weld = |(vertex, position): (usize, &Vec3)| {
+            *point_at.entry(((position - low) / step).round().as_ivec3()).or_insert_with(|| {
+                first_vertex_of_point.push(vertex);
+                first_vertex_of_point.len() as u32 - 1
+            })
+        };
+        let point_of_vertex: Vec<_> = vertices.iter().enumerate().map(weld).collect();
+
+        let (mut triangles, mut sources, mut is_opaque) = (Vec::new(), Vec::new(), Vec::new());
+        let (node_to_world, mut points) = (scene.node_to_world(pose), &point_of_vertex[..]);
+        for &node in nodes {
+            let mut numbers = 0..;
+            for primitive in primitives(scene, node) {
+                let to_world = VertexSpaces::new(scene, node, &node_to_world).mesh_to_world(primitive, 0);
+                let winding = if to_world.matrix3.determinant() < 0.0 { [0, 2, 1] } else { [0, 1, 2] };
+                let own = primitive.triangles();
+                triangles.extend(own.iter().map(|corners| winding.map(|corner| points[corners[corner] as usize])));
+                sources.extend(numbers.by_ref().take(own.len()).map(|number| (node, number)));
+                is_opaque.resize(triangles.len(), primitive.material.is_none_or(|m| blocks_view(&scene.materials[m])));
+                points = &points[primitive.positions.len()..];
+            }
+        }
+        let (nodes, triangles) = (nodes.to_vec(), triangles.into());
+        Self { nodes, point_of_vertex, first_vertex_of_point, triangles, sources, is_opaque }
+    }
+
+    /// In the world.
+    pub(super) fn points(&self, scene: &Scene, pose: &Pose) -> Vec<Vec3> {
+        let vertices = posed_vertices(scene, &self.nodes, pose);
+        self.first_vertex_of_point.iter().map(|&vertex| vertices[vertex]).collect()
+    }
+
+    pub(super) fn shell(&self, scene: &Scene, pose: &Pose) -> Shell {
+        Shell::new(self.points(scene, pose), self.triangles.clone())
+    }
+
+    /// Per point. A rigid mesh is pulled by the bone that it hangs on.
+    pub(super) fn pulls(&self, scene: &Scene) -> Vec<Pulls> {
+        let (is_bone, mut per_vertex) = (scene.bone_mask(), Vec::<Pulls>::new());
+        for &node in &self.nodes {
+            let carrier = scene.lineage(node).find(|&above| is_bone[above]).unwrap_or(node);
+            let joints = scene.nodes[node].skin.map(|skin| &scene.skins[skin].joints);
+            for primitive in primitives(scene, node) {
+                per_vertex.extend((0..primitive.positions.len()).map(|vertex| match joints {
+                    Some(joints) => {
+                        primitive.influences.of(vertex).iter().map(|i| (joints[i.joint as usize], i.weight)).collect()
+                    }
+                    None => vec![(carrier, 1.0)],
+                }));
+            }
+        }
+        self.first_vertex_of_point.iter().map(|&vertex| std::mem::take(&mut per_vertex[vertex])).collect()
+    }
+
+    /// Calls `change` on each primitive of one node, with the point of each of its vertices.
+    pub(super) fn edit(&self, scene: &mut Scene, node: NodeId, mut change: impl FnMut(&mut Primitive, &[u32])) {
+        let earlier = self.nodes.iter().take_while(|&&other| other != node).flat_map(|&other| primitives(scene, other));
+        let mut points = &self.point_of_vertex[earlier.map(|primitive| primitive.positions.len()).sum()..];
+        let Some(mesh) = scene.nodes[node].mesh else { return };
+        for primitive in &mut scene.meshes[mesh].primitives {
+            let (own, rest) = points.split_at(primitive.positions.len());
+            change(primitive, own);
+            points = rest;
+        }
+    }
+
+    /// Moves each point by a world vector, as seen in `pose`, and turns the normals with the surface.
+    pub(super) fn displace(&self, scene: &mut Scene, pose: &Pose, moves: &[Vec3]) {
+        let (node_to_world, turns) = (scene.node_to_world(pose), self.turns(&self.points(scene, pose), moves));
+        for &node in &self.nodes {
+            let spaces = VertexSpaces::new(scene, node, &node_to_world);
+            self.edit(scene, node, |primitive, points| {
+                let old_to_new = |(vertex, &point): (usize, &u32)| {
+                    let (shift, turn) = spaces.in_mesh(primitive, vertex, moves[point as usize], turns[point as usize]);
+                    let position = primitive.positions[vertex].as_dvec3();
+                    DAffine3::from_mat3_translation(turn, position + shift.as_dvec3() - turn * position)
+                };
+                let old_to_new: Vec<_> = points.iter().enumerate().map(old_to_new).collect();
+                primitive.deform(|vertex| old_to_new[vertex]);
+            });
+        }
+    }
+
+    /// How the surface turns at each point when the points are moved.
+    pub(super) fn turns(&self, points: &[Vec3], moves: &[Vec3]) -> Vec<DQuat> {
+        let moved: Vec<_> = points.iter().zip(moves).map(|(point, by)| point + by).collect();
+        let [before, after] = [points, &moved].map(|points| point_and_face_normals(points, &self.triangles).0);
+        // A normal that swings further belongs to a sharp rim, and says little about the faces beside it.
+        let turn = |(from, to): (&Vec3, Vec3)| match from.dot(to) > 0.5 {
+            true => DQuat::from_rotation_arc(from.as_dvec3().normalize(), to.as_dvec3().normalize()),
+            false => DQuat::IDENTITY,
+        };
+        before.iter().zip(after).map(turn).collect()
+    }
+}
+
+/// Where the vertices of one node's mesh go in a pose.
+pub(super) enum VertexSpaces {
+    Rigid(DAffine3),
+    Skinned(Vec<DAffine3>),
+}
+
+impl VertexSpaces {
+    pub(super) fn new(scene: &Scene, node: NodeId, node_to_world: &[DAffine3]) -> Self {
+        match scene.nodes[node].skin {
+            Some(skin) => Self::Skinned(scene.skins[skin].skinning_matrices(node_to_world)),
+            None => Self::Rigid(node_to_world[node]),
+        }
+    }
+
+    pub(super) fn mesh_to_world(&self, primitive: &Primitive, vertex: usize) -> DAffine3 {
+        match self {
+            Self::Rigid(mesh_to_world) => *mesh_to_world,
+            Self::Skinned(per_joint) => primitive.influences.blend(vertex, per_joint),
+        }
+    }
+
+    /// A shift and a turn in the world, as the mesh sees them at one vertex. A vertex that is scaled to nothing stays.
+    pub(super) fn in_mesh(&self, primitive: &Primitive, vertex: usize, shift: Vec3, turn: DQuat) -> (Vec3, DMat3) {
+        let mesh_to_world = self.mesh_to_world(primitive, vertex).matrix3;
+        let world_to_mesh = mesh_to_world.inverse();
+        if !world_to_mesh.is_finite() {
+            return (Vec3::ZERO, DMat3::IDENTITY);
+        }
+        ((world_to_mesh * shift.as_dvec3()).as_vec3(), world_to_mesh * DMat3::from_quat(turn) * mesh_to_world)
+    }
+}
+
+/// The weight that two points have on the same nodes: 1 if they move alike, 0 if they share none.
+pub(super) fn shared_weight(a: &Pulls, b: &Pulls) -> f32 {
+    a.iter().flat_map(|a| b.iter().filter(|b| b.0 == a.0).map(|b| a.1.min(b.1))).sum()
+}
+
+pub(super) fn primitives(scene: &Scene, node: NodeId) -> &[Primitive] {
+    scene.nodes[node].mesh.map_or(&[], |mesh| &scene.meshes[mesh].primitives)
+}
+
+pub(super) fn require_in_range(scene: &Scene, nodes: &[NodeId], pose: &Pose) -> Result<()> {
+    let is_in_range = |at: &Vec3| at.abs().cmplt(Vec3::splat(FARTHEST)).all();
+    if posed_vertices(scene, nodes, pose).iter().all(is_in_range) {
+        return Ok(());
+    }
+    Err(Error::new("too-far-to-fit", "a vertex is too far from the origin for fitting").help(help![
+        "remove stray vertices, or use ",
+        Setting::SCALE,
+        " if the file's unit is wrong"
+    ]))
+}
+
+fn posed_vertices(scene: &Scene, nodes: &[NodeId], pose: &Pose) -> Vec<Vec3> {
+    let node_to_world = scene.node_to_world(pose);
+    nodes.iter().flat_map(|&node| scene.posed_vertices(node, pose, &node_to_world)).map(|at| at.as_vec3()).collect()
+}
+
+fn blocks_view(material: &Material) -> bool {
+    let has_full_alpha = material.base_color_texture.is_none() && material.base_color.w >= 1.0;
+    (material.alpha_mode == AlphaMode::Opaque || has_full_alpha)
+        && !material.extensions.contains_key("KHR_materials_transmission")
+}

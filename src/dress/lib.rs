@@ -1,0 +1,6 @@
+//! The passes that dress a character: outfits onto its skeleton, fitted to its skin, shaped and merged.
+
+pub mod fitting;
+pub mod rebind;
+pub mod shape;
+pub mod wardrobe;

@@ -1,0 +1,58 @@
+//! What rebinding needs to know of the body, measured before anything is added to it.
+
+use glam::{DAffine3, DVec3};
+use sinew_core::diagnostic::{Error, Result};
+use sinew_core::model::{NodeId, Role, Scene, Side};
+use sinew_rig::matching::find_roles;
+
+pub(super) struct Body {
+    /// Per node, in the bind pose.
+    pub(super) node_to_world: Vec<DAffine3>,
+    /// The longest side of the box round its bones, which tolerances are shares of.
+    pub(super) size: f64,
+    pub(super) bones: Vec<NodeId>,
+    /// Per node: on the way from the root to the head or to a limb. No rest pose turns these much.
+    pub(super) is_trunk: Vec<bool>,
+    /// Per node: the trunk and the origins of the limbs, which stay put whatever the rest pose.
+    pub(super) is_landmark: Vec<bool>,
+}
+
+impl Body {
+    pub(super) fn measure(scene: &Scene) -> Result<Self> {
+        let bones: Vec<_> =
+            scene.bone_mask().into_iter().enumerate().filter_map(|(id, bone)| bone.then_some(id)).collect();
+        if bones.is_empty() {
+            return Err(Error::new("body-has-no-bones", "the body has no skeleton")
+                .help("name the rigged body first and the outfits after it"));
+        }
+        let node_to_world = scene.bind_pose_to_world();
+        let origins = bones.iter().map(|&bone| node_to_world[bone].translation);
+        let extent = origins.clone().fold(DVec3::MIN, DVec3::max) - origins.fold(DVec3::MAX, DVec3::min);
+
+        let roles = find_roles(scene);
+        let limbs = Side::BOTH.into_iter().flat_map(|side| [Role::UpperArm(side), Role::UpperLeg(side)]);
+        let limbs: Vec<_> = limbs.filter_map(|role| roles.get(&role).copied()).collect();
+        let mut is_landmark = vec![limbs.is_empty(); scene.nodes.len()];
+        limbs.iter().chain(roles.get(&Role::Head)).for_each(|&node| is_landmark[node] = true);
+        scene.mark_ancestors(&mut is_landmark);
+        let is_trunk =
+            (0..scene.nodes.len()).map(|id| is_landmark[id] && !limbs.is_empty() && !limbs.contains(&id)).collect();
+        Ok(Self { node_to_world, size: extent.max_element().max(1e-3), bones, is_trunk, is_landmark })
+    }
+
+    pub(super) fn origin(&self, node: NodeId) -> DVec3 {
+        self.node_to_world[node].translation
+    }
+
+    /// The bone that runs closest to a point, from its own origin to a child's.
+    pub(super) fn nearest_bone(&self, scene: &Scene, point: DVec3) -> NodeId {
+        let joints = self.bones.iter().map(|&bone| (bone, self.origin(bone).distance(point)));
+        let segments = self.bones.iter().filter_map(|&child| {
+            let bone = scene.nodes[child].parent.filter(|parent| self.bones.binary_search(parent).is_ok())?;
+            let (start, along) = (self.origin(bone), self.origin(child) - self.origin(bone));
+            let share = (point - start).dot(along) / along.length_squared();
+            (0.0..1.0).contains(&share).then(|| (bone, point.distance(start + along * share)))
+        });
+        joints.chain(segments).min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(bone, _)| bone)
+    }
+}

@@ -1,0 +1,288 @@
+//! Brings one outfit's meshes and extra bones into the dressed scene.
+
+use glam::{DAffine3, DMat3, DVec3};
+use sinew_core::Length;
+use sinew_core::diagnostic::{Diagnostic, Setting, Warned, listed};
+use sinew_core::help;
+use sinew_core::model::{Influence, Influences, Mesh, Node, NodeId, NodeKind, Scene, Skin, Transform};
+use sinew_rig::matching::JointMap;
+
+use super::bake::{bake, weight_percentages};
+use super::body::Body;
+use super::fit::Fit;
+use super::report::{BoneMatch, Fold, Graft, OutfitReport, PartFit};
+use super::tracks::{Carried, carry_tracks};
+use super::{Handling, joint_slot};
+
+/// A joint farther than this share of the body's size from its match shows that the outfit has another build.
+const OTHER_BUILD: f64 = 0.03;
+
+pub(super) struct Bringer<'a> {
+    dressed: &'a mut Scene,
+    body: &'a Body,
+    shared_skin: usize,
+    outfit: &'a Scene,
+    handling: Handling<'a>,
+    /// Per outfit node: its match on the body.
+    matched: Vec<Option<NodeId>>,
+    /// Per outfit node: its match, or the graft made for it.
+    target_of: Vec<Option<NodeId>>,
+    /// Per dressed node, in the bind pose.
+    node_to_world: Vec<DAffine3>,
+    carried: Vec<Carried>,
+    report: OutfitReport,
+    warnings: Vec<Diagnostic>,
+}
+
+impl<'a> Bringer<'a> {
+    /// `shared_skin` is the skin that all parts join; it is made if it does not exist.
+    pub(super) fn new(
+        dressed: &'a mut Scene,
+        body: &'a Body,
+        shared_skin: usize,
+        outfit: &'a Scene,
+        map: &JointMap,
+        handling: Handling<'a>,
+    ) -> Self {
+        let mut matched = vec![None; outfit.nodes.len()];
+        let mut report = OutfitReport { file: outfit.sources.first().cloned(), ..OutfitReport::default() };
+        for pair in &map.matches {
+            matched[pair.from] = Some(pair.to);
+            let (outfit, body) = (outfit.nodes[pair.from].name.clone(), dressed.nodes[pair.to].name.clone());
+            report.matched.push(BoneMatch { outfit, body, rule: pair.rule, reason: pair.reason.clone() });
+        }
+        let (node_to_world, target_of) = (dressed.bind_pose_to_world(), matched.clone());
+        let (carried, warnings) = (Vec::new(), Vec::new());
+        Self {
+            dressed,
+            body,
+            shared_skin,
+            outfit,
+            handling,
+            matched,
+            target_of,
+            node_to_world,
+            carried,
+            report,
+            warnings,
+        }
+    }
+
+    pub(super) fn bring_all(mut self) -> Warned<OutfitReport> {
+        let outfit = self.outfit;
+        let fit_of = |skin| Fit::new(outfit, skin, &self.matched, self.body);
+        let skin_fits: Vec<_> = outfit.skins.iter().map(|skin| fit_of(Some(skin))).collect();
+        let rigid_fit = fit_of(outfit.main_skin().map(|skin| &outfit.skins[skin]));
+
+        self.graft_own_bones(&skin_fits, &rigid_fit);
+        for (id, mesh, _) in outfit.mesh_instances() {
+            let node = &outfit.nodes[id];
+            let fit = node.skin.map_or(&rigid_fit, |skin| &skin_fits[skin]);
+            let placed = match node.skin {
+                Some(skin) => self.bring_skinned(mesh, &outfit.skins[skin], fit),
+                None => self.bring_rigid(id, mesh, fit),
+            };
+            let (morph_weights, extras) = (node.morph_weights.clone(), node.extras.clone());
+            let part = self
+                .add_node(placed.with_name(node.name.clone()).with_morph_weights(morph_weights).with_extras(extras));
+            self.carried.push(Carried { from: id, to: part, old_parent_to_new: None });
+            self.report.nodes.push(part);
+            self.describe_part(id, fit);
+        }
+        self.warnings.extend(carry_tracks(outfit, self.dressed, &self.carried));
+        self.warnings.dedup();
+        if !self.report.folded.is_empty() {
+            let names = listed(self.report.folded.iter().map(|bone| &bone.outfit));
+            let message = format!("bones that the body lacks are left out, and can no longer move the outfit: {names}");
+            let help = "they are grafted on unless bones are folded or weights are transferred";
+            self.warnings.push(Diagnostic::new("bones-folded", message).help(help));
+        }
+        Warned { value: self.report, warnings: self.warnings }
+    }
+
+    fn add_node(&mut self, node: Node) -> NodeId {
+        let parent_to_world = node.parent.map_or(DAffine3::IDENTITY, |parent| self.node_to_world[parent]);
+        self.node_to_world.push(parent_to_world * node.rest.to_daffine());
+        self.dressed.nodes.push(node);
+        self.dressed.nodes.len() - 1
+    }
+
+    /// Grafts every chain of unmatched bones that moves a vertex or holds a mesh, out to its tips, or folds it.
+    fn graft_own_bones(&mut self, skin_fits: &[Fit], rigid_fit: &Fit) {
+        let (outfit, weighted, is_bone) = (self.outfit, self.outfit.weighted_vertex_counts(), self.outfit.bone_mask());
+        let mut in_use: Vec<_> =
+            outfit.nodes.iter().zip(&weighted).map(|(n, &w)| w > 0 || n.shows_rigid_mesh()).collect();
+        let mut leads_to_match = vec![false; outfit.nodes.len()];
+        for (id, node) in outfit.nodes.iter().enumerate().rev() {
+            if let Some(parent) = node.parent {
+                in_use[parent] |= in_use[id] && self.matched[id].is_none();
+                leads_to_match[parent] |= leads_to_match[id] || self.matched[id].is_some();
+            }
+        }
+        let percentages = weight_percentages(outfit);
+        for id in (0..outfit.nodes.len()).filter(|&id| is_bone[id]) {
+            let on_graft =
+                outfit.nodes[id].parent.is_some_and(|p| self.matched[p].is_none() && self.target_of[p].is_some());
+            if self.matched[id].is_some() {
+                continue;
+            } else if weighted[id] > 0 || (!leads_to_match[id] && (in_use[id] || on_graft)) {
+                let skin = outfit.skins.iter().position(|skin| skin.joints.contains(&id));
+                let keep = if self.handling.fold { Self::fold } else { Self::graft };
+                keep(self, id, skin.map_or(rigid_fit, |skin| &skin_fits[skin]), weighted[id], percentages[id]);
+            } else {
+                self.report.dropped.push(outfit.nodes[id].name.clone());
+            }
+        }
+    }
+
+    fn fold(&mut self, id: NodeId, fit: &Fit, vertices: usize, weight_percent: f64) {
+        let host = self.host_of(id, fit);
+        self.target_of[id] = Some(host);
+        let (outfit, into) = (self.outfit.nodes[id].name.clone(), self.dressed.nodes[host].name.clone());
+        self.report.folded.push(Fold { outfit, into, vertices, weight_percent });
+    }
+
+    fn graft(&mut self, id: NodeId, fit: &Fit, vertices: usize, weight_percent: f64) {
+        let source = &self.outfit.nodes[id];
+        let host = self.host_of(id, fit);
+        let outfit_to_host = self.node_to_world[host].inverse() * fit.outfit_to_body[id];
+        let rest =
+            Transform { scale: glam::Vec3::ONE, ..Transform::from_daffine(outfit_to_host * fit.node_to_outfit[id]) };
+
+        let is_the_same = |other: &Node| {
+            (&other.name, other.parent) == (&source.name, Some(host))
+                && other.rest.to_daffine().abs_diff_eq(rest.to_daffine(), 1e-4 * self.body.size)
+        };
+        let earlier_grafts = self.body.node_to_world.len()..self.dressed.nodes.len();
+        let graft =
+            earlier_grafts.into_iter().find(|&other| is_the_same(&self.dressed.nodes[other])).unwrap_or_else(|| {
+                let name = self.dressed.unused_node_name(&source.name);
+                self.add_node(
+                    Node::new(name, Some(host), rest).with_kind(NodeKind::Bone).with_extras(source.extras.clone()),
+                )
+            });
+        self.target_of[id] = Some(graft);
+        self.joint_slot(graft);
+        let parent_to_outfit = source.parent.map_or(DAffine3::IDENTITY, |parent| fit.node_to_outfit[parent]);
+        self.carried.push(Carried { from: id, to: graft, old_parent_to_new: Some(outfit_to_host * parent_to_outfit) });
+        let [name, parent] = [graft, host].map(|node| self.dressed.nodes[node].name.clone());
+        self.report.grafted.push(Graft { outfit: source.name.clone(), name, parent, vertices, weight_percent });
+        if vertices > 0 {
+            self.warn_of_twin(id, graft);
+        }
+    }
+
+    /// A graft that sits on a free bone of the body is probably that bone under a name that we do not know.
+    fn warn_of_twin(&mut self, id: NodeId, graft: NodeId) {
+        let origin = self.node_to_world[graft].translation;
+        let mut free = self.body.bones.iter().filter(|&&bone| !self.matched.contains(&Some(bone)));
+        let Some(&twin) = free.find(|&&bone| self.body.origin(bone).distance(origin) < 2e-3 * self.body.size) else {
+            return;
+        };
+        let twin = &self.dressed.nodes[twin].name;
+        self.warnings.push(
+            Diagnostic::new(
+                "graft-on-body-bone",
+                format!("the bone is grafted on, but lies where the body's `{twin}` does"),
+            )
+            .at(format!("bone `{}`", self.outfit.nodes[id].name))
+            .help(help![
+                "if they are the same bone, pair them with ",
+                Setting::MAP,
+                ", or clips will not move it"
+            ]),
+        );
+    }
+
+    /// The dressed node that an outfit node follows: its own, its nearest ancestor's, or else the nearest bone.
+    fn host_of(&mut self, id: NodeId, fit: &Fit) -> NodeId {
+        self.outfit.lineage(id).find_map(|node| self.target_of[node]).unwrap_or_else(|| {
+            let origin = (fit.outfit_to_body[id] * fit.node_to_outfit[id]).translation;
+            let nearest = self.body.nearest_bone(self.dressed, origin);
+            let message = format!(
+                "it hangs on no bone that the body has, and now follows `{}`",
+                self.dressed.nodes[nearest].name
+            );
+            self.warnings.push(
+                Diagnostic::new("no-matched-ancestor", message)
+                    .at(format!("node `{}`", self.outfit.nodes[id].name))
+                    .help("parent or weight it to the bone that it should follow"),
+            );
+            nearest
+        })
+    }
+
+    fn joint_slot(&mut self, joint: NodeId) -> u32 {
+        joint_slot(self.dressed, self.shared_skin, joint, self.node_to_world[joint])
+    }
+
+    fn bring_skinned(&mut self, mesh: &Mesh, skin: &Skin, fit: &Fit) -> Node {
+        let mut slots = vec![None; skin.joints.len()];
+        let influences = mesh.primitives.iter().flat_map(|primitive| &primitive.influences.entries);
+        for old in influences.filter(|influence| influence.weight > 0.0).map(|influence| influence.joint as usize) {
+            if slots[old].is_none() {
+                let host = self.host_of(skin.joints[old], fit);
+                slots[old] = Some(self.joint_slot(host));
+            }
+        }
+        let body_to_shared = self.dressed.skins[self.shared_skin].mesh_to_world_at_bind.inverse();
+        let old_to_new: Vec<_> = skin
+            .joints
+            .iter()
+            .map(|&joint| body_to_shared * fit.outfit_to_body[joint] * skin.mesh_to_world_at_bind)
+            .collect();
+
+        let mut mesh = mesh.clone().with_source_to_mesh(old_to_new[0] * mesh.source_to_mesh);
+        for primitive in &mut mesh.primitives {
+            bake(primitive, &old_to_new);
+            let renumbered =
+                |old: &Influence| Influence { joint: slots[old.joint as usize].unwrap_or_default(), ..*old };
+            let rows =
+                (0..primitive.positions.len()).map(|vertex| primitive.influences.of(vertex).iter().map(renumbered));
+            primitive.influences = Influences::from_vertices(rows);
+        }
+        Node::default().with_mesh(Some(self.dressed.adopt_mesh(mesh, self.outfit))).with_skin(Some(self.shared_skin))
+    }
+
+    fn bring_rigid(&mut self, id: NodeId, mesh: &Mesh, fit: &Fit) -> Node {
+        let is_loose = self.handling.loose && self.outfit.lineage(id).all(|node| self.target_of[node].is_none());
+        let host = (!is_loose).then(|| self.host_of(id, fit));
+        let world_to_host = host.map_or(DAffine3::IDENTITY, |host| self.node_to_world[host].inverse());
+        let mesh_to_host = world_to_host * fit.outfit_to_body[id] * fit.node_to_outfit[id];
+        // Scale and shear go into the vertices, which leaves a node that any engine can hold.
+        let rest = Transform { scale: glam::Vec3::ONE, ..Transform::from_daffine(mesh_to_host) };
+        let mut mesh = mesh.clone();
+        mesh.transform(rest.to_daffine().inverse() * mesh_to_host);
+        Node::new("", host, rest).with_mesh(Some(self.dressed.adopt_mesh(mesh, self.outfit)))
+    }
+
+    fn describe_part(&mut self, id: NodeId, fit: &Fit) {
+        let name_of = |node: NodeId| self.outfit.nodes[node].name.clone();
+        let mirrored = fit.orientation.determinant() < 0.0;
+        let turn = fit.orientation * DMat3::from_diagonal(DVec3::new(if mirrored { -1.0 } else { 1.0 }, 1.0, 1.0));
+        let part = PartFit {
+            name: name_of(id),
+            scale: fit.scale,
+            turn_degrees: glam::DQuat::from_mat3(&turn).angle_between(glam::DQuat::IDENTITY).to_degrees(),
+            mirrored,
+            reposed: fit.reposed.iter().copied().map(name_of).collect(),
+            worst_joint: fit.worst_gap.map(|(joint, _)| name_of(joint)),
+            worst_gap_metres: fit.worst_gap.map_or(0.0, |(_, gap)| gap),
+        };
+        if fit.joints_used < 3 {
+            let used = listed(self.report.matched.iter().map(|bone| &bone.outfit));
+            let message = format!(
+                "too few bones are shared ({used}) to measure the outfit, so its file's units and axes are trusted"
+            );
+            self.warnings
+                .push(Diagnostic::new("outfit-not-measured", message).help("export it with more of the skeleton"));
+        }
+        if let Some((joint, gap)) = fit.worst_gap.filter(|&(_, gap)| gap > OTHER_BUILD * self.body.size) {
+            let (joint, gap) = (name_of(joint), Length::rounded(gap));
+            let message =
+                format!("the outfit has other proportions than the body: `{joint}` is moved by {gap} to meet it");
+            self.warnings.push(Diagnostic::new("other-proportions", message).help("look at the fit round that joint"));
+        }
+        self.report.parts.push(part);
+    }
+}

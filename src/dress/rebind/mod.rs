@@ -1,0 +1,152 @@
+//! Moves outfit meshes onto a body's skeleton.
+//!
+//! Bones are paired by [`matching`](sinew_rig::matching). Their positions then give a map from the outfit's space
+//! to the body's for each joint, and the vertices are baked through it, so that every part shares the body's skin.
+
+mod bake;
+mod body;
+mod bring;
+mod fit;
+mod report;
+mod tracks;
+mod trunk;
+mod unrigged;
+
+use body::Body;
+use bring::Bringer;
+use glam::DAffine3;
+pub use report::{BoneMatch, Fold, Graft, OutfitReport, PartFit, RebindReport};
+use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, Warned, listed};
+use sinew_core::help;
+use sinew_core::model::{NodeId, Scene, Skin};
+use sinew_rig::matching::{BoneMap, JointMap, Purpose, match_joints, match_joints_with};
+
+/// Dresses `body` in the meshes of `outfits`, whose own skeletons go. On an error, `body` is unchanged.
+///
+/// An outfit may differ from the body in its bone names, units, axes, size and rest pose, and have only
+/// part of the skeleton. Bones of its own are grafted on.
+pub fn rebind(body: &mut Scene, outfits: &[Scene]) -> Result<Warned<RebindReport>> {
+    rebind_each(body, outfits, &vec![Handling::default(); outfits.len()])
+}
+
+/// How one outfit departs from plain rebinding.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Handling<'a> {
+    /// A bone map, which several outfits may share.
+    pub map: Option<&'a BoneMap>,
+    /// Bones that the body lacks give their weights to an ancestor.
+    pub fold: bool,
+    /// A mesh that follows no bone of the body comes as a rigid one with no parent, to be skinned later.
+    pub(crate) loose: bool,
+}
+
+enum Route {
+    ByBones(JointMap),
+    AsItStands,
+}
+
+/// [`rebind`], with a handling for each outfit.
+pub(crate) fn rebind_each(body: &mut Scene, outfits: &[Scene], handlings: &[Handling]) -> Result<Warned<RebindReport>> {
+    let measured = Body::measure(body).map_err(|error| error.in_source_of(body))?;
+    // All are matched before any is grafted, so that one outfit's `cape_01` is not taken for another's.
+    let route =
+        |(outfit, &handling)| route(outfit, outfits, body, handling).map_err(|error| error.in_source_of(outfit));
+    let routes = outfits.iter().zip(handlings).map(route).collect::<Result<Vec<_>>>()?;
+
+    let (mut report, mut warnings) = (RebindReport::default(), Vec::new());
+    let mut dressed = body.clone();
+    let shared_skin = body.main_skin().unwrap_or(body.skins.len());
+    for ((outfit, route), &handling) in outfits.iter().zip(&routes).zip(handlings) {
+        let mut brought = match route {
+            Route::AsItStands => unrigged::bring(&mut dressed, outfit),
+            Route::ByBones(map) => {
+                let mut brought = Bringer::new(&mut dressed, &measured, shared_skin, outfit, map, handling).bring_all();
+                brought.warnings.extend(ambiguity_warnings(outfit, body, map));
+                brought
+            }
+        };
+        brought.warnings.extend(left_behind(outfit, body));
+        report.outfits.push(brought.in_source_of(outfit).drain_into(&mut warnings));
+        dressed.sources.extend_from_slice(&outfit.sources);
+        dressed.validate().map_err(|error| error.in_source_of(outfit))?;
+    }
+    *body = dressed;
+    Ok(Warned { value: report, warnings })
+}
+
+/// A joint's number in a skin, which it joins if need be. The skin is made if it does not exist.
+pub(crate) fn joint_slot(scene: &mut Scene, skin: usize, joint: NodeId, bound_to_world: DAffine3) -> u32 {
+    if skin == scene.skins.len() {
+        scene.skins.push(Skin::default());
+    }
+    let skin = &mut scene.skins[skin];
+    match skin.joints.iter().position(|&other| other == joint) {
+        Some(slot) => slot as u32,
+        None => skin.push(joint, bound_to_world.inverse() * skin.mesh_to_world_at_bind),
+    }
+}
+
+fn route(outfit: &Scene, all: &[Scene], body: &Scene, handling: Handling) -> Result<Route> {
+    if outfit.mesh_instances().next().is_none() {
+        return Err(Error::new("outfit-has-no-mesh", "the outfit has no mesh")
+            .help("to bring a file's clips to a body, use `sinew retarget`"));
+    }
+    let map = match handling.map {
+        Some(map) => match_joints_with(outfit, body, Purpose::Rebind, &map.for_outfit(outfit, all))?,
+        None => match_joints(outfit, body, Purpose::Rebind),
+    };
+    if handling.loose {
+        // Fewer bones cannot place a garment better than its file does.
+        return Ok(if map.matches.len() < 3 { Route::AsItStands } else { Route::ByBones(map) });
+    }
+    let weighted = outfit.weighted_vertex_counts();
+    let in_use = (0..outfit.nodes.len()).filter(|&node| weighted[node] > 0 || outfit.nodes[node].mesh.is_some());
+    if in_use.flat_map(|node| outfit.lineage(node)).any(|node| map.target_of(node).is_some()) {
+        return Ok(Route::ByBones(map));
+    }
+    if !outfit.bone_mask().contains(&true) {
+        return Err(Error::new("outfit-has-no-bones", "the outfit has no bones, so it shares none with the body")
+            .help(help![
+                "skin a garment with ",
+                Setting::TRANSFER_WEIGHTS,
+                ", and parent a prop to a bone or give it a `bone` in `sinew.toml`"
+            ]));
+    }
+    let message = format!("the outfit shares no bones with the body; it has {}", bone_names(outfit));
+    Err(Error::new("no-shared-bones", message).help(help![
+        "check that it was made for this kind of body, or pair its bones with ",
+        Setting::MAP,
+        format!("; the body's are {}", bone_names(body))
+    ]))
+}
+
+/// Only meshes and bones come from an outfit.
+#[doc(hidden)]
+pub fn left_behind(outfit: &Scene, body: &Scene) -> Vec<Diagnostic> {
+    let fixtures = outfit.nodes.iter().enumerate().filter(|(_, node)| node.camera.is_some() || node.light.is_some());
+    let names: Vec<_> = fixtures.map(|(id, _)| outfit.node_label(id)).collect();
+    let message = format!("the outfit's cameras and lights are left out: {}", listed(&names));
+    let fixtures = (!names.is_empty()).then(|| Diagnostic::new("outfit-fixtures-dropped", message));
+    let notice = outfit.copyright.as_ref().filter(|_| outfit.copyright != body.copyright).map(|notice| {
+        Diagnostic::new("outfit-copyright-dropped", format!("the outfit's copyright notice is left out: {notice}"))
+            .help("give that credit elsewhere, if its licence asks for it")
+    });
+    fixtures.into_iter().chain(notice).collect()
+}
+
+fn bone_names(scene: &Scene) -> String {
+    listed(scene.nodes.iter().zip(scene.bone_mask()).filter(|(_, is_bone)| *is_bone).map(|(node, _)| &node.name))
+}
+
+fn ambiguity_warnings<'a>(
+    outfit: &'a Scene,
+    body: &'a Scene,
+    map: &'a JointMap,
+) -> impl Iterator<Item = Diagnostic> + 'a {
+    map.ambiguous.iter().map(|ambiguity| {
+        let candidates = listed(ambiguity.candidates.iter().map(|&candidate: &NodeId| &body.nodes[candidate].name));
+        Diagnostic::new("ambiguous-bone", format!("the bone could be any of {candidates}, and is left unmatched"))
+            .at(format!("bone `{}`", outfit.nodes[ambiguity.from].name))
+            .help(help!["pair it in a bone map: `sinew map --outfit OUTFIT BODY` drafts one for ", Setting::MAP])
+    })
+}

@@ -1,0 +1,57 @@
+//! An outfit's own animation: its morphs, and the bones that were grafted on.
+
+use glam::DAffine3;
+use sinew_core::diagnostic::{Diagnostic, listed};
+use sinew_core::model::{Clip, NodeId, Property, Scene, Track};
+
+/// An outfit node that lives on in the dressed scene.
+pub(super) struct Carried {
+    pub(super) from: NodeId,
+    pub(super) to: NodeId,
+    /// `None` for a mesh node, of which only the morph weights carry over.
+    pub(super) old_parent_to_new: Option<DAffine3>,
+}
+
+/// Adds those tracks to the body's clip of the same name, or to a new one. The body's bones keep the body's motion.
+pub(super) fn carry_tracks(outfit: &Scene, dressed: &mut Scene, carried: &[Carried]) -> Option<Diagnostic> {
+    let mut left_out = Vec::new();
+    for clip in &outfit.clips {
+        let moved = |track: &Track| carried.iter().find_map(|node| carry(track, node, outfit));
+        let tracks: Vec<_> = clip.tracks.iter().filter_map(moved).collect();
+        let namesake = dressed.clips.iter().position(|other| other.name == clip.name);
+        if namesake.is_none() && tracks.len() < clip.tracks.len() {
+            left_out.push(&clip.name);
+        }
+        match namesake {
+            Some(namesake) => add_tracks(&mut dressed.clips[namesake], tracks),
+            None if tracks.is_empty() => {}
+            None => dressed.clips.push(clip.clone().with_tracks(tracks)),
+        }
+    }
+    (!left_out.is_empty()).then(|| {
+        Diagnostic::new("outfit-clips-dropped", format!("the skeleton's motion in {} is left out", listed(left_out)))
+            .help("to play the outfit's clips on the body, use `sinew retarget`")
+    })
+}
+
+fn carry(track: &Track, node: &Carried, outfit: &Scene) -> Option<Track> {
+    if track.node != node.from || (track.property == Property::MorphWeights) != node.old_parent_to_new.is_none() {
+        return None;
+    }
+    let mut track = track.clone().with_node(node.to);
+    if let Some(old_parent_to_new) = node.old_parent_to_new {
+        // A graft's rest scale is 1.
+        let rest_scale = outfit.nodes[node.from].rest.scale;
+        track.change_space(old_parent_to_new, Some(rest_scale.recip()).filter(|factor| factor.is_finite())?);
+    }
+    Some(track)
+}
+
+fn add_tracks(clip: &mut Clip, tracks: Vec<Track>) {
+    for track in tracks {
+        // A graft that two outfits share is animated by the first.
+        if !clip.tracks.iter().any(|other| (other.node, other.property) == (track.node, track.property)) {
+            clip.tracks.push(track);
+        }
+    }
+}

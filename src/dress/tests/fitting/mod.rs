@@ -1,0 +1,7 @@
+//! Outfits are made to fit, and the fit is measured. Most cases use tubes, whose right answers are plain geometry.
+
+mod hiding;
+mod measures;
+mod odd;
+mod shaping;
+mod weights;

@@ -1,0 +1,4 @@
+//! Rebinding and fitting, through their public interface.
+
+mod fitting;
+mod rebind;

@@ -1,0 +1,101 @@
+//! Picking a part out of a file, placing it, and taking parts off again.
+
+use glam::{DAffine3, DVec3};
+use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean, listed};
+use sinew_core::geometry::scale::mean_scale;
+use sinew_core::model::{Node, NodeId, Scene, Transform};
+
+/// Keeps the meshes on the nodes of these names, and the skeleton. With no names, keeps them all.
+#[doc(hidden)]
+pub fn keep_meshes(scene: &mut Scene, names: &[String]) -> Result<()> {
+    let parts: Vec<_> = scene.mesh_instances().map(|(node, ..)| node).collect();
+    let choices = parts.iter().map(|&node| scene.nodes[node].name.as_str());
+    if let Some(unknown) = names.iter().find(|name| choices.clone().all(|choice| choice != *name)) {
+        return Err(Error::new("unknown-mesh", format!("there is no mesh `{unknown}`"))
+            .about(unknown)
+            .help(did_you_mean(unknown, choices))
+            .in_source_of(scene));
+    }
+    if !names.is_empty() {
+        let unwanted: Vec<_> = parts.into_iter().filter(|&node| !names.contains(&scene.nodes[node].name)).collect();
+        scene.remove_meshes(&unwanted);
+    }
+    Ok(())
+}
+
+/// Moves all that a scene holds.
+#[doc(hidden)]
+pub fn place(scene: &mut Scene, old_to_new: DAffine3) {
+    for node in scene.nodes.iter_mut().filter(|node| node.parent.is_none()) {
+        node.rest = Transform::from_daffine(old_to_new * node.rest.to_daffine());
+    }
+    scene.skins.iter_mut().for_each(|skin| skin.mesh_to_world_at_bind = old_to_new * skin.mesh_to_world_at_bind);
+}
+
+/// Hangs every mesh of `prop` on a bone of `body`, rigidly, and returns the new nodes.
+///
+/// A mesh that hangs on a bone in its own file keeps its place on that bone, and any other its place round the
+/// file's origin. `prop_to_bone` then moves it, in metres.
+#[doc(hidden)]
+pub fn attach(body: &mut Scene, prop: &Scene, bone: &str, prop_to_bone: DAffine3) -> Result<Warned<Vec<NodeId>>> {
+    let bone = body.require_node(bone)?;
+    let rest = Transform::from_daffine(without_scale_of(body.node_to_world(&body.rest_pose())[bone]) * prop_to_bone);
+    let (node_to_world, is_bone, first) = (prop.node_to_world(&prop.rest_pose()), prop.bone_mask(), body.nodes.len());
+    for (id, mesh, skin) in prop.mesh_instances() {
+        let holder =
+            prop.ancestors(id).find(|&above| is_bone[above]).filter(|_| skin.is_none()).map(|bone| node_to_world[bone]);
+        let world_to_prop =
+            holder.map_or(DAffine3::IDENTITY, |to_world| (to_world * without_scale_of(to_world)).inverse());
+        let mut mesh = mesh.clone();
+        mesh.transform(world_to_prop * skin.map_or(node_to_world[id], |skin| skin.mesh_to_world_at_bind));
+        mesh.primitives.iter_mut().for_each(|primitive| primitive.influences = Default::default());
+        let mesh = Some(body.adopt_mesh(mesh, prop));
+        let Node { name, morph_weights, extras, .. } = prop.nodes[id].clone();
+        body.nodes.push(
+            Node::new(name, Some(bone), rest).with_mesh(mesh).with_morph_weights(morph_weights).with_extras(extras),
+        );
+    }
+    if body.nodes.len() == first {
+        return Err(Error::new("outfit-has-no-mesh", "the prop has no mesh")
+            .help("name a file that has one")
+            .in_source_of(prop));
+    }
+    body.sources.extend_from_slice(&prop.sources);
+    body.validate().map_err(|error| error.in_source_of(prop))?;
+    let clips: Vec<_> = prop.clips.iter().filter(|clip| !clip.tracks.is_empty()).map(|clip| &clip.name).collect();
+    let message = format!("a prop is rigid, so its motion in {} is left out", listed(&clips));
+    let warnings = (!clips.is_empty()).then(|| Diagnostic::new("outfit-clips-dropped", message)).into_iter().collect();
+    Ok(Warned { value: (first..body.nodes.len()).collect(), warnings })
+}
+
+/// Undoes a bone's size, so that lengths on it are metres even under an armature in centimetres.
+fn without_scale_of(bone_to_world: DAffine3) -> DAffine3 {
+    DAffine3::from_scale(DVec3::splat(mean_scale(bone_to_world).recip()))
+}
+
+/// The mesh nodes of the pieces that `is_wanted` picks, where `None` is the body.
+#[doc(hidden)]
+pub fn mesh_nodes(scene: &Scene, is_wanted: impl Fn(Option<usize>) -> bool) -> Vec<NodeId> {
+    scene.mesh_instances().map(|(node, ..)| node).filter(|&node| is_wanted(scene.nodes[node].piece)).collect()
+}
+
+/// Removes the pieces that are not worn, and the grafted bones that only they needed.
+#[doc(hidden)]
+pub fn take_off(scene: &mut Scene, is_worn: impl Fn(usize) -> bool) {
+    let unworn = mesh_nodes(scene, |piece| piece.is_some_and(|piece| !is_worn(piece)));
+    unworn.iter().for_each(|&part| scene.clear_mesh(part));
+    let weighted = scene.weighted_vertex_counts();
+    let mut keep: Vec<_> = scene
+        .nodes
+        .iter()
+        .zip(weighted)
+        .map(|(node, weighted)| node.piece.is_none() || node.mesh.is_some() || weighted > 0)
+        .collect();
+    scene.mark_ancestors(&mut keep);
+    // A grafted chain stays whole, out to its weightless tip.
+    for (id, node) in scene.nodes.iter().enumerate().filter(|(id, _)| !unworn.contains(id)) {
+        keep[id] |= node.parent.is_some_and(|parent| scene.nodes[parent].piece.is_some() && keep[parent]);
+    }
+    scene.retain_nodes_and_joints(&keep);
+    scene.drop_unused_resources();
+}

@@ -1,0 +1,84 @@
+//! Looks up textures on the CPU, as a renderer would.
+
+use glam::{Vec2, Vec3, Vec4};
+use image::RgbaImage;
+use sinew_core::color::from_srgb;
+use sinew_core::color::to_srgb;
+use sinew_core::diagnostic::{Error, Result};
+use sinew_core::model::{Image, Texture, Wrap};
+
+use super::color::to_byte;
+
+pub(super) fn decode(image: &Image) -> Result<RgbaImage> {
+    image.pixels().ok_or_else(|| {
+        Error::new(
+            "unreadable-texture",
+            format!("the texture `{}` has to be changed, and cannot be decoded", image.name),
+        )
+        .help("save it as PNG or JPEG")
+    })
+}
+
+/// The bytes that stand for a linear colour.
+#[doc(hidden)]
+pub fn srgb_pixel(linear: Vec3) -> [u8; 3] {
+    linear.to_array().map(|channel| to_byte(to_srgb(channel)))
+}
+
+/// A texture with its pixels.
+#[doc(hidden)]
+pub struct Texels<'a> {
+    pixels: &'a RgbaImage,
+    texture: Texture,
+    /// What each byte of red, green or blue means.
+    levels: [f32; 256],
+}
+
+impl<'a> Texels<'a> {
+    pub fn new(pixels: &'a RgbaImage, texture: Texture, is_srgb: bool) -> Self {
+        let levels =
+            std::array::from_fn(|byte| byte as f32 / 255.0).map(|level| if is_srgb { from_srgb(level) } else { level });
+        Self { pixels, texture, levels }
+    }
+
+    /// The pixels that one unit of the mesh's coordinates spans.
+    pub fn density(&self) -> Vec2 {
+        self.size() * self.texture.transform.map_or(Vec2::ONE, |transform| transform.scale.abs())
+    }
+
+    fn size(&self) -> Vec2 {
+        Vec2::new(self.pixels.width() as f32, self.pixels.height() as f32)
+    }
+
+    /// The linear value at a mesh's coordinates, filtered between the four nearest pixels.
+    pub fn at(&self, uv: Vec2) -> Vec4 {
+        let place = self.texture.transformed(uv) * self.size() - 0.5;
+        let (corner, share) = (place.floor().as_i64vec2(), place - place.floor());
+        let row = |y: i64| self.pixel(corner.x, y).lerp(self.pixel(corner.x.saturating_add(1), y), share.x);
+        row(corner.y).lerp(row(corner.y.saturating_add(1)), share.y)
+    }
+
+    /// [`at`](Self::at), from the nearest pixel alone.
+    pub fn nearest(&self, uv: Vec2) -> Vec4 {
+        let place = (self.texture.transformed(uv) * self.size()).floor().as_i64vec2();
+        self.pixel(place.x, place.y)
+    }
+
+    fn pixel(&self, x: i64, y: i64) -> Vec4 {
+        let [along_u, along_v] = self.texture.sampler.wrap;
+        let [r, g, b, a] =
+            self.pixels.get_pixel(wrap(along_u, x, self.pixels.width()), wrap(along_v, y, self.pixels.height())).0;
+        let [r, g, b] = [r, g, b].map(|byte| self.levels[usize::from(byte)]);
+        Vec4::new(r, g, b, f32::from(a) / 255.0)
+    }
+}
+
+fn wrap(mode: Wrap, index: i64, size: u32) -> u32 {
+    let size = i64::from(size);
+    (match mode {
+        _ if (0..size).contains(&index) => index,
+        Wrap::Repeat => index.rem_euclid(size),
+        Wrap::Clamp => index.clamp(0, size - 1),
+        Wrap::Mirror => index.rem_euclid(2 * size).min(2 * size - 1 - index.rem_euclid(2 * size)),
+    }) as u32
+}

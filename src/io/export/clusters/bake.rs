@@ -1,0 +1,77 @@
+//! The matrices themselves, which map a mesh's space in its source file to itself.
+
+use glam::{DAffine3, DMat4, Mat4};
+use sinew_core::diagnostic::{Error, Result};
+use sinew_core::model::{Clip, Mesh, NodeId, Scene, Skin};
+use sinew_core::parallel::Parallel;
+
+/// A skinned mesh on its node.
+pub(super) struct Subject<'a> {
+    pub(super) scene: &'a Scene,
+    pub(super) name: String,
+    pub(super) node: NodeId,
+    pub(super) mesh: &'a Mesh,
+    skin: &'a Skin,
+    /// One name per cluster.
+    pub(super) bones: Vec<String>,
+}
+
+pub(super) struct Take {
+    pub(super) name: String,
+    pub(super) frame_rate: f64,
+    /// For each frame, a matrix per cluster.
+    pub(super) frames: Vec<Vec<Mat4>>,
+}
+
+impl<'a> Subject<'a> {
+    /// At least one.
+    pub(super) fn all(scene: &'a Scene) -> Result<Vec<Self>> {
+        let subjects = scene.mesh_instances().filter_map(|(node, mesh, skin)| {
+            let bones = skin?.joints.iter().map(|&joint| scene.node_label(joint)).collect();
+            Some(Self { scene, name: scene.mesh_label(node), node, mesh, skin: skin?, bones })
+        });
+        let subjects: Vec<_> = subjects.collect();
+        if subjects.is_empty() {
+            return Err(Error::new("no-skinned-mesh", "there is no skinned mesh to bake matrices for")
+                .help("name the character first, and any files of clips after it")
+                .in_source_of(scene));
+        }
+        Ok(subjects)
+    }
+
+    pub(super) fn place(&self) -> String {
+        format!("mesh `{}`", self.name)
+    }
+
+    /// Every clip, at the rate that `rate_for` gives for its own.
+    pub(super) fn takes(&self, rate_for: fn(f64) -> f64) -> Result<Vec<Take>> {
+        let take = |(clip, name): (&Clip, String)| {
+            let frame_rate = rate_for(clip.frame_rate);
+            let mut times =
+                Clip::new(&name, frame_rate, clip.start, clip.duration).bounded_frame_times(self.bones.len())?;
+            // The frame at the end is the next loop's first.
+            times.truncate((times.len() - 1).max(1));
+            let frames: Option<_> =
+                times.into_iter().par_map(|seconds| self.frame(clip, seconds)).into_iter().collect();
+            let frames = frames.ok_or_else(|| self.flattened())?;
+            Ok(Take { name, frame_rate, frames })
+        };
+        self.scene.clips.iter().zip(self.scene.clip_labels()).map(take).collect()
+    }
+
+    fn frame(&self, clip: &Clip, seconds: f64) -> Option<Vec<Mat4>> {
+        let node_to_world = self.scene.node_to_world(&self.scene.pose_at(clip, seconds));
+        let world_to_source = (node_to_world[self.node] * self.mesh.source_to_node).inverse();
+        let in_source = |mesh_to_world: DAffine3| {
+            Some(DMat4::from(world_to_source * mesh_to_world * self.mesh.source_to_mesh).as_mat4())
+                .filter(Mat4::is_finite)
+        };
+        self.skin.skinning_matrices(&node_to_world).into_iter().map(in_source).collect()
+    }
+
+    pub(super) fn flattened(&self) -> Error {
+        Error::new("zero-scale", "the matrices are relative to the mesh's node, which is scaled to nothing")
+            .at(self.place())
+            .help("scale the bones instead of the mesh's node")
+    }
+}

@@ -1,0 +1,134 @@
+//! Skins with their bind poses, and blend shapes.
+
+use glam::{DAffine3, DMat4, Vec3};
+use sinew_core::model::{Mesh, NodeId, Scene, Skin, name_or_number};
+
+use super::CENTIMETRES_PER_METRE;
+use super::control_points::ControlPoints;
+use super::document::{Document, ObjectId};
+use super::geometry::in_centimetres;
+use super::nodes::Model;
+use super::record::{Record, number};
+
+/// The property of a blend channel that holds its weight.
+pub(super) const DEFORM_PERCENT: &str = "DeformPercent";
+
+/// A geometry object, with what it was made from.
+pub(super) struct Surface<'a> {
+    pub(super) id: ObjectId,
+    pub(super) mesh: &'a Mesh,
+    pub(super) points: &'a ControlPoints,
+}
+
+/// Adds the skin of the mesh on `node`, and the pose in which it was bound.
+pub(super) fn add_skin(
+    document: &mut Document,
+    scene: &Scene,
+    models: &[Model],
+    (node, surface): (NodeId, &Surface),
+    skin: &Skin,
+) {
+    let name = if skin.name.is_empty() { &models[node].name } else { &skin.name };
+    let body = Record::new("Deformer").field("Version", 101).field("Link_DeformAcuracy", 50.0);
+    let deformer = document.add(name, "Skin", body);
+    document.connect(deformer, surface.id);
+
+    let mut known = vec![None; scene.nodes.len()];
+    known[node] = Some(skin.mesh_to_world_at_bind);
+    for (slot, &joint) in skin.joints.iter().enumerate() {
+        known[joint] = Some(skin.mesh_to_world_at_bind * skin.mesh_to_joint(slot).inverse()).filter(|m| m.is_finite());
+    }
+    let node_to_world = scene.complete_pose(&known);
+
+    for (slot, (points, weights)) in weights_by_joint(surface, skin).into_iter().enumerate() {
+        let joint = skin.joints[slot];
+        let mut body = Record::new("Deformer").field("Version", 100);
+        if !points.is_empty() {
+            body = body.field("Indexes", points).field("Weights", weights);
+        }
+        let body = body
+            .field("Transform", matrix(skin.mesh_to_joint(slot)))
+            .field("TransformLink", matrix(node_to_world[joint]));
+        let cluster = document.add(&models[joint].name, "Cluster", body);
+        document.connect(cluster, deformer);
+        document.connect(models[joint].id, cluster);
+    }
+
+    // The Autodesk SDK rejects a bind pose that leaves out an ancestor.
+    let mut is_posed = vec![false; scene.nodes.len()];
+    skin.joints.iter().chain([&node]).for_each(|&member| is_posed[member] = true);
+    scene.mark_ancestors(&mut is_posed);
+    let members: Vec<_> = (0..scene.nodes.len())
+        .filter(|&member| is_posed[member])
+        .map(|member| {
+            Record::new("PoseNode").field("Node", models[member].id).field("Matrix", matrix(node_to_world[member]))
+        })
+        .collect();
+    let pose = Record::new("Pose").field("Type", "BindPose").field("Version", 100);
+    document.add(&models[node].name, "BindPose", pose.field("NbPoseNodes", members.len() as i32).children(members));
+}
+
+/// For each joint, the points that it moves and by how much.
+fn weights_by_joint(surface: &Surface, skin: &Skin) -> Vec<(Vec<i32>, Vec<f64>)> {
+    let mut clusters = vec![(Vec::new(), Vec::new()); skin.joints.len()];
+    for (point, &(primitive, vertex)) in surface.points.sources.iter().enumerate() {
+        for influence in surface.mesh.primitives[primitive].influences.of(vertex) {
+            let (points, weights) = &mut clusters[influence.joint as usize];
+            points.push(point as i32);
+            weights.push(f64::from(influence.weight));
+        }
+    }
+    clusters
+}
+
+fn matrix(mut in_metres: DAffine3) -> Vec<f64> {
+    in_metres.translation *= CENTIMETRES_PER_METRE;
+    DMat4::from(in_metres).to_cols_array().to_vec()
+}
+
+/// Adds a blend channel for each morph target, set to its weight, and returns the channels.
+pub(super) fn add_blend_shapes(
+    document: &mut Document,
+    surface: &Surface,
+    name: &str,
+    weights: &[f32],
+) -> Vec<ObjectId> {
+    if weights.is_empty() {
+        return Vec::new();
+    }
+    let deformer = document.add(name, "BlendShape", Record::new("Deformer").field("Version", 100));
+    document.connect(deformer, surface.id);
+    let add_channel = |(morph, &weight): (usize, &f32)| {
+        let name = name_or_number(&surface.mesh.morphs[morph].name, "morph", morph);
+        let percent = f64::from(weight) * 100.0;
+        let body = Record::new("Deformer")
+            .field("Version", 100)
+            .properties([number(DEFORM_PERCENT, percent)])
+            .field(DEFORM_PERCENT, percent)
+            .field("FullWeights", vec![100.0_f64]);
+        let channel = document.add(&name, "BlendShapeChannel", body);
+        let shape = document.add(&name, "Shape", shape(surface, morph));
+        document.connect(channel, deformer);
+        document.connect(shape, channel);
+        channel
+    };
+    weights.iter().enumerate().map(add_channel).collect()
+}
+
+fn shape(surface: &Surface, morph: usize) -> Record {
+    let moved = surface.points.sources.iter().enumerate().filter_map(|(point, &(primitive, vertex))| {
+        let deltas = &surface.mesh.primitives[primitive].morph_deltas[morph];
+        let entry = deltas.vertices.binary_search(&(vertex as u32)).ok()?;
+        Some((point as i32, deltas.positions[entry], deltas.normals.get(entry).copied().unwrap_or_default()))
+    });
+    let mut moved: Vec<_> = moved.collect();
+    if moved.is_empty() {
+        // Some readers drop a shape with no points, which would renumber the rest.
+        moved.push((0, Vec3::ZERO, Vec3::ZERO));
+    }
+    Record::new("Geometry")
+        .field("Version", 100)
+        .field("Indexes", moved.iter().map(|&(point, ..)| point).collect::<Vec<_>>())
+        .field("Vertices", moved.iter().flat_map(|&(_, offset, _)| in_centimetres(offset)).collect::<Vec<_>>())
+        .field("Normals", moved.iter().flat_map(|(.., normal)| normal.as_dvec3().to_array()).collect::<Vec<_>>())
+}

@@ -1,0 +1,127 @@
+//! Phong materials, with their pictures embedded.
+
+use glam::{DVec3, Vec3};
+use rustc_hash::FxHashMap;
+use sinew_core::files::FileNames;
+use sinew_core::model::{AlphaMode, Image, ImageFormat, Material, Scene, Texture, UvTransform, Wrap, name_or_number};
+
+use super::document::{Document, ObjectId};
+use super::geometry::uv_set_name;
+use super::record::{Record, choice, double, number, property, switch, text, without_nul};
+
+/// Adds each material and picture when it is first used.
+pub(super) struct Materials<'a> {
+    scene: &'a Scene,
+    objects: FxHashMap<Option<usize>, ObjectId>,
+    /// The object and the file name of each image.
+    videos: FxHashMap<usize, (ObjectId, String)>,
+    file_names: FileNames,
+}
+
+impl<'a> Materials<'a> {
+    pub(super) fn new(scene: &'a Scene) -> Self {
+        Self { scene, objects: FxHashMap::default(), videos: FxHashMap::default(), file_names: FileNames::default() }
+    }
+
+    /// The object for one of the scene's materials, or for faces that have none.
+    pub(super) fn object(&mut self, document: &mut Document, index: Option<usize>) -> ObjectId {
+        if let Some(&object) = self.objects.get(&index) {
+            return object;
+        }
+        let plain = Material::default().with_name("default".to_owned()).with_metallic(0.0);
+        let material = index.map_or(&plain, |index| &self.scene.materials[index]);
+        let object =
+            document.add(&name_or_number(&material.name, "material", index.unwrap_or_default()), "", phong(material));
+        let opacity_texture = material.base_color_texture.filter(|_| material.alpha_mode != AlphaMode::Opaque);
+        let slots = [
+            ("DiffuseColor", material.base_color_texture),
+            ("TransparentColor", opacity_texture),
+            ("NormalMap", material.normal_texture),
+            ("EmissiveColor", material.emissive_texture),
+        ];
+        for (slot, texture) in slots {
+            if let Some(texture) = texture.filter(|texture| can_embed(&self.scene.images[texture.image])) {
+                let texture = self.add_texture(document, &texture);
+                document.connect_to_property(texture, object, slot);
+            }
+        }
+        self.objects.insert(index, object);
+        object
+    }
+
+    fn add_texture(&mut self, document: &mut Document, texture: &Texture) -> ObjectId {
+        let image = &self.scene.images[texture.image];
+        let name = without_nul(&name_or_number(&image.name, "image", texture.image));
+        let (video, file) = self.videos.entry(texture.image).or_insert_with(|| {
+            // Readers unpack the picture to a file of this name.
+            let file = self.file_names.claim(&name, image.format.extension());
+            (document.add(&name, "Clip", video(image, &file)), file)
+        });
+        let wrap = |name, wrap| choice(name, i32::from(wrap == Wrap::Clamp));
+        let settings = [
+            text("UVSet", &uv_set_name(texture.uv_set)),
+            switch("UseMaterial", true),
+            wrap("WrapModeU", texture.sampler.wrap[0]),
+            wrap("WrapModeV", texture.sampler.wrap[1]),
+        ];
+        let body = Record::new("Texture")
+            .field("Type", "TextureVideoClip")
+            .field("Version", 202)
+            .field("TextureName", format!("{name}\0\u{1}Texture"))
+            .properties(settings.into_iter().chain(texture.transform.into_iter().flat_map(placement)))
+            .field("Media", format!("{name}\0\u{1}Video"))
+            .field("FileName", &**file)
+            .field("RelativeFilename", &**file);
+        let object = document.add(&name, "", body);
+        document.connect(*video, object);
+        object
+    }
+}
+
+/// Whether the programs that read FBX can be expected to decode it.
+pub(super) fn can_embed(image: &Image) -> bool {
+    matches!(image.format, ImageFormat::Png | ImageFormat::Jpeg)
+}
+
+fn video(image: &Image, file: &str) -> Record {
+    Record::new("Video")
+        .field("Type", "Clip")
+        .properties([property("Path", "KString", "XRefUrl", "").value(file)])
+        .field("UseMipMap", 0)
+        .field("Filename", file)
+        .field("RelativeFilename", file)
+        .field("Content", &*image.bytes)
+}
+
+/// The same change of coordinates, with v running upwards.
+fn placement(UvTransform { offset, rotation, scale }: UvTransform) -> [Record; 3] {
+    let (sine, cosine) = rotation.sin_cos();
+    let translation = Vec3::new(offset.x + sine * scale.y, 1.0 - offset.y - cosine * scale.y, 0.0);
+    [("Translation", translation), ("Rotation", Vec3::Z * rotation.to_degrees()), ("Scaling", scale.extend(1.0))]
+        .map(|(name, value)| property(name, "Vector", "", "A").vector(value.as_dvec3()))
+}
+
+fn phong(material: &Material) -> Record {
+    let color = |name, value: DVec3| property(name, "Color", "", "A").vector(value);
+    let opacity = if material.alpha_mode == AlphaMode::Opaque { 1.0 } else { f64::from(material.base_color.w) };
+    let gloss = 1.0 - f64::from(material.roughness.clamp(0.0, 1.0));
+    let shininess = (10.0 * gloss).powi(2);
+    Record::new("Material").field("Version", 102).field("ShadingModel", "phong").field("MultiLayer", 0).properties([
+        color("DiffuseColor", material.base_color.truncate().as_dvec3()),
+        number("DiffuseFactor", 1.0),
+        color("EmissiveColor", material.emissive.as_dvec3()),
+        number("EmissiveFactor", 1.0),
+        color("AmbientColor", DVec3::ZERO),
+        // Readers disagree on which of these three gives the opacity.
+        color("TransparentColor", DVec3::splat(if opacity < 1.0 { 1.0 } else { 0.0 })),
+        number("TransparencyFactor", 1.0 - opacity),
+        double("Opacity", opacity),
+        property("NormalMap", "Vector3D", "Vector", "").vector(DVec3::ZERO),
+        double("BumpFactor", f64::from(material.normal_scale)),
+        color("SpecularColor", DVec3::ONE),
+        number("SpecularFactor", 0.5 * gloss),
+        number("ShininessExponent", shininess),
+        double("Shininess", shininess),
+        number("ReflectionFactor", f64::from(material.metallic)),
+    ])
+}

@@ -1,0 +1,68 @@
+//! Puts each node's mesh, with its materials and deformers, on the node's model.
+
+use std::borrow::Cow;
+
+use glam::DAffine3;
+use sinew_core::model::{Mesh, Scene, Skin};
+
+use super::control_points::ControlPoints;
+use super::deformers::{self, Surface};
+use super::document::{Document, ObjectId};
+use super::geometry;
+use super::materials::Materials;
+use super::nodes::{Model, has_faces};
+
+/// Returns, for each node, the blend channel of each of its morph targets.
+pub(super) fn add(document: &mut Document, scene: &Scene, models: &[Model]) -> Vec<Vec<ObjectId>> {
+    let rest = scene.rest_pose();
+    let node_to_world = scene.node_to_world(&rest);
+    let mut materials = Materials::new(scene);
+    let mut shared = vec![None; scene.meshes.len()];
+    let mut channels = vec![Vec::new(); scene.nodes.len()];
+    for (id, (node, model)) in scene.nodes.iter().zip(models).enumerate() {
+        let Some(index) = node.mesh.filter(|_| has_faces(scene, node)) else { continue };
+        let mut mesh = Cow::Borrowed(&scene.meshes[index]);
+        // Deformers belong to the geometry, so only a mesh without any can be instanced.
+        let is_rigid = node.skin.is_none() && mesh.morphs.is_empty();
+        let geometry = shared[index].filter(|_| is_rigid).unwrap_or_else(|| {
+            let skin = node.skin.map(|skin| bound_in_place(&mut mesh, &scene.skins[skin], node_to_world[id]));
+            let points = ControlPoints::of(&mesh);
+            let name = if mesh.name.is_empty() { &model.name } else { &mesh.name };
+            let geometry = document.add(name, "Mesh", geometry::record(&mesh, &points));
+            let surface = Surface { id: geometry, mesh: &mesh, points: &points };
+            channels[id] = deformers::add_blend_shapes(document, &surface, name, &rest.morph_weights[id]);
+            if let Some(skin) = skin {
+                deformers::add_skin(document, scene, models, (id, &surface), &skin);
+            }
+            geometry
+        });
+        if is_rigid {
+            shared[index] = Some(geometry);
+        }
+        document.connect(geometry, model.id);
+        for material in geometry::material_slots(&mesh) {
+            let material = materials.object(document, material);
+            document.connect(material, model.id);
+        }
+    }
+    channels
+}
+
+/// Moves a skinned mesh into its node's space, and returns the skin that deforms it as before.
+///
+/// The neutral model ignores the transform of a skinned node, but editors expect the node to be
+/// where the mesh was bound.
+fn bound_in_place(mesh: &mut Cow<Mesh>, skin: &Skin, node_to_world: DAffine3) -> Skin {
+    let mesh_to_node = node_to_world.inverse() * skin.mesh_to_world_at_bind;
+    let node_to_mesh = mesh_to_node.inverse();
+    let can_move = node_to_mesh.is_finite() && (1e-12..1e12).contains(&mesh_to_node.matrix3.determinant());
+    if !can_move || mesh_to_node.abs_diff_eq(DAffine3::IDENTITY, 1e-6) {
+        return skin.clone();
+    }
+    mesh.to_mut().transform(mesh_to_node);
+    let mut moved = Skin::default().with_name(skin.name.clone()).with_mesh_to_world_at_bind(node_to_world);
+    for (slot, &joint) in skin.joints.iter().enumerate() {
+        moved.push(joint, skin.mesh_to_joint(slot) * node_to_mesh);
+    }
+    moved
+}

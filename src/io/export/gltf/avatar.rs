@@ -1,0 +1,73 @@
+//! A VRM file's extensions, with their references brought up to date.
+
+use serde_json::json;
+use sinew_core::diagnostic::{Error, Result};
+use sinew_core::model::{Avatar, Json, Link, Material, Scene, Texture};
+
+use super::material::Textures;
+
+/// The scene's avatar, if it is of the kind that a `.vrm` or `.vrma` file holds.
+pub(super) fn for_extension<'a>(scene: &'a Scene, extension: &str) -> Result<Option<&'a Avatar>> {
+    let required: &[&str] = match extension {
+        "vrm" => &["VRM", "VRMC_vrm"],
+        "vrma" => &["VRMC_vrm_animation"],
+        _ => return Ok(None),
+    };
+    let avatar = scene.avatar.as_ref().filter(|avatar| required.iter().any(|name| avatar.has_extension(name)));
+    avatar.map(Some).ok_or_else(|| {
+        let message =
+            format!("a `.{extension}` file needs the humanoid table and other data of a `.{extension}` input");
+        Error::new("not-a-vrm", message).help(format!("start from a whole `.{extension}` file, or write a `.glb`"))
+    })
+}
+
+/// Adds the nodes' extensions to `nodes`, and returns the document's.
+pub(super) fn write(
+    scene: &Scene,
+    avatar: &Avatar,
+    textures: &mut Textures,
+    nodes: &mut [Json],
+) -> serde_json::Map<String, Json> {
+    let mut data = avatar.data.clone();
+    for (pointer, link) in &avatar.links {
+        let Some(value) = data.pointer_mut(pointer) else { continue };
+        *value = match *link {
+            Link::Node(index) | Link::Material(index) | Link::Image(index) => index.into(),
+            Link::MeshOf(node) => scene.nodes[node].mesh.map_or(json!(-1), Json::from),
+            Link::TextureOf(image) => textures.texture(Texture::new(image)).into(),
+            Link::Length if avatar.length_factor == 1.0 => continue,
+            Link::Length => value.as_f64().map(|length| length * avatar.length_factor).into(),
+        };
+    }
+    for entry in data["nodes"].as_array().into_iter().flatten() {
+        let Some(node) = entry["node"].as_u64().and_then(|node| nodes.get_mut(node as usize)) else { continue };
+        for (name, extension) in entry["extensions"].as_object().into_iter().flatten() {
+            textures.extensions_used.insert(name.clone());
+            node["extensions"][name] = extension.clone();
+        }
+    }
+    if let Some(Json::Object(vrm0)) = data.pointer_mut("/extensions/VRM") {
+        let properties = scene.materials.iter().map(|material| shader_properties(material, textures));
+        vrm0.insert("materialProperties".to_owned(), properties.collect());
+    }
+    // This one sits inside the spring bones' colliders, but must be declared like any other.
+    let nested = "VRMC_springBone_extended_collider";
+    textures.extensions_used.extend(data.to_string().contains(nested).then(|| nested.to_owned()));
+    let extensions = data["extensions"].as_object().cloned().unwrap_or_default();
+    textures.extensions_used.extend(extensions.keys().cloned());
+    extensions
+}
+
+fn shader_properties(material: &Material, textures: &mut Textures) -> Json {
+    let own = material.extensions.get(Avatar::MATERIAL_PROPERTIES).filter(|properties| properties.is_object());
+    let mut properties = own.cloned().unwrap_or_else(|| {
+        json!({
+            "name": material.name, "shader": "VRM_USE_GLTFSHADER", "renderQueue": 2000,
+            "floatProperties": {}, "vectorProperties": {}, "keywordMap": {}, "tagMap": {},
+        })
+    });
+    let used = material.extension_textures.iter().filter(|((name, _), _)| name == Avatar::MATERIAL_PROPERTIES);
+    properties["textureProperties"] =
+        used.map(|((_, key), &texture)| (key.clone(), textures.texture(texture))).collect();
+    properties
+}

@@ -1,0 +1,34 @@
+//! Reads BVH motion capture. The format states no unit, so lengths stay as they are written.
+
+mod hierarchy;
+mod motion;
+mod words;
+
+use sinew_core::diagnostic::Result;
+use sinew_core::files;
+use sinew_core::model::Scene;
+use words::Words;
+
+use super::Context;
+
+pub(super) fn recognises(bytes: &[u8]) -> bool {
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]);
+    Words::new(&start).next().is_some_and(|word| ["HIERARCHY", "ROOT"].iter().any(|key| word.eq_ignore_ascii_case(key)))
+}
+
+pub(super) fn read(bytes: &[u8], context: &mut Context) -> Result<Scene> {
+    let mut text = String::from_utf8_lossy(bytes);
+    // Text that was copied from a web page has no-break spaces.
+    if text.contains('\u{a0}') {
+        text = text.replace('\u{a0}', " ").into();
+    }
+    let mut words = Words::new(&text);
+    let (nodes, channels) = hierarchy::read(&mut words)?;
+    let mut scene = Scene::default().with_nodes(nodes);
+    if context.options.parts.clips {
+        let clip =
+            motion::read(&mut words, &scene.nodes, &channels, files::stem_of(context.path), &mut context.warnings)?;
+        scene.clips.extend(clip);
+    }
+    Ok(scene)
+}

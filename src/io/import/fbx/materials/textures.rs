@@ -1,0 +1,132 @@
+//! Textures, and the pictures behind them, each of which is loaded once.
+
+use std::borrow::Cow;
+
+use glam::{DVec2, DVec3};
+use rustc_hash::FxHashMap;
+use sinew_core::model::{Image, Sampler, Scene, Texture, UvTransform, Wrap};
+
+use super::packing::Recipe;
+use crate::import::fbx::document::Object;
+use crate::import::fbx::losses::Loss;
+use crate::import::fbx::properties::Properties;
+use crate::import::fbx::records::{Record, Value};
+use crate::import::{Context, pictures};
+
+/// A texture whose `image` is an index into [`Pictures`], and not yet into the scene.
+#[derive(Clone, Copy)]
+pub(super) struct Sampled(pub Texture);
+
+#[derive(Default)]
+pub(super) struct Pictures<'a> {
+    pub images: Vec<Image>,
+    pub packed: FxHashMap<Recipe, Option<usize>>,
+    by_paths: FxHashMap<Vec<Cow<'a, str>>, Option<usize>>,
+    /// Of several videos with one path, perhaps only one holds the bytes.
+    embedded: Option<FxHashMap<Cow<'a, str>, &'a Record<'a>>>,
+    in_scene: FxHashMap<usize, usize>,
+}
+
+impl<'a> Pictures<'a> {
+    pub fn sampled(&mut self, texture: Object<'a>, uv_set_names: &[String], context: &mut Context) -> Option<Sampled> {
+        let texture = file_texture(texture)?;
+        let properties = texture.properties();
+        let wrap = |name| if properties.flag(name) == Some(true) { Wrap::Clamp } else { Wrap::Repeat };
+        let uv_set = properties.text("UVSet").and_then(|name| uv_set_names.iter().position(|other| *other == name));
+        Some(Sampled(
+            Texture::default()
+                .with_image(self.picture(texture, context)?)
+                .with_uv_set(uv_set.unwrap_or(0))
+                .with_sampler(Sampler::default().with_wrap([wrap("WrapModeU"), wrap("WrapModeV")]))
+                .with_transform(uv_transform(&properties)),
+        ))
+    }
+
+    /// Adds the picture to the scene, which thus gets none that was only an ingredient.
+    pub fn publish(&mut self, Sampled(texture): Sampled, scene: &mut Scene) -> Texture {
+        let image = *self.in_scene.entry(texture.image).or_insert_with(|| {
+            scene.images.push(self.images[texture.image].clone());
+            scene.images.len() - 1
+        });
+        texture.with_image(image)
+    }
+
+    /// Returns the picture's number, which is that of an equal one if there is one.
+    pub fn keep(&mut self, image: Image) -> usize {
+        self.images.iter().position(|other| other.bytes == image.bytes).unwrap_or_else(|| {
+            self.images.push(image);
+            self.images.len() - 1
+        })
+    }
+
+    fn picture(&mut self, texture: Object<'a>, context: &mut Context) -> Option<usize> {
+        let video = texture.parts("Video").next();
+        let mut paths: Vec<_> = [texture].into_iter().chain(video).flat_map(|owner| paths_of(owner.record)).collect();
+        paths.dedup();
+        if let Some(&known) = self.by_paths.get(&paths).filter(|_| !paths.is_empty()) {
+            return known;
+        }
+        let embedded = self.embedded.get_or_insert_with(|| {
+            let videos =
+                texture.document.objects("Video").filter_map(|video| Some((video.record, content_of(video.record)?)));
+            videos.flat_map(|(video, content)| paths_of(video).map(move |path| (path, content))).collect()
+        });
+        let content = video.and_then(|video| content_of(video.record));
+        let content = content.or_else(|| paths.iter().find_map(|path| embedded.get(path).copied()));
+        let image = match content {
+            Some(content) => {
+                let file_name =
+                    paths.first().and_then(|path| path.rsplit(['/', '\\']).next()).unwrap_or(texture.name());
+                let pieces: Option<Vec<_>> = content.values().map(Value::content).collect();
+                let stem = file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem);
+                pictures::from_bytes(stem, &pieces.unwrap_or_default().concat(), context)
+            }
+            None => pictures::load(&paths.iter().map(AsRef::as_ref).collect::<Vec<_>>(), context),
+        };
+        let picture = image.map(|image| self.keep(image));
+        self.by_paths.insert(paths, picture);
+        picture
+    }
+}
+
+fn paths_of<'a>(owner: &'a Record<'a>) -> impl Iterator<Item = Cow<'a, str>> {
+    let names = ["RelativeFilename", "RelativeFileName", "FileName", "Filename"];
+    names.into_iter().map(|name| owner.text(name)).filter(|path| !path.is_empty())
+}
+
+fn content_of<'a>(video: &'a Record<'a>) -> Option<&'a Record<'a>> {
+    video.child("Content").filter(|content| content.values().any(|piece| !piece.bytes().is_empty()))
+}
+
+/// Looks through layers and shader nodes, such as the one that 3ds Max puts round a normal map.
+fn file_texture(mut texture: Object) -> Option<Object> {
+    const MAX_NESTING: usize = 8;
+    for _ in 0..MAX_NESTING {
+        let mut inputs =
+            texture.sources().map(|(source, _)| source).filter(|source| source.record.name.ends_with(b"Texture"));
+        let Some(first) = inputs.next().filter(|_| paths_of(texture.record).next().is_none()) else {
+            return Some(texture);
+        };
+        if inputs.next().is_some() {
+            texture.lose(Loss::TextureLayers);
+        }
+        texture = first;
+    }
+    None
+}
+
+/// FBX's v runs upwards and glTF's downwards, so the change is made between two flips of v.
+fn uv_transform(properties: &Properties) -> Option<UvTransform> {
+    let offset = properties.vector("Translation").unwrap_or_default().truncate();
+    let rotation = properties.vector("Rotation").unwrap_or_default().z.to_radians();
+    let scale = properties.vector("Scaling").unwrap_or(DVec3::ONE).truncate();
+    let top_left = DVec2::from_angle(rotation).rotate(DVec2::Y * scale) + offset;
+    let transform = UvTransform {
+        offset: DVec2::new(top_left.x, 1.0 - top_left.y).as_vec2(),
+        rotation: rotation as f32,
+        scale: scale.as_vec2(),
+    };
+    let changes_anything = offset != DVec2::ZERO || rotation != 0.0 || scale != DVec2::ONE;
+    let is_finite = transform.offset.is_finite() && transform.rotation.is_finite() && transform.scale.is_finite();
+    (changes_anything && is_finite).then_some(transform)
+}

@@ -1,0 +1,81 @@
+//! Reads FBX 6100 and 7.x, binary and ASCII.
+//!
+//! [`records`] finds the file's structure and leaves its numbers where they lie. [`upgrade`] reshapes
+//! a 6100 tree as 7.x, and [`document`] links the objects. The other modules evaluate those.
+
+mod animation;
+mod curve_index;
+mod document;
+mod losses;
+mod materials;
+mod meshes;
+mod nodes;
+mod properties;
+mod records;
+mod settings;
+mod upgrade;
+
+use self::document::Document;
+use self::nodes::Layout;
+use self::settings::Settings;
+use sinew_core::diagnostic::{Error, Result};
+use sinew_core::model::Scene;
+use sinew_core::parallel;
+
+use super::Context;
+use super::limits::Measure;
+
+const OLDEST_VERSION: u32 = 6000;
+const FIRST_VERSION_WITH_IDS: u32 = 7000;
+
+/// Also true of files that are cut short or too old, so that [`read`] can say so.
+pub(super) fn recognises(bytes: &[u8]) -> bool {
+    records::is_binary(bytes) || records::is_ascii(bytes)
+}
+
+pub(super) fn read(bytes: &[u8], context: &mut Context) -> Result<Scene> {
+    // Entering the thread pool once spares each parallel step a hand-over between threads.
+    parallel::in_pool(|| read_in_pool(bytes, context))
+}
+
+fn read_in_pool(bytes: &[u8], context: &mut Context) -> Result<Scene> {
+    let (version, mut top) = records::parse(bytes, context.budget)?;
+    if version < FIRST_VERSION_WITH_IDS {
+        upgrade::to_version_7(&mut top)?;
+    }
+    let document = Document::new(&top, version, context.budget)?;
+    context.budget.allow(Measure::Nodes, document.objects("Model").count() as u64)?;
+    let settings = Settings::read(&document);
+    let models = nodes::read_models(&document)?;
+
+    let options = context.options;
+    let (takes, geometries) =
+        parallel::join(|| animation::read_takes(&document, &settings, options.parts.clips), || meshes::read(&models));
+    let (takes, geometries) = (takes?, geometries?);
+
+    let layout = Layout::new(&models, &takes, &settings, options.keep_root_scale);
+    let mut scene = Scene::default().with_nodes(layout.nodes());
+    let morphed = meshes::place(geometries, &layout, &mut scene, context)?;
+    nodes::attach_cameras_and_lights(&layout, &mut scene);
+    if options.parts.clips {
+        scene.clips = animation::bake(&takes, &layout, &morphed, &scene.nodes)?;
+    }
+    document.losses.report(context);
+    Ok(scene)
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::new("damaged-fbx", format!("the FBX file is damaged: {cause}")).help("export or copy it again")
+}
+
+fn truncated() -> Error {
+    Error::new("truncated-file", "the FBX file is truncated: it ends too early").help("export or copy it again")
+}
+
+fn require_supported(version: u32) -> Result<()> {
+    if version >= OLDEST_VERSION {
+        return Ok(());
+    }
+    Err(Error::new("old-fbx", format!("FBX version {version} is too old to read"))
+        .help("export it again as FBX 2011 or later, or upgrade it with Autodesk's FBX Converter"))
+}

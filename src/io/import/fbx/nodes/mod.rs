@@ -1,0 +1,77 @@
+//! The hierarchy: FBX models, and the plain nodes that stand for them.
+
+mod attachments;
+mod layout;
+mod placement;
+mod transform;
+
+pub(super) use self::attachments::attach_cameras_and_lights;
+pub(super) use self::layout::Layout;
+pub(super) use self::placement::Placement;
+use self::transform::ModelTransform;
+pub(super) use self::transform::RotationOrder;
+use rustc_hash::FxHashMap;
+use sinew_core::diagnostic::Result;
+use sinew_core::parallel::Parallel;
+
+use super::damaged;
+use super::document::{Document, Object};
+use super::losses::Loss;
+use super::properties::Properties;
+
+/// An index into the list that [`read_models`] returns.
+pub(super) type ModelId = usize;
+
+pub(super) struct Model<'a> {
+    pub object: Object<'a>,
+    pub properties: Properties<'a>,
+    pub parent: Option<ModelId>,
+    pub transform: ModelTransform,
+    pub mesh: Option<Object<'a>>,
+    attribute: Option<Object<'a>>,
+    /// What it is: `LimbNode`, `Camera` and so on.
+    subclass: &'a str,
+}
+
+impl<'a> Model<'a> {
+    fn read(object: Object<'a>, parent: Option<ModelId>) -> Self {
+        let properties = object.properties();
+        let attribute = object.parts("NodeAttribute").next();
+        let geometry = object.parts("Geometry").last();
+        let mesh = geometry.filter(|geometry| geometry.subclass() == "Mesh");
+        if geometry.is_some() && mesh.is_none() {
+            object.lose(Loss::Geometry);
+        }
+        let transform = ModelTransform::read(object, &properties);
+        let subclass = attribute.map(Object::subclass).filter(|name| !name.is_empty()).unwrap_or(object.subclass());
+        Self { object, properties, parent, transform, mesh, attribute, subclass }
+    }
+
+    fn is_bone(&self) -> bool {
+        matches!(self.subclass, "LimbNode" | "Limb" | "Root")
+    }
+}
+
+/// Depth first, with siblings in the file's order.
+pub(super) fn read_models<'a>(document: &'a Document<'a>) -> Result<Vec<Model<'a>>> {
+    document.objects("Constraint").filter(|c| c.subclass() != "Character").for_each(|c| c.lose(Loss::Constraint));
+    let mut children = FxHashMap::<Option<usize>, Vec<Object>>::default();
+    for object in document.objects("Model") {
+        let parent = object.destinations().filter(|(to, label)| to.record.is("Model") && label.is_none()).last();
+        children.entry(parent.map(|(parent, _)| parent.index)).or_default().push(object);
+    }
+    let mut models = Vec::new();
+    let mut pending: Vec<_> = children.remove(&None).into_iter().flatten().rev().map(|top| (top, None)).collect();
+    while let Some((object, parent)) = pending.pop() {
+        let own = children.remove(&Some(object.index)).unwrap_or_default();
+        let is_viewport = own.is_empty() && object.subclass() == "Camera" && object.name().starts_with("Producer ");
+        if !is_viewport {
+            pending.extend(own.into_iter().rev().map(|child| (child, Some(models.len()))));
+            models.push((object, parent));
+        }
+    }
+    match children.into_values().flatten().min_by_key(|unreached| unreached.index) {
+        Some(unreached) => Err(unreached.blame(damaged("a node is its own ancestor"))),
+        None => Ok(models.into_iter().par_map_batched(32, |(object, parent)| Model::read(object, parent))),
+    }
+}

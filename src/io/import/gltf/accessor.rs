@@ -1,0 +1,150 @@
+//! Turns accessors into arrays of numbers.
+
+use bytemuck::Pod;
+use sinew_core::diagnostic::Result;
+
+use super::buffers::Data;
+use super::schema::{Accessor, SparsePart, item, malformed};
+
+/// An accessor with no view is all zeros, and no bytes vouch for its count. This many are believed.
+pub(super) fn most_unbacked(data: &Data) -> usize {
+    data.total_bytes().max(1 << 16)
+}
+
+/// What an accessor's components can be read as.
+pub(super) trait Number: Pod + Default {
+    fn from_integer(integer: i64, normalized_by: Option<f32>) -> Self;
+    fn from_float(float: f32) -> Self;
+}
+
+impl Number for f32 {
+    fn from_integer(integer: i64, normalized_by: Option<f32>) -> Self {
+        normalized_by.map_or(integer as f32, |largest| (integer as f32 / largest).max(-1.0))
+    }
+
+    fn from_float(float: f32) -> Self {
+        float
+    }
+}
+
+impl Number for u32 {
+    fn from_integer(integer: i64, _: Option<f32>) -> Self {
+        integer as u32
+    }
+
+    fn from_float(float: f32) -> Self {
+        float as u32
+    }
+}
+
+impl Accessor {
+    /// Components per element.
+    pub(super) fn width(&self) -> Result<usize> {
+        match &*self.shape {
+            "SCALAR" => Ok(1),
+            "VEC2" => Ok(2),
+            "VEC3" => Ok(3),
+            "VEC4" => Ok(4),
+            "MAT4" => Ok(16),
+            other => Err(malformed(format!("an accessor of type `{other}` cannot be used here"))),
+        }
+    }
+}
+
+/// What stands for 1 in a normalised integer of a component type.
+pub(super) fn largest_integer(component_type: u32) -> Option<f32> {
+    match component_type {
+        5120 => Some(i8::MAX.into()),
+        5121 => Some(u8::MAX.into()),
+        5122 => Some(i16::MAX.into()),
+        5123 => Some(u16::MAX.into()),
+        5125 => Some(u32::MAX as f32),
+        _ => None,
+    }
+}
+
+/// Where some elements lie in a buffer view.
+struct Run {
+    view: usize,
+    offset: usize,
+    count: usize,
+    width: usize,
+    component_type: u32,
+    normalized: bool,
+}
+
+impl Data<'_> {
+    pub(super) fn accessor(&self, index: usize) -> Result<&Accessor> {
+        item(&self.document.accessors, index, "accessor")
+    }
+
+    /// Every component of an accessor whose elements must have `width` of them.
+    pub(super) fn numbers<T: Number>(&self, index: usize, width: usize) -> Result<Vec<T>> {
+        let accessor = self.accessor(index)?;
+        if accessor.width()? != width {
+            return Err(malformed(format!(
+                "accessor {index} is `{}`, where {width} components are needed",
+                accessor.shape
+            )));
+        }
+        let Accessor { byte_offset: offset, count, component_type, normalized, .. } = *accessor;
+        let run = Run { view: 0, offset, count, width, component_type, normalized };
+        let mut numbers = match accessor.buffer_view {
+            Some(view) => self.read(&Run { view, ..run })?,
+            None if count <= most_unbacked(self) => vec![T::default(); count * width],
+            None => return Err(malformed(format!("accessor {index} claims {count} elements, and has no data"))),
+        };
+        if let Some(sparse) = &accessor.sparse {
+            let part = |part: &SparsePart| Run {
+                view: part.buffer_view,
+                offset: part.byte_offset,
+                count: sparse.count,
+                ..run
+            };
+            let component_type = sparse.indices.component_type;
+            let rows: Vec<u32> = self.read(&Run { width: 1, component_type, ..part(&sparse.indices) })?;
+            let values: Vec<T> = self.read(&part(&sparse.values))?;
+            for (row, value) in rows.into_iter().zip(values.chunks_exact(width)) {
+                let element = numbers.chunks_exact_mut(width).nth(row as usize);
+                let out_of_range = || malformed(format!("accessor {index} has a sparse index of {row}, past its end"));
+                element.ok_or_else(out_of_range)?.copy_from_slice(value);
+            }
+        }
+        Ok(numbers)
+    }
+
+    fn read<T: Number>(&self, run: &Run) -> Result<Vec<T>> {
+        let normalized_by = largest_integer(run.component_type).filter(|_| run.normalized);
+        let integer = |value: i64| T::from_integer(value, normalized_by);
+        match run.component_type {
+            5120 => self.gather(run, |bytes| integer(i8::from_le_bytes(bytes).into())),
+            5121 => self.gather(run, |bytes| integer(u8::from_le_bytes(bytes).into())),
+            5122 => self.gather(run, |bytes| integer(i16::from_le_bytes(bytes).into())),
+            5123 => self.gather(run, |bytes| integer(u16::from_le_bytes(bytes).into())),
+            5125 => self.gather(run, |bytes| integer(u32::from_le_bytes(bytes).into())),
+            5126 => self.gather(run, |bytes| T::from_float(f32::from_le_bytes(bytes))),
+            other => Err(malformed(format!("{other} is not a component type"))),
+        }
+    }
+
+    fn gather<T, const SIZE: usize>(&self, run: &Run, decode: impl Fn([u8; SIZE]) -> T) -> Result<Vec<T>> {
+        let view = self.view(run.view)?;
+        let element_bytes = run.width * SIZE;
+        let stride = self.document.buffer_views[run.view].byte_stride.unwrap_or(0).max(element_bytes);
+        let Some(last) = run.count.checked_sub(1) else { return Ok(Vec::new()) };
+        let bytes =
+            view.get(run.offset..).and_then(|rest| rest.get(..last.checked_mul(stride)?.checked_add(element_bytes)?));
+        let bytes =
+            bytes.ok_or_else(|| malformed(format!("an accessor runs past the end of buffer view {}", run.view)))?;
+        let mut numbers = Vec::with_capacity(run.count * run.width);
+        for element in bytes.chunks(stride) {
+            numbers.extend(element[..element_bytes].as_chunks().0.iter().copied().map(&decode));
+        }
+        Ok(numbers)
+    }
+}
+
+/// Groups components into vectors or matrices.
+pub(super) fn grouped<T, const WIDTH: usize>(numbers: &[f32], make: impl Fn([f32; WIDTH]) -> T) -> Vec<T> {
+    numbers.as_chunks().0.iter().copied().map(make).collect()
+}

@@ -1,0 +1,81 @@
+//! Gets the document and the binary chunk out of a `.glb` or `.gltf` file.
+
+use sinew_core::diagnostic::{Error, Result};
+
+use super::schema::{Document, malformed};
+
+const GLB_HEADER_BYTES: usize = 12;
+const CHUNK_HEADER_BYTES: usize = 8;
+
+pub(super) fn open(bytes: &[u8]) -> Result<(Document, Option<&[u8]>)> {
+    let (json, binary) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
+    let document = parse(json)?;
+    match document.asset.version.split('.').next() {
+        Some("2") => Ok((document, binary)),
+        Some("") | None => Err(Error::new("unknown-format", "this JSON file is not glTF: it has no `asset.version`")
+            .help("give a glTF 2.0, FBX or BVH file")),
+        Some(_) => Err(old_version(&document.asset.version)),
+    }
+}
+
+fn old_version(version: &str) -> Error {
+    Error::new("unsupported-version", format!("this is glTF {version}, and sinew reads only 2.0"))
+        .help("export it again as glTF 2.0")
+}
+
+fn parse(json: &[u8]) -> Result<Document> {
+    // Some writers pad with zeros, and some let text that is not UTF-8 into names.
+    let text = String::from_utf8_lossy(json);
+    let text = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
+    serde_json::from_str(text).map_err(|cause| {
+        let place = format!("line {}, column {}", cause.line(), cause.column());
+        if cause.is_eof() {
+            return truncated("the JSON ends early").at(place);
+        }
+        if let Some(version) = stated_version(text).filter(|version| version.starts_with('1')) {
+            return old_version(&version);
+        }
+        // Tracking the path slows parsing, so only a file that has failed pays for it.
+        let traced = serde_path_to_error::deserialize::<_, Document>(&mut serde_json::Deserializer::from_str(text));
+        let path = traced.err().map_or_else(String::new, |failure| format!(" in `{}`", failure.path()));
+        let words = cause.to_string();
+        let words = words.rsplit_once(" at line ").map_or(&*words, |(words, _)| words);
+        malformed(format!("the JSON is not valid glTF{path}: {words}")).at(place)
+    })
+}
+
+fn stated_version(text: &str) -> Option<String> {
+    let document: serde_json::Value = serde_json::from_str(text).ok()?;
+    Some(document["asset"]["version"].as_str()?.to_owned())
+}
+
+fn truncated(what: impl std::fmt::Display) -> Error {
+    Error::new("truncated-file", format!("the file is truncated: {what}")).help("copy or export it again")
+}
+
+fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
+    let word = |at: usize| bytes.get(at..)?.first_chunk().map(|word| u32::from_le_bytes(*word) as usize);
+    let (Some(version), Some(length)) = (word(4), word(8)) else {
+        return Err(truncated("it ends inside the GLB header").at(format!("byte {}", bytes.len())));
+    };
+    if version != 2 {
+        return Err(old_version(&version.to_string()));
+    }
+    if length > bytes.len() {
+        let missing = format!("its header promises {length} bytes, and it has {}", bytes.len());
+        return Err(truncated(missing).at(format!("byte {}", bytes.len())));
+    }
+    let (mut json, mut binary, mut at) = (None, None, GLB_HEADER_BYTES);
+    while let Some(size) = word(at).filter(|_| at + CHUNK_HEADER_BYTES <= length) {
+        let start = at + CHUNK_HEADER_BYTES;
+        let data = bytes[start..].get(..size);
+        let data = data.ok_or_else(|| truncated("a chunk runs past its end").at(format!("byte {at}")))?;
+        match &bytes[at + 4..start] {
+            b"JSON" => json = json.or(Some(data)),
+            b"BIN\0" => binary = binary.or(Some(data)),
+            _ => {}
+        }
+        at = start + size;
+    }
+    Ok((json.ok_or_else(|| malformed("the GLB has no JSON chunk").at("byte 12"))?, binary))
+}

@@ -1,0 +1,65 @@
+//! Adds up what a document would decode to, before any of it is decoded.
+//!
+//! Any number of primitives and channels may share one accessor, so a small file can stand for a huge scene.
+
+use sinew_core::diagnostic::Result;
+use sinew_core::model::MorphDeltas;
+
+use super::buffers::Data;
+use super::schema::Primitive;
+use super::{accessor, draco};
+use crate::import::limits::Measure;
+
+pub(super) fn allow(data: &Data, with_clips: bool) -> Result<()> {
+    let (document, budget) = (data.document, data.budget);
+    budget.allow(Measure::Nodes, document.nodes.len() as u64)?;
+    let mut numbers = 0usize;
+    let mut uses = |index: usize| {
+        let (count, width) = size_of_accessor(data, index);
+        numbers = numbers.saturating_add(count.saturating_mul(width));
+        count
+    };
+    for primitive in document.meshes.iter().flat_map(|mesh| &mesh.primitives) {
+        let morphed = primitive.targets.iter().flat_map(|target| target.values());
+        morphed.filter_map(|&index| usize::try_from(index).ok()).for_each(|index| _ = uses(index));
+        if !is_compressed(primitive) {
+            primitive.indices.into_iter().for_each(|index| _ = uses(index));
+            let vertices = primitive.attributes.values().map(|&index| uses(index)).max();
+            budget.spend(Measure::Vertices, vertices.unwrap_or(0))?;
+        }
+    }
+    document.skins.iter().filter_map(|skin| skin.inverse_bind_matrices).for_each(|index| _ = uses(index));
+    for animation in document.animations.iter().filter(|_| with_clips) {
+        let mut inputs: Vec<_> = animation.samplers.iter().map(|sampler| sampler.input).collect();
+        inputs.sort_unstable();
+        inputs.dedup();
+        inputs.into_iter().for_each(|index| _ = uses(index));
+        for sampler in animation.channels.iter().filter_map(|channel| animation.samplers.get(channel.sampler)) {
+            uses(sampler.output);
+            budget.spend(Measure::Keys, size_of_accessor(data, sampler.input).0)?;
+        }
+    }
+    let pictures = document.images.iter().filter_map(|image| Some(data.view(image.buffer_view?).ok()?.len()));
+    let bytes = pictures.fold(numbers.saturating_mul(size_of::<f32>()), usize::saturating_add);
+    budget.spend(Measure::InflatedBytes, bytes.saturating_sub(data.total_bytes()))?;
+    // Every primitive gets as many morph targets as the one that has most.
+    document.meshes.iter().try_for_each(|mesh| {
+        let targets = mesh.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0);
+        budget.spend(Measure::InflatedBytes, mesh.primitives.len().saturating_mul(targets * size_of::<MorphDeltas>()))
+    })
+}
+
+/// Its size is known only to its decoder, which is held to the limits itself.
+fn is_compressed(primitive: &Primitive) -> bool {
+    primitive.extensions.contains_key(draco::EXTENSION)
+}
+
+/// The count and the width. One that claims more than it can hold counts for nothing: reading it will say so.
+fn size_of_accessor(data: &Data, index: usize) -> (usize, usize) {
+    let Ok(found) = data.accessor(index) else { return (0, 0) };
+    let most = match found.buffer_view {
+        Some(view) => data.view(view).map_or(0, <[u8]>::len),
+        None => accessor::most_unbacked(data),
+    };
+    if found.count <= most { (found.count, found.width().unwrap_or(0)) } else { (0, 0) }
+}

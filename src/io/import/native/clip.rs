@@ -1,0 +1,115 @@
+use std::sync::Arc;
+
+use sinew_core::diagnostic::{Diagnostic, Result, Setting};
+use sinew_core::help;
+use sinew_core::model::{Clip, Curve, Event, Interpolation, NodeId, Property, Scene, Track};
+use sinew_formats::Pose;
+use sinew_formats::clip::{Motion, Target};
+
+use super::{Input, Unpacker};
+use crate::import::limits::Measure;
+
+impl Unpacker<'_> {
+    pub(super) fn add_clip(&mut self, input: &Input) -> Result<()> {
+        let packed = sinew_formats::Clip::parse(input.contents, self.rig)?;
+        if packed.loops() {
+            let lost = crate::Diagnostic::new("dropped-loop", "the mark that makes the clip repeat is left out");
+            self.warnings.push(lost.help(help!["give ", Setting::LOOP, " if you pack it again"]).in_file(input.path));
+        }
+        let timeline = packed.timeline();
+        let mut clip = Clip::new(packed.name(), timeline.frame_rate(), timeline.start(), timeline.duration());
+        let on_clock = |seconds: f64| (timeline.start() + seconds) as f32;
+        clip.events = packed.events().iter().map(|it| Event::new(it.name.to_owned(), on_clock(it.seconds))).collect();
+        for curve in packed.curves() {
+            let mut keys: Vec<_> = curve.keys().map(|(time, value)| (on_clock(time.into()).max(0.0), value)).collect();
+            keys.dedup_by_key(|&mut (time, _)| time);
+            let (times, values) = keys.into_iter().unzip();
+            clip.curves.push(Curve::new(curve.name().to_owned(), times, values));
+        }
+
+        let targets = packed.targets();
+        let (wanted, lost) = self.wanted_tracks(&targets);
+        if lost {
+            let message = "the clip drives morph targets of a mesh that was not given, and those weights are left out";
+            self.warnings
+                .push(Diagnostic::new("missing-skin", message).help("name its `.skin` file too").in_file(input.path));
+        }
+        clip.tracks = self.decode(&packed, &wanted)?;
+
+        // Checked on its own, so that an error names this file.
+        let earlier = std::mem::replace(&mut self.scene.clips, vec![clip]);
+        let checked = Scene::validate(&self.scene);
+        self.scene.clips.splice(..0, earlier);
+        checked
+    }
+
+    /// The tracks that stand for a clip's targets, and whether some morph weight has no mesh to go to.
+    fn wanted_tracks(&self, targets: &[(Target, Motion)]) -> (Vec<(NodeId, Property, Motion)>, bool) {
+        let (mut wanted, mut slot_motions) = (Vec::new(), vec![None; self.rig.morph_slots().len()]);
+        for &(target, motion) in targets {
+            match target {
+                Target::Rotation { joint } => wanted.push((joint, Property::Rotation, motion)),
+                Target::Translation { joint } => wanted.push((joint, Property::Translation, motion)),
+                Target::Scale { joint } => wanted.push((joint, Property::Scale, motion)),
+                Target::MorphWeight { slot } => slot_motions[slot] = Some(motion),
+            }
+        }
+        let mut unplaced = slot_motions.clone();
+        for (node, slots) in &self.morphed {
+            slots.iter().flatten().for_each(|&slot| unplaced[slot] = None);
+            let motion = slots.iter().flatten().filter_map(|&slot| slot_motions[slot]).max();
+            wanted.extend(motion.map(|motion| (*node, Property::MorphWeights, motion)));
+        }
+        // A clip that holds the rest pose still needs a track to carry its length.
+        if wanted.is_empty() && !self.rig.joints().is_empty() {
+            wanted.push((0, Property::Translation, Motion::Constant));
+        }
+        (wanted, unplaced.iter().any(Option::is_some))
+    }
+
+    fn decode(&self, packed: &sinew_formats::Clip, wanted: &[(NodeId, Property, Motion)]) -> Result<Vec<Track>> {
+        let timeline = packed.timeline();
+        let last = timeline.frame_count() - 1;
+        let moving = wanted.iter().filter(|&&(_, _, motion)| motion != Motion::Constant).count();
+        let morph_targets: usize = self.morphed.iter().map(|(_, slots)| slots.len()).sum();
+        // A small file can stand for very many keys.
+        self.budget.allow(Measure::Frames, last as u64)?;
+        self.budget.spend_on_keys(if moving > 0 { last } else { 1 }, 4 * moving + morph_targets)?;
+        let key_time = |&frame: &usize| (timeline.start() + timeline.seconds_of(frame)) as f32;
+        let mut frames: Vec<_> = if moving > 0 { (0..=last).collect() } else { vec![0, last] };
+        frames.dedup_by_key(|frame| key_time(frame));
+        let times: Arc<[f32]> = frames.iter().map(key_time).collect();
+        let ends: Arc<[f32]> = times.iter().copied().step_by((times.len() - 1).max(1)).collect();
+
+        let track_for = |&(node, property, motion): &(NodeId, Property, Motion)| {
+            let times = if motion == Motion::Constant { &ends } else { &times };
+            let interpolation = if motion == Motion::Stepped { Interpolation::Step } else { Interpolation::Linear };
+            Track::linear(node, property, Arc::clone(times), Vec::new()).with_interpolation(interpolation)
+        };
+        let mut tracks: Vec<_> = wanted.iter().map(track_for).collect();
+        let mut pose = Pose::new(self.rig);
+        for (key, &frame) in frames.iter().enumerate() {
+            packed.sample(timeline.seconds_of(frame), &mut pose);
+            tracks.iter_mut().filter(|track| key < track.times.len()).for_each(|track| self.push_key(track, &pose));
+        }
+        Ok(tracks)
+    }
+
+    fn push_key(&self, track: &mut Track, pose: &Pose) {
+        let transform = || &pose.joint_to_parent()[track.node];
+        match track.property {
+            Property::Translation => track.values.extend(transform().translation.to_array()),
+            Property::Rotation => track.values.extend(transform().rotation.to_array()),
+            Property::Scale => track.values.extend(transform().scale.to_array()),
+            Property::MorphWeights => {
+                let slots = self.morphed.iter().filter(|(node, _)| *node == track.node).flat_map(|(_, slots)| slots);
+                let morphs =
+                    self.scene.nodes[track.node].mesh.into_iter().flat_map(|mesh| &self.scene.meshes[mesh].morphs);
+                let weights =
+                    slots.zip(morphs).map(|(slot, morph)| slot.map_or(morph.weight, |slot| pose.morph_weights()[slot]));
+                track.values.extend(weights);
+            }
+            other => sinew_core::model::unhandled(other),
+        }
+    }
+}

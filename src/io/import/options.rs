@@ -1,0 +1,53 @@
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+use super::Limits;
+
+/// How to read a file.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct ImportOptions {
+    /// Multiply every length by N, for a file whose unit is wrong or unstated
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", allow_negative_numbers = true))]
+    pub scale: Option<f64>,
+    /// Keep a uniform scale above an FBX skeleton (Blender writes 100) instead of folding it into the bones
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub keep_root_scale: bool,
+    /// Also look for textures and glTF buffers in this folder (may be repeated)
+    #[cfg_attr(feature = "cli", arg(long = "texture-dir", value_name = "DIR"))]
+    pub texture_dirs: Vec<PathBuf>,
+    /// Changes to the limits on the size of what is read, such as vertices=50000000
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub limits: Limits,
+    /// The parts of the file that the caller will use.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    #[serde(skip)]
+    pub parts: Parts,
+}
+
+impl ImportOptions {
+    #[doc(hidden)]
+    pub fn within(limits: &Limits) -> Self {
+        Self { limits: limits.clone(), ..Self::default() }
+    }
+}
+
+/// The parts of a file that a caller needs. An importer may leave out the others, to save time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Parts {
+    /// The pictures that materials use.
+    pub textures: bool,
+    /// The animations.
+    pub clips: bool,
+}
+
+impl Default for Parts {
+    fn default() -> Self {
+        Self { textures: true, clips: true }
+    }
+}

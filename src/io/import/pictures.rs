@@ -1,0 +1,101 @@
+//! Finds the pictures that a model names, and gets them into an encoding that glTF can hold.
+
+use std::io::Cursor;
+use std::path::PathBuf;
+
+use image::{DynamicImage, ImageReader};
+use sinew_core::diagnostic::{Diagnostic, Setting};
+use sinew_core::files;
+use sinew_core::help;
+use sinew_core::model::Image;
+
+use super::Context;
+
+/// Tried when the named file is absent: artists often ship a PNG in place of the PSD or TGA that they worked on.
+const SUBSTITUTE_EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "tga", "bmp"];
+
+/// Loads a picture by the paths that the model gives for it, best first. Warns if there is none to be had.
+pub(super) fn load(written_paths: &[&str], context: &mut Context) -> Option<Image> {
+    let written = written_paths.iter().find(|path| !path.is_empty())?;
+    let Some(path) = find(written_paths, context) else {
+        context.warn(
+            Diagnostic::new("missing-texture", format!("the texture `{written}` was not found, and is left out"))
+                .help(help!["put it beside the model, or name its folder with ", Setting::TEXTURE_DIR]),
+        );
+        return None;
+    };
+    match context.read_beside(&path) {
+        Ok(contents) => from_bytes(&files::stem_of(&path), &contents, context),
+        Err(error) => {
+            let cause = error.diagnostic();
+            let message = format!("the texture `{}` is left out: {}", path.display(), cause.message);
+            context.warn(cause.restated("unreadable-texture", message));
+            None
+        }
+    }
+}
+
+/// Takes an embedded or loaded picture, turning TGA and BMP into PNG. Warns if it is no picture that we know.
+pub(super) fn from_bytes(name: &str, bytes: &[u8], context: &mut Context) -> Option<Image> {
+    let image = convert(name, bytes);
+    if image.is_none() {
+        context.warn(
+            Diagnostic::new(
+                "unreadable-texture",
+                format!("the texture `{name}` is not PNG, JPEG, TGA or BMP, and is left out"),
+            )
+            .help("save it as PNG"),
+        );
+    }
+    image
+}
+
+pub(super) fn convert(name: &str, bytes: &[u8]) -> Option<Image> {
+    Image::new(name, bytes).or_else(|| Image::from_pixels(name, &decode(bytes)?))
+}
+
+/// The pixels of a PNG, JPEG, BMP or TGA file.
+pub(super) fn decode(bytes: &[u8]) -> Option<DynamicImage> {
+    /// Deflate shrinks by at most 1032, and a byte may hold eight pixels. The other formats do worse.
+    const MOST_PIXELS_PER_BYTE: u64 = 8 * 1032;
+    pixel_count(bytes).filter(|&pixels| pixels / MOST_PIXELS_PER_BYTE <= bytes.len() as u64)?;
+    reader(bytes).decode().ok()
+}
+
+/// As the header states it.
+pub(super) fn pixel_count(bytes: &[u8]) -> Option<u64> {
+    reader(bytes).into_dimensions().ok().map(|(width, height)| u64::from(width) * u64::from(height))
+}
+
+fn reader(bytes: &[u8]) -> ImageReader<Cursor<&[u8]>> {
+    // TGA has no signature, so it is what remains.
+    let format = image::guess_format(bytes).ok().filter(image::ImageFormat::reading_enabled);
+    ImageReader::with_format(Cursor::new(bytes), format.unwrap_or(image::ImageFormat::Tga))
+}
+
+/// Absolute paths are never opened: they name the artist's machine, so only their file name is used.
+fn find(written_paths: &[&str], context: &Context) -> Option<PathBuf> {
+    let (beside, resolver) = (context.folder(), context.resolver);
+    let media_folder = format!("{}.fbm", files::stem_of(context.path));
+    let subfolders = [".", &media_folder, "textures", "../textures"].map(|subfolder| (beside, subfolder));
+    let folders = context.options.texture_dirs.iter().map(|folder| (&**folder, ".")).chain(subfolders);
+
+    let file_names = written_paths.iter().filter_map(|path| path.rsplit(['/', '\\']).next()).filter(|n| !n.is_empty());
+    let substitutes = file_names.clone().flat_map(|name| {
+        let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+        SUBSTITUTE_EXTENSIONS.map(|extension| format!("{stem}.{extension}"))
+    });
+    let as_written =
+        written_paths.iter().filter(|path| is_relative(path)).filter_map(|path| resolver.find(beside, path));
+    let by_name = file_names.map(str::to_owned).chain(substitutes).filter(|name| is_relative(name));
+    let by_name = by_name.flat_map(|name| {
+        folders.clone().filter_map(move |(folder, subfolder)| resolver.find(folder, &format!("{subfolder}/{name}")))
+    });
+    // Each place is tried only when its turn comes, so that a build depends on no more than it has to.
+    as_written.chain(by_name).find(|path| resolver.size(path).is_some())
+}
+
+/// Whether a path is relative on every system, not only on this one.
+pub(super) fn is_relative(written: &str) -> bool {
+    !written.starts_with(['/', '\\']) && !written.contains(':')
+}

@@ -1,0 +1,107 @@
+//! Compresses one clip, and proves the result with the runtime's own sampler.
+
+mod block;
+mod curves;
+mod design;
+mod encoder;
+mod frames;
+mod groups;
+mod lanes;
+mod signals;
+mod subject;
+mod timing;
+
+use encoder::{Attempt, Encoder};
+use frames::Frames;
+use signals::Signals;
+use sinew_core::Length;
+use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, Warned, listed};
+use sinew_core::help;
+use sinew_core::model::{Clip, Property};
+use subject::Subject;
+
+use super::layout::Layout;
+use super::{ClipReport, PackOptions, PlotPoint, plot};
+
+pub(super) struct PackedClip {
+    pub(super) bytes: Vec<u8>,
+    pub(super) report: ClipReport,
+    /// Empty unless a plot was asked for.
+    pub(super) plot: Vec<PlotPoint>,
+}
+
+pub(super) fn pack(layout: &Layout, name: &str, clip: &Clip, options: &PackOptions) -> Result<Warned<PackedClip>> {
+    let (joints, slots, mut warnings) = (layout.rig.joints(), layout.rig.morph_slots(), Vec::new());
+    let timeline = timing::choose(clip, joints.len() + slots.len(), options.subframes)?.drain_into(&mut warnings);
+    let subject = Subject::new(layout, Frames::of(layout, clip, timeline), name, options)?;
+    let signals = Signals::of(layout, name, clip, &subject.frames, options)?.drain_into(&mut warnings);
+    let encode = |bound| Encoder::new(&subject, &signals, bound).best_attempt();
+    let bound = options.error.metres();
+    let Attempt { bytes, worst, .. } = encode(bound)?;
+
+    let frames = subject.frames.timeline.frame_count();
+    let strictness = subject.strictness.get(worst.part).map_or(1.0, |&it| f64::from(it));
+    let report = ClipReport {
+        name: name.to_owned(),
+        frames,
+        events: signals.events.len(),
+        raw_bytes: frames as u64 * (40 * joints.len() + 4 * slots.len()) as u64,
+        error: worst.metres / strictness,
+        worst_joint: joints
+            .get(worst.part)
+            .map_or_else(|| &slots[worst.part - joints.len()].name, |it| &it.name)
+            .clone(),
+        worst_frame: worst.frame,
+        within_bound: worst.metres <= bound,
+        ..ClipReport::default()
+    };
+    if !report.within_bound {
+        warnings.push(missed_bound(&report, bound / strictness, subject.is_down_to_precision(worst))?);
+    }
+    warnings.extend(lost_tracks(layout, clip));
+
+    let plot = plot::FACTORS.iter().filter(|_| options.plot).map(|factor| {
+        let error_bound = bound * factor;
+        encode(error_bound).map(|it| PlotPoint {
+            error_bound,
+            bytes: it.bytes.len(),
+            within_bound: it.worst.metres <= error_bound,
+        })
+    });
+    let warnings = warnings.into_iter().map(|warning| warning.at(format!("clip `{name}`"))).collect();
+    Ok(Warned { value: PackedClip { bytes, report, plot: plot.collect::<Result<_>>()? }, warnings })
+}
+
+/// A warning if nothing in single precision could do better, and otherwise an error.
+fn missed_bound(report: &ClipReport, bound: f64, is_down_to_precision: bool) -> Result<Diagnostic> {
+    let (error, bound) = (Length::from_metres(report.error), Length::from_metres(bound));
+    let miss = format!("`{}` is {error} out on frame {}", report.worst_joint, report.worst_frame);
+    if !is_down_to_precision {
+        return Err(Error::new("error-bound-missed", format!("{miss}, and no rounding was found that keeps {bound}"))
+            .help(help!["raise ", Setting::ERROR, ", or ", Setting::JOINT_ERROR, " for that joint"]));
+    }
+    let message = format!("{miss}: the bound of {bound} is finer than single precision can hold there");
+    Ok(Diagnostic::new("beyond-single-precision", message).help(help![
+        "raise ",
+        Setting::ERROR,
+        ", keep the motion nearer the origin, or use ",
+        Setting::SCALE,
+        " if the file's unit is wrong"
+    ]))
+}
+
+fn lost_tracks(layout: &Layout, clip: &Clip) -> Option<Diagnostic> {
+    let lacks_slot = |node| layout.meshes.iter().any(|placed| placed.node == node && placed.slots.contains(&None));
+    let lost = clip.tracks.iter().filter(|track| match track.property {
+        Property::MorphWeights => lacks_slot(track.node),
+        _ => layout.joints[track.node].is_none(),
+    });
+    let mut names: Vec<_> = lost.map(|track| &layout.scene.nodes[track.node].name).collect();
+    names.dedup();
+    let message =
+        format!("the rig has no joint or morph slot for these, so their motion is left out: {}", listed(&names));
+    (!names.is_empty()).then(|| {
+        Diagnostic::new("unpacked-track", message)
+            .help("if that motion matters, pack for a rig that was made from a file in which they move")
+    })
+}

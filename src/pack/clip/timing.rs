@@ -1,0 +1,97 @@
+//! Chooses the moments at which a clip is stored.
+
+use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, Warned};
+use sinew_core::help;
+use sinew_core::model::{Clip, Interpolation, Track};
+use sinew_formats::clip::Timeline;
+
+use super::frames::changes;
+use crate::unpackable;
+
+/// Keeps a clip whose times are nonsense from exhausting memory. An hour of 150 joints at 120 frames a second fits.
+const MOST_SAMPLES: f64 = (1 << 26) as f64;
+
+/// The clip's own frames if they show all that it does. Otherwise its keys, with frames in the gaps between them.
+///
+/// Keys that only round off a track between two keyed frames are left out, unless `subframes` asks for them.
+pub(super) fn choose(clip: &Clip, parts: usize, subframes: bool) -> Result<Warned<Timeline>> {
+    check_size(clip.duration * clip.frame_rate, parts)?;
+    let grid = Grid { clip, frames: clip.frame_times() };
+    let (mut keys, mut all_on_frames, mut left_out) = (Vec::new(), true, 0);
+    let mut tracks: Vec<_> = clip.tracks.iter().filter(|track| changes(track)).collect();
+    tracks.dedup_by(|a, b| a.times == b.times && a.interpolation == b.interpolation);
+    for track in tracks {
+        let mut previous = None;
+        for run in track.times.split_inclusive(|&key| grid.has(key, track)) {
+            let Some((&last, between)) = run.split_last() else { continue };
+            if previous.replace(last).is_some_and(|first| !subframes && grid.only_rounds_off(first, run, track)) {
+                left_out += between.len();
+            } else {
+                all_on_frames &= between.is_empty() && grid.has(last, track);
+                keys.extend(between);
+            }
+            keys.push(last);
+        }
+    }
+    let timeline = if all_on_frames {
+        Timeline::even(clip.frame_rate, clip.start, clip.duration, grid.frames.len() as u32)
+    } else {
+        let times = with_gaps_filled(keys, clip);
+        check_size(times.len() as f64, parts)?;
+        Timeline::listed(clip.frame_rate, times)
+    };
+    let warning = (left_out > 0).then(|| {
+        let message = format!("{left_out} keys that curve the motion between frames are not stored");
+        Diagnostic::new("unpacked-subframes", message).help(help![Setting::SUBFRAMES, " stores them, in a larger file"])
+    });
+    Ok(Warned { value: timeline.map_err(unpackable)?, warnings: warning.into_iter().collect() })
+}
+
+fn check_size(frames: f64, parts: usize) -> Result<()> {
+    if frames * parts.max(16) as f64 <= MOST_SAMPLES {
+        return Ok(());
+    }
+    Err(Error::new("clip-too-long", format!("{frames:.0} frames of {parts} joints are too many for one clip"))
+        .help("split it, or check the times of its keys"))
+}
+
+struct Grid<'a> {
+    clip: &'a Clip,
+    frames: Vec<f64>,
+}
+
+impl Grid<'_> {
+    fn has(&self, key: f32, track: &Track) -> bool {
+        let (key, clip) = (f64::from(key), self.clip);
+        let nearest = self.frames[(((key - clip.start) * clip.frame_rate + 0.5) as usize).min(self.frames.len() - 1)];
+        // A step must not come a frame late; a slope can bear the rounding of times that were written as text.
+        let loose = if track.interpolation == Interpolation::Step { 0.0 } else { 2e-5_f64.min(0.01 / clip.frame_rate) };
+        let slack = 2e-7 * key.max(1.0) + loose;
+        (key - nearest).abs() <= slack || key >= clip.end() - slack || key <= clip.start
+    }
+
+    /// Whether the keys after one on a frame lead to the next frame without a jump.
+    fn only_rounds_off(&self, first: f32, run: &[f32], track: &Track) -> bool {
+        let (last, frames_in) = (run[run.len() - 1], |seconds: f32| f64::from(seconds) * self.clip.frame_rate);
+        let is_gradual = |(&from, &to): (&f32, &f32)| frames_in(to - from) > 0.01;
+        track.interpolation != Interpolation::Step
+            && self.has(last, track)
+            && frames_in(last - first) < 1.5
+            && [first].iter().chain(run).zip(run).all(is_gradual)
+    }
+}
+
+fn with_gaps_filled(mut keys: Vec<f32>, clip: &Clip) -> Vec<f32> {
+    let (start, end) = (clip.start as f32, clip.end() as f32);
+    keys.retain(|key| (start..end).contains(key));
+    keys.extend([start, end]);
+    keys.sort_by(f32::total_cmp);
+    keys.dedup();
+    let mut times = vec![start];
+    for &[from, to] in keys.array_windows() {
+        let pieces = (f64::from(to - from) * clip.frame_rate).round() as u32;
+        times.extend((1..pieces).map(|piece| from + (to - from) * (piece as f32 / pieces as f32)).chain([to]));
+    }
+    times.dedup();
+    times
+}

@@ -1,0 +1,117 @@
+//! Turns one mesh into a `.skin` file.
+
+mod lods;
+mod order;
+mod streams;
+mod tangents;
+
+use glam::{Affine3A, Vec3};
+use sinew_core::diagnostic::Result;
+use sinew_core::model::{MorphClass, NodeId};
+use sinew_formats::skin::{self as native, SkinData};
+use streams::{Grid, quantised, vertex_numbers};
+
+use super::layout::{Layout, PlacedMesh, joint_for};
+use super::material::{Pictures, Prepared};
+use super::{PackOptions, SkinReport, unpackable};
+
+pub(super) fn pack(
+    layout: &Layout,
+    placed: &PlacedMesh,
+    pictures: &Pictures,
+    options: &PackOptions,
+) -> Result<(Vec<u8>, SkinReport)> {
+    let PlacedMesh { mesh, .. } = placed;
+    let mut used: Vec<_> = mesh.primitives.iter().filter_map(|primitive| primitive.material).collect();
+    used.sort_unstable();
+    used.dedup();
+    let materials: Vec<_> = used.iter().map(|&material| Prepared::new(layout.scene, material)).collect();
+
+    let mut skin = bound_to_joints(layout, placed);
+    skin.materials = materials.iter().map(|material| material.packed(pictures)).collect();
+    for (target, morph) in mesh.morphs.iter().enumerate() {
+        let mut out = native::Morph::default();
+        (out.name, out.rest, out.slot) = (&morph.name, placed.rest_weights[target], placed.slots[target]);
+        out.is_expression = morph.class == MorphClass::Expression;
+        skin.morphs.push(out);
+    }
+    skin.covers = covers(layout, placed);
+    let ordered: Vec<_> = mesh.primitives.iter().map(|it| order::cache_ordered(layout.scene, it)).collect();
+    skin.triangles_id = order::triangles_id(&ordered);
+
+    let joints = joint_places(&skin);
+    let grid = Grid::fitting(placed, options.error.metres() / 2.0);
+    let mut report = SkinReport::default();
+    for (source, indices) in mesh.primitives.iter().zip(ordered) {
+        let mut primitive = source.clone().with_indices(indices);
+        if let Some(material) = source.material {
+            tangents::add_if_needed(&mut primitive, &layout.scene.materials[material]);
+        }
+        let mut out = quantised(&primitive, grid, (!skin.is_rigid).then_some(skin.bindings.len()));
+        for (indices, error) in lods::simplified(&primitive, &joints, options.lods) {
+            let mut lod = native::Lod::default();
+            (lod.error, lod.indices) = (error * placed.scale as f32, vertex_numbers(&indices, &primitive));
+            out.lods.push(lod);
+        }
+        out.material = primitive.material.and_then(|material| used.binary_search(&material).ok());
+        let moved = out.positions().zip(&primitive.positions).map(|(stored, &exact)| stored.distance(exact));
+        report.error = report.error.max(f64::from(moved.fold(0.0, f32::max)) * placed.scale);
+        report.vertices += primitive.positions.len();
+        skin.primitives.push(out);
+    }
+    report.triangles = skin.triangle_count();
+    report.lod_triangles = lod_triangles(&skin);
+    Ok((skin.to_bytes(&layout.rig).map_err(unpackable)?, report))
+}
+
+fn covers<'a>(layout: &'a Layout, placed: &PlacedMesh) -> Vec<native::Cover<'a>> {
+    let covers = layout.scene.nodes[placed.node].covers.iter().filter(|cover| !cover.triangles.is_empty());
+    let packed = covers.filter_map(|cover| {
+        let covered = layout.meshes.iter().find(|covered| covered.node == cover.node)?;
+        Some(order::packed_cover(layout.scene, cover, &covered.name, covered.mesh))
+    });
+    packed.collect()
+}
+
+/// In the mesh's space; none for a rigid mesh.
+fn joint_places(skin: &SkinData) -> Vec<Vec3> {
+    let bindings = skin.bindings.iter().filter(|_| !skin.is_rigid);
+    bindings.map(|binding| binding.mesh_to_joint.inverse().translation.into()).collect()
+}
+
+/// A primitive that has run out of levels counts with its last.
+fn lod_triangles(skin: &SkinData) -> Vec<usize> {
+    let levels = skin.primitives.iter().map(|primitive| primitive.lods.len()).max().unwrap_or(0);
+    let at = |level: usize, primitive: &native::Primitive| {
+        let lod = primitive.lods.get(level).or(primitive.lods.last());
+        lod.map_or(primitive.triangle_count(), |lod| lod.indices.count() / 3)
+    };
+    (0..levels).map(|level| skin.primitives.iter().map(|primitive| at(level, primitive)).sum()).collect()
+}
+
+/// A skin with its names, bindings and appended joints, and no geometry yet.
+fn bound_to_joints<'a>(layout: &Layout, placed: &'a PlacedMesh) -> SkinData<'a> {
+    let scene = layout.scene;
+    let outside_rig =
+        |node: NodeId| [node].into_iter().chain(scene.ancestors(node)).take_while(|&up| layout.joints[up].is_none());
+    let mut extra: Vec<_> = placed.holders.iter().chain([&placed.node]).flat_map(|&node| outside_rig(node)).collect();
+    extra.sort_unstable();
+    extra.dedup();
+    let number_of =
+        |node: NodeId| layout.joints[node].or(extra.binary_search(&node).ok().map(|own| layout.nodes.len() + own));
+
+    let source = scene.nodes[placed.node].skin.map(|skin| &scene.skins[skin]);
+    let mut skin = SkinData::default();
+    (skin.name, skin.mesh_name, skin.is_rigid) = (&placed.name, &placed.mesh.name, source.is_none());
+    skin.node = number_of(placed.node).unwrap_or_default();
+    skin.mesh_to_model_at_bind = source.map_or(Affine3A::IDENTITY, |source| source.mesh_to_world_at_bind.as_affine3a());
+    skin.extra_joints = extra.iter().map(|&node| joint_for(scene, node, number_of)).collect();
+    for (slot, (&holder, &bounds)) in placed.holders.iter().zip(&placed.bounds).enumerate() {
+        let mut binding = native::Binding::default();
+        (binding.joint, binding.bounds) = (number_of(holder).unwrap_or_default(), bounds);
+        binding.mesh_to_joint =
+            source.map_or(Affine3A::IDENTITY, |source| Affine3A::from_mat4(source.mesh_to_joint[slot]));
+        skin.bindings.push(binding);
+    }
+    skin
+}

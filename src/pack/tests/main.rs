@@ -1,0 +1,11 @@
+//! The packer, and the runtime on what it packs, through their public interface.
+
+mod bound;
+mod damage;
+mod frame;
+mod frozen;
+mod options;
+mod outfit;
+mod round_trip;
+mod runtime;
+mod skins;

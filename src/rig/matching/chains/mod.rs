@@ -1,0 +1,140 @@
+//! Named lines of bones, which stand for each other as wholes however many bones each has.
+
+mod anatomy;
+
+use serde::Deserialize;
+use sinew_core::model::{Finger, NodeId, Role, Side};
+
+use super::by_name::only;
+use super::humanoid::{ARM, LEG, Trunk};
+use super::skeleton::Skeleton;
+use super::{JointMap, Rig};
+
+/// How a chain's rotations reach another of a different length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ChainRotation {
+    Interpolated,
+    OneToOne,
+    OneToOneReversed,
+    None,
+}
+
+/// What becomes of a chain's animated translations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ChainTranslation {
+    None,
+    Scaled,
+    Absolute,
+}
+
+/// What is left unsaid stays as the matches of the single bones have it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ChainSettings {
+    pub rotation: Option<ChainRotation>,
+    pub translation: Option<ChainTranslation>,
+    pub ik: Option<bool>,
+}
+
+/// A chain of the source and its counterpart.
+#[derive(Clone, Debug)]
+pub struct ChainPair {
+    pub name: String,
+    /// The source's and the target's, from the body outwards. Neither is empty.
+    pub joints: [Vec<NodeId>; 2],
+    pub settings: ChainSettings,
+    /// Whether a bone map chose its bones.
+    pub is_given: bool,
+}
+
+impl ChainPair {
+    pub(super) fn new(name: impl Into<String>, joints: [Vec<NodeId>; 2]) -> Self {
+        let settings = ChainSettings { rotation: Some(ChainRotation::Interpolated), ..ChainSettings::default() };
+        Self { name: name.into(), joints, settings, is_given: false }
+    }
+
+    /// One whose bones need nothing more than their own matches.
+    fn settled(self) -> Self {
+        Self { settings: ChainSettings::default(), ..self }
+    }
+
+    pub fn is_leg(&self) -> bool {
+        self.name.split(['-', '_', ' ']).any(|word| word.eq_ignore_ascii_case("leg"))
+    }
+
+    /// Each bone of the shorter chain with the one that lies as far along the longer, by count.
+    pub(super) fn links(&self) -> impl Iterator<Item = [NodeId; 2]> + '_ {
+        let count = self.joints[0].len().min(self.joints[1].len());
+        (0..count).map(move |link| self.joints.each_ref().map(|all| all[link * (all.len() - 1) / (count - 1).max(1)]))
+    }
+}
+
+/// The trunk, limbs and fingers that two humanoids both have.
+pub(super) fn of_humanoids(rigs: [&Rig; 2]) -> Vec<ChainPair> {
+    let with_roles =
+        |roles: &[Role]| rigs.map(|rig| roles.iter().map_while(|&role| rig.humanoid.get(role)).collect::<Vec<_>>());
+    let mut necks = rigs.map(|rig| rig.humanoid.chain(Trunk::Neck).to_vec());
+    necks.iter_mut().zip(rigs).for_each(|(neck, rig)| neck.extend(rig.humanoid.get(Role::Head)));
+    let spines = rigs.map(|rig| rig.humanoid.chain(Trunk::Spine).to_vec());
+    let mut chains = vec![ChainPair::new("spine", spines), ChainPair::new("neck", necks)];
+    for (side, word) in Side::BOTH.into_iter().zip(["left", "right"]) {
+        let leg = [&LEG.map(|role| role(side))[..], &[Role::Toes(side)]].concat();
+        chains.push(ChainPair::new(format!("{word}-arm"), with_roles(&ARM.map(|role| role(side)))));
+        chains.push(ChainPair::new(format!("{word}-leg"), with_roles(&leg)));
+        for (finger, name) in Finger::ALL.into_iter().zip(["thumb", "index", "middle", "ring", "little"]) {
+            let segments = [0, 1, 2].map(|segment| Role::Finger(side, finger, segment));
+            chains.push(ChainPair::new(format!("{word}-{name}"), with_roles(&segments)));
+        }
+    }
+    chains.retain(|chain| chain.joints.iter().all(|joints| !joints.is_empty()));
+    chains.into_iter().map(ChainPair::settled).collect()
+}
+
+/// The chains of two creatures that have the same legs and wings, or none.
+pub(super) fn of_creatures(from: &Skeleton, to: &Skeleton) -> Vec<ChainPair> {
+    let (Some(own), Some(mut others)) = (anatomy::chains(from), anatomy::chains(to)) else { return Vec::new() };
+    let is_limb = |name: &&String| name.starts_with("left") || name.starts_with("right");
+    if !own.keys().filter(is_limb).eq(others.keys().filter(is_limb)) {
+        return Vec::new();
+    }
+    let paired =
+        own.into_iter().filter_map(|(name, joints)| Some(ChainPair::new(&name, [joints, others.remove(&name)?])));
+    paired.collect()
+}
+
+/// Keeps the chains that agree with the matches, and leaves a chain to them where they cover it.
+pub(super) fn reconcile(chains: Vec<ChainPair>, map: &JointMap) -> Vec<ChainPair> {
+    let agreeing = chains.into_iter().filter(|chain| map.target_of(chain.joints[0][0]) == Some(chain.joints[1][0]));
+    let settle = |chain: ChainPair| {
+        let is_covered = chain.joints[1].iter().all(|&joint| map.matches.iter().any(|pair| pair.to == joint));
+        let is_used = chain.joints[0].iter().all(|&joint| map.target_of(joint).is_some());
+        if is_covered && is_used { chain.settled() } else { chain }
+    };
+    agreeing.map(settle).collect()
+}
+
+/// Adds tails, ears and the like whose bones are numbered, where one rig has more of them than the other.
+pub(super) fn add_numbered([from, to]: [&Rig; 2], map: &JointMap, chains: &mut Vec<ChainPair>) {
+    for pair in &map.matches {
+        let joints = [numbered_run(from, pair.from), numbered_run(to, pair.to)];
+        if joints[0].len() == joints[1].len() || joints.iter().any(|run| run.len() < 2) {
+            continue;
+        }
+        let name: String = from.skeleton.name(pair.from).chars().filter(|letter| !letter.is_ascii_digit()).collect();
+        let name = name.trim_matches(|letter: char| !letter.is_alphanumeric()).to_lowercase();
+        let clashes = |chain: &ChainPair| chain.name == name || chain.joints[1].iter().any(|j| joints[1].contains(j));
+        if !chains.iter().any(clashes) {
+            chains.push(ChainPair::new(name, joints));
+        }
+    }
+}
+
+/// The line from `first` whose names differ only in their numbers. Empty if it starts higher, or is anatomy.
+fn numbered_run(Rig { skeleton, .. }: &Rig, first: NodeId) -> Vec<NodeId> {
+    let stem = |joint: NodeId| skeleton.names[joint].sided.chars().filter(|c| !c.is_ascii_digit() && *c != '.');
+    let is_alike = |joint: &NodeId| stem(*joint).eq(stem(first));
+    let is_named = stem(first).next().is_some() && skeleton.names[first].part.is_none();
+    let start = (is_named && !skeleton.parent[first].as_ref().is_some_and(is_alike)).then_some(first);
+    std::iter::successors(start, |&joint| only(skeleton.children[joint].iter().copied().filter(is_alike))).collect()
+}

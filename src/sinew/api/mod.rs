@@ -1,0 +1,18 @@
+//! The public paths of the other crates' items. Each list is explicit, so that nothing becomes a promise by accident.
+
+pub mod compress;
+pub mod edit;
+pub mod export;
+pub mod fits;
+pub mod fitting;
+pub mod import;
+pub mod matching;
+pub mod model;
+pub mod motion;
+pub mod pair;
+#[cfg(feature = "preview")]
+pub mod preview;
+pub mod rebind;
+pub mod retarget;
+pub mod shape;
+pub mod wardrobe;

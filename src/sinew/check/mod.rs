@@ -1,0 +1,119 @@
+//! Finds what breaks characters in engines.
+//!
+//! ```
+//! use sinew::{check, import};
+//!
+//! # fn main() -> sinew::Result<()> {
+//! let mut body = import::read("samples/body.glb", &Default::default())?.value;
+//! assert!(check::check(&body, &Default::default())?.passed);
+//! body.scale_lengths(100.0);
+//! assert_eq!(check::check(&body, &Default::default())?.findings[0].code, "implausible-size");
+//! # Ok(()) }
+//! ```
+
+mod clips;
+mod loops;
+mod materials;
+mod options;
+mod skeleton;
+mod skins;
+
+use std::fmt;
+use std::path::Path;
+
+pub use options::CheckOptions;
+use serde::Serialize;
+use sinew_core::diagnostic::{Diagnostic, Result, printable};
+use sinew_core::model::Scene;
+
+/// The code of every finding that can be allowed. An importer's warning with one of these is a finding too.
+const CODES: [&str; 24] = [
+    "unweighted-vertices",
+    "unweighted-mesh",
+    "bad-weights",
+    "unnormalised-weights",
+    "too-many-influences",
+    "too-many-joints",
+    "extra-skin",
+    "bad-bind-matrix",
+    "bind-pose-mismatch",
+    "several-roots",
+    "duplicate-name",
+    "non-uniform-scale",
+    "negative-scale",
+    "implausible-size",
+    "loop-seam",
+    "pose-jump",
+    "missing-texture",
+    "unreadable-texture",
+    "missing-uv-set",
+    "not-finite",
+    "repeated-id",
+    "take-span",
+    "partial-frame",
+    "wrong-frame-count",
+];
+
+/// The faults of one scene.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Findings {
+    /// Whether there are no `findings`.
+    pub passed: bool,
+    /// The faults that count.
+    pub findings: Vec<Diagnostic>,
+    /// Those that the options accept.
+    pub allowed: Vec<Diagnostic>,
+}
+
+impl Findings {
+    pub(crate) fn new(faults: Vec<Diagnostic>, allow: &[String]) -> Self {
+        let (allowed, findings): (_, Vec<_>) =
+            faults.into_iter().partition(|fault| allow.iter().any(|code| code == fault.code));
+        Self { passed: findings.is_empty(), findings, allowed }
+    }
+
+    pub(crate) fn in_file(self, file: &Path) -> Self {
+        let placed = |faults: Vec<Diagnostic>| faults.into_iter().map(|fault| fault.in_file(file)).collect();
+        Self { passed: self.passed, findings: placed(self.findings), allowed: placed(self.allowed) }
+    }
+}
+
+impl fmt::Display for Findings {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}", if self.passed { "passes" } else { "fails" })?;
+        if !self.allowed.is_empty() {
+            write!(out, " ({} allowed)", self.allowed.len())?;
+        }
+        writeln!(out)?;
+        for alike in self.findings.chunk_by(|a, b| (a.code, &a.help) == (b.code, &b.help)) {
+            for Diagnostic { code, message, place, .. } in alike {
+                let place = place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
+                writeln!(out, "  {code}: {}", printable(&(place + message)))?;
+            }
+            alike[0].help.iter().try_for_each(|help| writeln!(out, "    help: {}", printable(help)))?;
+        }
+        Ok(())
+    }
+}
+
+/// Checks a scene as it is. [`pipeline::check`](crate::pipeline::check) also reports the faults that importing repairs.
+pub fn check(scene: &Scene, options: &CheckOptions) -> Result<Findings> {
+    options.validate()?;
+    scene.validate()?;
+    Ok(Findings::new(faults(scene, options), &options.allow))
+}
+
+/// Whether an importer's warning is about the file, rather than about what sinew can hold of it.
+pub(crate) fn is_fault_of_the_file(warning: &Diagnostic) -> bool {
+    CODES.contains(&warning.code)
+}
+
+pub(crate) fn faults(scene: &Scene, options: &CheckOptions) -> Vec<Diagnostic> {
+    let mut faults = skins::faults(scene, options);
+    faults.extend(skeleton::faults(scene, options));
+    faults.extend(clips::faults(scene, options));
+    faults.extend(materials::faults(scene));
+    faults.sort_by_key(|fault| CODES.iter().position(|&code| code == fault.code));
+    faults
+}

@@ -1,0 +1,16 @@
+//! Gives the heap room in advance, which takes about a tenth off a short command on Linux.
+//!
+//! glibc grows a thread's heap by one system call for every few pages, and returns large blocks as soon as they
+//! are freed, only to fault them in again. Freeing one large block raises its thresholds for both. Pages that
+//! are never written cost no memory, and other allocators lose nothing by this.
+
+use std::hint::black_box;
+
+const LARGEST_BLOCK_KEPT: usize = 4 << 20;
+
+/// Starts the thread pool.
+pub(super) fn prepare() {
+    drop(black_box(Vec::<u8>::with_capacity(LARGEST_BLOCK_KEPT)));
+    let grow = || drop(black_box([(); 2].map(|()| Vec::<u8>::with_capacity(LARGEST_BLOCK_KEPT * 7 / 8))));
+    sinew_core::parallel::start_global_pool(grow);
+}

@@ -1,0 +1,174 @@
+//! From files of clips and characters to those characters with the clips.
+
+mod options;
+mod outputs;
+mod sources;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+pub use options::{BatchOptions, Replacement};
+use outputs::Destination;
+use serde::Serialize;
+use sinew_anim::motion;
+use sinew_anim::retarget::RetargetOptions;
+use sinew_core::diagnostic::{Error, Result, Warned, printable};
+use sinew_core::files::{self, OutputFile};
+use sinew_core::model::Scene;
+use sinew_core::parallel::Parallel;
+use sinew_io::import::{self, ImportOptions};
+use sources::Source;
+
+use super::Written;
+use super::retarget::{ClipSource, MotionReport, retarget_onto};
+use crate::maps;
+
+/// What [`retarget`] did.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct BatchReport {
+    /// Target by target, each source.
+    pub pairs: Vec<BatchPair>,
+}
+
+/// One source's clips on one target.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct BatchPair {
+    /// The path of the file with the clips.
+    pub source: String,
+    /// The path of the character.
+    pub target: String,
+    /// What became of the clips.
+    #[serde(flatten)]
+    pub report: MotionReport,
+}
+
+impl BatchReport {
+    /// Whether every clip keeps the limits on its quality.
+    pub fn passed(&self) -> bool {
+        self.pairs.iter().all(|pair| pair.report.passed())
+    }
+}
+
+impl fmt::Display for BatchReport {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let [pair] = &self.pairs[..] {
+            return pair.report.fmt(out);
+        }
+        // The tables of bones would bury the clips, so those are left to JSON.
+        for BatchPair { source, target, report } in &self.pairs {
+            let onto = if source == target { String::new() } else { format!(" onto {target}") };
+            writeln!(out, "{}{}", printable(source), printable(&onto))?;
+            report.retargeted.iter().flat_map(|it| &it.clips).try_for_each(|clip| writeln!(out, "  {clip}"))?;
+            report.travel.iter().try_for_each(|travel| writeln!(out, "  {travel}"))?;
+        }
+        Ok(())
+    }
+}
+
+/// One target's part of the result.
+type Encoded = (Vec<BatchPair>, Vec<OutputFile>, Vec<PathBuf>);
+
+/// Writes each target with the clips of all the sources, which are files or folders of them.
+///
+/// The new clips come before a target's own, and replace any of the same name. With no targets, each source's clips
+/// stay on its own rig. `output` is a file for one target, or a folder. Either every file is written, or none.
+///
+/// ```no_run
+/// let mut options = sinew::pipeline::BatchOptions::default();
+/// (options.retarget.lock_feet, options.split) = (true, true);
+/// let written = sinew::pipeline::retarget(&["captures".into()], &["hero.glb".into()], "clips".as_ref(), &options)?;
+/// assert!(written.value.report.passed());
+/// # Ok::<(), sinew::Error>(())
+/// ```
+pub fn retarget(
+    sources: &[PathBuf],
+    targets: &[PathBuf],
+    output: &Path,
+    options: &BatchOptions,
+) -> Result<Warned<Written<BatchReport>>> {
+    let BatchOptions { retarget, motion, import: reading, .. } = options;
+    if *retarget != RetargetOptions::default() && (targets.is_empty() || !motion.translation_modes.is_empty()) {
+        return Err(Error::new("invalid-option", "maps, IK and quality limits apply only between matched rigs")
+            .help("leave them out, or give `--to` without `--translation-mode`"));
+    }
+    let mut motion_only = ImportOptions::within(&reading.limits);
+    motion_only.parts.textures = false;
+    let Warned { value: sources, mut warnings } = sources::read(
+        sources,
+        if targets.is_empty() { reading } else { &motion_only },
+        maps::load_for_retargeting(retarget)?.bone_map.as_ref(),
+    )?;
+    // A source is spared even if none of its clips is chosen.
+    let mut inputs: Vec<_> = sources.iter().flat_map(|source| source.scene.sources.clone()).collect();
+    let sources = sources::choose(sources, options)?.drain_into(&mut warnings);
+    let results = if targets.is_empty() {
+        on_own_rigs(sources, output, options)?
+    } else {
+        let paths: Vec<_> = targets.iter().map(PathBuf::as_path).collect();
+        let destinations = outputs::plan(output, &paths, &clip_names(&sources), options)?;
+        let sources: Vec<_> = sources
+            .iter()
+            .map(|Source { scene, map }| ClipSource { scene, map: map.as_ref(), retarget, motion })
+            .collect();
+        let jobs = targets.iter().zip(destinations);
+        jobs.par_map(|(target, destination)| onto(import::read(target, reading)?, &sources, &destination))
+    };
+    let (mut pairs, mut outputs) = (Vec::new(), Vec::new());
+    for (reports, files, read) in Warned::gather(results)?.drain_into(&mut warnings) {
+        pairs.extend(reports);
+        outputs.extend(files);
+        inputs.extend(read);
+    }
+    inputs.extend(retarget.map.clone());
+    files::write_all(&outputs, &inputs)?;
+    let files = outputs.into_iter().map(|file| file.path).collect();
+    Ok(Warned { value: Written { report: BatchReport { pairs }, files }, warnings })
+}
+
+fn onto(target: Warned<Scene>, sources: &[ClipSource], destination: &Destination) -> Result<Warned<Encoded>> {
+    let Warned { value: mut target, mut warnings } = target;
+    let (mut clips, mut reports) = (Vec::new(), Vec::new());
+    for (animated, source) in retarget_onto(&mut target, sources)?.drain_into(&mut warnings).into_iter().zip(sources) {
+        clips.extend(animated.clips);
+        reports.push(pair(source.scene, &target, animated.report));
+    }
+    let read = target.sources.clone();
+    let files = destination.encode(target, clips)?.drain_into(&mut warnings);
+    Ok(Warned { value: (reports, files, read), warnings })
+}
+
+fn on_own_rigs(sources: Vec<Source>, output: &Path, options: &BatchOptions) -> Result<Vec<Result<Warned<Encoded>>>> {
+    if !options.motion.translation_modes.is_empty() {
+        return Err(Error::new("no-target", "translation modes need a target").help("name the character with `--to`"));
+    }
+    let destinations = if options.split {
+        let mut destinations = outputs::plan(output, &[Path::new("")], &clip_names(&sources), options)?;
+        sources.iter().map(|source| destinations[0].take_first(source.scene.clips.len())).collect()
+    } else {
+        outputs::plan(output, &sources.iter().map(|source| file_of(&source.scene)).collect::<Vec<_>>(), &[], options)?
+    };
+    let finish = |(Source { mut scene, .. }, destination): (Source, Destination)| {
+        let travel = motion::apply(&mut scene, &options.motion).map_err(|error| error.in_source_of(&scene))?;
+        let Warned { value: travel, mut warnings } = travel.in_source_of(&scene);
+        let report = pair(&scene, &scene, MotionReport { travel, ..MotionReport::default() });
+        let clips = std::mem::take(&mut scene.clips);
+        let files = destination.encode(scene, clips)?.drain_into(&mut warnings);
+        Ok(Warned { value: (vec![report], files, Vec::new()), warnings })
+    };
+    Ok(sources.into_iter().zip(destinations).par_map(finish))
+}
+
+fn clip_names(sources: &[Source]) -> Vec<&str> {
+    sources.iter().flat_map(|source| &source.scene.clips).map(|clip| clip.name.as_str()).collect()
+}
+
+fn file_of(scene: &Scene) -> &Path {
+    scene.sources.first().map_or(Path::new(""), PathBuf::as_path)
+}
+
+fn pair(source: &Scene, target: &Scene, report: MotionReport) -> BatchPair {
+    let [source, target] = [source, target].map(|scene| file_of(scene).to_string_lossy().into_owned());
+    BatchPair { source, target, report }
+}

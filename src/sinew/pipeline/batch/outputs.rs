@@ -1,0 +1,113 @@
+//! Where a batch's files go.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned, listed};
+use sinew_core::files::{self, FileNames, OutputFile};
+use sinew_core::model::{Clip, Property, Scene};
+use sinew_core::parallel::Parallel;
+use sinew_io::export;
+use sinew_rig::edit::{self, EditOptions};
+
+use super::BatchOptions;
+use crate::pipeline::amended;
+
+/// The files of one target.
+pub(super) enum Destination {
+    Whole(PathBuf),
+    /// One per new clip.
+    Split(Vec<PathBuf>),
+}
+
+/// A destination for each target, with no file named twice, even on a system that ignores case.
+pub(super) fn plan(
+    output: &Path,
+    targets: &[&Path],
+    clips: &[&str],
+    options: &BatchOptions,
+) -> Result<Vec<Destination>> {
+    if !files::names_folder(output) {
+        if targets.len() > 1 || options.split || options.format.is_some() {
+            return Err(Error::new(
+                "output-is-file",
+                "several targets, `--split` and `--format` need an output folder",
+            )
+            .help("give `-o` a name with no extension, or end it in a slash")
+            .in_file(output));
+        }
+        return Ok(vec![Destination::Whole(output.to_owned())]);
+    }
+    let extension = options.format.as_deref().unwrap_or("glb");
+    let stems = targets.iter().map(|target| (files::stem_of(target), target.display().to_string()));
+    let names = distinct_files(stems, extension)?;
+    if !options.split {
+        return Ok(names.iter().map(|name| Destination::Whole(output.join(name))).collect());
+    }
+    let files = distinct_files(clips.iter().map(|&clip| (clip.to_owned(), format!("the clip `{clip}`"))), extension)?;
+    let split = |name: &String| {
+        let folder = if targets.len() > 1 { output.join(files::stem_of(Path::new(name))) } else { output.to_owned() };
+        Destination::Split(files.iter().map(|file| folder.join(file)).collect())
+    };
+    Ok(names.iter().map(split).collect())
+}
+
+/// Each item is a name, and what to call its owner in an error.
+fn distinct_files(items: impl Iterator<Item = (String, String)>, extension: &str) -> Result<Vec<String>> {
+    let mut taken = BTreeMap::new();
+    let files = items.map(|(name, owner)| {
+        let file = FileNames::default().claim(&name, extension);
+        match taken.insert(file.to_lowercase(), owner.clone()) {
+            None => Ok(file),
+            Some(earlier) => {
+                Err(Error::new("name-collision", format!("{earlier} and {owner} would both go to `{file}`"))
+                    .help("rename one of them, or write them in separate runs"))
+            }
+        }
+    });
+    files.collect()
+}
+
+impl Destination {
+    /// Splits off the files of the first few clips.
+    pub(super) fn take_first(&mut self, clips: usize) -> Self {
+        match self {
+            Self::Whole(path) => Self::Whole(path.clone()),
+            Self::Split(paths) => Self::Split(paths.drain(..clips).collect()),
+        }
+    }
+
+    pub(super) fn encode(&self, mut scene: Scene, clips: Vec<Clip>) -> Result<Warned<Vec<OutputFile>>> {
+        match self {
+            Self::Whole(path) => {
+                let replaced = put_first(&mut scene, clips);
+                let mut files = export::encode(&scene, path)?;
+                files.warnings.extend(replaced);
+                Ok(files)
+            }
+            Self::Split(paths) => {
+                let morphs = clips.iter().flat_map(|clip| &clip.tracks).any(|it| it.property == Property::MorphWeights);
+                // Morph tracks cannot be written without their meshes.
+                let options = amended(EditOptions::default(), |it| it.drop_meshes = !morphs);
+                scene.clips = clips;
+                let mut warnings = edit::edit(&mut scene, &options)?.warnings;
+                let clips = std::mem::take(&mut scene.clips);
+                let encode =
+                    |(clip, path): (Clip, &PathBuf)| export::encode(&scene.clone().with_clips(vec![clip]), path);
+                let files = Warned::gather(clips.into_iter().zip(paths).par_map(encode))?.drain_into(&mut warnings);
+                Ok(Warned { value: files.into_iter().flatten().collect(), warnings })
+            }
+        }
+    }
+}
+
+/// Viewers play the first clip, so the new ones go before the scene's own.
+fn put_first(scene: &mut Scene, clips: Vec<Clip>) -> Option<Diagnostic> {
+    let own = std::mem::replace(&mut scene.clips, clips);
+    let (replaced, kept): (Vec<_>, _) =
+        own.into_iter().partition(|old| scene.clips.iter().any(|new| new.name == old.name));
+    scene.clips.extend(kept);
+    let message = format!("new clips replace the target's own {}", listed(replaced.iter().map(|clip| &clip.name)));
+    let file = scene.sources.first().filter(|_| !replaced.is_empty())?;
+    Some(Diagnostic::new("clip-replaced", message).in_file(file))
+}

@@ -1,0 +1,100 @@
+//! The little that has to be known of a file to guess what it is for.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use sinew_anim::gather::name_takes_after_file;
+use sinew_core::diagnostic::Result;
+use sinew_core::model::{Morph, NodeId, Role, Scene, Side};
+use sinew_formats::names::without_namespace;
+use sinew_io::import::{self, ImportOptions};
+use sinew_rig::matching::find_roles;
+
+pub(super) struct Asset {
+    pub(super) file: String,
+    /// Without namespaces, case or separators.
+    pub(super) bones: BTreeSet<String>,
+    /// Whether it has some of a humanoid's bones.
+    pub(super) has_roles: bool,
+    /// Whether it has a humanoid's arms and legs.
+    pub(super) is_humanoid: bool,
+    /// Of its skinned meshes.
+    pub(super) triangles: usize,
+    /// How much of its skin weight is on each part of a humanoid.
+    regions: BTreeMap<&'static str, f64>,
+    pub(super) clips: Vec<String>,
+}
+
+impl Asset {
+    pub(super) fn read(folder: &Path, file: &str) -> Result<Self> {
+        let mut options = ImportOptions::default();
+        options.parts.textures = false;
+        let mut scene = import::read(folder.join(file), &options)?.value;
+        name_takes_after_file(&mut scene);
+        let roles = find_roles(&scene);
+        let bones = scene.nodes.iter().zip(scene.bone_mask()).filter(|(_, is_bone)| *is_bone);
+        let has_limbs = |side| [Role::Hand(side), Role::Foot(side)].iter().all(|role| roles.contains_key(role));
+        let skinned = scene.mesh_instances().filter(|(.., skin)| skin.is_some());
+        Ok(Self {
+            file: file.to_owned(),
+            bones: bones.map(|(node, _)| Morph::key_of(without_namespace(&node.name))).collect(),
+            has_roles: !roles.is_empty(),
+            is_humanoid: Side::BOTH.into_iter().all(has_limbs),
+            triangles: skinned.map(|(_, mesh, _)| mesh.triangle_count()).sum(),
+            regions: weights_by_region(&scene, &roles),
+            clips: scene.clips.iter().map(|clip| clip.name.clone()).collect(),
+        })
+    }
+
+    /// A creature, or a humanoid whose skin goes from its head to its feet.
+    pub(super) fn is_whole(&self) -> bool {
+        self.triangles > 0
+            && (!self.has_roles || ["head", "torso", "feet"].iter().all(|it| self.regions.contains_key(it)))
+    }
+
+    /// The part of the body that carries most of it.
+    pub(super) fn slot(&self) -> &'static str {
+        self.regions.iter().max_by(|a, b| a.1.total_cmp(b.1)).map_or("extra", |(region, _)| region)
+    }
+
+    pub(super) fn stem(&self) -> String {
+        sinew_core::files::stem_of(Path::new(&self.file))
+    }
+}
+
+/// Weighed by area, so that a boot's fine buckle or a glove's many vertices count for no more than they cover.
+fn weights_by_region(scene: &Scene, roles: &BTreeMap<Role, NodeId>) -> BTreeMap<&'static str, f64> {
+    let role_of: BTreeMap<_, _> = roles.iter().map(|(&role, &node)| (node, role)).collect();
+    let region_of = |node| {
+        scene.lineage(node).find_map(|up| match role_of.get(&up)? {
+            Role::Head => Some("head"),
+            Role::Spine => Some("torso"),
+            Role::LowerArm(_) => Some("arms"),
+            Role::Hips => Some("legs"),
+            Role::LowerLeg(_) => Some("shins"),
+            Role::Foot(_) => Some("feet"),
+            _ => None,
+        })
+    };
+    let mut weights = BTreeMap::new();
+    for (_, mesh, skin) in scene.mesh_instances() {
+        let regions: Vec<_> = skin.iter().flat_map(|skin| &skin.joints).map(|&joint| region_of(joint)).collect();
+        for primitive in mesh.primitives.iter().filter(|_| skin.is_some()) {
+            for corners in primitive.triangles() {
+                let [a, b, c] = corners.map(|corner| primitive.positions[corner as usize]);
+                let (area, each) = ((b - a).cross(c - a).length(), primitive.influences.per_vertex);
+                let influences = primitive.influences.entries.iter().skip(corners[0] as usize * each).take(each);
+                for influence in influences.filter(|influence| influence.weight > 0.0) {
+                    let Some(region) = regions[influence.joint as usize] else { continue };
+                    *weights.entry(region).or_default() += f64::from(area * influence.weight);
+                }
+            }
+        }
+    }
+    // Shins go with trousers if there is more cloth above them than below, and otherwise with boots.
+    if let Some(shins) = weights.remove("shins") {
+        let region = if weights.get("legs") > weights.get("feet") { "legs" } else { "feet" };
+        *weights.entry(region).or_default() += shins;
+    }
+    weights
+}

@@ -1,0 +1,151 @@
+//! A character's outfits, slots, variants and looks.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use glam::DAffine3;
+use sinew_core::Length;
+use sinew_core::diagnostic::{Error, Result, did_you_mean};
+use sinew_core::files::slashed;
+use sinew_core::geometry::euler::from_xyz_degrees;
+use toml::Spanned;
+
+use super::keys::{Choices, PartEntry, Slot};
+use super::layer::Layer;
+use super::{Input, Piece, PieceSource, Repaint, Scope};
+
+impl Scope<'_> {
+    pub(super) fn pieces(&self) -> Result<Vec<Piece>> {
+        let (mut pieces, outfits) = (Vec::new(), self.list(|entry| &entry.outfits));
+        outfits.iter().try_for_each(|it| self.refuse_slot_keys(&it.table, "an outfit, which is always worn"))?;
+        for (entry, files) in outfits.iter().zip(self.finder.list(outfits, |it| (&it.file, &it.exclude))?) {
+            for file in files {
+                let name = slashed(&file);
+                let mut source = self.source(file, &entry.table, &PartEntry::default())?;
+                source.fit.set.get_or_insert_with(|| "outfits".to_owned());
+                let paints = self.paints(&entry.table)?;
+                pieces.push(Piece { slots: Vec::new(), name, source: Some(source), original: None, paints });
+            }
+        }
+        for (slot, parts) in self.slots() {
+            for (key, entry) in parts {
+                let written = entry.file(&entry.table.file, self.finder.text)?;
+                let is_declared = |name: &str| parts.contains_key(name);
+                for (name, file) in self.finder.named(key, written, &entry.table.exclude, is_declared)? {
+                    self.add_part(slot, &name, file, &entry.table, &mut pieces)?;
+                }
+            }
+        }
+        Ok(pieces)
+    }
+
+    fn slots(&self) -> impl Iterator<Item = (&String, &Slot)> {
+        self.get(|entry| &entry.slots).into_iter().flatten()
+    }
+
+    fn add_part(&self, slot: &str, name: &str, file: PathBuf, part: &PartEntry, pieces: &mut Vec<Piece>) -> Result<()> {
+        part.also_fills.iter().try_for_each(|other| self.require_slot(other.get_ref(), other))?;
+        let others = part.also_fills.iter().map(Spanned::get_ref).filter(|other| *other != slot);
+        let slots: Vec<_> = [slot.to_owned()].into_iter().chain(others.cloned()).collect();
+        let (original, source) = (pieces.len(), Some(self.source(file.clone(), part, &PartEntry::default())?));
+        pieces.push(Piece {
+            slots: slots.clone(),
+            name: name.to_owned(),
+            source,
+            original: None,
+            paints: self.paints(part)?,
+        });
+
+        for (variant_name, variant) in &part.variants {
+            self.refuse_slot_keys(variant, "a variant")?;
+            let has_own_meshes = variant.file.is_some()
+                || !variant.meshes.is_empty()
+                || !(variant.import.is_empty() && variant.fit.is_empty())
+                || (&variant.bone, variant.offset, variant.turn) != (&None, None, None);
+            let file = variant.file.as_ref().map_or(Ok(file.clone()), |own| self.finder.file(own))?;
+            pieces.push(Piece {
+                slots: slots.clone(),
+                name: format!("{name}:{variant_name}"),
+                source: has_own_meshes.then(|| self.source(file, part, variant)).transpose()?,
+                original: Some(original),
+                paints: self.paints(variant)?,
+            });
+        }
+        Ok(())
+    }
+
+    fn refuse_slot_keys(&self, entry: &PartEntry, what: &str) -> Result<()> {
+        entry.also_fills.iter().chain(entry.variants.keys()).next().map_or(Ok(()), |key| {
+            let error = Error::new("malformed-toml", format!("`also-fills` and `variants` cannot stand on {what}"));
+            Err(self.finder.text.point_at(key.span(), error.help("put them on a part in a slot")))
+        })
+    }
+
+    /// A variant's keys override its part's.
+    fn source(&self, file: PathBuf, part: &PartEntry, variant: &PartEntry) -> Result<PieceSource> {
+        let Self { manifest, character, .. } = self;
+        let mut fit = Layer::merge([&manifest.fit, &manifest.defaults.fit, &character.fit, &part.fit, &variant.fit]);
+        self.finder.option_files(fit.refit_from.iter_mut().chain(&mut fit.map))?;
+        let meshes = if variant.file.is_some() || !variant.meshes.is_empty() { &variant.meshes } else { &part.meshes };
+        let (offset, turn) = (variant.offset.or(part.offset), variant.turn.or(part.turn));
+        let placement = (offset.is_some() || turn.is_some()).then(|| {
+            let offset = offset.unwrap_or_default().map(Length::metres);
+            DAffine3::from_rotation_translation(from_xyz_degrees(turn.unwrap_or_default()), offset.into())
+        });
+        let input = self.input(file, &part.import.overridden_by(&variant.import));
+        let bone = variant.bone.as_ref().or(part.bone.as_ref()).cloned();
+        Ok(PieceSource { input: Input { meshes: meshes.clone(), ..input }, bone, placement, fit })
+    }
+
+    /// Whole materials first, so that a texture or a colour can change the new one.
+    fn paints(&self, entry: &PartEntry) -> Result<Vec<(String, Repaint)>> {
+        let materials = entry.materials.iter().map(|(material, other)| {
+            let input = self.input(self.finder.file(&other.file)?, &Layer::default());
+            Ok((material.clone(), Repaint::Material(input, other.name.clone())))
+        });
+        let textures = entry.textures.iter().map(|(material, file)| {
+            Ok((material.clone(), Repaint::Texture(self.input(self.finder.file(file)?, &entry.import))))
+        });
+        let colors = entry.colors.iter().map(|(material, &color)| Ok((material.clone(), Repaint::Color(color))));
+        materials.chain(textures).chain(colors).collect()
+    }
+
+    fn require_slot(&self, slot: &str, place: &Spanned<String>) -> Result<()> {
+        if self.slots().any(|(name, _)| name == slot) {
+            return Ok(());
+        }
+        let choices = self.slots().map(|(name, _)| name.as_str());
+        let error = Error::new("unknown-slot", format!("there is no slot `{slot}`"))
+            .about(slot)
+            .help(did_you_mean(slot, choices));
+        Err(self.finder.text.point_at(place.span(), error))
+    }
+
+    /// The pieces that a look picks, of which no two may fill one slot.
+    pub(super) fn chosen_parts(&self, choices: &Choices, pieces: &[Piece]) -> Result<Vec<usize>> {
+        let (mut chosen, mut filled_by) = (Vec::new(), BTreeMap::new());
+        for (slot, choice) in choices {
+            self.require_slot(slot, choice)?;
+            let (name, fail) = (choice.get_ref(), |error| self.finder.text.point_at(choice.span(), error));
+            let in_slot = pieces.iter().enumerate().filter(|(_, piece)| piece.slots.first() == Some(slot));
+            let (index, piece) = in_slot.clone().find(|(_, piece)| piece.name == *name).ok_or_else(|| {
+                let help = did_you_mean(name, in_slot.map(|(_, piece)| piece.name.as_str()));
+                fail(
+                    Error::new("unknown-part", format!("the slot `{slot}` has no part `{name}`"))
+                        .about(slot)
+                        .help(help),
+                )
+            })?;
+            for filled in &piece.slots {
+                if let Some(other) = filled_by.insert(filled, name) {
+                    let message = format!("`{other}` and `{name}` both fill the slot `{filled}`");
+                    return Err(fail(
+                        Error::new("slot-filled-twice", message).help("leave one of them out of this look"),
+                    ));
+                }
+            }
+            chosen.push(index);
+        }
+        Ok(chosen)
+    }
+}

@@ -1,0 +1,45 @@
+//! From a model file to a folder of native files.
+
+use std::path::Path;
+
+use sinew_core::diagnostic::{Error, Result, Warned};
+use sinew_core::files::{self, OutputFile};
+use sinew_formats::Rig;
+use sinew_io::import::{self, ImportOptions};
+use sinew_pack::{PackOptions, PackReport};
+
+/// Reads a model and writes its rig, skins, textures and clips into a folder.
+///
+/// Given a `.rig` file, it packs the skins and clips for that, and writes no rig.
+///
+/// ```no_run
+/// # fn main() -> sinew::Result<()> {
+/// let (reading, options) = Default::default();
+/// print!("{}", sinew::pipeline::pack("hero.glb".as_ref(), None, "packed".as_ref(), &reading, &options)?.value);
+/// # Ok(()) }
+/// ```
+pub fn pack(
+    input: &Path,
+    rig: Option<&Path>,
+    folder: &Path,
+    reading: &ImportOptions,
+    options: &PackOptions,
+) -> Result<Warned<PackReport>> {
+    options.check()?;
+    let mut warnings = Vec::new();
+    let existing = rig.map(read_rig).transpose()?;
+    let scene = import::read(input, reading)?.drain_into(&mut warnings);
+    let packed = match &existing {
+        Some(rig) => sinew_pack::pack_for_rig(&scene, rig, options),
+        None => sinew_pack::pack(&scene, &files::stem_of(input), options),
+    };
+    let packed = packed.map_err(|error| error.in_file(input))?.in_file(input).drain_into(&mut warnings);
+    let outputs: Vec<_> =
+        packed.files.into_iter().map(|file| OutputFile { path: folder.join(file.name), bytes: file.bytes }).collect();
+    files::write_all(&outputs, &scene.sources.into_iter().chain(rig.map(Path::to_owned)).collect::<Vec<_>>())?;
+    Ok(Warned { value: packed.report, warnings })
+}
+
+fn read_rig(path: &Path) -> Result<Rig> {
+    Rig::parse(&files::read(path)?).map_err(|cause| Error::from(cause).in_file(path))
+}

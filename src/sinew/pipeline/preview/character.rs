@@ -1,0 +1,44 @@
+//! A manifest's character, built in memory.
+
+use std::path::Path;
+
+use sinew_core::diagnostic::{Error, Result, Warned, did_you_mean};
+use sinew_preview::{Look, Part, PreviewOptions, Subject};
+
+use crate::pipeline::{build, manifest};
+
+pub(super) fn read(path: &Path, options: &PreviewOptions) -> Result<Warned<Subject>> {
+    let mut plan = manifest::read(path, None)?;
+    let names: Vec<_> = plan.characters.iter().map(|character| &*character.name).collect();
+    let chosen = choose(&names, options.character.as_deref(), ("unknown-character", "character"))?;
+    let character = plan.characters.get_mut(chosen).ok_or_else(|| {
+        Error::new("nothing-to-draw", "the manifest names no character")
+            .help("to see an interaction, build it and preview its output")
+    })?;
+    let looks = character.looks.iter().filter_map(|it| Some(Look { name: it.name.clone()?, parts: it.parts.clone() }));
+    let looks: Vec<_> = looks.collect();
+    let names: Vec<_> = looks.iter().map(|look| &*look.name).collect();
+    let look = looks.get(choose(&names, options.look.as_deref(), ("unknown-look", "look"))?);
+    let worn = look.map(|look| look.parts.clone()).unwrap_or_default();
+
+    // A page can move even the sliders that a build would bake.
+    let shape = &mut character.shape;
+    let valued = shape.presets.values().chain([&shape.values]).flat_map(|values| values.keys());
+    shape.live.extend(shape.sliders.keys().chain(valued).cloned());
+
+    let assembled =
+        build::assemble(&plan.folder, character).map_err(|it| it.at(format!("character `{}`", character.name)))?;
+    Ok(assembled.map(|(mut scene, sliders)| {
+        scene.sources.push(path.to_owned());
+        let parts = character.pieces.iter().map(|it| Part { name: it.name.clone(), slots: it.slots.clone() }).collect();
+        Subject { name: character.name.clone(), scene, parts, looks, worn, sliders }
+    }))
+}
+
+/// The first, unless another is wanted.
+fn choose(names: &[&str], wanted: Option<&str>, (code, kind): (&'static str, &str)) -> Result<usize> {
+    let Some(wanted) = wanted else { return Ok(0) };
+    names.iter().position(|name| *name == wanted).ok_or_else(|| {
+        Error::new(code, format!("there is no {kind} `{wanted}`")).help(did_you_mean(wanted, names.iter().copied()))
+    })
+}

@@ -1,0 +1,119 @@
+//! From a body and outfit files to one dressed character.
+
+use std::path::{Path, PathBuf};
+
+use sinew_core::diagnostic::{Result, Warned};
+use sinew_core::model::{NodeId, Scene};
+use sinew_dress::fitting::{self, DressReport, DressedOutfit, FitCheckOptions, FitOptions, FitReport, WornLook};
+use sinew_dress::wardrobe::{self, MergeOptions};
+use sinew_io::import::{self, ImportOptions};
+
+use super::Written;
+use crate::pipeline::amended;
+
+/// How [`rebind`] reads, fits, merges and checks.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[non_exhaustive]
+pub struct RebindOptions {
+    /// For the body and every outfit.
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub import: ImportOptions,
+    /// For every outfit.
+    #[cfg_attr(feature = "cli", command(flatten, next_help_heading = "Fitting"))]
+    pub fit: FitOptions,
+    /// For the result.
+    #[cfg_attr(feature = "cli", command(flatten, next_help_heading = "Merging"))]
+    pub merge: MergeOptions,
+    /// What the result has to meet.
+    #[cfg_attr(feature = "cli", command(flatten, next_help_heading = "Fit report"))]
+    pub check: FitCheckOptions,
+}
+
+/// Dresses the body in the outfits, all worn together, and writes the result.
+///
+/// A look that misses a limit is still written, so that it can be looked at.
+///
+/// ```no_run
+/// use sinew::pipeline::{self, RebindOptions};
+///
+/// # fn main() -> sinew::Result<()> {
+/// let mut options = RebindOptions::default();
+/// (options.fit.hide_body, options.merge.atlas) = (true, true);
+/// let written = pipeline::rebind("body.fbx".as_ref(), &["jacket.glb".into()], "hero.glb".as_ref(), &options)?;
+/// print!("{}", written.value);
+/// # Ok(()) }
+/// ```
+pub fn rebind(
+    body: &Path,
+    outfits: &[PathBuf],
+    output: &Path,
+    options: &RebindOptions,
+) -> Result<Warned<Written<DressReport>>> {
+    let (RebindOptions { import, fit, merge, check }, mut warnings) = (options, Vec::new());
+    let paths = [&[body.to_owned()], outfits].concat();
+    let mut outfits = import::read_all(&paths, import)?.drain_into(&mut warnings);
+    let mut scene = outfits.remove(0);
+    let mut each = amended(fit.clone(), |it| {
+        it.set = Some(String::new());
+        it.hide_body = false;
+    });
+    read_made_for(&mut each, import)?.drain_into(&mut warnings);
+    let mut report = crate::fitting::dress(&mut scene, &outfits, &vec![each; outfits.len()])?.drain_into(&mut warnings);
+    scene.sources.extend(fit.map.clone());
+
+    let parts = report.parts_in(&scene)?;
+    let worn =
+        Worn { body: &report.body, parts: &parts, hiding: if fit.hide_body { &parts } else { &[] }, later_clips: &[] };
+    let check = check.is_wanted().then_some((check, &report.outfits[..]));
+    let (removed, measured) = worn.finish(&mut scene, merge, check)?.drain_into(&mut warnings);
+    (report.removed_triangles, report.fit) = (fit.hide_body.then_some(removed), measured);
+    Written::export(&scene, output, report, warnings)
+}
+
+/// The mesh nodes of a dressed scene.
+pub(super) struct Worn<'a> {
+    pub(super) body: &'a [NodeId],
+    pub(super) parts: &'a [NodeId],
+    /// The parts whose covers are to be found again, as they are worn together.
+    pub(super) hiding: &'a [NodeId],
+    /// The clips that are not to decide what is hidden, because the packed skins are made without them.
+    pub(super) later_clips: &'a [String],
+}
+
+/// The limits, and what fitting said of the outfits that are worn.
+pub(super) type FitCheck<'a> = (&'a FitCheckOptions, &'a [DressedOutfit]);
+
+impl Worn<'_> {
+    /// Removes what is covered, merges, and measures. Also returns how many triangles went.
+    pub(super) fn finish(
+        &self,
+        scene: &mut Scene,
+        merge: &MergeOptions,
+        check: Option<FitCheck>,
+    ) -> Result<Warned<(usize, Option<FitReport>)>> {
+        let mut warnings = Vec::new();
+        if !self.hiding.is_empty() {
+            let tried = scene.clips.iter().filter(|clip| !self.later_clips.contains(&clip.name)).cloned().collect();
+            let all = std::mem::replace(&mut scene.clips, tried);
+            fitting::cover_with(scene, self.body, self.hiding)?.drain_into(&mut warnings);
+            scene.clips = all;
+        }
+        let dressed = check.map(|check| (scene.clone(), check));
+        let removed = wardrobe::remove_covered(scene);
+        wardrobe::merge(scene, merge)?.drain_into(&mut warnings);
+        let fit = dressed.map(|(dressed, (limits, outfits))| {
+            let look = WornLook { dressed: &dressed, body: self.body, parts: self.parts, outfits, finished: scene };
+            fitting::check_look(&look, limits)
+        });
+        Ok(Warned { value: (removed, fit.transpose()?), warnings })
+    }
+}
+
+/// Reads the file that `refit_from` names, if any, into `made_for`.
+pub(super) fn read_made_for(fit: &mut FitOptions, import: &ImportOptions) -> Result<Warned<()>> {
+    let Some(path) = &fit.refit_from else { return Ok(Warned { value: (), warnings: Vec::new() }) };
+    let mut shape_only = import.clone();
+    (shape_only.parts.textures, shape_only.parts.clips) = (false, false);
+    Ok(import::read(path, &shape_only)?.map(|body| fit.made_for = Some(body.into())))
+}

@@ -1,8 +1,0 @@
-//! `skeleton`, `inspect`, `convert` and `build`, run as users run them.
-
-mod build;
-mod convert;
-mod describe;
-mod manual;
-#[path = "../support/mod.rs"]
-mod support;

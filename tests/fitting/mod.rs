@@ -1,0 +1,3 @@
+//! Outfits are made to fit, and the fit is measured. Most cases use tubes, whose right answers are plain geometry.
+
+mod command;

@@ -1,0 +1,4 @@
+//! `diff` and `check`, on faults that are planted in sound scenes.
+
+mod check;
+mod diff;

@@ -1,0 +1,5 @@
+//! `sinew pack`, the native files and the runtime that plays them.
+
+mod command;
+mod damage;
+mod options;

@@ -1,0 +1,3 @@
+//! An outfit that was made for a body belongs where it was modelled, however it was exported.
+
+mod command;

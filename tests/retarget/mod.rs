@@ -1,0 +1,4 @@
+//! Bone matching and retargeting.
+
+mod command;
+mod maps;
