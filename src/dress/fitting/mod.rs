@@ -31,7 +31,7 @@ use sinew_core::model::{Cover, NodeId, Scene};
 use surface::{Surface, require_in_range};
 use wearer::Wearer;
 
-use crate::rebind::rebind_each;
+use crate::rebind::rebind_in_place;
 
 /// [Rebinds](crate::rebind::rebind) the outfits, and then does what the options of each ask. On an error, `body` is
 /// unchanged.
@@ -40,6 +40,15 @@ use crate::rebind::rebind_each;
 /// [set](FitOptions::set). Hiding removes nothing, and only fills [`Node::covers`](sinew_core::model::Node::covers) on
 /// each outfit's first part, for all its parts together.
 pub fn dress(body: &mut Scene, outfits: &[Scene], options: &[FitOptions]) -> Result<Warned<DressReport>> {
+    let mut dressed = body.clone();
+    let report = dress_in_place(&mut dressed, outfits, options)?;
+    *body = dressed;
+    Ok(report)
+}
+
+/// [`dress`] without a copy of the body to fall back on. After an error, the caller must discard `scene`.
+#[doc(hidden)]
+pub fn dress_in_place(scene: &mut Scene, outfits: &[Scene], options: &[FitOptions]) -> Result<Warned<DressReport>> {
     if options.len() != outfits.len() {
         let message = format!("there are {} sets of options for {} outfits", options.len(), outfits.len());
         return Err(Error::new("invalid-option", message).help("give one for each outfit"));
@@ -48,27 +57,29 @@ pub fn dress(body: &mut Scene, outfits: &[Scene], options: &[FitOptions]) -> Res
         .iter()
         .zip(options)
         .try_for_each(|(outfit, own)| own.check().map_err(|error| error.in_source_of(outfit)))?;
-    let (mut scene, mut warnings) = (body.clone(), Vec::new());
     let handlings: Vec<_> = options.iter().map(FitOptions::handling).collect::<Result<_>>()?;
-    let rebound = rebind_each(&mut scene, outfits, &handlings)?.drain_into(&mut warnings).outfits;
-    let mut report = DressReport {
-        body: body.mesh_instances().map(|(node, ..)| node).collect(),
-        outfits: rebound.into_iter().map(|rebound| DressedOutfit { rebound, ..DressedOutfit::default() }).collect(),
-        ..DressReport::default()
-    };
+
+    // What later steps need to know of the body without its outfits.
+    let body: Vec<_> = scene.mesh_instances().map(|(node, ..)| node).collect();
+    let body_file = scene.sources.first().cloned();
+    let nameless_sliders = sliders::nameless(scene).filter(|_| options.iter().any(|own| own.follow_sliders));
+    let undressed = options.iter().any(|own| own.made_for.is_some()).then(|| scene.clone());
+
+    let mut warnings = Vec::new();
+    let rebound = rebind_in_place(scene, outfits, &handlings)?.drain_into(&mut warnings).outfits;
+    let dressed = rebound.into_iter().map(|rebound| DressedOutfit { rebound, ..DressedOutfit::default() });
+    let mut report = DressReport { body, outfits: dressed.collect(), ..DressReport::default() };
     if options.iter().any(FitOptions::needs_body_surface) {
-        let wearer = Wearer::new(&scene, &report.body).map_err(|error| error.in_source_of(body))?;
+        let in_body_file = |error: Error| body_file.iter().fold(error, |error, file| error.in_file(file));
+        let wearer = Wearer::new(scene, &report.body).map_err(in_body_file)?;
         let jobs = outfits.iter().zip(options).zip(&mut report.outfits);
         let mut jobs: Vec<_> = jobs.map(|((source, options), report)| Job { source, options, report }).collect();
-        reshape(&mut scene, body, &wearer, &mut jobs)?;
-        if options.iter().any(|own| own.follow_sliders) {
-            warnings.extend(sliders::nameless(body));
-        }
-        push_out(&mut scene, &wearer, &mut jobs);
-        warnings.extend(hide_body(&mut scene, &wearer, &mut jobs));
+        reshape(scene, undressed.as_ref(), &wearer, &mut jobs)?;
+        warnings.extend(nameless_sliders);
+        push_out(scene, &wearer, &mut jobs);
+        warnings.extend(hide_body(scene, &wearer, &mut jobs));
         scene.validate()?;
     }
-    *body = scene;
     Ok(Warned { value: report, warnings })
 }
 
@@ -95,14 +106,16 @@ struct Job<'a> {
 }
 
 /// The steps that take values from the skin: shape, weights and sliders.
-fn reshape(scene: &mut Scene, body: &Scene, wearer: &Wearer, jobs: &mut [Job]) -> Result<()> {
+///
+/// `undressed` is the body alone, which is there if any outfit was made for another.
+fn reshape(scene: &mut Scene, undressed: Option<&Scene>, wearer: &Wearer, jobs: &mut [Job]) -> Result<()> {
     let mut latest: Option<(&Arc<Scene>, Reshaping)> = None;
     for Job { source, options, report } in jobs {
         let parts = &report.rebound.nodes;
         if options.needs_body_surface() {
             require_in_range(scene, parts, &wearer.standing(scene)).map_err(|error| error.in_source_of(source))?;
         }
-        if let Some(made_for) = &options.made_for {
+        if let Some((made_for, body)) = options.made_for.as_ref().zip(undressed) {
             if !latest.as_ref().is_some_and(|(other, _)| *other == made_for) {
                 latest = Some((made_for, Reshaping::new(body, wearer, made_for)?));
                 scene.sources.extend_from_slice(&made_for.sources);

@@ -10,7 +10,7 @@ use sinew_core::parallel::Parallel;
 use super::binding::{Binding, Trinkets};
 use super::surface::{Pulls, Surface, shared_weight};
 use super::wearer::{REACH, Wearer};
-use crate::rebind::{Handling, rebind_each};
+use crate::rebind::{Handling, rebind_in_place};
 
 /// The blur of each round of wrapping, as shares of the body's size: the build first, and then the detail.
 const BLURS: [f32; 2] = [0.04, 0.015];
@@ -30,7 +30,7 @@ impl Reshaping {
     pub(super) fn new(scene: &Scene, wearer: &Wearer, made_for: &Scene) -> Result<Self> {
         let mut both = scene.clone();
         let handling = Handling { fold: true, ..Handling::default() };
-        let report = rebind_each(&mut both, std::slice::from_ref(made_for), &[handling])?.value;
+        let report = rebind_in_place(&mut both, std::slice::from_ref(made_for), &[handling])?.value;
         let old = Wearer::new(&both, &report.outfits[0].nodes).map_err(|error| error.in_source_of(made_for))?;
         let pose = old.unshaped(&both);
         let (old_skin, new_skin) = (old.surface.shell(&both, &pose), wearer.surface.shell(&both, &pose));

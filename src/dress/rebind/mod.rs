@@ -26,7 +26,10 @@ use sinew_rig::matching::{BoneMap, JointMap, Purpose, match_joints, match_joints
 /// An outfit may differ from the body in its bone names, units, axes, size and rest pose, and have only
 /// part of the skeleton. Bones of its own are grafted on.
 pub fn rebind(body: &mut Scene, outfits: &[Scene]) -> Result<Warned<RebindReport>> {
-    rebind_each(body, outfits, &vec![Handling::default(); outfits.len()])
+    let mut dressed = body.clone();
+    let report = rebind_in_place(&mut dressed, outfits, &vec![Handling::default(); outfits.len()])?;
+    *body = dressed;
+    Ok(report)
 }
 
 /// How one outfit departs from plain rebinding.
@@ -45,8 +48,12 @@ enum Route {
     AsItStands,
 }
 
-/// [`rebind`], with a handling for each outfit.
-pub(crate) fn rebind_each(body: &mut Scene, outfits: &[Scene], handlings: &[Handling]) -> Result<Warned<RebindReport>> {
+/// [`rebind`], with options for each outfit. An error may leave `body` half dressed.
+pub(crate) fn rebind_in_place(
+    body: &mut Scene,
+    outfits: &[Scene],
+    handlings: &[Handling],
+) -> Result<Warned<RebindReport>> {
     let measured = Body::measure(body).map_err(|error| error.in_source_of(body))?;
     // All are matched before any is grafted, so that one outfit's `cape_01` is not taken for another's.
     let route =
@@ -54,23 +61,21 @@ pub(crate) fn rebind_each(body: &mut Scene, outfits: &[Scene], handlings: &[Hand
     let routes = outfits.iter().zip(handlings).map(route).collect::<Result<Vec<_>>>()?;
 
     let (mut report, mut warnings) = (RebindReport::default(), Vec::new());
-    let mut dressed = body.clone();
     let shared_skin = body.main_skin().unwrap_or(body.skins.len());
     for ((outfit, route), &handling) in outfits.iter().zip(&routes).zip(handlings) {
         let mut brought = match route {
-            Route::AsItStands => unrigged::bring(&mut dressed, outfit),
+            Route::AsItStands => unrigged::bring(body, outfit),
             Route::ByBones(map) => {
-                let mut brought = Bringer::new(&mut dressed, &measured, shared_skin, outfit, map, handling).bring_all();
+                let mut brought = Bringer::new(body, &measured, shared_skin, outfit, map, handling).bring_all();
                 brought.warnings.extend(ambiguity_warnings(outfit, body, map));
                 brought
             }
         };
         brought.warnings.extend(left_behind(outfit, body));
         report.outfits.push(brought.in_source_of(outfit).drain_into(&mut warnings));
-        dressed.sources.extend_from_slice(&outfit.sources);
-        dressed.validate().map_err(|error| error.in_source_of(outfit))?;
+        body.sources.extend_from_slice(&outfit.sources);
+        body.validate().map_err(|error| error.in_source_of(outfit))?;
     }
-    *body = dressed;
     Ok(Warned { value: report, warnings })
 }
 
