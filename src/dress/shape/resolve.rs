@@ -7,6 +7,7 @@ use sinew_core::Length;
 use sinew_core::diagnostic::{Error, Result, did_you_mean};
 use sinew_core::geometry::euler::from_xyz_degrees;
 use sinew_core::model::{Morph, Scene};
+use sinew_formats::names::find_morph;
 use sinew_formats::shape::{Control, Slider};
 
 use super::{BoneChange, NamedSlider, ShapeOptions, SliderOptions, Sliders};
@@ -53,7 +54,7 @@ fn in_range(Slider { name, range: [least, greatest], .. }: &Slider, value: Optio
 fn declare(scene: &Scene, name: &str, options: &ShapeOptions) -> Result<NamedSlider> {
     let morph_names = || scene.meshes.iter().flat_map(|mesh| &mesh.morphs).map(|morph| morph.name.as_str());
     let implicit = SliderOptions { morph: Some(name.to_owned()), ..SliderOptions::default() };
-    if !options.sliders.contains_key(name) && morph_names().all(|morph| Morph::key_of(morph) != Morph::key_of(name)) {
+    if !options.sliders.contains_key(name) && find_morph(name, morph_names()).is_none() {
         let choices: BTreeSet<_> = options.sliders.keys().map(String::as_str).chain(morph_names()).collect();
         return Err(Error::new("unknown-slider", format!("there is no slider `{name}`"))
             .about(name)
@@ -87,16 +88,16 @@ fn declare(scene: &Scene, name: &str, options: &ShapeOptions) -> Result<NamedSli
 
 /// The names that the character's meshes have for one morph target.
 fn spellings(scene: &Scene, name: &str) -> Result<BTreeSet<String>> {
-    let (key, morphs) = (Morph::key_of(name), scene.meshes.iter().flat_map(|mesh| &mesh.morphs));
-    if scene.animated_morphs().into_iter().any(|(mesh, slot)| scene.meshes[mesh].morphs[slot].key() == key) {
+    let morphs = scene.meshes.iter().flat_map(|mesh| &mesh.morphs);
+    let is_named = |morph: &Morph| find_morph(name, [morph.name.as_str()].into_iter()).is_some();
+    if scene.animated_morphs().into_iter().any(|(mesh, slot)| is_named(&scene.meshes[mesh].morphs[slot])) {
         return Err(Error::new(
             "slider-is-expression",
             format!("clips animate `{name}`, so it is an expression and not a slider"),
         )
         .help("use a morph target that no clip drives"));
     }
-    let found: BTreeSet<_> =
-        morphs.clone().filter(|morph| morph.key() == key).map(|morph| morph.name.clone()).collect();
+    let found: BTreeSet<_> = morphs.clone().filter(|morph| is_named(morph)).map(|morph| morph.name.clone()).collect();
     if found.is_empty() {
         return Err(Error::new("unknown-morph", format!("there is no morph target `{name}`"))
             .about(name)
