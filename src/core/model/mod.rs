@@ -13,6 +13,7 @@ mod names;
 mod node;
 mod picture;
 mod pose;
+mod references;
 mod role;
 mod setters;
 mod tags;

@@ -2,7 +2,7 @@
 
 use glam::{DQuat, Vec3};
 use sinew_core::diagnostic::Diagnostic;
-use sinew_core::model::{Morph, MorphClass, MorphDeltas, NodeId, Pose, Primitive, Property, Scene};
+use sinew_core::model::{KeyPart, Morph, MorphClass, MorphDeltas, NodeId, Pose, Primitive, Property, Scene};
 
 use super::binding::{Binding, Trinkets};
 use super::surface::{Surface, VertexSpaces};
@@ -124,7 +124,6 @@ fn add_target(scene: &mut Scene, part: NodeId, slider: &Slider, targets: Vec<Mor
     let node = &mut scene.nodes[part];
     let mesh = node.mesh.map(|mesh| &mut scene.meshes[mesh]);
     let Some(mesh) = mesh.filter(|mesh| !mesh.morphs.iter().any(|morph| slider.is(morph))) else { return false };
-    let old_count = mesh.morphs.len();
     mesh.morphs.push(Morph::new(&slider.name, slider.weight));
     mesh.primitives.iter_mut().zip(targets).for_each(|(primitive, deltas)| primitive.morph_deltas.push(deltas));
     if !node.morph_weights.is_empty() {
@@ -132,10 +131,8 @@ fn add_target(scene: &mut Scene, part: NodeId, slider: &Slider, targets: Vec<Mor
     }
     let tracks = scene.clips.iter_mut().flat_map(|clip| &mut clip.tracks);
     for track in tracks.filter(|track| (track.node, track.property) == (part, Property::MorphWeights)) {
-        let runs = track.runs_per_key();
-        let widened = track.values.chunks_exact(old_count).enumerate().flat_map(|(run, weights)| {
-            // The runs on either side of a cubic key's value are its tangents.
-            weights.iter().copied().chain([if run % runs == runs / 2 { slider.weight } else { 0.0 }])
+        let widened = track.rows().flat_map(|(part, weights)| {
+            weights.iter().copied().chain([if part == KeyPart::Value { slider.weight } else { 0.0 }])
         });
         track.values = widened.collect();
     }

@@ -1,6 +1,6 @@
 //! What sliders do to morph targets.
 
-use sinew_core::model::{Mesh, MorphClass, MorphDeltas, Property, Scene};
+use sinew_core::model::{KeyPart, Mesh, MorphClass, MorphDeltas, Property, Scene};
 
 use super::NamedSlider;
 
@@ -21,8 +21,7 @@ pub(super) fn set(scene: &mut Scene, sliders: &[NamedSlider]) {
             }
             match (baked, live) {
                 (_, Some(weight)) => set_weight(scene, mesh, slot, weight),
-                // A VRM's expressions know their targets by number, so its numbers must stay.
-                (Some(_), None) if scene.avatar.is_some() => empty(&mut scene.meshes[mesh], slot),
+                (Some(_), None) if scene.has_fixed_morph_slots() => empty(&mut scene.meshes[mesh], slot),
                 (Some(_), None) => remove(scene, mesh, slot),
                 (None, None) => {}
             }
@@ -33,7 +32,7 @@ pub(super) fn set(scene: &mut Scene, sliders: &[NamedSlider]) {
 fn set_weight(scene: &mut Scene, mesh: usize, slot: usize, weight: f32) {
     let morph = &mut scene.meshes[mesh].morphs[slot];
     (morph.weight, morph.class) = (weight, MorphClass::Slider);
-    change_weight_lists(scene, mesh, |weights, is_tangent| weights[slot] = if is_tangent { 0.0 } else { weight });
+    change_weight_lists(scene, mesh, |weights, part| weights[slot] = if part == KeyPart::Value { weight } else { 0.0 });
 }
 
 fn empty(mesh: &mut Mesh, slot: usize) {
@@ -48,20 +47,19 @@ fn remove(scene: &mut Scene, mesh: usize, slot: usize) {
 }
 
 /// Every list with a number per target of a mesh: its nodes' weights, and their tracks' values and tangents.
-fn change_weight_lists(scene: &mut Scene, mesh: usize, change: impl Fn(&mut Vec<f32>, bool)) {
+fn change_weight_lists(scene: &mut Scene, mesh: usize, change: impl Fn(&mut Vec<f32>, KeyPart)) {
     let tracks = scene.clips.iter_mut().flat_map(|clip| &mut clip.tracks);
     for track in
         tracks.filter(|track| track.property == Property::MorphWeights && scene.nodes[track.node].mesh == Some(mesh))
     {
-        let runs = track.runs_per_key();
-        let lists = track.values.chunks_exact(track.width()).enumerate().flat_map(|(run, weights)| {
+        let lists = track.rows().flat_map(|(part, weights)| {
             let mut weights = weights.to_vec();
-            change(&mut weights, run % runs != runs / 2);
+            change(&mut weights, part);
             weights
         });
         track.values = lists.collect();
     }
     for node in scene.nodes.iter_mut().filter(|node| node.mesh == Some(mesh) && !node.morph_weights.is_empty()) {
-        change(&mut node.morph_weights, false);
+        change(&mut node.morph_weights, KeyPart::Value);
     }
 }

@@ -42,7 +42,3 @@ impl TryFrom<String> for Color {
         text.parse()
     }
 }
-
-pub(super) fn to_byte(share: f32) -> u8 {
-    (share * 255.0).round() as u8
-}

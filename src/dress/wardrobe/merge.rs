@@ -8,10 +8,15 @@ use sinew_core::model::{
     Influence, Influences, Material, Mesh, MorphDeltas, Node, NodeId, NodeKind, Primitive, Scene, Skin, Transform,
 };
 
-use super::atlas;
 use super::merge_morphs::JoinedMorphs;
+use super::textures::{build_atlas, require_atlas_support};
 
+/// In pixels: the largest texture that OpenGL ES 3 and WebGL 2 guarantee.
 const DEFAULT_ATLAS_SIZE: u32 = 2048;
+/// In pixels. A smaller atlas is nearly all padding.
+const MIN_ATLAS_SIZE: u32 = 16;
+/// In pixels: the largest texture that Direct3D 11 takes.
+const MAX_ATLAS_SIZE: u32 = 16384;
 
 /// Whether to merge, and how far.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -30,6 +35,12 @@ pub struct MergeOptions {
 }
 
 impl MergeOptions {
+    /// The most pixels along an atlas's side: the size asked for or the default, up to the largest allowed.
+    #[doc(hidden)]
+    pub fn atlas_side(&self) -> u32 {
+        self.atlas_size.unwrap_or(DEFAULT_ATLAS_SIZE).min(MAX_ATLAS_SIZE)
+    }
+
     #[doc(hidden)]
     pub fn is_wanted(&self) -> bool {
         self.merge || self.atlas
@@ -41,17 +52,16 @@ impl MergeOptions {
 /// Triangles that are [covered](sinew_core::model::Node::covers) go first. Rigid meshes become weighted to their bones.
 pub fn merge(scene: &mut Scene, options: &MergeOptions) -> Result<Warned<()>> {
     let atlas_size = options.atlas_size.unwrap_or(DEFAULT_ATLAS_SIZE);
-    if !(16..=16384).contains(&atlas_size) {
-        return Err(Error::new("invalid-option", "`atlas-size` must be from 16 to 16384")
-            .about("atlas-size")
-            .help("2048 suits most characters"));
+    if !(MIN_ATLAS_SIZE..=MAX_ATLAS_SIZE).contains(&atlas_size) {
+        let message = format!("`atlas-size` must be from {MIN_ATLAS_SIZE} to {MAX_ATLAS_SIZE}");
+        return Err(Error::new("invalid-option", message).about("atlas-size").help("2048 suits most characters"));
     }
     if !options.is_wanted() {
         return Ok(Warned { value: (), warnings: Vec::new() });
     }
-    if scene.avatar.is_some() {
-        return Err(Error::new("cannot-merge-vrm", "merging would break the VRM's expressions, which name its meshes")
-            .help("convert it to `.glb` first, or leave the meshes apart"));
+    scene.require_replaceable_meshes()?;
+    if options.atlas {
+        require_atlas_support()?;
     }
     super::remove_covered(scene);
     let parts: Vec<_> = scene.mesh_instances().map(|(node, ..)| node).collect();
@@ -68,7 +78,7 @@ pub fn merge(scene: &mut Scene, options: &MergeOptions) -> Result<Warned<()>> {
     let mut warnings = std::mem::take(&mut morphs.warnings);
     warnings.extend(lost_user_data(scene));
     if options.atlas {
-        warnings.extend(atlas::paint(scene, &mut primitives, atlas_size)?);
+        warnings.extend(build_atlas(scene, &mut primitives, atlas_size)?);
         primitives = join_by_material(primitives);
     }
     let skin = palette.into_skin(scene, &mut primitives);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use sinew_core::diagnostic::{Diagnostic, Result, listed};
-use sinew_core::model::{Clip, Interpolation, Morph, MorphClass, MorphDeltas, NodeId, Property, Scene, Track};
+use sinew_core::model::{Clip, Interpolation, KeyPart, Morph, MorphClass, MorphDeltas, NodeId, Property, Scene, Track};
 
 /// One target of the merged mesh.
 struct Joined {
@@ -91,12 +91,7 @@ fn column(clip: &Clip, node: NodeId, target: usize, at_rest: f32) -> Option<Trac
     let track = clip.tracks.iter().find(|track| (track.node, track.property) == (node, Property::MorphWeights))?;
     let values = track.values.iter().skip(target).step_by(track.width()).copied().collect();
     let column = Track::linear(0, track.property, track.times.clone(), values).with_interpolation(track.interpolation);
-    let runs = column.runs_per_key();
-    let is_still = column
-        .values
-        .iter()
-        .enumerate()
-        .all(|(run, &value)| value == if run % runs == runs / 2 { at_rest } else { 0.0 });
+    let is_still = column.rows().all(|(part, row)| row == [if part == KeyPart::Value { at_rest } else { 0.0 }]);
     (!is_still).then_some(column)
 }
 

@@ -1,15 +1,14 @@
 //! What a dress-up system does with parts that are on one skeleton: pick, paint, hide and merge them.
 
-mod atlas;
 mod color;
 mod hide;
 mod merge;
 mod merge_morphs;
 mod paint;
 mod parts;
-mod shelves;
 mod skin_tone;
-mod texels;
+#[cfg_attr(not(feature = "textures"), path = "no_textures.rs")]
+mod textures;
 
 pub use color::Color;
 pub use hide::remove_covered;
@@ -17,4 +16,5 @@ pub use merge::{MergeOptions, merge};
 pub use paint::{Paint, copy_materials, duplicate, paint};
 pub use parts::{attach, keep_meshes, mesh_nodes, place, take_off};
 pub use skin_tone::{set_skin_tone, tag_skin};
-pub use texels::{Texels, srgb_pixel};
+#[cfg(feature = "textures")]
+pub use textures::{Texels, srgb_pixel};

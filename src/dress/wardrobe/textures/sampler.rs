@@ -2,22 +2,10 @@
 
 use glam::{Vec2, Vec3, Vec4};
 use image::RgbaImage;
-use sinew_core::color::from_srgb;
-use sinew_core::color::to_srgb;
-use sinew_core::diagnostic::{Error, Result};
-use sinew_core::model::{Image, Texture, Wrap};
+use sinew_core::color::{from_srgb, to_srgb};
+use sinew_core::model::{Texture, Wrap};
 
-use super::color::to_byte;
-
-pub(super) fn decode(image: &Image) -> Result<RgbaImage> {
-    image.pixels().ok_or_else(|| {
-        Error::new(
-            "unreadable-texture",
-            format!("the texture `{}` has to be changed, and cannot be decoded", image.name),
-        )
-        .help("save it as PNG or JPEG")
-    })
-}
+use super::to_byte;
 
 /// The bytes that stand for a linear colour.
 #[doc(hidden)]

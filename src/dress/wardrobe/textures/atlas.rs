@@ -9,9 +9,8 @@ use sinew_core::diagnostic::{Diagnostic, Error, Result, listed};
 use sinew_core::model::{AlphaMode, Image, Material, Primitive, Scene, Texture, Topology, Wrap};
 use sinew_core::parallel::Parallel;
 
-use super::color::to_byte;
-use super::shelves;
-use super::texels::{Texels, decode};
+use super::sampler::Texels;
+use super::{decode, shelf_packing, to_byte};
 
 /// Pixels round each tile, so that filtering and the first mip levels stay inside it.
 const MARGIN: u32 = 4;
@@ -88,7 +87,11 @@ struct Place {
 }
 
 /// Gives one new material to all the primitives that can share one. There is one primitive per material.
-pub(super) fn paint(scene: &mut Scene, primitives: &mut [Primitive], largest_side: u32) -> Result<Vec<Diagnostic>> {
+pub(in crate::wardrobe) fn build_atlas(
+    scene: &mut Scene,
+    primitives: &mut [Primitive],
+    largest_side: u32,
+) -> Result<Vec<Diagnostic>> {
     let material_of =
         |primitive: &Primitive| primitive.material.map_or_else(Material::default, |m| scene.materials[m].clone());
     let (mut members, apart): (Vec<_>, Vec<_>) = primitives
@@ -180,7 +183,7 @@ fn arrange(tiles: &[Tile], largest_side: u32) -> Result<(u32, f32, Vec<Place>)> 
             .iter()
             .map(|tile| (tile.full_size * shrink).ceil().clamp(Vec2::ONE, Vec2::splat(1e6)).as_uvec2())
             .collect();
-        let corners = shelves::place(&sizes.iter().map(|size| size + 2 * MARGIN).collect::<Vec<_>>(), side)?;
+        let corners = shelf_packing::place(&sizes.iter().map(|size| size + 2 * MARGIN).collect::<Vec<_>>(), side)?;
         Some((
             side,
             shrink,
