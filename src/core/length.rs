@@ -1,10 +1,8 @@
 //! Lengths as users type them.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de};
 
 const METRES_PER_UNIT: [(&str, f64); 6] =
@@ -75,13 +73,14 @@ impl<'de> Deserialize<'de> for Length {
     }
 }
 
-impl JsonSchema for Length {
-    fn schema_name() -> Cow<'static, str> {
+#[cfg(feature = "schema")]
+impl schemars::JsonSchema for Length {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
         "Length".into()
     }
 
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({
             "description": "A length with its unit, which is um, mm, cm, m or in, as in `0.1mm`.",
             "type": "string",
             "pattern": r"^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*([uUµmMcC]?[mM]|[iI][nN])\s*$",

@@ -1,11 +1,12 @@
 //! Where importers get their bytes.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fmt, io};
 
+use super::OutputFile;
 use crate::diagnostic::{Error, Result};
 
 /// Gives an importer the files that a model names: glTF buffers and textures.
@@ -45,37 +46,81 @@ impl Deref for Contents {
     }
 }
 
-/// A [`Resolver`] of files that are in memory already. It ignores letter case, and the default one has no files.
+/// A [`Resolver`] of files that are in memory already. The default one has no files.
+///
+/// Like the file system's resolver, it finds a name in any letter case, and prefers the exact one.
 #[derive(Clone, Default)]
-pub struct MemoryFiles(BTreeMap<String, Arc<[u8]>>);
+pub struct MemoryFiles {
+    /// By normalised path in lower case, then by normalised path.
+    files: BTreeMap<String, BTreeMap<String, MemoryFile>>,
+}
+
+#[derive(Clone)]
+struct MemoryFile {
+    /// As it was inserted.
+    path: PathBuf,
+    bytes: Arc<[u8]>,
+}
 
 impl MemoryFiles {
     /// Adds a file, or replaces the one of that path.
     pub fn insert(&mut self, path: impl AsRef<Path>, bytes: impl Into<Arc<[u8]>>) {
-        self.0.insert(key_of(path.as_ref()), bytes.into());
+        self.add(MemoryFile { path: path.as_ref().to_owned(), bytes: bytes.into() });
+    }
+
+    fn add(&mut self, file: MemoryFile) {
+        let key = normalised(&file.path);
+        self.files.entry(key.to_lowercase()).or_default().insert(key, file);
+    }
+
+    fn get(&self, path: &Path) -> Option<&MemoryFile> {
+        let key = normalised(path);
+        let spellings = self.files.get(&key.to_lowercase())?;
+        spellings.get(&key).or_else(|| spellings.values().next())
     }
 }
 
 impl Resolver for MemoryFiles {
     fn size(&self, path: &Path) -> Option<u64> {
-        self.0.get(&key_of(path)).map(|bytes| bytes.len() as u64)
+        self.get(path).map(|file| file.bytes.len() as u64)
     }
 
     fn read(&self, path: &Path) -> io::Result<Contents> {
-        self.0.get(&key_of(path)).cloned().map(Contents::new).ok_or_else(|| io::ErrorKind::NotFound.into())
+        self.get(path).map(|file| Contents::new(file.bytes.clone())).ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+
+    /// Gives each file one path however it is spelled, so that importers name it alike and notice a repeat.
+    fn find(&self, folder: &Path, relative: &str) -> Option<PathBuf> {
+        self.get(&joined(folder, relative)).map(|file| file.path.clone())
     }
 }
 
-fn key_of(path: &Path) -> String {
-    joined(Path::new(""), &path.to_string_lossy()).to_string_lossy().to_lowercase()
+/// Collects an export, to import it again.
+impl FromIterator<OutputFile> for MemoryFiles {
+    fn from_iter<I: IntoIterator<Item = OutputFile>>(outputs: I) -> Self {
+        let mut files = Self::default();
+        outputs.into_iter().for_each(|output| files.insert(output.path, output.bytes));
+        files
+    }
 }
 
-/// The names along a relative path with either kind of slash.
+impl fmt::Debug for MemoryFiles {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_list().entries(self.files.values().flat_map(BTreeMap::values).map(|file| &file.path)).finish()
+    }
+}
+
+/// With one kind of slash, and no `.` or `..` that can be resolved.
+fn normalised(path: &Path) -> String {
+    joined(Path::new(""), &path.to_string_lossy()).to_string_lossy().into_owned()
+}
+
+/// The components of a relative path with either kind of slash.
 pub fn steps(relative: &str) -> impl Iterator<Item = &str> {
     relative.split(['/', '\\']).filter(|step| !["", "."].contains(step))
 }
 
-/// With each `..` resolved that can be, since only a real file system does that itself.
+/// Joins the two and resolves each `..`, which only a real file system would do itself.
 fn joined(folder: &Path, relative: &str) -> PathBuf {
     let mut path = folder.to_owned();
     for step in steps(relative) {
@@ -84,7 +129,7 @@ fn joined(folder: &Path, relative: &str) -> PathBuf {
     path
 }
 
-/// Reads a file, refusing those that cannot hold anything.
+/// Reads a file, refusing an empty one and a Git LFS pointer.
 pub fn read_from(resolver: &dyn Resolver, path: &Path) -> Result<Contents> {
     let contents = resolver.read(path).map_err(|cause| {
         let (message, help) = match cause.kind() {

@@ -128,6 +128,12 @@ impl Texture {
     pub fn new(image: usize) -> Self {
         Self { image, ..Self::default() }
     }
+
+    /// A mesh's UV after the texture's transform, and before wrapping.
+    #[doc(hidden)]
+    pub fn transformed(&self, uv: Vec2) -> Vec2 {
+        self.transform.map_or(uv, |it| it.offset + Vec2::from_angle(-it.rotation).rotate(uv * it.scale))
+    }
 }
 
 /// How an image is looked up.

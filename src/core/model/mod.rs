@@ -11,11 +11,13 @@ mod material;
 mod mesh;
 mod names;
 mod node;
-mod picture;
+#[cfg(feature = "textures")]
+mod pixels;
 mod pose;
 mod references;
 mod role;
 mod setters;
+mod source_space;
 mod tags;
 mod validate;
 mod vertices;
@@ -31,6 +33,7 @@ pub use node::{Cover, Node, NodeKind};
 pub use pose::Pose;
 pub use role::{Finger, Role, Side};
 pub use sinew_formats::Transform;
+pub use source_space::SourceSpace;
 
 /// An index into [`Scene::nodes`].
 pub type NodeId = usize;
@@ -72,6 +75,8 @@ pub struct Scene {
     pub extras: Option<Json>,
     /// The files that it was read from: models, buffers and textures.
     pub sources: Vec<std::path::PathBuf>,
+    /// The units and axes of the model that it was read from. A scene keeps its own when it takes in parts of others.
+    pub source_space: SourceSpace,
 }
 
 impl Scene {

@@ -1,10 +1,8 @@
 //! How large a file's contents may be, so that a few hostile bytes cannot ask for all memory or time.
 
-use std::borrow::Cow;
 use std::str::FromStr;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, did_you_mean};
 use sinew_core::help;
@@ -110,14 +108,15 @@ impl TryFrom<String> for Limit {
     }
 }
 
-impl JsonSchema for Limit {
-    fn schema_name() -> Cow<'static, str> {
+#[cfg(feature = "schema")]
+impl schemars::JsonSchema for Limit {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
         "Limit".into()
     }
 
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
         let names = RULES.map(|rule| rule.name).join("|");
-        json_schema!({"type": "string", "pattern": format!(r"^\s*({names})\s*=\s*[0-9_]+\s*$")})
+        schemars::json_schema!({"type": "string", "pattern": format!(r"^\s*({names})\s*=\s*[0-9_]+\s*$")})
     }
 }
 
@@ -170,8 +169,8 @@ impl Budget {
         self.allow(Measure::Vertices, sizes.fold(0, u64::saturating_add))
     }
 
-    pub(super) fn allow_picture(&self, bytes: &[u8]) -> Result<()> {
-        self.allow(Measure::Pixels, super::pictures::pixel_count(bytes).unwrap_or(0))
+    pub(super) fn allow_image(&self, bytes: &[u8]) -> Result<()> {
+        self.allow(Measure::Pixels, super::images::pixels::count(bytes).unwrap_or(0))
     }
 
     pub(super) fn refusal(&self, measure: Measure) -> Error {
@@ -199,7 +198,7 @@ impl Budget {
                 .map_err(|error| error.at(format!("clip `{}`", clip.name)))
         })?;
         scene.images.iter().try_for_each(|image| {
-            self.allow_picture(&image.bytes).map_err(|error| error.at(format!("texture `{}`", image.name)))
+            self.allow_image(&image.bytes).map_err(|error| error.at(format!("texture `{}`", image.name)))
         })
     }
 }

@@ -4,10 +4,10 @@ mod bvh;
 mod fbx;
 mod foreign;
 mod gltf;
+mod images;
 mod limits;
 mod native;
 mod options;
-mod pictures;
 
 use std::path::{Path, PathBuf};
 
@@ -42,7 +42,7 @@ impl<'a> Context<'a> {
         self.path.parent().unwrap_or(Path::new(""))
     }
 
-    /// Reads a buffer or a picture. A model may name one any number of times, so each repeat counts as inflation.
+    /// Reads a buffer or an image. A model may name one any number of times, so each repeat counts as inflation.
     fn read_beside(&mut self, path: &Path) -> Result<Contents> {
         let is_repeat = self.sources.iter().any(|source| source == path);
         if !is_repeat {
@@ -126,17 +126,17 @@ pub fn read_models(paths: &[PathBuf], options: &ImportOptions) -> Result<Warned<
 
 /// Reads a PNG, JPEG, TGA or BMP file.
 #[doc(hidden)]
-pub fn read_picture(path: &Path, resolver: &dyn Resolver, limits: &Limits) -> Result<Image> {
+pub fn read_image(path: &Path, resolver: &dyn Resolver, limits: &Limits) -> Result<Image> {
     let budget = Budget::new(limits);
     let bytes = read_within(path, resolver, &budget)?;
-    budget.allow_picture(&bytes).map_err(|error| error.in_file(path))?;
-    pictures::convert(&files::stem_of(path), &bytes).ok_or_else(|| {
-        Error::new("unreadable-texture", "this is not a PNG, JPEG, TGA or BMP picture")
-            .help("save it as PNG")
-            .in_file(path)
-    })
+    let image = budget.allow_image(&bytes).and_then(|()| images::convert(&files::stem_of(path), &bytes));
+    image.map_err(|error| error.in_file(path))
 }
 
+#[doc(hidden)]
+pub use read_image as read_picture; // RENAME
+
+/// Whether a path names one of sinew's packed files.
 #[doc(hidden)]
 pub fn is_native(path: &Path) -> bool {
     ["rig", "skin", "clip"].contains(&&*files::extension_of(path))
@@ -186,10 +186,14 @@ fn read_scene(contents: &[u8], context: &mut Context) -> Result<Scene> {
     Ok(scene)
 }
 
+/// Reads a file that is within the limit on size.
 fn read_within(path: &Path, resolver: &dyn Resolver, budget: &Budget) -> Result<Contents> {
-    let bytes = resolver.size(path).unwrap_or(0);
-    budget.allow(Measure::FileBytes, bytes).map_err(|error| error.in_file(path))?;
-    files::read_from(resolver, path)
+    let allow = |bytes: u64| budget.allow(Measure::FileBytes, bytes).map_err(|error| error.in_file(path));
+    allow(resolver.size(path).unwrap_or(0))?;
+    let contents = files::read_from(resolver, path)?;
+    // A resolver may know only a file's compressed size.
+    allow(contents.len() as u64)?;
+    Ok(contents)
 }
 
 /// What every format gets once it is read.
@@ -200,6 +204,7 @@ fn finish(scene: &mut Scene, options: &ImportOptions, budget: &Budget) -> Result
                 .help("give a positive factor, such as 0.01 for a file that is really in centimetres"));
         }
         scene.scale_lengths(factor);
+        scene.source_space.import_scale = Some(factor);
     }
     scene.validate()?;
     budget.allow_scene(scene)?;

@@ -1,4 +1,4 @@
-//! Reads files into a [`Scene`].
+//! Reads files or bytes into a [`Scene`](crate::Scene).
 //!
 //! ```
 //! let mut options = sinew::import::ImportOptions::default();
@@ -23,7 +23,8 @@
 //! # Ok::<(), sinew::Error>(())
 //! ```
 
-pub use sinew_io::import::{Contents, MemoryFiles, Resolver, from_bytes, read_with, unpack_with};
+pub use sinew_io::import::{
+    Contents, ImportOptions, Limits, MemoryFiles, Parts, Resolver, from_bytes, read_with, unpack_with,
+};
 #[cfg(feature = "fs")]
 pub use sinew_io::import::{FileSystem, read, unpack};
-pub use sinew_io::import::{ImportOptions, Limits, Parts};

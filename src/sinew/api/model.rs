@@ -3,5 +3,5 @@
 pub use sinew_core::model::{
     AlphaMode, Avatar, Clip, Cover, Curve, Event, Finger, Image, ImageFormat, Influence, Influences, Interpolation,
     Json, Material, Mesh, Morph, MorphClass, MorphDeltas, Node, NodeId, NodeKind, Pose, Primitive, Property, Role,
-    Sampler, Scene, Side, Skin, Texture, Topology, Track, Transform, UvTransform, Wrap,
+    Sampler, Scene, Side, Skin, SourceSpace, Texture, Topology, Track, Transform, UvTransform, Wrap,
 };

@@ -10,8 +10,9 @@ use sinew_core::diagnostic::{Diagnostic, Result, Warned, listed};
 use sinew_core::files::OutputFile;
 use sinew_core::model::{Clip, NodeId, NodeKind, Property, Scene};
 
-use super::Siblings;
+use super::Format;
 use super::losses::{Losses, named};
+use super::names::OutputNames;
 
 pub(super) fn encode(scene: &Scene, path: &Path) -> Result<Warned<Vec<OutputFile>>> {
     let mut skeleton = Skeleton::of(scene)?;
@@ -20,10 +21,10 @@ pub(super) fn encode(scene: &Scene, path: &Path) -> Result<Warned<Vec<OutputFile
     let motions: Vec<Motion> = clips.iter().map(|clip| skeleton.motion(scene, clip)).collect::<Result<_>>()?;
     skeleton.choose_channels(&motions);
 
-    let (mut siblings, labels) = (Siblings::of(path), scene.clip_labels());
+    let (mut names, labels) = (OutputNames::new(path, Format::Bvh), scene.clip_labels());
     let files = motions.iter().enumerate().map(|(index, motion)| {
         let label = labels.get(index).map_or("", String::as_str);
-        siblings.file(&[(label, labels.len())], "bvh", text::Bvh { skeleton: &skeleton, motion }.to_string().into())
+        names.file(&[(label, labels.len())], "bvh", text::Bvh { skeleton: &skeleton, motion }.to_string().into())
     });
     Ok(Warned { value: files.collect(), warnings: warnings(scene, &skeleton) })
 }

@@ -1,6 +1,6 @@
 //! The matrices themselves, which map a mesh's space in its source file to itself.
 
-use glam::{DAffine3, DMat4, Mat4};
+use glam::{DAffine3, DMat4, DVec3, Mat4};
 use sinew_core::diagnostic::{Error, Result};
 use sinew_core::model::{Clip, Mesh, NodeId, Scene, Skin};
 use sinew_core::parallel::Parallel;
@@ -12,6 +12,9 @@ pub(super) struct Subject<'a> {
     pub(super) node: NodeId,
     pub(super) mesh: &'a Mesh,
     skin: &'a Skin,
+    /// From the space that is baked: the mesh's own in its source file, times any scale that was given on import.
+    pub(super) source_to_mesh: DAffine3,
+    source_to_node: DAffine3,
     /// One name per cluster.
     pub(super) bones: Vec<String>,
 }
@@ -26,9 +29,22 @@ pub(super) struct Take {
 impl<'a> Subject<'a> {
     /// At least one.
     pub(super) fn all(scene: &'a Scene) -> Result<Vec<Self>> {
+        // The mesh's matrices include the import scale, and their inverses would undo it.
+        let unscale = scene.source_space.import_scale.map(|factor| DAffine3::from_scale(DVec3::splat(factor.recip())));
+        let from_scaled_source = |matrix: DAffine3| unscale.map_or(matrix, |unscale| matrix * unscale);
         let subjects = scene.mesh_instances().filter_map(|(node, mesh, skin)| {
             let bones = skin?.joints.iter().map(|&joint| scene.node_label(joint)).collect();
-            Some(Self { scene, name: scene.mesh_label(node), node, mesh, skin: skin?, bones })
+            let [source_to_mesh, source_to_node] = [mesh.source_to_mesh, mesh.source_to_node].map(from_scaled_source);
+            Some(Self {
+                scene,
+                name: scene.mesh_label(node),
+                node,
+                mesh,
+                skin: skin?,
+                source_to_mesh,
+                source_to_node,
+                bones,
+            })
         });
         let subjects: Vec<_> = subjects.collect();
         if subjects.is_empty() {
@@ -61,10 +77,9 @@ impl<'a> Subject<'a> {
 
     fn frame(&self, clip: &Clip, seconds: f64) -> Option<Vec<Mat4>> {
         let node_to_world = self.scene.node_to_world(&self.scene.pose_at(clip, seconds));
-        let world_to_source = (node_to_world[self.node] * self.mesh.source_to_node).inverse();
+        let world_to_source = (node_to_world[self.node] * self.source_to_node).inverse();
         let in_source = |mesh_to_world: DAffine3| {
-            Some(DMat4::from(world_to_source * mesh_to_world * self.mesh.source_to_mesh).as_mat4())
-                .filter(Mat4::is_finite)
+            Some(DMat4::from(world_to_source * mesh_to_world * self.source_to_mesh).as_mat4()).filter(Mat4::is_finite)
         };
         self.skin.skinning_matrices(&node_to_world).into_iter().map(in_source).collect()
     }

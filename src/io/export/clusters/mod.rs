@@ -10,50 +10,56 @@ use std::path::Path;
 
 use self::bake::Subject;
 use sinew_core::diagnostic::{Error, Help, Result, Warned};
-use sinew_core::files::{self, OutputFile};
+use sinew_core::files::OutputFile;
 use sinew_core::model::Scene;
 
-use super::Siblings;
+use super::Format;
 use super::losses::{Losses, named};
+use super::names::OutputNames;
 
-pub(super) fn encode(scene: &Scene, path: &Path) -> Result<Warned<Vec<OutputFile>>> {
-    let (subjects, extension) = (Subject::all(scene)?, files::extension_of(path));
-    let has_matrices = !["mesh", "weight"].contains(&&*extension);
+pub(super) fn encode(scene: &Scene, path: &Path, format: Format) -> Result<Warned<Vec<OutputFile>>> {
+    let (subjects, names) = (Subject::all(scene)?, OutputNames::new(path, format));
+    let has_matrices = format != Format::MeshAndWeight;
     if has_matrices {
         scene.require_clips()?;
     }
     let mut losses = common_losses(scene, has_matrices);
-    let files = match &*extension {
-        "json" => vec![OutputFile { path: path.to_owned(), bytes: json::with_matrices(&subjects)? }],
-        "ktx2" => textures(&subjects, path)?,
-        _ => binary_files(&subjects, path, has_matrices, &mut losses)?,
+    let files = match format {
+        Format::BakedJson => vec![OutputFile { path: path.to_owned(), bytes: json::with_matrices(&subjects)? }],
+        Format::BakedKtx2 => textures(&subjects, names)?,
+        _ => binary_files(&subjects, names, has_matrices, &mut losses)?,
     };
     Ok(Warned { value: files, warnings: losses.0 })
 }
 
 /// A texture for each mesh, and beside them the table of their bones and rows.
-fn textures(subjects: &[Subject], path: &Path) -> Result<Vec<OutputFile>> {
-    let (mut siblings, mut files, mut meshes) = (Siblings::of(path), Vec::new(), Vec::new());
+fn textures(subjects: &[Subject], mut names: OutputNames) -> Result<Vec<OutputFile>> {
+    let (mut files, mut meshes) = (Vec::new(), Vec::new());
     for subject in subjects {
         let takes = subject.takes(|rate| rate)?;
-        let file = siblings.file(&[(&subject.name, subjects.len())], "ktx2", ktx2::texture(subject, &takes)?);
+        let file = names.file(&[(&subject.name, subjects.len())], "ktx2", ktx2::texture(subject, &takes)?);
         meshes.push(json::Mesh::in_texture(subject, &takes, &file.path));
         files.push(file);
     }
-    files.push(siblings.file(&[], "ktx2.json", json::document(meshes)?));
+    files.push(names.file(&[], "ktx2.json", json::document(meshes)?));
     Ok(files)
 }
 
-fn binary_files(subjects: &[Subject], path: &Path, has_matrices: bool, losses: &mut Losses) -> Result<Vec<OutputFile>> {
-    let (mut siblings, mut files) = (Siblings::of(path), Vec::new());
+fn binary_files(
+    subjects: &[Subject],
+    mut names: OutputNames,
+    has_matrices: bool,
+    losses: &mut Losses,
+) -> Result<Vec<OutputFile>> {
+    let mut files = Vec::new();
     for subject in subjects {
         let mesh = (&*subject.name, subjects.len());
         let [vertices, weights] = surface::mesh_and_weights(subject)?;
-        files.extend([siblings.file(&[mesh], "mesh", vertices), siblings.file(&[mesh], "weight", weights)]);
+        files.extend([names.file(&[mesh], "mesh", vertices), names.file(&[mesh], "weight", weights)]);
         let takes = if has_matrices { subject.takes(skeleton_anim::whole_rate)? } else { Vec::new() };
         for take in &takes {
             let bytes = skeleton_anim::file(subject, take)?;
-            files.push(siblings.file(&[mesh, (&take.name, takes.len())], "skeleton_anim", bytes));
+            files.push(names.file(&[mesh, (&take.name, takes.len())], "skeleton_anim", bytes));
         }
     }
     surface::note_losses(subjects, losses);

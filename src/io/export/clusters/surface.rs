@@ -26,7 +26,7 @@ pub(super) fn mesh_and_weights(subject: &Subject) -> Result<[Vec<u8>; 2]> {
     // Only vertices that some index names are written, so they fit if the indices do.
     let index_count = 3 * subject.mesh.triangle_count();
     let index_count = fit(index_count, u16::MAX, "indices", help!["split the mesh, or write `.json` or `.ktx2`"])?;
-    let mesh_to_source = Some(subject.mesh.source_to_mesh.inverse()).filter(|matrix| matrix.is_finite());
+    let mesh_to_source = Some(subject.source_to_mesh.inverse()).filter(|matrix| matrix.is_finite());
     let mesh_to_source = mesh_to_source.ok_or_else(|| subject.flattened())?;
 
     let morph_weights = &subject.scene.rest_pose().morph_weights[subject.node];

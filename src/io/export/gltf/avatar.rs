@@ -5,16 +5,18 @@ use sinew_core::diagnostic::{Error, Result};
 use sinew_core::model::{Avatar, Json, Link, Material, Scene, Texture};
 
 use super::material::Textures;
+use crate::export::Format;
 
 /// The scene's avatar, if it is of the kind that a `.vrm` or `.vrma` file holds.
-pub(super) fn for_extension<'a>(scene: &'a Scene, extension: &str) -> Result<Option<&'a Avatar>> {
-    let required: &[&str] = match extension {
-        "vrm" => &["VRM", "VRMC_vrm"],
-        "vrma" => &["VRMC_vrm_animation"],
+pub(super) fn for_format(scene: &Scene, format: Format) -> Result<Option<&Avatar>> {
+    let required: &[&str] = match format {
+        Format::Vrm => &["VRM", "VRMC_vrm"],
+        Format::Vrma => &["VRMC_vrm_animation"],
         _ => return Ok(None),
     };
     let avatar = scene.avatar.as_ref().filter(|avatar| required.iter().any(|name| avatar.has_extension(name)));
     avatar.map(Some).ok_or_else(|| {
+        let extension = format.extension();
         let message =
             format!("a `.{extension}` file needs the humanoid table and other data of a `.{extension}` input");
         Error::new("not-a-vrm", message).help(format!("start from a whole `.{extension}` file, or write a `.glb`"))

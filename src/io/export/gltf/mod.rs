@@ -17,14 +17,24 @@ use material::Textures;
 use object::Object;
 use serde_json::json;
 use sinew_core::diagnostic::{Diagnostic, Result, Warned};
-use sinew_core::files::{self, OutputFile};
+use sinew_core::files::OutputFile;
 use sinew_core::model::{Avatar, Scene};
 
-pub(super) fn encode(scene: &Scene, path: &Path) -> Result<Warned<Vec<OutputFile>>> {
-    let (extension, mut warnings) = (files::extension_of(path), Vec::new());
-    let document = document(scene, avatar::for_extension(scene, &extension)?, &mut warnings)?;
-    let contain = if extension == "gltf" { Document::into_gltf } else { Document::into_glb };
-    Ok(Warned { value: contain(document, &scene.images, path)?, warnings })
+use super::{ExportOptions, Format};
+
+pub(super) fn encode(
+    scene: &Scene,
+    path: &Path,
+    format: Format,
+    options: &ExportOptions,
+) -> Result<Warned<Vec<OutputFile>>> {
+    let mut warnings = Vec::new();
+    let document = document(scene, avatar::for_format(scene, format)?, &mut warnings)?;
+    let files = match format {
+        Format::Gltf => document.into_gltf(&scene.images, path, options.embed)?,
+        _ => vec![OutputFile { path: path.to_owned(), bytes: document.into_glb(&scene.images)? }],
+    };
+    Ok(Warned { value: files, warnings })
 }
 
 fn document(scene: &Scene, avatar: Option<&Avatar>, warnings: &mut Vec<Diagnostic>) -> Result<Document> {

@@ -55,6 +55,7 @@ fn read_in_pool(bytes: &[u8], context: &mut Context) -> Result<Scene> {
 
     let layout = Layout::new(&models, &takes, &settings, options.keep_root_scale);
     let mut scene = Scene::default().with_nodes(layout.nodes());
+    scene.source_space = settings.source_space();
     let morphed = meshes::place(geometries, &layout, &mut scene, context)?;
     nodes::attach_cameras_and_lights(&layout, &mut scene);
     if options.parts.clips {

@@ -1,6 +1,7 @@
 //! The file's units of length and time, and its axes.
 
 use glam::{DMat3, DQuat, DVec3};
+use sinew_core::model::SourceSpace;
 
 use super::document::Document;
 use super::properties::Properties;
@@ -19,6 +20,8 @@ pub(super) struct Settings {
     /// Negates x if the file is left-handed.
     pub mirror: DVec3,
     pub to_y_up: DQuat,
+    /// `mirror` and `to_y_up` together.
+    file_to_world_axes: DMat3,
     pub frame_rate: f64,
     pub ticks_per_second: f64,
 }
@@ -32,11 +35,18 @@ impl Settings {
             metres_per_unit: global.number("UnitScaleFactor").filter(|&factor| factor > 0.0).unwrap_or(1.0) / 100.0,
             mirror,
             to_y_up: DQuat::from_mat3(&(axes * DMat3::from_diagonal(mirror))).normalize(),
+            file_to_world_axes: axes,
             frame_rate: frame_rate(&global, document)
                 .filter(|rate| (0.01..=1e4).contains(rate))
                 .unwrap_or(DEFAULT_FRAME_RATE),
             ticks_per_second: ticks_per_second(document),
         }
+    }
+
+    pub fn source_space(&self) -> SourceSpace {
+        let mut space = SourceSpace::default();
+        (space.metres_per_unit, space.source_to_scene_axes) = (self.metres_per_unit, self.file_to_world_axes);
+        space
     }
 }
 

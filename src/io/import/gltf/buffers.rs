@@ -10,10 +10,10 @@ use sinew_core::diagnostic::{Error, Help, Result, Setting};
 use sinew_core::files::{self, Contents};
 use sinew_core::help;
 
-use super::meshopt::{self, Compressed};
+use super::meshopt;
 use super::schema::{self, Document, item, malformed};
 use crate::import::limits::Budget;
-use crate::import::{Context, pictures};
+use crate::import::{Context, images};
 
 /// What a `uri` stands for.
 pub(super) enum Resource {
@@ -36,18 +36,22 @@ impl Resource {
     }
 }
 
-enum Buffer<'a> {
-    Inside(Cow<'a, [u8]>),
-    Beside(Contents),
+pub(super) enum BufferBytes<'a> {
+    Embedded(Cow<'a, [u8]>),
+    External(Contents),
 }
 
-impl Deref for Buffer<'_> {
+impl BufferBytes<'_> {
+    pub(super) const EMPTY: Self = Self::Embedded(Cow::Borrowed(&[]));
+}
+
+impl Deref for BufferBytes<'_> {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
         match self {
-            Self::Inside(bytes) => bytes,
-            Self::Beside(contents) => contents,
+            Self::Embedded(bytes) => bytes,
+            Self::External(contents) => contents,
         }
     }
 }
@@ -56,7 +60,7 @@ impl Deref for Buffer<'_> {
 pub(super) struct Data<'a> {
     pub(super) document: &'a Document,
     pub(super) budget: &'a Budget,
-    buffers: Vec<Buffer<'a>>,
+    buffers: Vec<BufferBytes<'a>>,
     total_bytes: usize,
     /// Per buffer view, its bytes if it was compressed.
     decompressed: Vec<Option<Vec<u8>>>,
@@ -74,16 +78,15 @@ impl<'a> Data<'a> {
         });
         let buffers = buffers.collect::<Result<_>>()?;
         let mut data = Self { document, budget: context.budget, buffers, total_bytes: 0, decompressed: Vec::new() };
-        data.decompressed =
-            super::read_each("buffer view", &document.buffer_views, |_| &None, |view| data.decompress(view))?;
+        data.decompressed = super::read_each(
+            "buffer view",
+            &document.buffer_views,
+            |_| &None,
+            |view| meshopt::decompress(&data, view),
+        )?;
         let stored = data.buffers.iter().map(|buffer| buffer.len());
         data.total_bytes = stored.chain(data.decompressed.iter().flatten().map(Vec::len)).sum();
         Ok(data)
-    }
-
-    fn decompress(&self, view: &schema::BufferView) -> Result<Option<Vec<u8>>> {
-        let Some(source) = Compressed::of(view)? else { return Ok(None) };
-        source.decode(self.slice(source.buffer, source.byte_offset, source.byte_length)?, self.budget).map(Some)
     }
 
     /// The size of all buffers together.
@@ -98,7 +101,7 @@ impl<'a> Data<'a> {
             .map_or_else(|| self.slice(view.buffer, view.byte_offset, view.byte_length), Ok)
     }
 
-    fn slice(&self, buffer: usize, offset: usize, length: usize) -> Result<&[u8]> {
+    pub(super) fn slice(&self, buffer: usize, offset: usize, length: usize) -> Result<&[u8]> {
         let bytes = item(&self.buffers, buffer, "buffer")?;
         bytes.get(offset..).and_then(|rest| rest.get(..length)).ok_or_else(|| {
             let uri = self.document.buffers[buffer].uri.as_deref().filter(|uri| !uri.starts_with("data:"));
@@ -113,18 +116,22 @@ impl<'a> Data<'a> {
     }
 }
 
-fn load_buffer<'a>(buffer: &schema::Buffer, chunk: Option<&'a [u8]>, context: &mut Context) -> Result<Buffer<'a>> {
-    // The uncompressed stand-in for compressed views is never needed, and often not shipped.
-    let is_fallback = |name: &&str| buffer.extensions.get(*name).is_some_and(|extension| extension["fallback"] == true);
-    let Some(uri) = buffer.uri.as_ref().filter(|_| !meshopt::EXTENSIONS.iter().any(is_fallback)) else {
-        return Ok(Buffer::Inside(chunk.unwrap_or_default().into()));
-    };
+fn load_buffer<'a>(buffer: &schema::Buffer, chunk: Option<&'a [u8]>, context: &mut Context) -> Result<BufferBytes<'a>> {
+    match (&buffer.uri, chunk) {
+        (None, Some(chunk)) => Ok(BufferBytes::Embedded(chunk.into())),
+        _ if meshopt::is_fallback(buffer) => meshopt::load_fallback(buffer, context),
+        (Some(uri), _) => load_uri(uri, context),
+        (None, None) => Ok(BufferBytes::EMPTY),
+    }
+}
+
+pub(super) fn load_uri(uri: &str, context: &mut Context) -> Result<BufferBytes<'static>> {
     let written = match Resource::parse(uri)? {
-        Resource::Embedded(bytes) => return Ok(Buffer::Inside(bytes.into())),
+        Resource::Embedded(bytes) => return Ok(BufferBytes::Embedded(bytes.into())),
         Resource::Path(written) => written,
     };
     let path = find_buffer([&written, uri], context)?;
-    context.read_beside(&path).map(Buffer::Beside)
+    context.read_beside(&path).map(BufferBytes::External)
 }
 
 /// Any bytes can pass for vertices, so a model may name only what is plainly its own: a file in or below its
@@ -143,11 +150,11 @@ fn find_buffer(spellings @ [written, _]: [&str; 2], context: &Context) -> Result
         ));
     }
     let is_inside =
-        |path: &&str| pictures::is_relative(path) && path.split(['/', '\\']).all(|part| part.trim_end() != "..");
+        |path: &&str| images::is_relative(path) && path.split(['/', '\\']).all(|part| part.trim_end() != "..");
 
     let inside = spellings.into_iter().filter(is_inside).filter(|_| is_inside(&written));
     let beside = inside.filter_map(|path| context.resolver.find(context.folder(), path));
-    let vouched = context.options.texture_dirs.iter().filter(|_| pictures::is_relative(&name.to_string_lossy()));
+    let vouched = context.options.texture_dirs.iter().filter(|_| images::is_relative(&name.to_string_lossy()));
     beside.chain(vouched.filter_map(|folder| context.resolver.find(folder, &name.to_string_lossy()))).next().ok_or_else(
         || {
             if is_inside(&written) {

@@ -1,5 +1,8 @@
 //! Gets the document and the binary chunk out of a `.glb` or `.gltf` file.
 
+use std::borrow::Cow;
+
+use gltf::binary::{self, Glb};
 use sinew_core::diagnostic::{Error, Result};
 
 use super::schema::{Document, malformed};
@@ -7,9 +10,9 @@ use super::schema::{Document, malformed};
 const GLB_HEADER_BYTES: usize = 12;
 const CHUNK_HEADER_BYTES: usize = 8;
 
-pub(super) fn open(bytes: &[u8]) -> Result<(Document, Option<&[u8]>)> {
-    let (json, binary) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
-    let document = parse(json)?;
+pub(super) fn open(bytes: &[u8]) -> Result<(Document, Option<Cow<'_, [u8]>>)> {
+    let (json, binary) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes.into(), None) };
+    let document = parse(&json)?;
     match document.asset.version.split('.').next() {
         Some("2") => Ok((document, binary)),
         Some("") | None => Err(Error::new("unknown-format", "this JSON file is not glTF: it has no `asset.version`")
@@ -53,22 +56,33 @@ fn truncated(what: impl std::fmt::Display) -> Error {
     Error::new("truncated-file", format!("the file is truncated: {what}")).help("copy or export it again")
 }
 
-fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
-    let word = |at: usize| bytes.get(at..)?.first_chunk().map(|word| u32::from_le_bytes(*word) as usize);
-    let (Some(version), Some(length)) = (word(4), word(8)) else {
-        return Err(truncated("it ends inside the GLB header").at(format!("byte {}", bytes.len())));
-    };
-    if version != 2 {
-        return Err(old_version(&version.to_string()));
+/// The JSON chunk, and the binary one if there is one.
+type Chunks<'a> = (Cow<'a, [u8]>, Option<Cow<'a, [u8]>>);
+
+fn split_glb(bytes: &[u8]) -> Result<Chunks<'_>> {
+    let at_end = |error: Error| error.at(format!("byte {}", bytes.len()));
+    let length = u32_at(bytes, 8).ok_or_else(|| at_end(truncated("it ends inside the GLB header")))?;
+    // `gltf` subtracts the header's size from this without a check.
+    if length < GLB_HEADER_BYTES {
+        return Err(malformed(format!("the GLB header gives the file's length as {length}")).at("byte 8"));
     }
-    if length > bytes.len() {
-        let missing = format!("its header promises {length} bytes, and it has {}", bytes.len());
-        return Err(truncated(missing).at(format!("byte {}", bytes.len())));
+    match Glb::from_slice(bytes) {
+        Ok(Glb { json, bin, .. }) => Ok((json, bin)),
+        Err(gltf::Error::Binary(binary::Error::Version(version))) => Err(old_version(&version.to_string())),
+        Err(gltf::Error::Binary(binary::Error::Length { .. })) => {
+            Err(at_end(truncated(format!("its header promises {length} bytes, and it has {}", bytes.len()))))
+        }
+        Err(_) => search_chunks(bytes, length),
     }
+}
+
+/// For what `gltf` refuses: chunks of other types, which glTF allows, chunks out of order, and bytes after the last.
+/// It also finds the offset of a chunk that is cut short.
+fn search_chunks(bytes: &[u8], length: usize) -> Result<Chunks<'_>> {
     let (mut json, mut binary, mut at) = (None, None, GLB_HEADER_BYTES);
-    while let Some(size) = word(at).filter(|_| at + CHUNK_HEADER_BYTES <= length) {
+    while let Some(size) = u32_at(bytes, at).filter(|_| at + CHUNK_HEADER_BYTES <= length) {
         let start = at + CHUNK_HEADER_BYTES;
-        let data = bytes[start..].get(..size);
+        let data = bytes.get(start..).and_then(|rest| rest.get(..size));
         let data = data.ok_or_else(|| truncated("a chunk runs past its end").at(format!("byte {at}")))?;
         match &bytes[at + 4..start] {
             b"JSON" => json = json.or(Some(data)),
@@ -77,5 +91,10 @@ fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
         }
         at = start + size;
     }
-    Ok((json.ok_or_else(|| malformed("the GLB has no JSON chunk").at("byte 12"))?, binary))
+    let json = json.ok_or_else(|| malformed("the GLB has no JSON chunk").at("byte 12"))?;
+    Ok((json.into(), binary.map(Cow::from)))
+}
+
+fn u32_at(bytes: &[u8], offset: usize) -> Option<usize> {
+    bytes.get(offset..)?.first_chunk().map(|word| u32::from_le_bytes(*word) as usize)
 }

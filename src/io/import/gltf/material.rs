@@ -9,7 +9,7 @@ use sinew_core::model::{AlphaMode, Image, Json, Material, Sampler, Texture, UvTr
 
 use super::buffers::{Data, Resource};
 use super::schema::{self, TextureInfo, TextureTransform, extension, item, name_of};
-use crate::import::{Context, pictures};
+use crate::import::{Context, images};
 
 /// Extensions that give a texture a second image, in an encoding that core glTF lacks.
 pub(super) const IMAGE_EXTENSIONS: [&str; 2] = ["EXT_texture_webp", "KHR_texture_basisu"];
@@ -118,9 +118,9 @@ impl<'a, 'c> Textures<'a, 'c> {
         let name = name_of(&source.name);
         let uri = source.uri.as_deref().unwrap_or_default();
         Ok(match (source.buffer_view, Resource::parse(uri)?) {
-            (Some(view), _) => pictures::from_bytes(&name, self.data.view(view)?, self.context),
-            (None, Resource::Embedded(bytes)) => pictures::from_bytes(&name, &bytes, self.context),
-            (None, Resource::Path(path)) => pictures::load(&[&path, uri], self.context)
+            (Some(view), _) => images::from_bytes(&name, self.data.view(view)?, self.context),
+            (None, Resource::Embedded(bytes)) => images::from_bytes(&name, &bytes, self.context),
+            (None, Resource::Path(path)) => images::load(&[&path, uri], self.context)
                 .map(|image| if name.is_empty() { image } else { image.with_name(name) }),
         })
     }

@@ -137,7 +137,7 @@ fn read_primitive(
     let positions = attributes.take_vec3("POSITION")?;
     let mode = source.mode.unwrap_or(4);
     let (topology, indices) = match (&attributes.draco, source.indices) {
-        (Some(draco), _) => (Topology::Triangles, draco.corners()),
+        (Some(draco), _) => (Topology::Triangles, draco.indices()),
         (None, Some(accessor)) => as_list(mode, data.numbers(accessor, 1)?)?,
         (None, None) => as_list(mode, (0..positions.len() as u32).collect())?,
     };

@@ -6,7 +6,6 @@ use sinew_core::diagnostic::Result;
 use sinew_core::model::MorphDeltas;
 
 use super::buffers::Data;
-use super::schema::Primitive;
 use super::{accessor, draco};
 use crate::import::limits::Measure;
 
@@ -22,7 +21,8 @@ pub(super) fn allow(data: &Data, with_clips: bool) -> Result<()> {
     for primitive in document.meshes.iter().flat_map(|mesh| &mesh.primitives) {
         let morphed = primitive.targets.iter().flat_map(|target| target.values());
         morphed.filter_map(|&index| usize::try_from(index).ok()).for_each(|index| _ = uses(index));
-        if !is_compressed(primitive) {
+        // The Draco decoder keeps to the limits itself.
+        if !draco::will_decode(primitive) {
             primitive.indices.into_iter().for_each(|index| _ = uses(index));
             let vertices = primitive.attributes.values().map(|&index| uses(index)).max();
             budget.spend(Measure::Vertices, vertices.unwrap_or(0))?;
@@ -47,11 +47,6 @@ pub(super) fn allow(data: &Data, with_clips: bool) -> Result<()> {
         let targets = mesh.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0);
         budget.spend(Measure::InflatedBytes, mesh.primitives.len().saturating_mul(targets * size_of::<MorphDeltas>()))
     })
-}
-
-/// Its size is known only to its decoder, which is held to the limits itself.
-fn is_compressed(primitive: &Primitive) -> bool {
-    primitive.extensions.contains_key(draco::EXTENSION)
 }
 
 /// The count and the width. One that claims more than it can hold counts for nothing: reading it will say so.

@@ -5,9 +5,10 @@ mod shading;
 mod textures;
 
 use self::shading::{Input, Shading};
-use self::textures::{Pictures, Sampled};
+use self::textures::{ImagePool, PooledTexture};
 use glam::DVec3;
 use rustc_hash::FxHashMap;
+use sinew_core::diagnostic::Diagnostic;
 use sinew_core::model::{AlphaMode, Material, Scene};
 
 use super::document::Object;
@@ -15,17 +16,18 @@ use super::losses::Loss;
 use super::properties::Properties;
 use crate::import::Context;
 
-const STAND_IN_GREY: DVec3 = DVec3::splat(0.6);
+/// The linear base colour under a missing texture, in place of black: light enough to show a model's shading.
+const FALLBACK_GREY: DVec3 = DVec3::splat(0.6);
 
 #[derive(Default)]
 pub(super) struct Materials<'a> {
-    /// By object, its forms in the scene: more than one if meshes number their UV sets differently.
+    /// By object, its variants in the scene: more than one if meshes number their UV sets differently.
     added: FxHashMap<usize, Vec<usize>>,
-    pictures: Pictures<'a>,
+    pool: ImagePool<'a>,
 }
 
 impl<'a> Materials<'a> {
-    /// Returns the material's place in the scene, for a mesh with those UV sets.
+    /// Returns the material's index in the scene, for a mesh with those UV sets.
     pub fn add(
         &mut self,
         object: Object<'a>,
@@ -37,18 +39,18 @@ impl<'a> Materials<'a> {
         let (mut maps, mut shading) = (Vec::new(), Shading::read(object, &properties));
         if context.options.parts.textures {
             for (input, texture) in connected_textures(object, &properties) {
-                match self.pictures.sampled(texture, uv_set_names, context) {
-                    Some(sampled) => maps.push((input, sampled)),
+                match self.pool.load(texture, uv_set_names, context) {
+                    Some(texture_map) => maps.push((input, texture_map)),
                     // Black is what some programs leave under a texture, and would hide the model's shape.
-                    None if input == Input::Color && shading.color == DVec3::ZERO => shading.color = STAND_IN_GREY,
+                    None if input == Input::Color && shading.color == DVec3::ZERO => shading.color = FALLBACK_GREY,
                     None => {}
                 }
             }
         }
-        let material = self.convert(object, &properties, &shading, &maps, scene);
-        let forms = self.added.entry(object.index).or_default();
-        forms.iter().copied().find(|&form| scene.materials[form] == material).unwrap_or_else(|| {
-            forms.push(scene.materials.len());
+        let material = self.convert(object, &properties, &shading, &maps, scene, &mut context.warnings);
+        let variants = self.added.entry(object.index).or_default();
+        variants.iter().copied().find(|&variant| scene.materials[variant] == material).unwrap_or_else(|| {
+            variants.push(scene.materials.len());
             scene.materials.push(material);
             scene.materials.len() - 1
         })
@@ -59,48 +61,51 @@ impl<'a> Materials<'a> {
         object: Object,
         properties: &Properties,
         shading: &Shading,
-        maps: &[(Input, Sampled)],
+        maps: &[(Input, PooledTexture)],
         scene: &mut Scene,
+        warnings: &mut Vec<Diagnostic>,
     ) -> Material {
-        let map = |wanted| maps.iter().find(|(input, _)| *input == wanted).map(|(_, sampled)| *sampled);
+        let map = |wanted| maps.iter().find(|(input, _)| *input == wanted).map(|(_, texture_map)| *texture_map);
         let (color, metallic, roughness, emission) =
             (map(Input::Color), map(Input::Metallic), map(Input::Roughness), map(Input::Emission));
-        let cutout = map(Input::Opacity).map(|map| (map, false)).or(map(Input::Transparency).map(|map| (map, true)));
-        let (base, has_cutout) = self.pictures.with_opacity(color, cutout);
-        let packed = self.pictures.metallic_roughness(metallic, roughness, shading.is_glossiness);
+        let mask = map(Input::Opacity).map(|map| (map, false)).or(map(Input::Transparency).map(|map| (map, true)));
+        let (base, has_mask) = self.pool.with_opacity(color, mask, warnings);
+        let packed = self.pool.metallic_roughness(metallic, roughness, shading.is_glossiness, warnings);
+        // If the maps could not be packed, the plain values stand.
+        let (metallic, roughness) = (packed.and(metallic), packed.and(roughness));
 
         // A texture takes the place of the value, where in glTF it multiplies it.
-        let unit = |map: Option<Sampled>, value: f64| if map.is_some() { 1.0 } else { value.clamp(0.0, 1.0) as f32 };
-        let tint = |map: Option<Sampled>, value: DVec3, factor: f64| {
+        let unit =
+            |map: Option<PooledTexture>, value: f64| if map.is_some() { 1.0 } else { value.clamp(0.0, 1.0) as f32 };
+        let tint = |map: Option<PooledTexture>, value: DVec3, factor: f64| {
             (map.map_or(value, |_| DVec3::ONE) * factor).clamp(DVec3::ZERO, DVec3::ONE).as_vec3()
         };
-        let opacity = unit(cutout.map(|(map, _)| map), shading.opacity);
-        let mut texture = |map: Option<Sampled>| map.map(|map| self.pictures.publish(map, scene));
-        Material::default()
-            .with_name(object.name().to_owned())
-            .with_base_color(
-                tint(color, shading.color, if color.is_some() { 1.0 } else { shading.color_factor }).extend(opacity),
-            )
-            .with_metallic(unit(metallic, shading.metallic))
-            .with_roughness(unit(
-                roughness,
-                if shading.is_glossiness { 1.0 - shading.roughness } else { shading.roughness },
-            ))
-            .with_emissive(tint(emission, shading.emission, shading.emission_factor))
-            .with_alpha_mode(match properties.integer("3dsMax|main|alphaMode") {
-                Some(2) => {
-                    AlphaMode::Mask(properties.number("3dsMax|main|alphaCutoff").unwrap_or(0.5).clamp(0.0, 1.0) as f32)
-                }
-                _ if has_cutout || opacity < 1.0 => AlphaMode::Blend,
-                _ => AlphaMode::Opaque,
-            })
-            .with_double_sided(properties.flag("3dsMax|main|DoubleSided") == Some(true))
-            .with_base_color_texture(texture(base))
-            .with_metallic_roughness_texture(texture(packed))
-            .with_normal_texture(texture(map(Input::Normal)))
-            .with_occlusion_texture(texture(map(Input::Occlusion)))
-            .with_emissive_texture(texture(emission))
-            .with_extras(properties.extras())
+        let opacity = unit(mask.map(|(map, _)| map), shading.opacity);
+        let mut texture = |map: Option<PooledTexture>| map.map(|map| self.pool.add_to_scene(map, scene));
+        let color_factor = if color.is_some() { 1.0 } else { shading.color_factor };
+        let plain_roughness = if shading.is_glossiness { 1.0 - shading.roughness } else { shading.roughness };
+
+        let mut material = Material::default();
+        material.name = object.name().to_owned();
+        material.base_color = tint(color, shading.color, color_factor).extend(opacity);
+        material.metallic = unit(metallic, shading.metallic);
+        material.roughness = unit(roughness, plain_roughness);
+        material.emissive = tint(emission, shading.emission, shading.emission_factor);
+        material.alpha_mode = match properties.integer("3dsMax|main|alphaMode") {
+            Some(2) => {
+                AlphaMode::Mask(properties.number("3dsMax|main|alphaCutoff").unwrap_or(0.5).clamp(0.0, 1.0) as f32)
+            }
+            _ if has_mask || opacity < 1.0 => AlphaMode::Blend,
+            _ => AlphaMode::Opaque,
+        };
+        material.double_sided = properties.flag("3dsMax|main|DoubleSided") == Some(true);
+        material.base_color_texture = texture(base);
+        material.metallic_roughness_texture = texture(packed);
+        material.normal_texture = texture(map(Input::Normal));
+        material.occlusion_texture = texture(map(Input::Occlusion));
+        material.emissive_texture = texture(emission);
+        material.extras = properties.extras();
+        material
     }
 }
 

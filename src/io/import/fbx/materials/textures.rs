@@ -1,4 +1,4 @@
-//! Textures, and the pictures behind them, each of which is loaded once.
+//! Textures, and the images behind them, each of which is loaded once.
 
 use std::borrow::Cow;
 
@@ -6,44 +6,50 @@ use glam::{DVec2, DVec3};
 use rustc_hash::FxHashMap;
 use sinew_core::model::{Image, Sampler, Scene, Texture, UvTransform, Wrap};
 
-use super::packing::Recipe;
+use super::packing::Packing;
 use crate::import::fbx::document::Object;
 use crate::import::fbx::losses::Loss;
 use crate::import::fbx::properties::Properties;
 use crate::import::fbx::records::{Record, Value};
-use crate::import::{Context, pictures};
+use crate::import::{Context, images};
 
-/// A texture whose `image` is an index into [`Pictures`], and not yet into the scene.
+/// A texture whose `image` is an index into [`ImagePool`], and not yet into the scene.
 #[derive(Clone, Copy)]
-pub(super) struct Sampled(pub Texture);
+pub(super) struct PooledTexture(pub Texture);
 
+/// Every image that was loaded or packed, whether or not the scene needs it.
 #[derive(Default)]
-pub(super) struct Pictures<'a> {
+pub(super) struct ImagePool<'a> {
     pub images: Vec<Image>,
-    pub packed: FxHashMap<Recipe, Option<usize>>,
+    pub packed: FxHashMap<Packing, Option<usize>>,
     by_paths: FxHashMap<Vec<Cow<'a, str>>, Option<usize>>,
     /// Of several videos with one path, perhaps only one holds the bytes.
     embedded: Option<FxHashMap<Cow<'a, str>, &'a Record<'a>>>,
     in_scene: FxHashMap<usize, usize>,
 }
 
-impl<'a> Pictures<'a> {
-    pub fn sampled(&mut self, texture: Object<'a>, uv_set_names: &[String], context: &mut Context) -> Option<Sampled> {
+impl<'a> ImagePool<'a> {
+    pub fn load(
+        &mut self,
+        texture: Object<'a>,
+        uv_set_names: &[String],
+        context: &mut Context,
+    ) -> Option<PooledTexture> {
         let texture = file_texture(texture)?;
         let properties = texture.properties();
         let wrap = |name| if properties.flag(name) == Some(true) { Wrap::Clamp } else { Wrap::Repeat };
         let uv_set = properties.text("UVSet").and_then(|name| uv_set_names.iter().position(|other| *other == name));
-        Some(Sampled(
+        Some(PooledTexture(
             Texture::default()
-                .with_image(self.picture(texture, context)?)
+                .with_image(self.image(texture, context)?)
                 .with_uv_set(uv_set.unwrap_or(0))
                 .with_sampler(Sampler::default().with_wrap([wrap("WrapModeU"), wrap("WrapModeV")]))
                 .with_transform(uv_transform(&properties)),
         ))
     }
 
-    /// Adds the picture to the scene, which thus gets none that was only an ingredient.
-    pub fn publish(&mut self, Sampled(texture): Sampled, scene: &mut Scene) -> Texture {
+    /// Adds the texture's image to the scene. Images that were only packed into others never get there.
+    pub fn add_to_scene(&mut self, PooledTexture(texture): PooledTexture, scene: &mut Scene) -> Texture {
         let image = *self.in_scene.entry(texture.image).or_insert_with(|| {
             scene.images.push(self.images[texture.image].clone());
             scene.images.len() - 1
@@ -51,15 +57,15 @@ impl<'a> Pictures<'a> {
         texture.with_image(image)
     }
 
-    /// Returns the picture's number, which is that of an equal one if there is one.
-    pub fn keep(&mut self, image: Image) -> usize {
+    /// Adds an image unless an equal one is there, and returns its index.
+    pub fn intern(&mut self, image: Image) -> usize {
         self.images.iter().position(|other| other.bytes == image.bytes).unwrap_or_else(|| {
             self.images.push(image);
             self.images.len() - 1
         })
     }
 
-    fn picture(&mut self, texture: Object<'a>, context: &mut Context) -> Option<usize> {
+    fn image(&mut self, texture: Object<'a>, context: &mut Context) -> Option<usize> {
         let video = texture.parts("Video").next();
         let mut paths: Vec<_> = [texture].into_iter().chain(video).flat_map(|owner| paths_of(owner.record)).collect();
         paths.dedup();
@@ -79,13 +85,13 @@ impl<'a> Pictures<'a> {
                     paths.first().and_then(|path| path.rsplit(['/', '\\']).next()).unwrap_or(texture.name());
                 let pieces: Option<Vec<_>> = content.values().map(Value::content).collect();
                 let stem = file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem);
-                pictures::from_bytes(stem, &pieces.unwrap_or_default().concat(), context)
+                images::from_bytes(stem, &pieces.unwrap_or_default().concat(), context)
             }
-            None => pictures::load(&paths.iter().map(AsRef::as_ref).collect::<Vec<_>>(), context),
+            None => images::load(&paths.iter().map(AsRef::as_ref).collect::<Vec<_>>(), context),
         };
-        let picture = image.map(|image| self.keep(image));
-        self.by_paths.insert(paths, picture);
-        picture
+        let index = image.map(|image| self.intern(image));
+        self.by_paths.insert(paths, index);
+        index
     }
 }
 
@@ -100,6 +106,7 @@ fn content_of<'a>(video: &'a Record<'a>) -> Option<&'a Record<'a>> {
 
 /// Looks through layers and shader nodes, such as the one that 3ds Max puts round a normal map.
 fn file_texture(mut texture: Object) -> Option<Object> {
+    /// Ends a cycle of textures that are each other's inputs.
     const MAX_NESTING: usize = 8;
     for _ in 0..MAX_NESTING {
         let mut inputs =

@@ -1,10 +1,11 @@
-//! Finds the pictures that a model names, and gets them into an encoding that glTF can hold.
+//! Finds the images that a model names, and gets them into an encoding that glTF can hold.
 
-use std::io::Cursor;
+#[cfg_attr(not(feature = "textures"), path = "no_pixels.rs")]
+pub(super) mod pixels;
+
 use std::path::PathBuf;
 
-use image::{DynamicImage, ImageReader};
-use sinew_core::diagnostic::{Diagnostic, Setting};
+use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting};
 use sinew_core::files;
 use sinew_core::help;
 use sinew_core::model::Image;
@@ -14,7 +15,7 @@ use super::Context;
 /// Tried when the named file is absent: artists often ship a PNG in place of the PSD or TGA that they worked on.
 const SUBSTITUTE_EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "tga", "bmp"];
 
-/// Loads a picture by the paths that the model gives for it, best first. Warns if there is none to be had.
+/// Loads an image by the paths that the model gives for it, best first. Warns if there is none to be had.
 pub(super) fn load(written_paths: &[&str], context: &mut Context) -> Option<Image> {
     let written = written_paths.iter().find(|path| !path.is_empty())?;
     let Some(path) = find(written_paths, context) else {
@@ -35,42 +36,19 @@ pub(super) fn load(written_paths: &[&str], context: &mut Context) -> Option<Imag
     }
 }
 
-/// Takes an embedded or loaded picture, turning TGA and BMP into PNG. Warns if it is no picture that we know.
+/// Takes an embedded or loaded image, converting TGA and BMP to PNG. Warns if it cannot.
 pub(super) fn from_bytes(name: &str, bytes: &[u8], context: &mut Context) -> Option<Image> {
-    let image = convert(name, bytes);
-    if image.is_none() {
-        context.warn(
-            Diagnostic::new(
-                "unreadable-texture",
-                format!("the texture `{name}` is not PNG, JPEG, TGA or BMP, and is left out"),
-            )
-            .help("save it as PNG"),
-        );
-    }
-    image
+    convert(name, bytes).inspect_err(|error| context.warn(left_out("texture", name, error))).ok()
 }
 
-pub(super) fn convert(name: &str, bytes: &[u8]) -> Option<Image> {
-    Image::new(name, bytes).or_else(|| Image::from_pixels(name, &decode(bytes)?))
+pub(super) fn convert(name: &str, bytes: &[u8]) -> Result<Image> {
+    Image::new(name, bytes).map_or_else(|| pixels::to_png(name, bytes), Ok)
 }
 
-/// The pixels of a PNG, JPEG, BMP or TGA file.
-pub(super) fn decode(bytes: &[u8]) -> Option<DynamicImage> {
-    /// Deflate shrinks by at most 1032, and a byte may hold eight pixels. The other formats do worse.
-    const MOST_PIXELS_PER_BYTE: u64 = 8 * 1032;
-    pixel_count(bytes).filter(|&pixels| pixels / MOST_PIXELS_PER_BYTE <= bytes.len() as u64)?;
-    reader(bytes).decode().ok()
-}
-
-/// As the header states it.
-pub(super) fn pixel_count(bytes: &[u8]) -> Option<u64> {
-    reader(bytes).into_dimensions().ok().map(|(width, height)| u64::from(width) * u64::from(height))
-}
-
-fn reader(bytes: &[u8]) -> ImageReader<Cursor<&[u8]>> {
-    // TGA has no signature, so it is what remains.
-    let format = image::guess_format(bytes).ok().filter(image::ImageFormat::reading_enabled);
-    ImageReader::with_format(Cursor::new(bytes), format.unwrap_or(image::ImageFormat::Tga))
+/// The warning for a texture that an error keeps out of the scene.
+pub(super) fn left_out(kind: &str, name: &str, error: &Error) -> Diagnostic {
+    let cause = error.diagnostic();
+    cause.restated(cause.code, format!("the {kind} `{name}` is left out: {}", cause.message))
 }
 
 /// Absolute paths are never opened: they name the artist's machine, so only their file name is used.
@@ -91,7 +69,7 @@ fn find(written_paths: &[&str], context: &Context) -> Option<PathBuf> {
     let by_name = by_name.flat_map(|name| {
         folders.clone().filter_map(move |(folder, subfolder)| resolver.find(folder, &format!("{subfolder}/{name}")))
     });
-    // Each place is tried only when its turn comes, so that a build depends on no more than it has to.
+    // Candidates are tried lazily, so that a build depends on no more paths than it has to.
     as_written.chain(by_name).find(|path| resolver.size(path).is_some())
 }
 

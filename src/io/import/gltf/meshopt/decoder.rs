@@ -1,42 +1,51 @@
-//! Buffer views that are compressed with `EXT_meshopt_compression` or `KHR_meshopt_compression`.
+//! Decodes meshopt buffer views. Without the `meshopt` feature, `no_decoder.rs` takes this file's place.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use serde::Deserialize;
 use sinew_core::diagnostic::Result;
 
-use super::schema::{BufferView, extension, malformed};
+use super::EXTENSIONS;
+use crate::import::Context;
+use crate::import::gltf::buffers::{BufferBytes, Data};
+use crate::import::gltf::schema::{Buffer, BufferView, extension, malformed};
 use crate::import::limits::{Budget, Measure};
 
-pub(super) const EXTENSIONS: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
-
 /// The codecs cannot do better than this, so a larger claim is damage.
-const GREATEST_RATIO: usize = 1024;
+const MAX_COMPRESSION_RATIO: usize = 1024;
 
 /// Where a view's compressed bytes are, and how to decode them.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Compressed {
-    pub(super) buffer: usize,
+struct MeshoptExtension {
+    buffer: usize,
     #[serde(default)]
-    pub(super) byte_offset: usize,
-    pub(super) byte_length: usize,
+    byte_offset: usize,
+    byte_length: usize,
     byte_stride: usize,
     count: usize,
     mode: String,
     filter: Option<String>,
 }
 
-impl Compressed {
-    pub(super) fn of(view: &BufferView) -> Result<Option<Self>> {
-        EXTENSIONS.iter().find_map(|name| extension(&view.extensions, name).transpose()).transpose()
-    }
+/// The uncompressed fallback is never needed, and often not shipped.
+pub fn load_fallback(_: &Buffer, _: &mut Context) -> Result<BufferBytes<'static>> {
+    Ok(BufferBytes::EMPTY)
+}
 
-    pub(super) fn decode(&self, encoded: &[u8], budget: &Budget) -> Result<Vec<u8>> {
+/// `None` for a view that is not compressed.
+pub fn decompress(data: &Data, view: &BufferView) -> Result<Option<Vec<u8>>> {
+    let source = EXTENSIONS.iter().find_map(|name| extension::<MeshoptExtension>(&view.extensions, name).transpose());
+    let Some(source) = source.transpose()? else { return Ok(None) };
+    source.decode(data.slice(source.buffer, source.byte_offset, source.byte_length)?, data.budget).map(Some)
+}
+
+impl MeshoptExtension {
+    fn decode(&self, encoded: &[u8], budget: &Budget) -> Result<Vec<u8>> {
         let Self { byte_stride: stride, count, .. } = *self;
-        if count.saturating_mul(stride) / GREATEST_RATIO > encoded.len() {
+        if count.saturating_mul(stride) / MAX_COMPRESSION_RATIO > encoded.len() {
             return Err(malformed(format!("{} compressed bytes cannot hold {count} elements", encoded.len())));
         }
-        budget.spend(Measure::InflatedBytes, count * stride)?;
+        budget.spend(Measure::InflatedBytes, count.saturating_mul(stride))?;
         let indices =
             |indices: Vec<u32>| indices.into_iter().flat_map(|i| i.to_le_bytes().into_iter().take(stride)).collect();
         let decoded = match (&*self.mode, stride) {
@@ -64,30 +73,23 @@ impl Compressed {
     }
 }
 
-/// The crate's safe decoder takes the stride from a type, so each of the 64 legal strides needs one.
+/// The crate's safe decoder takes the stride from a type, so it would be compiled once for each of 64 strides.
+///
+/// The stride must be 1 to 64 words, which the decoder only asserts.
+#[allow(unsafe_code)]
 fn decode_words(encoded: &[u8], count: usize, words_per_element: usize) -> Option<Vec<u32>> {
-    #[derive(Clone)]
-    struct Element<const WORDS: usize>([u32; WORDS]);
-
-    impl<const WORDS: usize> Default for Element<WORDS> {
-        fn default() -> Self {
-            Self([0; WORDS])
-        }
-    }
-
-    macro_rules! by_width {
-        ($($words:literal)*) => {
-            match words_per_element {
-                $($words => {
-                    let elements = meshopt::decode_vertex_buffer::<Element<$words>>(encoded, count).ok()?;
-                    Some(elements.iter().flat_map(|element| element.0).collect())
-                })*
-                _ => None,
-            }
-        };
-    }
-    by_width!(
-        1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32
-        33 34 35 36 37 38 39 40 41 42 43 44 45 46 47 48 49 50 51 52 53 54 55 56 57 58 59 60 61 62 63 64
-    )
+    assert!((1..=64).contains(&words_per_element));
+    let (mut words, stride) = (vec![0_u32; count.checked_mul(words_per_element)?], 4 * words_per_element);
+    // SAFETY: the decoder writes at most `count * stride` bytes, which is the size of `words`, and reads at most
+    // `encoded.len()`. The stride is legal, and meshoptimizer documents this function as safe for untrusted input.
+    let status = unsafe {
+        meshopt::ffi::meshopt_decodeVertexBuffer(
+            words.as_mut_ptr().cast(),
+            count,
+            stride,
+            encoded.as_ptr(),
+            encoded.len(),
+        )
+    };
+    (status == 0).then_some(words)
 }

@@ -1,4 +1,4 @@
-//! The pixels of images.
+//! Decoding and encoding images, which needs the `textures` feature.
 
 use std::io::Cursor;
 
@@ -26,7 +26,7 @@ impl Image {
 
 impl Scene {
     /// A texture's median colour in linear RGB, at the centres of a material's triangles. Unlike a mean of its
-    /// pixels, this is not swayed by lips, underwear or the unused parts of a skin's picture.
+    /// pixels, this is not swayed by lips, underwear or the unused parts of a skin texture.
     #[doc(hidden)]
     pub fn median_color(&self, material: usize, texture: Texture, pixels: &RgbaImage) -> Option<Vec3> {
         let size = Vec2::new(pixels.width() as f32, pixels.height() as f32);
@@ -36,19 +36,14 @@ impl Scene {
             let Some(uvs) = primitive.uv_sets.get(texture.uv_set) else { continue };
             for corners in primitive.triangles() {
                 let uv = texture.transformed(corners.iter().map(|&corner| uvs[corner as usize]).sum::<Vec2>() / 3.0);
-                let at = (uv.fract_gl() * size).min(size - 1.0).as_uvec2();
-                channels.iter_mut().zip(pixels.get_pixel_checked(at.x, at.y)?.0).for_each(|(all, byte)| all.push(byte));
+                let texel = (uv.fract_gl() * size).min(size - 1.0).as_uvec2();
+                channels
+                    .iter_mut()
+                    .zip(pixels.get_pixel_checked(texel.x, texel.y)?.0)
+                    .for_each(|(all, byte)| all.push(byte));
             }
         }
         let middle = channels[0].len().checked_sub(1)? / 2;
         Some(Vec3::from(channels.map(|mut bytes| from_srgb(f32::from(*bytes.select_nth_unstable(middle).1) / 255.0))))
-    }
-}
-
-impl Texture {
-    /// Where a mesh's coordinates fall on the image, before they wrap.
-    #[doc(hidden)]
-    pub fn transformed(&self, uv: Vec2) -> Vec2 {
-        self.transform.map_or(uv, |it| it.offset + Vec2::from_angle(-it.rotation).rotate(uv * it.scale))
     }
 }

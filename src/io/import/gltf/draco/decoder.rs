@@ -1,38 +1,29 @@
-//! Primitives that are compressed with `KHR_draco_mesh_compression`.
+//! Decodes Draco primitives. Without the `draco` feature, `no_decoder.rs` takes this file's place.
 
 use std::collections::BTreeMap;
 
 use draco_core::{DecodeLimits, DecoderBuffer, ErrorKind, Mesh, MeshDecoder};
-use serde::Deserialize;
 use sinew_core::diagnostic::Result;
 
-use super::accessor::{Number, largest_integer};
-use super::buffers::Data;
-use super::schema::{self, Accessor, extension, malformed};
+use super::{DracoExtension, EXTENSION};
+use crate::import::gltf::accessor::{Number, largest_integer};
+use crate::import::gltf::buffers::Data;
+use crate::import::gltf::schema::{self, Accessor, extension, malformed};
 use crate::import::limits::Measure;
 
-pub(super) const EXTENSION: &str = "KHR_draco_mesh_compression";
-
-/// About what the decoder holds for each point and each face.
+/// About the bytes that the decoder holds for each point and each face.
 const BYTES_PER_ELEMENT: u64 = 100;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Compressed {
-    buffer_view: usize,
-    attributes: BTreeMap<String, u32>,
-}
-
 /// A decoded primitive. Its attributes stand in for the data of the accessors of the same names.
-pub(super) struct Draco {
+pub struct Draco {
     mesh: Mesh,
     attribute_ids: BTreeMap<String, u32>,
 }
 
 impl Draco {
     /// Asks the primitive itself, since some files do not list the extension as required.
-    pub(super) fn decode(data: &Data, primitive: &schema::Primitive) -> Result<Option<Self>> {
-        let Some(Compressed { buffer_view, attributes }) = extension(&primitive.extensions, EXTENSION)? else {
+    pub fn decode(data: &Data, primitive: &schema::Primitive) -> Result<Option<Self>> {
+        let Some(DracoExtension { buffer_view, attributes }) = extension(&primitive.extensions, EXTENSION)? else {
             return Ok(None);
         };
         let (mut mesh, budget) = (Mesh::new(), data.budget);
@@ -52,12 +43,12 @@ impl Draco {
     }
 
     /// Three to a triangle.
-    pub(super) fn corners(&self) -> Vec<u32> {
+    pub fn indices(&self) -> Vec<u32> {
         self.mesh.faces().iter().flatten().map(|point| point.0).collect()
     }
 
     /// `None` for an attribute that is stored uncompressed.
-    pub(super) fn numbers<T: Number>(&self, name: &str, accessor: &Accessor, width: usize) -> Result<Option<Vec<T>>> {
+    pub fn numbers<T: Number>(&self, name: &str, accessor: &Accessor, width: usize) -> Result<Option<Vec<T>>> {
         let Some(&id) = self.attribute_ids.get(name) else { return Ok(None) };
         let attribute =
             self.mesh.attribute_by_unique_id(id).filter(|found| usize::from(found.num_components()) == width);

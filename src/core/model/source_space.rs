@@ -1,0 +1,21 @@
+use glam::DMat3;
+
+/// The units and axes that a scene's file was in, before import converted it to metres and Y up.
+///
+/// The default is glTF's, which needs no conversion. BVH, which states no unit, has it too.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SourceSpace {
+    /// The unit that the file states: 0.01 for centimetres.
+    pub metres_per_unit: f64,
+    /// Takes a direction in the file's axes to the scene's. Its determinant is −1 for a left-handed file.
+    pub source_to_scene_axes: DMat3,
+    /// The factor by which the importer's `scale` option multiplied every length, on top of the unit.
+    pub import_scale: Option<f64>,
+}
+
+impl Default for SourceSpace {
+    fn default() -> Self {
+        Self { metres_per_unit: 1.0, source_to_scene_axes: DMat3::IDENTITY, import_scale: None }
+    }
+}
