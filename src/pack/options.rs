@@ -103,7 +103,7 @@ impl PackOptions {
         if self.lods > 8 {
             return invalid("lods", "at most 8", "3 suits most characters");
         }
-        Ok(())
+        crate::skin::check_lods(self.lods)
     }
 
     /// Fails on a name that picks none of the clips. A pattern may, so that characters can share their options,

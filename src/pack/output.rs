@@ -53,7 +53,9 @@ impl<'a> Output<'a> {
         let pictures = Pictures::of(layout.scene, meshes.iter().map(|(placed, _)| placed.mesh), &mut self.names);
         let skins: Vec<_> = meshes.iter().par_map(|(it, _)| skin::pack(layout, it, &pictures, self.options));
         for (skin, (placed, name)) in skins.into_iter().zip(meshes) {
-            let (bytes, skin) = skin.map_err(|error| error.at(format!("mesh `{}`", placed.name)))?;
+            let location = format!("mesh `{}`", placed.name);
+            let Warned { value: (bytes, skin), warnings } = skin.map_err(|error| error.at(&location))?;
+            self.warnings.extend(warnings.into_iter().map(|warning| warning.at(&location)));
             let file = self.add(name, FileKind::Skin.extension(), bytes);
             self.report.skins.push(SkinReport { file, ..skin });
         }

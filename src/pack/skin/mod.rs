@@ -1,13 +1,14 @@
 //! Turns one mesh into a `.skin` file.
 
-mod lods;
+#[cfg_attr(not(feature = "meshopt"), path = "unoptimised.rs")]
+mod optimise;
 mod order;
 mod streams;
-mod tangents;
 
 use glam::{Affine3A, Vec3};
-use sinew_core::diagnostic::Result;
-use sinew_core::model::{MorphClass, NodeId};
+pub(super) use optimise::check_lods;
+use sinew_core::diagnostic::{Result, Warned};
+use sinew_core::model::{Material, MorphClass, NodeId, Primitive};
 use sinew_formats::skin::{self as native, SkinData};
 use streams::{Grid, quantised, vertex_numbers};
 
@@ -20,7 +21,7 @@ pub(super) fn pack(
     placed: &PlacedMesh,
     pictures: &Pictures,
     options: &PackOptions,
-) -> Result<(Vec<u8>, SkinReport)> {
+) -> Result<Warned<(Vec<u8>, SkinReport)>> {
     let PlacedMesh { mesh, .. } = placed;
     let mut used: Vec<_> = mesh.primitives.iter().filter_map(|primitive| primitive.material).collect();
     used.sort_unstable();
@@ -41,14 +42,15 @@ pub(super) fn pack(
 
     let joints = joint_places(&skin);
     let grid = Grid::fitting(placed, options.error.metres() / 2.0);
-    let mut report = SkinReport::default();
+    let (mut report, mut no_tangents) = (SkinReport::default(), None);
     for (source, indices) in mesh.primitives.iter().zip(ordered) {
         let mut primitive = source.clone().with_indices(indices);
-        if let Some(material) = source.material {
-            tangents::add_if_needed(&mut primitive, &layout.scene.materials[material]);
+        let material = source.material.map(|material| &layout.scene.materials[material]);
+        if let Some(uv_set) = material.and_then(|material| uv_set_needing_tangents(source, material)) {
+            no_tangents = no_tangents.or(optimise::generate_tangents(&mut primitive, uv_set).err());
         }
         let mut out = quantised(&primitive, grid, (!skin.is_rigid).then_some(skin.bindings.len()));
-        for (indices, error) in lods::simplified(&primitive, &joints, options.lods) {
+        for (indices, error) in optimise::simplified(&primitive, &joints, options.lods) {
             let mut lod = native::Lod::default();
             (lod.error, lod.indices) = (error * placed.scale as f32, vertex_numbers(&indices, &primitive));
             out.lods.push(lod);
@@ -61,7 +63,19 @@ pub(super) fn pack(
     }
     report.triangles = skin.triangle_count();
     report.lod_triangles = lod_triangles(&skin);
-    Ok((skin.to_bytes(&layout.rig).map_err(unpackable)?, report))
+    let bytes = skin.to_bytes(&layout.rig).map_err(unpackable)?;
+    // A renderer can derive tangents itself, so the skin is still of use without them.
+    let warning = no_tangents.map(|error| error.diagnostic().clone());
+    Ok(Warned { value: (bytes, report), warnings: warning.into_iter().collect() })
+}
+
+/// The UV set of the material's normal map, if the primitive has no tangents for it.
+fn uv_set_needing_tangents(primitive: &Primitive, material: &Material) -> Option<usize> {
+    let coat = material.extension_textures.iter().find(|((_, key), _)| key.ends_with("NormalTexture"));
+    let map = material.normal_texture.as_ref().or(coat.map(|(_, texture)| texture))?;
+    // Without normals a renderer shades each face flat, and has to find its own tangents.
+    let is_smooth = !primitive.normals.is_empty() && !primitive.triangles().is_empty();
+    (is_smooth && primitive.tangents.is_empty() && map.uv_set < primitive.uv_sets.len()).then_some(map.uv_set)
 }
 
 fn covers<'a>(layout: &'a Layout, placed: &PlacedMesh) -> Vec<native::Cover<'a>> {

@@ -11,7 +11,7 @@ pub(super) fn cache_ordered(scene: &Scene, primitive: &Primitive) -> Vec<u32> {
     if is_blended || primitive.triangles().is_empty() {
         return primitive.indices.clone();
     }
-    meshopt::optimize_vertex_cache(&primitive.indices, primitive.positions.len())
+    super::optimise::vertex_cache_order(primitive)
 }
 
 /// What covers know a skin's triangles by, given the ordered indices of each primitive.

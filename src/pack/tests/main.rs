@@ -8,4 +8,7 @@ mod options;
 mod outfit;
 mod round_trip;
 mod runtime;
+#[cfg(feature = "meshopt")]
 mod skins;
+#[cfg(not(feature = "meshopt"))]
+mod without_meshopt;

@@ -1,8 +1,9 @@
-//! The options that a manifest or the flags give for clips and the rig.
+//! The options that a manifest or the flags give for clips, skins and the rig.
 
 use sinew_core::glam::{DVec3, Quat, Vec3};
 use sinew_core::model::{Node, Property, Scene};
-use sinew_formats::{Clip, Pose};
+use sinew_formats::skin::Attribute;
+use sinew_formats::{Clip, Pose, Skin};
 use support::packing::swaying;
 use support::packing::unpack;
 use support::packing::*;
@@ -142,4 +143,15 @@ fn the_plot_shows_sizes_that_packing_really_gives() {
     assert_eq!(coarse.bytes, pack_within(&scene, coarse.error_bound).value.report.clips[0].file.bytes);
     assert!(packed.report.plot.is_sorted_by(|a, b| a.bytes > b.bytes));
     assert_mentions(str::from_utf8(file(&packed, ".svg")).unwrap(), &[&format!(">{}<", coarse.bytes), ">1mm<"]);
+}
+
+#[test]
+fn four_influences_are_one_set_and_what_that_costs_is_said() {
+    for (options, sets, warned) in [("", 2, vec![]), ("influences = 4", 1, vec!["dropped-influences"])] {
+        let packed = pack_with(&character(), options).unwrap();
+        assert_eq!(packed.warnings.iter().map(|warning| warning.code).collect::<Vec<_>>(), warned);
+        let skin = Skin::parse(file(&packed.value, "Body.skin"), &rig_of(&packed.value)).unwrap();
+        assert_eq!(skin.primitives[0].sets(Attribute::Weights).count(), sets);
+        assert!((skin.primitives[0].influences(3).map(|(_, weight)| weight).sum::<f32>() - 1.0).abs() < 1e-6);
+    }
 }

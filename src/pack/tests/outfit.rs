@@ -61,6 +61,7 @@ fn visible(outfit: &Outfit, level: usize) -> Vec<[Vec3; 3]> {
 }
 
 #[test]
+#[cfg_attr(not(feature = "meshopt"), ignore = "levels of detail need the `meshopt` feature")]
 fn what_is_worn_hides_the_union_of_its_covers_at_every_level_of_detail() {
     let mut options = PackOptions::default();
     options.lods = 1;

@@ -1,9 +1,8 @@
-//! What packing does to a mesh for the GPU's sake.
+//! Vertex-cache order, tangents and levels of detail, which need the `meshopt` feature.
 
 use sinew_core::glam::{Vec3, Vec4};
 use sinew_core::model::{AlphaMode, Morph, MorphDeltas, Primitive, Scene};
 use sinew_formats::Skin;
-use sinew_formats::skin::Attribute;
 use support::packing::unpack;
 use support::packing::*;
 
@@ -60,17 +59,6 @@ fn a_normal_map_gets_tangents_that_split_at_a_mirror_seam() {
         assert!(
             corners.iter().all(|&it| found.tangents[it as usize].abs_diff_eq(Vec4::new(side, 0.0, 0.0, side), 1e-4))
         );
-    }
-}
-
-#[test]
-fn four_influences_are_one_set_and_what_that_costs_is_said() {
-    for (options, sets, warned) in [("", 2, vec![]), ("influences = 4", 1, vec!["dropped-influences"])] {
-        let packed = pack_with(&character(), options).unwrap();
-        assert_eq!(packed.warnings.iter().map(|warning| warning.code).collect::<Vec<_>>(), warned);
-        let skin = Skin::parse(file(&packed.value, "Body.skin"), &rig_of(&packed.value)).unwrap();
-        assert_eq!(skin.primitives[0].sets(Attribute::Weights).count(), sets);
-        assert!((skin.primitives[0].influences(3).map(|(_, weight)| weight).sum::<f32>() - 1.0).abs() < 1e-6);
     }
 }
 

@@ -2,19 +2,13 @@
 
 use glam::{Vec3, Vec4};
 use rustc_hash::FxHashMap;
-use sinew_core::model::{Material, MorphDeltas, Primitive};
+use sinew_core::diagnostic::Result;
+use sinew_core::model::{MorphDeltas, Primitive};
 
-/// Gives the primitive tangents if it has a normal map and none of its own. Vertices that need two are split.
-pub(super) fn add_if_needed(primitive: &mut Primitive, material: &Material) {
-    let coat = material.extension_textures.iter().find(|((_, key), _)| key.ends_with("NormalTexture"));
-    let Some(map) = material.normal_texture.as_ref().or(coat.map(|(_, texture)| texture)) else { return };
-    let Some(uvs) = primitive.uv_sets.get(map.uv_set) else { return };
-    // Without normals a renderer shades each face flat, and has to find its own tangents.
-    if !primitive.tangents.is_empty() || primitive.normals.is_empty() || primitive.triangles().is_empty() {
-        return;
-    }
-    // Bakers have v pointing up the picture.
-    let uvs: Vec<_> = uvs.iter().map(|uv| [uv.x, 1.0 - uv.y]).collect();
+/// Gives a primitive that has triangles and normals its tangents. Vertices that need two are split.
+pub(crate) fn generate_tangents(primitive: &mut Primitive, uv_set: usize) -> Result<()> {
+    // Bakers have v pointing up the texture.
+    let uvs: Vec<_> = primitive.uv_sets[uv_set].iter().map(|uv| [uv.x, 1.0 - uv.y]).collect();
     let [positions, normals] = [&primitive.positions, &primitive.normals].map(|vectors| bytemuck::cast_slice(vectors));
     let options = meshopt::TangentOptions::Compatible;
     let corners = meshopt::generate_tangents(Some(&primitive.indices), positions, normals, &uvs, options);
@@ -33,6 +27,7 @@ pub(super) fn add_if_needed(primitive: &mut Primitive, material: &Material) {
     }
     append_copies(primitive, &originals);
     primitive.tangents = tangents.into_iter().map(|it| it.unwrap_or(Vec4::new(1.0, 0.0, 0.0, 1.0))).collect();
+    Ok(())
 }
 
 fn append_copies(primitive: &mut Primitive, originals: &[usize]) {

@@ -16,7 +16,7 @@ const JOINT_WEIGHT: f32 = 0.5;
 
 /// Up to `levels` lists of indices, each with half the triangles of the last, and how far each strays in the mesh's
 /// space. `joints` are the places of the skin's joints in that space.
-pub(super) fn simplified(primitive: &Primitive, joints: &[Vec3], levels: u8) -> Vec<(Vec<u32>, f32)> {
+pub(crate) fn simplified(primitive: &Primitive, joints: &[Vec3], levels: u8) -> Vec<(Vec<u32>, f32)> {
     if levels == 0 || primitive.triangles().is_empty() {
         return Vec::new();
     }
