@@ -7,29 +7,29 @@ use sinew_core::model::{Mesh, NodeId, NodeKind, Property, Scene};
 use sinew_core::parallel::Parallel;
 use sinew_formats::Rig;
 use sinew_formats::rig::{Joint, JointKind, MorphSlot};
-use sinew_rig::measure::{Bounds, including, moved_bounds};
+use sinew_rig::measure::{Bounds, joint_space_bounds, union};
 
-use super::{name_or_number, unpackable};
+use super::{format_error, name_or_number};
 
-/// A scene, lined up with a rig.
-pub(super) struct Layout<'a> {
+/// The mapping between a scene's nodes and a rig's joints.
+pub(super) struct RigLayout<'a> {
     pub(super) scene: &'a Scene,
     pub(super) rig: Rig,
     /// For each joint. A rig that exists already may have joints that the scene lacks.
     pub(super) nodes: Vec<Option<NodeId>>,
     /// For each node.
     pub(super) joints: Vec<Option<usize>>,
-    pub(super) meshes: Vec<PlacedMesh<'a>>,
+    pub(super) meshes: Vec<MeshInstance<'a>>,
 }
 
 /// A mesh as one node shows it, which becomes one skin.
-pub(super) struct PlacedMesh<'a> {
+pub(super) struct MeshInstance<'a> {
     pub(super) name: String,
     pub(super) node: NodeId,
     pub(super) mesh: &'a Mesh,
     /// The skin's joints, or else the node.
-    pub(super) holders: Vec<NodeId>,
-    /// For each holder.
+    pub(super) bound_nodes: Vec<NodeId>,
+    /// For each bound node.
     pub(super) bounds: Vec<Option<Bounds>>,
     /// The most that the rest pose enlarges it.
     pub(super) scale: f64,
@@ -39,7 +39,7 @@ pub(super) struct PlacedMesh<'a> {
     pub(super) slots: Vec<Option<usize>>,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> RigLayout<'a> {
     /// Makes the scene's own rig.
     pub(super) fn of(scene: &'a Scene) -> Result<Self> {
         Self::with_slots(scene, FxHashSet::default())
@@ -52,9 +52,9 @@ impl<'a> Layout<'a> {
 
     /// The nodes in `morphed` get morph slots, as do those whose weights a clip changes.
     fn with_slots(scene: &'a Scene, mut morphed: FxHashSet<NodeId>) -> Result<Self> {
-        let mut meshes = placed_meshes(scene);
+        let mut meshes = mesh_instances(scene);
         let mut wanted: Vec<_> = scene.nodes.iter().map(|node| node.kind == NodeKind::Bone).collect();
-        meshes.iter().flat_map(|mesh| &mesh.holders).for_each(|&node| wanted[node] = true);
+        meshes.iter().flat_map(|mesh| &mesh.bound_nodes).for_each(|&node| wanted[node] = true);
         for track in scene.clips.iter().flat_map(|clip| &clip.tracks) {
             match track.property {
                 Property::MorphWeights => morphed.extend([track.node]),
@@ -70,17 +70,17 @@ impl<'a> Layout<'a> {
         let joints: Vec<_> = (0..wanted.len()).map(|node| nodes.binary_search(&node).ok()).collect();
 
         let mut slots = Vec::new();
-        for placed in meshes.iter_mut().filter(|placed| morphed.contains(&placed.node)) {
-            for (target, morph) in placed.mesh.morphs.iter().enumerate() {
+        for instance in meshes.iter_mut().filter(|instance| morphed.contains(&instance.node)) {
+            for (target, morph) in instance.mesh.morphs.iter().enumerate() {
                 let mut slot = MorphSlot::default();
-                (slot.skin, slot.name) = (placed.name.clone(), name_or_number(&morph.name, "morph", target));
-                slot.rest = placed.rest_weights[target];
-                placed.slots[target] = Some(slots.len());
+                (slot.skin, slot.name) = (instance.name.clone(), name_or_number(&morph.name, "morph", target));
+                slot.rest = instance.rest_weights[target];
+                instance.slots[target] = Some(slots.len());
                 slots.push(slot);
             }
         }
         let rig_joints = nodes.iter().map(|&node| joint_for(scene, node, |parent| joints[parent])).collect();
-        let rig = Rig::new(rig_joints, slots, scene.copyright.clone().unwrap_or_default()).map_err(unpackable)?;
+        let rig = Rig::new(rig_joints, slots, scene.copyright.clone().unwrap_or_default()).map_err(format_error)?;
         Ok(Self { scene, rig, nodes: nodes.into_iter().map(Some).collect(), joints, meshes })
     }
 
@@ -97,38 +97,41 @@ impl<'a> Layout<'a> {
             joint.into_iter().for_each(|joint| nodes[joint] = Some(id));
             joints.push(joint);
         }
-        let misfit = |message: String| {
+        let wrong_rig = |message: String| {
             Error::new("wrong-rig", message)
                 .help("put it on the rig's skeleton first, with `sinew rebind` or `sinew retarget`")
         };
         let mut bones = scene.nodes.iter().zip(scene.bone_mask()).zip(&joints).filter(|&((_, is_bone), _)| is_bone);
-        let is_astray = |name| rig.joint_named(name).is_some_and(|joint| nodes[joint].is_none());
-        if let Some(((node, _), _)) = bones.find(|((node, _), joint)| joint.is_none() && is_astray(&node.name)) {
-            return Err(misfit(format!("the joint `{}` has other ancestors here than in the rig", node.name)));
+        let is_misplaced = |name| rig.joint_named(name).is_some_and(|joint| nodes[joint].is_none());
+        if let Some(((node, _), _)) = bones.find(|((node, _), joint)| joint.is_none() && is_misplaced(&node.name)) {
+            return Err(wrong_rig(format!("the joint `{}` has other ancestors here than in the rig", node.name)));
         }
         if nodes.iter().all(Option::is_none) {
-            return Err(misfit("it shares no joint with the rig".to_owned()));
+            return Err(wrong_rig("it shares no joint with the rig".to_owned()));
         }
 
-        let mut meshes = placed_meshes(scene);
-        for placed in &mut meshes {
-            for (target, morph) in placed.mesh.morphs.iter().enumerate() {
+        let mut meshes = mesh_instances(scene);
+        for instance in &mut meshes {
+            for (target, morph) in instance.mesh.morphs.iter().enumerate() {
                 let name = name_or_number(&morph.name, "morph", target);
                 let namesakes = rig.morph_slots().iter().enumerate().filter(|(_, slot)| slot.name == name);
-                placed.slots[target] = namesakes.min_by_key(|(_, slot)| slot.skin != placed.name).map(|(slot, _)| slot);
+                instance.slots[target] =
+                    namesakes.min_by_key(|(_, slot)| slot.skin != instance.name).map(|(slot, _)| slot);
             }
         }
         Ok(Self { scene, rig, nodes, joints, meshes })
     }
 
-    /// For each joint, the box in its space round the vertices that it moves, by way of appended joints too.
+    /// For each joint, the bounding box in its space of the vertices that it moves, by way of appended joints too.
     pub(super) fn joint_bounds(&self) -> Vec<Option<Bounds>> {
         let mut joint_bounds = vec![None; self.nodes.len()];
-        for (&holder, bounds) in self.meshes.iter().flat_map(|placed| placed.holders.iter().zip(&placed.bounds)) {
+        for (&bound_node, bounds) in
+            self.meshes.iter().flat_map(|instance| instance.bound_nodes.iter().zip(&instance.bounds))
+        {
             let Some(mut corners) = bounds.map(sinew_rig::measure::corners) else { continue };
-            for node in [holder].into_iter().chain(self.scene.ancestors(holder)) {
+            for node in [bound_node].into_iter().chain(self.scene.ancestors(bound_node)) {
                 if let Some(joint) = self.joints[node] {
-                    joint_bounds[joint] = corners.iter().fold(joint_bounds[joint], |all, &at| including(all, [at; 2]));
+                    joint_bounds[joint] = corners.iter().fold(joint_bounds[joint], |all, &at| union(all, [at; 2]));
                     break;
                 }
                 corners = corners.map(|corner| self.scene.nodes[node].rest.to_affine().transform_point3(corner));
@@ -138,15 +141,15 @@ impl<'a> Layout<'a> {
     }
 
     /// For each morph slot, the farthest that a weight of 1 moves a vertex.
-    pub(super) fn morph_reaches(&self) -> Vec<f64> {
+    pub(super) fn max_morph_deltas(&self) -> Vec<f64> {
         let mut reaches = vec![0.0_f64; self.rig.morph_slots().len()];
-        for placed in &self.meshes {
-            for (target, &slot) in placed.slots.iter().enumerate() {
+        for instance in &self.meshes {
+            for (target, &slot) in instance.slots.iter().enumerate() {
                 let Some(slot) = slot else { continue };
                 let deltas =
-                    placed.mesh.primitives.iter().flat_map(|primitive| &primitive.morph_deltas[target].positions);
+                    instance.mesh.primitives.iter().flat_map(|primitive| &primitive.morph_deltas[target].positions);
                 let longest = deltas.copied().map(Vec3::length).fold(0.0, f32::max);
-                reaches[slot] = reaches[slot].max(f64::from(longest) * placed.scale);
+                reaches[slot] = reaches[slot].max(f64::from(longest) * instance.scale);
             }
         }
         reaches
@@ -157,22 +160,26 @@ impl<'a> Layout<'a> {
         let Scene { nodes, meshes, clips, extras, .. } = self.scene;
         let mut kept: Vec<_> =
             nodes.iter().zip(&self.joints).map(|(node, joint)| node.mesh.or(*joint).is_some()).collect();
-        self.meshes.iter().flat_map(|placed| &placed.holders).chain(sockets).for_each(|&node| kept[node] = true);
+        self.meshes
+            .iter()
+            .flat_map(|instance| &instance.bound_nodes)
+            .chain(sockets)
+            .for_each(|&node| kept[node] = true);
         self.scene.mark_ancestors(&mut kept);
         let names = |lost: &dyn Fn(NodeId) -> bool| -> Vec<_> {
             (0..nodes.len()).filter(|&id| lost(id)).map(|id| self.scene.node_label(id)).collect()
         };
-        let is_fixture = |id: NodeId| nodes[id].camera.is_some() || nodes[id].light.is_some();
+        let is_camera_or_light = |id: NodeId| nodes[id].camera.is_some() || nodes[id].light.is_some();
         let mut with_data = names(&|id| kept[id] && nodes[id].extras.is_some());
         with_data.extend(meshes.iter().filter(|mesh| has_user_data(mesh)).map(|mesh| mesh.name.clone()));
         with_data.extend(clips.iter().filter(|clip| clip.extras.is_some()).map(|clip| clip.name.clone()));
         with_data.extend(extras.iter().map(|_| "the file".to_owned()));
         [
-            ("unpacked-fixture", "cameras and lights are not packed", names(&is_fixture)),
+            ("unpacked-fixture", "cameras and lights are not packed", names(&is_camera_or_light)),
             (
                 "unpacked-node",
                 "nodes that are not bones and never move are not packed",
-                names(&|id| !kept[id] && !is_fixture(id)),
+                names(&|id| !kept[id] && !is_camera_or_light(id)),
             ),
             ("unpacked-user-data", "user data is not packed", with_data),
         ]
@@ -200,19 +207,19 @@ pub(super) fn joint_for(scene: &Scene, id: NodeId, number_of: impl Fn(NodeId) ->
     joint
 }
 
-fn placed_meshes(scene: &Scene) -> Vec<PlacedMesh<'_>> {
+fn mesh_instances(scene: &Scene) -> Vec<MeshInstance<'_>> {
     let rest = scene.rest_pose();
     let node_to_world = scene.node_to_world(&rest);
     let longest_axis = |matrix: &DAffine3| (0..3).map(|axis| matrix.matrix3.col(axis).length()).fold(0.0, f64::max);
     let instances: Vec<_> = scene.mesh_instances().collect();
     instances.into_iter().par_map(|(node, mesh, skin)| {
         let mesh_to_world = skin.map_or(vec![node_to_world[node]], |skin| skin.skinning_matrices(&node_to_world));
-        PlacedMesh {
+        MeshInstance {
             name: scene.mesh_label(node),
             node,
             mesh,
-            holders: skin.map_or(vec![node], |skin| skin.joints.clone()),
-            bounds: moved_bounds(scene, node, mesh),
+            bound_nodes: skin.map_or(vec![node], |skin| skin.joints.clone()),
+            bounds: joint_space_bounds(scene, node, mesh),
             scale: mesh_to_world.iter().map(longest_axis).fold(0.0, f64::max),
             rest_weights: rest.morph_weights[node].clone(),
             slots: vec![None; mesh.morphs.len()],

@@ -1,8 +1,8 @@
 //! Packs a [`Scene`] into the `.rig`, `.skin` and `.clip` files that [`sinew_formats`] plays.
 
-#[doc(hidden)]
-pub mod apart;
 mod clip;
+#[doc(hidden)]
+pub mod jobs;
 mod joints;
 mod layout;
 mod material;
@@ -15,7 +15,9 @@ mod skin;
 use std::borrow::Cow;
 use std::num::NonZeroUsize;
 
-use layout::{Layout, has_user_data};
+#[doc(hidden)]
+pub use jobs as apart; // RENAME
+use layout::{RigLayout, has_user_data};
 pub use options::{ClipEvent, JointLength, PackOptions, Socket};
 use output::Output;
 pub use report::{ClipReport, FileReport, PackReport, PlotPoint, SkinReport};
@@ -25,7 +27,7 @@ use sinew_core::model::{NodeId, Scene, name_or_number};
 use sinew_formats::Rig;
 use sinew_rig::edit::{self, EditOptions};
 
-/// Files that belong in one folder, and an account of them.
+/// Files that belong in one folder, and a report on them.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Packed {
@@ -49,7 +51,7 @@ pub struct PackedFile {
 pub fn pack(scene: &Scene, rig_name: &str, options: &PackOptions) -> Result<Warned<Packed>> {
     let mut output = Output::new(options);
     let scene = prepared(scene, None, options)?.drain_into(&mut output.warnings);
-    let layout = Layout::of(&scene)?;
+    let layout = RigLayout::of(&scene)?;
     output.add_rig(&layout, rig_name)?;
     output.with_whole_scene(&layout)
 }
@@ -58,7 +60,7 @@ pub fn pack(scene: &Scene, rig_name: &str, options: &PackOptions) -> Result<Warn
 pub fn pack_for_rig(scene: &Scene, rig: &Rig, options: &PackOptions) -> Result<Warned<Packed>> {
     let mut output = Output::new(options);
     let scene = prepared(scene, None, options)?.drain_into(&mut output.warnings);
-    let layout = Layout::on_rig(&scene, rig.clone())?;
+    let layout = RigLayout::on_rig(&scene, rig.clone())?;
     output.warnings.extend(layout.losses(&[]));
     if options.sockets.iter().any(|socket| rig.socket_named(&socket.name).is_none()) {
         let warning = Diagnostic::new("unpacked-socket", "sockets are not added to a rig that exists already");
@@ -74,17 +76,18 @@ pub fn pack_for_rig(scene: &Scene, rig: &Rig, options: &PackOptions) -> Result<W
 pub fn pack_parts(scene: &Scene, rig: &Rig, parts: &[(NodeId, &str)], options: &PackOptions) -> Result<Warned<Packed>> {
     let mut output = Output::new(options);
     let scene = prepared(scene, Some(parts), options)?.drain_into(&mut output.warnings);
-    let layout = Layout::on_rig(&scene, rig.clone())?;
+    let layout = RigLayout::on_rig(&scene, rig.clone())?;
     let meshes = parts.iter().map(|&(node, name)| {
-        let placed = layout.meshes.iter().find(|placed| placed.node == node);
+        let instance = layout.meshes.iter().find(|instance| instance.node == node);
         let missing = || Error::new("nothing-to-pack", format!("the node of the part `{name}` shows no mesh"));
-        Ok((placed.ok_or_else(missing)?, name))
+        Ok((instance.ok_or_else(missing)?, name))
     });
     let meshes = meshes.collect::<Result<Vec<_>>>()?;
-    for (placed, _) in meshes.iter().filter(|(it, _)| scene.nodes[it.node].extras.is_some() || has_user_data(it.mesh)) {
+    for (instance, _) in meshes.iter().filter(|(it, _)| scene.nodes[it.node].extras.is_some() || has_user_data(it.mesh))
+    {
         output
             .warnings
-            .push(Diagnostic::new("unpacked-user-data", format!("user data is not packed: `{}`", placed.name)));
+            .push(Diagnostic::new("unpacked-user-data", format!("user data is not packed: `{}`", instance.name)));
     }
     output.add_skins(&layout, &meshes)?;
     Ok(output.finish(&layout))
@@ -99,17 +102,17 @@ fn prepared<'a>(
     options.check()?;
     scene.validate()?;
     let is_packed = |node| parts.is_none_or(|parts| parts.iter().any(|part| part.0 == node));
-    let most = usize::from(options.influences);
+    let max = usize::from(options.influences);
     let mut primitives = scene.mesh_instances().filter(|it| is_packed(it.0)).flat_map(|(_, mesh, _)| &mesh.primitives);
-    if primitives.all(|primitive| primitive.influences.per_vertex <= most) {
+    if primitives.all(|primitive| primitive.influences.per_vertex <= max) {
         return Ok(Warned { value: Cow::Borrowed(scene), warnings: Vec::new() });
     }
     let mut scene = scene.clone();
     let mut limit = EditOptions::default();
-    limit.max_influences = NonZeroUsize::new(most);
+    limit.max_influences = NonZeroUsize::new(max);
     let Warned { value: loss, mut warnings } = edit::edit(&mut scene, &limit)?;
     if loss.influences.as_ref().is_some_and(|loss| loss.vertices > 0) {
-        let message = format!("a skin holds {most} joints for each vertex, so {}", loss.to_string().trim_end());
+        let message = format!("a skin holds {max} joints for each vertex, so {}", loss.to_string().trim_end());
         warnings.push(
             Diagnostic::new("dropped-influences", message)
                 .help(help![Setting::INFLUENCES.set_to(8), " keeps the most"]),
@@ -118,7 +121,7 @@ fn prepared<'a>(
     Ok(Warned { value: Cow::Owned(scene), warnings })
 }
 
-fn unpackable(cause: sinew_formats::Error) -> Error {
+fn format_error(cause: sinew_formats::Error) -> Error {
     let rule = if let sinew_formats::Error::Malformed(rule) = cause { rule.to_owned() } else { cause.to_string() };
     Diagnostic::new("cannot-pack", format!("this does not fit the native formats: {rule}"))
         .help("split it into smaller parts, or repair it where it was made")

@@ -1,4 +1,4 @@
-//! Materials as a skin holds them, and the picture files that lie beside it.
+//! Materials as a skin holds them, and the texture files that lie beside it.
 
 use glam::Vec3;
 use sinew_core::files::FileNames;
@@ -7,13 +7,16 @@ use sinew_formats::skin as native;
 
 use super::{PackedFile, name_or_number};
 
+/// An image's name is cut to this, so that the checksum after it survives the limit on a file name's length.
+const MAX_STEM_BYTES: usize = 64;
+
 /// The file of each image that some mesh uses.
-pub(super) struct Pictures<'a> {
+pub(super) struct TextureFiles<'a> {
     images: &'a [Image],
     files: Vec<Option<String>>,
 }
 
-impl<'a> Pictures<'a> {
+impl<'a> TextureFiles<'a> {
     pub(super) fn of(scene: &'a Scene, meshes: impl Iterator<Item = &'a Mesh>, names: &mut FileNames) -> Self {
         let primitives = meshes.flat_map(|mesh| &mesh.primitives);
         let materials = primitives.filter_map(|primitive| primitive.material);
@@ -21,11 +24,11 @@ impl<'a> Pictures<'a> {
         for texture in materials.flat_map(|material| scene.materials[material].textures()) {
             files[texture.image].get_or_insert_with(|| {
                 let image = &scene.images[texture.image];
-                // With the checksum in the name, packs that share a folder never overwrite each other's pictures.
+                // With the checksum in the name, packs that share a folder never overwrite each other's textures.
                 let mut sum = flate2::Crc::new();
                 sum.update(&image.bytes);
                 let name = name_or_number(&image.name, "texture", texture.image);
-                let stem = &name[..name.floor_char_boundary(64)];
+                let stem = &name[..name.floor_char_boundary(MAX_STEM_BYTES)];
                 names.claim(&format!("{stem}-{:08x}", sum.sum()), image.format.extension())
             });
         }
@@ -54,14 +57,14 @@ impl<'a> Pictures<'a> {
 }
 
 /// A material with its JSON written out, for the packed one to borrow.
-pub(super) struct Prepared<'a> {
+pub(super) struct PreparedMaterial<'a> {
     material: &'a Material,
     extensions: String,
     extras: String,
     texture_tone: Option<Vec3>,
 }
 
-impl<'a> Prepared<'a> {
+impl<'a> PreparedMaterial<'a> {
     pub(super) fn new(scene: &'a Scene, index: usize) -> Self {
         let material = &scene.materials[index];
         let texture_tone = material
@@ -73,7 +76,7 @@ impl<'a> Prepared<'a> {
         Self { material, texture_tone, extensions: extensions.unwrap_or_default(), extras: extras.unwrap_or_default() }
     }
 
-    pub(super) fn packed<'p>(&'p self, pictures: &'p Pictures) -> native::Material<'p> {
+    pub(super) fn packed<'p>(&'p self, textures: &'p TextureFiles) -> native::Material<'p> {
         let (material, mut out) = (self.material, native::Material::default());
         (out.name, out.extensions, out.extras) = (&material.name, &self.extensions, &self.extras);
         (out.base_color, out.emissive) = (material.base_color, material.emissive);
@@ -93,9 +96,9 @@ impl<'a> Prepared<'a> {
             ("occlusionTexture", &material.occlusion_texture),
             ("emissiveTexture", &material.emissive_texture),
         ];
-        let core = core.into_iter().filter_map(|(usage, texture)| Some(pictures.texture("", usage, texture.as_ref()?)));
+        let core = core.into_iter().filter_map(|(usage, texture)| Some(textures.texture("", usage, texture.as_ref()?)));
         let others = material.extension_textures.iter();
-        out.textures = core.chain(others.map(|((extension, key), it)| pictures.texture(extension, key, it))).collect();
+        out.textures = core.chain(others.map(|((extension, key), it)| textures.texture(extension, key, it))).collect();
         out
     }
 }

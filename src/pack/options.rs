@@ -1,3 +1,4 @@
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use glam::{Quat, Vec3};
@@ -8,6 +9,13 @@ use sinew_core::geometry::euler::from_xyz_degrees;
 use sinew_core::model::{Clip, fits_pattern};
 use sinew_rig::edit::TimeRange;
 
+/// A tenth of a millimetre, which cannot be seen on a character of human size.
+const DEFAULT_ERROR: Length = Length::from_metres(1e-4);
+/// In metres. The errors and shells that are accepted: wide enough for any unit, and safe to square in `f32`.
+const VALID_LENGTHS: RangeInclusive<f64> = 1e-9..=1e6;
+/// The last of so many levels has 1/256 of the triangles.
+const MAX_LODS: u8 = 8;
+/// About the distance from a finger's bones to its skin.
 pub(super) const DEFAULT_SHELL: Length = Length::from_metres(0.03);
 
 /// What to pack, and how closely. Wherever a clip is named, `*` stands for any text.
@@ -44,13 +52,13 @@ pub struct PackOptions {
     /// Add events where this clip's feet land and lift (may be repeated)
     #[cfg_attr(feature = "cli", arg(long, value_name = "CLIP"))]
     pub footsteps: Vec<String>,
-    /// Name a place on the rig: grip=hand_r, or with an offset and degrees, grip=hand_r@0m,8cm,2cm,0,0,90 (may be repeated)
+    /// Name an attachment point: grip=hand_r, or with an offset and degrees, grip=hand_r@0m,8cm,2cm,0,0,90 (may be repeated)
     #[cfg_attr(feature = "cli", arg(long = "socket", value_name = "NAME=NODE"))]
     pub sockets: Vec<Socket>,
     /// Also store the keys that curve a track between two keyed frames
     #[cfg_attr(feature = "cli", arg(long))]
     pub subframes: bool,
-    /// The most joints that move one vertex: 4 or 8
+    /// The most influences per vertex: 4 or 8
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t = Self::default().influences))]
     pub influences: u8,
     /// Add up to this many levels of detail to each skin, each with half the triangles of the last
@@ -65,7 +73,7 @@ impl Default for PackOptions {
     fn default() -> Self {
         Self {
             clips: Vec::new(),
-            error: Length::from_metres(1e-4),
+            error: DEFAULT_ERROR,
             shell: None,
             joint_errors: Vec::new(),
             joint_shells: Vec::new(),
@@ -88,26 +96,26 @@ impl PackOptions {
         let invalid = |key: &str, demand: &str, help: &str| {
             Err(Error::new("invalid-option", format!("`{key}` must be {demand}")).about(key).help(help))
         };
-        for (name, whole, joints, usual) in
+        for (name, whole, joints, example) in
             [("error", Some(self.error), &self.joint_errors, "0.1mm"), ("shell", self.shell, &self.joint_shells, "3cm")]
         {
             let mut lengths = whole.into_iter().chain(joints.iter().map(|it| it.length));
-            if lengths.any(|length| !(1e-9..=1e6).contains(&length.metres())) {
-                let help = format!("`{usual}` suits a character of human size");
+            if lengths.any(|length| !VALID_LENGTHS.contains(&length.metres())) {
+                let help = format!("`{example}` suits a character of human size");
                 return invalid(name, "between 0.001um and 1000000m", &help);
             }
         }
         if ![4, 8].contains(&self.influences) {
             return invalid("influences", "4 or 8", "a mesh that needs only four takes four either way");
         }
-        if self.lods > 8 {
-            return invalid("lods", "at most 8", "3 suits most characters");
+        if self.lods > MAX_LODS {
+            return invalid("lods", &format!("at most {MAX_LODS}"), "3 suits most characters");
         }
         crate::skin::check_lods(self.lods)
     }
 
-    /// Fails on a name that picks none of the clips. A pattern may, so that characters can share their options,
-    /// unless it is choosing what to pack.
+    /// Fails on a name that matches no clip. A wildcard may match none, so that characters can share their options,
+    /// except in `clips`.
     #[doc(hidden)]
     pub fn check_clip_names(&self, names: &[&str]) -> Result<()> {
         let marked = [&self.layered, &self.loops, &self.footsteps].into_iter().flatten();
@@ -177,7 +185,7 @@ impl FromStr for ClipEvent {
     }
 }
 
-/// A named place on a node, written `NAME=NODE`, or `NODE` to keep the node's name.
+/// A named attachment point on a node, written `NAME=NODE`, or `NODE` to keep the node's name.
 ///
 /// `@X,Y,Z` adds an offset along the node's axes, and three more numbers add degrees about them.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -197,9 +205,9 @@ impl FromStr for Socket {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let wrong = || format!("`{text}` is not a socket: write `grip=hand_r`, or `grip=hand_r@0m,8cm,2cm,0,0,90`");
-        let (names, place) = text.rsplit_once('@').filter(|(_, it)| it.contains(',')).unwrap_or((text, "0m,0m,0m"));
+        let (names, offset) = text.rsplit_once('@').filter(|(_, it)| it.contains(',')).unwrap_or((text, "0m,0m,0m"));
         let (name, node) = names.split_once('=').unwrap_or((names, names));
-        let numbers = place.split(',').enumerate().map(|(index, word)| match index {
+        let numbers = offset.split(',').enumerate().map(|(index, word)| match index {
             0..3 => word.parse().map(|length: Length| length.metres() as f32),
             _ => word.trim().parse().map_err(|_| wrong()),
         });

@@ -6,12 +6,12 @@ use sinew_core::model::{Clip, Scene};
 use sinew_core::parallel::Parallel;
 use sinew_formats::FileKind;
 
-use super::layout::{Layout, PlacedMesh};
-use super::material::Pictures;
+use super::layout::{MeshInstance, RigLayout};
+use super::material::TextureFiles;
 use super::options::any_matches;
 use super::{
-    ClipReport, FileReport, PackOptions, PackReport, Packed, PackedFile, SkinReport, clip, joints, name_or_number,
-    plot, skin, unpackable,
+    ClipReport, FileReport, PackOptions, PackReport, Packed, PackedFile, SkinReport, clip, format_error, joints,
+    name_or_number, plot, skin,
 };
 
 pub(super) struct Output<'a> {
@@ -28,7 +28,7 @@ impl<'a> Output<'a> {
         Self { options, names: FileNames::default(), files: Vec::new(), report, warnings: Vec::new() }
     }
 
-    pub(super) fn with_whole_scene(mut self, layout: &Layout) -> Result<Warned<Packed>> {
+    pub(super) fn with_whole_scene(mut self, layout: &RigLayout) -> Result<Warned<Packed>> {
         self.add_all_skins(layout)?;
         let names: Vec<_> = named_clips(layout.scene).map(|(name, _)| name).collect();
         self.options.check_clip_names(&names.iter().map(String::as_str).collect::<Vec<_>>())?;
@@ -36,34 +36,35 @@ impl<'a> Output<'a> {
         Ok(self.finish(layout))
     }
 
-    pub(super) fn add_rig(&mut self, layout: &Layout, name: &str) -> Result<()> {
+    pub(super) fn add_rig(&mut self, layout: &RigLayout, name: &str) -> Result<()> {
         let (marked, sockets): (Vec<_>, _) = joints::sockets(layout, &self.options.sockets)?.into_iter().unzip();
-        let rig = layout.rig.clone().with_sockets(sockets).and_then(|rig| rig.to_bytes()).map_err(unpackable)?;
+        let rig = layout.rig.clone().with_sockets(sockets).and_then(|rig| rig.to_bytes()).map_err(format_error)?;
         self.report.rig = Some(self.add(name, FileKind::Rig.extension(), rig));
         self.warnings.extend(layout.losses(&marked));
         Ok(())
     }
 
-    pub(super) fn add_all_skins(&mut self, layout: &Layout) -> Result<()> {
-        self.add_skins(layout, &layout.meshes.iter().map(|placed| (placed, &*placed.name)).collect::<Vec<_>>())
+    pub(super) fn add_all_skins(&mut self, layout: &RigLayout) -> Result<()> {
+        self.add_skins(layout, &layout.meshes.iter().map(|instance| (instance, &*instance.name)).collect::<Vec<_>>())
     }
 
     /// Each mesh comes with the name of its file.
-    pub(super) fn add_skins(&mut self, layout: &Layout, meshes: &[(&PlacedMesh, &str)]) -> Result<()> {
-        let pictures = Pictures::of(layout.scene, meshes.iter().map(|(placed, _)| placed.mesh), &mut self.names);
-        let skins: Vec<_> = meshes.iter().par_map(|(it, _)| skin::pack(layout, it, &pictures, self.options));
-        for (skin, (placed, name)) in skins.into_iter().zip(meshes) {
-            let location = format!("mesh `{}`", placed.name);
+    pub(super) fn add_skins(&mut self, layout: &RigLayout, meshes: &[(&MeshInstance, &str)]) -> Result<()> {
+        let textures =
+            TextureFiles::of(layout.scene, meshes.iter().map(|(instance, _)| instance.mesh), &mut self.names);
+        let skins: Vec<_> = meshes.iter().par_map(|(it, _)| skin::pack(layout, it, &textures, self.options));
+        for (skin, (instance, name)) in skins.into_iter().zip(meshes) {
+            let location = format!("mesh `{}`", instance.name);
             let Warned { value: (bytes, skin), warnings } = skin.map_err(|error| error.at(&location))?;
             self.warnings.extend(warnings.into_iter().map(|warning| warning.at(&location)));
             let file = self.add(name, FileKind::Skin.extension(), bytes);
             self.report.skins.push(SkinReport { file, ..skin });
         }
-        self.report.textures = pictures.into_files().map(|file| self.push(file)).collect();
+        self.report.textures = textures.into_files().map(|file| self.push(file)).collect();
         Ok(())
     }
 
-    pub(super) fn add_clips(&mut self, layout: &Layout) -> Result<()> {
+    pub(super) fn add_clips(&mut self, layout: &RigLayout) -> Result<()> {
         let (clips, options) = (chosen_clips(layout.scene, self.options), self.options);
         let packed: Vec<_> = clips.iter().par_map(|(name, clip)| clip::pack(layout, name, clip, options));
         for (packed, (name, _)) in packed.into_iter().zip(&clips) {
@@ -77,8 +78,8 @@ impl<'a> Output<'a> {
             }
         }
         if !self.report.plot.is_empty() {
-            let picture = plot::svg(&self.report.plot, self.report.error_bound);
-            self.add(plot::FILE_STEM, "svg", picture.into_bytes());
+            let svg = plot::svg(&self.report.plot, self.report.error_bound);
+            self.add(plot::FILE_STEM, "svg", svg.into_bytes());
         }
         Ok(())
     }
@@ -94,7 +95,7 @@ impl<'a> Output<'a> {
         report
     }
 
-    pub(super) fn finish(self, layout: &Layout) -> Warned<Packed> {
+    pub(super) fn finish(self, layout: &RigLayout) -> Warned<Packed> {
         let report = PackReport { joints: layout.nodes.len(), ..self.report };
         Warned { value: Packed { files: self.files, report }, warnings: self.warnings }
     }

@@ -10,6 +10,7 @@ pub(super) const FILE_STEM: &str = "size-against-error";
 /// The bounds that are tried, as multiples of the chosen one.
 pub(super) const FACTORS: [f64; 7] = [0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0];
 
+// The plot's area and the x axis, in SVG units.
 const LEFT: f64 = 110.0;
 const RIGHT: f64 = 660.0;
 const TOP: f64 = 70.0;
@@ -18,11 +19,11 @@ const AXIS: f64 = 365.0;
 
 /// `chosen` is the bound that the files were packed with.
 pub(super) fn svg(points: &[PlotPoint], chosen: f64) -> String {
-    let across = scale(points.iter().map(|point| point.error_bound), LEFT, RIGHT);
-    let up = scale(points.iter().map(|point| point.bytes as f64), BOTTOM, TOP);
+    let to_x = scale(points.iter().map(|point| point.error_bound), LEFT, RIGHT);
+    let to_y = scale(points.iter().map(|point| point.bytes as f64), BOTTOM, TOP);
     let (mut line, mut marks) = (String::new(), String::new());
     for &PlotPoint { error_bound, bytes, within_bound } in points {
-        let (x, y, bound) = (across(error_bound), up(bytes as f64), Length::from_metres(error_bound));
+        let (x, y, bound) = (to_x(error_bound), to_y(bytes as f64), Length::from_metres(error_bound));
         let fill = if error_bound == chosen { "#d9480f" } else { "#1c64b4" };
         let note = if within_bound { "" } else { " (missed)" };
         let _ = write!(line, "{x:.1},{y:.1} ");
@@ -45,6 +46,6 @@ pub(super) fn svg(points: &[PlotPoint], chosen: f64) -> String {
 }
 
 fn scale(values: impl Iterator<Item = f64> + Clone, from: f64, to: f64) -> impl Fn(f64) -> f64 {
-    let (least, most) = (values.clone().fold(f64::INFINITY, f64::min), values.fold(0.0, f64::max));
-    move |value| from + (to - from) * if most > least { (value / least).log(most / least) } else { 0.5 }
+    let (min, max) = (values.clone().fold(f64::INFINITY, f64::min), values.fold(0.0, f64::max));
+    move |value| from + (to - from) * if max > min { (value / min).log(max / min) } else { 0.5 }
 }

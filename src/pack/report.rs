@@ -16,7 +16,7 @@ pub struct PackReport {
     pub rig: Option<FileReport>,
     /// One per mesh.
     pub skins: Vec<SkinReport>,
-    /// The pictures that the skins share.
+    /// The textures that the skins share.
     pub textures: Vec<FileReport>,
     /// One per clip.
     pub clips: Vec<ClipReport>,
@@ -60,7 +60,7 @@ pub struct SkinReport {
     pub triangles: usize,
     /// The same for each level of detail.
     pub lod_triangles: Vec<usize>,
-    /// The farthest that rounding moved a vertex, at the mesh's size in the rest pose.
+    /// The farthest that quantisation moved a vertex, at the mesh's size in the rest pose.
     pub error: f64,
 }
 

@@ -1,6 +1,6 @@
 //! Whether a mesh or a clip was made for a skeleton.
 //!
-//! It may leave out branches and add its own, but each bone that both have must hang on the same bone in both.
+//! It may leave out branches and add its own, but each bone that both have must have the same parent in both.
 //! Proportions, the order of siblings and the groups round the skeleton make no difference.
 
 use std::fmt;
@@ -51,7 +51,7 @@ pub enum MisfitKind {
     Inserted,
     /// The skeleton has it above a shared bone, and the file lacks it.
     Missing,
-    /// It hangs on a different shared bone.
+    /// Its nearest shared ancestor is a different bone.
     Reparented,
     /// No bone is in both.
     Unrelated,
@@ -64,40 +64,42 @@ impl fmt::Display for Misfit {
 }
 
 /// One of the two hierarchies.
-struct Tree<'a> {
+struct Hierarchy<'a> {
     skeleton: Skeleton<'a>,
-    /// Per node: whether it is a bone or hangs below one, or its counterpart does.
-    counts: Vec<bool>,
+    /// Per node: whether it is a bone or a descendant of one, or its counterpart does.
+    is_compared: Vec<bool>,
     counterpart: Vec<Option<NodeId>>,
 }
 
-impl<'a> Tree<'a> {
+impl<'a> Hierarchy<'a> {
     fn of(scene: &'a Scene) -> Self {
-        let (skeleton, mut counts) = (Skeleton::of(scene), scene.bone_mask());
+        let (skeleton, mut is_compared) = (Skeleton::of(scene), scene.bone_mask());
         for &joint in &skeleton.joints {
-            counts[joint] |= skeleton.parent[joint].is_some_and(|parent| counts[parent]);
+            is_compared[joint] |= skeleton.parent[joint].is_some_and(|parent| is_compared[parent]);
         }
-        Self { counterpart: vec![None; counts.len()], skeleton, counts }
+        Self { counterpart: vec![None; is_compared.len()], skeleton, is_compared }
     }
 
     fn has_joint(&self, node: NodeId) -> bool {
         self.skeleton.joints.binary_search(&node).is_ok()
     }
 
-    fn above(&self, joint: NodeId) -> impl Iterator<Item = NodeId> + '_ {
-        self.skeleton.ancestors(joint).filter(|&up| self.counts[up])
+    fn compared_ancestors(&self, joint: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        self.skeleton.ancestors(joint).filter(|&ancestor| self.is_compared[ancestor])
     }
 
-    fn shared_above(&self, joint: NodeId) -> Option<NodeId> {
-        self.above(joint).find(|&up| self.counterpart[up].is_some())
+    fn shared_ancestor(&self, joint: NodeId) -> Option<NodeId> {
+        self.compared_ancestors(joint).find(|&ancestor| self.counterpart[ancestor].is_some())
     }
 
-    fn place_of(&self, joint: NodeId) -> String {
-        self.above(joint).next().map_or("at the top".to_owned(), |up| format!("on `{}`", self.skeleton.label(up)))
+    fn describe_parent(&self, joint: NodeId) -> String {
+        self.compared_ancestors(joint)
+            .next()
+            .map_or("at the top".to_owned(), |ancestor| format!("on `{}`", self.skeleton.label(ancestor)))
     }
 
     fn unshared(&self) -> Vec<String> {
-        let bones = self.skeleton.bones().filter(|&bone| self.counts[bone] && self.counterpart[bone].is_none());
+        let bones = self.skeleton.bones().filter(|&bone| self.is_compared[bone] && self.counterpart[bone].is_none());
         bones.map(|bone| self.skeleton.label(bone)).collect()
     }
 }
@@ -110,14 +112,16 @@ pub fn fit(skeleton: &Scene, file: &Scene) -> Fit {
 /// Also returns the bones that both have: the file's node, then the skeleton's.
 #[doc(hidden)]
 pub fn fit_with_pairs(skeleton: &Scene, file: &Scene) -> (Fit, Vec<(NodeId, NodeId)>) {
-    let (mut own, mut shared) = (Tree::of(file), Tree::of(skeleton));
-    let has_bones = own.counts.contains(&true) || shared.counts.contains(&true);
+    let (mut own, mut shared) = (Hierarchy::of(file), Hierarchy::of(skeleton));
+    let has_bones = own.is_compared.contains(&true) || shared.is_compared.contains(&true);
     let matches = matching::match_joints(file, skeleton, Purpose::SameSkeleton).matches;
     let mut pairs: Vec<_> = matches.iter().map(|pair| (pair.from, pair.to)).collect();
-    pairs
-        .retain(|&(a, b)| own.has_joint(a) && shared.has_joint(b) && (own.counts[a] || shared.counts[b] || !has_bones));
+    pairs.retain(|&(a, b)| {
+        own.has_joint(a) && shared.has_joint(b) && (own.is_compared[a] || shared.is_compared[b] || !has_bones)
+    });
     for &(a, b) in &pairs {
-        (own.counts[a], own.counterpart[a], shared.counts[b], shared.counterpart[b]) = (true, Some(b), true, Some(a));
+        (own.is_compared[a], own.counterpart[a], shared.is_compared[b], shared.counterpart[b]) =
+            (true, Some(b), true, Some(a));
     }
     let mut misfits = Vec::<Misfit>::new();
     for misfit in pairs.iter().filter_map(|&pair| misfit(&own, &shared, pair)) {
@@ -143,21 +147,32 @@ pub fn fit_with_pairs(skeleton: &Scene, file: &Scene) -> (Fit, Vec<(NodeId, Node
     (fit, pairs)
 }
 
-fn misfit(own: &Tree, shared: &Tree, (joint, twin): (NodeId, NodeId)) -> Option<Misfit> {
+fn misfit(own: &Hierarchy, shared: &Hierarchy, (joint, counterpart): (NodeId, NodeId)) -> Option<Misfit> {
     let name = own.skeleton.label(joint);
-    if own.shared_above(joint).and_then(|up| own.counterpart[up]) != shared.shared_above(twin) {
-        let reason = format!("`{name}` hangs {}, but {} in the skeleton", own.place_of(joint), shared.place_of(twin));
+    if own.shared_ancestor(joint).and_then(|ancestor| own.counterpart[ancestor]) != shared.shared_ancestor(counterpart)
+    {
+        let reason = format!(
+            "`{name}` hangs {}, but {} in the skeleton",
+            own.describe_parent(joint),
+            shared.describe_parent(counterpart)
+        );
         return Some(Misfit { bone: name, kind: MisfitKind::Reparented, reason });
     }
-    let stranger = |tree: &Tree, joint| {
-        tree.above(joint).next().filter(|&up| tree.counterpart[up].is_none()).map(|up| tree.skeleton.label(up))
+    let unshared_parent = |hierarchy: &Hierarchy, joint| {
+        hierarchy
+            .compared_ancestors(joint)
+            .next()
+            .filter(|&ancestor| hierarchy.counterpart[ancestor].is_none())
+            .map(|ancestor| hierarchy.skeleton.label(ancestor))
     };
-    if let Some(bone) = stranger(own, joint) {
-        let reason =
-            format!("`{bone}` is inserted above `{name}`, which hangs {} in the skeleton", shared.place_of(twin));
+    if let Some(bone) = unshared_parent(own, joint) {
+        let reason = format!(
+            "`{bone}` is inserted above `{name}`, which hangs {} in the skeleton",
+            shared.describe_parent(counterpart)
+        );
         return Some(Misfit { bone, kind: MisfitKind::Inserted, reason });
     }
-    let bone = stranger(shared, twin)?;
-    let reason = format!("`{bone}` is missing above `{name}`, which hangs {} here", own.place_of(joint));
+    let bone = unshared_parent(shared, counterpart)?;
+    let reason = format!("`{bone}` is missing above `{name}`, which hangs {} here", own.describe_parent(joint));
     Some(Misfit { bone, kind: MisfitKind::Missing, reason })
 }

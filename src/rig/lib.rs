@@ -1,7 +1,9 @@
-//! What the other passes know of skeletons: which bones belong together, and edits and measures that they share.
+//! What the other passes share: bone matching, humanoid roles, clip and skin edits, and the error metric.
 
 pub mod edit;
 pub mod fits;
 pub mod matching;
 #[doc(hidden)]
 pub mod measure;
+#[doc(hidden)]
+pub mod sort;

@@ -70,9 +70,9 @@ pub fn character() -> Scene {
     let mut prop = Mesh::default();
     prop.primitives = vec![ribbon.clone()];
 
-    let pulls =
+    let influences =
         |n: u32| (0..5).map(move |joint| Influence { joint, weight: 1.0 / (1 + (n / 2).abs_diff(joint)) as f32 });
-    ribbon.influences = Influences::from_vertices((0..12).map(pulls));
+    ribbon.influences = Influences::from_vertices((0..12).map(influences));
     let mut deltas = MorphDeltas::default();
     (deltas.vertices, deltas.positions) = (vec![3, 7], vec![Vec3::Z * 0.2, Vec3::X * 0.1]);
     ribbon.morph_deltas = vec![deltas];
@@ -130,8 +130,8 @@ pub fn sheet(side: u32) -> Primitive {
     sheet.positions = grid.clone().map(|at| Vec3::new(at.x - 0.5, 0.3 + at.y, 0.05 * (6.0 * at.x).sin())).collect();
     sheet.normals = vec![Vec3::Z; sheet.positions.len()];
     sheet.uv_sets = vec![grid.clone().map(|at| Vec2::new(at.x, 1.0 - at.y)).collect()];
-    let pulls = |at: Vec2| [(0, 1.0 - at.y), (3, at.y)].map(|(joint, weight)| Influence { joint, weight });
-    sheet.influences = Influences::from_vertices(grid.map(pulls));
+    let influences = |at: Vec2| [(0, 1.0 - at.y), (3, at.y)].map(|(joint, weight)| Influence { joint, weight });
+    sheet.influences = Influences::from_vertices(grid.map(influences));
     let squares = (0..side * side).map(|n| n * 7919 % (side * side)).map(|n| n + n / side);
     sheet.indices = squares.flat_map(|n| [n, n + 1, n + side + 1, n + 1, n + side + 2, n + side + 1]).collect();
     sheet

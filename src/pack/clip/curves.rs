@@ -1,4 +1,4 @@
-//! Splits each transform into constants and the channels that really move.
+//! Splits each transform into constants and animated channels.
 
 use std::array::from_fn;
 
@@ -10,36 +10,45 @@ use sinew_formats::clip::encoding::{
 
 use super::frames::Series;
 
-/// A rotation this far from its centre, as a quaternion's `w`, needs all four components.
-const SPINNING_BELOW: f64 = -0.3;
-/// How exactly a constant is stored when channels will take up the rest.
-const ROUGH: f64 = 0.01;
+/// A quaternion's `w` relative to the track's mean. Below this the three stereographic parameters grow too large,
+/// and all four components are stored.
+const MIN_CENTRED_W: f64 = -0.3;
+/// In stereographic parameters. A constant is stored this coarsely when channels will take up the remainder.
+const COARSE_TOLERANCE: f64 = 0.01;
+/// As a fraction of the channels' radius. Their offset may be off by this much, as the channels take up the rest.
+const OFFSET_TOLERANCE: f64 = 0.25;
+/// Near zero, a stereographic parameter is a quarter of the rotation's angle.
+pub(super) const RADIANS_PER_PARAMETER: f64 = 4.0;
+/// Near zero, a quaternion's component is half of the rotation's angle.
+pub(super) const RADIANS_PER_COMPONENT: f64 = 2.0;
 
 /// What a channel does to its joint.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Effect {
-    Turn(usize),
-    Spin(usize),
-    Move(usize),
-    Stretch(usize),
-    Grow,
+    /// One of three stereographic parameters.
+    Rotation(usize),
+    /// One of four components.
+    Quaternion(usize),
+    Translation(usize),
+    Scale(usize),
+    UniformScale,
     Morph,
 }
 
-/// One number that changes.
+/// One animated scalar.
 #[derive(Clone)]
 pub(super) struct Channel {
     pub(super) effect: Effect,
     /// One per frame.
     pub(super) values: Vec<f32>,
     pub(super) stepped: bool,
-    /// How far a unit of it moves the points that it answers for.
-    pub(super) lever: f32,
+    /// The metres that a unit of it moves the points whose error no descendant can correct.
+    pub(super) sensitivity: f32,
 }
 
 impl Channel {
     fn new(effect: Effect, values: impl Iterator<Item = f64>, stepped: bool) -> Self {
-        Self { effect, values: values.map(|value| value as f32).collect(), stepped, lever: 0.0 }
+        Self { effect, values: values.map(|value| value as f32).collect(), stepped, sensitivity: 0.0 }
     }
 }
 
@@ -51,8 +60,8 @@ pub(super) struct JointCurves {
 }
 
 impl JointCurves {
-    /// For each frame, the matrix that the file would give if no channel were rounded.
-    pub(super) fn unrounded(&self, rest: Transform) -> impl Fn(usize) -> DAffine3 {
+    /// For each frame, the matrix that the file would give if no channel were quantised.
+    pub(super) fn unquantised(&self, rest: Transform) -> impl Fn(usize) -> DAffine3 {
         let (centre, axes) = match self.tracks.rotation {
             Rotation::Centred { centre, axes, .. } => (rotation_from(centre.value()), rotation_from(axes.value())),
             _ => (DQuat::IDENTITY, DQuat::IDENTITY),
@@ -61,64 +70,64 @@ impl JointCurves {
         let base = |rest: Vec3, vector: &Vector| (rest.as_dvec3() + vector.offset.value()).as_vec3().as_dvec3();
         let bases = (base(rest.translation, &self.tracks.translation), base(rest.scale, &self.tracks.scale));
         move |frame| {
-            let ((mut translation, mut scale), mut turn) = (bases, DVec4::ZERO);
+            let ((mut translation, mut scale), mut parameters) = (bases, DVec4::ZERO);
             for channel in &self.channels {
                 let value = f64::from(channel.values[frame]);
                 match channel.effect {
-                    Effect::Turn(axis) | Effect::Spin(axis) => turn[axis] = value,
-                    Effect::Move(axis) => translation[axis] += value,
-                    Effect::Stretch(axis) => scale[axis] += value,
-                    Effect::Grow | Effect::Morph => scale += value,
+                    Effect::Rotation(axis) | Effect::Quaternion(axis) => parameters[axis] = value,
+                    Effect::Translation(axis) => translation[axis] += value,
+                    Effect::Scale(axis) => scale[axis] += value,
+                    Effect::UniformScale | Effect::Morph => scale += value,
                 }
             }
             let rotation = match self.tracks.rotation {
-                Rotation::Spinning { .. } => DQuat::from_vec4(turn).normalize(),
-                _ => before * rotation_from(turn.truncate()) * axes.conjugate(),
+                Rotation::Spinning { .. } => DQuat::from_vec4(parameters).normalize(),
+                _ => before * rotation_from(parameters.truncate()) * axes.conjugate(),
             };
             DAffine3::from_scale_rotation_translation(scale, rotation, translation)
         }
     }
 
-    /// How the joint's matrix changes with one of its channels, given the true transform on a frame.
-    pub(super) fn slope(&self, effect: Effect) -> impl Fn(usize, &Transform) -> Affine3A {
+    /// The derivative of the joint's local matrix by one of its channels, given the exact transform on a frame.
+    pub(super) fn jacobian(&self, effect: Effect) -> impl Fn(usize, &Transform) -> Affine3A {
         let axes = match self.tracks.rotation {
             Rotation::Centred { axes, .. } => rotation_from(axes.value()).as_quat(),
             _ => Quat::IDENTITY,
         };
-        move |frame, truth| {
-            let mut turn = glam::Vec4::ZERO;
+        move |frame, exact| {
+            let mut parameters = glam::Vec4::ZERO;
             for channel in &self.channels {
-                if let Effect::Turn(axis) | Effect::Spin(axis) = channel.effect {
-                    turn[axis] = channel.values[frame];
+                if let Effect::Rotation(axis) | Effect::Quaternion(axis) = channel.effect {
+                    parameters[axis] = channel.values[frame];
                 }
             }
-            let turning = |spin: Vec3A| {
-                let [x, y, z] = from_fn(|axis| spin.cross(Vec3A::AXES[axis]) * truth.scale[axis]);
+            let from_angular_velocity = |angular: Vec3A| {
+                let [x, y, z] = from_fn(|axis| angular.cross(Vec3A::AXES[axis]) * exact.scale[axis]);
                 Mat3A::from_cols(x, y, z)
             };
-            let unturned = match effect {
-                Effect::Turn(axis) => {
-                    let (p, unit) = (Vec3A::from_vec4(turn), Vec3A::AXES[axis]);
+            let local = match effect {
+                Effect::Rotation(axis) => {
+                    let (p, unit) = (Vec3A::from_vec4(parameters), Vec3A::AXES[axis]);
                     let square = p.length_squared();
-                    let spin = (1.0 - square) * unit + 2.0 * (p * p[axis] - p.cross(unit));
-                    turning(axes * spin * (4.0 / ((1.0 + square) * (1.0 + square))))
+                    let angular = (1.0 - square) * unit + 2.0 * (p * p[axis] - p.cross(unit));
+                    from_angular_velocity(axes * angular * (4.0 / ((1.0 + square) * (1.0 + square))))
                 }
-                Effect::Spin(axis) => turning(
+                Effect::Quaternion(axis) => from_angular_velocity(
                     2.0 * Vec3A::from(
-                        (Quat::from_vec4(turn).conjugate() * Quat::from_vec4(glam::Vec4::AXES[axis])).xyz(),
+                        (Quat::from_vec4(parameters).conjugate() * Quat::from_vec4(glam::Vec4::AXES[axis])).xyz(),
                     ),
                 ),
-                Effect::Move(axis) => return Affine3A { matrix3: Mat3A::ZERO, translation: Vec3A::AXES[axis] },
-                Effect::Stretch(axis) => Mat3A::from_diagonal(Vec3::AXES[axis]),
-                Effect::Grow | Effect::Morph => Mat3A::IDENTITY,
+                Effect::Translation(axis) => return Affine3A { matrix3: Mat3A::ZERO, translation: Vec3A::AXES[axis] },
+                Effect::Scale(axis) => Mat3A::from_diagonal(Vec3::AXES[axis]),
+                Effect::UniformScale | Effect::Morph => Mat3A::IDENTITY,
             };
-            Affine3A { matrix3: Mat3A::from_quat(truth.rotation) * unturned, translation: Vec3A::ZERO }
+            Affine3A { matrix3: Mat3A::from_quat(exact.rotation) * local, translation: Vec3A::ZERO }
         }
     }
 }
 
-/// The middle of some values, and how far they stray from it.
-fn spread(values: impl Iterator<Item = DVec3>) -> (DVec3, DVec3) {
+/// The centre and half-extent of the values' bounding box.
+fn centre_and_radius(values: impl Iterator<Item = DVec3>) -> (DVec3, DVec3) {
     let (low, high) =
         values.fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(low, high), it| (low.min(it), high.max(it)));
     ((low + high) / 2.0, (high - low) / 2.0)
@@ -130,22 +139,22 @@ fn present(moving: [bool; 3]) -> [Option<encoding::Channel>; 3] {
 
 /// Splits a translation, scale or morph weight, given as its differences from the rest pose.
 ///
-/// A component that strays by no more than `tolerance` becomes a constant.
+/// A component that varies by no more than `tolerance` becomes a constant.
 pub(super) fn split_vector(
     values: &[DVec3],
     stepped: bool,
     tolerance: f64,
     effect: fn(usize) -> Effect,
 ) -> (Vector, Vec<Channel>) {
-    let (middle, stray) = spread(values.iter().copied());
-    let mut moving = stray.to_array().map(|stray| stray > tolerance);
-    let is_even = |value: &DVec3| (*value - middle).max_element() - (*value - middle).min_element() <= tolerance;
-    let uniform = effect(0) == Effect::Stretch(0) && moving == [true; 3] && values.iter().all(is_even);
+    let (middle, radius) = centre_and_radius(values.iter().copied());
+    let mut moving = radius.to_array().map(|radius| radius > tolerance);
+    let is_uniform = |value: &DVec3| (*value - middle).max_element() - (*value - middle).min_element() <= tolerance;
+    let uniform = effect(0) == Effect::Scale(0) && moving == [true; 3] && values.iter().all(is_uniform);
     let offset = if moving == [true; 3] && !uniform {
-        Fixed::near(middle, stray.min_element() / 4.0)
+        Fixed::near(middle, radius.min_element() * OFFSET_TOLERANCE)
     } else {
         Fixed::near(
-            DVec3::select(middle.abs().cmple(DVec3::splat(tolerance) - stray), DVec3::ZERO, middle),
+            DVec3::select(middle.abs().cmple(DVec3::splat(tolerance) - radius), DVec3::ZERO, middle),
             tolerance / 2.0,
         )
     };
@@ -155,7 +164,7 @@ pub(super) fn split_vector(
     let base = offset.value();
     let channel = |axis| {
         Channel::new(
-            if uniform { Effect::Grow } else { effect(axis) },
+            if uniform { Effect::UniformScale } else { effect(axis) },
             values.iter().map(|it| it[axis] - base[axis]),
             stepped,
         )
@@ -164,17 +173,17 @@ pub(super) fn split_vector(
     (Vector { offset, channels: present(moving), uniform, stepped }, channels)
 }
 
-/// A joint's rotations relative to its rest pose, with no jumps of sign.
-pub(super) struct Turning {
+/// A joint's rotations relative to its rest pose, with signs made continuous.
+pub(super) struct RotationTrack {
     rest: DQuat,
     relative: Vec<DQuat>,
     mean: DQuat,
     stepped: bool,
-    /// What a parameter may stray by and still be a constant.
+    /// What a parameter may vary by and still be a constant.
     tolerance: f64,
 }
 
-impl Turning {
+impl RotationTrack {
     pub(super) fn new(series: &Series<Quat>, rest: Quat, tolerance_radians: f64) -> Self {
         let rest = rest.as_dquat().normalize();
         let mut previous = DQuat::IDENTITY;
@@ -189,17 +198,19 @@ impl Turning {
         if mean.w < 0.0 {
             relative.iter_mut().chain([&mut mean]).for_each(|rotation| *rotation = -*rotation);
         }
-        Self { rest, relative, mean, stepped: series.stepped, tolerance: tolerance_radians / 4.0 }
+        Self { rest, relative, mean, stepped: series.stepped, tolerance: tolerance_radians / RADIANS_PER_PARAMETER }
     }
 
-    /// The split into whole quaternions, if the joint turns too far for any other.
-    pub(super) fn as_spinning(&self) -> Option<JointCurves> {
-        self.relative.iter().any(|rotation| rotation.dot(self.mean) < SPINNING_BELOW).then(|| {
+    /// The split into whole quaternions, if the joint rotates too far for any other.
+    pub(super) fn as_quaternions(&self) -> Option<JointCurves> {
+        self.relative.iter().any(|rotation| rotation.dot(self.mean) < MIN_CENTRED_W).then(|| {
             let component = |axis| self.relative.iter().map(move |&it| DVec4::from(self.rest * it)[axis]);
             let rotation = Rotation::Spinning { channels: Default::default(), stepped: self.stepped };
             JointCurves {
                 tracks: JointTracks { rotation, ..JointTracks::default() },
-                channels: (0..4).map(|axis| Channel::new(Effect::Spin(axis), component(axis), self.stepped)).collect(),
+                channels: (0..4)
+                    .map(|axis| Channel::new(Effect::Quaternion(axis), component(axis), self.stepped))
+                    .collect(),
             }
         })
     }
@@ -209,7 +220,7 @@ impl Turning {
         self.relative.iter().map(move |&rotation| into_axes * parameters_of(undo * rotation))
     }
 
-    /// The axes along which the joint turns most and least from frame to frame, which for a hinge leave one channel.
+    /// The principal axes of the joint's rotation from frame to frame. For a hinge they leave one channel.
     pub(super) fn axes_of_motion(&self) -> DQuat {
         let parameters: Vec<_> = self.parameters(self.mean, DQuat::IDENTITY).collect();
         let outer = |v: DVec3| DMat3::from_cols(v * v.x, v * v.y, v * v.z);
@@ -218,19 +229,22 @@ impl Turning {
 
     /// The split into up to three channels along some axes.
     pub(super) fn along(&self, axes: DQuat) -> JointCurves {
-        let (middle, stray) = spread(self.parameters(self.mean, axes));
-        let moving = stray.to_array().map(|stray| stray > self.tolerance);
+        let (middle, radius) = centre_and_radius(self.parameters(self.mean, axes));
+        let moving = radius.to_array().map(|radius| radius > self.tolerance);
         let (centre, axes) = if moving == [true; 3] {
-            (Fixed::near(parameters_of(self.mean), ROUGH), Fixed::near(parameters_of(axes), ROUGH))
+            (
+                Fixed::near(parameters_of(self.mean), COARSE_TOLERANCE),
+                Fixed::near(parameters_of(axes), COARSE_TOLERANCE),
+            )
         } else {
             let centre = self.mean * rotation_from(axes * DVec3::select(moving.into(), DVec3::ZERO, middle));
             // An error in the axes leaks motion into the channels that are left out.
-            let leak = 8.0 * (middle.abs() + stray).max_element();
-            let exactly = (self.tolerance / leak).min(ROUGH);
-            (Fixed::near(parameters_of(centre), self.tolerance / 2.0), Fixed::near(parameters_of(axes), exactly))
+            let leak = 2.0 * RADIANS_PER_PARAMETER * (middle.abs() + radius).max_element();
+            let axes_tolerance = (self.tolerance / leak).min(COARSE_TOLERANCE);
+            (Fixed::near(parameters_of(centre), self.tolerance / 2.0), Fixed::near(parameters_of(axes), axes_tolerance))
         };
         let parameters: Vec<_> = self.parameters(rotation_from(centre.value()), rotation_from(axes.value())).collect();
-        let channel = |axis| Channel::new(Effect::Turn(axis), parameters.iter().map(|it| it[axis]), self.stepped);
+        let channel = |axis| Channel::new(Effect::Rotation(axis), parameters.iter().map(|it| it[axis]), self.stepped);
         let channels: Vec<_> = (0..3).filter(|&axis| moving[axis]).map(channel).collect();
         let rotation = match channels.is_empty() && centre.is_zero() {
             true => Rotation::Rest,

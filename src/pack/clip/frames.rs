@@ -5,7 +5,7 @@ use sinew_core::model::{Clip, Interpolation, Property, Track, Transform};
 use sinew_core::parallel::Parallel;
 use sinew_formats::clip::Timeline;
 
-use crate::layout::Layout;
+use crate::layout::RigLayout;
 
 /// A value on every frame.
 #[derive(Clone)]
@@ -26,7 +26,7 @@ impl<T: Copy + PartialEq> Series<T> {
             track.sample(seconds, &mut value);
             convert(&value)
         };
-        let times = if changes(track) { times } else { &times[..1] };
+        let times = if is_exactly_constant(track) { &times[..1] } else { times };
         Self { values: times.iter().map(at).collect(), stepped: track.interpolation == Interpolation::Step }
     }
 
@@ -60,7 +60,7 @@ pub(super) struct Frames {
 }
 
 impl Frames {
-    pub(super) fn of(layout: &Layout, clip: &Clip, timeline: Timeline) -> Self {
+    pub(super) fn of(layout: &RigLayout, clip: &Clip, timeline: Timeline) -> Self {
         // Key times are single precision, so these land on the keys exactly.
         let on_clock = |frame| f64::from((timeline.start() + timeline.seconds_of(frame)) as f32);
         let times: Vec<_> = (0..timeline.frame_count()).map(on_clock).collect();
@@ -82,13 +82,14 @@ impl Frames {
             }
         });
         let mut morphs: Vec<_> = layout.rig.morph_slots().iter().map(|slot| Series::constant(slot.rest)).collect();
-        for placed in &layout.meshes {
-            let Some(track) = tracks_of[placed.node].iter().find(|it| it.property == Property::MorphWeights) else {
+        for instance in &layout.meshes {
+            let Some(track) = tracks_of[instance.node].iter().find(|it| it.property == Property::MorphWeights) else {
                 continue;
             };
             let (mut weights, width) = (vec![0.0; times.len() * track.width()], track.width());
             times.iter().zip(weights.chunks_mut(width)).for_each(|(&seconds, weights)| track.sample(seconds, weights));
-            for (target, slot) in placed.slots.iter().enumerate().filter_map(|(target, slot)| Some((target, (*slot)?)))
+            for (target, slot) in
+                instance.slots.iter().enumerate().filter_map(|(target, slot)| Some((target, (*slot)?)))
             {
                 let values = weights.iter().copied().skip(target).step_by(width).collect();
                 morphs[slot] = Series { values, stepped: track.interpolation == Interpolation::Step };
@@ -98,6 +99,9 @@ impl Frames {
     }
 }
 
-pub(super) fn changes(track: &Track) -> bool {
-    track.interpolation == Interpolation::Cubic || track.values.chunks(track.width()).any(|key| key != track.key(0))
+/// Whether one sample stands for the whole track, with no error at all.
+///
+/// [`Track::moves`] will not do here: it has a tolerance, and what that hides could exceed a fine error bound.
+pub(super) fn is_exactly_constant(track: &Track) -> bool {
+    track.interpolation != Interpolation::Cubic && track.values.chunks(track.width()).all(|key| key == track.key(0))
 }

@@ -1,12 +1,14 @@
 //! Puts channels into the groups of eight that share their bit widths.
 
 use sinew_formats::clip::encoding::{Block, signed_width};
+use sinew_rig::sort::sort_by_number;
 
-/// A long clip's groups are chosen from at most this many of its blocks.
-const MOST_SURVEYED_BLOCKS: usize = 48;
-/// A group trades channels with at most this many of those after it.
+/// A long clip's groups are chosen from at most this many of its blocks, which bounds the time.
+const MAX_SURVEYED_BLOCKS: usize = 48;
+/// A group swaps channels with at most this many of those after it. They are sorted by size, so far ones seldom help.
 const NEIGHBOURS: usize = 24;
-const SWEEPS: usize = 6;
+/// The most passes over the groups, which bounds the time if swaps keep finding small savings.
+const MAX_SWEEPS: usize = 6;
 
 /// A width for each coefficient of each surveyed block.
 type Widths = Vec<u8>;
@@ -36,7 +38,7 @@ impl Group {
     }
 
     /// Makes the exchange of one channel that saves most, if any saves something.
-    fn trade(&mut self, other: &mut Self, widths: &[Widths]) -> bool {
+    fn swap_best(&mut self, other: &mut Self, widths: &[Widths]) -> bool {
         let pairs = (0..self.channels.len()).flat_map(|own| (0..other.channels.len()).map(move |theirs| (own, theirs)));
         let bytes_after = |(own, theirs): (usize, usize)| {
             bytes_for_both(&self.without[own], &widths[other.channels[theirs]])
@@ -54,22 +56,22 @@ impl Group {
     }
 }
 
-/// Each channel's group. Channels start in order of size, and are then traded to where their widths fit best.
+/// Each channel's group. Channels start in order of size, and are then swapped to where their widths fit best.
 pub(super) fn choose(blocks: &[Block], channels: usize) -> Vec<u16> {
-    let surveyed = || blocks.iter().step_by(blocks.len().div_ceil(MOST_SURVEYED_BLOCKS).max(1));
+    let surveyed = || blocks.iter().step_by(blocks.len().div_ceil(MAX_SURVEYED_BLOCKS).max(1));
     let widths_of =
         |channel: usize| surveyed().flat_map(|block| block.coefficients[channel].map(signed_width)).collect();
     let widths: Vec<Widths> = (0..channels).map(widths_of).collect();
     let mut largest_first: Vec<_> = (0..channels).collect();
-    largest_first.sort_by_cached_key(|&channel| std::cmp::Reverse(bytes_for_both(&widths[channel], &widths[channel])));
+    sort_by_number(&mut largest_first, |&channel| -f64::from(bytes_for_both(&widths[channel], &widths[channel])));
     let mut groups: Vec<_> = largest_first.chunks(8).map(|channels| Group::new(channels.to_vec(), &widths)).collect();
-    for _ in 0..SWEEPS {
-        let (mut rest, mut traded) = (&mut groups[..], false);
+    for _ in 0..MAX_SWEEPS {
+        let (mut rest, mut swapped) = (&mut groups[..], false);
         while let [group, others @ ..] = rest {
-            others.iter_mut().take(NEIGHBOURS).for_each(|other| traded |= group.trade(other, &widths));
+            others.iter_mut().take(NEIGHBOURS).for_each(|other| swapped |= group.swap_best(other, &widths));
             rest = others;
         }
-        if !traded {
+        if !swapped {
             break;
         }
     }

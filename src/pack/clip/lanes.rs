@@ -38,7 +38,7 @@ impl Lanes {
 
     /// The sum of `rows`, each times one of these numbers.
     #[inline(always)]
-    pub(super) fn weigh(&self, rows: &[Self; BLOCK_FRAMES]) -> Self {
+    pub(super) fn linear_combination(&self, rows: &[Self; BLOCK_FRAMES]) -> Self {
         let mut sum = Self::default();
         for (&row, &weight) in rows.iter().zip(&self.0) {
             sum = sum + row * weight;
@@ -72,9 +72,9 @@ impl Mul<f32> for Lanes {
 
 /// An affine matrix, or a change in one, on each frame. It is indexed by column and then by row.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Matrix(pub(super) [[Lanes; 3]; 4]);
+pub(super) struct AffineLanes(pub(super) [[Lanes; 3]; 4]);
 
-impl Matrix {
+impl AffineLanes {
     pub(super) fn from_frames(matrix_on: impl Fn(usize) -> Affine3A) -> Self {
         let mut matrix = Self::default();
         for lane in 0..BLOCK_FRAMES {
@@ -97,14 +97,14 @@ impl Matrix {
     }
 
     /// This matrix's linear part, applied to each column of another.
-    pub(super) fn turning(&self, other: &Self) -> Self {
+    pub(super) fn mul_linear(&self, other: &Self) -> Self {
         let ([x, y, z, _], other) = (&self.0, &other.0);
         Self::from_entries(|c, row| x[row] * other[c][0] + y[row] * other[c][1] + z[row] * other[c][2])
     }
 
     /// The product with a whole affine matrix.
-    pub(super) fn times(&self, other: &Self) -> Self {
-        let mut product = self.turning(other);
+    pub(super) fn mul_affine(&self, other: &Self) -> Self {
+        let mut product = self.mul_linear(other);
         product.0[3] = from_fn(|row| product.0[3][row] + self.0[3][row]);
         product
     }
@@ -120,20 +120,20 @@ impl Matrix {
     }
 
     #[inline(always)]
-    pub(super) fn at_point(&self, point: Vec3) -> [Lanes; 3] {
-        let [x, y, z, shift] = &self.0;
-        let row = |row: usize| x[row] * point.x + y[row] * point.y + z[row] * point.z + shift[row];
+    pub(super) fn transform_point(&self, point: Vec3) -> [Lanes; 3] {
+        let [x, y, z, translation] = &self.0;
+        let row = |row: usize| x[row] * point.x + y[row] * point.y + z[row] * point.z + translation[row];
         [row(0), row(1), row(2)]
     }
 }
 
 /// The weighted second moments of a cloud of points `(x, y, z, 1)`, on each frame.
 ///
-/// They give the sum of the squares of how far a change in a matrix moves those points.
+/// They give the sum of the squares of the displacements that a change in a matrix causes at those points.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Cloud([[Lanes; 4]; 4]);
+pub(super) struct PointMoments([[Lanes; 4]; 4]);
 
-impl Cloud {
+impl PointMoments {
     /// Points that weigh 1 together.
     pub(super) fn of(points: &[Vec3]) -> Self {
         let moment = |i: usize, j: usize| points.iter().map(|p| p.extend(1.0)[i] * p.extend(1.0)[j]).sum::<f32>();
@@ -144,16 +144,16 @@ impl Cloud {
         from_fn(|i| from_fn(|j| self.0[i][j].sum().into()))
     }
 
-    /// The cloud with its weights multiplied by `factor`, and a point of `origin_weight` added at the origin.
+    /// The same points with their weights multiplied by `factor`, and a point of `origin_weight` added at the origin.
     pub(super) fn reweighted(&self, factor: f32, origin_weight: f32) -> Self {
-        let mut cloud = *self;
-        cloud.0.as_flattened_mut().iter_mut().for_each(|moment| *moment = *moment * factor);
-        cloud.0[3][3] = cloud.0[3][3] + Lanes::splat(origin_weight);
-        cloud
+        let mut moments = *self;
+        moments.0.as_flattened_mut().iter_mut().for_each(|moment| *moment = *moment * factor);
+        moments.0[3][3] = moments.0[3][3] + Lanes::splat(origin_weight);
+        moments
     }
 
-    pub(super) fn add_moved(&mut self, other: &Self, other_to_own: &Matrix) {
-        let half = other.weighing(other_to_own).0;
+    pub(super) fn add_transformed(&mut self, other: &Self, other_to_own: &AffineLanes) {
+        let half = other.weighted(other_to_own).0;
         for (i, &first_moment) in half[3].iter().enumerate() {
             for j in 0..3 {
                 self.0[i][j] = (0..4).fold(self.0[i][j], |sum, k| sum + half[k][i] * other_to_own.0[k][j]);
@@ -164,9 +164,12 @@ impl Cloud {
         self.0[3][3] = self.0[3][3] + other.0[3][3];
     }
 
-    /// The matrix whose [`dot`](Matrix::dot) with another change is the points' sum of the products of both movements.
-    pub(super) fn weighing(&self, change: &Matrix) -> Matrix {
-        let ([x, y, z, shift], m) = (&change.0, &self.0);
-        Matrix::from_entries(|c, row| x[row] * m[c][0] + y[row] * m[c][1] + z[row] * m[c][2] + shift[row] * m[c][3])
+    /// `change` times the moments. Its [`dot`](AffineLanes::dot) with another change sums, over the points, the dot
+    /// products of the two displacements.
+    pub(super) fn weighted(&self, change: &AffineLanes) -> AffineLanes {
+        let ([x, y, z, translation], m) = (&change.0, &self.0);
+        AffineLanes::from_entries(|c, row| {
+            x[row] * m[c][0] + y[row] * m[c][1] + z[row] * m[c][2] + translation[row] * m[c][3]
+        })
     }
 }

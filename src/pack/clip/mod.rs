@@ -1,27 +1,30 @@
-//! Compresses one clip, and proves the result with the runtime's own sampler.
+//! Compresses one clip, and verifies the result with the runtime's own sampler.
 
 mod block;
 mod curves;
-mod design;
 mod encoder;
 mod frames;
 mod groups;
 mod lanes;
-mod signals;
-mod subject;
+mod metadata;
+mod plan;
+mod source;
 mod timing;
 
 use encoder::{Attempt, Encoder};
 use frames::Frames;
-use signals::Signals;
+use metadata::Metadata;
 use sinew_core::Length;
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, Warned, listed};
 use sinew_core::help;
 use sinew_core::model::{Clip, Property};
-use subject::Subject;
+use source::SourceClip;
 
-use super::layout::Layout;
+use super::layout::RigLayout;
 use super::{ClipReport, PackOptions, PlotPoint, plot};
+
+/// An uncompressed translation, rotation and scale.
+const RAW_JOINT_BYTES: usize = 10 * size_of::<f32>();
 
 pub(super) struct PackedClip {
     pub(super) bytes: Vec<u8>,
@@ -30,22 +33,22 @@ pub(super) struct PackedClip {
     pub(super) plot: Vec<PlotPoint>,
 }
 
-pub(super) fn pack(layout: &Layout, name: &str, clip: &Clip, options: &PackOptions) -> Result<Warned<PackedClip>> {
+pub(super) fn pack(layout: &RigLayout, name: &str, clip: &Clip, options: &PackOptions) -> Result<Warned<PackedClip>> {
     let (joints, slots, mut warnings) = (layout.rig.joints(), layout.rig.morph_slots(), Vec::new());
     let timeline = timing::choose(clip, joints.len() + slots.len(), options.subframes)?.drain_into(&mut warnings);
-    let subject = Subject::new(layout, Frames::of(layout, clip, timeline), name, options)?;
-    let signals = Signals::of(layout, name, clip, &subject.frames, options)?.drain_into(&mut warnings);
-    let encode = |bound| Encoder::new(&subject, &signals, bound).best_attempt();
+    let source = SourceClip::new(layout, Frames::of(layout, clip, timeline), name, options)?;
+    let metadata = Metadata::of(layout, name, clip, &source.frames, options)?.drain_into(&mut warnings);
+    let encode = |bound| Encoder::new(&source, &metadata, bound).best_attempt();
     let bound = options.error.metres();
     let Attempt { bytes, worst, .. } = encode(bound)?;
 
-    let frames = subject.frames.timeline.frame_count();
-    let strictness = subject.strictness.get(worst.part).map_or(1.0, |&it| f64::from(it));
+    let frames = source.frames.timeline.frame_count();
+    let strictness = source.strictness.get(worst.part).map_or(1.0, |&it| f64::from(it));
     let report = ClipReport {
         name: name.to_owned(),
         frames,
-        events: signals.events.len(),
-        raw_bytes: frames as u64 * (40 * joints.len() + 4 * slots.len()) as u64,
+        events: metadata.events.len(),
+        raw_bytes: frames as u64 * (RAW_JOINT_BYTES * joints.len() + size_of::<f32>() * slots.len()) as u64,
         error: worst.metres / strictness,
         worst_joint: joints
             .get(worst.part)
@@ -56,9 +59,9 @@ pub(super) fn pack(layout: &Layout, name: &str, clip: &Clip, options: &PackOptio
         ..ClipReport::default()
     };
     if !report.within_bound {
-        warnings.push(missed_bound(&report, bound / strictness, subject.is_down_to_precision(worst))?);
+        warnings.push(missed_bound(&report, bound / strictness, source.is_at_precision_limit(worst))?);
     }
-    warnings.extend(lost_tracks(layout, clip));
+    warnings.extend(unpacked_tracks(layout, clip));
 
     let plot = plot::FACTORS.iter().filter(|_| options.plot).map(|factor| {
         let error_bound = bound * factor;
@@ -73,12 +76,15 @@ pub(super) fn pack(layout: &Layout, name: &str, clip: &Clip, options: &PackOptio
 }
 
 /// A warning if nothing in single precision could do better, and otherwise an error.
-fn missed_bound(report: &ClipReport, bound: f64, is_down_to_precision: bool) -> Result<Diagnostic> {
+fn missed_bound(report: &ClipReport, bound: f64, is_at_precision_limit: bool) -> Result<Diagnostic> {
     let (error, bound) = (Length::from_metres(report.error), Length::from_metres(bound));
     let miss = format!("`{}` is {error} out on frame {}", report.worst_joint, report.worst_frame);
-    if !is_down_to_precision {
-        return Err(Error::new("error-bound-missed", format!("{miss}, and no rounding was found that keeps {bound}"))
-            .help(help!["raise ", Setting::ERROR, ", or ", Setting::JOINT_ERROR, " for that joint"]));
+    if !is_at_precision_limit {
+        return Err(Error::new(
+            "error-bound-missed",
+            format!("{miss}, and no quantisation was found that keeps {bound}"),
+        )
+        .help(help!["raise ", Setting::ERROR, ", or ", Setting::JOINT_ERROR, " for that joint"]));
     }
     let message = format!("{miss}: the bound of {bound} is finer than single precision can hold there");
     Ok(Diagnostic::new("beyond-single-precision", message).help(help![
@@ -90,8 +96,9 @@ fn missed_bound(report: &ClipReport, bound: f64, is_down_to_precision: bool) -> 
     ]))
 }
 
-fn lost_tracks(layout: &Layout, clip: &Clip) -> Option<Diagnostic> {
-    let lacks_slot = |node| layout.meshes.iter().any(|placed| placed.node == node && placed.slots.contains(&None));
+fn unpacked_tracks(layout: &RigLayout, clip: &Clip) -> Option<Diagnostic> {
+    let lacks_slot =
+        |node| layout.meshes.iter().any(|instance| instance.node == node && instance.slots.contains(&None));
     let lost = clip.tracks.iter().filter(|track| match track.property {
         Property::MorphWeights => lacks_slot(track.node),
         _ => layout.joints[track.node].is_none(),

@@ -1,33 +1,44 @@
-//! Chooses the moments at which a clip is stored.
+//! Chooses the times at which a clip is stored.
 
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, Warned};
 use sinew_core::help;
 use sinew_core::model::{Clip, Interpolation, Track};
 use sinew_formats::clip::Timeline;
 
-use super::frames::changes;
-use crate::unpackable;
+use super::frames::is_exactly_constant;
+use crate::format_error;
 
 /// Keeps a clip whose times are nonsense from exhausting memory. An hour of 150 joints at 120 frames a second fits.
-const MOST_SAMPLES: f64 = (1 << 26) as f64;
+const MAX_SAMPLES: f64 = (1 << 26) as f64;
+/// A smaller rig counts as this many joints, since each frame has a cost of its own.
+const MIN_COUNTED_JOINTS: usize = 16;
+/// Relative to a time of at least a second: a little over the precision of `f32`, in which key times are held.
+const KEY_TIME_EPSILON: f64 = 2e-7;
+/// In seconds. It covers key times that were written as text with five decimals.
+const TEXT_ROUNDING_SECONDS: f64 = 2e-5;
+/// In frames. Times closer than this are as good as simultaneous, so two such keys make a jump.
+const SAME_TIME_FRAMES: f64 = 0.01;
+/// In frames. Two keyed frames that are closer than this are neighbours.
+const ADJACENT_FRAMES: f64 = 1.5;
 
 /// The clip's own frames if they show all that it does. Otherwise its keys, with frames in the gaps between them.
 ///
-/// Keys that only round off a track between two keyed frames are left out, unless `subframes` asks for them.
-pub(super) fn choose(clip: &Clip, parts: usize, subframes: bool) -> Result<Warned<Timeline>> {
-    check_size(clip.duration * clip.frame_rate, parts)?;
-    let grid = Grid { clip, frames: clip.frame_times() };
+/// Subframe keys that only smooth a track between two keyed frames are left out, unless `subframes` asks for them.
+pub(super) fn choose(clip: &Clip, joints: usize, subframes: bool) -> Result<Warned<Timeline>> {
+    check_size(clip.duration * clip.frame_rate, joints)?;
+    let grid = FrameGrid { clip, frames: clip.frame_times() };
     let (mut keys, mut all_on_frames, mut left_out) = (Vec::new(), true, 0);
-    let mut tracks: Vec<_> = clip.tracks.iter().filter(|track| changes(track)).collect();
+    let mut tracks: Vec<_> = clip.tracks.iter().filter(|track| !is_exactly_constant(track)).collect();
     tracks.dedup_by(|a, b| a.times == b.times && a.interpolation == b.interpolation);
     for track in tracks {
         let mut previous = None;
-        for run in track.times.split_inclusive(|&key| grid.has(key, track)) {
+        for run in track.times.split_inclusive(|&key| grid.is_on_frame(key, track)) {
             let Some((&last, between)) = run.split_last() else { continue };
-            if previous.replace(last).is_some_and(|first| !subframes && grid.only_rounds_off(first, run, track)) {
+            if previous.replace(last).is_some_and(|first| !subframes && grid.is_smooth_subframe_run(first, run, track))
+            {
                 left_out += between.len();
             } else {
-                all_on_frames &= between.is_empty() && grid.has(last, track);
+                all_on_frames &= between.is_empty() && grid.is_on_frame(last, track);
                 keys.extend(between);
             }
             keys.push(last);
@@ -37,46 +48,50 @@ pub(super) fn choose(clip: &Clip, parts: usize, subframes: bool) -> Result<Warne
         Timeline::even(clip.frame_rate, clip.start, clip.duration, grid.frames.len() as u32)
     } else {
         let times = with_gaps_filled(keys, clip);
-        check_size(times.len() as f64, parts)?;
+        check_size(times.len() as f64, joints)?;
         Timeline::listed(clip.frame_rate, times)
     };
     let warning = (left_out > 0).then(|| {
         let message = format!("{left_out} keys that curve the motion between frames are not stored");
         Diagnostic::new("unpacked-subframes", message).help(help![Setting::SUBFRAMES, " stores them, in a larger file"])
     });
-    Ok(Warned { value: timeline.map_err(unpackable)?, warnings: warning.into_iter().collect() })
+    Ok(Warned { value: timeline.map_err(format_error)?, warnings: warning.into_iter().collect() })
 }
 
-fn check_size(frames: f64, parts: usize) -> Result<()> {
-    if frames * parts.max(16) as f64 <= MOST_SAMPLES {
+fn check_size(frames: f64, joints: usize) -> Result<()> {
+    if frames * joints.max(MIN_COUNTED_JOINTS) as f64 <= MAX_SAMPLES {
         return Ok(());
     }
-    Err(Error::new("clip-too-long", format!("{frames:.0} frames of {parts} joints are too many for one clip"))
+    Err(Error::new("clip-too-long", format!("{frames:.0} frames of {joints} joints are too many for one clip"))
         .help("split it, or check the times of its keys"))
 }
 
-struct Grid<'a> {
+struct FrameGrid<'a> {
     clip: &'a Clip,
     frames: Vec<f64>,
 }
 
-impl Grid<'_> {
-    fn has(&self, key: f32, track: &Track) -> bool {
+impl FrameGrid<'_> {
+    fn is_on_frame(&self, key: f32, track: &Track) -> bool {
         let (key, clip) = (f64::from(key), self.clip);
         let nearest = self.frames[(((key - clip.start) * clip.frame_rate + 0.5) as usize).min(self.frames.len() - 1)];
-        // A step must not come a frame late; a slope can bear the rounding of times that were written as text.
-        let loose = if track.interpolation == Interpolation::Step { 0.0 } else { 2e-5_f64.min(0.01 / clip.frame_rate) };
-        let slack = 2e-7 * key.max(1.0) + loose;
-        (key - nearest).abs() <= slack || key >= clip.end() - slack || key <= clip.start
+        // A step must not come a frame late, but an interpolated track can bear times that were rounded as text.
+        let text_rounding = if track.interpolation == Interpolation::Step {
+            0.0
+        } else {
+            TEXT_ROUNDING_SECONDS.min(SAME_TIME_FRAMES / clip.frame_rate)
+        };
+        let tolerance = KEY_TIME_EPSILON * key.max(1.0) + text_rounding;
+        (key - nearest).abs() <= tolerance || key >= clip.end() - tolerance || key <= clip.start
     }
 
     /// Whether the keys after one on a frame lead to the next frame without a jump.
-    fn only_rounds_off(&self, first: f32, run: &[f32], track: &Track) -> bool {
+    fn is_smooth_subframe_run(&self, first: f32, run: &[f32], track: &Track) -> bool {
         let (last, frames_in) = (run[run.len() - 1], |seconds: f32| f64::from(seconds) * self.clip.frame_rate);
-        let is_gradual = |(&from, &to): (&f32, &f32)| frames_in(to - from) > 0.01;
+        let is_gradual = |(&from, &to): (&f32, &f32)| frames_in(to - from) > SAME_TIME_FRAMES;
         track.interpolation != Interpolation::Step
-            && self.has(last, track)
-            && frames_in(last - first) < 1.5
+            && self.is_on_frame(last, track)
+            && frames_in(last - first) < ADJACENT_FRAMES
             && [first].iter().chain(run).zip(run).all(is_gradual)
     }
 }

@@ -10,38 +10,41 @@ pub(super) use optimise::check_lods;
 use sinew_core::diagnostic::{Result, Warned};
 use sinew_core::model::{Material, MorphClass, NodeId, Primitive};
 use sinew_formats::skin::{self as native, SkinData};
-use streams::{Grid, quantised, vertex_numbers};
+use streams::{PositionGrid, index_stream, quantised};
 
-use super::layout::{Layout, PlacedMesh, joint_for};
-use super::material::{Pictures, Prepared};
-use super::{PackOptions, SkinReport, unpackable};
+use super::layout::{MeshInstance, RigLayout, joint_for};
+use super::material::{PreparedMaterial, TextureFiles};
+use super::{PackOptions, SkinReport, format_error};
+
+/// The fraction of the error bound that quantising positions may use. It comes on top of a clip's error.
+const POSITION_ERROR_FRACTION: f64 = 0.5;
 
 pub(super) fn pack(
-    layout: &Layout,
-    placed: &PlacedMesh,
-    pictures: &Pictures,
+    layout: &RigLayout,
+    instance: &MeshInstance,
+    textures: &TextureFiles,
     options: &PackOptions,
 ) -> Result<Warned<(Vec<u8>, SkinReport)>> {
-    let PlacedMesh { mesh, .. } = placed;
+    let MeshInstance { mesh, .. } = instance;
     let mut used: Vec<_> = mesh.primitives.iter().filter_map(|primitive| primitive.material).collect();
     used.sort_unstable();
     used.dedup();
-    let materials: Vec<_> = used.iter().map(|&material| Prepared::new(layout.scene, material)).collect();
+    let materials: Vec<_> = used.iter().map(|&material| PreparedMaterial::new(layout.scene, material)).collect();
 
-    let mut skin = bound_to_joints(layout, placed);
-    skin.materials = materials.iter().map(|material| material.packed(pictures)).collect();
+    let mut skin = bound_to_joints(layout, instance);
+    skin.materials = materials.iter().map(|material| material.packed(textures)).collect();
     for (target, morph) in mesh.morphs.iter().enumerate() {
         let mut out = native::Morph::default();
-        (out.name, out.rest, out.slot) = (&morph.name, placed.rest_weights[target], placed.slots[target]);
+        (out.name, out.rest, out.slot) = (&morph.name, instance.rest_weights[target], instance.slots[target]);
         out.is_expression = morph.class == MorphClass::Expression;
         skin.morphs.push(out);
     }
-    skin.covers = covers(layout, placed);
+    skin.covers = covers(layout, instance);
     let ordered: Vec<_> = mesh.primitives.iter().map(|it| order::cache_ordered(layout.scene, it)).collect();
     skin.triangles_id = order::triangles_id(&ordered);
 
-    let joints = joint_places(&skin);
-    let grid = Grid::fitting(placed, options.error.metres() / 2.0);
+    let joints = joint_positions(&skin);
+    let grid = PositionGrid::for_mesh(instance, options.error.metres() * POSITION_ERROR_FRACTION);
     let (mut report, mut no_tangents) = (SkinReport::default(), None);
     for (source, indices) in mesh.primitives.iter().zip(ordered) {
         let mut primitive = source.clone().with_indices(indices);
@@ -52,18 +55,18 @@ pub(super) fn pack(
         let mut out = quantised(&primitive, grid, (!skin.is_rigid).then_some(skin.bindings.len()));
         for (indices, error) in optimise::simplified(&primitive, &joints, options.lods) {
             let mut lod = native::Lod::default();
-            (lod.error, lod.indices) = (error * placed.scale as f32, vertex_numbers(&indices, &primitive));
+            (lod.error, lod.indices) = (error * instance.scale as f32, index_stream(&indices, &primitive));
             out.lods.push(lod);
         }
         out.material = primitive.material.and_then(|material| used.binary_search(&material).ok());
         let moved = out.positions().zip(&primitive.positions).map(|(stored, &exact)| stored.distance(exact));
-        report.error = report.error.max(f64::from(moved.fold(0.0, f32::max)) * placed.scale);
+        report.error = report.error.max(f64::from(moved.fold(0.0, f32::max)) * instance.scale);
         report.vertices += primitive.positions.len();
         skin.primitives.push(out);
     }
     report.triangles = skin.triangle_count();
     report.lod_triangles = lod_triangles(&skin);
-    let bytes = skin.to_bytes(&layout.rig).map_err(unpackable)?;
+    let bytes = skin.to_bytes(&layout.rig).map_err(format_error)?;
     // A renderer can derive tangents itself, so the skin is still of use without them.
     let warning = no_tangents.map(|error| error.diagnostic().clone());
     Ok(Warned { value: (bytes, report), warnings: warning.into_iter().collect() })
@@ -78,8 +81,8 @@ fn uv_set_needing_tangents(primitive: &Primitive, material: &Material) -> Option
     (is_smooth && primitive.tangents.is_empty() && map.uv_set < primitive.uv_sets.len()).then_some(map.uv_set)
 }
 
-fn covers<'a>(layout: &'a Layout, placed: &PlacedMesh) -> Vec<native::Cover<'a>> {
-    let covers = layout.scene.nodes[placed.node].covers.iter().filter(|cover| !cover.triangles.is_empty());
+fn covers<'a>(layout: &'a RigLayout, instance: &MeshInstance) -> Vec<native::Cover<'a>> {
+    let covers = layout.scene.nodes[instance.node].covers.iter().filter(|cover| !cover.triangles.is_empty());
     let packed = covers.filter_map(|cover| {
         let covered = layout.meshes.iter().find(|covered| covered.node == cover.node)?;
         Some(order::packed_cover(layout.scene, cover, &covered.name, covered.mesh))
@@ -88,7 +91,7 @@ fn covers<'a>(layout: &'a Layout, placed: &PlacedMesh) -> Vec<native::Cover<'a>>
 }
 
 /// In the mesh's space; none for a rigid mesh.
-fn joint_places(skin: &SkinData) -> Vec<Vec3> {
+fn joint_positions(skin: &SkinData) -> Vec<Vec3> {
     let bindings = skin.bindings.iter().filter(|_| !skin.is_rigid);
     bindings.map(|binding| binding.mesh_to_joint.inverse().translation.into()).collect()
 }
@@ -104,25 +107,27 @@ fn lod_triangles(skin: &SkinData) -> Vec<usize> {
 }
 
 /// A skin with its names, bindings and appended joints, and no geometry yet.
-fn bound_to_joints<'a>(layout: &Layout, placed: &'a PlacedMesh) -> SkinData<'a> {
+fn bound_to_joints<'a>(layout: &RigLayout, instance: &'a MeshInstance) -> SkinData<'a> {
     let scene = layout.scene;
-    let outside_rig =
-        |node: NodeId| [node].into_iter().chain(scene.ancestors(node)).take_while(|&up| layout.joints[up].is_none());
-    let mut extra: Vec<_> = placed.holders.iter().chain([&placed.node]).flat_map(|&node| outside_rig(node)).collect();
+    let outside_rig = |node: NodeId| {
+        [node].into_iter().chain(scene.ancestors(node)).take_while(|&ancestor| layout.joints[ancestor].is_none())
+    };
+    let mut extra: Vec<_> =
+        instance.bound_nodes.iter().chain([&instance.node]).flat_map(|&node| outside_rig(node)).collect();
     extra.sort_unstable();
     extra.dedup();
     let number_of =
         |node: NodeId| layout.joints[node].or(extra.binary_search(&node).ok().map(|own| layout.nodes.len() + own));
 
-    let source = scene.nodes[placed.node].skin.map(|skin| &scene.skins[skin]);
+    let source = scene.nodes[instance.node].skin.map(|skin| &scene.skins[skin]);
     let mut skin = SkinData::default();
-    (skin.name, skin.mesh_name, skin.is_rigid) = (&placed.name, &placed.mesh.name, source.is_none());
-    skin.node = number_of(placed.node).unwrap_or_default();
+    (skin.name, skin.mesh_name, skin.is_rigid) = (&instance.name, &instance.mesh.name, source.is_none());
+    skin.node = number_of(instance.node).unwrap_or_default();
     skin.mesh_to_model_at_bind = source.map_or(Affine3A::IDENTITY, |source| source.mesh_to_world_at_bind.as_affine3a());
     skin.extra_joints = extra.iter().map(|&node| joint_for(scene, node, number_of)).collect();
-    for (slot, (&holder, &bounds)) in placed.holders.iter().zip(&placed.bounds).enumerate() {
+    for (slot, (&bound_node, &bounds)) in instance.bound_nodes.iter().zip(&instance.bounds).enumerate() {
         let mut binding = native::Binding::default();
-        (binding.joint, binding.bounds) = (number_of(holder).unwrap_or_default(), bounds);
+        (binding.joint, binding.bounds) = (number_of(bound_node).unwrap_or_default(), bounds);
         binding.mesh_to_joint =
             source.map_or(Affine3A::IDENTITY, |source| Affine3A::from_mat4(source.mesh_to_joint[slot]));
         skin.bindings.push(binding);

@@ -14,7 +14,7 @@ pub(super) fn cache_ordered(scene: &Scene, primitive: &Primitive) -> Vec<u32> {
     super::optimise::vertex_cache_order(primitive)
 }
 
-/// What covers know a skin's triangles by, given the ordered indices of each primitive.
+/// The checksum by which covers identify a skin's triangles, given the ordered indices of each primitive.
 pub(super) fn triangles_id(ordered: &[Vec<u32>]) -> u32 {
     let bytes: Vec<_> = ordered.iter().flatten().flat_map(|index| index.to_le_bytes()).collect();
     let mut sum = flate2::Crc::new();
@@ -25,28 +25,28 @@ pub(super) fn triangles_id(ordered: &[Vec<u32>]) -> u32 {
 /// A cover with its triangles numbered as the skin of `mesh`, called `name`, stores them.
 pub(super) fn packed_cover<'a>(scene: &Scene, cover: &Cover, name: &'a str, mesh: &Mesh) -> native::Cover<'a> {
     let ordered: Vec<_> = mesh.primitives.iter().map(|primitive| cache_ordered(scene, primitive)).collect();
-    let mut places = Vec::new();
+    let mut new_indices = Vec::new();
     for (primitive, ordered) in mesh.primitives.iter().zip(&ordered).filter(|(it, _)| !it.triangles().is_empty()) {
-        let first = places.len();
-        places.resize(first + primitive.triangles().len(), 0);
+        let first = new_indices.len();
+        new_indices.resize(first + primitive.triangles().len(), 0);
         // Both lists hold the same triangles, so sorting them pairs them up.
-        for (old, new) in sorting(primitive.triangles()).into_iter().zip(sorting(ordered.as_chunks().0)) {
-            places[first + old] = (first + new) as u32;
+        for (old, new) in sorted_order(primitive.triangles()).into_iter().zip(sorted_order(ordered.as_chunks().0)) {
+            new_indices[first + old] = first + new;
         }
     }
     let mut packed = native::Cover::default();
     (packed.skin, packed.triangles_id) = (name, triangles_id(&ordered));
-    packed.triangles = runs(cover.triangles.iter().map(|&triangle| places[triangle as usize]).collect());
+    packed.triangles = runs(cover.triangles.iter().map(|&triangle| new_indices[triangle as usize]).collect());
     packed
 }
 
-fn sorting(triangles: &[[u32; 3]]) -> Vec<usize> {
+fn sorted_order(triangles: &[[u32; 3]]) -> Vec<usize> {
     let mut order: Vec<_> = (0..triangles.len()).collect();
     order.sort_by_key(|&triangle| triangles[triangle]);
     order
 }
 
-fn runs(mut numbers: Vec<u32>) -> Vec<Range<u32>> {
+fn runs(mut numbers: Vec<usize>) -> Vec<Range<u32>> {
     numbers.sort_unstable();
-    numbers.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len() as u32).collect()
+    numbers.chunk_by(|a, b| a + 1 == *b).map(|run| run[0] as u32..(run[0] + run.len()) as u32).collect()
 }

@@ -3,30 +3,30 @@
 use glam::{DVec3, Vec3, Vec4};
 use sinew_core::model::{Influences, MorphDeltas, Primitive, Topology};
 use sinew_formats::skin::{self as native, Attribute, Format, Stream};
-use sinew_rig::measure::including;
+use sinew_rig::measure::union;
 
-use crate::layout::PlacedMesh;
+use crate::layout::MeshInstance;
 
 /// The box that 16-bit positions divide. All primitives of a mesh share it, so that their seams stay closed.
 #[derive(Clone, Copy)]
-pub(super) struct Grid {
+pub(super) struct PositionGrid {
     origin: Vec3,
     size: Vec3,
 }
 
-impl Grid {
+impl PositionGrid {
     /// `None` if the mesh is too large for 16 bits to keep within `tolerance`.
-    pub(super) fn fitting(placed: &PlacedMesh, tolerance: f64) -> Option<Self> {
-        let positions = placed.mesh.primitives.iter().flat_map(|primitive| &primitive.positions);
-        let [origin, far] = positions.fold(None, |bounds, &position| including(bounds, [position; 2]))?;
+    pub(super) fn for_mesh(instance: &MeshInstance, tolerance: f64) -> Option<Self> {
+        let positions = instance.mesh.primitives.iter().flat_map(|primitive| &primitive.positions);
+        let [origin, far] = positions.fold(None, |bounds, &position| union(bounds, [position; 2]))?;
         let rounding = (far - origin).length() / 65535.0 / 2.0 + origin.abs().max(far.abs()).length() * f32::EPSILON;
-        (f64::from(rounding) * placed.scale <= tolerance).then_some(Self { origin, size: far - origin })
+        (f64::from(rounding) * instance.scale <= tolerance).then_some(Self { origin, size: far - origin })
     }
 }
 
 pub(super) fn quantised(
     primitive: &Primitive,
-    grid: Option<Grid>,
+    grid: Option<PositionGrid>,
     bindings: Option<usize>,
 ) -> native::Primitive<'static> {
     let mut out = native::Primitive::default();
@@ -35,14 +35,15 @@ pub(super) fn quantised(
         Topology::Lines => native::Topology::Lines,
         Topology::Points => native::Topology::Points,
     };
-    out.indices = vertex_numbers(&primitive.indices, primitive);
+    out.indices = index_stream(&primitive.indices, primitive);
     (out.position_offset, out.position_scale) = grid.map_or((Vec3::ZERO, Vec3::ONE), |grid| (grid.origin, grid.size));
     let positions = grid.map_or_else(
         || exact(&primitive.positions),
-        |Grid { origin, size }| {
+        |PositionGrid { origin, size }| {
             let size = size.as_dvec3().max(DVec3::splat(f64::MIN_POSITIVE));
-            let parts = primitive.positions.iter().map(|position| (position.as_dvec3() - origin.as_dvec3()) / size);
-            Stream::new(Format::Unorm16, 4, parts.map(|part| part.extend(0.0).into()))
+            let normalised =
+                primitive.positions.iter().map(|position| (position.as_dvec3() - origin.as_dvec3()) / size);
+            Stream::new(Format::Unorm16, 4, normalised.map(|position| position.extend(0.0).into()))
         },
     );
     out.streams = vec![
@@ -50,9 +51,11 @@ pub(super) fn quantised(
         (Attribute::Normal, stream(Format::Snorm16, 4, primitive.normals.iter().map(|normal| normal.extend(0.0)))),
         (Attribute::Tangent, stream(Format::Snorm16, 4, primitive.tangents.iter().copied())),
     ];
-    let uv_sets = primitive.uv_sets.iter().map(|set| fractions(2, set.iter().map(|uv| uv.extend(0.0).extend(0.0))));
+    let uv_sets =
+        primitive.uv_sets.iter().map(|set| unorm_if_in_range(2, set.iter().map(|uv| uv.extend(0.0).extend(0.0))));
     out.streams.extend(uv_sets.map(|set| (Attribute::Uv, set)));
-    out.streams.extend(primitive.color_sets.iter().map(|set| (Attribute::Color, fractions(4, set.iter().copied()))));
+    out.streams
+        .extend(primitive.color_sets.iter().map(|set| (Attribute::Color, unorm_if_in_range(4, set.iter().copied()))));
     if let Some(bindings) = bindings {
         out.streams.extend(influence_streams(&primitive.influences, bindings, grid.is_some()));
     }
@@ -70,18 +73,22 @@ fn exact(vectors: &[Vec3]) -> Stream<'static> {
 }
 
 /// In 16 bits, unless some number lies outside 0 to 1.
-fn fractions(components: usize, elements: impl Iterator<Item = Vec4> + Clone) -> Stream<'static> {
+fn unorm_if_in_range(components: usize, elements: impl Iterator<Item = Vec4> + Clone) -> Stream<'static> {
     let fits = elements.clone().all(|element| element.saturate() == element);
     stream(if fits { Format::Unorm16 } else { Format::Float32 }, components, elements)
 }
 
-pub(super) fn vertex_numbers(numbers: &[u32], primitive: &Primitive) -> Stream<'static> {
+pub(super) fn index_stream(numbers: &[u32], primitive: &Primitive) -> Stream<'static> {
     // 65535 itself restarts a strip on some GPUs.
     let format = if primitive.positions.len() <= 65535 { Format::Uint16 } else { Format::Uint32 };
     Stream::new(format, 1, numbers.iter().map(|&number| [number.into(); 4]))
 }
 
-fn influence_streams(influences: &Influences, bindings: usize, rounded: bool) -> Vec<(Attribute, Stream<'static>)> {
+fn influence_streams(
+    influences: &Influences,
+    bindings: usize,
+    is_quantised: bool,
+) -> Vec<(Attribute, Stream<'static>)> {
     let per_vertex = influences.per_vertex.next_multiple_of(4);
     let vertices = influences.entries.len() / influences.per_vertex;
     let (mut joints, mut weights) = (vec![0.0; per_vertex * vertices], vec![0.0; per_vertex * vertices]);
@@ -91,12 +98,12 @@ fn influence_streams(influences: &Influences, bindings: usize, rounded: bool) ->
         let (mut sum, mut stored) = (0.0, 0.0);
         for (influence, entry) in influences.of(vertex).iter().zip(vertex * per_vertex..) {
             sum += f64::from(influence.weight) / total;
-            let reached = if rounded { (sum * 65535.0).round() / 65535.0 } else { sum };
+            let reached = if is_quantised { (sum * 65535.0).round() / 65535.0 } else { sum };
             (joints[entry], weights[entry], stored) = (influence.joint.into(), reached - stored, reached);
         }
     }
     let joint_format = if bindings <= 256 { Format::Uint8 } else { Format::Uint16 };
-    let weight_format = if rounded { Format::Unorm16 } else { Format::Float32 };
+    let weight_format = if is_quantised { Format::Unorm16 } else { Format::Float32 };
     let set_of = |format, numbers: &[f64], set| {
         Stream::new(format, 4, numbers.as_chunks().0.iter().copied().skip(set).step_by(per_vertex / 4))
     };
@@ -111,7 +118,7 @@ fn influence_streams(influences: &Influences, bindings: usize, rounded: bool) ->
 
 fn morph_deltas(deltas: &MorphDeltas, primitive: &Primitive) -> native::MorphDeltas<'static> {
     let mut out = native::MorphDeltas::default();
-    out.vertices = vertex_numbers(&deltas.vertices, primitive);
+    out.vertices = index_stream(&deltas.vertices, primitive);
     let all = [
         (Attribute::Position, &deltas.positions),
         (Attribute::Normal, &deltas.normals),

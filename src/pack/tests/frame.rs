@@ -23,7 +23,7 @@ fn assert_same(found: Transform, wanted: Transform) {
 #[test]
 fn a_blend_takes_the_short_way_and_reaches_only_the_masked_branch() {
     let rig = rig_of(&pack(&character()));
-    let turned = |angle, x, size| Transform {
+    let rotated = |angle, x, size| Transform {
         rotation: Quat::from_rotation_z(angle),
         translation: Vec3::X * x,
         scale: Vec3::splat(size),
@@ -32,12 +32,12 @@ fn a_blend_takes_the_short_way_and_reaches_only_the_masked_branch() {
     mask.set_branch(&rig, 2, 1.0);
     mask.set_branch(&rig, 4, 0.0);
     mask.morph_slots_mut()[0] = 0.5;
-    let mut pose = posed(&rig, turned(3.0, 1.0, 1.0), 0.0);
-    pose.blend(&posed(&rig, turned(-3.0, 3.0, 2.0), 1.0), 0.5, Some(&mask));
+    let mut pose = posed(&rig, rotated(3.0, 1.0, 1.0), 0.0);
+    pose.blend(&posed(&rig, rotated(-3.0, 3.0, 2.0), 1.0), 0.5, Some(&mask));
     for (joint, &found) in pose.joint_to_parent().iter().enumerate() {
         assert_same(
             found,
-            if [2, 3].contains(&joint) { turned(2.0 * FRAC_PI_2, 2.0, 1.5) } else { turned(3.0, 1.0, 1.0) },
+            if [2, 3].contains(&joint) { rotated(2.0 * FRAC_PI_2, 2.0, 1.5) } else { rotated(3.0, 1.0, 1.0) },
         );
     }
     assert_eq!(pose.morph_weights(), [0.25]);
@@ -63,14 +63,14 @@ fn an_additive_layer_adds_its_difference_from_the_reference() {
 
 #[test]
 fn root_motion_carries_a_character_round_a_circle_lap_after_lap() {
-    // Under a parent that is turned and scaled, the joint walks a quarter of a circle round (2, 0, 0), and climbs.
+    // Under a parent that is rotated and scaled, the joint walks a quarter of a circle round (2, 0, 0), and climbs.
     let (mut scene, tilt) = (chain(3), Quat::from_rotation_x(-FRAC_PI_2));
     scene.nodes[0].rest = Transform { rotation: tilt, translation: Vec3::ZERO, scale: Vec3::splat(2.0) };
     let heading = |t: f32| Quat::from_rotation_y(t * FRAC_PI_2);
-    let place = |t: f32| Vec3::X * 2.0 + heading(t) * Vec3::NEG_X + Vec3::Y * t;
-    let path = track(1, Property::Translation, &frames(31), |t| (tilt.inverse() * place(t) / 2.0).into());
-    let turn = track(1, Property::Rotation, &frames(31), |t| (tilt.inverse() * heading(t)).to_array());
-    scene.clips.push(clip("Arc", vec![path, turn]));
+    let position = |t: f32| Vec3::X * 2.0 + heading(t) * Vec3::NEG_X + Vec3::Y * t;
+    let path = track(1, Property::Translation, &frames(31), |t| (tilt.inverse() * position(t) / 2.0).into());
+    let rotation = track(1, Property::Rotation, &frames(31), |t| (tilt.inverse() * heading(t)).to_array());
+    scene.clips.push(clip("Arc", vec![path, rotation]));
     let packed = pack_with(&scene, "loops = ['Arc']").unwrap().value;
     let rig = rig_of(&packed);
     let (clip, mut pose) = (Clip::parse(file(&packed, ".clip"), &rig).unwrap(), Pose::new(&rig));
@@ -83,10 +83,10 @@ fn root_motion_carries_a_character_round_a_circle_lap_after_lap() {
             rig.local_to_model(&pose, &mut joint_to_model);
             let bob = Vec3::Y * (1.0 - climb) * (to as f32).rem_euclid(1.0);
             assert!(joint_to_model[1].abs_diff_eq(
-                Affine3A::from_translation(place(0.0) + bob) * Affine3A::from_scale(Vec3::splat(2.0)),
+                Affine3A::from_translation(position(0.0) + bob) * Affine3A::from_scale(Vec3::splat(2.0)),
                 0.01
             ));
-            let wanted = place(to as f32).with_y(climb * to as f32) + bob;
+            let wanted = position(to as f32).with_y(climb * to as f32) + bob;
             assert!(
                 Vec3::from((model_to_world * joint_to_model[1]).translation).distance(wanted) < 0.02,
                 "{travel:?} at {to}"

@@ -12,7 +12,7 @@ const SKIN: &[u8] = include_bytes!("../../../tests/frozen/version-1/character/Bo
 const CAPE: &[u8] = include_bytes!("../../../tests/frozen/version-1/character/Cape.skin");
 const CLIP: &[u8] = include_bytes!("../../../tests/frozen/version-1/character/Wave.clip");
 
-/// A place in a file, in bits.
+/// An offset in a file, in bits.
 struct Cursor(&'static [u8], usize);
 
 impl Cursor {
@@ -65,13 +65,13 @@ impl Cursor {
 }
 
 /// The eigenvectors come from power iteration, largest first.
-fn shapes(frames: usize) -> Vec<Vec<f64>> {
+fn basis(frames: usize) -> Vec<Vec<f64>> {
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     let unit = |v: Vec<f64>| v.iter().map(|x| x * v[0].signum() / dot(&v, &v).sqrt()).collect::<Vec<_>>();
     let mut found =
         vec![unit(vec![1.0; frames]), unit((0..frames).map(|f| (frames - 1) as f64 - 2.0 * f as f64).collect())];
     while found.len() < frames {
-        let shape = (0..2000).fold((0..frames).map(|f| 1.0 / (1.0 + f as f64)).collect(), |v: Vec<f64>, _| {
+        let vector = (0..2000).fold((0..frames).map(|f| 1.0 / (1.0 + f as f64)).collect(), |v: Vec<f64>, _| {
             let mut next = vec![0.0; frames];
             for (i, three) in v.windows(3).enumerate() {
                 (0..3).for_each(|n| next[i + n] += [1.0, -2.0, 1.0][n] * dot(three, &[1.0, -2.0, 1.0]));
@@ -82,7 +82,7 @@ fn shapes(frames: usize) -> Vec<Vec<f64>> {
             }
             unit(next)
         });
-        found.insert(2, shape);
+        found.insert(2, vector);
     }
     found
 }
@@ -91,15 +91,15 @@ fn shapes(frames: usize) -> Vec<Vec<f64>> {
 fn read_blocks(frames: usize, block_frames: usize, groups: usize) -> Vec<Vec<Vec<f64>>> {
     let (mut keys, mut values) = (Cursor::section(CLIP, b"KEYS"), vec![vec![vec![0.0; 8]; groups]; frames]);
     for block in values.chunks_mut(block_frames) {
-        let (code, shapes) = (keys.bits(8), shapes(block.len()));
+        let (code, basis) = (keys.bits(8), basis(block.len()));
         let gain = (1.0 + (code % 32) as f64 / 32.0) * 2_f64.powi(code as i32 / 32 - 6);
         for group in 0..groups {
             let codes: Vec<_> = (0..block.len().next_multiple_of(2)).map(|_| keys.bits(4)).collect();
-            for (code, shape) in codes.into_iter().zip(&shapes) {
+            for (code, vector) in codes.into_iter().zip(&basis) {
                 let width = if code == 15 { keys.bits(8) } else { code };
                 for lane in 0..8 {
                     let coefficient = keys.signed(width) * gain;
-                    block.iter_mut().zip(shape).for_each(|(frame, weight)| frame[group][lane] += coefficient * weight);
+                    block.iter_mut().zip(vector).for_each(|(frame, weight)| frame[group][lane] += coefficient * weight);
                 }
             }
         }
@@ -111,7 +111,7 @@ fn read_blocks(frames: usize, block_frames: usize, groups: usize) -> Vec<Vec<Vec
 struct Tracks {
     bits: Cursor,
     step: i32,
-    unseated: Vec<Vec<f64>>,
+    unassigned: Vec<Vec<f64>>,
 }
 
 impl Tracks {
@@ -125,11 +125,11 @@ impl Tracks {
     }
 
     fn channel(&mut self) -> f64 {
-        let group = self.bits.bits((self.unseated.len() as f64).log2().ceil() as usize);
+        let group = self.bits.bits((self.unassigned.len() as f64).log2().ceil() as usize);
         let ones = (0..).take_while(|_| self.bits.bits(1) == 1).count();
         let folded = (self.bits.bits(ones + 2) + (4 << ones) - 4) as i32;
         self.step += if folded % 2 == 0 { folded / 2 } else { -(folded + 1) / 2 };
-        self.unseated[group].remove(0) * (1.0 + f64::from(self.step % 4) / 4.0) * 2_f64.powi(self.step / 4 - 48)
+        self.unassigned[group].remove(0) * (1.0 + f64::from(self.step % 4) / 4.0) * 2_f64.powi(self.step / 4 - 48)
     }
 
     fn channels(&mut self, count: usize) -> DVec3 {
@@ -166,9 +166,9 @@ fn read_poses() -> Vec<(Vec<DAffine3>, f64)> {
     head.skip_text();
     head.1 += 3 * 64;
     let frames = read_blocks(head.count(), head.bits(8), head.count());
-    let pose = |unseated| {
+    let pose = |unassigned| {
         let (mut tracks, mut rig) =
-            (Tracks { bits: Cursor(CLIP, head.1), step: 140, unseated }, Cursor::section(RIG, b"JNTS"));
+            (Tracks { bits: Cursor(CLIP, head.1), step: 140, unassigned }, Cursor::section(RIG, b"JNTS"));
         let mut joint_to_model = Vec::<DAffine3>::new();
         for _ in 0..rig.count() {
             rig.skip_text();

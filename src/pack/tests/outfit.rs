@@ -29,7 +29,7 @@ fn is_left(corners: &[Vec3; 3]) -> bool {
     corners.iter().all(|corner| corner.x < 0.01)
 }
 
-/// The body with one garment, which hangs partly on a bone of its own.
+/// The body with one garment, which is partly skinned to a bone of its own.
 fn dressed(mut scene: Scene, hides: fn(&[Vec3; 3]) -> bool) -> (Scene, NodeId) {
     scene.nodes.push(Node::new("tail", Some(3), at(Vec3::Z * 0.1)));
     scene.nodes[8].kind = NodeKind::Bone;
@@ -103,18 +103,18 @@ fn a_part_follows_the_pose_and_shares_its_appended_joints() {
     let (bare, source) = (pack(&body()), dressed(body(), is_high));
     let rig = Rig::parse(file(&bare, ".rig")).unwrap();
     let part = pack_part(&source, &rig, "shirt");
-    let [shirt, twin] = [(); 2].map(|()| Skin::parse(file(&part, ".skin"), &rig).unwrap());
+    let [shirt, duplicate] = [(); 2].map(|()| Skin::parse(file(&part, ".skin"), &rig).unwrap());
     let (mut pose, mut joint_to_model) = (Pose::new(&rig), [Affine3A::IDENTITY; 6]);
     Clip::parse(file(&bare, ".clip"), &rig).unwrap().sample(0.5, &mut pose);
     rig.local_to_model(&pose, &mut joint_to_model);
 
     let mut outfit = Outfit::new(&rig);
-    outfit.put_on(&twin).unwrap();
+    outfit.put_on(&duplicate).unwrap();
     outfit.appended_to_parent_mut()[0] = at(Vec3::X);
     outfit.update(&joint_to_model);
     outfit.put_on(&shirt).unwrap();
     assert_eq!(outfit.appended_joints().iter().map(|joint| &*joint.name).collect::<Vec<_>>(), ["tail", "shirt"]);
-    outfit.take_off(&twin);
+    outfit.take_off(&duplicate);
 
     let (scene, garment) = source;
     let mut wanted = scene.pose_at(&scene.clips[0], 0.5);
@@ -159,7 +159,7 @@ fn covers_and_the_skin_tag_come_back() {
 
     let rig = Rig::parse(file(&packed, ".rig")).unwrap();
     let mut material = Skin::parse(file(&packed, "Body.skin"), &rig).unwrap().materials[0].clone();
-    // The picture's red reflects half the light.
+    // The texture's red reflects half the light.
     assert!(material.base_color_for(Vec3::splat(0.25)).abs_diff_eq([0.5, 0.25, 0.25, 1.0].into(), 0.005));
     material.is_skin = false;
     assert_eq!(material.base_color_for(Vec3::X), scene.materials[0].base_color);

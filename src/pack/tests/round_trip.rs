@@ -27,7 +27,7 @@ fn a_character_comes_back_with_its_materials_attributes_and_signals() {
     let packed = pack(&source);
     let unpacked = unpack(&packed);
     assert_same_vertices(&source, &unpacked);
-    assert_eq!(packed.report.textures.len(), 1, "both skins share the picture");
+    assert_eq!(packed.report.textures.len(), 1, "both skins share the texture");
     assert_eq!((&unpacked.materials, &unpacked.images), (&source.materials, &source.images));
     let [wanted, found] = [&source, &unpacked].map(|scene| &scene.clips[0]);
     assert_eq!((&found.name, &found.events, &found.curves), (&wanted.name, &wanted.events, &wanted.curves));

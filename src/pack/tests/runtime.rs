@@ -117,7 +117,7 @@ fn every_kernel_gives_the_same_bits_at_any_width_and_alignment() {
 
 #[test]
 fn between_frames_the_error_is_at_most_twice_the_bound() {
-    // These turn so little in a frame that the source's slerp and the sampler's lerp agree.
+    // These rotate so little in a frame that the source's slerp and the sampler's lerp agree.
     let mut scene = chain(5);
     scene.clips.push(clip("sway", (0..5).map(|bone| sway(bone, &frames(50))).collect()));
     assert!(shell_error(&scene, &pack(&scene), (0..700).map(|step| f64::from(step) * 0.0023)) <= 2.0 * BOUND);

@@ -54,7 +54,7 @@ fn a_normal_map_gets_tangents_that_split_at_a_mirror_seam() {
     let found = round_trip(&scene);
     assert_eq!((found.positions.len(), found.morph_deltas[0].vertices.len()), (12, 2));
     for corners in found.triangles() {
-        // The picture's up is +y on both halves, so normal × tangent × sign must be too.
+        // The texture's up is +y on both halves, so normal × tangent × sign must be too.
         let side = corners.iter().map(|&vertex| found.positions[vertex as usize].x).sum::<f32>().signum();
         assert!(
             corners.iter().all(|&it| found.tangents[it as usize].abs_diff_eq(Vec4::new(side, 0.0, 0.0, side), 1e-4))
@@ -75,7 +75,7 @@ fn each_level_of_detail_halves_the_triangles_and_stays_near_the_surface() {
     for lod in &primitive.lods {
         let corners: Vec<_> = lod.indices.integers().map(|vertex| positions[vertex as usize]).collect();
         let centres = corners.chunks(3).map(|corners| corners.iter().sum::<Vec3>() / 3.0);
-        let stray = centres.map(|at| (at.z - 0.05 * (6.0 * (at.x + 0.5)).sin()).abs()).fold(0.0, f32::max);
-        assert!(stray < 0.01 && stray < 2.0 * lod.error + 3e-4, "{stray} against {}", lod.error);
+        let deviation = centres.map(|at| (at.z - 0.05 * (6.0 * (at.x + 0.5)).sin()).abs()).fold(0.0, f32::max);
+        assert!(deviation < 0.01 && deviation < 2.0 * lod.error + 3e-4, "{deviation} against {}", lod.error);
     }
 }

@@ -9,7 +9,13 @@ use sinew_core::model::{Clip, Interpolation, Property, Scene, Track};
 use super::{EditOptions, Rename, TimeRange};
 
 /// Bounds the memory for one clip at about half a gigabyte.
-const MOST_RESAMPLED_KEYS: usize = 30_000_000;
+const MAX_RESAMPLED_KEYS: usize = 30_000_000;
+/// A clip counts as having at least this many tracks, which limits it to a million frames.
+const MIN_COUNTED_TRACKS: usize = 30;
+/// In frames. A trim may pass the clip's end by this much unremarked, since users type rounded times.
+const TRIM_TOLERANCE_FRAMES: f64 = 0.01;
+/// Relative to a time of at least a second. Times closer than this may be one key, which is in single precision.
+const TIME_EPSILON: f64 = 1e-6;
 
 pub(super) fn edit(scene: &mut Scene, options: &EditOptions, warnings: &mut Vec<Diagnostic>) -> Result<()> {
     if options.drop_clips {
@@ -18,12 +24,13 @@ pub(super) fn edit(scene: &mut Scene, options: &EditOptions, warnings: &mut Vec<
     scene.keep_clips(&options.clips)?;
     rename(scene, &options.rename)?;
     for clip in &mut scene.clips {
-        let place = format!("clip `{}`", clip.name);
+        let location = format!("clip `{}`", clip.name);
         if let Some(range) = options.trim {
-            warnings.extend(trim(clip, range).map_err(|error| error.at(&place))?.map(|warning| warning.at(&place)));
+            warnings
+                .extend(trim(clip, range).map_err(|error| error.at(&location))?.map(|warning| warning.at(&location)));
         }
         if let Some(rate) = options.resample {
-            resample(clip, rate).map_err(|error| error.at(&place))?;
+            resample(clip, rate).map_err(|error| error.at(&location))?;
         }
     }
     Ok(())
@@ -50,12 +57,13 @@ fn rename(scene: &mut Scene, renames: &[Rename]) -> Result<()> {
 /// The part that is kept starts at time 0.
 fn trim(clip: &mut Clip, range: TimeRange) -> Result<Option<Diagnostic>> {
     let (from, to) = range.seconds(clip.frame_rate, clip.duration);
-    let (slack, length) = (0.01 / clip.frame_rate, format!("the clip lasts {:.3} s", clip.duration));
-    if from > to.min(clip.duration) + slack {
+    let (tolerance, length) =
+        (TRIM_TOLERANCE_FRAMES / clip.frame_rate, format!("the clip lasts {:.3} s", clip.duration));
+    if from > to.min(clip.duration) + tolerance {
         return Err(Error::new("empty-trim", format!("nothing lies from {from:.3} s to {to:.3} s: {length}"))
             .help(help!["give a range inside the clip, or pick the clips to trim with ", Setting::CLIP]));
     }
-    let warning = (to > clip.duration + slack)
+    let warning = (to > clip.duration + tolerance)
         .then(|| Diagnostic::new("trim-past-end", format!("{length}, so it ends before the {to:.3} s asked for")));
     let (from, to) = (clip.start + from, clip.start + to.min(clip.duration).max(from));
     for track in &mut clip.tracks {
@@ -72,9 +80,9 @@ fn trim(clip: &mut Clip, range: TimeRange) -> Result<Option<Diagnostic>> {
     Ok(warning)
 }
 
-/// The same curve between two times, moved to start at 0.
+/// The part of a track between two times, shifted to start at 0.
 fn cut(track: &Track, from: f64, to: f64) -> Track {
-    let margin = 1e-6 * to.max(1.0);
+    let margin = TIME_EPSILON * to.max(1.0);
     let inside =
         (0..track.times.len()).filter(|&key| (from + margin..to - margin).contains(&f64::from(track.times[key])));
     let per_key = track.values.len() / track.times.len();
@@ -97,15 +105,16 @@ fn key_at(track: &Track, seconds: f64) -> Vec<f32> {
     if track.interpolation != Interpolation::Cubic {
         return track.value_at(seconds);
     }
-    let [arriving, leaving] = [-1e-6, 1e-6].map(|side| track.spline_slope(seconds + side * seconds.max(1.0)));
-    [arriving, track.value_at(seconds), leaving].concat()
+    let [in_tangent, out_tangent] =
+        [-TIME_EPSILON, TIME_EPSILON].map(|side| track.spline_slope(seconds + side * seconds.max(1.0)));
+    [in_tangent, track.value_at(seconds), out_tangent].concat()
 }
 
 fn resample(clip: &mut Clip, rate: f64) -> Result<()> {
-    // However few its tracks, a clip gets at most a million frames.
-    let most_frames = MOST_RESAMPLED_KEYS / clip.tracks.iter().filter(|track| track.times.len() > 1).count().max(30);
-    if !(rate.is_finite() && rate > 0.0) || rate * clip.duration > most_frames as f64 {
-        let help = format!("give a positive rate that makes at most {most_frames} frames");
+    let animated_tracks = clip.tracks.iter().filter(|track| track.times.len() > 1).count();
+    let max_frames = MAX_RESAMPLED_KEYS / animated_tracks.max(MIN_COUNTED_TRACKS);
+    if !(rate.is_finite() && rate > 0.0) || rate * clip.duration > max_frames as f64 {
+        let help = format!("give a positive rate that makes at most {max_frames} frames");
         return Err(Error::new("bad-frame-rate", format!("cannot resample at {rate} frames a second")).help(help));
     }
     clip.frame_rate = rate;

@@ -1,4 +1,4 @@
-//! Slimming the hierarchy and its names.
+//! Removes unused joints, meshes and namespaces.
 
 use rustc_hash::FxHashMap;
 use sinew_core::diagnostic::{Diagnostic, listed};
@@ -32,10 +32,10 @@ pub(super) fn remove_unused(scene: &mut Scene) -> Vec<String> {
 
 /// The skins stay, since they hold the bind pose.
 pub(super) fn drop_meshes(scene: &mut Scene) {
-    // An avatar without its meshes is none, though a file of VRM animation never had any.
+    // VRM avatar data is invalid without its meshes. A file of VRM animation never had any, and keeps its data.
     scene.avatar.take_if(|_| !scene.meshes.is_empty());
-    let parts: Vec<_> = scene.mesh_instances().map(|(node, ..)| node).collect();
-    scene.remove_meshes(&parts);
+    let mesh_nodes: Vec<_> = scene.mesh_instances().map(|(node, ..)| node).collect();
+    scene.remove_meshes(&mesh_nodes);
 }
 
 /// Names that would come to clash keep their namespaces.

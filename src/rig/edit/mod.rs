@@ -33,7 +33,7 @@ pub struct EditReport {
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct InfluenceLoss {
-    /// How many vertices lost a joint.
+    /// How many vertices lost an influence.
     pub vertices: usize,
     /// The largest weight that was dropped.
     pub largest_weight: f32,
@@ -57,7 +57,7 @@ pub struct KeyLoss {
 pub fn edit(scene: &mut Scene, options: &EditOptions) -> Result<Warned<EditReport>> {
     let mut warnings = Vec::new();
     clips::edit(scene, options, &mut warnings).map_err(|error| error.in_source_of(scene))?;
-    let influences = options.max_influences.map(|most| influences::limit(scene, most.get()));
+    let influences = options.max_influences.map(|max| influences::limit(scene, max.get()));
     // Before the meshes go, since their weights say which joints are used.
     let removed_joints = options.remove_unused_joints.then(|| joints::remove_unused(scene));
     let keys = options.reduce_keys.map(|tolerance| reduce::reduce_keys(scene, tolerance)).transpose()?;

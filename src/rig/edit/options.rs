@@ -26,7 +26,7 @@ pub struct EditOptions {
     /// Replace the keys by this many a second
     #[cfg_attr(feature = "cli", arg(long, value_name = "FPS"))]
     pub resample: Option<f64>,
-    /// Keep each vertex's N strongest joints, and report how far that moves it
+    /// Keep each vertex's N strongest influences, and report how far that moves it
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub max_influences: Option<NonZeroUsize>,
     /// Remove the joints that move no vertex and hold nothing
@@ -56,7 +56,7 @@ impl EditOptions {
         self.remove_unused_joints || self.drop_meshes
     }
 
-    /// The same edits for some of the clips that they were written for, passing over the names of the others.
+    /// The same edits restricted to the clips in `names`, without the entries that name other clips.
     #[doc(hidden)]
     pub fn among(&self, names: &[String]) -> Self {
         let mut own = self.clone();

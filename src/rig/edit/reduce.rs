@@ -1,6 +1,6 @@
 //! Lossy key reduction, within a distance that holds through the whole hierarchy.
 //!
-//! Each track gets a share of the tolerance. An error in a track moves a point by at most that error times
+//! The tolerance is divided among the tracks. An error in a track moves a point by at most that error times
 //! the point's distance, and the errors along a chain at most add up.
 
 use glam::{Quat, Vec3};
@@ -12,8 +12,8 @@ use sinew_core::parallel::Parallel;
 
 use super::KeyLoss;
 
-/// A bone with nothing on it still counts as this many metres thick, so that its turn is kept.
-const LEAST_REACH: f64 = 0.03;
+/// In metres. A bone with nothing on it still counts as this thick, so that its rotation is kept.
+const MIN_REACH: f64 = 0.03;
 
 pub(super) fn reduce_keys(scene: &mut Scene, tolerance: Length) -> Result<KeyLoss> {
     if !(0.0..).contains(&tolerance.metres()) {
@@ -24,9 +24,10 @@ pub(super) fn reduce_keys(scene: &mut Scene, tolerance: Length) -> Result<KeyLos
     let (before, mut clips) = (count(scene), std::mem::take(&mut scene.clips));
     let skin_reach = skin_reach(scene);
     for clip in &mut clips {
-        let levers = Levers::new(scene, clip, &skin_reach);
+        let sensitivities = Sensitivities::new(scene, clip, &skin_reach);
         clip.tracks.iter_mut().par_for_each(|track| {
-            let allowed = tolerance.metres() / levers.tracks_in_chain[track.node] as f64 / levers.of(scene, track);
+            let allowed =
+                tolerance.metres() / sensitivities.tracks_in_chain[track.node] as f64 / sensitivities.of(scene, track);
             // The keys of a spline are few already, and its tangents would have to be fitted again.
             if track.interpolation != Interpolation::Cubic {
                 *track = with_keys(track, &needed_keys(track, allowed as f32));
@@ -57,41 +58,42 @@ fn skin_reach(scene: &Scene) -> Vec<f64> {
     reach
 }
 
-/// Per node, bounds that hold over a whole clip.
-struct Levers {
+/// Per node, the bounds over a whole clip that say how far an error in a track can move a point.
+struct Sensitivities {
     /// The largest world scale.
     scale: Vec<f64>,
     /// The smallest component of the node's own scale.
-    least_own_scale: Vec<f64>,
+    min_local_scale: Vec<f64>,
     /// The world distance to the farthest point that the node moves.
     reach: Vec<f64>,
     /// The most tracks on any chain from a root to a tip that passes through the node.
     tracks_in_chain: Vec<usize>,
 }
 
-impl Levers {
+impl Sensitivities {
     fn new(scene: &Scene, clip: &Clip, skin_reach: &[f64]) -> Self {
         let count = scene.nodes.len();
         let mut offset: Vec<f64> = scene.nodes.iter().map(|node| node.rest.translation.length().into()).collect();
         let mut scale: Vec<f64> = scene.nodes.iter().map(|node| node.rest.scale.abs().max_element().into()).collect();
-        let (mut least_own_scale, mut above) = (scale.clone(), vec![0; count]);
+        let (mut min_local_scale, mut tracks_from_root) = (scale.clone(), vec![0; count]);
         for track in &clip.tracks {
             let values = (0..track.times.len()).map(|key| Vec3::from_slice(track.key(key)).as_dvec3().abs());
             match track.property {
                 Property::Translation => offset[track.node] = values.map(|v| v.length()).fold(0.0, f64::max),
                 Property::Scale => {
                     scale[track.node] = values.clone().map(|v| v.max_element()).fold(0.0, f64::max);
-                    least_own_scale[track.node] = values.map(|v| v.min_element()).fold(f64::MAX, f64::min);
+                    min_local_scale[track.node] = values.map(|v| v.min_element()).fold(f64::MAX, f64::min);
                 }
                 _ => {}
             }
-            above[track.node] += 1;
+            tracks_from_root[track.node] += 1;
         }
         for (id, parent) in scene.nodes.iter().enumerate().filter_map(|(id, node)| Some((id, node.parent?))) {
-            (scale[id], above[id]) = (scale[id] * scale[parent], above[id] + above[parent]);
+            (scale[id], tracks_from_root[id]) =
+                (scale[id] * scale[parent], tracks_from_root[id] + tracks_from_root[parent]);
         }
-        let mut reach: Vec<_> = (0..count).map(|id| (skin_reach[id] * scale[id]).max(LEAST_REACH)).collect();
-        let mut tracks_in_chain = above;
+        let mut reach: Vec<_> = (0..count).map(|id| (skin_reach[id] * scale[id]).max(MIN_REACH)).collect();
+        let mut tracks_in_chain = tracks_from_root;
         for (id, parent) in scene.nodes.iter().enumerate().rev().filter_map(|(id, node)| Some((id, node.parent?))) {
             reach[parent] = reach[parent].max(offset[id] * scale[parent] + reach[id]);
             tracks_in_chain[parent] = tracks_in_chain[parent].max(tracks_in_chain[id]);
@@ -102,7 +104,7 @@ impl Levers {
         for (tracks, node) in tracks_in_chain.iter_mut().zip(&scene.nodes) {
             *tracks = morphs + if node.skin.is_some() { longest } else { *tracks };
         }
-        Self { scale, least_own_scale, reach, tracks_in_chain }
+        Self { scale, min_local_scale, reach, tracks_in_chain }
     }
 
     /// The metres that a point can move for each unit of error in a track.
@@ -111,7 +113,7 @@ impl Levers {
         match track.property {
             Property::Translation => node.parent.map_or(1.0, |parent| self.scale[parent]),
             Property::Rotation => self.reach[track.node],
-            Property::Scale => self.reach[track.node] / self.least_own_scale[track.node],
+            Property::Scale => self.reach[track.node] / self.min_local_scale[track.node],
             Property::MorphWeights => {
                 let scale = node
                     .skin
@@ -127,7 +129,7 @@ impl Levers {
     }
 }
 
-/// Splits each span at its worst key until every key between two kept ones is within `allowed` of the line.
+/// Ramer–Douglas–Peucker: splits each span at its worst key, until every dropped key is within `allowed` of the line.
 fn needed_keys(track: &Track, allowed: f32) -> Vec<bool> {
     let last = track.times.len() - 1;
     let mut needed: Vec<_> = (0..=last).map(|key| key == 0 || key == last).collect();
@@ -149,13 +151,13 @@ fn needed_keys(track: &Track, allowed: f32) -> Vec<bool> {
 /// How far a key is from what its two kept neighbours give at its time, in radians for a rotation.
 fn error_without(track: &Track, from: usize, key: usize, to: usize) -> f32 {
     let [start, time, end] = [from, key, to].map(|key| track.times[key]);
-    let share = if track.interpolation == Interpolation::Step { 0.0 } else { (time - start) / (end - start) };
+    let fraction = if track.interpolation == Interpolation::Step { 0.0 } else { (time - start) / (end - start) };
     let [from, key, to] = [from, key, to].map(|key| track.key(key));
     if track.property == Property::Rotation {
         let [from, key, to] = [from, key, to].map(|value| Quat::from_slice(value).as_dquat().normalize());
-        return 2.0 * (from.slerp(to, share.into()).inverse() * key).xyz().length() as f32;
+        return 2.0 * (from.slerp(to, fraction.into()).inverse() * key).xyz().length() as f32;
     }
-    (0..key.len()).map(|n| (from[n] + (to[n] - from[n]) * share - key[n]).powi(2)).sum::<f32>().sqrt()
+    (0..key.len()).map(|n| (from[n] + (to[n] - from[n]) * fraction - key[n]).powi(2)).sum::<f32>().sqrt()
 }
 
 fn with_keys(track: &Track, needed: &[bool]) -> Track {

@@ -1,12 +1,15 @@
 //! Pairs joints whose names are equal, or differ only in ways that exporters cause.
 
-use std::collections::BTreeMap;
-
+use rustc_hash::FxHashMap;
 use sinew_core::model::NodeId;
 
-use super::map::{MatchRule, Pairing};
+use super::map::{MapBuilder, MatchRule};
 use super::skeleton::Skeleton;
 
+/// A name that more joints than this share says nothing about any of them, and is slow to disambiguate.
+const MAX_NAMESAKES: usize = 64;
+
+/// One of the forms of a joint's name.
 type Key = for<'a> fn(&'a Skeleton, NodeId) -> &'a str;
 
 const EXACT: Key = |skeleton, joint| skeleton.name(joint);
@@ -26,59 +29,64 @@ const PASSES: [(Key, Key, &str); 7] = [
     (BARE, BARE, "the same name but for the rig's prefix or suffix"),
 ];
 
-pub(super) fn pair<'a>(from: &'a Skeleton, to: &'a Skeleton) -> Pairing<'a> {
-    let mut pairing = Pairing::new(from, to);
-    let mut doubts = BTreeMap::new();
+pub(super) fn pair<'a>(from: &'a Skeleton, to: &'a Skeleton) -> MapBuilder<'a> {
+    let mut builder = MapBuilder::new(from, to);
+    let mut ambiguities = vec![None; from.scene.nodes.len()];
     for (pass, (from_key, to_key, reason)) in PASSES.into_iter().enumerate() {
         let rule = if pass == 0 { MatchRule::ExactName } else { MatchRule::NormalisedName };
-        let rivals = grouped(from, from_key, |joint| pairing.target_of(joint).is_none());
-        let namesakes = grouped(to, to_key, |joint| !pairing.is_taken(joint));
+        let rivals = grouped(from, from_key, |joint| builder.target_of(joint).is_none());
+        let namesakes = grouped(to, to_key, |joint| !builder.is_taken(joint));
         let mut contested = Vec::new();
-        for (key, rivals) in &rivals {
-            match (&rivals[..], namesakes.get(key).map(Vec::as_slice)) {
-                (&[joint], Some(&[namesake])) => pairing.add(joint, namesake, rule, reason),
-                (_, Some(candidates)) => contested.extend(rivals.iter().map(|&joint| (joint, rivals, candidates))),
-                (_, None) => {}
+        for &joint in &from.joints {
+            let key = from_key(from, joint);
+            let (Some(rivals), Some(candidates)) = (rivals.get(key), namesakes.get(key)) else { continue };
+            match (&rivals[..], &candidates[..]) {
+                _ if builder.target_of(joint).is_some() => {}
+                ([_], &[namesake]) => builder.add(joint, namesake, rule, reason),
+                _ => contested.push((joint, rivals, candidates)),
             }
         }
-        contested.sort_by_key(|&(joint, ..)| joint);
         for (joint, rivals, candidates) in contested {
-            match single_out(&pairing, joint, rivals, candidates) {
-                Some(namesake) => pairing.add(joint, namesake, rule, format!("{reason}, and the same place")),
-                None => _ = doubts.entry(joint).or_insert_with(|| candidates.iter().copied().take(MOST_TIES).collect()),
+            match disambiguate(&builder, joint, rivals, candidates) {
+                Some(namesake) => builder.add(joint, namesake, rule, format!("{reason}, and the same place")),
+                None => {
+                    ambiguities[joint].get_or_insert(candidates.iter().copied().take(MAX_NAMESAKES).collect());
+                }
             }
         }
     }
-    doubts.into_iter().for_each(|(joint, candidates)| pairing.doubt(joint, candidates));
-    pairing
+    for (joint, candidates) in ambiguities.into_iter().enumerate() {
+        if let Some(candidates) = candidates {
+            builder.add_ambiguity(joint, candidates);
+        }
+    }
+    builder
 }
 
-/// A name that more joints than this share says nothing about any of them.
-const MOST_TIES: usize = 64;
-
-fn grouped<'a>(skeleton: &'a Skeleton, key: Key, is_free: impl Fn(NodeId) -> bool) -> BTreeMap<&'a str, Vec<NodeId>> {
-    let mut groups = BTreeMap::<_, Vec<_>>::new();
+fn grouped<'a>(skeleton: &'a Skeleton, key: Key, is_free: impl Fn(NodeId) -> bool) -> FxHashMap<&'a str, Vec<NodeId>> {
+    let mut groups = FxHashMap::<_, Vec<_>>::default();
     for &joint in skeleton.joints.iter().filter(|&&joint| is_free(joint) && !key(skeleton, joint).is_empty()) {
         groups.entry(key(skeleton, joint)).or_default().push(joint);
     }
     groups
 }
 
-/// The one candidate that is of the joint's kind, or hangs where it does, if no rival can say the same.
-fn single_out(pairing: &Pairing, joint: NodeId, rivals: &[NodeId], candidates: &[NodeId]) -> Option<NodeId> {
-    let (from, to) = (pairing.from, pairing.to);
+/// The only candidate with the joint's kind, matched ancestor or parent, tried in that order, if no rival has it too.
+fn disambiguate(builder: &MapBuilder, joint: NodeId, rivals: &[NodeId], candidates: &[NodeId]) -> Option<NodeId> {
+    let (from, to) = (builder.from, builder.to);
     let same_kind = |a: NodeId, b: NodeId| from.is_bone(a) == to.is_bone(b);
-    let same_place = |a: NodeId, b: NodeId| {
-        pairing.matched_ancestor(a).map(|(_, above)| above) == to.ancestors(b).find(|&above| pairing.is_taken(above))
+    let same_ancestor = |a: NodeId, b: NodeId| {
+        builder.matched_ancestor(a).map(|(_, ancestor)| ancestor)
+            == to.ancestors(b).find(|&ancestor| builder.is_taken(ancestor))
     };
-    let next_below = |a: NodeId, b: NodeId| from.parent[a].map(|a| pairing.target_of(a)) == to.parent[b].map(Some);
-    let tests: [&dyn Fn(NodeId, NodeId) -> bool; 3] = [&same_kind, &same_place, &next_below];
-    if rivals.len().max(candidates.len()) > MOST_TIES {
+    let same_parent = |a: NodeId, b: NodeId| from.parent[a].map(|a| builder.target_of(a)) == to.parent[b].map(Some);
+    let tests: [&dyn Fn(NodeId, NodeId) -> bool; 3] = [&same_kind, &same_ancestor, &same_parent];
+    if rivals.len().max(candidates.len()) > MAX_NAMESAKES {
         return None;
     }
-    tests.into_iter().find_map(|fits| {
-        let found = only(candidates.iter().filter(|&&other| !pairing.is_taken(other) && fits(joint, other)))?;
-        only(rivals.iter().filter(|&&rival| pairing.target_of(rival).is_none() && fits(rival, *found))).map(|_| *found)
+    tests.into_iter().find_map(|test| {
+        let found = only(candidates.iter().filter(|&&other| !builder.is_taken(other) && test(joint, other)))?;
+        only(rivals.iter().filter(|&&rival| builder.target_of(rival).is_none() && test(rival, *found))).map(|_| *found)
     })
 }
 

@@ -1,16 +1,20 @@
-//! All that is known of how two rigs stand for each other: found, and then corrected by a bone map.
+//! Runs the matching layers in order, and applies a bone map's corrections to the result.
 
 use glam::DQuat;
 use sinew_core::diagnostic::Result;
 use sinew_core::model::{NodeId, Role, Scene};
 
+use super::bone_map::{BoneMap, WhichRig};
 use super::chains::{self, ChainPair};
-use super::file::{BoneMap, End};
-use super::map::{JointMap, JointMatch, MatchRule, Pairing};
+use super::map::{JointMap, JointMatch, MapBuilder, MatchRule};
 use super::skeleton::Skeleton;
-use super::vocabulary::Part;
-use super::{Purpose, Rig, by_name, by_role, by_tree};
+use super::vocabulary::BodyPart;
+use super::{Purpose, Rig, by_hierarchy, by_name, by_role};
 
+/// As a fraction of each rig's bones. Two non-humanoids that match this well share clips with no need of chains.
+const MIN_MATCHED_FRACTION: f64 = 0.75;
+
+/// Two analysed rigs, with their matching joints and chains.
 #[doc(hidden)]
 pub struct Correspondence<'a> {
     pub source: Rig<'a>,
@@ -21,50 +25,51 @@ pub struct Correspondence<'a> {
     pub are_kin: bool,
     /// The source's joints that a bone map takes out of their matches.
     pub left_out: Vec<NodeId>,
-    /// For the source and the target, joints that are to rest turned about their own axes.
+    /// For the source and the target, local rotations that a bone map adds to the rest pose.
     pub rest_turns: [Vec<(NodeId, DQuat)>; 2],
 }
 
-/// A match that is settled in advance, or with no counterpart a joint that is to have none.
-type Fixed = (NodeId, Option<JointMatch>);
+/// A source joint whose match is decided before the layers run. With `None` it stays unmatched.
+type Pinned = (NodeId, Option<JointMatch>);
 
 impl<'a> Correspondence<'a> {
     pub fn find(from: &'a Scene, to: &'a Scene, purpose: Purpose) -> Self {
         Self::between([from, to].map(|scene| skeleton_for(scene, purpose)), &Default::default(), purpose)
     }
 
-    /// Whatever the file repeats of the automatic result keeps its own rule, and changes nothing.
+    /// Applies a bone map. An entry that repeats the automatic result changes nothing, not even its rule.
     pub fn corrected(from: &'a Scene, to: &'a Scene, purpose: Purpose, file: Option<&BoneMap>) -> Result<Self> {
         let Some(file) = file else { return Ok(Self::find(from, to, purpose)) };
         let [mut source, mut target] = [from, to].map(|scene| skeleton_for(scene, purpose));
-        for (skeleton, end) in [(&mut source, End::Source), (&mut target, End::Target)] {
+        for (skeleton, which) in [(&mut source, WhichRig::Source), (&mut target, WhichRig::Target)] {
             if purpose == Purpose::Retarget
-                && let Some(pose) = file.rest_pose(skeleton.scene, end)?
+                && let Some(pose) = file.rest_pose(skeleton.scene, which)?
             {
-                skeleton.measure_in(pose);
+                skeleton.set_reference_pose(pose);
             }
         }
         let pairs = file.pairs(&source, &target)?;
-        let mut roles = [file.roles(&source, End::Source)?, file.roles(&target, End::Target)?];
+        let mut roles = [file.roles(&source, WhichRig::Source)?, file.roles(&target, WhichRig::Target)?];
         let mut found = Self::between([source, target], &roles, purpose);
 
         let is_edit = |&&(from, to): &&(NodeId, Option<NodeId>)| found.map.target_of(from) != to;
         let edits: Vec<_> = pairs.iter().filter(is_edit).copied().collect();
         if !edits.is_empty() {
-            let fixed: Vec<_> = pairs.iter().map(|&(from, to)| (from, to.map(|to| found.given(from, to)))).collect();
+            let pinned: Vec<_> = pairs.iter().map(|&(from, to)| (from, to.map(|to| found.given(from, to)))).collect();
             if purpose == Purpose::Retarget {
                 edits
                     .iter()
-                    .for_each(|&(from, to)| to.into_iter().for_each(|to| found.pass_role(from, to, &mut roles)));
+                    .for_each(|&(from, to)| to.into_iter().for_each(|to| found.infer_role(from, to, &mut roles)));
             }
             found = Self::between([found.source.skeleton, found.target.skeleton], &roles, purpose);
-            found.map = match_rigs(&found.source, &found.target, purpose, &[fixed, found.chain_links()].concat());
+            found.map = match_rigs(&found.source, &found.target, purpose, &[pinned, found.chain_matches()].concat());
             found.left_out = edits.iter().filter(|(_, to)| to.is_none()).map(|&(from, _)| from).collect();
         }
         if purpose == Purpose::Retarget {
             let (source, target) = (&found.source.skeleton, &found.target.skeleton);
-            found.rest_turns = [file.rest_turns(source, End::Source)?, file.rest_turns(target, End::Target)?];
-            file.amend_chains([source, target], &mut found.chains)?;
+            found.rest_turns =
+                [file.rest_rotations(source, WhichRig::Source)?, file.rest_rotations(target, WhichRig::Target)?];
+            file.apply_chains([source, target], &mut found.chains)?;
             found.match_given_chains();
             let has_chains = found.chains.iter().any(|chain| chain.is_given);
             let are_animals = found.source.humanoid.is_animal() || found.target.humanoid.is_animal();
@@ -90,7 +95,7 @@ impl<'a> Correspondence<'a> {
             self.chains = chains::of_creatures(&source.skeleton, &target.skeleton);
             self.are_kin = self.covers_most_bones();
             if !self.are_kin && !self.chains.is_empty() {
-                self.map = match_rigs(source, target, Purpose::Retarget, &self.chain_links());
+                self.map = match_rigs(source, target, Purpose::Retarget, &self.chain_matches());
                 self.are_kin = true;
             }
             self.chains = chains::reconcile(std::mem::take(&mut self.chains), &self.map);
@@ -102,26 +107,27 @@ impl<'a> Correspondence<'a> {
     }
 
     fn covers_most_bones(&self) -> bool {
-        let covers = |skeleton: &Skeleton, end: fn(&JointMatch) -> NodeId| {
-            let counts = |bone: NodeId| skeleton.is_bone(bone) && skeleton.names[bone].part != Some(Part::Tip);
-            let matched = self.map.matches.iter().map(end).filter(|&bone| counts(bone)).count();
-            matched > 0 && matched as f64 >= 0.75 * skeleton.bones().filter(|&bone| counts(bone)).count() as f64
+        let covers = |skeleton: &Skeleton, which: fn(&JointMatch) -> NodeId| {
+            let counts = |bone: NodeId| skeleton.is_bone(bone) && skeleton.names[bone].part != Some(BodyPart::Tip);
+            let matched = self.map.matches.iter().map(which).filter(|&bone| counts(bone)).count();
+            matched > 0
+                && matched as f64 >= MIN_MATCHED_FRACTION * skeleton.bones().filter(|&bone| counts(bone)).count() as f64
         };
         covers(&self.source.skeleton, |pair| pair.from) && covers(&self.target.skeleton, |pair| pair.to)
     }
 
-    fn chain_links(&self) -> Vec<Fixed> {
+    fn chain_matches(&self) -> Vec<Pinned> {
         let chains = self.chains.iter().filter(|chain| chain.settings.rotation.is_some());
-        chains.flat_map(|chain| links_of(chain, MatchRule::Hierarchy)).collect()
+        chains.flat_map(|chain| matches_of(chain, MatchRule::Hierarchy)).collect()
     }
 
     fn match_given_chains(&mut self) {
         let given = self.chains.iter().filter(|chain| chain.is_given);
-        let mut fixed: Vec<_> = given.flat_map(|chain| links_of(chain, MatchRule::BoneMap)).collect();
-        if !fixed.is_empty() {
-            fixed.extend(self.left_out.iter().map(|&joint| (joint, None)));
-            fixed.extend(self.map.matches.iter().map(|pair| (pair.from, Some(pair.clone()))));
-            self.map = match_rigs(&self.source, &self.target, Purpose::Retarget, &fixed);
+        let mut pinned: Vec<_> = given.flat_map(|chain| matches_of(chain, MatchRule::BoneMap)).collect();
+        if !pinned.is_empty() {
+            pinned.extend(self.left_out.iter().map(|&joint| (joint, None)));
+            pinned.extend(self.map.matches.iter().map(|pair| (pair.from, Some(pair.clone()))));
+            self.map = match_rigs(&self.source, &self.target, Purpose::Retarget, &pinned);
         }
     }
 
@@ -131,7 +137,7 @@ impl<'a> Correspondence<'a> {
     }
 
     /// A bone that the map pairs with a hand is a hand. The trunk's roles follow from the rest.
-    fn pass_role(&self, from: NodeId, to: NodeId, roles: &mut [Vec<(Role, NodeId)>; 2]) {
+    fn infer_role(&self, from: NodeId, to: NodeId, roles: &mut [Vec<(Role, NodeId)>; 2]) {
         let role_of = |rig: &Rig, joint: NodeId| {
             let (role, _) = rig.humanoid.roles().find(|&(_, holder)| holder == joint)?;
             (!by_role::is_in_trunk(role)).then_some(role)
@@ -148,43 +154,43 @@ fn skeleton_for(scene: &Scene, purpose: Purpose) -> Skeleton<'_> {
     if purpose == Purpose::SameSkeleton { Skeleton::of_all_nodes(scene) } else { Skeleton::of(scene) }
 }
 
-fn links_of(chain: &ChainPair, rule: MatchRule) -> impl Iterator<Item = Fixed> + '_ {
+fn matches_of(chain: &ChainPair, rule: MatchRule) -> impl Iterator<Item = Pinned> + '_ {
     let reason = format!("the same place in the chain `{}`", chain.name);
-    chain.links().map(move |[from, to]| (from, Some(JointMatch { from, to, rule, reason: reason.clone() })))
+    chain.joint_pairs().map(move |[from, to]| (from, Some(JointMatch { from, to, rule, reason: reason.clone() })))
 }
 
 /// Each layer fills only what the earlier ones left.
-fn match_rigs(from: &Rig, to: &Rig, purpose: Purpose, fixed: &[Fixed]) -> JointMap {
+fn match_rigs(from: &Rig, to: &Rig, purpose: Purpose, pinned: &[Pinned]) -> JointMap {
     let namesakes = by_name::pair(&from.skeleton, &to.skeleton);
-    let mut pairing = Pairing::new(&from.skeleton, &to.skeleton);
-    for (joint, pair) in fixed {
+    let mut builder = MapBuilder::new(&from.skeleton, &to.skeleton);
+    for (joint, pair) in pinned {
         match pair {
-            Some(pair) => pairing.add(pair.from, pair.to, pair.rule, &pair.reason),
-            None => pairing.bar(*joint),
+            Some(pair) => builder.add(pair.from, pair.to, pair.rule, &pair.reason),
+            None => builder.exclude(*joint),
         }
     }
     if purpose == Purpose::SameSkeleton {
-        pairing.adopt(&namesakes, |_, _, _| true);
-        return pairing.finish();
+        builder.adopt(&namesakes, |_, _, _| true);
+        return builder.finish();
     }
 
     // Equal names mean different bones in different schemes: `Spine1`, `LeftLeg`, `LeftShoulder`.
-    let one_scheme = from.humanoid.joints().all(|joint| namesakes.target_of(joint).is_some());
-    if purpose == Purpose::Rebind && one_scheme {
-        pairing.adopt(&namesakes, |_, _, _| true);
+    let same_naming_scheme = from.humanoid.joints().all(|joint| namesakes.target_of(joint).is_some());
+    if purpose == Purpose::Rebind && same_naming_scheme {
+        builder.adopt(&namesakes, |_, _, _| true);
     }
     let named = from.skeleton.bones().filter(|&bone| namesakes.target_of(bone).is_some()).count();
-    let both_have_roles = from.humanoid.is_labelled() && to.humanoid.is_labelled();
-    let is_named_outfit = purpose == Purpose::Rebind && one_scheme && from.humanoid.has_named_role();
+    let both_have_roles = from.humanoid.has_named_limbs() && to.humanoid.has_named_limbs();
+    let is_named_outfit = purpose == Purpose::Rebind && same_naming_scheme && from.humanoid.has_named_role();
     if 2 * named < from.skeleton.bones().count() && !both_have_roles && !is_named_outfit {
-        by_tree::pair_equal_trees(&mut pairing);
+        by_hierarchy::pair_equal_trees(&mut builder);
     }
-    by_role::pair(&mut pairing, &from.humanoid, &to.humanoid);
-    pairing.adopt(&namesakes, |pairing, from, to| purpose == Purpose::Rebind || pairing.keeps_ancestry(from, to));
-    by_tree::pair_leftovers(&mut pairing);
-    pairing.credit(&namesakes);
+    by_role::pair(&mut builder, &from.humanoid, &to.humanoid);
+    builder.adopt(&namesakes, |builder, from, to| purpose == Purpose::Rebind || builder.keeps_ancestry(from, to));
+    by_hierarchy::pair_leftovers(&mut builder);
+    builder.prefer_reasons_of(&namesakes);
 
-    let mut map = pairing.finish();
+    let mut map = builder.finish();
     map.matches.retain(|pair| !(from.skeleton.is_container(pair.from) && to.skeleton.is_container(pair.to)));
     map
 }

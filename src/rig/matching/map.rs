@@ -1,6 +1,5 @@
-//! The table of matches, finished and in the making.
+//! The joint map, and the builder that the matching layers fill.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
@@ -8,13 +7,13 @@ use sinew_core::model::NodeId;
 
 use super::skeleton::Skeleton;
 
-/// Which joint of one rig stands for which of another. No joint is used twice.
+/// Which joint of one rig corresponds to which of another. No joint is used twice.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct JointMap {
     /// In the order of the first rig's nodes.
     pub matches: Vec<JointMatch>,
-    /// Joints that were left unmatched because their names fit more than one way.
+    /// Joints that were left unmatched because their names match more than one joint.
     pub ambiguous: Vec<Ambiguity>,
 }
 
@@ -25,7 +24,7 @@ impl JointMap {
     }
 }
 
-/// Two joints that stand for each other.
+/// Two corresponding joints.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct JointMatch {
@@ -64,7 +63,7 @@ pub enum MatchRule {
     RoleFromName,
     /// The same humanoid role, which at least one rig shows only by its shape.
     RoleFromShape,
-    /// The same place in the tree.
+    /// The same position in the hierarchy.
     Hierarchy,
     /// A bone map says so, against what would have been found.
     BoneMap,
@@ -85,20 +84,21 @@ impl fmt::Display for MatchRule {
 }
 
 /// A map that the layers are still filling.
-pub(super) struct Pairing<'a> {
+pub(super) struct MapBuilder<'a> {
     pub(super) from: &'a Skeleton<'a>,
     pub(super) to: &'a Skeleton<'a>,
     by_source: Vec<Option<JointMatch>>,
     is_taken: Vec<bool>,
-    /// The joints of the first rig that are to stay unmatched.
-    barred: BTreeSet<NodeId>,
+    /// For each node of the first rig, whether it is to stay unmatched.
+    is_excluded: Vec<bool>,
+    /// In the order of the first rig's nodes.
     ambiguous: Vec<Ambiguity>,
 }
 
-impl<'a> Pairing<'a> {
+impl<'a> MapBuilder<'a> {
     pub(super) fn new(from: &'a Skeleton, to: &'a Skeleton) -> Self {
         let (by_source, is_taken) = (vec![None; from.scene.nodes.len()], vec![false; to.scene.nodes.len()]);
-        Self { from, to, by_source, is_taken, barred: BTreeSet::new(), ambiguous: Vec::new() }
+        Self { from, to, is_excluded: vec![false; by_source.len()], by_source, is_taken, ambiguous: Vec::new() }
     }
 
     pub(super) fn target_of(&self, from: NodeId) -> Option<NodeId> {
@@ -111,17 +111,18 @@ impl<'a> Pairing<'a> {
 
     /// Records a match, unless either joint already has one.
     pub(super) fn add(&mut self, from: NodeId, to: NodeId, rule: MatchRule, reason: impl Into<String>) {
-        if self.by_source[from].is_none() && !self.is_taken[to] && !self.barred.contains(&from) {
+        if self.by_source[from].is_none() && !self.is_taken[to] && !self.is_excluded[from] {
             self.by_source[from] = Some(JointMatch { from, to, rule, reason: reason.into() });
             self.is_taken[to] = true;
         }
     }
 
-    pub(super) fn bar(&mut self, from: NodeId) {
-        self.barred.insert(from);
+    pub(super) fn exclude(&mut self, from: NodeId) {
+        self.is_excluded[from] = true;
     }
 
-    pub(super) fn doubt(&mut self, from: NodeId, candidates: Vec<NodeId>) {
+    /// Call it in the order of the first rig's nodes.
+    pub(super) fn add_ambiguity(&mut self, from: NodeId, candidates: Vec<NodeId>) {
         self.ambiguous.push(Ambiguity { from, candidates });
     }
 
@@ -130,14 +131,14 @@ impl<'a> Pairing<'a> {
         self.from.ancestors(from).find_map(|ancestor| Some((ancestor, self.target_of(ancestor)?)))
     }
 
-    /// Whether two joints hang under matching joints, and carry matching joints.
+    /// Whether two joints have matching ancestors and matching descendants.
     pub(super) fn keeps_ancestry(&self, from: NodeId, to: NodeId) -> bool {
-        let mut carried = self.from.children[from].iter().filter_map(|&child| self.target_of(child));
-        self.matched_ancestor(from).is_none_or(|(_, above)| self.to.is_above(above, to))
-            && carried.all(|below| self.to.is_above(to, below))
+        let mut children = self.from.children[from].iter().filter_map(|&child| self.target_of(child));
+        self.matched_ancestor(from).is_none_or(|(_, ancestor)| self.to.is_ancestor(ancestor, to))
+            && children.all(|child| self.to.is_ancestor(to, child))
     }
 
-    /// Takes over those of another layer's matches that are `allowed`, and its doubts.
+    /// Takes over those of another layer's matches that are `allowed`, and its ambiguities.
     pub(super) fn adopt(&mut self, other: &Self, allowed: impl Fn(&Self, NodeId, NodeId) -> bool) {
         for pair in other.by_source.iter().flatten() {
             if allowed(self, pair.from, pair.to) {
@@ -148,7 +149,7 @@ impl<'a> Pairing<'a> {
     }
 
     /// Gives another layer's reason wherever it found the same match.
-    pub(super) fn credit(&mut self, other: &Self) {
+    pub(super) fn prefer_reasons_of(&mut self, other: &Self) {
         for pair in other.by_source.iter().flatten() {
             let own = self.by_source[pair.from].as_ref();
             if own.is_some_and(|own| own.to == pair.to && own.rule != MatchRule::BoneMap) {
@@ -158,12 +159,12 @@ impl<'a> Pairing<'a> {
     }
 
     pub(super) fn finish(self) -> JointMap {
-        let Self { by_source, is_taken, barred, mut ambiguous, .. } = self;
-        ambiguous.retain_mut(|doubt| {
-            doubt.candidates.retain(|&candidate| !is_taken[candidate]);
-            by_source[doubt.from].is_none() && !doubt.candidates.is_empty() && !barred.contains(&doubt.from)
+        let Self { by_source, is_taken, is_excluded, mut ambiguous, .. } = self;
+        ambiguous.retain_mut(|ambiguity| {
+            ambiguity.candidates.retain(|&candidate| !is_taken[candidate]);
+            by_source[ambiguity.from].is_none() && !ambiguity.candidates.is_empty() && !is_excluded[ambiguity.from]
         });
-        ambiguous.sort_by_key(|doubt| doubt.from);
+
         JointMap { matches: by_source.into_iter().flatten().collect(), ambiguous }
     }
 }

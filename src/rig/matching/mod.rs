@@ -3,13 +3,13 @@
 //! The layers are a user's bone map, names, humanoid roles and the shape of the tree. A joint is used once, and a
 //! later layer fills only what the earlier ones left.
 
+mod bone_map;
+mod by_hierarchy;
 mod by_name;
 mod by_role;
-mod by_tree;
 #[doc(hidden)]
 pub mod chains;
 mod correspondence;
-mod file;
 #[doc(hidden)]
 pub mod humanoid;
 mod map;
@@ -22,9 +22,10 @@ pub mod vocabulary;
 
 use std::collections::BTreeMap;
 
+#[doc(hidden)]
+pub use bone_map::WhichRig as End; // RENAME
+pub use bone_map::{BoneMap, MapDraft, WhichRig, draft_map};
 pub use correspondence::Correspondence;
-pub use file::End;
-pub use file::{BoneMap, MapDraft, draft_map};
 use humanoid::Humanoid;
 pub use map::{Ambiguity, JointMap, JointMatch, MatchRule};
 use sinew_core::diagnostic::Result;
@@ -37,7 +38,7 @@ use skeleton::Skeleton;
 pub enum Purpose {
     /// Putting an outfit, which may have only part of a skeleton, on a body. Names come first if both use one scheme.
     Rebind,
-    /// Moving clips. Roles overrule names, and every match keeps its place in the hierarchy.
+    /// Moving clips. Roles overrule names, and every match must agree with the hierarchy.
     Retarget,
     /// Adding clips that were made for the same skeleton. Only names count, and any node may match.
     SameSkeleton,
@@ -60,7 +61,7 @@ pub fn find_roles(scene: &Scene) -> BTreeMap<Role, NodeId> {
     Rig::of(scene).humanoid.roles().collect()
 }
 
-/// A skeleton, and what it has of a humanoid.
+/// A skeleton with its humanoid roles.
 #[doc(hidden)]
 pub struct Rig<'a> {
     pub skeleton: Skeleton<'a>,

@@ -1,24 +1,30 @@
-//! Takes bone names apart.
+//! Parses bone names into a side, a body part and normalised forms.
 
-use std::collections::BTreeMap;
-
+use rustc_hash::FxHashMap;
 use sinew_core::model::{Node, Side};
 pub(super) use sinew_formats::names::without_namespace;
 use unicode_normalization::UnicodeNormalization;
 
-use super::vocabulary::{self, Part};
+use super::vocabulary::{self, BodyPart};
+
+/// As a fraction of the bones. A `.001` on this many marks a copy of the whole armature, and not a chain's numbering.
+const MIN_COPY_SUFFIX_FRACTION: f64 = 0.9;
+/// As a fraction of the bones. A first or last word on this many is the rig's affix; added bones may lack it.
+const MIN_AFFIX_FRACTION: f64 = 0.7;
+/// The most words that are stripped from each end, which bounds the time on very long names.
+const MAX_AFFIX_WORDS: usize = 8;
 
 /// A name's meaning, and the forms in which it is compared.
 #[doc(hidden)]
 #[derive(Clone, Debug, Default)]
 pub struct BoneName {
     pub side: Option<Side>,
-    pub part: Option<Part>,
+    pub part: Option<BodyPart>,
     /// The first number in it, past any prefix.
     pub(super) number: Option<u32>,
     /// Without namespace, case and separators.
     pub(super) plain: String,
-    /// With the side in one spelling and place, too.
+    /// With the side in one spelling and first, too.
     pub(super) sided: String,
     /// Without a final `.001`, too.
     pub(super) unnumbered: String,
@@ -29,11 +35,11 @@ pub struct BoneName {
 /// Parses the names of a rig together, because only the whole shows what is an affix.
 pub(super) fn parse_all(nodes: &[Node], is_bone: &[bool]) -> Vec<BoneName> {
     let mut texts: Vec<String> = nodes.iter().map(|node| without_namespace(&node.name).nfkc().collect()).collect();
-    let copy_marks = bones_of(&texts, is_bone).map(|text| split_copy_mark(text).1);
-    if let Some(mark) = shared(copy_marks, 0.9).map(str::to_owned) {
-        texts.iter_mut().for_each(|text| text.truncate(text.strip_suffix(&mark).unwrap_or(text).len()));
+    let copy_suffixes = bones_of(&texts, is_bone).map(|text| split_copy_suffix(text).1);
+    if let Some(suffix) = majority(copy_suffixes, MIN_COPY_SUFFIX_FRACTION).map(str::to_owned) {
+        texts.iter_mut().for_each(|text| text.truncate(text.strip_suffix(&suffix).unwrap_or(text).len()));
     }
-    let unnumbered: Vec<_> = texts.iter().map(|text| split_words(split_copy_mark(text).0)).collect();
+    let unnumbered: Vec<_> = texts.iter().map(|text| split_words(split_copy_suffix(text).0)).collect();
     let mut bare = unnumbered.clone();
     strip_shared_start(&mut bare, is_bone);
     bare.iter_mut().for_each(|words| words.reverse());
@@ -57,7 +63,7 @@ fn bones_of<'a, T>(items: &'a [T], is_bone: &'a [bool]) -> impl Iterator<Item = 
 }
 
 /// Splits off the `.001` that Blender gives a copy.
-fn split_copy_mark(text: &str) -> (&str, Option<&str>) {
+fn split_copy_suffix(text: &str) -> (&str, Option<&str>) {
     match text.rsplit_once('.') {
         Some((stem, digits)) if digits.len() == 3 && is_number(digits) => (stem, Some(&text[stem.len()..])),
         _ => (text, None),
@@ -68,20 +74,20 @@ pub(super) fn is_number(word: &str) -> bool {
     word.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// The text that at least a `share` of the items are, if more than one is.
-fn shared<'a>(items: impl Iterator<Item = Option<&'a str>>, share: f64) -> Option<&'a str> {
-    let mut counts = BTreeMap::<_, usize>::new();
+/// The text that makes up at least `fraction` of the items, if it repeats. Above a half, only one text can.
+fn majority<'a>(items: impl Iterator<Item = Option<&'a str>>, fraction: f64) -> Option<&'a str> {
+    let mut counts = FxHashMap::<_, usize>::default();
     items.for_each(|item| *counts.entry(item).or_default() += 1);
     let total: usize = counts.values().sum();
-    counts.into_iter().find(|&(_, count)| count > 1 && count as f64 >= share * total as f64)?.0
+    counts.into_iter().find(|&(_, count)| count > 1 && count as f64 >= fraction * total as f64)?.0
 }
 
 /// Removes the first words that most bones have in common, unless they name a side or a part of the body.
 fn strip_shared_start(names: &mut [Vec<String>], is_bone: &[bool]) {
-    const MOST_WORDS: usize = 8;
-    for _ in 0..MOST_WORDS {
+    for _ in 0..MAX_AFFIX_WORDS {
         let firsts = bones_of(names, is_bone).map(|words| words.first().map(String::as_str));
-        let affix = shared(firsts, 0.7).filter(|word| !vocabulary::is_anatomy(word)).map(str::to_owned);
+        let affix =
+            majority(firsts, MIN_AFFIX_FRACTION).filter(|word| !vocabulary::is_anatomy(word)).map(str::to_owned);
         let Some(affix) = affix else { return };
         for words in names.iter_mut().filter(|words| words.len() > 1 && words[0] == affix) {
             words.remove(0);

@@ -6,6 +6,9 @@ use sinew_core::model::{NodeId, NodeKind, Pose, Scene};
 use super::name::{self, BoneName};
 use super::reference::reference_pose;
 
+/// In metres. It is added to each bone, so that coincident joints keep their order along a chain.
+const BONE_LENGTH_EPSILON: f64 = 1e-9;
+
 /// Every list is indexed by the scene's node numbers.
 pub struct Skeleton<'a> {
     pub scene: &'a Scene,
@@ -77,12 +80,12 @@ impl<'a> Skeleton<'a> {
     }
 
     /// Takes another pose as the reference.
-    pub(super) fn measure_in(&mut self, pose: Pose) {
+    pub(super) fn set_reference_pose(&mut self, pose: Pose) {
         (self.reference_to_world, self.reference) = (self.scene.node_to_world(&pose), pose);
     }
 
     /// The joints that a user may mean by a name or by `node 12`. Bones go before other nodes.
-    pub(super) fn labelled(&self, label: &str) -> Vec<NodeId> {
+    pub(super) fn find_by_label(&self, label: &str) -> Vec<NodeId> {
         let number = label.strip_prefix("node ").and_then(|number| number.parse().ok());
         let tests: [&dyn Fn(NodeId) -> bool; 4] = [
             &|joint| self.name(joint) == label && self.is_bone(joint),
@@ -90,7 +93,7 @@ impl<'a> Skeleton<'a> {
             &|joint| Some(joint) == number,
             &|joint| name::without_namespace(self.name(joint)) == name::without_namespace(label),
         ];
-        let mut found = tests.into_iter().map(|fits| Vec::from_iter(self.joints.iter().copied().filter(|&j| fits(j))));
+        let mut found = tests.into_iter().map(|test| Vec::from_iter(self.joints.iter().copied().filter(|&j| test(j))));
         found.find(|joints| !joints.is_empty()).unwrap_or_default()
     }
 
@@ -139,12 +142,17 @@ impl<'a> Skeleton<'a> {
     }
 
     /// Whether `ancestor` is a proper ancestor of `joint`.
-    pub fn is_above(&self, ancestor: NodeId, joint: NodeId) -> bool {
+    pub fn is_ancestor(&self, ancestor: NodeId, joint: NodeId) -> bool {
         self.ancestors(joint).find(|&above| above <= ancestor) == Some(ancestor)
     }
 
-    /// The lowest joint that is, or is above, both.
-    pub(crate) fn fork(&self, mut a: NodeId, mut b: NodeId) -> Option<NodeId> {
+    #[doc(hidden)] // RENAME
+    pub fn is_above(&self, ancestor: NodeId, joint: NodeId) -> bool {
+        self.is_ancestor(ancestor, joint)
+    }
+
+    /// The lowest common ancestor, which may be one of the two.
+    pub(crate) fn common_ancestor(&self, mut a: NodeId, mut b: NodeId) -> Option<NodeId> {
         while a != b {
             (a, b) = (self.parent[a.max(b)]?, a.min(b));
         }
@@ -158,12 +166,12 @@ impl<'a> Skeleton<'a> {
         path
     }
 
-    /// From one joint down to another, with both, if there is such a way.
-    pub(super) fn line(&self, first: NodeId, last: NodeId) -> Option<Vec<NodeId>> {
+    /// The joints from `first` down to `last`, inclusive. `None` unless `last` is `first` or its descendant.
+    pub(super) fn path(&self, first: NodeId, last: NodeId) -> Option<Vec<NodeId>> {
         if first == last {
             return Some(vec![first]);
         }
-        self.is_above(first, last).then(|| [vec![first], self.between(first, last), vec![last]].concat())
+        self.is_ancestor(first, last).then(|| [vec![first], self.between(first, last), vec![last]].concat())
     }
 
     /// A joint and everything below it, parents first.
@@ -177,14 +185,13 @@ impl<'a> Skeleton<'a> {
         joints
     }
 
-    /// How far along a chain each of its joints lies, from 0 to 1.
+    /// The normalised arc length at each joint of a chain, from 0 to 1.
     pub fn fractions(&self, chain: &[NodeId]) -> Vec<f64> {
         let mut along = vec![0.0; chain.len()];
-        for link in 1..chain.len() {
-            // The constant keeps coincident joints in order.
-            along[link] = along[link - 1] + self.distance(chain[link - 1], chain[link]) + 1e-9;
+        for index in 1..chain.len() {
+            along[index] = along[index - 1] + self.distance(chain[index - 1], chain[index]) + BONE_LENGTH_EPSILON;
         }
-        let length = along.last().map_or(1.0, |length| length.max(1e-9));
+        let length = along.last().map_or(1.0, |length| length.max(BONE_LENGTH_EPSILON));
         along.iter().map(|distance| distance / length).collect()
     }
 }

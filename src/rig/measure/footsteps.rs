@@ -1,28 +1,37 @@
 //! Finds when a humanoid's feet land and lift.
 //!
-//! A foot is down here when its heel or toe is low and keeps roughly with the ground, so one that rolls or skids
-//! makes one footstep, and one that is held still in the air makes none. `retarget::contacts` asks instead when a
-//! foot is still, so the two stay apart.
+//! A foot is in contact here when its heel or toe is low and moves roughly with the ground. So one that rolls or
+//! skids makes one footstep, and one that is held still in the air makes none. Retargeting's foot locking asks
+//! instead when a foot is still, which is a different question.
 
 use glam::DVec3;
 use sinew_core::model::{Clip, Role, Scene, Side};
 
 use crate::matching::find_roles;
+use crate::sort::sort_by_number;
 
 const NAMES: [[&str; 2]; 2] = [["left-foot-up", "left-foot-down"], ["right-foot-up", "right-foot-down"]];
-/// In leg lengths a second, over the ground. A foot lands below this speed, and lifts at twice as much.
+/// In leg lengths a second, over the ground. A foot lands below this speed.
 const PLANTED_SPEED: f64 = 0.25;
-/// How uneven a foot's slide may be in a clip that plays in place, as a part of the ground's speed.
-const SLIDE: f64 = 0.3;
-/// In leg lengths above the lowest that it gets around then. A foot lands below this, and lifts at twice as much.
+/// How uneven a foot's slide may be in a clip that plays in place, as a fraction of the ground's speed.
+const SLIDE_TOLERANCE: f64 = 0.3;
+/// In leg lengths above its lowest in the nearby frames. A foot lands below this.
 const PLANTED_HEIGHT: f64 = 0.04;
-/// In seconds either way. For the first, the ground counts as level. Up to the second it may rise as the hips
-/// travel, so a foot on stairs is down, and one that hangs in the air over where the body stood is not.
-const AROUND: [f64; 2] = [0.4, 3.0];
+/// A foot lifts at this multiple of the speed or height at which it lands, so that contact does not flicker.
+const HYSTERESIS: f64 = 2.0;
+/// In seconds either way. Within this window the ground counts as level.
+const LEVEL_GROUND_SECONDS: f64 = 0.4;
+/// In seconds either way. Within this window the ground may rise as the hips travel. So a foot on stairs is down,
+/// and one that hangs in the air over where the body stood is not.
+const SLOPING_GROUND_SECONDS: f64 = 3.0;
+/// In samples a second. Velocity is differenced no more finely than this, to ignore a capture's jitter.
+const VELOCITY_RATE: f64 = 30.0;
+/// In leg lengths. Samples this low, well inside the contact height, give the ground's velocity.
+const GROUND_SAMPLE_HEIGHT: f64 = PLANTED_HEIGHT / 2.0;
 /// How far the ground may rise for each unit that the hips travel.
-const STEEPEST: f64 = 2.0;
+const MAX_SLOPE: f64 = 2.0;
 /// In seconds. A foot that is off the ground for less has only slipped.
-const SHORTEST_SWING: f64 = 0.1;
+const MIN_SWING_SECONDS: f64 = 0.1;
 
 /// The name of each event, and its seconds since the clip's start. `None` if the scene has no two legs.
 pub fn find(scene: &Scene, clip: &Clip, loops: bool) -> Option<Vec<(&'static str, f64)>> {
@@ -52,7 +61,7 @@ pub fn find(scene: &Scene, clip: &Clip, loops: bool) -> Option<Vec<(&'static str
     let mut events = Vec::new();
     for (names, foot) in NAMES.iter().zip(paths.chunks(2)) {
         let mut planted = planted(foot, ground, loops);
-        ignore_slips(&mut planted, (SHORTEST_SWING * clip.frame_rate) as usize, loops);
+        ignore_slips(&mut planted, (MIN_SWING_SECONDS * clip.frame_rate) as usize, loops);
         let before = |step: usize| planted[step.checked_sub(1).unwrap_or(if loops { planted.len() - 1 } else { 0 })];
         let changes = (0..planted.len()).filter(|&step| planted[step] != before(step));
         events.extend(changes.map(|step| (names[usize::from(planted[step])], times[step] - clip.start)));
@@ -63,22 +72,23 @@ pub fn find(scene: &Scene, clip: &Clip, loops: bool) -> Option<Vec<(&'static str
 /// An ankle or a toe on the step from one frame to the next, in leg lengths.
 struct Sample {
     velocity: DVec3,
-    /// Above the lowest that it gets around then.
+    /// Above its lowest in the nearby frames.
     height: f64,
 }
 
 fn samples(path: &[DVec3], hips: &[DVec3], times: &[f64], frame_rate: f64, loops: bool) -> Vec<Sample> {
     let steps = path.len() - 1;
-    // Long enough to ignore a capture's jitter.
-    let span = ((frame_rate / 30.0).round() as usize).max(1);
-    let [near, far] = AROUND.map(|seconds| ((seconds * frame_rate) as usize).min(steps) as isize);
+
+    let span = ((frame_rate / VELOCITY_RATE).round() as usize).max(1);
+    let [near, far] = [LEVEL_GROUND_SECONDS, SLOPING_GROUND_SECONDS]
+        .map(|seconds| ((seconds * frame_rate) as usize).min(steps) as isize);
     let sample = |step: usize| {
         let first = step.saturating_sub((span - 1) / 2);
         let last = (first + span).min(steps);
         let floors = (-far..=far).step_by(span).map(|offset| {
             let frame = step as isize + offset;
             let then = if loops { frame.rem_euclid(steps as isize) } else { frame.clamp(0, steps as isize) } as usize;
-            path[then].y + if offset.abs() <= near { 0.0 } else { STEEPEST * hips[then].distance(hips[step]) }
+            path[then].y + if offset.abs() <= near { 0.0 } else { MAX_SLOPE * hips[then].distance(hips[step]) }
         });
         let lowest = floors.fold(path[step].y, f64::min);
         Sample { velocity: (path[last] - path[first]) / (times[last] - times[first]), height: path[step].y - lowest }
@@ -88,10 +98,10 @@ fn samples(path: &[DVec3], hips: &[DVec3], times: &[f64], frame_rate: f64, loops
 
 /// In a clip that plays in place, the ground runs under the feet.
 fn ground_velocity(paths: &[Vec<Sample>]) -> DVec3 {
-    let low = || paths.iter().flatten().filter(|sample| sample.height < PLANTED_HEIGHT / 2.0);
+    let low = || paths.iter().flatten().filter(|sample| sample.height < GROUND_SAMPLE_HEIGHT);
     let median = |axis: usize| {
         let mut speeds: Vec<_> = low().map(|sample| sample.velocity[axis]).collect();
-        speeds.sort_by(f64::total_cmp);
+        sort_by_number(&mut speeds, |&speed| speed);
         speeds.get(speeds.len() / 2).copied().unwrap_or(0.0)
     };
     DVec3::new(median(0), 0.0, median(2))
@@ -99,21 +109,22 @@ fn ground_velocity(paths: &[Vec<Sample>]) -> DVec3 {
 
 /// For each step, whether the foot's heel or toe is down.
 fn planted(foot: &[Vec<Sample>], ground: DVec3, loops: bool) -> Vec<bool> {
-    let most_speed = PLANTED_SPEED + SLIDE * ground.length();
-    let looseness =
-        |it: &Sample| ((it.velocity - ground).with_y(0.0).length() / most_speed).max(it.height / PLANTED_HEIGHT);
-    let foot: Vec<_> = foot[0].iter().zip(&foot[1]).map(|(heel, toe)| looseness(heel).min(looseness(toe))).collect();
+    let max_speed = PLANTED_SPEED + SLIDE_TOLERANCE * ground.length();
+    let contact_score =
+        |it: &Sample| ((it.velocity - ground).with_y(0.0).length() / max_speed).max(it.height / PLANTED_HEIGHT);
+    let foot: Vec<_> =
+        foot[0].iter().zip(&foot[1]).map(|(heel, toe)| contact_score(heel).min(contact_score(toe))).collect();
     let mut is_down = true;
-    let mut lap = || -> Vec<_> {
-        let states = foot.iter().map(|&looseness| {
-            is_down = looseness < if is_down { 2.0 } else { 1.0 };
+    let mut pass = || -> Vec<_> {
+        let states = foot.iter().map(|&contact_score| {
+            is_down = contact_score < if is_down { HYSTERESIS } else { 1.0 };
             is_down
         });
         states.collect()
     };
-    // A loop's second lap starts as its first ended.
-    let first = lap();
-    if loops { lap() } else { first }
+    // For a looping clip, a second pass starts in the state that the first ended in.
+    let first = pass();
+    if loops { pass() } else { first }
 }
 
 fn ignore_slips(planted: &mut [bool], longest: usize, loops: bool) {

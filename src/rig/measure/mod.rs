@@ -1,18 +1,24 @@
-//! How far one pose is from another, in lengths that an artist can picture.
+//! The error metric: how far one pose is from another, as a distance.
 //!
-//! Each joint carries a few points. The error is the farthest that any of them lands from where the
+//! Each joint carries a few points (virtual vertices). The error is the farthest that any of them lands from where the
 //! source puts it, with the whole hierarchy composed.
 
 pub mod footsteps;
-pub mod links;
+pub mod worst_case;
 
 use glam::{DAffine3, DVec3, Vec3};
 use sinew_core::model::{Mesh, NodeId, Primitive, Scene, Transform};
 
-/// The least and greatest corner of a box.
+/// As a fraction of its largest scale. A joint whose median scale is less is hidden for most of the clip.
+const HIDDEN_SCALE_FRACTION: f32 = 1e-3;
+/// A smaller scale counts as zero, and is not divided by.
+const MIN_SCALE: f32 = 1e-12;
+
+/// An axis-aligned bounding box, as its minimum and maximum corners.
 pub type Bounds = [Vec3; 2];
 
-pub fn including(bounds: Option<Bounds>, [low, high]: Bounds) -> Option<Bounds> {
+#[inline]
+pub fn union(bounds: Option<Bounds>, [low, high]: Bounds) -> Option<Bounds> {
     Some(bounds.map_or([low, high], |bounds| [bounds[0].min(low), bounds[1].max(high)]))
 }
 
@@ -25,29 +31,30 @@ pub fn shell_points(shell: f64, scales: &mut [f32]) -> [Vec3; 3] {
     let lower = lower.iter().copied().fold(0.0, f32::max);
     let median = if scales.len().is_multiple_of(2) { lower.midpoint(upper) } else { upper };
     // A joint that is hidden by scaling for most of a clip is judged at its full size.
-    let usual = if median > 1e-3 * largest { median } else { largest };
-    Vec3::AXES.map(|axis| axis * shell as f32 / if usual > 1e-12 { usual } else { 1.0 })
+    let typical = if median > HIDDEN_SCALE_FRACTION * largest { median } else { largest };
+    Vec3::AXES.map(|axis| axis * shell as f32 / if typical > MIN_SCALE { typical } else { 1.0 })
 }
 
+#[inline]
 pub fn corners([low, high]: Bounds) -> [Vec3; 8] {
     std::array::from_fn(|n| Vec3::select(glam::BVec3::new(n & 1 > 0, n & 2 > 0, n & 4 > 0), high, low))
 }
 
-/// For each joint of a node's skin, or for the node itself if it has none, the box in that joint's space
-/// round the vertices that it moves, with any one morph target applied.
+/// For each joint of a node's skin, or for the node itself if it has none, the bounding box in that joint's space
+/// of the vertices that it moves, with any one morph target applied.
 ///
-/// A skinned vertex is a mean of points in these boxes, so it strays no farther than their corners do.
-pub fn moved_bounds(scene: &Scene, node: NodeId, mesh: &Mesh) -> Vec<Option<Bounds>> {
+/// A skinned vertex is a weighted mean of points in these boxes, so it is displaced no farther than their corners do.
+pub fn joint_space_bounds(scene: &Scene, node: NodeId, mesh: &Mesh) -> Vec<Option<Bounds>> {
     let skin = scene.nodes[node].skin.map(|skin| &scene.skins[skin]);
     let mut bounds = vec![None; skin.map_or(1, |skin| skin.joints.len())];
     for primitive in &mesh.primitives {
         for (vertex, position) in possible_positions(primitive) {
             let Some(skin) = skin else {
-                bounds[0] = including(bounds[0], [position; 2]);
+                bounds[0] = union(bounds[0], [position; 2]);
                 continue;
             };
             for joint in primitive.influences.of(vertex).iter().map(|influence| influence.joint as usize) {
-                bounds[joint] = including(bounds[joint], [skin.mesh_to_joint[joint].transform_point3(position); 2]);
+                bounds[joint] = union(bounds[joint], [skin.mesh_to_joint[joint].transform_point3(position); 2]);
             }
         }
     }
@@ -63,8 +70,8 @@ fn possible_positions(primitive: &Primitive) -> impl Iterator<Item = (usize, Vec
 /// The farthest apart that two matrices put any of some points.
 #[inline]
 pub fn farthest_apart([a, b]: [DAffine3; 2], points: &[Vec3]) -> f64 {
-    let (linear, shift) = (b.matrix3 - a.matrix3, b.translation - a.translation);
-    let squares = points.iter().map(|&point| (linear * DVec3::from(point) + shift).length_squared());
+    let (linear, translation) = (b.matrix3 - a.matrix3, b.translation - a.translation);
+    let squares = points.iter().map(|&point| (linear * DVec3::from(point) + translation).length_squared());
     squares.max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0).sqrt()
 }
 
@@ -79,6 +86,7 @@ pub struct WorstError {
 }
 
 impl WorstError {
+    #[inline]
     pub fn or_worse(self, other: Self) -> Self {
         // Written so that an error which is not a number counts as the worst.
         if other.metres <= self.metres || self.metres.is_nan() { self } else { other }
@@ -86,14 +94,14 @@ impl WorstError {
 }
 
 /// Compares poses of one hierarchy.
-pub struct Comparer<'a> {
+pub struct PoseComparer<'a> {
     parents: &'a [Option<usize>],
     points: &'a [Vec<Vec3>],
     strictness: &'a [f32],
     joint_to_world: Vec<[DAffine3; 2]>,
 }
 
-impl<'a> Comparer<'a> {
+impl<'a> PoseComparer<'a> {
     /// `points` holds those of each joint, in its own space, and `strictness` how many times its errors count.
     pub fn new(parents: &'a [Option<usize>], points: &'a [Vec<Vec3>], strictness: &'a [f32]) -> Self {
         Self { parents, points, strictness, joint_to_world: Vec::new() }

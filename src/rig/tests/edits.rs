@@ -1,4 +1,4 @@
-//! Gathering and editing clips, at their edges.
+//! Edge cases of editing clips and influences.
 
 use sinew_core::Length;
 use sinew_core::model::{Influence, Influences};

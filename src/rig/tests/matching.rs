@@ -82,8 +82,8 @@ fn an_outfits_own_bones_stay_unmatched() {
 #[test]
 fn an_equal_tree_matches_without_names_and_an_unrelated_one_does_not() {
     let (body, anonymous) = (Rig::human(ADULT), |name: &str| format!("j{}", noise(3, name)));
-    let turned = body.clone().in_a_pose().moved(DQuat::from_rotation_y(2.0), 0.3).shuffled(5).rerolled(7);
-    assert_matches(&turned, anonymous, &body);
+    let rotated = body.clone().in_a_pose().moved(DQuat::from_rotation_y(2.0), 0.3).shuffled(5).rerolled(7);
+    assert_matches(&rotated, anonymous, &body);
     assert_eq!(match_joints(&Rig::fox(1.0).renamed(anonymous).scene(), &body.scene(), Purpose::Rebind).matches, []);
 }
 
@@ -93,8 +93,9 @@ fn a_name_that_fits_two_joints_is_reported() {
     let body = plain.clone().with("Strap", "head", dvec3(0.1, 1.7, 0.0)).with("STRAP", "head", dvec3(-0.1, 1.7, 0.0));
     let outfit = plain.with("strap", "head", dvec3(0.1, 1.7, 0.0));
     let map = match_joints(&outfit.scene(), &body.scene(), Purpose::Rebind);
-    let doubts: Vec<_> = map.ambiguous.iter().map(|doubt| (doubt.from, doubt.candidates.clone())).collect();
-    assert_eq!(doubts, [(outfit.index("strap"), vec![body.index("Strap"), body.index("STRAP")])]);
+    let ambiguities: Vec<_> =
+        map.ambiguous.iter().map(|ambiguity| (ambiguity.from, ambiguity.candidates.clone())).collect();
+    assert_eq!(ambiguities, [(outfit.index("strap"), vec![body.index("Strap"), body.index("STRAP")])]);
     assert_eq!(map.target_of(outfit.index("strap")), None);
 }
 

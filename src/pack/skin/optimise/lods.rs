@@ -5,17 +5,17 @@ use meshopt::{SimplifyOptions, SimplifyVertex};
 use rustc_hash::FxHashMap;
 use sinew_core::model::Primitive;
 
-/// A level that keeps more than this part of the triangles before it is not worth storing.
-const LEAST_SAVING: f64 = 0.9;
-/// No level strays from the surface by more than this part of the primitive's size.
-const MOST_ERROR: f32 = 0.05;
-/// What a change of normal costs, in parts of the primitive's size.
+/// A level that keeps more than this fraction of the triangles before it is not worth storing.
+const MAX_KEPT_FRACTION: f64 = 0.9;
+/// As a fraction of the primitive's size. A level that deviates more would spoil the silhouette.
+const MAX_ERROR: f32 = 0.05;
+/// The cost of a change of normal, as a fraction of the primitive's size. It is small, so that shape comes first.
 const NORMAL_WEIGHT: f32 = 0.02;
-/// What a change in the mean of a vertex's joints costs, for its length. It keeps the edge loops round elbows and knees.
+/// The cost per unit of change in a vertex's weighted mean joint position. It keeps the edge loops at elbows and knees.
 const JOINT_WEIGHT: f32 = 0.5;
 
-/// Up to `levels` lists of indices, each with half the triangles of the last, and how far each strays in the mesh's
-/// space. `joints` are the places of the skin's joints in that space.
+/// Up to `levels` lists of indices, each with half the triangles of the last, and each one's error in the mesh's
+/// space. `joints` are the positions of the skin's joints in that space.
 pub(crate) fn simplified(primitive: &Primitive, joints: &[Vec3], levels: u8) -> Vec<(Vec<u32>, f32)> {
     if levels == 0 || primitive.triangles().is_empty() {
         return Vec::new();
@@ -23,15 +23,15 @@ pub(crate) fn simplified(primitive: &Primitive, joints: &[Vec3], levels: u8) -> 
     let positions: &[[f32; 3]] = bytemuck::cast_slice(&primitive.positions);
     let size = meshopt::simplify_scale_decoder(positions).max(f32::MIN_POSITIVE);
     let attributes = (0..positions.len()).map(|vertex| {
-        let pulls = if joints.is_empty() { &[] } else { primitive.influences.of(vertex) };
-        let joint: Vec3 = pulls.iter().map(|pull| joints[pull.joint as usize] * pull.weight).sum();
+        let influences = if joints.is_empty() { &[] } else { primitive.influences.of(vertex) };
+        let joint: Vec3 = influences.iter().map(|influence| joints[influence.joint as usize] * influence.weight).sum();
         let normal = primitive.normals.get(vertex).copied().unwrap_or_default();
         [normal, if (joint / size).is_finite() { joint / size } else { Vec3::ZERO }]
     });
     let (attributes, seams): (Vec<_>, _) = (attributes.collect(), seams(primitive));
     let mut found = Vec::<(Vec<u32>, f32)>::new();
     for level in 1..=levels {
-        let (before, least_error) = found.last().map_or((primitive.indices.len(), 0.0), |it| (it.0.len(), it.1));
+        let (before, min_error) = found.last().map_or((primitive.indices.len(), 0.0), |it| (it.0.len(), it.1));
         let mut error = 0.0;
         let indices = meshopt::simplify_with_attributes_and_locks_decoder(
             &primitive.indices,
@@ -41,15 +41,15 @@ pub(crate) fn simplified(primitive: &Primitive, joints: &[Vec3], levels: u8) -> 
             size_of::<[Vec3; 2]>(),
             &seams,
             3 * (primitive.triangles().len() >> level),
-            MOST_ERROR,
+            MAX_ERROR,
             // Borders meet other primitives and parts, which may be drawn at another level.
             SimplifyOptions::LockBorder | SimplifyOptions::Permissive | SimplifyOptions::RegularizeLight,
             Some(&mut error),
         );
-        if indices.is_empty() || indices.len() as f64 > LEAST_SAVING * before as f64 {
+        if indices.is_empty() || indices.len() as f64 > MAX_KEPT_FRACTION * before as f64 {
             break;
         }
-        found.push((meshopt::optimize_vertex_cache(&indices, positions.len()), (error * size).max(least_error)));
+        found.push((meshopt::optimize_vertex_cache(&indices, positions.len()), (error * size).max(min_error)));
     }
     found
 }
@@ -58,10 +58,10 @@ pub(crate) fn simplified(primitive: &Primitive, joints: &[Vec3], levels: u8) -> 
 fn seams(primitive: &Primitive) -> Vec<SimplifyVertex> {
     let mut first_at = FxHashMap::default();
     let flags = primitive.positions.iter().enumerate().map(|(vertex, position)| {
-        let twin = *first_at.entry(position.to_array().map(f32::to_bits)).or_insert(vertex);
-        let differs = |uvs: &Vec<Vec2>| uvs[vertex] != uvs[twin];
+        let first = *first_at.entry(position.to_array().map(f32::to_bits)).or_insert(vertex);
+        let differs = |uvs: &Vec<Vec2>| uvs[vertex] != uvs[first];
         let is_seam =
-            primitive.uv_sets.iter().any(differs) || primitive.color_sets.iter().any(|it| it[vertex] != it[twin]);
+            primitive.uv_sets.iter().any(differs) || primitive.color_sets.iter().any(|it| it[vertex] != it[first]);
         if is_seam { SimplifyVertex::Protect } else { SimplifyVertex::None }
     });
     flags.collect()

@@ -1,12 +1,12 @@
-//! Named lines of bones, which stand for each other as wholes however many bones each has.
+//! Retarget chains: named paths of bones that correspond as wholes, however many bones each has.
 
-mod anatomy;
+mod creature;
 
 use serde::Deserialize;
 use sinew_core::model::{Finger, NodeId, Role, Side};
 
 use super::by_name::only;
-use super::humanoid::{ARM, LEG, Trunk};
+use super::humanoid::{ARM, LEG, TrunkChain};
 use super::skeleton::Skeleton;
 use super::{JointMap, Rig};
 
@@ -29,7 +29,7 @@ pub enum ChainTranslation {
     Absolute,
 }
 
-/// What is left unsaid stays as the matches of the single bones have it.
+/// Where a setting is `None`, each bone follows its own match.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ChainSettings {
     pub rotation: Option<ChainRotation>,
@@ -54,8 +54,8 @@ impl ChainPair {
         Self { name: name.into(), joints, settings, is_given: false }
     }
 
-    /// One whose bones need nothing more than their own matches.
-    fn settled(self) -> Self {
+    /// For a chain whose bones need nothing more than their own matches.
+    fn without_settings(self) -> Self {
         Self { settings: ChainSettings::default(), ..self }
     }
 
@@ -64,9 +64,9 @@ impl ChainPair {
     }
 
     /// Each bone of the shorter chain with the one that lies as far along the longer, by count.
-    pub(super) fn links(&self) -> impl Iterator<Item = [NodeId; 2]> + '_ {
+    pub(super) fn joint_pairs(&self) -> impl Iterator<Item = [NodeId; 2]> + '_ {
         let count = self.joints[0].len().min(self.joints[1].len());
-        (0..count).map(move |link| self.joints.each_ref().map(|all| all[link * (all.len() - 1) / (count - 1).max(1)]))
+        (0..count).map(move |index| self.joints.each_ref().map(|all| all[index * (all.len() - 1) / (count - 1).max(1)]))
     }
 }
 
@@ -74,9 +74,9 @@ impl ChainPair {
 pub(super) fn of_humanoids(rigs: [&Rig; 2]) -> Vec<ChainPair> {
     let with_roles =
         |roles: &[Role]| rigs.map(|rig| roles.iter().map_while(|&role| rig.humanoid.get(role)).collect::<Vec<_>>());
-    let mut necks = rigs.map(|rig| rig.humanoid.chain(Trunk::Neck).to_vec());
+    let mut necks = rigs.map(|rig| rig.humanoid.chain(TrunkChain::Neck).to_vec());
     necks.iter_mut().zip(rigs).for_each(|(neck, rig)| neck.extend(rig.humanoid.get(Role::Head)));
-    let spines = rigs.map(|rig| rig.humanoid.chain(Trunk::Spine).to_vec());
+    let spines = rigs.map(|rig| rig.humanoid.chain(TrunkChain::Spine).to_vec());
     let mut chains = vec![ChainPair::new("spine", spines), ChainPair::new("neck", necks)];
     for (side, word) in Side::BOTH.into_iter().zip(["left", "right"]) {
         let leg = [&LEG.map(|role| role(side))[..], &[Role::Toes(side)]].concat();
@@ -88,12 +88,12 @@ pub(super) fn of_humanoids(rigs: [&Rig; 2]) -> Vec<ChainPair> {
         }
     }
     chains.retain(|chain| chain.joints.iter().all(|joints| !joints.is_empty()));
-    chains.into_iter().map(ChainPair::settled).collect()
+    chains.into_iter().map(ChainPair::without_settings).collect()
 }
 
 /// The chains of two creatures that have the same legs and wings, or none.
 pub(super) fn of_creatures(from: &Skeleton, to: &Skeleton) -> Vec<ChainPair> {
-    let (Some(own), Some(mut others)) = (anatomy::chains(from), anatomy::chains(to)) else { return Vec::new() };
+    let (Some(own), Some(mut others)) = (creature::chains(from), creature::chains(to)) else { return Vec::new() };
     let is_limb = |name: &&String| name.starts_with("left") || name.starts_with("right");
     if !own.keys().filter(is_limb).eq(others.keys().filter(is_limb)) {
         return Vec::new();
@@ -103,22 +103,22 @@ pub(super) fn of_creatures(from: &Skeleton, to: &Skeleton) -> Vec<ChainPair> {
     paired.collect()
 }
 
-/// Keeps the chains that agree with the matches, and leaves a chain to them where they cover it.
+/// Drops the chains whose first bones do not match, and clears the settings of those whose bones all have matches.
 pub(super) fn reconcile(chains: Vec<ChainPair>, map: &JointMap) -> Vec<ChainPair> {
     let agreeing = chains.into_iter().filter(|chain| map.target_of(chain.joints[0][0]) == Some(chain.joints[1][0]));
-    let settle = |chain: ChainPair| {
+    let simplify = |chain: ChainPair| {
         let is_covered = chain.joints[1].iter().all(|&joint| map.matches.iter().any(|pair| pair.to == joint));
         let is_used = chain.joints[0].iter().all(|&joint| map.target_of(joint).is_some());
-        if is_covered && is_used { chain.settled() } else { chain }
+        if is_covered && is_used { chain.without_settings() } else { chain }
     };
-    agreeing.map(settle).collect()
+    agreeing.map(simplify).collect()
 }
 
 /// Adds tails, ears and the like whose bones are numbered, where one rig has more of them than the other.
 pub(super) fn add_numbered([from, to]: [&Rig; 2], map: &JointMap, chains: &mut Vec<ChainPair>) {
     for pair in &map.matches {
-        let joints = [numbered_run(from, pair.from), numbered_run(to, pair.to)];
-        if joints[0].len() == joints[1].len() || joints.iter().any(|run| run.len() < 2) {
+        let joints = [numbered_chain(from, pair.from), numbered_chain(to, pair.to)];
+        if joints[0].len() == joints[1].len() || joints.iter().any(|chain| chain.len() < 2) {
             continue;
         }
         let name: String = from.skeleton.name(pair.from).chars().filter(|letter| !letter.is_ascii_digit()).collect();
@@ -130,8 +130,8 @@ pub(super) fn add_numbered([from, to]: [&Rig; 2], map: &JointMap, chains: &mut V
     }
 }
 
-/// The line from `first` whose names differ only in their numbers. Empty if it starts higher, or is anatomy.
-fn numbered_run(Rig { skeleton, .. }: &Rig, first: NodeId) -> Vec<NodeId> {
+/// The bones from `first` down whose names differ only in numbers. Empty if they start higher, or name a body part.
+fn numbered_chain(Rig { skeleton, .. }: &Rig, first: NodeId) -> Vec<NodeId> {
     let stem = |joint: NodeId| skeleton.names[joint].sided.chars().filter(|c| !c.is_ascii_digit() && *c != '.');
     let is_alike = |joint: &NodeId| stem(*joint).eq(stem(first));
     let is_named = stem(first).next().is_some() && skeleton.names[first].part.is_none();

@@ -12,18 +12,25 @@ use sinew_core::model::{NodeId, Role, Side};
 
 use super::MatchRule;
 use super::skeleton::Skeleton;
-use super::vocabulary::Part;
+use super::vocabulary::BodyPart;
+
+/// A rig with this many leg tips and no human legs is an insect or a spider.
+const MIN_ARTHROPOD_LEGS: usize = 6;
+/// The cosine of 60°. A trunk that leans further than that from the line of the legs is horizontal.
+const HORIZONTAL_TRUNK_COSINE: f64 = 0.5;
+/// In leg lengths above the feet. Under a horizontal trunk, hands lower than this are front feet.
+const MAX_FOREFOOT_HEIGHT: f64 = 0.3;
 
 /// A joint with a role, and how that is known.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Found {
+pub(super) struct Assignment {
     pub(super) joint: NodeId,
     pub(super) rule: MatchRule,
 }
 
 /// The chains whose length differs from rig to rig.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Trunk {
+pub enum TrunkChain {
     /// From above the hips to the bone that carries the arms.
     Spine,
     /// From there to below the head.
@@ -31,15 +38,18 @@ pub enum Trunk {
 }
 
 /// The role of one joint of a limb, on either side.
-pub type Sided = fn(Side) -> Role;
+pub type SidedRole = fn(Side) -> Role;
 
-pub const ARM: [Sided; 3] = [Role::UpperArm, Role::LowerArm, Role::Hand];
-pub const LEG: [Sided; 3] = [Role::UpperLeg, Role::LowerLeg, Role::Foot];
+#[doc(hidden)]
+pub use {SidedRole as Sided, TrunkChain as Trunk}; // RENAME
 
-/// As much of a humanoid as a rig has, which for an animal is nothing.
+pub const ARM: [SidedRole; 3] = [Role::UpperArm, Role::LowerArm, Role::Hand];
+pub const LEG: [SidedRole; 3] = [Role::UpperLeg, Role::LowerLeg, Role::Foot];
+
+/// The humanoid roles that a rig has. An animal has none.
 #[derive(Clone, Debug, Default)]
 pub struct Humanoid {
-    pub(super) found: BTreeMap<Role, Found>,
+    pub(super) found: BTreeMap<Role, Assignment>,
     spine: Vec<NodeId>,
     neck: Vec<NodeId>,
 }
@@ -56,20 +66,20 @@ impl Humanoid {
         }
         let declared = humanoid.clone();
         named::find_limbs(skeleton, &mut humanoid);
-        // Among bones that names explain, a hood is no head and a skirt no pair of legs.
-        let trusts_shape = !is_outfit || humanoid.found.is_empty() && !trunk::is_named(skeleton);
-        if trusts_shape && !humanoid.has_limbs() {
+        // Once names identify part of an outfit, shape is ignored: it would take a hood for a head.
+        let may_use_shape = !is_outfit || humanoid.found.is_empty() && !trunk::is_named(skeleton);
+        if may_use_shape && !humanoid.has_limbs() {
             let mut shaped = declared.clone();
             shape::find_limbs(skeleton, &mut shaped);
             if shaped.has_limbs() {
                 humanoid = shaped;
             }
         }
-        trunk::find(skeleton, trusts_shape, &mut humanoid);
+        trunk::find(skeleton, may_use_shape, &mut humanoid);
         for side in Side::BOTH {
-            fingers::find(skeleton, side, trusts_shape, &mut humanoid);
+            fingers::find(skeleton, side, may_use_shape, &mut humanoid);
         }
-        if declared.found.is_empty() && humanoid.has_animal_build(skeleton) { Self::default() } else { humanoid }
+        if declared.found.is_empty() && humanoid.has_animal_posture(skeleton) { Self::default() } else { humanoid }
     }
 
     pub fn get(&self, role: Role) -> Option<NodeId> {
@@ -77,11 +87,11 @@ impl Humanoid {
     }
 
     /// Left, then right.
-    pub fn both(&self, role: Sided) -> Option<[NodeId; 2]> {
+    pub fn both(&self, role: SidedRole) -> Option<[NodeId; 2]> {
         Some([self.get(role(Side::Left))?, self.get(role(Side::Right))?])
     }
 
-    pub fn limb(&self, roles: [Sided; 3], side: Side) -> Option<[NodeId; 3]> {
+    pub fn limb(&self, roles: [SidedRole; 3], side: Side) -> Option<[NodeId; 3]> {
         let [upper, lower, end] = roles.map(|role| self.get(role(side)));
         Some([upper?, lower?, end?])
     }
@@ -90,8 +100,8 @@ impl Humanoid {
         self.found.iter().map(|(&role, found)| (role, found.joint))
     }
 
-    pub fn chain(&self, trunk: Trunk) -> &[NodeId] {
-        if trunk == Trunk::Spine { &self.spine } else { &self.neck }
+    pub fn chain(&self, trunk: TrunkChain) -> &[NodeId] {
+        if trunk == TrunkChain::Spine { &self.spine } else { &self.neck }
     }
 
     /// The roles that a whole humanoid needs and this rig lacks.
@@ -116,13 +126,13 @@ impl Humanoid {
     }
 
     /// Whether the rig has what follows a chain, so that the chain cannot have been cut short.
-    pub(super) fn is_whole(&self, trunk: Trunk) -> bool {
+    pub(super) fn is_whole(&self, trunk: TrunkChain) -> bool {
         let arms = self.found.keys().any(|role| matches!(role, Role::Shoulder(_) | Role::UpperArm(_)));
-        self.get(Role::Head).is_some() || trunk == Trunk::Spine && (arms || !self.neck.is_empty())
+        self.get(Role::Head).is_some() || trunk == TrunkChain::Spine && (arms || !self.neck.is_empty())
     }
 
     /// Whether the limbs are known from more than their shape.
-    pub(super) fn is_labelled(&self) -> bool {
+    pub(super) fn has_named_limbs(&self) -> bool {
         self.found.get(&Role::UpperLeg(Side::Left)).is_some_and(|found| found.rule != MatchRule::RoleFromShape)
     }
 
@@ -130,10 +140,10 @@ impl Humanoid {
         self.found.iter().any(|(&role, found)| role != Role::Root && found.rule != MatchRule::RoleFromShape)
     }
 
-    /// Gives a joint a role, unless either is spoken for.
+    /// Gives a joint a role, unless the joint has a role or the role has a joint.
     fn assign(&mut self, role: Role, joint: NodeId, rule: MatchRule) {
         if self.found.values().all(|found| found.joint != joint) {
-            self.found.entry(role).or_insert(Found { joint, rule });
+            self.found.entry(role).or_insert(Assignment { joint, rule });
         }
     }
 
@@ -141,18 +151,21 @@ impl Humanoid {
         ARM.into_iter().chain(LEG).all(|role| self.both(role).is_some())
     }
 
-    /// Riggers give foxes arms and birds thighs, but their backs lie across their legs.
-    fn has_animal_build(&self, skeleton: &Skeleton) -> bool {
+    /// Animal rigs often use human bone names, so this looks for a horizontal trunk, or for names of many legs.
+    fn has_animal_posture(&self, skeleton: &Skeleton) -> bool {
         let middle = |role| self.both(role).map(|pair| skeleton.midpoint(pair));
         let (Some(thighs), Some(feet)) = (middle(Role::UpperLeg), middle(Role::Foot)) else {
             let ends_leg =
                 |&bone: &NodeId| skeleton.children[bone].is_empty() && skeleton.names[bone].plain.contains("leg");
-            return skeleton.bones().filter(ends_leg).count() >= 6
-                || skeleton.bones().any(|bone| skeleton.names[bone].part == Some(Part::AnimalLeg));
+            return skeleton.bones().filter(ends_leg).count() >= MIN_ARTHROPOD_LEGS
+                || skeleton.bones().any(|bone| skeleton.names[bone].part == Some(BodyPart::AnimalLeg));
         };
         let top = middle(Role::UpperArm).or(self.get(Role::Head).map(|head| skeleton.position(head)));
         let up = (thighs - feet).normalize_or(DVec3::Y);
-        let is_level = top.is_some_and(|top| (top - thighs).normalize_or(up).dot(up) < 0.5);
-        is_level && middle(Role::Hand).is_none_or(|hands| (hands - feet).dot(up) < 0.3 * thighs.distance(feet))
+        let is_trunk_horizontal =
+            top.is_some_and(|top| (top - thighs).normalize_or(up).dot(up) < HORIZONTAL_TRUNK_COSINE);
+        is_trunk_horizontal
+            && middle(Role::Hand)
+                .is_none_or(|hands| (hands - feet).dot(up) < MAX_FOREFOOT_HEIGHT * thighs.distance(feet))
     }
 }

@@ -6,10 +6,12 @@ use super::Humanoid;
 use crate::matching::MatchRule;
 use crate::matching::by_name::only;
 use crate::matching::skeleton::Skeleton;
-use crate::matching::vocabulary::Part;
+use crate::matching::vocabulary::BodyPart;
 
-const ARM_PARTS: [Part; 5] = [Part::Collar, Part::Shoulder, Part::Arm, Part::Forearm, Part::Hand];
-const LEG_PARTS: [Part; 7] = [Part::Hip, Part::Thigh, Part::Leg, Part::Shin, Part::Ankle, Part::Foot, Part::Toes];
+const ARM_PARTS: [BodyPart; 5] =
+    [BodyPart::Collar, BodyPart::Shoulder, BodyPart::Arm, BodyPart::Forearm, BodyPart::Hand];
+const LEG_PARTS: [BodyPart; 7] =
+    [BodyPart::Hip, BodyPart::Thigh, BodyPart::Leg, BodyPart::Shin, BodyPart::Ankle, BodyPart::Foot, BodyPart::Toes];
 /// In both lists, where the hand or the foot begins.
 const FIRST_END_PART: usize = 4;
 
@@ -20,19 +22,19 @@ pub(super) fn find_limbs(skeleton: &Skeleton, humanoid: &mut Humanoid) {
             (&arm, read_arm(&parts_of(skeleton, &arm)), [Role::Shoulder, Role::UpperArm, Role::LowerArm, Role::Hand]),
             (&leg, read_leg(&parts_of(skeleton, &leg)), [Role::UpperLeg, Role::LowerLeg, Role::Foot, Role::Toes]),
         ];
-        for (path, places, roles) in roles {
-            for (place, role) in places.into_iter().zip(roles).filter_map(|(place, role)| Some((place?, role))) {
-                humanoid.assign(role(side), path[place], MatchRule::RoleFromName);
+        for (path, indices, roles) in roles {
+            for (index, role) in indices.into_iter().zip(roles).filter_map(|(index, role)| Some((index?, role))) {
+                humanoid.assign(role(side), path[index], MatchRule::RoleFromName);
             }
         }
     }
 }
 
-/// A control rig may hang a foot or a hand on the root, so that the limb is two lines of descent.
-fn limb_path(skeleton: &Skeleton, side: Side, parts: &[Part]) -> Vec<NodeId> {
+/// A control rig may parent a foot or a hand to the root, so that the limb is two separate paths.
+fn limb_path(skeleton: &Skeleton, side: Side, parts: &[BodyPart]) -> Vec<NodeId> {
     let (limb_parts, end_parts) = parts.split_at(FIRST_END_PART);
     let whole = best_path(skeleton, side, parts);
-    let has = |some: &[Part]| parts_of(skeleton, &whole).iter().any(|part| some.contains(part));
+    let has = |some: &[BodyPart]| parts_of(skeleton, &whole).iter().any(|part| some.contains(part));
     if has(limb_parts) && has(end_parts) {
         return whole;
     }
@@ -40,19 +42,20 @@ fn limb_path(skeleton: &Skeleton, side: Side, parts: &[Part]) -> Vec<NodeId> {
     if limb.len() >= 2 { [limb, end].concat() } else { whole }
 }
 
-fn parts_of(skeleton: &Skeleton, path: &[NodeId]) -> Vec<Part> {
+fn parts_of(skeleton: &Skeleton, path: &[NodeId]) -> Vec<BodyPart> {
     path.iter().filter_map(|&joint| skeleton.names[joint].part).collect()
 }
 
-/// The line of descent with the most of some parts on one side. Of equals, the one that deforms the
+/// The ancestor path with the most of `parts` on one side. In a tie, the one that deforms the
 /// mesh wins; where that leaves several, only what they have in common counts.
-pub(super) fn best_path(skeleton: &Skeleton, side: Side, parts: &[Part]) -> Vec<NodeId> {
-    const MOST_CANDIDATES: usize = 256;
+pub(super) fn best_path(skeleton: &Skeleton, side: Side, parts: &[BodyPart]) -> Vec<NodeId> {
+    /// Bounds the time on a rig with very many bones of one name, since each candidate walks to the root.
+    const MAX_CANDIDATES: usize = 256;
     let belongs = |joint: &NodeId| {
         let name = &skeleton.names[*joint];
         name.side == Some(side) && name.part.is_some_and(|part| parts.contains(&part))
     };
-    let paths = skeleton.joints.iter().copied().filter(belongs).take(MOST_CANDIDATES).map(|end| {
+    let paths = skeleton.joints.iter().copied().filter(belongs).take(MAX_CANDIDATES).map(|end| {
         let mut path: Vec<_> = [end].into_iter().chain(skeleton.ancestors(end)).filter(belongs).collect();
         path.reverse();
         let named = parts_of(skeleton, &path);
@@ -67,9 +70,9 @@ pub(super) fn best_path(skeleton: &Skeleton, side: Side, parts: &[Part]) -> Vec<
 }
 
 /// The one joint with a part and side, preferring bones, among those that are `allowed`.
-pub(super) fn sole(
+pub(super) fn find_unique(
     skeleton: &Skeleton,
-    part: Part,
+    part: BodyPart,
     side: Option<Side>,
     allowed: impl Fn(NodeId) -> bool,
 ) -> Option<NodeId> {
@@ -82,25 +85,27 @@ pub(super) fn sole(
 }
 
 /// Where in the path the clavicle, upper arm, forearm and hand are.
-fn read_arm(path: &[Part]) -> [Option<usize>; 4] {
+fn read_arm(path: &[BodyPart]) -> [Option<usize>; 4] {
     let first = |part| path.iter().position(|&other| other == part);
-    let (forearm, hand) = (first(Part::Forearm), first(Part::Hand));
-    let last_shoulder = path.iter().rposition(|&part| part == Part::Shoulder);
-    let upper = first(Part::Arm).or(last_shoulder.filter(|_| forearm.is_some() || first(Part::Collar).is_some()));
-    let clavicle = first(Part::Collar).or(first(Part::Shoulder)).filter(|&clavicle| Some(clavicle) != upper);
+    let (forearm, hand) = (first(BodyPart::Forearm), first(BodyPart::Hand));
+    let last_shoulder = path.iter().rposition(|&part| part == BodyPart::Shoulder);
+    let upper =
+        first(BodyPart::Arm).or(last_shoulder.filter(|_| forearm.is_some() || first(BodyPart::Collar).is_some()));
+    let clavicle = first(BodyPart::Collar).or(first(BodyPart::Shoulder)).filter(|&clavicle| Some(clavicle) != upper);
     [clavicle, upper, forearm, hand]
 }
 
 /// Where in the path the thigh, shin, foot and toes are.
-fn read_leg(path: &[Part]) -> [Option<usize>; 4] {
+fn read_leg(path: &[BodyPart]) -> [Option<usize>; 4] {
     let first_after =
         |part, after: Option<usize>| (after.map_or(0, |at| at + 1)..path.len()).find(|&at| path[at] == part);
     let first = |part| first_after(part, None);
-    let foot = first(Part::Ankle).or(first(Part::Foot));
-    let leg_is_shin = first(Part::Shin).is_none() && first(Part::Leg).map(|leg| leg + 1) == foot;
-    let last_hip = path.iter().rposition(|&part| part == Part::Hip).filter(|&hip| hip + 1 < path.len());
-    let thigh = first(Part::Thigh).or(first(Part::Leg).filter(|_| !leg_is_shin)).or(last_hip);
-    let shin = first(Part::Shin).or(first_after(Part::Leg, thigh));
-    let toes = first(Part::Toes).or(first(Part::Ankle).and_then(|ankle| first_after(Part::Foot, Some(ankle))));
+    let foot = first(BodyPart::Ankle).or(first(BodyPart::Foot));
+    let leg_is_shin = first(BodyPart::Shin).is_none() && first(BodyPart::Leg).map(|leg| leg + 1) == foot;
+    let last_hip = path.iter().rposition(|&part| part == BodyPart::Hip).filter(|&hip| hip + 1 < path.len());
+    let thigh = first(BodyPart::Thigh).or(first(BodyPart::Leg).filter(|_| !leg_is_shin)).or(last_hip);
+    let shin = first(BodyPart::Shin).or(first_after(BodyPart::Leg, thigh));
+    let toes =
+        first(BodyPart::Toes).or(first(BodyPart::Ankle).and_then(|ankle| first_after(BodyPart::Foot, Some(ankle))));
     [thigh, shin, foot, toes]
 }

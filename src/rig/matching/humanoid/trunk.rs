@@ -4,21 +4,34 @@ use std::cmp::Ordering;
 
 use sinew_core::model::{NodeId, Role, Side};
 
-use super::named::sole;
+use super::named::find_unique;
 use super::{Humanoid, LEG};
 use crate::matching::MatchRule;
 use crate::matching::by_name::only;
 use crate::matching::skeleton::Skeleton;
-use crate::matching::vocabulary::Part;
+use crate::matching::vocabulary::BodyPart;
+
+/// As a fraction of the fork's distance from the thighs. An unnamed parent that is this near them is the real pelvis.
+const MAX_PELVIS_DISTANCE: f64 = 0.1;
+/// As a fraction of the bone that leads to the arms' fork. A fork this far above the clavicles is the neck.
+const MIN_NECK_RISE: f64 = 0.1;
+/// As a fraction of the way from thigh to foot. An ancestor of the hips that lies lower is on the ground.
+const MIN_ROOT_DROP: f64 = 0.7;
+/// The most joints that are followed up from the chest: a neck, a head and a marker, with room to spare.
+const MAX_NECK_JOINTS: usize = 8;
+/// As a fraction of the bone before it. A last bone this long is the skull, so its end is a marker.
+const MIN_SKULL_TO_NECK: f64 = 0.95;
+/// As a fraction of the next joint's distance from the wrist. A finger that starts farther out has no metacarpal.
+const MIN_KNUCKLE_DISTANCE: f64 = 0.6;
 
 /// Whether names show at least two of the hips, the spine, the neck and the head.
 pub(super) fn is_named(skeleton: &Skeleton) -> bool {
-    let has = |&part: &Part| skeleton.bones().any(|bone| is_central(skeleton, bone, part));
-    [Part::Hip, Part::Spine, Part::Neck, Part::Head].into_iter().filter(has).count() >= 2
+    let has = |&part: &BodyPart| skeleton.bones().any(|bone| is_central(skeleton, bone, part));
+    [BodyPart::Hip, BodyPart::Spine, BodyPart::Neck, BodyPart::Head].into_iter().filter(has).count() >= 2
 }
 
-pub(super) fn find(skeleton: &Skeleton, trusts_shape: bool, humanoid: &mut Humanoid) {
-    let fork_of = |role| humanoid.both(role).and_then(|[left, right]| skeleton.fork(left, right));
+pub(super) fn find(skeleton: &Skeleton, may_use_shape: bool, humanoid: &mut Humanoid) {
+    let fork_of = |role| humanoid.both(role).and_then(|[left, right]| skeleton.common_ancestor(left, right));
     let (legs, arms) = (fork_of(Role::UpperLeg), fork_of(Role::UpperArm).or(fork_of(Role::Shoulder)));
     let assign = |humanoid: &mut Humanoid, role, joint: Option<NodeId>| {
         let Some(joint) = joint else { return };
@@ -26,11 +39,12 @@ pub(super) fn find(skeleton: &Skeleton, trusts_shape: bool, humanoid: &mut Human
         humanoid.assign(role, joint, if is_named { MatchRule::RoleFromName } else { MatchRule::RoleFromShape });
     };
 
-    let named_head = sole(skeleton, Part::Head, None, |head| arms.is_none_or(|arms| skeleton.is_above(arms, head)));
+    let named_head =
+        find_unique(skeleton, BodyPart::Head, None, |head| arms.is_none_or(|arms| skeleton.is_ancestor(arms, head)));
     assign(
         humanoid,
         Role::Head,
-        named_head.or_else(|| head_by_shape(skeleton, humanoid, arms.filter(|_| trusts_shape)?)),
+        named_head.or_else(|| head_by_shape(skeleton, humanoid, arms.filter(|_| may_use_shape)?)),
     );
     assign(humanoid, Role::Hips, hips(skeleton, humanoid, legs, arms));
     assign(humanoid, Role::Root, root(skeleton, humanoid));
@@ -43,35 +57,37 @@ pub(super) fn find(skeleton: &Skeleton, trusts_shape: bool, humanoid: &mut Human
     assign(humanoid, Role::Neck, humanoid.neck.first().copied());
 
     let Some(head) = humanoid.get(Role::Head) else { return };
-    let eyes = Side::BOTH.map(|side| (Role::Eye(side), Part::Eye));
-    for (role, part) in eyes.into_iter().chain([(Role::Jaw, Part::Jaw)]) {
-        assign(humanoid, role, sole(skeleton, part, role.side(), |joint| skeleton.is_above(head, joint)));
+    let eyes = Side::BOTH.map(|side| (Role::Eye(side), BodyPart::Eye));
+    for (role, part) in eyes.into_iter().chain([(Role::Jaw, BodyPart::Jaw)]) {
+        assign(humanoid, role, find_unique(skeleton, part, role.side(), |joint| skeleton.is_ancestor(head, joint)));
     }
 }
 
-fn is_central(skeleton: &Skeleton, joint: NodeId, part: Part) -> bool {
+fn is_central(skeleton: &Skeleton, joint: NodeId, part: BodyPart) -> bool {
     skeleton.names[joint].part == Some(part) && skeleton.names[joint].side.is_none()
 }
 
-/// Where the legs and the spine part, unless that is a Biped's spine, from which it hangs its thighs.
+/// The common ancestor of the legs and the spine, or its parent in a 3ds Max Biped, whose thighs are on the spine.
 fn hips(skeleton: &Skeleton, humanoid: &Humanoid, legs: Option<NodeId>, arms: Option<NodeId>) -> Option<NodeId> {
-    let Some(legs) = legs else { return sole(skeleton, Part::Hip, None, |_| true) };
-    let upper_body = arms.or_else(|| sole(skeleton, Part::Spine, None, |_| true));
-    let fork = upper_body.map_or(Some(legs), |upper_body| skeleton.fork(legs, upper_body))?;
+    let Some(legs) = legs else { return find_unique(skeleton, BodyPart::Hip, None, |_| true) };
+    let upper_body = arms.or_else(|| find_unique(skeleton, BodyPart::Spine, None, |_| true));
+    let fork = upper_body.map_or(Some(legs), |upper_body| skeleton.common_ancestor(legs, upper_body))?;
     let thighs = skeleton.midpoint(humanoid.both(Role::UpperLeg)?);
     let is_pelvis = |&above: &NodeId| match skeleton.names[fork].part {
-        Some(part) => part == Part::Spine && is_central(skeleton, above, Part::Hip),
-        None => skeleton.position(above).distance(thighs) < 0.1 * skeleton.position(fork).distance(thighs),
+        Some(part) => part == BodyPart::Spine && is_central(skeleton, above, BodyPart::Hip),
+        None => {
+            skeleton.position(above).distance(thighs) < MAX_PELVIS_DISTANCE * skeleton.position(fork).distance(thighs)
+        }
     };
     Some(skeleton.parent[fork].filter(is_pelvis).unwrap_or(fork))
 }
 
-/// Whether the arms part at an unnamed joint well above them: a Biped's neck, from which it hangs its clavicles.
-fn arms_hang_on_neck(skeleton: &Skeleton, humanoid: &Humanoid, fork: NodeId) -> bool {
+/// Whether the arms branch at an unnamed joint well above them, as in a 3ds Max Biped, whose clavicles are on the neck.
+fn clavicles_are_on_neck(skeleton: &Skeleton, humanoid: &Humanoid, fork: NodeId) -> bool {
     let both = humanoid.both(Role::Shoulder).zip(skeleton.parent[fork]).filter(|_| skeleton.names[fork].part.is_none());
     both.is_some_and(|(clavicles, below)| {
         let bone = skeleton.position(fork) - skeleton.position(below);
-        (skeleton.position(fork) - skeleton.midpoint(clavicles)).dot(bone) > 0.1 * bone.length_squared()
+        (skeleton.position(fork) - skeleton.midpoint(clavicles)).dot(bone) > MIN_NECK_RISE * bone.length_squared()
     })
 }
 
@@ -81,20 +97,21 @@ fn root(skeleton: &Skeleton, humanoid: &Humanoid) -> Option<NodeId> {
     let is_low = |joint: NodeId| {
         humanoid.limb(LEG, Side::Left).map(|[thigh, _, foot]| {
             let down = skeleton.position(foot) - skeleton.position(thigh);
-            (skeleton.position(joint) - skeleton.position(thigh)).dot(down) > 0.7 * down.length_squared()
+            (skeleton.position(joint) - skeleton.position(thigh)).dot(down) > MIN_ROOT_DROP * down.length_squared()
         })
     };
-    let named = |&joint: &NodeId| is_central(skeleton, joint, Part::Root) && is_low(joint) != Some(false);
+    let named = |&joint: &NodeId| is_central(skeleton, joint, BodyPart::Root) && is_low(joint) != Some(false);
     let grounded = |&joint: &NodeId| skeleton.is_bone(joint) && is_low(joint) == Some(true);
     skeleton.ancestors(hips).find(named).or_else(|| skeleton.ancestors(hips).find(grounded))
 }
 
 /// The spine and the neck.
 fn chains(skeleton: &Skeleton, humanoid: &Humanoid, arms: Option<NodeId>) -> (Vec<NodeId>, Vec<NodeId>) {
-    let is_trunk = |joint: NodeId| [Part::Spine, Part::Neck].iter().any(|&part| is_central(skeleton, joint, part));
+    let is_trunk =
+        |joint: NodeId| [BodyPart::Spine, BodyPart::Neck].iter().any(|&part| is_central(skeleton, joint, part));
     let (hips, head) = (humanoid.get(Role::Hips), humanoid.get(Role::Head));
     let last_named = || {
-        let first = sole(skeleton, Part::Spine, None, |_| true)?;
+        let first = find_unique(skeleton, BodyPart::Spine, None, |_| true)?;
         let next = |&joint: &NodeId| only(skeleton.children[joint].iter().copied().filter(|&child| is_trunk(child)));
         std::iter::successors(Some(first), next).last()
     };
@@ -105,40 +122,43 @@ fn chains(skeleton: &Skeleton, humanoid: &Humanoid, arms: Option<NodeId>) -> (Ve
     let below_hips = path.iter().position(|&joint| Some(joint) == hips);
     path.truncate(below_hips.unwrap_or_else(|| path.iter().take_while(|&&joint| is_trunk(joint)).count()));
     path.reverse();
-    path.retain(|&joint| !is_central(skeleton, joint, Part::Hip));
+    path.retain(|&joint| !is_central(skeleton, joint, BodyPart::Hip));
 
-    let is_neck = |&joint: &NodeId| Some(joint) == humanoid.get(Role::Neck) || is_central(skeleton, joint, Part::Neck);
+    let is_neck =
+        |&joint: &NodeId| Some(joint) == humanoid.get(Role::Neck) || is_central(skeleton, joint, BodyPart::Neck);
     let fork = path.iter().position(|&joint| Some(joint) == arms);
-    let past_arms = fork.map(|at| if at > 0 && arms_hang_on_neck(skeleton, humanoid, path[at]) { at } else { at + 1 });
+    let past_arms =
+        fork.map(|at| if at > 0 && clavicles_are_on_neck(skeleton, humanoid, path[at]) { at } else { at + 1 });
     let neck = path.split_off(path.iter().position(is_neck).or(past_arms).unwrap_or(path.len()));
     (path, neck)
 }
 
-/// Climbs the middle from where the arms part, to the joint that carries a face or to the last that is no marker.
+/// Follows the centre line up from the arms' fork, to a joint with face bones or to the last that is no end marker.
 fn head_by_shape(skeleton: &Skeleton, humanoid: &Humanoid, chest: NodeId) -> Option<NodeId> {
     let (arms, thighs) = (humanoid.both(Role::UpperArm)?, humanoid.both(Role::UpperLeg)?);
     let up = (skeleton.midpoint(arms) - skeleton.midpoint(thighs)).try_normalize()?;
     let height = |joint: NodeId| (skeleton.position(joint) - skeleton.midpoint(arms)).dot(up);
     let top_of = |joint: NodeId| skeleton.subtree(joint).into_iter().map(height).fold(f64::MIN, f64::max);
-    let is_arm = |joint: NodeId| arms.iter().any(|&arm| arm == joint || skeleton.is_above(joint, arm));
+    let is_arm = |joint: NodeId| arms.iter().any(|&arm| arm == joint || skeleton.is_ancestor(joint, arm));
     let branches = |joint: NodeId| {
-        let is_limb = move |&child: &NodeId| skeleton.is_bone(child) && skeleton.names[child].part != Some(Part::Tip);
+        let is_limb =
+            move |&child: &NodeId| skeleton.is_bone(child) && skeleton.names[child].part != Some(BodyPart::Tip);
         skeleton.children[joint].iter().copied().filter(is_limb)
     };
     let first = branches(chest).filter(|&child| !is_arm(child)).max_by(|&a, &b| top_of(a).total_cmp(&top_of(b)))?;
     let climb = |&joint: &NodeId| only(branches(joint)).filter(|&child| height(child) >= height(joint));
-    let mut path: Vec<_> = std::iter::successors(Some(first), climb).take(8).collect();
+    let mut path: Vec<_> = std::iter::successors(Some(first), climb).take(MAX_NECK_JOINTS).collect();
 
-    if arms_hang_on_neck(skeleton, humanoid, chest) {
+    if clavicles_are_on_neck(skeleton, humanoid, chest) {
         path.insert(0, chest);
     }
     if let [.., neck, head, last] = path[..] {
         // A marker moves less of the mesh than the head. Where no weights tell, a skull is longer than a neck bone.
         let is_marker = match skeleton.vertex_counts[head].cmp(&skeleton.vertex_counts[last]) {
-            Ordering::Equal => skeleton.distance(head, last) > 0.95 * skeleton.distance(neck, head),
+            Ordering::Equal => skeleton.distance(head, last) > MIN_SKULL_TO_NECK * skeleton.distance(neck, head),
             order => order == Ordering::Greater,
         };
-        if (is_marker || marks_ends(skeleton, humanoid) && skeleton.is_weighted(head))
+        if (is_marker || has_end_markers(skeleton, humanoid) && skeleton.is_weighted(head))
             && branches(last).next().is_none()
         {
             path.pop();
@@ -147,15 +167,16 @@ fn head_by_shape(skeleton: &Skeleton, humanoid: &Humanoid, chest: NodeId) -> Opt
     path.pop().filter(|_| top_of(first) > 0.0)
 }
 
-/// A rig that marks the ends of its toes or fingers marks the top of its head too, whatever weight that has caught.
-fn marks_ends(skeleton: &Skeleton, humanoid: &Humanoid) -> bool {
+/// Whether the toes or fingers have end markers. The head then has one too, even if some vertices are weighted to it.
+fn has_end_markers(skeleton: &Skeleton, humanoid: &Humanoid) -> bool {
     let next = |&joint: &NodeId| only(skeleton.children[joint].iter().copied().filter(|&it| skeleton.is_bone(it)));
     let has_fourth_joints = |hand: NodeId| {
         let fingers = skeleton.children[hand].iter().map(|&top| Vec::from_iter(std::iter::successors(Some(top), next)));
-        // With a metacarpal, which starts near the wrist, four joints are none too many.
-        let starts_at_knuckle =
-            |line: &[NodeId]| skeleton.distance(hand, line[0]) > 0.6 * skeleton.distance(hand, line[1]);
-        fingers.filter(|line| line.len() == 4 && starts_at_knuckle(line)).count() >= 2
+        // A finger with a metacarpal has four joints even without a marker.
+        let starts_at_knuckle = |finger: &[NodeId]| {
+            skeleton.distance(hand, finger[0]) > MIN_KNUCKLE_DISTANCE * skeleton.distance(hand, finger[1])
+        };
+        fingers.filter(|finger| finger.len() == 4 && starts_at_knuckle(finger)).count() >= 2
     };
     humanoid.both(Role::Toes).is_some_and(|toes| toes.iter().all(|toe| next(toe).is_some()))
         || humanoid.both(Role::Hand).is_some_and(|hands| hands.into_iter().all(has_fourth_joints))

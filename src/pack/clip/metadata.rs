@@ -1,4 +1,4 @@
-//! What a clip tells a game besides its poses: events, curves, and that it loops.
+//! What a clip holds besides poses: events, curves and the loop flag.
 
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, Warned};
 use sinew_core::help;
@@ -7,35 +7,37 @@ use sinew_formats::clip::{Curve, Event, Timeline};
 use sinew_rig::measure::footsteps;
 
 use super::frames::Frames;
-use crate::layout::Layout;
+use crate::layout::RigLayout;
 use crate::options::any_matches;
-use crate::{PackOptions, unpackable};
+use crate::{PackOptions, format_error};
 
 /// A joint that jumps by less than this as a loop restarts is not noticed.
 const SEAMLESS_DEGREES: f32 = 1.0;
+/// In frames. An event may be this far after the clip's end, since users type rounded times.
+const EVENT_TOLERANCE_FRAMES: f64 = 0.01;
 
-pub(super) struct Signals<'a> {
+pub(super) struct Metadata<'a> {
     pub(super) name: &'a str,
     pub(super) loops: bool,
     pub(super) events: Vec<Event<'a>>,
     pub(super) curves: Vec<Curve<'a>>,
 }
 
-impl<'a> Signals<'a> {
+impl<'a> Metadata<'a> {
     pub(super) fn of(
-        layout: &Layout,
+        layout: &RigLayout,
         name: &'a str,
         clip: &'a Clip,
         frames: &Frames,
         options: &'a PackOptions,
     ) -> Result<Warned<Self>> {
         let (timeline, loops) = (&frames.timeline, any_matches(&options.loops, name));
-        let mut warnings: Vec<_> = loops.then(|| seam(layout, frames)).flatten().into_iter().collect();
+        let mut warnings: Vec<_> = loops.then(|| loop_seam_warning(layout, frames)).flatten().into_iter().collect();
         let own = clip.events.iter().map(|it| Event { name: &it.name, seconds: f64::from(it.time) - timeline.start() });
         let mut events: Vec<_> = own.collect();
         for added in options.events.iter().filter(|event| fits_pattern(&event.clip, name)) {
             let seconds = added.seconds_in(clip);
-            if seconds > clip.duration + 0.01 / clip.frame_rate {
+            if seconds > clip.duration + EVENT_TOLERANCE_FRAMES / clip.frame_rate {
                 return Err(Error::new(
                     "invalid-option",
                     format!("the event `{}` is after the clip's end", added.name),
@@ -67,19 +69,21 @@ fn curves<'a>(clip: &'a Clip, timeline: &Timeline) -> Result<Vec<Curve<'a>>> {
         .curves
         .iter()
         .map(|it| Curve::new(&it.name, it.times.iter().map(since_start).zip(it.values.iter().copied())));
-    curves.collect::<Result<_, _>>().map_err(unpackable)
+    curves.collect::<Result<_, _>>().map_err(format_error)
 }
 
-/// Warns if the last frame does not repeat the first. The joints that carry the body are free to travel.
-fn seam(layout: &Layout, frames: &Frames) -> Option<Diagnostic> {
+/// Warns if the last frame does not repeat the first. Joints with no rotating ancestor may differ, as root motion.
+fn loop_seam_warning(layout: &RigLayout, frames: &Frames) -> Option<Diagnostic> {
     let (joints, last) = (layout.rig.joints(), frames.timeline.frame_count() - 1);
-    let mut is_carried = vec![false; joints.len()];
+    let mut has_rotating_ancestor = vec![false; joints.len()];
     let mut jumps = Vec::new();
     for (joint, own) in joints.iter().enumerate() {
-        let moves = |parent: usize| frames.joints[parent].rotation.values.len() > 1 || is_carried[parent];
-        is_carried[joint] = own.parent.is_some_and(moves);
+        let rotates = |parent: usize| frames.joints[parent].rotation.values.len() > 1 || has_rotating_ancestor[parent];
+        has_rotating_ancestor[joint] = own.parent.is_some_and(rotates);
         let rotation = &frames.joints[joint].rotation;
-        jumps.extend(is_carried[joint].then(|| (rotation.at(0).angle_between(rotation.at(last)).to_degrees(), joint)));
+        jumps.extend(
+            has_rotating_ancestor[joint].then(|| (rotation.at(0).angle_between(rotation.at(last)).to_degrees(), joint)),
+        );
     }
     let (degrees, joint) = jumps.into_iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
     let message = format!("`{}` jumps by {degrees:.1} degrees as the loop restarts", joints[joint].name);

@@ -1,6 +1,5 @@
 //! Writes the automatic matches as a file to edit.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
@@ -8,7 +7,7 @@ use sinew_core::diagnostic::{listed, printable};
 use sinew_core::files::TomlText;
 use sinew_core::model::{NodeId, Scene};
 
-use super::End;
+use super::WhichRig;
 use crate::matching::skeleton::Skeleton;
 use crate::matching::{Correspondence, MatchRule, Purpose, Rig};
 
@@ -18,7 +17,7 @@ use crate::matching::{Correspondence, MatchRule, Purpose, Rig};
 pub struct MapDraft {
     /// How many bones have a counterpart.
     pub matched: usize,
-    /// The source's bones that were matched by shape or place alone, or whose names fit several ways.
+    /// The source's bones that were matched by shape or hierarchy alone, or whose names are ambiguous.
     pub doubtful: Vec<String>,
     /// The source's bones with no counterpart.
     pub unmatched_source: Vec<String>,
@@ -36,6 +35,9 @@ impl fmt::Display for MapDraft {
         writeln!(out, "unmatched in the target: {}", printable(&listed(&self.unmatched_target)))
     }
 }
+
+/// In characters. The reasons line up after the longest entry, but one very long name must not push them all away.
+const MAX_ENTRY_WIDTH: usize = 72;
 
 const HEADER: &str = "\
 # A bone map for `sinew retarget`, `rebind` and `build`. A bone that is not listed is matched automatically.
@@ -65,7 +67,7 @@ pub fn draft_map(from: &Scene, to: &Scene, purpose: Purpose) -> MapDraft {
 
     let entries = map.matches.iter().map(|pair| format!("{} = {}", key(source, pair.from), key(target, pair.to)));
     let entries: Vec<_> = entries.collect();
-    let width = entries.iter().map(|entry| entry.chars().count()).max().unwrap_or(0).min(72);
+    let width = entries.iter().map(|entry| entry.chars().count()).max().unwrap_or(0).min(MAX_ENTRY_WIDTH);
     for (entry, pair) in entries.iter().zip(&map.matches) {
         let is_guess = matches!(pair.rule, MatchRule::RoleFromShape | MatchRule::Hierarchy);
         doubtful.extend(is_guess.then(|| source.label(pair.from)));
@@ -73,31 +75,32 @@ pub fn draft_map(from: &Scene, to: &Scene, purpose: Purpose) -> MapDraft {
         lines.push(format!("{entry:width$}  # {mark}{}: {}", pair.rule, printable(&pair.reason)));
     }
 
-    let taken: BTreeSet<_> = map.matches.iter().map(|pair| pair.to).collect();
-    let left: Vec<_> = source.bones().filter(|&bone| map.target_of(bone).is_none()).collect();
-    let spare: Vec<_> = target.bones().filter(|bone| !taken.contains(bone)).collect();
-    lines.extend((!left.is_empty()).then(|| "\n# Unmatched in the source:".to_owned()));
-    for &bone in &left {
-        let note = map.ambiguous.iter().find(|doubt| doubt.from == bone).map(|doubt| {
+    let mut is_taken = vec![false; to.nodes.len()];
+    map.matches.iter().for_each(|pair| is_taken[pair.to] = true);
+    let unmatched: Vec<_> = source.bones().filter(|&bone| map.target_of(bone).is_none()).collect();
+    let unmatched_targets: Vec<_> = target.bones().filter(|&bone| !is_taken[bone]).collect();
+    lines.extend((!unmatched.is_empty()).then(|| "\n# Unmatched in the source:".to_owned()));
+    for &bone in &unmatched {
+        let note = map.ambiguous.iter().find(|ambiguity| ambiguity.from == bone).map(|ambiguity| {
             doubtful.push(source.label(bone));
-            let candidates: Vec<_> = doubt.candidates.iter().map(|&other| key(target, other)).collect();
+            let candidates: Vec<_> = ambiguity.candidates.iter().map(|&other| key(target, other)).collect();
             format!("  # DOUBTFUL, could be {}", candidates.join(" or "))
         });
         lines.push(format!("# {} = \"\"{}", key(source, bone), note.unwrap_or_default()));
     }
-    lines.extend((!spare.is_empty()).then(|| "\n# Unmatched in the target:".to_owned()));
-    lines.extend(spare.iter().map(|&bone| format!("#   {}", key(target, bone))));
+    lines.extend((!unmatched_targets.is_empty()).then(|| "\n# Unmatched in the target:".to_owned()));
+    lines.extend(unmatched_targets.iter().map(|&bone| format!("#   {}", key(target, bone))));
 
     if purpose == Purpose::Retarget {
-        lines.extend(missing_roles(&found.source, &found.target, End::Source));
-        lines.extend(missing_roles(&found.target, &found.source, End::Target));
+        lines.extend(missing_roles(&found.source, &found.target, WhichRig::Source));
+        lines.extend(missing_roles(&found.target, &found.source, WhichRig::Target));
         lines.push(CHAIN_HELP.to_owned());
         for chain in &found.chains {
             lines.push(format!("\n[chains.{}]", TomlText::quoted(&chain.name)));
-            for (end, skeleton) in [(End::Source, source), (End::Target, target)] {
-                let joints = &chain.joints[end as usize];
-                let [first, last] = [0, joints.len() - 1].map(|link| key(skeleton, joints[link]));
-                lines.push(format!("# {end} = [{first}, {last}]"));
+            for (which, skeleton) in [(WhichRig::Source, source), (WhichRig::Target, target)] {
+                let joints = &chain.joints[which as usize];
+                let [first, last] = [0, joints.len() - 1].map(|index| key(skeleton, joints[index]));
+                lines.push(format!("# {which} = [{first}, {last}]"));
             }
         }
         lines.push(REST_HELP.to_owned());
@@ -105,25 +108,25 @@ pub fn draft_map(from: &Scene, to: &Scene, purpose: Purpose) -> MapDraft {
     MapDraft {
         matched: map.matches.len(),
         doubtful,
-        unmatched_source: left.iter().map(|&bone| source.label(bone)).collect(),
-        unmatched_target: spare.iter().map(|&bone| target.label(bone)).collect(),
+        unmatched_source: unmatched.iter().map(|&bone| source.label(bone)).collect(),
+        unmatched_target: unmatched_targets.iter().map(|&bone| target.label(bone)).collect(),
         toml: lines.join("\n") + "\n",
     }
 }
 
-fn missing_roles(rig: &Rig, other: &Rig, end: End) -> Vec<String> {
+fn missing_roles(rig: &Rig, other: &Rig, which: WhichRig) -> Vec<String> {
     let missing = rig.humanoid.missing();
     if missing.is_empty() || rig.humanoid.is_animal() && other.humanoid.is_animal() {
         return Vec::new();
     }
-    let title = format!("\n# If the {end} is a humanoid, name the bones that were not recognised.\n[{end}.roles]");
+    let title = format!("\n# If the {which} is a humanoid, name the bones that were not recognised.\n[{which}.roles]");
     [title].into_iter().chain(missing.iter().map(|role| format!("{role} = \"\""))).collect()
 }
 
 /// A joint's name in quotes, or its number where the name would not single it out.
 fn key(skeleton: &Skeleton, joint: NodeId) -> String {
     let name = skeleton.name(joint);
-    if !name.is_empty() && skeleton.labelled(name) == [joint] {
+    if !name.is_empty() && skeleton.find_by_label(name) == [joint] {
         TomlText::quoted(name)
     } else {
         format!("\"node {joint}\"")
