@@ -119,3 +119,50 @@ fn a_bad_input_fails_the_build_and_is_named() {
     scratch.write("walk.fbx", "");
     assert_mentions(&scratch.build_fails(), &["walk.fbx", "empty"]);
 }
+
+#[test]
+fn parts_keep_their_nodes_and_user_data_when_passes_renumber_them() {
+    let scratch = Scratch::with_samples();
+    let mut body = scratch.import("body.glb");
+    for node in &mut body.nodes {
+        node.extras = Some(serde_json::json!({"was": node.name}));
+    }
+    scratch.export("body.glb", &body);
+    scratch.write(
+        "sinew.toml",
+        "[characters.hero]\nformats = ['glb']\nbody = 'body.glb'\nclips = ['walk.glb']\n\
+         motion = { root-motion = 'extract', virtual-bones = ['ik=pelvis,hand_l'] }\nedit.remove-unused-joints = true\n\
+         slots = { top.jacket = 'jacket.glb', legs.long = 'trousers.fbx' }\n\
+         looks = { upper.top = 'jacket', lower.legs = 'long' }",
+    );
+    scratch.succeeds(&["build"]);
+    for (file, meshes) in
+        [("hero", &["Body"][..]), ("hero.upper", &["Body", "Jacket"]), ("hero.lower", &["Body", "Trousers"])]
+    {
+        let look = scratch.import(&format!("out/{file}.glb"));
+        assert_eq!(look.mesh_instances().map(|(node, ..)| &look.nodes[node].name).collect::<Vec<_>>(), meshes);
+        assert_eq!(look.node_named("hood").is_some(), meshes.contains(&"Jacket"), "{file}");
+        for node in &look.nodes {
+            let original = body.node_named(&node.name).and_then(|id| body.nodes[id].extras.as_ref());
+            assert_eq!(node.extras.as_ref(), original, "{}", node.name);
+        }
+    }
+}
+
+#[test]
+fn a_packed_clip_is_the_same_after_other_clip_jobs_have_used_the_body() {
+    let scratch = Scratch::with_samples();
+    let build = |keys: &str, clips: &[&str]| {
+        let entries = clips.iter().map(|name| format!("{{ file = 'walk.glb', name = '{name}', edit.trim = '..4f' }},"));
+        let clips: String = entries.collect();
+        let character = "body = 'body.glb'\nslots.top.jacket = 'jacket.glb'\nformats = ['packed']";
+        scratch.write("sinew.toml", format!("[characters.hero]\n{character}\n{keys}\nclips = [{clips}]"));
+        let report = scratch.json(&["build", "-j", "1", "--force"]);
+        let edits = report["jobs"].as_array().unwrap().last().unwrap()["details"]["edits"].clone();
+        (scratch.read("out/hero/last.clip"), edits)
+    };
+    // The first leaves the meshes as they are, and the second changes them.
+    for keys in ["motion.root-motion = 'extract'", "edit.max-influences = 1"] {
+        assert!(build(keys, &["last"]) == build(keys, &["first", "second", "last"]), "{keys}");
+    }
+}

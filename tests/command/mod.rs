@@ -3,4 +3,5 @@
 mod build;
 mod convert;
 mod describe;
+mod diagnostics;
 mod manual;

@@ -21,7 +21,7 @@ fn assert_finds(code: &str, words: &str, change: impl FnOnce(&mut Scene)) {
 }
 
 #[track_caller]
-fn assert_sound(change: impl FnOnce(&mut Scene)) {
+fn assert_passes(change: impl FnOnce(&mut Scene)) {
     assert_eq!(found(&CheckOptions::default(), change), []);
 }
 
@@ -47,7 +47,7 @@ fn influences_count_when_dropping_them_would_show() {
     assert_finds("too-many-influences", "5 joints, and keeping 4 loses up to 20.0%", |it| {
         spread_weights(it, &[0.2; 5])
     });
-    assert_sound(|scene| spread_weights(scene, &[0.25, 0.25, 0.25, 0.24, 0.01]));
+    assert_passes(|scene| spread_weights(scene, &[0.25, 0.25, 0.25, 0.24, 0.01]));
     let mut options = CheckOptions::default();
     options.max_influences = Some(4);
     assert_eq!(found(&options, |it| spread_weights(it, &[0.25, 0.25, 0.25, 0.24, 0.01]))[0].0, "too-many-influences");
@@ -59,7 +59,7 @@ fn influences_count_when_dropping_them_would_show() {
 #[test]
 fn a_bent_rest_pose_is_a_fault_but_a_moved_one_is_not() {
     assert_finds("bind-pose-mismatch", "5cm", |scene| scene.nodes[2].rest.translation.y = 0.05);
-    assert_sound(|scene| scene.nodes[1].rest.rotation = Quat::from_rotation_z(1.0));
+    assert_passes(|scene| scene.nodes[1].rest.rotation = Quat::from_rotation_z(1.0));
     let flattened =
         found(&CheckOptions::default(), |scene| scene.skins[0].mesh_to_joint[1] *= Mat4::from_scale(Vec3::X));
     assert_eq!(flattened[0].0, "bad-bind-matrix");
@@ -74,7 +74,7 @@ fn faults_of_the_skeleton() {
     assert_finds("non-uniform-scale", "`pole`", |scene| scene.nodes[1].rest.scale.y = 1.1);
     let stretch = |node| track(node, Property::Scale, &[[1.0; 3], [1.0, 2.0, 1.0]]);
     assert_finds("non-uniform-scale", "`pole`", |scene| scene.clips[0].tracks.push(stretch(1)));
-    assert_sound(|scene| scene.clips[0].tracks.push(stretch(2)));
+    assert_passes(|scene| scene.clips[0].tracks.push(stretch(2)));
     assert_finds("negative-scale", "`pole`", |scene| scene.nodes[1].rest.scale.x = -1.0);
     assert_finds("implausible-size", "115m", |scene| scene.scale_lengths(100.0));
 }
@@ -92,7 +92,7 @@ fn loops_must_end_where_they_start() {
     for name in ["Wave_Loop", "Armature|Idle", "WalkCycle", "Running_A"] {
         assert_finds("loop-seam", "`tip` jumps by 90.0 degrees", named(name));
     }
-    assert_sound(named("Walk_To_Stop"));
+    assert_passes(named("Walk_To_Stop"));
     let mut options = CheckOptions::default();
     options.loops = vec!["w*".into()];
     assert_eq!(found(&options, named("wave"))[0].0, "loop-seam");
@@ -114,12 +114,12 @@ fn loops_must_end_where_they_start() {
 
 #[test]
 fn a_flip_is_a_fault_but_a_fast_spin_is_not() {
-    let turning = |angle: fn(usize) -> f32| {
+    let rotating = |angle: fn(usize) -> f32| {
         let keys: Vec<_> = (0..31).map(|frame| Quat::from_rotation_x(angle(frame)).to_array()).collect();
         move |scene: &mut Scene| scene.clips[0].tracks = vec![track(2, Property::Rotation, &keys)]
     };
-    assert_finds("pose-jump", "172 degrees from frame 9 to 10", turning(|frame| if frame < 10 { 0.0 } else { 3.0 }));
-    assert_sound(turning(|frame| 2.5 * frame as f32));
+    assert_finds("pose-jump", "172 degrees from frame 9 to 10", rotating(|frame| if frame < 10 { 0.0 } else { 3.0 }));
+    assert_passes(rotating(|frame| 2.5 * frame as f32));
 }
 
 #[test]
@@ -219,8 +219,8 @@ fn an_unreadable_file_hides_no_other_and_findings_can_be_allowed() {
     scene.images.extend(Image::new("cloth", &b"\x89PNG"[..]));
     scene.meshes[0].primitives[0].material = Some(0);
     scratch.export("flag.gltf", &scene);
-    let picture = scratch.list("").into_iter().find(|name| name.ends_with(".png")).unwrap();
-    std::fs::remove_file(scratch.path(&picture)).unwrap();
+    let texture = scratch.list("").into_iter().find(|name| name.ends_with(".png")).unwrap();
+    std::fs::remove_file(scratch.path(&texture)).unwrap();
     scratch.write("empty.fbx", "");
     let (status, found) = report(&scratch, &["empty.fbx", "flag.gltf"]);
     assert_eq!((status, found), (Some(1), vec![vec!["empty-file".into()], vec!["missing-texture".into()]]));

@@ -59,7 +59,7 @@ fn meshes_morphs_and_clips_come_and_go() {
 }
 
 #[test]
-fn a_turn_shows_on_the_shell() {
+fn a_rotation_shows_on_the_shell() {
     let difference = after(|scene| scene.nodes[2].rest.rotation = Quat::from_rotation_x(0.01));
     assert_gap(&difference, GapKind::RestPose, 0.03 * 0.01, "tip");
 }
@@ -88,10 +88,10 @@ fn a_vertex_that_moves_next_to_another_is_measured_in_full() {
 fn weights_and_morphs_are_compared_though_no_clip_shows_them() {
     let mut still = waving_flag();
     still.clips.clear();
-    let (mut repainted, mut sculpted) = (still.clone(), still.clone());
-    let entries = &mut repainted.meshes[0].primitives[0].influences.entries;
+    let (mut reweighted, mut sculpted) = (still.clone(), still.clone());
+    let entries = &mut reweighted.meshes[0].primitives[0].influences.entries;
     (entries[4].weight, entries[5].weight) = (0.74, 0.26);
-    let difference = diff(&still, &repainted, &DiffOptions::default()).unwrap();
+    let difference = diff(&still, &reweighted, &DiffOptions::default()).unwrap();
     assert!(!difference.same && gap(&difference, GapKind::RestVertices).metres < 1e-6, "{difference}");
     assert!((1e-4..=0.01 * 0.2).contains(&gap(&difference, GapKind::Weights).metres), "{difference}");
 

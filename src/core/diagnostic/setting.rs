@@ -19,7 +19,7 @@ impl Setting {
         self.key
     }
 
-    /// Whether the flag may be repeated, and the key takes a list.
+    /// Whether its key takes a list. Without a key, whether its flag may be repeated.
     pub const fn is_list(self) -> bool {
         self.is_list
     }
@@ -37,7 +37,7 @@ macro_rules! settings {
         impl Setting {
             $(pub const $name: Self = Self { flag: $flag, key: $key, is_list: $is_list };)*
 
-            /// For the test that holds each one to the real flags and keys.
+            /// Every setting. A test checks each against the real flags and keys.
             pub const ALL: &[Self] = &[$(Self::$name),*];
         }
     };
@@ -46,25 +46,36 @@ macro_rules! settings {
 // The flag, the key, and whether it is a list.
 settings! {
     AT: "at", None, true;
+    CHECK_LOOP: "loop", None, true;
     CLIP: "clip", Some("edit.clips"), true;
     ERROR: "error", Some("pack.error"), false;
     EVENT: "event", Some("pack.events"), true;
     FRAMES: "frames", None, false;
     INFLUENCES: "influences", Some("pack.influences"), false;
     JOINT_ERROR: "joint-error", Some("pack.joint-errors"), true;
+    JSON: "json", None, false;
     LIMIT: "limit", Some("import.limits"), true;
     LODS: "lods", Some("pack.lods"), false;
     LOOP: "loop", Some("pack.loops"), true;
-    MAP: "map", Some("map"), false;
+    MAP: "map", Some("fit.map"), false;
+    MAX_BIND_GAP: "max-bind-gap", None, false;
+    MAX_INFLUENCES: "max-influences", Some("edit.max-influences"), false;
+    MAX_JOINTS: "max-joints", None, false;
+    MAX_JUMP: "max-jump", None, false;
+    MAX_SEAM: "max-seam", None, false;
+    MAX_SIZE: "max-size", None, false;
+    MAX_STRETCH: "max-stretch", None, false;
+    MIN_SIZE: "min-size", None, false;
     NO_LABELS: "no-labels", None, false;
     REMOVE_UNUSED_JOINTS: "remove-unused-joints", Some("edit.remove-unused-joints"), false;
     RESAMPLE: "resample", Some("edit.resample"), false;
+    RETARGET_MAP: "map", Some("retarget.map"), false;
     RIG: "rig", None, false;
     SCALE: "scale", Some("import.scale"), false;
     SIZE: "size", None, false;
     SUBFRAMES: "subframes", Some("pack.subframes"), false;
     TEXTURE_DIR: "texture-dir", Some("import.texture-dirs"), true;
-    TO: "to", None, true;
+    TO: "to", Some("body"), false;
     TRANSFER_WEIGHTS: "transfer-weights", Some("fit.transfer-weights"), false;
     TRANSLATION_MODE: "translation-mode", Some("motion.translation-modes"), true;
     TRIM: "trim", Some("edit.trim"), false;

@@ -20,4 +20,4 @@ pub use paths::{OutputFile, extension_of, folder_of, shell_word, slashed, stem_o
 pub use resolver::{Contents, MemoryFiles, Resolver, read_from, require_contents, steps};
 pub use text::as_utf8;
 #[cfg(feature = "toml")]
-pub use toml_text::TomlText;
+pub use toml_text::{TomlTable, TomlText};

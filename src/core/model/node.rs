@@ -1,6 +1,6 @@
 use super::{Json, NodeId, Role, Transform};
 
-/// One element of the hierarchy: a bone, a mesh's place, a group or a marker.
+/// One element of the hierarchy: a bone, a mesh instance, a group or a marker.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Node {
@@ -46,7 +46,7 @@ impl Node {
     }
 }
 
-/// Some triangles that a garment keeps out of sight.
+/// Some triangles that a garment hides.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cover {
     /// The node whose mesh has them.
@@ -59,7 +59,7 @@ pub struct Cover {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum NodeKind {
-    /// A group, a marker, or the place of a mesh, camera or light.
+    /// A group, a marker, or the holder of a mesh, camera or light.
     #[default]
     Plain,
     /// A glTF skin's joint, an FBX limb node or a BVH joint.

@@ -19,7 +19,6 @@ mod skeleton;
 mod skins;
 
 use std::fmt;
-use std::path::Path;
 
 pub use options::CheckOptions;
 use serde::Serialize;
@@ -27,7 +26,7 @@ use sinew_core::diagnostic::{Diagnostic, Result, printable};
 use sinew_core::model::Scene;
 
 /// The code of every finding that can be allowed. An importer's warning with one of these is a finding too.
-const CODES: [&str; 24] = [
+pub(crate) const CODES: [&str; 24] = [
     "unweighted-vertices",
     "unweighted-mesh",
     "bad-weights",
@@ -64,18 +63,36 @@ pub struct Findings {
     pub findings: Vec<Diagnostic>,
     /// Those that the options accept.
     pub allowed: Vec<Diagnostic>,
+    /// Warnings about checks that this build of sinew cannot make, as it lacks a cargo feature.
+    #[serde(skip)]
+    pub skipped: Vec<Diagnostic>,
 }
 
 impl Findings {
-    pub(crate) fn new(faults: Vec<Diagnostic>, allow: &[String]) -> Self {
+    /// `repaired` are the faults that importing found, which the scene no longer shows.
+    pub(crate) fn of(scene: &Scene, repaired: Vec<Diagnostic>, options: &CheckOptions) -> Self {
+        let faults = repaired.into_iter().chain(faults(scene, options));
         let (allowed, findings): (_, Vec<_>) =
-            faults.into_iter().partition(|fault| allow.iter().any(|code| code == fault.code));
-        Self { passed: findings.is_empty(), findings, allowed }
+            faults.partition(|fault| options.allow.iter().any(|code| code == fault.code));
+        Self {
+            passed: findings.is_empty(),
+            findings,
+            allowed,
+            skipped: materials::skipped(scene).into_iter().collect(),
+        }
     }
 
-    pub(crate) fn in_file(self, file: &Path) -> Self {
-        let placed = |faults: Vec<Diagnostic>| faults.into_iter().map(|fault| fault.in_file(file)).collect();
-        Self { passed: self.passed, findings: placed(self.findings), allowed: placed(self.allowed) }
+    /// For a file that cannot be read.
+    #[cfg(feature = "fs")]
+    pub(crate) fn of_error(error: &sinew_core::Error) -> Self {
+        Self { passed: false, findings: vec![error.diagnostic().clone()], allowed: Vec::new(), skipped: Vec::new() }
+    }
+
+    #[cfg(feature = "fs")]
+    pub(crate) fn in_file(self, file: &std::path::Path) -> Self {
+        let in_file = |faults: Vec<Diagnostic>| faults.into_iter().map(|fault| fault.in_file(file)).collect();
+        let [findings, allowed, skipped] = [self.findings, self.allowed, self.skipped].map(in_file);
+        Self { passed: self.passed, findings, allowed, skipped }
     }
 }
 
@@ -101,15 +118,10 @@ impl fmt::Display for Findings {
 pub fn check(scene: &Scene, options: &CheckOptions) -> Result<Findings> {
     options.validate()?;
     scene.validate()?;
-    Ok(Findings::new(faults(scene, options), &options.allow))
+    Ok(Findings::of(scene, Vec::new(), options))
 }
 
-/// Whether an importer's warning is about the file, rather than about what sinew can hold of it.
-pub(crate) fn is_fault_of_the_file(warning: &Diagnostic) -> bool {
-    CODES.contains(&warning.code)
-}
-
-pub(crate) fn faults(scene: &Scene, options: &CheckOptions) -> Vec<Diagnostic> {
+fn faults(scene: &Scene, options: &CheckOptions) -> Vec<Diagnostic> {
     let mut faults = skins::faults(scene, options);
     faults.extend(skeleton::faults(scene, options));
     faults.extend(clips::faults(scene, options));

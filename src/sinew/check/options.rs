@@ -1,5 +1,6 @@
 use sinew_core::Length;
-use sinew_core::diagnostic::{Error, Result};
+use sinew_core::diagnostic::{Error, Result, Setting};
+use sinew_core::help;
 
 use super::CODES;
 
@@ -20,8 +21,8 @@ pub struct CheckOptions {
     /// The farthest that a vertex may rest from where it was bound
     #[cfg_attr(feature = "cli", arg(long, value_name = "LENGTH", default_value_t = Self::default().max_bind_gap))]
     pub max_bind_gap: Length,
-    /// The share by which a bone's scale may differ between its axes
-    #[cfg_attr(feature = "cli", arg(long, value_name = "SHARE", default_value_t = Self::default().max_stretch))]
+    /// The fraction by which a bone's scale may differ between its axes
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FRACTION", default_value_t = Self::default().max_stretch))]
     pub max_stretch: f32,
     /// The least that the longest side of a character may be
     #[cfg_attr(feature = "cli", arg(long, value_name = "LENGTH", default_value_t = Self::default().min_size))]
@@ -35,7 +36,7 @@ pub struct CheckOptions {
     /// The most that a joint may jump as a loop restarts
     #[cfg_attr(feature = "cli", arg(long, value_name = "DEGREES", default_value_t = Self::default().max_seam))]
     pub max_seam: f64,
-    /// The most that a joint may turn in one frame between calm ones
+    /// The most that a joint may rotate in one frame between calm ones
     #[cfg_attr(feature = "cli", arg(long, value_name = "DEGREES", default_value_t = Self::default().max_jump))]
     pub max_jump: f64,
 }
@@ -60,15 +61,16 @@ impl Default for CheckOptions {
 impl CheckOptions {
     pub(crate) fn validate(&self) -> Result<()> {
         let limits = [
-            ("max-bind-gap", self.max_bind_gap.metres()),
-            ("max-stretch", self.max_stretch.into()),
-            ("min-size", self.min_size.metres()),
-            ("max-size", self.max_size.metres()),
-            ("max-seam", self.max_seam),
-            ("max-jump", self.max_jump),
+            (Setting::MAX_BIND_GAP, self.max_bind_gap.metres()),
+            (Setting::MAX_STRETCH, self.max_stretch.into()),
+            (Setting::MIN_SIZE, self.min_size.metres()),
+            (Setting::MAX_SIZE, self.max_size.metres()),
+            (Setting::MAX_SEAM, self.max_seam),
+            (Setting::MAX_JUMP, self.max_jump),
         ];
-        limits.into_iter().find(|(_, limit)| *limit < 0.0 || limit.is_nan()).map_or(Ok(()), |(name, limit)| {
-            Err(Error::new("bad-limit", format!("`--{name}` cannot be {limit}")).help("give zero or more"))
+        limits.into_iter().find(|(_, limit)| *limit < 0.0 || limit.is_nan()).map_or(Ok(()), |(setting, limit)| {
+            let error = Error::new("bad-limit", format!("`{}` cannot be {limit}", setting.flag()));
+            Err(error.about(setting.flag()).help(help!["set ", setting, " to zero or more"]))
         })
     }
 }

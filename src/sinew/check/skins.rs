@@ -2,22 +2,25 @@
 
 use glam::DAffine3;
 use sinew_core::Length;
-use sinew_core::diagnostic::{Diagnostic, listed};
+use sinew_core::diagnostic::{Diagnostic, Setting, listed};
 use sinew_core::geometry::bvh::bounds;
+use sinew_core::help;
 use sinew_core::model::{Influence, Mesh, NodeId, NodeKind, Scene, Skin};
 
 use super::CheckOptions;
 
-/// What most engines keep, and the share of the weight that they can drop before it shows.
-const USUAL_INFLUENCES: (usize, f32) = (4, 0.1);
+/// The influences per vertex that most engines keep.
+const USUAL_INFLUENCES: usize = 4;
+/// The fraction of a vertex's weight that may be dropped when no limit is given, since a small loss hardly shows.
+const TOLERATED_WEIGHT_LOSS: f32 = 0.1;
 
-struct Skinned<'a> {
+struct SkinnedMesh<'a> {
     scene: &'a Scene,
     node: NodeId,
     mesh: &'a Mesh,
     skin: &'a Skin,
     /// For each of the skin's joints, the sum of its weights.
-    loads: Vec<f32>,
+    weight_sums: Vec<f32>,
 }
 
 pub(super) fn faults(scene: &Scene, options: &CheckOptions) -> Vec<Diagnostic> {
@@ -25,15 +28,15 @@ pub(super) fn faults(scene: &Scene, options: &CheckOptions) -> Vec<Diagnostic> {
     let mut faults = Vec::new();
     for (node, mesh, skin) in scene.mesh_instances() {
         let Some(skin) = skin else { continue };
-        let mut loads = vec![0.0; skin.joints.len()];
+        let mut weight_sums = vec![0.0; skin.joints.len()];
         let entries = mesh.primitives.iter().flat_map(|primitive| &primitive.influences.entries);
-        entries.for_each(|influence| loads[influence.joint as usize] += influence.weight);
-        let it = Skinned { scene, node, mesh, skin, loads };
+        entries.for_each(|influence| weight_sums[influence.joint as usize] += influence.weight);
+        let it = SkinnedMesh { scene, node, mesh, skin, weight_sums };
         let own = [
-            it.loose_vertices(),
-            it.crowded_vertices(options),
+            it.unweighted_vertices(),
+            it.excess_influences(options),
             it.joint_count(options),
-            it.flat_bindings(),
+            it.singular_bind_matrices(),
             it.bind_gap(&node_to_world, options),
             it.roots(),
         ];
@@ -43,13 +46,13 @@ pub(super) fn faults(scene: &Scene, options: &CheckOptions) -> Vec<Diagnostic> {
     faults
 }
 
-impl Skinned<'_> {
+impl SkinnedMesh<'_> {
     fn vertices(&self) -> impl Iterator<Item = &[Influence]> {
         self.mesh.primitives.iter().flat_map(|it| (0..it.positions.len()).map(|vertex| it.influences.of(vertex)))
     }
 
     /// Importers put vertices that have no weights on the mesh's own node, or on a helper below it.
-    fn stands_in(&self, slot: usize) -> bool {
+    fn is_placeholder(&self, slot: usize) -> bool {
         let joint = self.skin.joints[slot];
         let own = &self.scene.nodes[joint];
         if own.kind == NodeKind::Helper { own.parent == Some(self.node) } else { joint == self.node }
@@ -57,23 +60,24 @@ impl Skinned<'_> {
 
     /// The slots of the real joints that move some vertex.
     fn weighted(&self) -> impl Iterator<Item = usize> + Clone {
-        (0..self.loads.len()).filter(|&slot| self.loads[slot] > 0.0 && !self.stands_in(slot))
+        (0..self.weight_sums.len()).filter(|&slot| self.weight_sums[slot] > 0.0 && !self.is_placeholder(slot))
     }
 
     fn label(&self, slot: usize) -> String {
         self.scene.node_label(self.skin.joints[slot])
     }
 
-    fn loose_vertices(&self) -> Option<Diagnostic> {
-        let count = self.vertices().filter(|own| own.len() == 1 && self.stands_in(own[0].joint as usize)).count();
+    fn unweighted_vertices(&self) -> Option<Diagnostic> {
+        let count = self.vertices().filter(|own| own.len() == 1 && self.is_placeholder(own[0].joint as usize)).count();
         (count > 0).then(|| {
             Diagnostic::new("unweighted-vertices", format!("{count} vertices have no weights, and stay behind"))
                 .help("weight every vertex to a bone")
         })
     }
 
-    fn crowded_vertices(&self, options: &CheckOptions) -> Option<Diagnostic> {
-        let (limit, may_lose) = options.max_influences.map_or(USUAL_INFLUENCES, |limit| (limit, 0.0));
+    fn excess_influences(&self, options: &CheckOptions) -> Option<Diagnostic> {
+        let (limit, may_lose) =
+            options.max_influences.map_or((USUAL_INFLUENCES, TOLERATED_WEIGHT_LOSS), |limit| (limit, 0.0));
         let losses = self.vertices().map(|own| (own.len(), own.iter().skip(limit).map(|it| it.weight).sum::<f32>()));
         let over = losses.filter(|&(_, lost)| lost > may_lose).map(|(joints, lost)| (1, joints, lost));
         let (count, joints, lost) = over.reduce(|a, b| (a.0 + b.0, a.1.max(b.1), a.2.max(b.2)))?;
@@ -81,7 +85,10 @@ impl Skinned<'_> {
             "{count} vertices have up to {joints} joints, and keeping {limit} loses up to {:.1}% of their weight",
             lost * 100.0
         );
-        let help = format!("limit them where they were painted, or with `sinew convert --max-influences {limit}`");
+        let help = help![
+            "limit them where they were painted, or run `sinew convert` with ",
+            Setting::MAX_INFLUENCES.set_to(limit)
+        ];
         Some(Diagnostic::new("too-many-influences", message).help(help))
     }
 
@@ -92,11 +99,11 @@ impl Skinned<'_> {
                 "too-many-joints",
                 format!("{count} joints move it, and the limit is {}", options.max_joints),
             )
-            .help("split the mesh, or raise `--max-joints` if your engine allows more")
+            .help(help!["split the mesh, or raise ", Setting::MAX_JOINTS, " if your engine allows more"])
         })
     }
 
-    fn flat_bindings(&self) -> Option<Diagnostic> {
+    fn singular_bind_matrices(&self) -> Option<Diagnostic> {
         let flat = self.weighted().filter(|&slot| !self.skin.mesh_to_joint(slot).inverse().is_finite());
         let names: Vec<_> = flat.map(|slot| self.label(slot)).collect();
         (!names.is_empty()).then(|| {
@@ -105,19 +112,19 @@ impl Skinned<'_> {
         })
     }
 
-    /// Moving the whole character after binding it does no harm, so the mesh is compared with itself as the top joint
-    /// carries it.
+    /// Moving the whole character after binding it does no harm, so the skinned mesh is compared with the same mesh
+    /// moved rigidly by its top joint.
     fn bind_gap(&self, node_to_world: &[DAffine3], options: &CheckOptions) -> Option<Diagnostic> {
-        let at_rest = self.skin.skinning_matrices(node_to_world);
-        let unbent = at_rest[self.weighted().min_by_key(|&slot| self.skin.joints[slot])?];
+        let skinning_matrices = self.skin.skinning_matrices(node_to_world);
+        let rigid_mesh_to_world = skinning_matrices[self.weighted().min_by_key(|&slot| self.skin.joints[slot])?];
         let gaps = self.mesh.primitives.iter().flat_map(|primitive| {
             primitive.positions.iter().enumerate().map(|(vertex, position)| {
-                let [rested, bound] = [primitive.influences.blend(vertex, &at_rest), unbent]
+                let [skinned, bound] = [primitive.influences.blend(vertex, &skinning_matrices), rigid_mesh_to_world]
                     .map(|it| it.transform_point3(position.as_dvec3()));
-                (rested.distance(bound), primitive.influences.of(vertex)[0].joint as usize)
+                (skinned.distance(bound), primitive.influences.of(vertex)[0].joint as usize)
             })
         });
-        let (gap, slot) = gaps.filter(|&(_, slot)| !self.stands_in(slot)).max_by(|a, b| a.0.total_cmp(&b.0))?;
+        let (gap, slot) = gaps.filter(|&(_, slot)| !self.is_placeholder(slot)).max_by(|a, b| a.0.total_cmp(&b.0))?;
         (gap > options.max_bind_gap.metres()).then(|| {
             let gap = Length::rounded(gap);
             let message = format!("it rests up to {gap} from the pose that it was bound in, at `{}`", self.label(slot));
@@ -150,6 +157,6 @@ fn size(scene: &Scene, node_to_world: &[DAffine3], options: &CheckOptions) -> Op
     (size < options.min_size.metres() || size > options.max_size.metres()).then(|| {
         Diagnostic::new("implausible-size", format!("the largest skinned mesh is {} across", Length::rounded(size)))
             .at(format!("mesh `{}`", scene.mesh_label(node)))
-            .help("set the right unit when you export, or correct it with `sinew convert --scale`")
+            .help(help!["set the right unit when you export, or run `sinew convert` with ", Setting::SCALE])
     })
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
-use serde::Serialize;
+use sinew::pipeline::json::{self, Report};
 use sinew::{Diagnostic, Error, Warned};
 
 /// After this many warnings of one kind, a terminal gets only a count. JSON always has them all.
@@ -14,32 +14,20 @@ pub(super) struct Console {
     pub(super) json: bool,
 }
 
-#[derive(Serialize)]
-struct Success<'a, T> {
-    #[serde(flatten)]
-    report: &'a T,
-    warnings: &'a [Diagnostic],
-}
-
-#[derive(Serialize)]
-struct Failure<'a> {
-    error: &'a Diagnostic,
-}
-
 impl Console {
     /// Prints a report, whose text ends in a newline and which serialises as an object.
-    pub(super) fn report(&self, Warned { value, warnings }: &Warned<impl Serialize + Display>) -> ExitCode {
+    pub(super) fn report(&self, Warned { value, warnings }: &Warned<impl Report + Display>) -> ExitCode {
         print_warnings(warnings);
-        if self.json { print_json(&Success { report: value, warnings }) } else { print(&value.to_string()) }
+        if self.json { print_json(json::with_warnings(value, warnings)) } else { print(&value.to_string()) }
     }
 
     /// Prints a report, and fails if it missed a limit.
-    pub(super) fn verdict(&self, report: &Warned<impl Serialize + Display>, passed: bool) -> ExitCode {
+    pub(super) fn verdict(&self, report: &Warned<impl Report + Display>, passed: bool) -> ExitCode {
         let printed = self.report(report);
         if passed { printed } else { ExitCode::FAILURE }
     }
 
-    /// Prints a result that is text in some other language.
+    /// Prints a result that is plain text, such as TOML, DOT or roff.
     pub(super) fn text(&self, text: &str, warnings: &[Diagnostic]) -> ExitCode {
         print_warnings(warnings);
         print(text)
@@ -47,17 +35,17 @@ impl Console {
 
     /// Prints an error that did not stop the rest of the work, with what it did stop.
     pub(super) fn setback(&self, error: &Diagnostic, stopped: impl Display) {
-        complain(format_args!("error: {error}\n  {stopped}"));
+        print_to_stderr(format_args!("error: {error}\n  {stopped}"));
     }
 
     pub(super) fn note(&self, note: &str) {
-        complain(note);
+        print_to_stderr(note);
     }
 
     pub(super) fn fail(&self, error: &Error) -> ExitCode {
-        complain(format_args!("error: {error}"));
+        print_to_stderr(format_args!("error: {error}"));
         if self.json {
-            print_json(&Failure { error: error.diagnostic() });
+            print_json(json::failure(error.diagnostic()));
         }
         ExitCode::FAILURE
     }
@@ -69,20 +57,20 @@ fn print_warnings(warnings: &[Diagnostic]) {
         let count = counts.entry(warning.code).or_default();
         *count += 1;
         if *count <= WARNINGS_SHOWN_PER_CODE {
-            complain(format_args!("warning: {warning}"));
+            print_to_stderr(format_args!("warning: {warning}"));
         }
     }
     for (code, count) in counts.into_iter().filter(|&(_, count)| count > WARNINGS_SHOWN_PER_CODE) {
         let more = count - WARNINGS_SHOWN_PER_CODE;
-        complain(format_args!("warning: {more} more of the kind `{code}`; `--json` lists them all"));
+        print_to_stderr(format_args!("warning: {more} more of the kind `{code}`; `--json` lists them all"));
     }
 }
 
-fn print_json(value: &impl Serialize) -> ExitCode {
-    match serde_json::to_string_pretty(value) {
+fn print_json(json: serde_json::Result<String>) -> ExitCode {
+    match json {
         Ok(text) => print(&(text + "\n")),
         Err(cause) => {
-            complain(format_args!("error: cannot write the report as JSON: {cause}"));
+            print_to_stderr(format_args!("error: cannot write the report as JSON: {cause}"));
             ExitCode::FAILURE
         }
     }
@@ -93,14 +81,14 @@ fn print(text: &str) -> ExitCode {
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         // A reader that closed the pipe, as `head` does, has all that it wants.
         Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
-            complain(format_args!("error: cannot write to standard output: {cause}"));
+            print_to_stderr(format_args!("error: cannot write to standard output: {cause}"));
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,
     }
 }
 
-fn complain(message: impl Display) {
+fn print_to_stderr(message: impl Display) {
     // If standard error is closed too, there is nobody left to tell.
     let _ = writeln!(std::io::stderr(), "{message}");
 }

@@ -6,11 +6,13 @@
 
 use std::hint::black_box;
 
+/// In bytes. Freeing a block of this size raises glibc's thresholds to it.
 const LARGEST_BLOCK_KEPT: usize = 4 << 20;
 
-/// Starts the thread pool.
+/// Also starts the thread pool, since each thread has a heap of its own.
 pub(super) fn prepare() {
     drop(black_box(Vec::<u8>::with_capacity(LARGEST_BLOCK_KEPT)));
+    // Just under the new threshold, so that these come from the heap and stay in it.
     let grow = || drop(black_box([(); 2].map(|()| Vec::<u8>::with_capacity(LARGEST_BLOCK_KEPT * 7 / 8))));
     sinew_core::parallel::start_global_pool(grow);
 }

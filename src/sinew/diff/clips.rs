@@ -6,11 +6,11 @@ use sinew_core::parallel::Parallel;
 
 use super::joints::Joints;
 use super::pairing::Pairing;
-use super::report::Worst;
-use super::vertices::Surface;
-use super::{Change, Gap, GapKind, Posed};
+use super::report::LargestGaps;
+use super::vertices::VertexPairs;
+use super::{Change, Gap, GapKind, PosedScene};
 
-/// Lengths that differ by less than this share of a frame are the same, rounded.
+/// Lengths that differ by less than this fraction of a frame differ only by a format's rounding of times.
 const SAME_LENGTH: f64 = 0.02;
 
 pub(super) struct ClipPair<'a> {
@@ -30,7 +30,7 @@ pub(super) fn pair<'a>(scenes: [&'a Scene; 2], changes: &mut Vec<Change>) -> Vec
     }
     for (side, names) in names.iter().enumerate() {
         let one_sided = |clip: usize| Change::one_sided(["clip-removed", "clip-added"], side, "clip", &names[clip]);
-        changes.extend(pairing.alone(side).into_iter().map(one_sided));
+        changes.extend(pairing.unpaired(side).into_iter().map(one_sided));
     }
     let pairs = pairing.pairs().map(|[a, b]| {
         let (name, clips @ [old, new]) = (names[0][a].clone(), [&scenes[0].clips[a], &scenes[1].clips[b]]);
@@ -44,20 +44,27 @@ pub(super) fn pair<'a>(scenes: [&'a Scene; 2], changes: &mut Vec<Change>) -> Vec
 }
 
 /// Measures on the frames of the lower rate, from each clip's own start and for as long as both last.
-pub(super) fn gaps(scenes: [&Scene; 2], pair: &ClipPair, joints: &Joints, surfaces: &[Surface]) -> Result<Vec<Gap>> {
+pub(super) fn gaps(
+    scenes: [&Scene; 2],
+    pair: &ClipPair,
+    joints: &Joints,
+    mesh_vertices: &[VertexPairs],
+) -> Result<Vec<Gap>> {
     let [a, b] = pair.clips;
     let shared = Clip::new(&pair.name, a.frame_rate.min(b.frame_rate), 0.0, a.duration.min(b.duration));
     let times = shared.bounded_frame_times(scenes[0].nodes.len()).map_err(|error| error.in_source_of(scenes[0]))?;
     let posed = |side: usize, seconds: f64| {
-        Posed::new(scenes[side], scenes[side].pose_at(pair.clips[side], pair.clips[side].start + seconds))
+        PosedScene::new(scenes[side], scenes[side].pose_at(pair.clips[side], pair.clips[side].start + seconds))
     };
     let scales: Vec<_> = times.iter().par_map(|&seconds| joints.scales(&posed(0, seconds).node_to_world));
     let points = joints.points(&scales);
 
     let on_frame = |(frame, &seconds): (usize, &f64)| {
-        let (posed, mut worst) = ([0, 1].map(|side| posed(side, seconds)), Worst::default());
+        let (posed, mut worst) = ([0, 1].map(|side| posed(side, seconds)), LargestGaps::default());
         worst.extend(joints.gap(GapKind::AnimatedPose, &posed, &points));
-        worst.extend(surfaces.iter().filter_map(|surface| surface.gap(GapKind::AnimatedVertices, &posed)));
+        worst.extend(
+            mesh_vertices.iter().filter_map(|vertex_pairs| vertex_pairs.gap(GapKind::AnimatedVertices, &posed)),
+        );
         let when = move |gap| Gap { clip: Some(pair.name.clone()), frame: Some(frame), seconds: Some(seconds), ..gap };
         worst.into_gaps().into_iter().map(when)
     };

@@ -6,7 +6,7 @@ use sinew_core::model::{NodeId, NodeKind, Scene};
 use sinew_rig::measure::{WorstError, farthest_apart, shell_points};
 
 use super::pairing::Pairing;
-use super::{Change, Gap, GapKind, Posed};
+use super::{Change, Gap, GapKind, PosedScene};
 
 /// The bones and markers that both scenes have.
 pub(super) struct Joints {
@@ -22,9 +22,9 @@ struct JointPair {
 }
 
 impl Joints {
-    pub(super) fn new(rest: &[Posed; 2], nodes: &Pairing, shell: f64, changes: &mut Vec<Change>) -> Self {
+    pub(super) fn new(rest: &[PosedScene; 2], nodes: &Pairing, shell: f64, changes: &mut Vec<Change>) -> Self {
         let scenes = [rest[0].scene, rest[1].scene];
-        // Not every format can say that a node is a bone, so one file's word is enough.
+        // Not every format can say that a node is a bone, so a node is one if either file says so.
         let mut is_joint = scenes.map(Scene::bone_mask);
         for [a, b] in nodes.pairs() {
             let either = is_joint[0][a] || is_joint[1][b];
@@ -50,7 +50,7 @@ impl Joints {
         joints
     }
 
-    /// How much a pose of the first scene enlarges each joint.
+    /// Each joint's world scale in a pose of the first scene.
     pub(super) fn scales(&self, node_to_world: &[DAffine3]) -> Vec<Vec3> {
         self.pairs.iter().map(|pair| axis_lengths(node_to_world[pair.nodes[0]]).as_vec3()).collect()
     }
@@ -66,7 +66,7 @@ impl Joints {
         (0..self.pairs.len()).map(of_joint).collect()
     }
 
-    pub(super) fn gap(&self, kind: GapKind, posed: &[Posed; 2], points: &[[Vec3; 4]]) -> Option<Gap> {
+    pub(super) fn gap(&self, kind: GapKind, posed: &[PosedScene; 2], points: &[[Vec3; 4]]) -> Option<Gap> {
         let errors = self.pairs.iter().zip(points).map(|(&JointPair { nodes: [a, b], first_to_second }, points)| {
             let both = [posed[0].node_to_world[a], posed[1].node_to_world[b] * first_to_second];
             WorstError { metres: farthest_apart(both, points), part: a, frame: 0 }
@@ -79,9 +79,9 @@ impl Joints {
 
 fn note_changes(scenes: [&Scene; 2], nodes: &Pairing, is_joint: &[Vec<bool>; 2], changes: &mut Vec<Change>) {
     for (side, scene) in scenes.into_iter().enumerate() {
-        let alone = nodes.alone(side).into_iter().filter(|&node| is_joint[side][node]);
+        let unpaired = nodes.unpaired(side).into_iter().filter(|&node| is_joint[side][node]);
         let codes = ["joint-removed", "joint-added"];
-        changes.extend(alone.map(|node| Change::one_sided(codes, side, "joint", &scene.node_label(node))));
+        changes.extend(unpaired.map(|node| Change::one_sided(codes, side, "joint", &scene.node_label(node))));
     }
     for pair in nodes.pairs().filter(|&[a, _]| is_joint[0][a]) {
         let parents = [0, 1].map(|side| scenes[side].ancestors(pair[side]).find(|&up| is_joint[side][up]));

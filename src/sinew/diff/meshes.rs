@@ -25,7 +25,7 @@ pub(super) fn pair<'a>(scenes: [&'a Scene; 2], nodes: &Pairing, changes: &mut Ve
 
     for side in [0, 1] {
         let one_sided = |item| Change::one_sided(["mesh-removed", "mesh-added"], side, "mesh", &label(side, item));
-        changes.extend(pairing.alone(side).into_iter().map(one_sided));
+        changes.extend(pairing.unpaired(side).into_iter().map(one_sided));
     }
     let pairs = pairing.pairs().map(|[a, b]| {
         let (name, meshes) = (label(0, a), [shown[0][a].1, shown[1][b].1]);
@@ -45,7 +45,7 @@ fn pair_morphs(mesh: &str, meshes: [&Mesh; 2], changes: &mut Vec<Change>) -> Vec
     });
     let mut pairing = Pairing::by_name(&names);
     // Many tools write no names, but keep the order.
-    for slot in pairing.alone(0) {
+    for slot in pairing.unpaired(0) {
         let is_unnamed = || meshes.iter().any(|mesh| mesh.morphs[slot].name.is_empty());
         if pairing.counterpart[1].get(slot) == Some(&None) && is_unnamed() {
             pairing.join([slot; 2]);
@@ -54,7 +54,7 @@ fn pair_morphs(mesh: &str, meshes: [&Mesh; 2], changes: &mut Vec<Change>) -> Vec
         }
     }
     for (side, code, verb) in [(0, "morph-removed", "loses"), (1, "morph-added", "gains")] {
-        changes.extend(pairing.alone(side).into_iter().map(|slot| {
+        changes.extend(pairing.unpaired(side).into_iter().map(|slot| {
             Change::new(code, mesh, format!("mesh `{mesh}` {verb} the morph target `{}`", names[side][slot]))
         }));
     }

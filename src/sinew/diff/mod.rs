@@ -20,8 +20,8 @@ mod report;
 mod vertices;
 
 use self::joints::Joints;
-use self::report::Worst;
-use self::vertices::Surface;
+use self::report::LargestGaps;
+use self::vertices::VertexPairs;
 use glam::DAffine3;
 pub use report::{Change, Difference, Gap, GapKind};
 use sinew_core::Length;
@@ -30,9 +30,10 @@ use sinew_core::geometry::bvh::bounds;
 use sinew_core::model::{Pose, Scene};
 use sinew_core::parallel::Parallel;
 
-const LEAST_DEFAULT_TOLERANCE: f64 = 1e-4;
-/// Rounding to single precision grows with a scene, so the default tolerance does too.
-const DEFAULT_SHARE_OF_SIZE: f64 = 2e-5;
+/// In metres. It is the packer's default error.
+const MIN_DEFAULT_TOLERANCE: f64 = 1e-4;
+/// Rounding to single precision grows with a scene, so the default tolerance is at least this fraction of its size.
+const DEFAULT_RELATIVE_TOLERANCE: f64 = 2e-5;
 
 /// How to compare.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,7 +43,7 @@ pub struct DiffOptions {
     /// The farthest apart that two points may be and count as the same [default: 0.1mm, or 1/50,000 of a scene over 5m]
     #[cfg_attr(feature = "cli", arg(long, value_name = "LENGTH", allow_hyphen_values = true))]
     pub tolerance: Option<Length>,
-    /// Measure at this distance from each joint, so that its turns count; 0m compares only positions
+    /// Measure at this distance from each joint, so that its rotation counts; 0m compares only positions
     #[cfg_attr(feature = "cli", arg(long, value_name = "LENGTH", default_value_t = Self::default().shell, allow_hyphen_values = true))]
     pub shell: Length,
     /// Accept changes with this code, such as clip-added (may be repeated)
@@ -57,13 +58,13 @@ impl Default for DiffOptions {
 }
 
 /// One scene in one pose.
-struct Posed<'a> {
+struct PosedScene<'a> {
     scene: &'a Scene,
     pose: Pose,
     node_to_world: Vec<DAffine3>,
 }
 
-impl<'a> Posed<'a> {
+impl<'a> PosedScene<'a> {
     fn new(scene: &'a Scene, pose: Pose) -> Self {
         Self { scene, node_to_world: scene.node_to_world(&pose), pose }
     }
@@ -87,25 +88,26 @@ pub fn diff(a: &Scene, b: &Scene, options: &DiffOptions) -> Result<Difference> {
         return Err(Error::new("bad-length", format!("cannot measure to {length}")).help("give a positive length"));
     }
     [a, b].into_iter().try_for_each(|scene| scene.validate().map_err(|error| error.in_source_of(scene)))?;
-    let rest = [a, b].map(|scene| Posed::new(scene, scene.rest_pose()));
-    let by_size = || (DEFAULT_SHARE_OF_SIZE * rest[0].size().min(rest[1].size())).max(LEAST_DEFAULT_TOLERANCE);
+    let rest = [a, b].map(|scene| PosedScene::new(scene, scene.rest_pose()));
+    let by_size = || (DEFAULT_RELATIVE_TOLERANCE * rest[0].size().min(rest[1].size())).max(MIN_DEFAULT_TOLERANCE);
     let tolerance = options.tolerance.map_or_else(by_size, Length::metres);
 
     let mut changes = Vec::new();
     let nodes = pairing::nodes(&rest);
     let joints = Joints::new(&rest, &nodes, options.shell.metres(), &mut changes);
     let meshes = meshes::pair([a, b], &nodes, &mut changes);
-    let jolts = vertices::jolts([a, b], &nodes);
-    let surfaces: Vec<_> = meshes.into_iter().par_map(|pair| Surface::new(&rest, &jolts, pair, tolerance));
+    let test_offsets = vertices::test_offsets([a, b], &nodes);
+    let mesh_vertices: Vec<_> =
+        meshes.into_iter().par_map(|pair| VertexPairs::new(&rest, &test_offsets, pair, tolerance));
 
-    let mut worst = Worst::default();
+    let mut worst = LargestGaps::default();
     worst.extend(joints.gap(GapKind::RestPose, &rest, &joints.rest_points));
-    for surface in &surfaces {
-        worst.extend(surface.gap(GapKind::RestVertices, &rest));
-        worst.extend(surface.deformation_gaps(&rest, &jolts));
+    for vertex_pairs in &mesh_vertices {
+        worst.extend(vertex_pairs.gap(GapKind::RestVertices, &rest));
+        worst.extend(vertex_pairs.deformation_gaps(&rest, &test_offsets));
     }
     for pair in clips::pair([a, b], &mut changes) {
-        worst.extend(clips::gaps([a, b], &pair, &joints, &surfaces)?);
+        worst.extend(clips::gaps([a, b], &pair, &joints, &mesh_vertices)?);
     }
     Ok(Difference::new(changes, worst, tolerance, &options.allow))
 }

@@ -3,7 +3,10 @@
 use rustc_hash::FxHashMap;
 use sinew_core::model::{NodeId, NodeKind, Scene};
 
-use super::Posed;
+use super::PosedScene;
+
+/// Positions this close are equal but for rounding: in metres, or beyond 1 m as a fraction of the distance from the origin.
+const SAME_POSITION: f64 = 1e-5;
 
 /// Two lists' items, paired one to one.
 pub(super) struct Pairing {
@@ -30,10 +33,10 @@ impl Pairing {
     /// Pairs, in order, the items that are still alone and have equal keys.
     pub(super) fn join_equal<K: Eq + std::hash::Hash>(&mut self, key_of: impl Fn(usize, usize) -> Option<K>) {
         let mut waiting = FxHashMap::<K, Vec<usize>>::default();
-        for b in self.alone(1).into_iter().rev() {
+        for b in self.unpaired(1).into_iter().rev() {
             key_of(1, b).into_iter().for_each(|key| waiting.entry(key).or_default().push(b));
         }
-        for a in self.alone(0) {
+        for a in self.unpaired(0) {
             if let Some(b) = key_of(0, a).and_then(|key| waiting.get_mut(&key)?.pop()) {
                 self.join([a, b]);
             }
@@ -45,7 +48,7 @@ impl Pairing {
         self.counterpart[0].iter().enumerate().filter_map(|(a, b)| Some([a, (*b)?]))
     }
 
-    pub(super) fn alone(&self, side: usize) -> Vec<usize> {
+    pub(super) fn unpaired(&self, side: usize) -> Vec<usize> {
         (0..self.counterpart[side].len()).filter(|&item| self.counterpart[side][item].is_none()).collect()
     }
 }
@@ -56,40 +59,40 @@ fn given_name(scene: &Scene, node: NodeId) -> &str {
     if name.strip_prefix("node_").is_some_and(|number| number.parse::<usize>().is_ok()) { "" } else { name }
 }
 
-/// Pairs nodes by name. Among those that share a name or have none, the parent decides, and then the place at rest.
-pub(super) fn nodes(rest: &[Posed; 2]) -> Pairing {
+/// Pairs nodes by name. Among those that share a name or have none, the parent decides, and then the rest position.
+pub(super) fn nodes(rest: &[PosedScene; 2]) -> Pairing {
     let [a, b] = [rest[0].scene, rest[1].scene];
-    let mut namesakes = FxHashMap::<&str, [Vec<NodeId>; 2]>::default();
+    let mut by_name = FxHashMap::<&str, [Vec<NodeId>; 2]>::default();
     for (side, scene) in [a, b].into_iter().enumerate() {
         for node in 0..scene.nodes.len() {
-            namesakes.entry(given_name(scene, node)).or_default()[side].push(node);
+            by_name.entry(given_name(scene, node)).or_default()[side].push(node);
         }
     }
     let mut pairing = Pairing::new([a.nodes.len(), b.nodes.len()]);
-    for (name, [ours, theirs]) in &namesakes {
+    for (name, [ours, theirs]) in &by_name {
         if let (false, &[ours], &[theirs]) = (name.is_empty(), &ours[..], &theirs[..]) {
             pairing.join([ours, theirs]);
         }
     }
-    // Names that exporters numbered still say which node was meant, if the places agree too.
-    let is_in_place = |ours: NodeId, theirs: NodeId| {
+    // Names that exporters numbered still say which node was meant, if the positions agree too.
+    let is_at_same_position = |ours: NodeId, theirs: NodeId| {
         let [ours, theirs] = [rest[0].node_to_world[ours].translation, rest[1].node_to_world[theirs].translation];
-        ours.distance(theirs) <= 1e-5 * ours.length().max(1.0)
+        ours.distance(theirs) <= SAME_POSITION * ours.length().max(1.0)
     };
     let parent = |scene: &Scene, node| scene.ancestors(node).find(|&up| scene.nodes[up].kind != NodeKind::Helper);
     for needs_same_parent in [true, false] {
-        for ours in pairing.alone(0) {
+        for ours in pairing.unpaired(0) {
             let own_parent = parent(a, ours).map(|up| pairing.counterpart[0][up]);
-            let free = namesakes[given_name(a, ours)][1].iter().filter(|&&node| pairing.counterpart[1][node].is_none());
+            let free = by_name[given_name(a, ours)][1].iter().filter(|&&node| pairing.counterpart[1][node].is_none());
             let free = free.filter(|&&theirs| !needs_same_parent || own_parent == parent(b, theirs).map(Some));
             let label = a.node_label(ours);
-            let unlikeness = |theirs: NodeId| {
+            let dissimilarity = |theirs: NodeId| {
                 let gap = rest[0].node_to_world[ours].translation.distance(rest[1].node_to_world[theirs].translation);
                 let other_label = b.nodes[theirs].name != label && !(b.nodes[theirs].name.is_empty() && ours == theirs);
                 let other_use = a.nodes[ours].mesh.is_some() != b.nodes[theirs].mesh.is_some();
-                (other_use, if is_in_place(ours, theirs) { 0 } else { gap.to_bits() }, other_label)
+                (other_use, if is_at_same_position(ours, theirs) { 0 } else { gap.to_bits() }, other_label)
             };
-            if let Some(&theirs) = free.min_by_key(|&&theirs| unlikeness(theirs)) {
+            if let Some(&theirs) = free.min_by_key(|&&theirs| dissimilarity(theirs)) {
                 pairing.join([ours, theirs]);
             }
         }

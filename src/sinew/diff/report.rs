@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 use sinew_core::Length;
-use sinew_core::diagnostic::printable;
+use sinew_core::diagnostic::{Setting, printable};
 
 pub(super) const CODES: [&str; 13] = [
     "joint-added",
@@ -108,7 +108,7 @@ pub struct Gap {
 
 impl Gap {
     pub(super) fn new(kind: GapKind, metres: f64, name: String) -> Self {
-        // A pose that overflows is as far away as can be said.
+        // A pose that overflows counts as the largest distance.
         let metres = if metres.is_finite() { metres } else { f64::from(f32::MAX) };
         Self { kind, metres, name, vertex: None, morph: None, clip: None, frame: None, seconds: None }
     }
@@ -116,9 +116,9 @@ impl Gap {
 
 /// The largest gap of each kind, and of equal ones the first.
 #[derive(Default)]
-pub(super) struct Worst(BTreeMap<GapKind, Gap>);
+pub(super) struct LargestGaps(BTreeMap<GapKind, Gap>);
 
-impl Worst {
+impl LargestGaps {
     pub(super) fn extend(&mut self, gaps: impl IntoIterator<Item = Gap>) {
         for gap in gaps {
             if self.0.get(&gap.kind).is_none_or(|known| gap.metres > known.metres) {
@@ -133,7 +133,7 @@ impl Worst {
 }
 
 impl Difference {
-    pub(super) fn new(mut changes: Vec<Change>, worst: Worst, tolerance_metres: f64, allow: &[String]) -> Self {
+    pub(super) fn new(mut changes: Vec<Change>, worst: LargestGaps, tolerance_metres: f64, allow: &[String]) -> Self {
         changes.sort_by_key(|change| CODES.iter().position(|&code| code == change.code));
         changes.iter_mut().for_each(|change| change.allowed = allow.iter().any(|code| code == change.code));
         let gaps = worst.into_gaps();
@@ -182,7 +182,7 @@ impl fmt::Display for Difference {
             }
             if let Some(Change { code, allowed, .. }) = alike.get(SHOWN_PER_CODE) {
                 let more = alike.len() - SHOWN_PER_CODE;
-                writeln!(out, "{} {code}: {more} more; `--json` lists them all", mark(*allowed))?;
+                writeln!(out, "{} {code}: {more} more; `--{}` lists them all", mark(*allowed), Setting::JSON.flag())?;
             }
         }
         self.gaps.iter().try_for_each(|gap| writeln!(out, "{} {gap}", mark(gap.metres <= self.tolerance_metres)))

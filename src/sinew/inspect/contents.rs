@@ -5,6 +5,9 @@ use serde::Serialize;
 use sinew_core::diagnostic::{listed, printable};
 use sinew_core::model::{Clip, Material, Mesh, NodeId, Primitive, Scene, Skin};
 
+/// In metres. The text shows three decimals, so a smaller gap would read as none.
+const NEGLIGIBLE_BIND_GAP: f64 = 1e-3;
+
 /// What a scene holds.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -13,7 +16,7 @@ pub struct Contents {
     pub nodes: usize,
     /// How many of them are bones.
     pub bones: usize,
-    /// The sides of the box round its meshes at rest, or round its nodes if it has none, in metres.
+    /// The size of the bounding box of its meshes at rest, or of its nodes if it has none, in metres.
     pub size: [f32; 3],
     /// One per node that shows a mesh.
     pub meshes: Vec<MeshSummary>,
@@ -23,7 +26,7 @@ pub struct Contents {
     pub clips: Vec<ClipSummary>,
     /// Its materials.
     pub materials: Vec<MaterialSummary>,
-    /// The pictures that they use.
+    /// The images that they use.
     pub images: Vec<ImageSummary>,
 }
 
@@ -88,7 +91,7 @@ pub struct MaterialSummary {
     pub images: Vec<usize>,
 }
 
-/// A picture.
+/// An image.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -164,7 +167,7 @@ impl MeshSummary {
 impl SkinSummary {
     fn line(&self, index: usize) -> String {
         let pose = match self.rest_to_bind_metres {
-            ..1e-3 => "the rest pose is the bind pose".to_owned(),
+            ..NEGLIGIBLE_BIND_GAP => "the rest pose is the bind pose".to_owned(),
             gap => format!("joints rest up to {gap:.3} m from the bind pose"),
         };
         let name = if self.name.is_empty() { String::new() } else { format!(" `{}`", self.name) };

@@ -6,6 +6,11 @@ use sinew_core::diagnostic::printable;
 use sinew_core::model::{Scene, Transform};
 use sinew_rig::matching::find_roles;
 
+/// The text rounds translations and scales to thousandths, and angles to whole degrees.
+const STEPS_PER_UNIT: f32 = 1e3;
+/// In degrees. A smaller rotation would be printed as zeros, so it is left out.
+const HALF_ANGLE_STEP: f32 = 0.5;
+
 /// A scene's bones and the nodes above them; every node, if it has no bones. As text, it is a tree.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -122,20 +127,22 @@ impl Joint {
 impl fmt::Display for Placement {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let rounded = |vector: Vec3, steps: f32| {
-            // Adding zero turns −0 into 0.
+            // Adding zero makes −0 into 0.
             let [x, y, z] = ((vector * steps).round() / steps + 0.0).to_array();
             format!("({x} {y} {z})")
         };
-        write!(out, "t{}", rounded(self.translation.into(), 1e3))?;
+        write!(out, "t{}", rounded(self.translation.into(), STEPS_PER_UNIT))?;
         let rotation = Quat::from_array(self.rotation).as_dquat().normalize();
-        if rotation.angle_between(DQuat::IDENTITY) > 0.5f64.to_radians() {
+        if rotation.angle_between(DQuat::IDENTITY) > f64::from(HALF_ANGLE_STEP).to_radians() {
             let (z, y, x) = rotation.to_euler(EulerRot::ZYX);
-            // A half turn reads the same whichever way rounding fell.
-            let degrees = [x, y, z].map(|angle| angle.to_degrees() as f32).map(|d| if d < -179.5 { 180.0 } else { d });
+            // −180° and 180° are one rotation, and are printed alike.
+            let degrees = [x, y, z]
+                .map(|angle| angle.to_degrees() as f32)
+                .map(|d| if d < HALF_ANGLE_STEP - 180.0 { 180.0 } else { d });
             write!(out, " r{}", rounded(degrees.into(), 1.0))?;
         }
-        if !Vec3::from(self.scale).abs_diff_eq(Vec3::ONE, 5e-4) {
-            write!(out, " s{}", rounded(self.scale.into(), 1e3))?;
+        if !Vec3::from(self.scale).abs_diff_eq(Vec3::ONE, 0.5 / STEPS_PER_UNIT) {
+            write!(out, " s{}", rounded(self.scale.into(), STEPS_PER_UNIT))?;
         }
         Ok(())
     }

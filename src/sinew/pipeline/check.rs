@@ -9,8 +9,8 @@ use sinew_core::model::fits_pattern;
 use sinew_core::parallel::Parallel;
 use sinew_io::import::ImportOptions;
 
-use super::diff::packed_set::read_whole;
-use crate::check::{CheckOptions, Findings, is_fault_of_the_file};
+use super::packed_set::read_whole;
+use crate::check::{CODES, CheckOptions, Findings};
 
 /// What [`check`] found.
 #[derive(Clone, Debug, Serialize)]
@@ -60,7 +60,7 @@ pub fn check(files: &[PathBuf], import: &ImportOptions, options: &CheckOptions) 
     let checked: Vec<_> = files.iter().par_map(|path| check_file(path, import, options));
     let (mut reports, mut clips, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
     for (path, checked) in files.iter().zip(checked) {
-        let unreadable = |error: Error| (Findings::new(vec![error.diagnostic().clone()], &[]), Vec::new());
+        let unreadable = |error: Error| (Findings::of_error(&error), Vec::new());
         let (found, own_clips) = checked.map_or_else(unreadable, |checked| checked.drain_into(&mut warnings));
         reports.push(FileCheck { file: path.to_string_lossy().into_owned(), found: found.in_file(path) });
         clips.extend(own_clips);
@@ -75,9 +75,15 @@ pub fn check(files: &[PathBuf], import: &ImportOptions, options: &CheckOptions) 
 /// Also returns the names of its clips.
 fn check_file(path: &Path, import: &ImportOptions, options: &CheckOptions) -> Result<Warned<(Findings, Vec<String>)>> {
     let Warned { value: scene, warnings } = read_whole(path, import)?;
-    let own = crate::check::faults(&scene, options);
-    // Loose vertices are found in the scene, whatever the format.
-    let said = warnings.into_iter().filter(|warning| warning.code != "unweighted-vertices");
-    let (repaired, warnings): (Vec<Diagnostic>, _) = said.partition(is_fault_of_the_file);
-    Ok(Warned { value: (Findings::new([repaired, own].concat(), &options.allow), scene.clip_labels()), warnings })
+    // Unweighted vertices are found in the scene, whatever the format.
+    let warnings = warnings.into_iter().filter(|warning| warning.code != "unweighted-vertices");
+    let (repaired, mut warnings): (Vec<Diagnostic>, Vec<_>) = warnings.partition(is_fault_of_the_file);
+    let found = Findings::of(&scene, repaired, options).in_file(path);
+    warnings.extend_from_slice(&found.skipped);
+    Ok(Warned { value: (found, scene.clip_labels()), warnings })
+}
+
+/// Whether an importer's warning is about the file, rather than about what sinew can hold of it.
+fn is_fault_of_the_file(warning: &Diagnostic) -> bool {
+    CODES.contains(&warning.code)
 }

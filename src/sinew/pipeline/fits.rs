@@ -6,10 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use sinew_core::diagnostic::{Result, Warned, listed, printable};
 use sinew_core::parallel::Parallel;
-use sinew_io::import::{self, ImportOptions, Limits, Parts};
+use sinew_io::import::{self, ImportOptions, Limits};
 use sinew_rig::fits::{Fit, fit};
-
-use crate::pipeline::amended;
 
 /// What [`fits`] found.
 #[derive(Clone, Debug, Serialize)]
@@ -58,12 +56,8 @@ impl fmt::Display for FitsReport {
 /// # Ok::<(), sinew::Error>(())
 /// ```
 pub fn fits(skeleton: &Path, files: &[PathBuf], limits: &Limits) -> Result<Warned<FitsReport>> {
-    let bones_only = amended(ImportOptions::within(limits), |it| {
-        it.parts = amended(Parts::default(), |it| {
-            it.textures = false;
-            it.clips = false;
-        })
-    });
+    let mut bones_only = ImportOptions::within(limits);
+    (bones_only.parts.textures, bones_only.parts.clips) = (false, false);
     let Warned { value: skeleton, mut warnings } = import::read(skeleton, &bones_only)?;
     let check = |path: &PathBuf| {
         let file = path.to_string_lossy().into_owned();

@@ -1,44 +1,51 @@
 //! The operations of the `sinew` command, from input files to output files.
 
-mod batch;
 mod bone_map;
 mod build;
+mod character;
 mod check;
+mod clips;
 mod convert;
 mod diff;
 mod fits;
 mod init;
+#[doc(hidden)]
+pub mod json;
 mod manifest;
 mod map;
 mod pack;
+mod packed_set;
 mod pair;
+#[cfg(feature = "preview")]
 mod preview;
 mod rebind;
 mod retarget;
 mod written;
 
-pub use batch::{BatchOptions, BatchPair, BatchReport, Replacement, retarget};
 pub use bone_map::pack_bone_map;
 pub use build::{
     BuildOptions, BuildProgress, BuildReport, BuildSystem, JobList, JobReport, JobStatus, ListedJob, build, build_job,
     list_jobs, watch, write_build_file,
 };
 pub use check::{CheckReport, FileCheck, check};
+pub use clips::MotionReport;
 pub use convert::convert;
 pub use diff::diff;
 pub use fits::{FileFit, FitsReport, fits};
 pub use init::{DraftedCharacter, InitReport, init};
+#[cfg(feature = "schema")]
 pub use manifest::manifest_schema;
 pub use map::{MapOptions, map};
 pub use pack::pack;
 pub use pair::pair;
+#[cfg(feature = "preview")]
 pub use preview::preview;
 pub use rebind::{RebindOptions, rebind};
-pub use retarget::MotionReport;
+pub use retarget::{BatchOptions, BatchPair, BatchReport, Replacement, retarget};
 pub use written::Written;
 
-/// A value with some of its fields changed. The other crates' options and reports may gain fields, so they cannot be
-/// written as literals here.
+// RENAME: only build/external/build_file.rs uses this; set the field there, and delete it.
+#[allow(dead_code)]
 fn amended<T>(mut value: T, change: impl FnOnce(&mut T)) -> T {
     change(&mut value);
     value

@@ -9,7 +9,6 @@ use sinew_dress::wardrobe::{self, MergeOptions};
 use sinew_io::import::{self, ImportOptions};
 
 use super::Written;
-use crate::pipeline::amended;
 
 /// How [`rebind`] reads, fits, merges and checks.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -54,17 +53,22 @@ pub fn rebind(
     let paths = [&[body.to_owned()], outfits].concat();
     let mut outfits = import::read_all(&paths, import)?.drain_into(&mut warnings);
     let mut scene = outfits.remove(0);
-    let mut each = amended(fit.clone(), |it| {
-        it.set = Some(String::new());
-        it.hide_body = false;
-    });
+    // The outfits are fitted as one set, and what they hide is found afterwards, for all of them together.
+    let mut each = fit.clone();
+    (each.set, each.hide_body) = (Some(String::new()), false);
     read_made_for(&mut each, import)?.drain_into(&mut warnings);
-    let mut report = crate::fitting::dress(&mut scene, &outfits, &vec![each; outfits.len()])?.drain_into(&mut warnings);
+    let each = crate::maps::load_for_fitting(&each)?;
+    let mut report =
+        fitting::dress_in_place(&mut scene, &outfits, &vec![each; outfits.len()])?.drain_into(&mut warnings);
     scene.sources.extend(fit.map.clone());
 
     let parts = report.parts_in(&scene)?;
-    let worn =
-        Worn { body: &report.body, parts: &parts, hiding: if fit.hide_body { &parts } else { &[] }, later_clips: &[] };
+    let worn = WornMeshes {
+        body: &report.body,
+        parts: &parts,
+        occluders: if fit.hide_body { &parts } else { &[] },
+        ignored_clips: &[],
+    };
     let check = check.is_wanted().then_some((check, &report.outfits[..]));
     let (removed, measured) = worn.finish(&mut scene, merge, check)?.drain_into(&mut warnings);
     (report.removed_triangles, report.fit) = (fit.hide_body.then_some(removed), measured);
@@ -72,20 +76,20 @@ pub fn rebind(
 }
 
 /// The mesh nodes of a dressed scene.
-pub(super) struct Worn<'a> {
+pub(super) struct WornMeshes<'a> {
     pub(super) body: &'a [NodeId],
     pub(super) parts: &'a [NodeId],
-    /// The parts whose covers are to be found again, as they are worn together.
-    pub(super) hiding: &'a [NodeId],
+    /// The parts to find the hidden triangles under, as they are worn together.
+    pub(super) occluders: &'a [NodeId],
     /// The clips that are not to decide what is hidden, because the packed skins are made without them.
-    pub(super) later_clips: &'a [String],
+    pub(super) ignored_clips: &'a [String],
 }
 
-/// The limits, and what fitting said of the outfits that are worn.
+/// The limits, and the fitting reports of the outfits that are worn.
 pub(super) type FitCheck<'a> = (&'a FitCheckOptions, &'a [DressedOutfit]);
 
-impl Worn<'_> {
-    /// Removes what is covered, merges, and measures. Also returns how many triangles went.
+impl WornMeshes<'_> {
+    /// Removes what is covered, merges, and measures. Also returns how many triangles were removed.
     pub(super) fn finish(
         &self,
         scene: &mut Scene,
@@ -93,10 +97,11 @@ impl Worn<'_> {
         check: Option<FitCheck>,
     ) -> Result<Warned<(usize, Option<FitReport>)>> {
         let mut warnings = Vec::new();
-        if !self.hiding.is_empty() {
-            let tried = scene.clips.iter().filter(|clip| !self.later_clips.contains(&clip.name)).cloned().collect();
-            let all = std::mem::replace(&mut scene.clips, tried);
-            fitting::cover_with(scene, self.body, self.hiding)?.drain_into(&mut warnings);
+        if !self.occluders.is_empty() {
+            let test_clips =
+                scene.clips.iter().filter(|clip| !self.ignored_clips.contains(&clip.name)).cloned().collect();
+            let all = std::mem::replace(&mut scene.clips, test_clips);
+            fitting::cover_with(scene, self.body, self.occluders)?.drain_into(&mut warnings);
             scene.clips = all;
         }
         let dressed = check.map(|check| (scene.clone(), check));

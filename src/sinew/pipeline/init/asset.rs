@@ -1,12 +1,12 @@
-//! The little that has to be known of a file to guess what it is for.
+//! What has to be known of a file to guess what it is for.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use sinew_anim::gather::name_takes_after_file;
 use sinew_core::diagnostic::Result;
-use sinew_core::model::{Morph, NodeId, Role, Scene, Side};
-use sinew_formats::names::without_namespace;
+use sinew_core::model::{NodeId, Role, Scene, Side};
+use sinew_formats::names::{morph_key, without_namespace};
 use sinew_io::import::{self, ImportOptions};
 use sinew_rig::matching::find_roles;
 
@@ -37,7 +37,7 @@ impl Asset {
         let skinned = scene.mesh_instances().filter(|(.., skin)| skin.is_some());
         Ok(Self {
             file: file.to_owned(),
-            bones: bones.map(|(node, _)| Morph::key_of(without_namespace(&node.name))).collect(),
+            bones: bones.map(|(node, _)| morph_key(without_namespace(&node.name))).collect(),
             has_roles: !roles.is_empty(),
             is_humanoid: Side::BOTH.into_iter().all(has_limbs),
             triangles: skinned.map(|(_, mesh, _)| mesh.triangle_count()).sum(),
@@ -47,7 +47,7 @@ impl Asset {
     }
 
     /// A creature, or a humanoid whose skin goes from its head to its feet.
-    pub(super) fn is_whole(&self) -> bool {
+    pub(super) fn is_whole_body(&self) -> bool {
         self.triangles > 0
             && (!self.has_roles || ["head", "torso", "feet"].iter().all(|it| self.regions.contains_key(it)))
     }

@@ -1,7 +1,7 @@
 //! Drafts a manifest from a folder of assets.
 
 mod asset;
-mod cast;
+mod grouping;
 mod text;
 
 use std::fmt;
@@ -78,8 +78,8 @@ pub fn init(folder: &Path) -> Result<Warned<Written<InitReport>>> {
         }
     }
     let unread = left_out.first().map(|(file, why)| format!("; `{file}` is left out because {why}"));
-    let cast = cast::cast(&assets, &mut left_out);
-    if cast.is_empty() {
+    let characters = grouping::group(&assets, &mut left_out);
+    if characters.is_empty() {
         let found = match models.len() {
             0 => "the folder has no FBX, glTF or VRM file".to_owned(),
             _ => format!("none of the models has a skinned mesh{}", unread.unwrap_or_default()),
@@ -89,11 +89,11 @@ pub fn init(folder: &Path) -> Result<Warned<Written<InitReport>>> {
             .in_file(folder));
     }
     left_out.sort();
-    let bytes = text::manifest(&cast, &models, &left_out).into_bytes();
+    let bytes = text::manifest(&characters, &models, &left_out).into_bytes();
     files::write_all(&[OutputFile { path: path.clone(), bytes }], &[])?;
 
     let paths = |assets: &[&Asset]| assets.iter().map(|asset| asset.file.clone()).collect();
-    let characters = cast.iter().map(|it| DraftedCharacter {
+    let characters = characters.iter().map(|it| DraftedCharacter {
         name: it.name.clone(),
         body: it.body.file.clone(),
         parts: paths(&it.parts),
@@ -122,14 +122,14 @@ fn read(folder: &Path, file: &str, models: &[String]) -> Result<Asset, String> {
         return Err("a manifest reads `*`, `?` and `\\` in a name as more than text".to_owned());
     }
     let (stem, own) = file.rsplit_once('.').unwrap_or_default();
-    let twin_in = |extension: &&str| {
-        let is_twin = |(other, its): (&str, &str)| other == stem && its.eq_ignore_ascii_case(extension);
+    let duplicate_in = |extension: &&str| {
+        let is_duplicate = |(other, its): (&str, &str)| other == stem && its.eq_ignore_ascii_case(extension);
         let mut alike =
             models[models.partition_point(|model| **model < *stem)..].iter().take_while(|it| it.starts_with(stem));
-        alike.find(|model| model.rsplit_once('.').is_some_and(is_twin))
+        alike.find(|model| model.rsplit_once('.').is_some_and(is_duplicate))
     };
-    match EXTENSIONS.iter().take_while(|it| !own.eq_ignore_ascii_case(it)).find_map(twin_in) {
-        Some(twin) => Err(format!("`{twin}` seems to be the same in another format")),
+    match EXTENSIONS.iter().take_while(|it| !own.eq_ignore_ascii_case(it)).find_map(duplicate_in) {
+        Some(duplicate) => Err(format!("`{duplicate}` seems to be the same in another format")),
         None => Asset::read(folder, file).map_err(|error| format!("it cannot be read: {}", error.diagnostic().message)),
     }
 }

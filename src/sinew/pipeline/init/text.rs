@@ -6,10 +6,13 @@ use sinew_core::diagnostic::printable;
 use sinew_core::files::TomlText;
 
 use super::asset::Asset;
-use super::cast::Member;
+use super::grouping::CharacterFiles;
 
-/// So many files of a kind in one folder are written as a pattern, if it matches no others.
+/// At least this many files of one extension in a folder are written as a pattern, if it matches no others.
 const FILES_FOR_A_PATTERN: usize = 3;
+
+/// In bytes. A longer list gets a line for each entry, so that the manifest stays readable.
+const LONGEST_INLINE_LIST: usize = 100;
 
 const OPENING: &str = r#"# A first guess by `sinew init`: check what it took for bodies, parts and clips, and run `sinew build`.
 # Paths start from this file's folder. `*` matches within a folder, and `**/` through folders.
@@ -30,20 +33,20 @@ formats = ["glb", "packed"]       # or "fbx", "gltf", "vrm"; "packed" is the run
 "#;
 
 /// `models` are all the files in the folder, sorted.
-pub(super) fn manifest(cast: &[Member], models: &[String], left_out: &[(String, String)]) -> String {
+pub(super) fn manifest(characters: &[CharacterFiles], models: &[String], left_out: &[(String, String)]) -> String {
     let mut text = OPENING.to_owned();
-    let clips_of = |member: &Member| match &member.clips[..] {
+    let clips_of = |character: &CharacterFiles| match &character.clips[..] {
         [] => String::new(),
         clips => format!("# Retargeted onto the body.\nclips = {}\n", list(&clip_entries(clips, models))),
     };
-    let clips: Vec<_> = cast.iter().map(clips_of).collect();
+    let clips: Vec<_> = characters.iter().map(clips_of).collect();
     let are_shared = clips.len() > 1 && clips.iter().all(|own| *own == clips[0]);
     text.extend(are_shared.then(|| clips[0].as_str()));
-    for (member, clips) in cast.iter().zip(&clips) {
-        let table = format!("characters.{}", key(&member.name));
-        text += &format!("\n[{table}]\nbody = {}\n", TomlText::quoted(&member.body.file));
+    for (character, clips) in characters.iter().zip(&clips) {
+        let table = format!("characters.{}", key(&character.name));
+        text += &format!("\n[{table}]\nbody = {}\n", TomlText::quoted(&character.body.file));
         text.extend((!are_shared).then_some(clips.as_str()));
-        text += &wardrobe(&table, &member.parts);
+        text += &wardrobe(&table, &character.parts);
     }
     if !left_out.is_empty() {
         text += "\n# Left out:\n";
@@ -114,7 +117,7 @@ fn name_template(clips: &[&Asset]) -> Option<&'static str> {
 
 fn list(entries: &[String]) -> String {
     match entries.join(", ") {
-        line if line.len() <= 100 => format!("[{line}]"),
+        line if line.len() <= LONGEST_INLINE_LIST => format!("[{line}]"),
         _ => format!("[\n    {},\n]", entries.join(",\n    ")),
     }
 }

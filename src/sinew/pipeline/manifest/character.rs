@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use sinew_anim::motion::{MotionOptions, RootMotion};
 use sinew_core::diagnostic::{Error, Result, did_you_mean};
+use sinew_core::files::TomlText;
 use sinew_dress::wardrobe::MergeOptions;
 use sinew_io::import::ImportOptions;
 use toml::Spanned;
@@ -12,8 +13,8 @@ use super::finder::{Finder, as_path};
 use super::keys::{BodyEntry, CharacterEntry, ClipEntry, Format, Manifest};
 use super::layer::Layer;
 use super::{Character, ClipFile, Input, Look, stem_for};
-use crate::pipeline::amended;
 
+/// One character's entry, with the manifest that it inherits from.
 pub(super) struct Scope<'a> {
     pub(super) finder: &'a Finder<'a>,
     pub(super) manifest: &'a Manifest,
@@ -35,38 +36,38 @@ impl<'a> Scope<'a> {
     }
 
     fn character(&self, name: String, file: PathBuf, body: &BodyEntry) -> Result<Character> {
-        let Self { manifest, character, .. } = *self;
-        let formats = self.get(|entry| &entry.formats).map_or(Format::USUAL, Vec::as_slice);
+        let Self { finder: &Finder { text, .. }, manifest, character } = *self;
+        let formats = self.get(|entry| &entry.formats).map_or(Format::DEFAULT, Vec::as_slice);
         let exports = |stem: &Path| {
             formats.iter().filter_map(|format| Some(stem.with_added_extension(format.extension()?))).collect()
         };
-        let (stem, pieces) = (stem_for(&name), self.pieces()?);
+        let (stem, wearables) = (stem_for(&name), self.wearables()?);
         let mut looks = vec![Look { name: None, parts: Vec::new(), exports: exports(&stem) }];
         for (look, choices) in self.get(|entry| &entry.looks).into_iter().flatten() {
-            let (parts, stem) = (self.chosen_parts(choices, &pieces)?, stem_for(&format!("{name}.{look}")));
+            let (parts, stem) = (self.chosen_parts(choices, &wearables)?, stem_for(&format!("{name}.{look}")));
             looks.push(Look { name: Some(look.clone()), parts, exports: exports(&stem) });
         }
         let is_on = |key| self.get(key) == Some(&true);
-        let pack = || Layer::merge([&manifest.pack, &manifest.defaults.pack, &character.pack]);
+        let mut merge = MergeOptions::default();
+        merge.merge = is_on(|entry| &entry.merge);
+        merge.atlas = is_on(|entry| &entry.atlas);
+        merge.atlas_size = self.get(|entry| &entry.atlas_size).copied();
+        let pack = Layer::merge(text, &[&manifest.pack, &manifest.defaults.pack, &character.pack])?;
         Ok(Character {
             name,
-            body: Input { meshes: body.meshes.clone(), ..self.input(file, &body.import) },
-            pieces,
+            body: Input { meshes: body.meshes.clone(), ..self.input(file, &[&body.import])? },
+            pieces: wearables,
             looks,
             skin_tone: self.get(|entry| &entry.skin_tone).copied(),
             skin_materials: self.list(|entry| &entry.skin_materials).to_vec(),
             clips: self.clips()?,
             has_clip_files: !self.list(|entry| &entry.clips).is_empty(),
-            added_bones: self.added_bones(),
+            added_bones: self.added_bones()?,
             shape: self.get(|entry| &entry.shape).cloned().unwrap_or_default(),
             edit: self.get(|entry| &entry.edit).cloned().unwrap_or_default(),
-            merge: amended(MergeOptions::default(), |it| {
-                it.merge = is_on(|entry| &entry.merge);
-                it.atlas = is_on(|entry| &entry.atlas);
-                it.atlas_size = self.get(|entry| &entry.atlas_size).copied();
-            }),
-            fit_check: Layer::merge([&manifest.fit_check, &manifest.defaults.fit_check, &character.fit_check]),
-            packed: formats.contains(&Format::Packed).then(|| (stem, pack())),
+            merge,
+            fit_check: Layer::merge(text, &[&manifest.fit_check, &manifest.defaults.fit_check, &character.fit_check])?,
+            packed: formats.contains(&Format::Packed).then_some((stem, pack)),
         })
     }
 
@@ -75,15 +76,15 @@ impl<'a> Scope<'a> {
         let (entries, mut clips) = (self.list(|entry| &entry.clips), Vec::new());
         for (entry, files) in entries.iter().zip(finder.list(entries, |it| (&it.file, &it.exclude))?) {
             let entry = &entry.table;
-            let mut retarget =
-                Layer::merge([&manifest.retarget, &manifest.defaults.retarget, &character.retarget, &entry.retarget]);
+            let layers = [&manifest.retarget, &manifest.defaults.retarget, &character.retarget, &entry.retarget];
+            let mut retarget = Layer::merge(finder.text, &layers)?;
             finder.option_files(&mut retarget.map)?;
             let shared = ClipFile {
-                input: self.input(PathBuf::new(), &entry.import),
+                input: self.input(PathBuf::new(), &[&entry.import])?,
                 name: entry.name.as_ref().map(|name| self.name_template(name)).transpose()?,
                 edit: entry.edit.clone(),
                 retarget,
-                motion: self.motion(entry),
+                motion: self.motion(entry)?,
             };
             let each = |path| ClipFile { input: Input { path, ..shared.input.clone() }, ..shared.clone() };
             clips.extend(files.into_iter().map(each));
@@ -92,11 +93,11 @@ impl<'a> Scope<'a> {
     }
 
     fn name_template(&self, template: &Spanned<String>) -> Result<String> {
-        const WORDS: [&str; 3] = ["clip", "file", "folder"];
+        const PLACEHOLDERS: [&str; 3] = ["clip", "file", "folder"];
         let mut words = template.get_ref().split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-        let error = match words.find(|word| !WORDS.contains(word)) {
+        let error = match words.find(|word| !PLACEHOLDERS.contains(word)) {
             Some(wrong) => Error::new("malformed-toml", format!("`{{{wrong}}}` stands for nothing"))
-                .help(did_you_mean(wrong, WORDS)),
+                .help(did_you_mean(wrong, PLACEHOLDERS)),
             None if template.get_ref().is_empty() => {
                 Error::new("malformed-toml", "the name is empty").help("write one, or leave the key out")
             }
@@ -105,14 +106,16 @@ impl<'a> Scope<'a> {
         Err(self.finder.text.point_at(template.span(), error))
     }
 
-    fn motion(&self, entry: &ClipEntry) -> MotionOptions {
-        Layer::merge([&self.manifest.motion, &self.manifest.defaults.motion, &self.character.motion, &entry.motion])
+    fn motion(&self, entry: &ClipEntry) -> Result<MotionOptions> {
+        let Self { finder, manifest, character } = *self;
+        Layer::merge(finder.text, &[&manifest.motion, &manifest.defaults.motion, &character.motion, &entry.motion])
     }
 
     /// Taken from the entries and not from their files, so that it is the same whichever files are at hand.
-    fn added_bones(&self) -> MotionOptions {
+    fn added_bones(&self) -> Result<MotionOptions> {
         let mut all = MotionOptions::default();
-        for motion in self.list(|entry| &entry.clips).iter().map(|entry| self.motion(&entry.table)) {
+        for entry in self.list(|entry| &entry.clips) {
+            let motion = self.motion(&entry.table)?;
             if motion.root_motion == RootMotion::Extract {
                 all.root_motion = RootMotion::Extract;
             }
@@ -120,13 +123,14 @@ impl<'a> Scope<'a> {
                 all.virtual_bones.extend((!all.virtual_bones.contains(&bone)).then_some(bone));
             }
         }
-        all
+        Ok(all)
     }
 
-    pub(super) fn input(&self, path: PathBuf, own: &Layer<ImportOptions>) -> Input {
-        let Self { manifest, character, .. } = self;
-        let options = import_options([&manifest.import, &manifest.defaults.import, &character.import, own]);
-        Input { path, options, meshes: Vec::new() }
+    /// `own` are the entry's layers, from the outermost.
+    pub(super) fn input(&self, path: PathBuf, own: &[&Layer<ImportOptions>]) -> Result<Input> {
+        let Self { finder, manifest, character } = *self;
+        let layers = [&[&manifest.import, &manifest.defaults.import, &character.import], own].concat();
+        Ok(Input { path, options: import_options(finder.text, &layers)?, meshes: Vec::new() })
     }
 
     /// The character's own value for a key, or else the default one.
@@ -139,8 +143,8 @@ impl<'a> Scope<'a> {
     }
 }
 
-pub(super) fn import_options<const N: usize>(layers: [&Layer<ImportOptions>; N]) -> ImportOptions {
-    let mut options = Layer::merge(layers);
+pub(super) fn import_options(text: &TomlText, layers: &[&Layer<ImportOptions>]) -> Result<ImportOptions> {
+    let mut options = Layer::merge(text, layers)?;
     options.texture_dirs.iter_mut().for_each(|folder| *folder = as_path(&folder.to_string_lossy()));
-    options
+    Ok(options)
 }

@@ -8,12 +8,12 @@ use sinew_core::diagnostic::{Error, Result};
 use sinew_core::files::{self, TomlText};
 use toml::Spanned;
 
-use super::layer::FileOrTable;
 use super::pattern::{Pattern, Search};
+use super::shorthand::FileOrTable;
 
-type Written = Spanned<String>;
+type SpannedPath = Spanned<String>;
 
-/// Its paths start from the manifest's folder.
+/// Finds a manifest's files, and records them. Paths start from the manifest's folder.
 pub(super) struct Finder<'a> {
     pub(super) text: &'a TomlText,
     /// Whether files may be absent, as the inputs of other jobs are from a sandbox.
@@ -33,7 +33,7 @@ impl<'a> Finder<'a> {
         (self.found.into_inner(), self.search.into_inner().searched)
     }
 
-    pub(super) fn file(&self, written: &Written) -> Result<PathBuf> {
+    pub(super) fn file(&self, written: &SpannedPath) -> Result<PathBuf> {
         if !self.is_partial {
             self.text.existing_file(written)?;
         }
@@ -42,7 +42,7 @@ impl<'a> Finder<'a> {
         Ok(path)
     }
 
-    /// Checks the paths inside option tables, which have forgotten their lines.
+    /// Checks the paths inside option tables, which have no spans: an error finds its line by the text.
     pub(super) fn option_files<'p>(&self, paths: impl IntoIterator<Item = &'p mut PathBuf>) -> Result<()> {
         for path in paths {
             let written = path.to_string_lossy().into_owned();
@@ -57,14 +57,14 @@ impl<'a> Finder<'a> {
     pub(super) fn list<T>(
         &self,
         entries: &[FileOrTable<T>],
-        keys: fn(&T) -> (&Option<Written>, &Vec<Written>),
+        keys: fn(&T) -> (&Option<SpannedPath>, &Vec<SpannedPath>),
     ) -> Result<Vec<Vec<PathBuf>>> {
         let written = entries.iter().map(|entry| entry.file(keys(&entry.table).0, self.text));
         let written = written.collect::<Result<Vec<_>>>()?;
-        let outright: BTreeSet<_> = written.iter().map(|file| as_path(file.get_ref())).collect();
+        let explicit: BTreeSet<_> = written.iter().map(|file| as_path(file.get_ref())).collect();
         let files = written.into_iter().zip(entries).map(|(file, entry)| {
             let mut files = self.files(file, keys(&entry.table).1)?;
-            files.retain(|path| !(Pattern::is_one(file.get_ref()) && outright.contains(path)));
+            files.retain(|path| !(Pattern::has_wildcards(file.get_ref()) && explicit.contains(path)));
             Ok(files)
         });
         files.collect()
@@ -75,14 +75,14 @@ impl<'a> Finder<'a> {
     pub(super) fn named(
         &self,
         key: &str,
-        written: &Written,
-        exclude: &[Written],
+        written: &SpannedPath,
+        exclude: &[SpannedPath],
         is_declared: impl Fn(&str) -> bool,
     ) -> Result<Vec<(String, PathBuf)>> {
         let fail = |message: String, help: String| {
             Err(self.text.point_at(written.span(), Error::new("malformed-toml", message).help(help)))
         };
-        if !Pattern::is_one(written.get_ref()) {
+        if !Pattern::has_wildcards(written.get_ref()) {
             return Ok(vec![(key.to_owned(), self.file(written)?)]);
         }
         if !key.contains('*') {
@@ -102,19 +102,23 @@ impl<'a> Finder<'a> {
         Ok(named.into_iter().collect())
     }
 
-    fn files(&self, written: &Written, exclude: &[Written]) -> Result<Vec<PathBuf>> {
-        if !Pattern::is_one(written.get_ref()) {
+    fn files(&self, written: &SpannedPath, exclude: &[SpannedPath]) -> Result<Vec<PathBuf>> {
+        if !Pattern::has_wildcards(written.get_ref()) {
             return Ok(vec![self.file(written)?]);
         }
         let parse =
-            |text: &Written| Pattern::new(text.get_ref()).map_err(|error| self.text.point_at(text.span(), error));
+            |text: &SpannedPath| Pattern::new(text.get_ref()).map_err(|error| self.text.point_at(text.span(), error));
         let (pattern, exclude) = (parse(written)?, exclude.iter().map(parse).collect::<Result<Vec<_>>>()?);
         let mut search = self.search.borrow_mut();
         let mut files = search.matches(&pattern).map_err(|error| self.text.point_at(written.span(), error))?;
         let matched_any = !files.is_empty();
         files.retain(|file| !exclude.iter().any(|unwanted| unwanted.matches_end_of(file)));
         if files.is_empty() && !self.is_partial {
-            let help = if matched_any { "`exclude` leaves them all out".to_owned() } else { search.advice(&pattern) };
+            let help = if matched_any {
+                "`exclude` leaves them all out".to_owned()
+            } else {
+                search.help_for_no_match(&pattern)
+            };
             let error = Error::new("no-match", format!("no file matches `{}`", written.get_ref())).help(help);
             return Err(self.text.point_at(written.span(), error));
         }

@@ -10,6 +10,6 @@ pub(in crate::pipeline) fn in_keys(diagnostic: Diagnostic) -> Diagnostic {
 fn as_key(mention: &Mention) -> String {
     let Some(key) = mention.setting.key() else { return mention.as_flag() };
     let Some(value) = &mention.value else { return key.to_owned() };
-    let value = if value.parse::<u32>().is_ok() { value.clone() } else { TomlText::quoted(value) };
+    let value = if value.parse().is_ok_and(f64::is_finite) { value.clone() } else { TomlText::quoted(value) };
     if mention.setting.is_list() { format!("{key} = [{value}]") } else { format!("{key} = {value}") }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
 use serde::Deserialize;
 use sinew_anim::motion::MotionOptions;
 use sinew_anim::pair::PairOptions;
@@ -16,12 +15,14 @@ use sinew_pack::PackOptions;
 use sinew_rig::edit::EditOptions;
 use toml::Spanned;
 
-use super::layer::{FileOrTable, Layer};
+use super::layer::Layer;
+use super::shorthand::FileOrTable;
 
 /// What `sinew build` makes. Paths start from the folder that the manifest is in.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-#[schemars(title = "sinew.toml")]
+#[cfg_attr(feature = "schema", schemars(title = "sinew.toml"))]
 pub(super) struct Manifest {
     /// The folder to write into; `out` by default.
     pub output: Option<String>,
@@ -34,21 +35,22 @@ pub(super) struct Manifest {
     /// The keys that every character has unless it sets them itself.
     pub defaults: CharacterEntry,
     /// By name. A name with a `*` makes a character of each file that its `body` matches.
-    #[schemars(with = "BTreeMap<String, CharacterEntry>")]
+    #[cfg_attr(feature = "schema", schemars(with = "BTreeMap<String, CharacterEntry>"))]
     pub characters: BTreeMap<Spanned<String>, CharacterEntry>,
     /// By name. A name with a `*` makes one of each file that its pattern matches.
     pub interactions: BTreeMap<String, FileOrTable<InteractionEntry>>,
 }
 
 /// Characters that act together.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct InteractionEntry {
     /// The interaction file that `sinew pair` takes, or a pattern if the name has a `*`.
-    #[schemars(with = "Option<String>")]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
     pub file: Option<Spanned<String>>,
     /// Patterns for the files that `file` is not to match.
-    #[schemars(with = "Vec<String>")]
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<String>"))]
     pub exclude: Vec<Spanned<String>>,
     /// What to write; `glb` and `packed` by default.
     pub formats: Option<Vec<Format>>,
@@ -57,7 +59,8 @@ pub(super) struct InteractionEntry {
 }
 
 /// A body, what it wears and how it moves.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct CharacterEntry {
     /// The rigged model whose skeleton everything else goes onto.
@@ -69,7 +72,7 @@ pub(super) struct CharacterEntry {
     /// Parts by slot and name. A name with a `*` makes a part of each file that its pattern matches.
     pub slots: Option<BTreeMap<String, Slot>>,
     /// By name: for each slot, `part` or `part:variant`.
-    #[schemars(with = "Option<BTreeMap<String, BTreeMap<String, String>>>")]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<BTreeMap<String, BTreeMap<String, String>>>"))]
     pub looks: Option<BTreeMap<String, Choices>>,
     /// The colour of every skin material.
     pub skin_tone: Option<Color>,
@@ -78,10 +81,10 @@ pub(super) struct CharacterEntry {
     pub shape: Option<ShapeOptions>,
     /// Join each look's meshes into one.
     pub merge: Option<bool>,
-    /// Merge, and paint the materials into one set of textures.
+    /// Merge, and bake the materials into one set of textures.
     pub atlas: Option<bool>,
     /// The most pixels along an atlas's side; 2048 by default.
-    #[schemars(range(min = 16, max = 16384))]
+    #[cfg_attr(feature = "schema", schemars(range(min = 16, max = 16384)))]
     pub atlas_size: Option<u32>,
     /// What to write; `glb` and `packed` by default.
     pub formats: Option<Vec<Format>>,
@@ -101,17 +104,18 @@ pub(super) type Slot = BTreeMap<String, FileOrTable<PartEntry>>;
 /// For each slot, `part` or `part:variant`.
 pub(super) type Choices = BTreeMap<String, Spanned<String>>;
 
-// Each kind of entry spells out `file` and `exclude`: a flattened struct would lose their lines, and let unknown keys by.
+// Each kind of entry spells out `file` and `exclude`: a flattened struct would lose their lines, and accept unknown keys.
 
 /// A body's file, and how to read it.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct BodyEntry {
     /// A path, or a pattern if the character's name has a `*`.
-    #[schemars(with = "Option<String>")]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
     pub file: Option<Spanned<String>>,
     /// Patterns for the files that `file` is not to match.
-    #[schemars(with = "Vec<String>")]
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<String>"))]
     pub exclude: Vec<Spanned<String>>,
     /// The mesh nodes to take; all by default.
     pub meshes: Vec<String>,
@@ -119,14 +123,15 @@ pub(super) struct BodyEntry {
 }
 
 /// An outfit, a part or a part's variant.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct PartEntry {
     /// A path, or a pattern such as `hats/*.glb`.
-    #[schemars(with = "Option<String>")]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
     pub file: Option<Spanned<String>>,
     /// Patterns for the files that `file` is not to match.
-    #[schemars(with = "Vec<String>")]
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<String>"))]
     pub exclude: Vec<Spanned<String>>,
     /// The mesh nodes to take; all by default.
     pub meshes: Vec<String>,
@@ -136,46 +141,49 @@ pub(super) struct PartEntry {
     pub bone: Option<String>,
     /// Moves a prop or an unskinned garment before it goes on.
     pub offset: Option<[Length; 3]>,
-    /// Turns it first, by degrees about x, y and z.
-    pub turn: Option<[f64; 3]>,
+    /// Rotates it first, by degrees about x, y and z.
+    #[serde(rename = "turn")]
+    pub rotation: Option<[f64; 3]>,
     /// Replaces materials, given by name or number, by those of other files.
     pub materials: BTreeMap<String, MaterialEntry>,
     /// Replaces the base textures of materials, given by name or number.
-    #[schemars(with = "BTreeMap<String, String>")]
+    #[cfg_attr(feature = "schema", schemars(with = "BTreeMap<String, String>"))]
     pub textures: BTreeMap<String, Spanned<String>>,
     /// Sets the base colours of materials, given by name or number.
     pub colors: BTreeMap<String, Color>,
     /// The other slots that it takes up.
-    #[schemars(with = "Vec<String>")]
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<String>"))]
     pub also_fills: Vec<Spanned<String>>,
     /// By name. Each starts as the part and overrides it.
-    #[schemars(with = "BTreeMap<String, PartEntry>")]
+    #[cfg_attr(feature = "schema", schemars(with = "BTreeMap<String, PartEntry>"))]
     pub variants: BTreeMap<Spanned<String>, PartEntry>,
 }
 
 /// A material of another file.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(super) struct MaterialEntry {
     /// The model that has it.
-    #[schemars(with = "String")]
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub file: Spanned<String>,
     /// Its name there.
     pub name: String,
 }
 
 /// Files of clips, and what to do to them.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct ClipEntry {
     /// A path, or a pattern such as `moves/**/*.fbx`.
-    #[schemars(with = "Option<String>")]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
     pub file: Option<Spanned<String>>,
     /// Patterns for the files that `file` is not to match.
-    #[schemars(with = "Vec<String>")]
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<String>"))]
     pub exclude: Vec<Spanned<String>>,
     /// What to call each clip, where `{clip}`, `{file}` and `{folder}` stand for its own name, its file's and that one's folder's.
-    #[schemars(with = "Option<String>")]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
     pub name: Option<Spanned<String>>,
     pub import: Layer<ImportOptions>,
     /// Edits to the file, before it is retargeted.
@@ -185,7 +193,8 @@ pub(super) struct ClipEntry {
 }
 
 /// A file's extension, or `packed` for a folder of the runtime's files.
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Format {
     Glb,
@@ -199,7 +208,7 @@ pub(super) enum Format {
 }
 
 impl Format {
-    pub(super) const USUAL: &[Self] = &[Self::Glb, Self::Packed];
+    pub(super) const DEFAULT: &[Self] = &[Self::Glb, Self::Packed];
 
     /// `None` for the native files, which go in a folder.
     pub(super) fn extension(self) -> Option<&'static str> {

@@ -6,9 +6,12 @@ mod help;
 mod interaction;
 mod keys;
 mod layer;
+mod options;
 mod pattern;
 mod plan;
+#[cfg(feature = "schema")]
 mod schema;
+mod shorthand;
 mod wardrobe;
 
 use std::path::{Path, PathBuf};
@@ -18,7 +21,10 @@ use finder::Finder;
 pub(super) use help::in_keys;
 use keys::Manifest;
 pub(super) use pattern::{Pattern, Search};
-pub(super) use plan::{Character, ClipFile, Input, Interaction, Look, Piece, PieceSource, Plan, Repaint};
+pub(super) use plan::{
+    Character, ClipFile, Input, Interaction, Look, MaterialOverride, Plan, Wearable, WearableSource,
+};
+#[cfg(feature = "schema")]
 pub use schema::manifest_schema;
 use sinew_core::diagnostic::{Error, Result};
 use sinew_core::files::{FileNames, TomlText};
@@ -44,6 +50,7 @@ fn read_plan(path: &Path, output: Option<&Path>, is_partial: bool) -> Result<Pla
     }
     let text = TomlText::read(&path)?;
     let manifest: Manifest = text.parse()?;
+    options::check(&manifest, &text).map_err(|error| in_keys(error.diagnostic().clone()))?;
     if manifest.characters.is_empty() && manifest.interactions.is_empty() {
         return Err(Error::new("empty-manifest", "the manifest names no character")
             .help("add a table such as `[characters.hero]`, with a `body`")
@@ -69,8 +76,8 @@ fn joined<T>(lists: impl Iterator<Item = Result<Vec<T>>>, is_partial: bool) -> R
     Ok(lists.into_iter().flatten().collect())
 }
 
-/// What some outputs are called, without their extensions. It never depends on other names, of which a job in a
-/// sandbox may not know, so two that come out the same are a clash.
+/// The file stem for a name. It never depends on other names, since a job in a sandbox may not know them, so two
+/// names with the same stem are a conflict.
 fn stem_for(name: &str) -> PathBuf {
     PathBuf::from(FileNames::default().claim(name, "out")).with_extension("")
 }

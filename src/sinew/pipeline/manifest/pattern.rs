@@ -17,12 +17,12 @@ pub(in crate::pipeline) struct Pattern(Vec<Step>);
 enum Step {
     /// A name without `*` or `?`, in which brackets are plain text.
     Exact(OsString),
-    Like(glob::Pattern),
+    Wildcard(glob::Pattern),
     AnyFolders,
 }
 
 impl Pattern {
-    pub(super) fn is_one(written: &str) -> bool {
+    pub(super) fn has_wildcards(written: &str) -> bool {
         written.contains(['*', '?'])
     }
 
@@ -30,7 +30,7 @@ impl Pattern {
         let path = as_path(written);
         let steps = path.iter().map(|name| match &*name.to_string_lossy() {
             "**" => Ok(Step::AnyFolders),
-            text if Self::is_one(text) => glob::Pattern::new(text).map(Step::Like).map_err(|cause| {
+            text if Self::has_wildcards(text) => glob::Pattern::new(text).map(Step::Wildcard).map_err(|cause| {
                 Error::new("malformed-pattern", format!("`{text}` is not a pattern: {}", cause.msg))
                     .help("`**` stands between slashes, as in `moves/**/*.fbx`, and a plain `[` is written `[[]`")
             }),
@@ -38,7 +38,7 @@ impl Pattern {
         });
         let mut steps = steps.collect::<Result<Vec<_>>>()?;
         if matches!(steps.last(), Some(Step::AnyFolders)) {
-            steps.extend(glob::Pattern::new("*").map(Step::Like));
+            steps.extend(glob::Pattern::new("*").map(Step::Wildcard));
         }
         Ok(Self(steps))
     }
@@ -53,8 +53,8 @@ impl Pattern {
                 ([earlier @ .., Step::Exact(text)], [above @ .., name]) => {
                     text.eq_ignore_ascii_case(name) && ends(earlier, above)
                 }
-                ([earlier @ .., Step::Like(like)], [above @ .., name]) => {
-                    like.matches_with(&name.to_string_lossy(), ANY_CASE) && ends(earlier, above)
+                ([earlier @ .., Step::Wildcard(glob)], [above @ .., name]) => {
+                    glob.matches_with(&name.to_string_lossy(), ANY_CASE) && ends(earlier, above)
                 }
             }
         }
@@ -66,14 +66,14 @@ impl Pattern {
 pub(in crate::pipeline) struct Search {
     base: PathBuf,
     /// Canonical paths of the folders that wildcards do not enter.
-    shunned: Vec<PathBuf>,
+    excluded: Vec<PathBuf>,
     pub(super) searched: BTreeSet<PathBuf>,
 }
 
 impl Search {
-    pub(in crate::pipeline) fn new(base: PathBuf, shunned: &[&Path]) -> Self {
-        let shunned = shunned.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
-        Self { base, shunned, searched: BTreeSet::new() }
+    pub(in crate::pipeline) fn new(base: PathBuf, excluded: &[&Path]) -> Self {
+        let excluded = excluded.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
+        Self { base, excluded, searched: BTreeSet::new() }
     }
 
     /// Sorted. Wildcards pass over hidden files and folders.
@@ -101,11 +101,11 @@ impl Search {
                 }
                 self.walk(next, rest, entered, found)?;
             }
-            [Step::Like(like), rest @ ..] => {
+            [Step::Wildcard(glob), rest @ ..] => {
                 for name in self.names_in(&at)? {
                     let next = at.join(&name);
-                    let is_open = || rest.is_empty() || self.open_folder(&next).is_some();
-                    if like.matches_with(&name.to_string_lossy(), ANY_CASE) && is_open() {
+                    let is_open = || rest.is_empty() || self.enterable_folder(&next).is_some();
+                    if glob.matches_with(&name.to_string_lossy(), ANY_CASE) && is_open() {
                         self.walk(next, rest, entered, found)?;
                     }
                 }
@@ -114,7 +114,7 @@ impl Search {
                 entered.push(self.base.join(&at).join(".").canonicalize().unwrap_or_default());
                 for name in self.names_in(&at)?.into_iter().filter(|name| !name.to_string_lossy().starts_with('.')) {
                     let next = at.join(name);
-                    if self.open_folder(&next).is_some_and(|real| !entered.contains(&real)) {
+                    if self.enterable_folder(&next).is_some_and(|real| !entered.contains(&real)) {
                         self.walk(next, steps, entered, found)?;
                     }
                 }
@@ -126,9 +126,9 @@ impl Search {
     }
 
     /// The canonical path, if this is a folder that wildcards may enter.
-    fn open_folder(&self, path: &Path) -> Option<PathBuf> {
+    fn enterable_folder(&self, path: &Path) -> Option<PathBuf> {
         let real = Some(self.base.join(path)).filter(|path| path.is_dir())?.canonicalize().ok()?;
-        (!self.shunned.contains(&real)).then_some(real)
+        (!self.excluded.contains(&real)).then_some(real)
     }
 
     fn names_in(&mut self, folder: &Path) -> Result<Vec<OsString>> {
@@ -144,7 +144,7 @@ impl Search {
     }
 
     /// Help for a pattern that matches nothing.
-    pub(super) fn advice(&mut self, pattern: &Pattern) -> String {
+    pub(super) fn help_for_no_match(&mut self, pattern: &Pattern) -> String {
         let mut at = PathBuf::new();
         for step in &pattern.0 {
             let names = self.names_in(&at).unwrap_or_default();

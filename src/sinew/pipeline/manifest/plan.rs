@@ -36,13 +36,13 @@ pub(crate) struct Character {
     pub name: String,
     pub body: Input,
     /// The outfits, and then each part followed by its variants.
-    pub pieces: Vec<Piece>,
+    pub pieces: Vec<Wearable>,
     /// The first has no name and no parts: it is the body in its outfits.
     pub looks: Vec<Look>,
     pub skin_tone: Option<Color>,
     pub skin_materials: Vec<String>,
     pub clips: Vec<ClipFile>,
-    /// Whether the manifest names any, though they may not be at hand.
+    /// Whether the manifest names any files of clips, even ones that a sandbox lacks.
     pub has_clip_files: bool,
     /// The bones that the `motion` options of any of the clips add, which all of them get.
     pub added_bones: MotionOptions,
@@ -62,23 +62,23 @@ pub(crate) struct Input {
     pub meshes: Vec<String>,
 }
 
-/// Something that is put on or taken off as a whole.
+/// An outfit, a part or a variant: something that is put on or taken off as a whole.
 #[derive(Clone, Debug)]
-pub(crate) struct Piece {
+pub(crate) struct Wearable {
     /// The slots that it fills, its own first. An outfit, which is always worn, has none.
     pub slots: Vec<String>,
     /// `part` or `part:variant`; an outfit's file name.
     pub name: String,
     /// `None` for a variant that has its part's meshes.
-    pub source: Option<PieceSource>,
-    /// The piece that it is a variant of.
-    pub original: Option<usize>,
+    pub source: Option<WearableSource>,
+    /// For a variant, the index of its part.
+    pub variant_of: Option<usize>,
     /// Each with the name or number of the material that it changes.
-    pub paints: Vec<(String, Repaint)>,
+    pub overrides: Vec<(String, MaterialOverride)>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct PieceSource {
+pub(crate) struct WearableSource {
     pub input: Input,
     /// The bone that carries it, if it is a rigid prop.
     pub bone: Option<String>,
@@ -88,7 +88,7 @@ pub(crate) struct PieceSource {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Repaint {
+pub(crate) enum MaterialOverride {
     /// The file that has the material, and its name there.
     Material(Input, String),
     Texture(Input),
@@ -128,23 +128,23 @@ impl Plan {
     /// Points a job's error at the line of the manifest that has the name which it is about, if only one line does.
     /// Its help names keys in place of flags.
     pub(crate) fn blame(&self, error: Error) -> Error {
-        let mut fault = super::in_keys(error.in_file(&self.text.path).diagnostic().clone());
-        let name = fault.subject().filter(|name| !name.is_empty());
+        let mut diagnostic = super::in_keys(error.in_file(&self.text.path).diagnostic().clone());
+        let name = diagnostic.subject().filter(|name| !name.is_empty());
         let lines: BTreeSet<_> =
             name.iter().flat_map(|name| self.text.places_of(name)).map(|span| self.text.line_at(span.start)).collect();
         if let (1, Some((number, line))) = (lines.len(), lines.first()) {
-            let elsewhere = fault.file.as_ref().filter(|file| **file != self.text.path);
+            let elsewhere = diagnostic.file.as_ref().filter(|file| **file != self.text.path);
             let file = elsewhere.map_or(String::new(), |_| format!("named in {}, ", self.text.path.display()));
-            let within = fault.place.map_or(String::new(), |place| place + ", ");
-            fault.place = Some(format!("{within}{file}line {number}: {}", line.trim()));
+            let within = diagnostic.place.map_or(String::new(), |place| place + ", ");
+            diagnostic.place = Some(format!("{within}{file}line {number}: {}", line.trim()));
         }
-        fault.into()
+        diagnostic.into()
     }
 }
 
 impl Look {
-    /// `pieces` are its character's.
-    pub(crate) fn wears(&self, pieces: &[Piece], piece: usize) -> bool {
-        pieces[piece].slots.is_empty() || self.parts.contains(&piece)
+    /// `index` is into its character's `wearables`.
+    pub(crate) fn wears(&self, wearables: &[Wearable], index: usize) -> bool {
+        wearables[index].slots.is_empty() || self.parts.contains(&index)
     }
 }

@@ -1,11 +1,15 @@
 //! The manifest's JSON Schema.
 
-use schemars::Schema;
+use std::borrow::Cow;
+
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::Value;
 
 use super::keys::Manifest;
+use super::layer::Layer;
+use super::shorthand::FileOrTable;
 
 /// The JSON Schema of `sinew.toml`, with which editors complete and check its keys.
 pub fn manifest_schema() -> Value {
@@ -14,7 +18,7 @@ pub fn manifest_schema() -> Value {
     settings.into_generator().into_root_schema_for::<Manifest>().into()
 }
 
-/// What a flag says by being repeated, a key says with a list. And TOML has no null: an optional key is left out.
+/// Drops "(may be repeated)" from the flags' descriptions, since a key takes a list, and drops null, which TOML lacks.
 fn for_toml(schema: &mut Schema) {
     let Some(keywords) = schema.as_object_mut() else { return };
     if let Some(Value::String(description)) = keywords.get_mut("description") {
@@ -29,5 +33,34 @@ fn for_toml(schema: &mut Schema) {
     }
     if let Some(choices) = keywords.get_mut("anyOf").and_then(Value::as_array_mut) {
         choices.retain(|choice| choice["type"] != "null");
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for Layer<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        T::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        generator.subschema_for::<T>()
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for FileOrTable<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        T::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let table = json_schema!({"allOf": [generator.subschema_for::<T>()], "required": ["file"]});
+        json_schema!({"anyOf": [{"type": "string"}, table]})
     }
 }

@@ -12,19 +12,19 @@ use toml::Spanned;
 
 use super::keys::{Choices, PartEntry, Slot};
 use super::layer::Layer;
-use super::{Input, Piece, PieceSource, Repaint, Scope};
+use super::{Input, MaterialOverride, Scope, Wearable, WearableSource};
 
 impl Scope<'_> {
-    pub(super) fn pieces(&self) -> Result<Vec<Piece>> {
-        let (mut pieces, outfits) = (Vec::new(), self.list(|entry| &entry.outfits));
+    pub(super) fn wearables(&self) -> Result<Vec<Wearable>> {
+        let (mut wearables, outfits) = (Vec::new(), self.list(|entry| &entry.outfits));
         outfits.iter().try_for_each(|it| self.refuse_slot_keys(&it.table, "an outfit, which is always worn"))?;
         for (entry, files) in outfits.iter().zip(self.finder.list(outfits, |it| (&it.file, &it.exclude))?) {
             for file in files {
                 let name = slashed(&file);
                 let mut source = self.source(file, &entry.table, &PartEntry::default())?;
                 source.fit.set.get_or_insert_with(|| "outfits".to_owned());
-                let paints = self.paints(&entry.table)?;
-                pieces.push(Piece { slots: Vec::new(), name, source: Some(source), original: None, paints });
+                let overrides = self.overrides(&entry.table)?;
+                wearables.push(Wearable { slots: Vec::new(), name, source: Some(source), variant_of: None, overrides });
             }
         }
         for (slot, parts) in self.slots() {
@@ -32,28 +32,35 @@ impl Scope<'_> {
                 let written = entry.file(&entry.table.file, self.finder.text)?;
                 let is_declared = |name: &str| parts.contains_key(name);
                 for (name, file) in self.finder.named(key, written, &entry.table.exclude, is_declared)? {
-                    self.add_part(slot, &name, file, &entry.table, &mut pieces)?;
+                    self.add_part(slot, &name, file, &entry.table, &mut wearables)?;
                 }
             }
         }
-        Ok(pieces)
+        Ok(wearables)
     }
 
     fn slots(&self) -> impl Iterator<Item = (&String, &Slot)> {
         self.get(|entry| &entry.slots).into_iter().flatten()
     }
 
-    fn add_part(&self, slot: &str, name: &str, file: PathBuf, part: &PartEntry, pieces: &mut Vec<Piece>) -> Result<()> {
+    fn add_part(
+        &self,
+        slot: &str,
+        name: &str,
+        file: PathBuf,
+        part: &PartEntry,
+        wearables: &mut Vec<Wearable>,
+    ) -> Result<()> {
         part.also_fills.iter().try_for_each(|other| self.require_slot(other.get_ref(), other))?;
         let others = part.also_fills.iter().map(Spanned::get_ref).filter(|other| *other != slot);
         let slots: Vec<_> = [slot.to_owned()].into_iter().chain(others.cloned()).collect();
-        let (original, source) = (pieces.len(), Some(self.source(file.clone(), part, &PartEntry::default())?));
-        pieces.push(Piece {
+        let (index, source) = (wearables.len(), Some(self.source(file.clone(), part, &PartEntry::default())?));
+        wearables.push(Wearable {
             slots: slots.clone(),
             name: name.to_owned(),
             source,
-            original: None,
-            paints: self.paints(part)?,
+            variant_of: None,
+            overrides: self.overrides(part)?,
         });
 
         for (variant_name, variant) in &part.variants {
@@ -61,14 +68,14 @@ impl Scope<'_> {
             let has_own_meshes = variant.file.is_some()
                 || !variant.meshes.is_empty()
                 || !(variant.import.is_empty() && variant.fit.is_empty())
-                || (&variant.bone, variant.offset, variant.turn) != (&None, None, None);
+                || (&variant.bone, variant.offset, variant.rotation) != (&None, None, None);
             let file = variant.file.as_ref().map_or(Ok(file.clone()), |own| self.finder.file(own))?;
-            pieces.push(Piece {
+            wearables.push(Wearable {
                 slots: slots.clone(),
                 name: format!("{name}:{variant_name}"),
                 source: has_own_meshes.then(|| self.source(file, part, variant)).transpose()?,
-                original: Some(original),
-                paints: self.paints(variant)?,
+                variant_of: Some(index),
+                overrides: self.overrides(variant)?,
             });
         }
         Ok(())
@@ -82,35 +89,37 @@ impl Scope<'_> {
     }
 
     /// A variant's keys override its part's.
-    fn source(&self, file: PathBuf, part: &PartEntry, variant: &PartEntry) -> Result<PieceSource> {
+    fn source(&self, file: PathBuf, part: &PartEntry, variant: &PartEntry) -> Result<WearableSource> {
         let Self { manifest, character, .. } = self;
-        let mut fit = Layer::merge([&manifest.fit, &manifest.defaults.fit, &character.fit, &part.fit, &variant.fit]);
+        let layers = [&manifest.fit, &manifest.defaults.fit, &character.fit, &part.fit, &variant.fit];
+        let mut fit = Layer::merge(self.finder.text, &layers)?;
         self.finder.option_files(fit.refit_from.iter_mut().chain(&mut fit.map))?;
         let meshes = if variant.file.is_some() || !variant.meshes.is_empty() { &variant.meshes } else { &part.meshes };
-        let (offset, turn) = (variant.offset.or(part.offset), variant.turn.or(part.turn));
-        let placement = (offset.is_some() || turn.is_some()).then(|| {
+        let (offset, rotation) = (variant.offset.or(part.offset), variant.rotation.or(part.rotation));
+        let placement = (offset.is_some() || rotation.is_some()).then(|| {
             let offset = offset.unwrap_or_default().map(Length::metres);
-            DAffine3::from_rotation_translation(from_xyz_degrees(turn.unwrap_or_default()), offset.into())
+            DAffine3::from_rotation_translation(from_xyz_degrees(rotation.unwrap_or_default()), offset.into())
         });
-        let input = self.input(file, &part.import.overridden_by(&variant.import));
+        let input = self.input(file, &[&part.import, &variant.import])?;
         let bone = variant.bone.as_ref().or(part.bone.as_ref()).cloned();
-        Ok(PieceSource { input: Input { meshes: meshes.clone(), ..input }, bone, placement, fit })
+        Ok(WearableSource { input: Input { meshes: meshes.clone(), ..input }, bone, placement, fit })
     }
 
     /// Whole materials first, so that a texture or a colour can change the new one.
-    fn paints(&self, entry: &PartEntry) -> Result<Vec<(String, Repaint)>> {
+    fn overrides(&self, entry: &PartEntry) -> Result<Vec<(String, MaterialOverride)>> {
         let materials = entry.materials.iter().map(|(material, other)| {
-            let input = self.input(self.finder.file(&other.file)?, &Layer::default());
-            Ok((material.clone(), Repaint::Material(input, other.name.clone())))
+            let input = self.input(self.finder.file(&other.file)?, &[])?;
+            Ok((material.clone(), MaterialOverride::Material(input, other.name.clone())))
         });
         let textures = entry.textures.iter().map(|(material, file)| {
-            Ok((material.clone(), Repaint::Texture(self.input(self.finder.file(file)?, &entry.import))))
+            Ok((material.clone(), MaterialOverride::Texture(self.input(self.finder.file(file)?, &[&entry.import])?)))
         });
-        let colors = entry.colors.iter().map(|(material, &color)| Ok((material.clone(), Repaint::Color(color))));
+        let colors =
+            entry.colors.iter().map(|(material, &color)| Ok((material.clone(), MaterialOverride::Color(color))));
         materials.chain(textures).chain(colors).collect()
     }
 
-    fn require_slot(&self, slot: &str, place: &Spanned<String>) -> Result<()> {
+    fn require_slot(&self, slot: &str, mention: &Spanned<String>) -> Result<()> {
         if self.slots().any(|(name, _)| name == slot) {
             return Ok(());
         }
@@ -118,25 +127,25 @@ impl Scope<'_> {
         let error = Error::new("unknown-slot", format!("there is no slot `{slot}`"))
             .about(slot)
             .help(did_you_mean(slot, choices));
-        Err(self.finder.text.point_at(place.span(), error))
+        Err(self.finder.text.point_at(mention.span(), error))
     }
 
-    /// The pieces that a look picks, of which no two may fill one slot.
-    pub(super) fn chosen_parts(&self, choices: &Choices, pieces: &[Piece]) -> Result<Vec<usize>> {
+    /// The parts that a look picks, of which no two may fill one slot.
+    pub(super) fn chosen_parts(&self, choices: &Choices, wearables: &[Wearable]) -> Result<Vec<usize>> {
         let (mut chosen, mut filled_by) = (Vec::new(), BTreeMap::new());
         for (slot, choice) in choices {
             self.require_slot(slot, choice)?;
             let (name, fail) = (choice.get_ref(), |error| self.finder.text.point_at(choice.span(), error));
-            let in_slot = pieces.iter().enumerate().filter(|(_, piece)| piece.slots.first() == Some(slot));
-            let (index, piece) = in_slot.clone().find(|(_, piece)| piece.name == *name).ok_or_else(|| {
-                let help = did_you_mean(name, in_slot.map(|(_, piece)| piece.name.as_str()));
+            let in_slot = wearables.iter().enumerate().filter(|(_, wearable)| wearable.slots.first() == Some(slot));
+            let (index, wearable) = in_slot.clone().find(|(_, wearable)| wearable.name == *name).ok_or_else(|| {
+                let help = did_you_mean(name, in_slot.map(|(_, wearable)| wearable.name.as_str()));
                 fail(
                     Error::new("unknown-part", format!("the slot `{slot}` has no part `{name}`"))
                         .about(slot)
                         .help(help),
                 )
             })?;
-            for filled in &piece.slots {
+            for filled in &wearable.slots {
                 if let Some(other) = filled_by.insert(filled, name) {
                     let message = format!("`{other}` and `{name}` both fill the slot `{filled}`");
                     return Err(fail(

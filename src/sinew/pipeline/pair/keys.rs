@@ -54,15 +54,15 @@ pub(super) struct RoleKeys {
     pub(super) character: Option<Name>,
     pub(super) character_scale: Option<Spanned<f64>>,
     pub(super) prop: Option<Spanned<bool>>,
-    pub(super) mesh_to_actor: Option<Spanned<PlaceKeys>>,
-    pub(super) start: Option<Spanned<PlaceKeys>>,
+    pub(super) mesh_to_actor: Option<Spanned<PlacementKeys>>,
+    pub(super) start: Option<Spanned<PlacementKeys>>,
     pub(super) add_reference_bone: Option<Name>,
 
     pub(super) file: Option<Name>,
     pub(super) clip: Option<Name>,
     pub(super) scale: Option<Spanned<f64>>,
     pub(super) map: Option<Name>,
-    pub(super) mesh_to_scene: Option<Spanned<PlaceKeys>>,
+    pub(super) mesh_to_scene: Option<Spanned<PlacementKeys>>,
     pub(super) reference_bone: Option<Name>,
     pub(super) reference_time: Option<Spanned<f64>>,
     pub(super) ignore_collisions: Option<bool>,
@@ -74,7 +74,7 @@ pub(super) struct RoleKeys {
 
 impl RoleKeys {
     /// The first key that a set cannot change, and where it is.
-    pub(super) fn key_of_role(&self) -> Option<(&'static str, std::ops::Range<usize>)> {
+    pub(super) fn role_only_key(&self) -> Option<(&'static str, std::ops::Range<usize>)> {
         let keys = [
             ("character", self.character.as_ref().map(Spanned::span)),
             ("character-scale", self.character_scale.as_ref().map(Spanned::span)),
@@ -89,7 +89,7 @@ impl RoleKeys {
     /// A set's keys for a role, with the role's own where it has none.
     pub(super) fn or(self, role: &Self) -> Self {
         let role = role.clone();
-        // Either way of lining up replaces the other.
+        // A set's `mesh-to-scene` or `reference-bone` replaces both of the role's.
         let is_placed = self.mesh_to_scene.is_some() || self.reference_bone.is_some();
         let reference_time = self.reference_time.or(role.reference_time.filter(|_| self.mesh_to_scene.is_none()));
         Self {
@@ -133,23 +133,24 @@ impl TryFrom<Length> for Metres {
     type Error = &'static str;
 
     fn try_from(length: Length) -> Result<Self, Self::Error> {
-        (length.metres().abs() <= FARTHEST).then_some(Self(length.metres())).ok_or("a length cannot be over 100000m")
+        (length.metres().abs() <= MAX_LENGTH).then_some(Self(length.metres())).ok_or("a length cannot be over 100000m")
     }
 }
 
-const FARTHEST: f64 = 1e5;
+/// In metres. Single precision still resolves a centimetre at this distance.
+const MAX_LENGTH: f64 = 1e5;
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct PlaceKeys {
+pub(super) struct PlacementKeys {
     x: Metres,
     y: Metres,
     z: Metres,
     yaw: Radians,
 }
 
-pub(super) fn placement(keys: &Option<Spanned<PlaceKeys>>) -> Option<Placement> {
-    let PlaceKeys { x, y, z, yaw } = *keys.as_ref()?.get_ref();
+pub(super) fn placement(keys: &Option<Spanned<PlacementKeys>>) -> Option<Placement> {
+    let PlacementKeys { x, y, z, yaw } = *keys.as_ref()?.get_ref();
     Some(Placement { position: DVec3::new(x.0, y.0, z.0), yaw: yaw.0 })
 }
 
@@ -182,7 +183,7 @@ impl CriterionKeys {
     /// Fails, with the cause, on one that nothing could pass.
     pub(super) fn criterion(&self) -> Result<Criterion, &'static str> {
         let span = |low: Option<Metres>, lowest: f64, high: Option<Metres>, otherwise| {
-            let (low, high) = (low.map_or(lowest, |it| it.0), high.map_or(FARTHEST, |it| it.0));
+            let (low, high) = (low.map_or(lowest, |it| it.0), high.map_or(MAX_LENGTH, |it| it.0));
             (low <= high).then_some((low, high)).ok_or(otherwise)
         };
         let width = |angle: Radians| (angle.0 >= 0.0).then_some(angle.0).ok_or("this angle cannot be negative");
@@ -200,7 +201,7 @@ impl CriterionKeys {
             Self::Facing { angle, tolerance } => Criterion::Facing { angle: angle.0, tolerance: width(tolerance)? },
             Self::Area { ref corners, .. } if corners.len() < 3 => return Err("an area needs at least three corners"),
             Self::Area { ref corners, bottom, top } => {
-                let (bottom, top) = span(bottom, -FARTHEST, top, "`bottom` is above `top`")?;
+                let (bottom, top) = span(bottom, -MAX_LENGTH, top, "`bottom` is above `top`")?;
                 Criterion::Area { corners: corners.iter().map(|[x, z]| DVec2::new(x.0, z.0)).collect(), bottom, top }
             }
             Self::Custom(ref name) => Criterion::Custom(name.clone()),

@@ -1,26 +1,25 @@
 //! From an interaction file to one model with every role in it, or to packed files.
 
-mod data;
+mod file;
 mod keys;
+mod library;
 mod packed;
-mod parts;
-mod perform;
-mod script;
+mod runtime;
+mod solve;
 
 use std::path::{Path, PathBuf};
 
-use parts::Library;
-use perform::{Performance, perform};
-use script::{Script, position};
+use file::{InteractionFile, index_of};
+use library::ModelLibrary;
 use sinew_anim::pair::{InteractionReport, PairOptions, merge};
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned};
 use sinew_core::files::{self, FileSystem, OutputFile, Resolver};
 use sinew_io::export;
 use sinew_io::import::{ImportOptions, Limits};
 use sinew_pack::PackOptions;
+use solve::{SolvedSets, solve};
 
 use super::Written;
-use crate::pipeline::amended;
 
 /// Lines up, retargets and warps the roles of an interaction file.
 ///
@@ -60,7 +59,7 @@ pub(crate) struct EncodedInteraction {
 
 /// The models, clips and bone maps that an interaction file names. None of them is opened.
 pub(crate) fn interaction_inputs(interaction: &Path) -> Result<Vec<PathBuf>> {
-    Ok(Script::read(interaction)?.files())
+    Ok(InteractionFile::read(interaction)?.files())
 }
 
 /// [`pair`], writing nothing.
@@ -74,7 +73,7 @@ pub(crate) fn encode_interaction(
     let mut warnings = Vec::new();
     let encoded = encode(interaction, output, resolver, reading, options, &mut warnings)
         .map_err(|error| error.in_file(interaction))?;
-    // Sets that share their files have the same things to say about them.
+    // Sets that share their files repeat the warnings about them.
     let firsts = warnings.iter().enumerate().filter(|&(index, warning)| !warnings[..index].contains(warning));
     Ok(Warned { value: encoded, warnings: firsts.map(|(_, warning)| warning.clone()).collect() }.in_file(interaction))
 }
@@ -89,31 +88,29 @@ fn encode(
 ) -> Result<EncodedInteraction> {
     let is_packed = files::names_folder(output);
     check(options, is_packed)?;
-    let script = Script::read(path)?;
-    let only_role = options.role.as_ref().map(|name| position("role", name, script.role_names())).transpose()?;
-    let names = script.sets.iter().map(|set| set.name.as_str());
-    let sets = match options.set.as_ref().map(|name| position("set", name, names)).transpose()? {
-        Some(set) => &script.sets[set..=set],
-        None => &script.sets[..],
+    let spec = InteractionFile::read(path)?;
+    let only_role = options.role.as_ref().map(|name| index_of("role", name, spec.role_names())).transpose()?;
+    let names = spec.sets.iter().map(|set| set.name.as_str());
+    let sets = match options.set.as_ref().map(|name| index_of("set", name, names)).transpose()? {
+        Some(set) => &spec.sets[set..=set],
+        None => &spec.sets[..],
     };
-    let library = Library::read(&script, resolver, reading)?.drain_into(warnings);
-    let Performance { interaction, mut roles, reports } =
-        perform(&library, &script, sets, options, is_packed, warnings)?;
+    let library = ModelLibrary::read(&spec, resolver, reading)?.drain_into(warnings);
+    let SolvedSets { interaction, mut roles, reports } = solve(&library, &spec, sets, options, is_packed, warnings)?;
 
     let files = if is_packed {
-        let packing =
-            amended(PackOptions::default(), |it| it.error = options.error.unwrap_or(PackOptions::default().error));
+        let mut packing = PackOptions::default();
+        packing.error = options.error.unwrap_or(packing.error);
         packed::files(&files::stem_of(path), &interaction, roles, (output, &packing), warnings)?
     } else {
         let roles = if let Some(role) = only_role { vec![roles.swap_remove(role)] } else { roles };
         export::encode(&merge(roles).drain_into(warnings), output)?.drain_into(warnings)
     };
-    let report = amended(InteractionReport::default(), |it| {
-        it.primary = script.roles[script.primary].0.get_ref().clone();
-        it.sets = reports;
-        it.max_contact_error = options.max_contact_error.map(|limit| limit.metres());
-    });
-    let inputs = [path.to_owned()].into_iter().chain(script.files()).chain(library.sources()).collect();
+    let mut report = InteractionReport::default();
+    report.primary = spec.roles[spec.primary].0.get_ref().clone();
+    report.sets = reports;
+    report.max_contact_error = options.max_contact_error.map(|limit| limit.metres());
+    let inputs = [path.to_owned()].into_iter().chain(spec.files()).chain(library.sources()).collect();
     Ok(EncodedInteraction { report, files, inputs })
 }
 

@@ -1,4 +1,4 @@
-//! Cuts a plan into jobs, and names them.
+//! Splits a plan into jobs, and names them.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -6,56 +6,55 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use sinew_core::diagnostic::printable;
 use sinew_core::files::slashed;
-use sinew_formats::Rig;
 use sinew_pack::PackOptions;
 
-use super::assemble::Finishing;
-use super::clips::{AllClips, Brought, ClipJob, Rigging, Subject};
-use super::dress::{Dressed, Dressing};
+use super::clips::{ClipJob, ClipTask, ClipsSpec};
 use super::look::LookJob;
 use super::packed::PackJob;
-use super::shared::Steps;
+use super::rig::{RigSpec, RiggedBody};
+use super::shared::StepCache;
 use super::{ClipsStep, Job, Work};
-use crate::pipeline::amended;
+use crate::pipeline::character::{Assembler, DressSpec, DressedBody};
+use crate::pipeline::clips::RetargetedClips;
 use crate::pipeline::manifest::{Character, Plan};
 use crate::pipeline::pair::interaction_inputs;
 
-/// An atlas has up to five pictures of four bytes a pixel, and each is encoded from a copy.
+/// An atlas has up to five textures of four bytes a pixel, and each is encoded from a copy.
 const BYTES_PER_ATLAS_PIXEL: u64 = 40;
 
 /// Character by character, so that what the jobs of one share is not kept for long.
 pub(in crate::pipeline::build) fn jobs_of(plan: &Plan) -> Vec<Job> {
-    let mut list = List::default();
+    let mut planner = JobPlanner::default();
     for (index, character) in plan.characters.iter().enumerate() {
         let clips = (!character.clips.is_empty()).then(|| {
-            let bare = list.dressings.share(Dressing::bare(character));
-            list.clips.share(AllClips { bare, files: character.clips.clone() })
+            let body = planner.bodies.share(DressSpec::geometry_only(character));
+            planner.clips.share(ClipsSpec { body, files: character.clips.clone() })
         });
-        list.add_looks(character, clips.as_ref());
+        planner.add_looks(character, clips.as_ref());
         if let Some((folder, options)) = &character.packed {
-            list.add_skins(index, character, folder, options);
-            clips.iter().for_each(|clips| list.add_clips(index, character, clips, folder, options));
+            planner.add_skins(index, character, folder, options);
+            clips.iter().for_each(|clips| planner.add_clips(index, character, clips, folder, options));
         }
     }
     for interaction in &plan.interactions {
         // A mistake in the file is for the job to report.
         let named = interaction_inputs(&plan.folder.join(&interaction.file)).unwrap_or_default();
         let models = named.iter().map(|file| file.strip_prefix(&plan.folder).unwrap_or(file).to_owned()).collect();
-        list.add(format!("pair:{}", interaction.name), models, Work::Pair(Box::new(interaction.clone())));
+        planner.add(format!("pair:{}", interaction.name), models, Work::Pair(Box::new(interaction.clone())));
     }
-    list.jobs
+    planner.jobs
 }
 
 #[derive(Default)]
-struct List {
+struct JobPlanner {
     jobs: Vec<Job>,
     names: FxHashSet<String>,
-    dressings: Steps<Dressing, Dressed>,
-    clips: Steps<AllClips, Vec<Brought>>,
-    rigs: Steps<Rigging, Rig>,
+    bodies: StepCache<DressSpec, DressedBody>,
+    clips: StepCache<ClipsSpec, Vec<RetargetedClips>>,
+    rigs: StepCache<RigSpec, RiggedBody>,
 }
 
-impl List {
+impl JobPlanner {
     fn add_looks(&mut self, character: &Character, clips: Option<&Arc<ClipsStep>>) {
         for look in &character.looks {
             // With slots to fill, the body in its outfits alone is not meant to be seen.
@@ -63,12 +62,12 @@ impl List {
             if look.exports.is_empty() && !is_checked {
                 continue;
             }
-            let dressing = Dressing::showing(character, |piece| look.wears(&character.pieces, piece));
-            let models = models_of(&dressing).chain(clip_files(character)).collect();
+            let spec = DressSpec::showing(character, &|index| look.wears(&character.pieces, index));
+            let models = models_of(&spec).chain(clip_files(character)).collect();
             let work = Work::Look(Box::new(LookJob {
-                dressing: self.dressings.share(dressing),
+                body: self.bodies.share(spec),
                 clips: clips.cloned(),
-                finishing: Finishing::of(character),
+                assembler: Assembler::of(character),
                 look: look.clone(),
                 merge: character.merge.clone(),
                 fit_check: is_checked.then(|| character.fit_check.clone()),
@@ -79,17 +78,20 @@ impl List {
     }
 
     fn add_skins(&mut self, index: usize, character: &Character, folder: &Path, options: &PackOptions) {
-        let (dressing, has_clip_files) = (Dressing::showing(character, |_| true), character.has_clip_files);
-        let models = models_of(&dressing).collect();
+        let (spec, has_clip_files) = (DressSpec::showing(character, &|_| true), character.has_clip_files);
+        let models = models_of(&spec).collect();
+        // With files of clips, the plot is a job of its own.
+        let mut options = options.clone();
+        options.plot &= !has_clip_files;
         let work = Work::Pack(Box::new(PackJob {
             name: character.name.clone(),
-            dressing: self.dressings.share(dressing),
-            finishing: Finishing::of(character),
+            body: self.bodies.share(spec),
+            assembler: Assembler::of(character),
             looks: character.looks.clone(),
             merge: character.merge.clone(),
             has_clip_files,
             folder: folder.to_owned(),
-            options: amended(options.clone(), |it| it.plot = options.plot && !has_clip_files),
+            options,
         }));
         let job = self.add(format!("pack:{}", character.name), models, work);
         (job.extra_bytes, job.packs_clips_of) = (atlas_bytes(character), has_clip_files.then_some(index));
@@ -103,24 +105,22 @@ impl List {
         folder: &Path,
         options: &PackOptions,
     ) {
-        let rigging = self.rigs.share(Rigging { bare: all.spec.bare.clone(), finishing: Finishing::of(character) });
-        let body = || models_of(&all.spec.bare.spec);
-        let work = |subject, plot| {
-            let options = amended(options.clone(), |it| {
-                it.plot = plot;
-                it.lods = 0;
-            });
-            Work::Clip(Box::new(ClipJob { rigging: rigging.clone(), subject, folder: folder.to_owned(), options }))
+        let rig = self.rigs.share(RigSpec { body: all.spec.body.clone(), assembler: Assembler::of(character) });
+        let body = || models_of(&all.spec.body.spec);
+        let work = |task, plot| {
+            let mut options = options.clone();
+            (options.plot, options.lods) = (plot, 0);
+            Work::Clip(Box::new(ClipJob { rig: rig.clone(), task, folder: folder.to_owned(), options }))
         };
         for file in &character.clips {
             let path = &file.input.path;
             let name = format!("clip:{}:{}", character.name, slashed(path));
             let models = body().chain([path.clone()]).collect();
-            self.add(name, models, work(Subject::File(Box::new(file.clone())), false)).packs_clips_of = Some(index);
+            self.add(name, models, work(ClipTask::File(Box::new(file.clone())), false)).packs_clips_of = Some(index);
         }
         if options.plot {
             let models = body().chain(clip_files(character)).collect();
-            self.add(format!("plot:{}", character.name), models, work(Subject::Plot(all.clone()), true));
+            self.add(format!("plot:{}", character.name), models, work(ClipTask::Plot(all.clone()), true));
         }
     }
 
@@ -136,8 +136,8 @@ impl List {
     }
 }
 
-fn models_of(dressing: &Dressing) -> impl Iterator<Item = PathBuf> {
-    dressing.models().map(|input| input.path.clone())
+fn models_of(spec: &DressSpec) -> impl Iterator<Item = PathBuf> {
+    spec.models().map(|input| input.path.clone())
 }
 
 fn clip_files(character: &Character) -> impl Iterator<Item = PathBuf> {
@@ -145,6 +145,6 @@ fn clip_files(character: &Character) -> impl Iterator<Item = PathBuf> {
 }
 
 fn atlas_bytes(character: &Character) -> u64 {
-    let side = u64::from(character.merge.atlas_size.unwrap_or(2048).min(16384));
+    let side = u64::from(character.merge.atlas_side());
     if character.merge.atlas { side * side * BYTES_PER_ATLAS_PIXEL } else { 0 }
 }

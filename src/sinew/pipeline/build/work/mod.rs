@@ -2,48 +2,45 @@
 //!
 //! A job holds all that its outputs depend on besides its files, and no more: that is its key in the cache.
 
-mod assemble;
 mod clips;
-mod dress;
 mod interaction;
 mod list;
 mod look;
+mod output;
 mod packed;
-mod reader;
+mod rig;
 mod shared;
-mod summary;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-pub(super) use assemble::names_after;
-use assemble::{Assembled, Finishing};
-use clips::{AllClips, Brought, ClipJob, Rigging};
-use dress::{Dressed, Dressing};
+use clips::{ClipJob, ClipsSpec};
 pub(super) use list::jobs_of;
 use look::LookJob;
+pub(super) use output::JobOutput;
+#[allow(unused_imports)]
+pub(super) use output::JobOutput as Made; // RENAME
 use packed::PackJob;
-use reader::Reader;
-use shared::Shared;
+use rig::{RigSpec, RiggedBody};
+use shared::SharedStep;
 use sinew_core::diagnostic::{Error, Result, Warned};
-use sinew_core::model::Scene;
 use sinew_core::parallel::Pool;
-use sinew_dress::shape::Sliders;
-use sinew_formats::Rig;
-pub(super) use summary::Made;
 
 use crate::pipeline::build::dependencies::{Dependencies, DependencyLog};
-use crate::pipeline::manifest::{Character, Interaction};
+pub(super) use crate::pipeline::character::names_after; // RENAME
+use crate::pipeline::character::{DressSpec, DressedBody, InputLog, Reader, retarget_files};
+use crate::pipeline::clips::RetargetedClips;
+use crate::pipeline::manifest::Interaction;
 
-type DressStep = Shared<Dressing, Dressed>;
-type ClipsStep = Shared<AllClips, Vec<Brought>>;
-type RigStep = Shared<Rigging, Rig>;
+type DressStep = SharedStep<DressSpec, DressedBody>;
+type ClipsStep = SharedStep<ClipsSpec, Vec<RetargetedClips>>;
+type RigStep = SharedStep<RigSpec, RiggedBody>;
 
 pub(super) struct Job {
     pub(super) name: String,
     /// The models that the manifest names for it.
     pub(super) models: Vec<PathBuf>,
-    /// The memory that it needs besides what goes with the size of its files.
+    /// The memory that it needs besides that which grows with its files.
     pub(super) extra_bytes: u64,
     /// The character whose `.clip` files it makes some of.
     pub(super) packs_clips_of: Option<usize>,
@@ -64,7 +61,7 @@ pub(super) struct Context<'a> {
     pub(super) folder: &'a Path,
     pub(super) output: &'a Path,
     pub(super) pool: &'a Pool,
-    /// Whether only the names of the inputs and outputs are wanted, which spares retargeting, packing clips and checks.
+    /// Whether only the names of the inputs and outputs are wanted, which skips retargeting, packing clips and checks.
     pub(super) is_survey: bool,
 }
 
@@ -74,50 +71,61 @@ impl Job {
     }
 
     /// Also returns what it read, even if it failed.
-    pub(super) fn run(self, context: &Context) -> (Result<Warned<Made>>, Dependencies) {
-        let reader = Reader { folder: context.folder, log: DependencyLog::recording() };
-        self.models.iter().for_each(|model| drop(reader.file(model)));
-        let made = catch_unwind(AssertUnwindSafe(|| match &self.work {
-            Work::Look(job) => job.run(context, &reader),
-            Work::Pack(job) => job.run(context, &reader),
-            Work::Clip(job) => job.run(context, &reader),
-            Work::Pair(job) => interaction::run(job, context, &reader),
+    pub(super) fn run(self, context: &Context) -> (Result<Warned<JobOutput>>, Dependencies) {
+        let log = DependencyLog::recording();
+        self.models.iter().for_each(|model| log.record(&context.folder.join(model)));
+        let output = catch_unwind(AssertUnwindSafe(|| match &self.work {
+            Work::Look(job) => job.run(context, &log),
+            Work::Pack(job) => job.run(context, &log),
+            Work::Clip(job) => job.run(context, &log),
+            Work::Pair(job) => interaction::run(job, context, &log),
         }));
         let fault =
             |_| Err(Error::new("internal-error", "sinew has a fault").help("report it, with this job's inputs"));
-        (made.unwrap_or_else(fault), reader.log.dependencies())
+        (output.unwrap_or_else(fault), log.dependencies())
+    }
+}
+
+impl InputLog for DependencyLog {
+    fn record(&self, path: &Path) {
+        DependencyLog::record(self, path);
     }
 }
 
 impl Context<'_> {
-    fn dressed<'s>(&self, step: &'s DressStep, reader: &Reader) -> Result<&'s Warned<Dressed>> {
-        step.get(reader, |dressing, reader| self.pool.install(|| dressing.dress(reader)))
+    fn reader<'r>(&'r self, log: &'r DependencyLog) -> Reader<'r> {
+        Reader { folder: self.folder, log }
     }
 
-    fn clips<'s>(&self, step: &'s ClipsStep, reader: &Reader) -> Result<&'s Warned<Vec<Brought>>> {
-        step.get(reader, |clips, reader| {
-            let body = &self.dressed(&clips.bare, reader)?.value.scene;
-            self.pool.install(|| clips::bring_all(&clips.files, body, reader, self.is_survey))
+    fn dressed<'s>(&self, step: &'s DressStep, log: &DependencyLog) -> Result<&'s Warned<DressedBody>> {
+        step.get(log, |spec, log| self.pool.install(|| spec.dress(&self.reader(log))))
+    }
+
+    fn clips<'s>(&self, step: &'s ClipsStep, log: &DependencyLog) -> Result<&'s Warned<Vec<RetargetedClips>>> {
+        step.get(log, |spec, log| {
+            let body = &self.dressed(&spec.body, log)?.value.scene;
+            self.pool.install(|| retarget_files(&spec.files, body, &self.reader(log), self.is_survey))
         })
     }
 
-    fn rig<'s>(&self, step: &'s RigStep, reader: &Reader) -> Result<&'s Rig> {
-        let rig = step.get(reader, |rigging, reader| {
-            let body = &self.dressed(&rigging.bare, reader)?.value.scene;
-            Ok(Warned { value: self.pool.install(|| rigging.rig(body))?, warnings: Vec::new() })
+    fn rigged<'s>(&self, step: &'s RigStep, log: &DependencyLog) -> Result<&'s RiggedBody> {
+        let rigged = step.get(log, |spec, log| {
+            let body = &self.dressed(&spec.body, log)?.value;
+            Ok(Warned { value: self.pool.install(|| spec.rig(body))?, warnings: Vec::new() })
         });
-        Ok(&rig?.value)
+        Ok(&rigged?.value)
     }
 }
 
-/// A character with all its clips and with everything on at once, each node marked with its piece. Its sources are
-/// all the files that were read. `folder` is the manifest's.
-pub(in crate::pipeline) fn assemble(folder: &Path, character: &Character) -> Result<Warned<(Scene, Sliders)>> {
-    let reader = Reader { folder, log: DependencyLog::recording() };
-    let Warned { value: dressed, mut warnings } = Dressing::showing(character, |_| true).dress(&reader)?;
-    let brought = clips::bring_all(&character.clips, &dressed.scene, &reader, false)?.drain_into(&mut warnings);
-    let assembled = Finishing::of(character).all_clips(&dressed.scene, brought)?;
-    let Assembled { mut scene, sliders, .. } = assembled.drain_into(&mut warnings);
-    scene.sources.extend(reader.log.dependencies().opened.into_keys());
-    Ok(Warned { value: (scene, sliders), warnings })
+// RENAME begin
+#[cfg(feature = "preview")]
+pub(in crate::pipeline) fn assemble(
+    folder: &Path,
+    character: &crate::pipeline::manifest::Character,
+) -> Result<Warned<(sinew_core::Scene, sinew_dress::shape::Sliders)>> {
+    Ok(crate::pipeline::character::assemble(folder, character)?.map(|mut it| {
+        it.scene.nodes.iter_mut().enumerate().for_each(|(id, node)| node.piece = it.owners.of(id));
+        (it.scene, it.sliders)
+    }))
 }
+// RENAME end

@@ -1,7 +1,6 @@
-//! A character's native files, but for the clips that are retargeted: one rig, a skin for each mesh of each part,
-//! and a list of them.
+//! The job that packs a character, apart from its retargeted clips: one rig, a skin for each mesh of each part, and
+//! a list of them.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,22 +8,21 @@ use serde_json::{Value, json};
 use sinew_core::diagnostic::{Error, Result, Warned};
 use sinew_core::files::OutputFile;
 use sinew_core::model::{NodeId, Scene};
-use sinew_dress::wardrobe::{self, MergeOptions};
+use sinew_dress::wardrobe::MergeOptions;
 use sinew_formats::{FileKind, Rig};
 use sinew_pack::{PackOptions, Packed};
 
-use super::assemble::{Assembled, Finishing};
-use super::look::{finish_look, take_off_others};
-use super::reader::Reader;
-use super::summary::Made;
+use super::output::JobOutput;
 use super::{Context, DressStep};
+use crate::pipeline::build::dependencies::DependencyLog;
+use crate::pipeline::character::{Assembled, Assembler, finish_look};
 use crate::pipeline::manifest::Look;
 
 #[derive(Debug)]
 pub(super) struct PackJob {
     pub(super) name: String,
-    pub(super) dressing: Arc<DressStep>,
-    pub(super) finishing: Finishing,
+    pub(super) body: Arc<DressStep>,
+    pub(super) assembler: Assembler,
     pub(super) looks: Vec<Look>,
     pub(super) merge: MergeOptions,
     /// Whether other jobs pack clips for its rig.
@@ -34,32 +32,34 @@ pub(super) struct PackJob {
 }
 
 impl PackJob {
-    pub(super) fn run(&self, context: &Context, reader: &Reader) -> Result<Warned<Made>> {
-        let dressed = context.dressed(&self.dressing, reader)?;
+    pub(super) fn run(&self, context: &Context, log: &DependencyLog) -> Result<Warned<JobOutput>> {
+        let dressed = context.dressed(&self.body, log)?;
         context.pool.install(|| {
             let mut warnings = dressed.warnings.clone();
-            let assembled = self.finishing.own_clips_alone(&dressed.value.scene, self.has_clip_files)?;
+            let assembled =
+                self.assembler.own_clips(dressed.value.scene.clone(), &dressed.value.owners, self.has_clip_files)?;
             let assembled = assembled.drain_into(&mut warnings);
             let folder = context.output.join(&self.folder);
             let (Packed { files, report, .. }, more) = self.pack(&assembled)?.drain_into(&mut warnings);
             let named = files.into_iter().map(|file| (file.name.into(), file.bytes)).chain(more);
             let outputs = named.map(|(name, bytes)| OutputFile { path: folder.join(name), bytes }).collect();
-            let mut made = Made::new(outputs, assembled.offered);
-            made.outfits(dressed.value.fitted.values());
-            made.edits(&assembled.edits);
-            made.packed(&report);
-            Ok(Warned { value: made, warnings })
+            let mut output = JobOutput::new(outputs, assembled.names_before_edits);
+            output.report_outfits(dressed.value.fitted.values().cloned().collect());
+            output.report_edits(&assembled.edits);
+            output.report_packed(&report);
+            Ok(Warned { value: output, warnings })
         })
     }
 
     /// Also returns the files that the packer's report does not list.
-    fn pack(&self, Assembled { scene, sliders, .. }: &Assembled) -> Result<Warned<(Packed, Vec<Extra>)>> {
-        let (pieces, mut warnings) = (&self.dressing.spec.pieces, Vec::new());
+    fn pack(&self, assembled: &Assembled) -> Result<Warned<(Packed, Vec<UnlistedFile>)>> {
+        let Assembled { scene, owners, sliders, .. } = assembled;
+        let (wearables, mut warnings) = (&self.body.spec.wearables, Vec::new());
         let mut whole = scene.clone();
-        take_off_others(&mut whole, pieces, &self.looks[0]);
+        owners.clone().take_off(&mut whole, &|index| self.looks[0].wears(wearables, index));
         // Parts hide the body's triangles by their numbers, so a body that has parts is packed whole.
-        let has_parts = pieces.iter().any(|piece| !piece.slots.is_empty());
-        let finished = (!has_parts).then(|| self.finished(scene, &self.looks[0])).transpose()?;
+        let has_parts = wearables.iter().any(|part| !part.slots.is_empty());
+        let finished = (!has_parts).then(|| self.finished(assembled, &self.looks[0])).transpose()?;
         let finished = finished.map(|finished| finished.drain_into(&mut warnings));
         let skinned = finished.as_ref().unwrap_or(&whole);
         let packed = match self.has_clip_files {
@@ -68,22 +68,22 @@ impl PackJob {
         };
         let packed = packed.drain_into(&mut warnings);
         let (rig_name, rig) = rig_in(&packed)?;
-        let mut packer = Packer { rig, options: &self.options, packed: Warned { value: packed, warnings } };
+        let mut packer = WardrobePacker { rig, options: &self.options, packed: Warned { value: packed, warnings } };
 
         let shape = sliders.pack(&packer.rig)?.map(|bytes| (Path::new(&rig_name).with_extension("shape"), bytes));
-        let index = has_parts.then(|| packer.add_wardrobe(scene, self, &rig_name)).transpose()?;
+        let index = has_parts.then(|| packer.add_wardrobe(assembled, self, &rig_name)).transpose()?;
         let index = index.map(|index| ("wardrobe.json".into(), format!("{index:#}\n").into_bytes()));
         Ok(packer.packed.map(|packed| (packed, shape.into_iter().chain(index).collect())))
     }
 
-    fn finished(&self, everything: &Scene, look: &Look) -> Result<Warned<Scene>> {
-        let (mut scene, pieces) = (everything.clone(), &self.dressing.spec.pieces);
-        take_off_others(&mut scene, pieces, look);
-        Ok(finish_look(&mut scene, pieces, look, &self.merge, &[], None)?.map(|_| scene))
+    fn finished(&self, assembled: &Assembled, look: &Look) -> Result<Warned<Scene>> {
+        let (mut scene, owners) = (assembled.scene.clone(), assembled.owners.clone());
+        Ok(finish_look((&mut scene, owners), &self.body.spec.wearables, look, &self.merge, &[], None)?.map(|_| scene))
     }
 }
 
-type Extra = (PathBuf, Vec<u8>);
+/// A file's name and bytes.
+type UnlistedFile = (PathBuf, Vec<u8>);
 
 fn rig_in(packed: &Packed) -> Result<(String, Rig)> {
     let file = packed.files.iter().find(|file| FileKind::of(&file.bytes) == Some(FileKind::Rig));
@@ -91,56 +91,44 @@ fn rig_in(packed: &Packed) -> Result<(String, Rig)> {
     Ok((file.name.clone(), Rig::parse(&file.bytes)?))
 }
 
-struct Packer<'a> {
+struct WardrobePacker<'a> {
     rig: Rig,
     options: &'a PackOptions,
     packed: Warned<Packed>,
 }
 
-impl Packer<'_> {
+impl WardrobePacker<'_> {
     /// Packs every part, and every look if looks are merged. Returns the list that tells a game which file is which.
-    fn add_wardrobe(&mut self, everything: &Scene, job: &PackJob, rig_name: &str) -> Result<Value> {
-        let all = &job.dressing.spec.pieces;
+    fn add_wardrobe(&mut self, assembled: &Assembled, job: &PackJob, rig_name: &str) -> Result<Value> {
+        let (Assembled { scene, owners, .. }, all) = (assembled, &job.body.spec.wearables);
         let always_worn: Vec<_> = self.packed.value.report.skins.iter().map(|skin| skin.file.file.clone()).collect();
-        let nodes = wardrobe::mesh_nodes(everything, |piece| piece.is_some_and(|piece| !all[piece].slots.is_empty()));
-        let pieces: Vec<_> = nodes.iter().filter_map(|&node| Some(&all[everything.nodes[node].piece?])).collect();
-        let names = nodes.iter().zip(&pieces).map(|(&node, piece)| {
-            (node, format!("{}.{}.{}", piece.slots[0], piece.name.replace(':', "."), everything.nodes[node].name))
+        let nodes = owners.mesh_nodes(scene, &|owner| owner.is_some_and(|index| !all[index].slots.is_empty()));
+        let wearables: Vec<_> = nodes.iter().filter_map(|&node| Some(&all[owners.of(node)?])).collect();
+        let names = nodes.iter().zip(&wearables).map(|(&node, part)| {
+            (node, format!("{}.{}.{}", part.slots[0], part.name.replace(':', "."), scene.nodes[node].name))
         });
-        let mut slots = BTreeMap::<_, BTreeMap<_, (_, Vec<_>)>>::new();
-        for (file, piece) in self.add_skins(everything, names.collect())?.into_iter().zip(pieces) {
-            slots
-                .entry(&piece.slots[0])
-                .or_default()
-                .entry(&piece.name)
-                .or_insert((&piece.slots, Vec::new()))
-                .1
-                .push(file);
-        }
-        let slots = slots.into_iter().map(|(slot, parts)| {
-            (
-                slot,
-                parts
-                    .into_iter()
-                    .map(|(part, (fills, skins))| (part, json!({"fills": fills, "skins": skins})))
-                    .collect::<Value>(),
-            )
-        });
-
-        let mut described = json!({});
-        for look in &job.looks {
-            let Some(name) = &look.name else { continue };
-            let parts = look.parts.iter().map(|&piece| (&all[piece].slots[0], all[piece].name.as_str()));
-            described[name] = json!({"parts": parts.collect::<Value>()});
-            if job.merge.is_wanted() {
-                let finished = job.finished(everything, look)?.drain_into(&mut self.packed.warnings);
-                let merged = finished.mesh_instances().map(|(node, ..)| (node, format!("look.{name}")));
-                described[name]["merged"] = self.add_skins(&finished, merged.collect())?.pop().into();
+        let mut slots = json!({});
+        for (file, part) in self.add_skins(scene, names.collect())?.into_iter().zip(wearables) {
+            let entry = &mut slots[&part.slots[0]][&part.name];
+            if let Some(skins) = entry["skins"].as_array_mut() {
+                skins.push(file.into());
+            } else {
+                *entry = json!({"fills": part.slots, "skins": [file]});
             }
         }
-        Ok(
-            json!({"version": 1, "rig": rig_name, "skins": always_worn, "slots": slots.collect::<Value>(), "looks": described}),
-        )
+
+        let mut looks = json!({});
+        for look in &job.looks {
+            let Some(name) = &look.name else { continue };
+            let parts = look.parts.iter().map(|&index| (&all[index].slots[0], all[index].name.as_str()));
+            looks[name] = json!({"parts": parts.collect::<Value>()});
+            if job.merge.is_wanted() {
+                let finished = job.finished(assembled, look)?.drain_into(&mut self.packed.warnings);
+                let merged = finished.mesh_instances().map(|(node, ..)| (node, format!("look.{name}")));
+                looks[name]["merged"] = self.add_skins(&finished, merged.collect())?.pop().into();
+            }
+        }
+        Ok(json!({"version": 1, "rig": rig_name, "skins": always_worn, "slots": slots, "looks": looks}))
     }
 
     /// Returns the name of each node's file.

@@ -6,50 +6,49 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 use sinew_core::diagnostic::{Result, Warned};
 
-use super::reader::Reader;
 use crate::pipeline::build::dependencies::{Dependencies, DependencyLog};
 
 /// A step whose result depends only on `Spec` and on the files that it reads, so a job gets the same whether it does
-/// the step or finds it done. The result goes when the last job that holds it does.
-pub(super) struct Shared<Spec, Made> {
+/// the step or finds it done. The result is dropped with the last job that holds it.
+pub(super) struct SharedStep<Spec, Output> {
     pub(super) spec: Spec,
     key: blake3::Hash,
-    made: OnceLock<(Result<Warned<Made>>, Dependencies)>,
+    output: OnceLock<(Result<Warned<Output>>, Dependencies)>,
 }
 
-impl<Spec, Made> Shared<Spec, Made> {
-    /// Waits if another job is at it. Never call this from the thread pool, whose waiting threads take on other work.
+impl<Spec, Output> SharedStep<Spec, Output> {
+    /// Waits if another job is running the step. Never call this from the thread pool, whose waiting threads take on other work.
     pub(super) fn get(
         &self,
-        reader: &Reader,
-        make: impl FnOnce(&Spec, &Reader) -> Result<Warned<Made>>,
-    ) -> Result<&Warned<Made>> {
-        let (made, dependencies) = self.made.get_or_init(|| {
-            let own = Reader { folder: reader.folder, log: DependencyLog::recording() };
-            (make(&self.spec, &own), own.log.dependencies())
+        log: &DependencyLog,
+        run: impl FnOnce(&Spec, &DependencyLog) -> Result<Warned<Output>>,
+    ) -> Result<&Warned<Output>> {
+        let (output, dependencies) = self.output.get_or_init(|| {
+            let own = DependencyLog::recording();
+            (run(&self.spec, &own), own.dependencies())
         });
-        reader.log.extend(dependencies);
-        made.as_ref().map_err(Clone::clone)
+        log.extend(dependencies);
+        output.as_ref().map_err(Clone::clone)
     }
 }
 
-impl<Spec, Made> Debug for Shared<Spec, Made> {
+impl<Spec, Output> Debug for SharedStep<Spec, Output> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.key.to_hex())
     }
 }
 
 /// Hands out one step for equal specifications.
-pub(super) struct Steps<Spec, Made>(FxHashMap<blake3::Hash, Arc<Shared<Spec, Made>>>);
+pub(super) struct StepCache<Spec, Output>(FxHashMap<blake3::Hash, Arc<SharedStep<Spec, Output>>>);
 
-impl<Spec: Debug, Made> Steps<Spec, Made> {
-    pub(super) fn share(&mut self, spec: Spec) -> Arc<Shared<Spec, Made>> {
+impl<Spec: Debug, Output> StepCache<Spec, Output> {
+    pub(super) fn share(&mut self, spec: Spec) -> Arc<SharedStep<Spec, Output>> {
         let key = key_of(&spec);
-        self.0.entry(key).or_insert_with(|| Arc::new(Shared { spec, key, made: OnceLock::new() })).clone()
+        self.0.entry(key).or_insert_with(|| Arc::new(SharedStep { spec, key, output: OnceLock::new() })).clone()
     }
 }
 
-impl<Spec, Made> Default for Steps<Spec, Made> {
+impl<Spec, Output> Default for StepCache<Spec, Output> {
     fn default() -> Self {
         Self(FxHashMap::default())
     }

@@ -12,39 +12,47 @@ use sinew_rig::edit::{self, EditOptions, TimeRange};
 use sinew_rig::matching::{BoneMap, End};
 use toml::Spanned;
 
+use super::file::{InteractionFile, SCALES, SetEntry};
 use super::keys::{Name, RoleKeys, placement};
-use super::script::{Script, SetScript};
-use crate::pipeline::amended;
+use crate::pipeline::clips::STILL_FRAME_RATE;
+
+/// Seconds by which a window may overrun its clip, since users write its end to the nearest thousandth.
+const END_TOLERANCE: f64 = 1e-3;
 
 /// A file, and what its lengths are multiplied by.
 type Input = (PathBuf, Option<f64>);
 
 /// Every file, read once, with its clips set apart.
-pub(super) struct Library<'a> {
-    script: &'a Script,
+pub(super) struct ModelLibrary<'a> {
+    spec: &'a InteractionFile,
     inputs: Vec<Input>,
     scenes: Vec<(Scene, Vec<Clip>)>,
 }
 
-impl<'a> Library<'a> {
-    pub(super) fn read(script: &'a Script, resolver: &dyn Resolver, reading: &ImportOptions) -> Result<Warned<Self>> {
+impl<'a> ModelLibrary<'a> {
+    pub(super) fn read(
+        spec: &'a InteractionFile,
+        resolver: &dyn Resolver,
+        reading: &ImportOptions,
+    ) -> Result<Warned<Self>> {
         let mut inputs = Vec::new();
-        for keys in script.sets.iter().flat_map(|set| &set.tracks) {
-            for input in [character_of(script, keys)?, file_of(script, keys)?].into_iter().flatten() {
+        for keys in spec.sets.iter().flat_map(|set| &set.tracks) {
+            for input in [character_of(spec, keys)?, file_of(spec, keys)?].into_iter().flatten() {
                 if !inputs.contains(&input) {
                     inputs.push(input);
                 }
             }
         }
         let scenes = inputs.iter().par_map(|(path, scale)| {
-            let scene =
-                import::read_with(path, resolver, &amended(reading.clone(), |it| it.scale = scale.or(reading.scale)))?;
+            let mut options = reading.clone();
+            options.scale = scale.or(reading.scale);
+            let scene = import::read_with(path, resolver, &options)?;
             Ok(scene.map(|mut scene| {
                 let clips = std::mem::take(&mut scene.clips);
                 (scene, clips)
             }))
         });
-        Ok(Warned::gather(scenes)?.map(|scenes| Self { script, inputs, scenes }))
+        Ok(Warned::gather(scenes)?.map(|scenes| Self { spec, inputs, scenes }))
     }
 
     pub(super) fn sources(&self) -> impl Iterator<Item = PathBuf> {
@@ -57,39 +65,39 @@ impl<'a> Library<'a> {
     }
 
     fn body_and_clips(&self, role: usize) -> Result<&(Scene, Vec<Clip>)> {
-        let keys = &self.script.sets[0].tracks[role];
-        Ok(self.find(character_of(self.script, keys)?.or(file_of(self.script, keys)?)))
+        let keys = &self.spec.sets[0].tracks[role];
+        Ok(self.find(character_of(self.spec, keys)?.or(file_of(self.spec, keys)?)))
     }
 
     fn find(&self, input: Option<Input>) -> &(Scene, Vec<Clip>) {
         &self.scenes[self.inputs.iter().position(|other| Some(other) == input.as_ref()).unwrap_or_default()]
     }
 
-    pub(super) fn parts(&self, set: &SetScript, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Part<'_>>> {
+    pub(super) fn parts(&self, set: &SetEntry, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Part<'_>>> {
         let parts = set.tracks.iter().enumerate().map(|(role, keys)| self.part(role, keys));
         let mut parts = parts.collect::<Result<Vec<_>>>()?;
         for (role, keys) in set.tracks.iter().enumerate() {
             if let Some(bone) = &keys.reference_bone {
-                let Part { source, clip_to_scene, .. } = &parts[self.script.primary];
+                let Part { source, clip_to_scene, .. } = &parts[self.spec.primary];
                 // The bone is in the primary's clip, and the role may be a prop that has none.
                 let longer = source.clips[0].duration.max(parts[role].source.clips[0].duration);
-                let time = self.script.number(&keys.reference_time, "reference-time", 0.0..=longer)?.unwrap_or(0.0);
-                let mark = reference::read(source, &source.clips[0], bone_in(self.script, source, bone)?, time);
+                let time = self.spec.number(&keys.reference_time, "reference-time", 0.0..=longer)?.unwrap_or(0.0);
+                let mark = reference::read(source, &source.clips[0], bone_in(self.spec, source, bone)?, time);
                 parts[role].mark = Some((*clip_to_scene * mark, time));
             }
             for contact in keys.contacts.iter().flatten() {
-                let other = self.script.role_named(&contact.role)?;
+                let other = self.spec.role_named(&contact.role)?;
                 if other == role {
                     let help = "name the role that it touches";
-                    return Err(self.script.error(
+                    return Err(self.spec.error(
                         contact.role.span(),
                         "unheld-contact",
                         "this is the hand's own role",
                         help,
                     ));
                 }
-                let node = bone_in(self.script, &parts[other].source, &contact.bone)?;
-                let seconds = window_in(self.script, &parts[role].source.clips[0], &contact.during)?;
+                let node = bone_in(self.spec, &parts[other].source, &contact.bone)?;
+                let seconds = window_in(self.spec, &parts[role].source.clips[0], &contact.during)?;
                 parts[role].grips.push(Grip { side: Side::BOTH[contact.hand as usize], role: other, node, seconds });
             }
         }
@@ -98,36 +106,38 @@ impl<'a> Library<'a> {
     }
 
     fn part(&self, role: usize, keys: &RoleKeys) -> Result<Part<'_>> {
-        let (script, (body, body_clips)) = (self.script, self.body_and_clips(role)?);
-        let (own, clips) = self.find(file_of(script, keys)?);
+        let (spec, (body, body_clips)) = (self.spec, self.body_and_clips(role)?);
+        let (own, clips) = self.find(file_of(spec, keys)?);
         let is_prop = keys.prop.as_ref().map_or_else(|| !body.bone_mask().contains(&true), |prop| *prop.get_ref());
         let names = || clips.iter().map(|clip| clip.name.as_str());
         let file_span = keys.file.as_ref().map(Spanned::span).unwrap_or_default();
         let clip = match (&keys.clip, &clips[..]) {
             (Some(name), _) => clips.iter().find(|clip| clip.name == *name.get_ref()).cloned().ok_or_else(|| {
                 let message = format!("there is no clip `{}`", name.get_ref());
-                script.error(name.span(), "unknown-clip", message, did_you_mean(name.get_ref(), names()))
+                spec.error(name.span(), "unknown-clip", message, did_you_mean(name.get_ref(), names()))
             })?,
             (None, [clip]) => clip.clone(),
-            (None, []) if is_prop => Clip::new("", 30.0, 0.0, 0.0),
+            (None, []) if is_prop => Clip::new("", STILL_FRAME_RATE, 0.0, 0.0),
             (None, []) => {
                 let help = "name a file that was exported with its animation, or write `prop = true`";
-                return Err(script.error(file_span, "no-clips", "this file has no clips", help));
+                return Err(spec.error(file_span, "no-clips", "this file has no clips", help));
             }
             (None, _) => {
                 let help = format!("name one with `clip`: {}", listed(names()));
-                return Err(script.error(file_span, "unknown-clip", "this file has several clips", help));
+                return Err(spec.error(file_span, "unknown-clip", "this file has several clips", help));
             }
         };
         let starts_late = clip.start > 0.0;
         let mut source = own.clone().with_clips(vec![clip]);
         if starts_late {
-            // Trimming to the whole clip moves it to start at 0, which is where the roles' one clock does.
-            let _ = edit::edit(&mut source, &amended(EditOptions::default(), |it| it.trim = "..".parse().ok()))?;
+            // Trimming to the whole clip moves it to start at 0, as every role's timeline must.
+            let mut trim_all = EditOptions::default();
+            trim_all.trim = "..".parse().ok();
+            let _ = edit::edit(&mut source, &trim_all)?;
         }
-        let map = keys.map.as_ref().map(|name| BoneMap::read(script.text.existing_file(name)?)).transpose()?;
+        let map = keys.map.as_ref().map(|name| BoneMap::read(spec.text.existing_file(name)?)).transpose()?;
         Ok(Part {
-            name: script.roles[role].0.get_ref(),
+            name: spec.roles[role].0.get_ref(),
             source,
             body,
             is_own_body: std::ptr::eq(own, body),
@@ -140,27 +150,32 @@ impl<'a> Library<'a> {
     }
 }
 
-fn input(script: &Script, file: &Option<Name>, scale: &Option<Spanned<f64>>, key: &str) -> Result<Option<Input>> {
-    let scale = script.number(scale, key, 1e-6..=1e6)?;
-    file.as_ref().map(|file| Ok((script.text.existing_file(file)?, scale))).transpose()
+fn input(
+    spec: &InteractionFile,
+    file: &Option<Name>,
+    scale: &Option<Spanned<f64>>,
+    key: &str,
+) -> Result<Option<Input>> {
+    let scale = spec.number(scale, key, SCALES)?;
+    file.as_ref().map(|file| Ok((spec.text.existing_file(file)?, scale))).transpose()
 }
 
-fn character_of(script: &Script, keys: &RoleKeys) -> Result<Option<Input>> {
-    input(script, &keys.character, &keys.character_scale, "character-scale")
+fn character_of(spec: &InteractionFile, keys: &RoleKeys) -> Result<Option<Input>> {
+    input(spec, &keys.character, &keys.character_scale, "character-scale")
 }
 
-fn file_of(script: &Script, keys: &RoleKeys) -> Result<Option<Input>> {
-    input(script, &keys.file, &keys.scale, "scale")
+fn file_of(spec: &InteractionFile, keys: &RoleKeys) -> Result<Option<Input>> {
+    input(spec, &keys.file, &keys.scale, "scale")
 }
 
-pub(super) fn bone_in(script: &Script, scene: &Scene, name: &Name) -> Result<NodeId> {
-    reference::find(scene, name.get_ref()).map_err(|error| script.text.point_at(name.span(), error))
+pub(super) fn bone_in(spec: &InteractionFile, scene: &Scene, name: &Name) -> Result<NodeId> {
+    reference::find(scene, name.get_ref()).map_err(|error| spec.text.point_at(name.span(), error))
 }
 
-/// In seconds. An end that is written to the nearest thousandth is the clip's.
-pub(super) fn window_in(script: &Script, clip: &Clip, during: &Spanned<TimeRange>) -> Result<Range<f64>> {
+/// In seconds, within the clip.
+pub(super) fn window_in(spec: &InteractionFile, clip: &Clip, during: &Spanned<TimeRange>) -> Result<Range<f64>> {
     let (from, to) = during.get_ref().seconds(clip.frame_rate, clip.duration);
-    let cause = if to > clip.duration + 1e-3 || from >= clip.duration {
+    let cause = if to > clip.duration + END_TOLERANCE || from >= clip.duration {
         "reaches outside its clip"
     } else if from >= to {
         "is empty"
@@ -169,7 +184,7 @@ pub(super) fn window_in(script: &Script, clip: &Clip, during: &Spanned<TimeRange
     };
     let error = Error::new("bad-window", format!("the window from {from:.3} s to {to:.3} s {cause}"));
     let help = format!("the clip lasts {:.3} s; a window that leaves out its end runs to there", clip.duration);
-    Err(script.text.point_at(during.span(), error.help(help)))
+    Err(spec.text.point_at(during.span(), error.help(help)))
 }
 
 fn unequal_lengths(parts: &[Part]) -> Option<Diagnostic> {
@@ -180,6 +195,7 @@ fn unequal_lengths(parts: &[Part]) -> Option<Diagnostic> {
         "the clip of `{short}` lasts {:.3} s and that of `{long}` {:.3} s",
         shortest.duration, longest.duration
     );
+    // Less than half a frame is rounding.
     (longest.duration - shortest.duration > 0.5 / longest.frame_rate).then(|| {
         Diagnostic::new("unequal-clips", message).help("the shorter holds its last pose, and its role leaves first")
     })

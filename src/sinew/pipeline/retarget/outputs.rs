@@ -1,4 +1,4 @@
-//! Where a batch's files go.
+//! Where `retarget`'s files go.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,6 @@ use sinew_io::export;
 use sinew_rig::edit::{self, EditOptions};
 
 use super::BatchOptions;
-use crate::pipeline::amended;
 
 /// The files of one target.
 pub(super) enum Destination {
@@ -86,9 +85,11 @@ impl Destination {
                 Ok(files)
             }
             Self::Split(paths) => {
-                let morphs = clips.iter().flat_map(|clip| &clip.tracks).any(|it| it.property == Property::MorphWeights);
+                let has_morph_tracks =
+                    clips.iter().flat_map(|clip| &clip.tracks).any(|it| it.property == Property::MorphWeights);
                 // Morph tracks cannot be written without their meshes.
-                let options = amended(EditOptions::default(), |it| it.drop_meshes = !morphs);
+                let mut options = EditOptions::default();
+                options.drop_meshes = !has_morph_tracks;
                 scene.clips = clips;
                 let mut warnings = edit::edit(&mut scene, &options)?.warnings;
                 let clips = std::mem::take(&mut scene.clips);

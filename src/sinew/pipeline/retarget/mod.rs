@@ -2,17 +2,17 @@
 
 mod options;
 mod outputs;
+mod report;
 mod sources;
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 pub use options::{BatchOptions, Replacement};
 use outputs::Destination;
-use serde::Serialize;
-use sinew_anim::motion;
+pub use report::{BatchPair, BatchReport};
+use sinew_anim::motion::{self, MotionOptions};
 use sinew_anim::retarget::RetargetOptions;
-use sinew_core::diagnostic::{Error, Result, Warned, printable};
+use sinew_core::diagnostic::{Error, Result, Warned};
 use sinew_core::files::{self, OutputFile};
 use sinew_core::model::Scene;
 use sinew_core::parallel::Parallel;
@@ -20,55 +20,16 @@ use sinew_io::import::{self, ImportOptions};
 use sources::Source;
 
 use super::Written;
-use super::retarget::{ClipSource, MotionReport, retarget_onto};
+use super::clips::{ClipSource, MotionReport, RepeatedName, add_to_target, file_of};
 use crate::maps;
 
-/// What [`retarget`] did.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct BatchReport {
-    /// Target by target, each source.
-    pub pairs: Vec<BatchPair>,
-}
-
-/// One source's clips on one target.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct BatchPair {
-    /// The path of the file with the clips.
-    pub source: String,
-    /// The path of the character.
-    pub target: String,
-    /// What became of the clips.
-    #[serde(flatten)]
-    pub report: MotionReport,
-}
-
-impl BatchReport {
-    /// Whether every clip keeps the limits on its quality.
-    pub fn passed(&self) -> bool {
-        self.pairs.iter().all(|pair| pair.report.passed())
-    }
-}
-
-impl fmt::Display for BatchReport {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let [pair] = &self.pairs[..] {
-            return pair.report.fmt(out);
-        }
-        // The tables of bones would bury the clips, so those are left to JSON.
-        for BatchPair { source, target, report } in &self.pairs {
-            let onto = if source == target { String::new() } else { format!(" onto {target}") };
-            writeln!(out, "{}{}", printable(source), printable(&onto))?;
-            report.retargeted.iter().flat_map(|it| &it.clips).try_for_each(|clip| writeln!(out, "  {clip}"))?;
-            report.travel.iter().try_for_each(|travel| writeln!(out, "  {travel}"))?;
-        }
-        Ok(())
-    }
-}
-
 /// One target's part of the result.
-type Encoded = (Vec<BatchPair>, Vec<OutputFile>, Vec<PathBuf>);
+struct TargetOutput {
+    pairs: Vec<BatchPair>,
+    files: Vec<OutputFile>,
+    /// The target's own files.
+    inputs: Vec<PathBuf>,
+}
 
 /// Writes each target with the clips of all the sources, which are files or folders of them.
 ///
@@ -100,7 +61,7 @@ pub fn retarget(
         if targets.is_empty() { reading } else { &motion_only },
         maps::load_for_retargeting(retarget)?.bone_map.as_ref(),
     )?;
-    // A source is spared even if none of its clips is chosen.
+    // A source must not be overwritten, even if none of its clips is chosen.
     let mut inputs: Vec<_> = sources.iter().flat_map(|source| source.scene.sources.clone()).collect();
     let sources = sources::choose(sources, options)?.drain_into(&mut warnings);
     let results = if targets.is_empty() {
@@ -116,10 +77,10 @@ pub fn retarget(
         jobs.par_map(|(target, destination)| onto(import::read(target, reading)?, &sources, &destination))
     };
     let (mut pairs, mut outputs) = (Vec::new(), Vec::new());
-    for (reports, files, read) in Warned::gather(results)?.drain_into(&mut warnings) {
-        pairs.extend(reports);
-        outputs.extend(files);
-        inputs.extend(read);
+    for target in Warned::gather(results)?.drain_into(&mut warnings) {
+        pairs.extend(target.pairs);
+        outputs.extend(target.files);
+        inputs.extend(target.inputs);
     }
     inputs.extend(retarget.map.clone());
     files::write_all(&outputs, &inputs)?;
@@ -127,19 +88,23 @@ pub fn retarget(
     Ok(Warned { value: Written { report: BatchReport { pairs }, files }, warnings })
 }
 
-fn onto(target: Warned<Scene>, sources: &[ClipSource], destination: &Destination) -> Result<Warned<Encoded>> {
+fn onto(target: Warned<Scene>, sources: &[ClipSource], destination: &Destination) -> Result<Warned<TargetOutput>> {
     let Warned { value: mut target, mut warnings } = target;
-    let (mut clips, mut reports) = (Vec::new(), Vec::new());
-    for (animated, source) in retarget_onto(&mut target, sources)?.drain_into(&mut warnings).into_iter().zip(sources) {
-        clips.extend(animated.clips);
-        reports.push(pair(source.scene, &target, animated.report));
-    }
-    let read = target.sources.clone();
+    let retargeted = Warned::gather(sources.iter().par_map(|source| source.retarget_onto(&target)))?;
+    let (retargeted, own_clips) = (retargeted.drain_into(&mut warnings), target.clips.len());
+    let added = add_to_target(&mut target, retargeted, &MotionOptions::default(), RepeatedName::Kept)?;
+    let added = added.drain_into(&mut warnings).into_iter();
+    let pairs = added.map(|added| pair(&added.file, file_of(&target), added.report)).collect();
+    let (clips, inputs) = (target.clips.split_off(own_clips), target.sources.clone());
     let files = destination.encode(target, clips)?.drain_into(&mut warnings);
-    Ok(Warned { value: (reports, files, read), warnings })
+    Ok(Warned { value: TargetOutput { pairs, files, inputs }, warnings })
 }
 
-fn on_own_rigs(sources: Vec<Source>, output: &Path, options: &BatchOptions) -> Result<Vec<Result<Warned<Encoded>>>> {
+fn on_own_rigs(
+    sources: Vec<Source>,
+    output: &Path,
+    options: &BatchOptions,
+) -> Result<Vec<Result<Warned<TargetOutput>>>> {
     if !options.motion.translation_modes.is_empty() {
         return Err(Error::new("no-target", "translation modes need a target").help("name the character with `--to`"));
     }
@@ -152,10 +117,10 @@ fn on_own_rigs(sources: Vec<Source>, output: &Path, options: &BatchOptions) -> R
     let finish = |(Source { mut scene, .. }, destination): (Source, Destination)| {
         let travel = motion::apply(&mut scene, &options.motion).map_err(|error| error.in_source_of(&scene))?;
         let Warned { value: travel, mut warnings } = travel.in_source_of(&scene);
-        let report = pair(&scene, &scene, MotionReport { travel, ..MotionReport::default() });
+        let report = pair(file_of(&scene), file_of(&scene), MotionReport { travel, ..MotionReport::default() });
         let clips = std::mem::take(&mut scene.clips);
         let files = destination.encode(scene, clips)?.drain_into(&mut warnings);
-        Ok(Warned { value: (vec![report], files, Vec::new()), warnings })
+        Ok(Warned { value: TargetOutput { pairs: vec![report], files, inputs: Vec::new() }, warnings })
     };
     Ok(sources.into_iter().zip(destinations).par_map(finish))
 }
@@ -164,11 +129,7 @@ fn clip_names(sources: &[Source]) -> Vec<&str> {
     sources.iter().flat_map(|source| &source.scene.clips).map(|clip| clip.name.as_str()).collect()
 }
 
-fn file_of(scene: &Scene) -> &Path {
-    scene.sources.first().map_or(Path::new(""), PathBuf::as_path)
-}
-
-fn pair(source: &Scene, target: &Scene, report: MotionReport) -> BatchPair {
-    let [source, target] = [source, target].map(|scene| file_of(scene).to_string_lossy().into_owned());
+fn pair(source: &Path, target: &Path, report: MotionReport) -> BatchPair {
+    let [source, target] = [source, target].map(|file| file.to_string_lossy().into_owned());
     BatchPair { source, target, report }
 }

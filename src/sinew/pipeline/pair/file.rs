@@ -10,48 +10,53 @@ use toml::Spanned;
 
 use super::keys::{CriterionKeys, FileKeys, Name, PointKeys, RoleKeys, SetKeys, in_order};
 
-pub(super) struct Script {
+/// The factors that lengths may be scaled by. They span every unit in use, and keep single precision finite.
+pub(super) const SCALES: RangeInclusive<f64> = 1e-6..=1e6;
+/// A set's weight in the random choice. The bound keeps the sum of the weights finite.
+const WEIGHTS: RangeInclusive<f64> = 0.0..=1e9;
+
+pub(super) struct InteractionFile {
     pub(super) text: TomlText,
     pub(super) roles: Vec<(Name, RoleKeys)>,
     pub(super) primary: usize,
     pub(super) travel_scale: Option<f64>,
     /// Each with the bone that it is at, if any.
     pub(super) points: Vec<(WarpPoint, Option<Name>)>,
-    pub(super) sets: Vec<SetScript>,
+    pub(super) sets: Vec<SetEntry>,
 }
 
-pub(super) struct SetScript {
+pub(super) struct SetEntry {
     pub(super) name: String,
     pub(super) weight: f64,
     /// For each role, its keys in this set. Each has a `file`.
     pub(super) tracks: Vec<RoleKeys>,
 }
 
-impl Script {
+impl InteractionFile {
     pub(super) fn read(path: &Path) -> Result<Self> {
         let text = TomlText::read(path)?;
         let FileKeys { primary, travel_scale, roles, warp_points, sets } = text.parse()?;
-        let mut script =
+        let mut spec =
             Self { text, roles: in_order(roles), primary: 0, travel_scale: None, points: Vec::new(), sets: Vec::new() };
-        if script.roles.is_empty() {
+        if spec.roles.is_empty() {
             return Err(Error::new("no-roles", "the interaction has no roles")
                 .help("add a `[roles.NAME]` table")
                 .in_file(path));
         }
-        script.primary = primary.map_or(Ok(0), |name| script.role_named(&name))?;
-        script.travel_scale = script.number(&travel_scale, "travel-scale", 1e-6..=1e6)?;
+        spec.primary = primary.map_or(Ok(0), |name| spec.role_named(&name))?;
+        spec.travel_scale = spec.number(&travel_scale, "travel-scale", SCALES)?;
 
         let mut points = in_order(warp_points);
         if points.iter().all(|(name, _)| name.get_ref() != "primary") {
             points.insert(0, (Spanned::new(0..0, "primary".to_owned()), PointKeys::default()));
         }
-        script.points = points.into_iter().map(|(name, keys)| script.point(name, keys)).collect::<Result<_>>()?;
+        spec.points = points.into_iter().map(|(name, keys)| spec.point(name, keys)).collect::<Result<_>>()?;
         let mut sets = in_order(sets);
         if sets.is_empty() {
             sets.push((Spanned::new(0..0, files::stem_of(path)), SetKeys::default()));
         }
-        script.sets = sets.into_iter().map(|(name, keys)| script.set(name, keys)).collect::<Result<_>>()?;
-        Ok(script)
+        spec.sets = sets.into_iter().map(|(name, keys)| spec.set(name, keys)).collect::<Result<_>>()?;
+        Ok(spec)
     }
 
     /// The models, clips and bone maps that it names, each once.
@@ -79,12 +84,12 @@ impl Script {
     }
 
     pub(super) fn role_named(&self, name: &Name) -> Result<usize> {
-        position("role", name.get_ref(), self.role_names()).map_err(|error| self.text.point_at(name.span(), error))
+        index_of("role", name.get_ref(), self.role_names()).map_err(|error| self.text.point_at(name.span(), error))
     }
 
     pub(super) fn point_named(&self, name: &Name) -> Result<usize> {
         let names = self.points.iter().map(|(point, _)| point.name.as_str());
-        position("warp point", name.get_ref(), names).map_err(|error| self.text.point_at(name.span(), error))
+        index_of("warp point", name.get_ref(), names).map_err(|error| self.text.point_at(name.span(), error))
     }
 
     pub(super) fn number(
@@ -123,10 +128,10 @@ impl Script {
         Ok((point, keys.bone))
     }
 
-    fn set(&self, name: Name, keys: SetKeys) -> Result<SetScript> {
+    fn set(&self, name: Name, keys: SetKeys) -> Result<SetEntry> {
         let mut tracks: Vec<_> = self.roles.iter().map(|(_, keys)| keys.clone()).collect();
         for (role, own) in in_order(keys.roles) {
-            if let Some((key, span)) = own.key_of_role() {
+            if let Some((key, span)) = own.role_only_key() {
                 let help = format!("move it to `[roles.{}]`", role.get_ref());
                 return Err(self.error(span, "misplaced-key", format!("`{key}` is the same in every set"), help));
             }
@@ -153,8 +158,8 @@ impl Script {
             }
             self.check_track(index, keys)?;
         }
-        Ok(SetScript {
-            weight: self.number(&keys.weight, "weight", 0.0..=1e9)?.unwrap_or(1.0),
+        Ok(SetEntry {
+            weight: self.number(&keys.weight, "weight", WEIGHTS)?.unwrap_or(1.0),
             name: name.into_inner(),
             tracks,
         })
@@ -190,8 +195,8 @@ impl Script {
     }
 }
 
-/// The number of the thing of that name, or an error that suggests one.
-pub(super) fn position<'a>(kind: &'static str, name: &str, names: impl Iterator<Item = &'a str>) -> Result<usize> {
+/// The index of a name, or an error that suggests one.
+pub(super) fn index_of<'a>(kind: &'static str, name: &str, names: impl Iterator<Item = &'a str>) -> Result<usize> {
     let names: Vec<_> = names.collect();
     let code = match kind {
         "role" => "unknown-role",

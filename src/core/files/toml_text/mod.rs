@@ -1,11 +1,21 @@
 //! The TOML files that users edit: errors that point at the line, and strings for drafts of them.
 
+mod decoder;
+mod error;
+mod value;
+
+use std::marker::PhantomData;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use decoder::Decoder;
+use error::{DecodeError, GENERAL_HELP};
 use serde::de::DeserializeOwned;
+use toml::de::DeTable;
+pub use value::TomlTable;
+use value::{Kind, Value};
 
-use crate::diagnostic::{Diagnostic, Error, Result, did_you_mean, printable};
+use crate::diagnostic::{Error, Result, printable};
 
 /// The text of a TOML file, kept so that later errors can name a line too.
 #[derive(PartialEq)]
@@ -35,20 +45,51 @@ impl TomlText {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        toml::from_str(&self.text).map_err(|cause| {
+        self.decode(&self.root()?)
+    }
+
+    /// Decodes a table of this text, or several that were merged.
+    pub fn decode<T: DeserializeOwned>(&self, table: &TomlTable) -> Result<T> {
+        Decoder::Value(&table.0).decode(PhantomData).map_err(|error| self.located(&error))
+    }
+
+    /// The error for a value that decodes, but that its options refuse.
+    pub fn refuse(&self, span: Range<usize>, refusal: &Error) -> Error {
+        let refusal = refusal.diagnostic();
+        self.point_at(span, Error::from(refusal.restated("malformed-toml", &refusal.message)).help(GENERAL_HELP))
+    }
+
+    fn root(&self) -> Result<TomlTable> {
+        let table = DeTable::parse(&self.text).map_err(|cause| {
             let span = cause.span().unwrap_or_default();
-            let (message, help) = explain(cause.message(), self.line_at(span.start).1);
-            self.point_at(span, Error::new("malformed-toml", message).help(help))
-        })
+            let error = Error::new("malformed-toml", cause.message()).help(self.syntax_help(span.start));
+            self.point_at(span, error)
+        })?;
+        let span = table.span();
+        Ok(TomlTable(Value::new(span, Kind::of_table(table.into_inner()).map_err(|error| self.located(&error))?)))
     }
 
-    /// An error for a `Deserialize` to return, which [`parse`](Self::parse) gives back with its help and its line.
-    pub fn refusal<E: serde::de::Error>(error: Error) -> E {
-        let Diagnostic { message, help, .. } = error.diagnostic();
-        E::custom(format_args!("{message}{BEFORE_HELP}{}", help.as_deref().unwrap_or("correct this line")))
+    fn located(&self, error: &DecodeError) -> Error {
+        self.point_at(error.span(), error.worded())
     }
 
-    /// As a string on one line with nothing that a terminal would obey, so that it can stand in a comment too.
+    /// The usual cause of a syntax error at this offset, going by the text around it.
+    fn syntax_help(&self, offset: usize) -> &'static str {
+        let (before, line) = (self.text.get(..offset).unwrap_or_default(), self.line_at(offset).1);
+        if before.trim_end_matches(char::is_alphanumeric).ends_with('\\') {
+            BACKSLASH_HELP
+        } else if line.contains(['“', '”', '‘', '’']) {
+            "use straight quotes, not curly ones"
+        } else if line.contains('\u{a0}') {
+            "this line has a no-break space, as text from a web page does: type a plain one"
+        } else if line.starts_with("```") {
+            "remove the Markdown fence round the text"
+        } else {
+            GENERAL_HELP
+        }
+    }
+
+    /// A TOML string on one line, with control characters escaped, so that it is safe in a comment too.
     pub fn quoted(text: &str) -> String {
         let escaped = text.chars().map(|letter| match letter.to_string() {
             plain if matches!(letter, '"' | '\\') => format!("\\{plain}"),
@@ -58,7 +99,7 @@ impl TomlText {
         format!("\"{}\"", escaped.collect::<String>())
     }
 
-    /// Each place, outside whole-line comments, where some text stands as a word of its own.
+    /// The span of each occurrence of a whole word, outside whole-line comments.
     pub fn places_of<'a>(&'a self, word: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
         let joins = |letter: char| letter.is_alphanumeric() || "_-".contains(letter);
         self.text.match_indices(word).map(|(start, _)| start..start + word.len()).filter(move |span| {
@@ -67,7 +108,7 @@ impl TomlText {
         })
     }
 
-    /// Places an error at the line where some bytes of the text begin.
+    /// Points an error at the line where some bytes of the text begin.
     pub fn point_at(&self, span: Range<usize>, error: Error) -> Error {
         let (number, line) = self.line_at(span.start);
         error.at(format!("line {number}: {}", line.trim())).in_file(&self.path)
@@ -93,7 +134,10 @@ impl TomlText {
         } else if names.is_empty() {
             "paths start from the folder that this file is in".to_owned()
         } else {
-            did_you_mean(&path.file_name().unwrap_or_default().to_string_lossy(), names.iter().map(String::as_str))
+            crate::diagnostic::did_you_mean(
+                &path.file_name().unwrap_or_default().to_string_lossy(),
+                names.iter().map(String::as_str),
+            )
         };
         let missing = Error::new("unreadable-file", format!("`{}` does not exist", path.display())).help(help);
         Err(self.point_at(written.span(), missing))
@@ -106,38 +150,4 @@ impl TomlText {
     }
 }
 
-const BEFORE_HELP: &str = "\nhelp: ";
 const BACKSLASH_HELP: &str = "between double quotes a backslash starts an escape: write `/`, or use single quotes";
-
-/// The parser's words in ours, with the way out.
-fn explain(message: &str, line: &str) -> (String, String) {
-    if let Some((message, help)) = message.split_once(BEFORE_HELP) {
-        return (message.to_owned(), help.to_owned());
-    }
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    if let Some(kind) =
-        [("unknown field", "key"), ("unknown variant", "value")].iter().find(|(start, _)| message.starts_with(start))
-    {
-        let wrong = quoted.next().unwrap_or_default();
-        return (format!("`{wrong}` is not a {} that can stand here", kind.1), did_you_mean(wrong, quoted));
-    }
-    let help = match () {
-        () if message.contains("escape") || message.contains("unicode") => BACKSLASH_HELP,
-        () if line.contains(['“', '”', '‘', '’']) => "use straight quotes, not curly ones",
-        () if line.contains('\u{a0}') => {
-            "this line has a no-break space, as text from a web page does: type a plain one"
-        }
-        () if line.starts_with("```") => "remove the Markdown fence round the text",
-        () if message.starts_with("missing field") => "add that key to this table",
-        () if message.contains("expected a sequence") => "put the value in square brackets",
-        () if message.starts_with("invalid type: string")
-            && !message.contains("expected a map")
-            && !message.contains("table")
-            && !message.contains("struct") =>
-        {
-            "write a number, `true` or `false` without quotes"
-        }
-        () => "correct this line",
-    };
-    (message.replace("missing field", "missing key").replace("a sequence", "a list"), help.to_owned())
-}

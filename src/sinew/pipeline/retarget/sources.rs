@@ -1,4 +1,4 @@
-//! Finds, reads and names a batch's clips.
+//! Finds, reads and names the clips to retarget.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -21,7 +21,7 @@ pub(super) struct Source {
     pub(super) map: Option<BoneMap>,
 }
 
-/// Some files, and the files in some folders.
+/// Reads each path that is a file, and the files in each that is a folder.
 pub(super) fn read(paths: &[PathBuf], reading: &ImportOptions, map: Option<&BoneMap>) -> Result<Warned<Vec<Source>>> {
     let listed = paths.iter().map(|path| if path.is_dir() { files_in(path) } else { Ok(vec![path.clone()]) });
     let listed = listed.collect::<Result<Vec<_>>>()?.concat();

@@ -1,58 +1,52 @@
-//! Takes the sets through the passes, and chooses among them as a game would.
+//! Aligns, retargets and warps each set, and chooses among them as a game would.
 
 use sinew_anim::pair::{Cast, PairOptions, SetReport, Stage, Take, reference};
 use sinew_core::diagnostic::{Diagnostic, Error, Result};
 use sinew_formats::pair::{Interaction, Placement, Playback, Refusal};
 
-use super::data;
-use super::parts::Library;
-use super::script::{Script, SetScript};
-use crate::pipeline::amended;
+use super::file::{InteractionFile, SetEntry};
+use super::library::ModelLibrary;
+use super::runtime;
 
-pub(super) struct Performance {
+pub(super) struct SolvedSets {
     pub(super) interaction: Interaction,
     /// With a clip for each set that is written.
     pub(super) roles: Vec<Cast>,
     pub(super) reports: Vec<SetReport>,
 }
 
-pub(super) fn perform(
-    library: &Library,
-    script: &Script,
-    sets: &[SetScript],
+pub(super) fn solve(
+    library: &ModelLibrary,
+    spec: &InteractionFile,
+    sets: &[SetEntry],
     options: &PairOptions,
     is_packed: bool,
     warnings: &mut Vec<Diagnostic>,
-) -> Result<Performance> {
+) -> Result<SolvedSets> {
     let parts = sets.iter().map(|set| library.parts(set, warnings)).collect::<Result<Vec<_>>>()?;
-    let (mut stages, mut described) = (Vec::new(), Vec::new());
+    let (mut stages, mut runtime_sets) = (Vec::new(), Vec::new());
     for (set, parts) in sets.iter().zip(&parts) {
         let stage = in_set(set, warnings, |warnings| {
-            Stage::new(&set.name, parts, script.travel_scale, !options.no_contacts, warnings)
+            Stage::new(&set.name, parts, spec.travel_scale, !options.no_contacts, warnings)
         })?;
-        described.push(data::set(
-            script,
-            set,
-            parts,
-            (0..parts.len()).map(|role| stage.take(role)).collect::<Result<_>>()?,
-        )?);
+        let takes = (0..parts.len()).map(|role| stage.take(role)).collect::<Result<_>>()?;
+        runtime_sets.push(runtime::set(spec, set, parts, takes)?);
         stages.push(stage);
     }
-    let mut playback = Playback::new(data::interaction(script, described)?);
+    let mut playback = Playback::new(runtime::interaction(spec, runtime_sets)?);
     let interaction = playback.interaction().clone();
     let (mut takes, mut reports) = (Vec::new(), Vec::new());
-    let verdicts = verdicts(script, &interaction, options.seed, is_packed)?;
-    for (index, (mut stage, (is_written, refusal))) in stages.into_iter().zip(verdicts).enumerate() {
+    let selections = selections(spec, &interaction, options.seed, is_packed)?;
+    for (index, (mut stage, (is_written, refusal))) in stages.into_iter().zip(selections).enumerate() {
         if !is_written {
-            reports.push(amended(SetReport::default(), |it| {
-                it.name = sets[index].name.clone();
-                it.refusal = refusal;
-            }));
+            let mut report = SetReport::default();
+            (report.name, report.refusal) = (sets[index].name.clone(), refusal);
+            reports.push(report);
             continue;
         }
         let (set_takes, mut report) = in_set(&sets[index], warnings, |warnings| {
             if !is_packed {
-                playback.start(index, &data::actors(script, &interaction, index));
+                playback.start(index, &runtime::actors(spec, &interaction, index));
                 stage.perform(&mut playback, index, warnings);
             }
             stage.finish(warnings)
@@ -62,14 +56,15 @@ pub(super) fn perform(
             (report.position, report.yaw) = (position.to_array(), yaw.to_degrees());
         }
         takes.push(set_takes);
-        reports.push(amended(report, |it| it.refusal = refusal));
+        report.refusal = refusal;
+        reports.push(report);
     }
-    Ok(Performance { roles: cast(library, script, &takes)?, interaction, reports })
+    Ok(SolvedSets { roles: role_scenes(library, spec, &takes)?, interaction, reports })
 }
 
-/// Names the set in whatever some work has to say of no other place.
+/// Runs `work`, and gives the set as the place of each of its diagnostics that has none.
 fn in_set<T>(
-    set: &SetScript,
+    set: &SetEntry,
     warnings: &mut Vec<Diagnostic>,
     work: impl FnOnce(&mut Vec<Diagnostic>) -> Result<T>,
 ) -> Result<T> {
@@ -81,16 +76,16 @@ fn in_set<T>(
     result
 }
 
-/// For each set, whether it is written, and why a game would turn it down. A game's own predicates count as passing.
-fn verdicts(
-    script: &Script,
+/// For each set, whether it is written, and why a game would reject it. A game's own predicates count as passing.
+fn selections(
+    spec: &InteractionFile,
     interaction: &Interaction,
     seed: Option<u64>,
     is_packed: bool,
 ) -> Result<Vec<(bool, Option<String>)>> {
-    let judged = (0..interaction.sets().len()).map(|set| {
-        // One draw has one set of actors. Without a draw, a role with no start is in line for each set in turn.
-        let (actors, mut why) = (data::actors(script, interaction, if seed.is_some() { 0 } else { set }), None);
+    let selected = (0..interaction.sets().len()).map(|set| {
+        // A seed selects for one placement of the actors. Without one, a role with no `start` is aligned for each set.
+        let (actors, mut why) = (runtime::actors(spec, interaction, if seed.is_some() { 0 } else { set }), None);
         let refused = |refusal: Refusal| {
             if refusal.set == set && !is_packed {
                 why = Some(interaction.explain(refusal).to_string());
@@ -99,24 +94,24 @@ fn verdicts(
         let chosen = interaction.select(&actors, seed.unwrap_or(0), |_, _| true, refused);
         (seed.is_none() || chosen == Some(set), why)
     });
-    let judged: Vec<_> = judged.collect();
-    if judged.iter().all(|(is_written, _)| !is_written) {
+    let selected: Vec<_> = selected.collect();
+    if selected.iter().all(|(is_written, _)| !is_written) {
         let reasons = interaction
             .sets()
             .iter()
-            .zip(judged)
+            .zip(selected)
             .map(|(set, (_, why))| format!("in `{}`, {}", set.name, why.unwrap_or_default()));
         let message = format!("no set suits where the roles start: {}", reasons.collect::<Vec<_>>().join("; "));
         return Err(
             Error::new("no-set-fits", message).help("change a `start` or the criteria, or name a set with `set`")
         );
     }
-    Ok(judged)
+    Ok(selected)
 }
 
 /// `takes` are per set and role.
-fn cast(library: &Library, script: &Script, takes: &[Vec<Take>]) -> Result<Vec<Cast>> {
-    let roles = script.role_names().enumerate().map(|(role, name)| {
+fn role_scenes(library: &ModelLibrary, spec: &InteractionFile, takes: &[Vec<Take>]) -> Result<Vec<Cast>> {
+    let roles = spec.role_names().enumerate().map(|(role, name)| {
         let mut scene = library.body(role)?.clone();
         scene.clips = takes.iter().map(|set| set[role].clip.clone()).collect();
         Ok(Cast {
@@ -126,14 +121,14 @@ fn cast(library: &Library, script: &Script, takes: &[Vec<Take>]) -> Result<Vec<C
         })
     });
     let mut roles = roles.collect::<Result<Vec<_>>>()?;
-    for (role, (_, keys)) in script.roles.iter().enumerate() {
+    for (role, (_, keys)) in spec.roles.iter().enumerate() {
         let Some(name) = &keys.add_reference_bone else { continue };
         let bone_to_clip = |set: usize, seconds: f64| {
-            let (primary, marked) = (&takes[set][script.primary], &takes[set][role]);
+            let (primary, marked) = (&takes[set][spec.primary], &takes[set][role]);
             primary.clip_to_world.inverse() * marked.clip_to_world * marked.path.root_to_clip(seconds)
         };
-        reference::add(&mut roles[script.primary].scene, name.get_ref(), bone_to_clip)
-            .map_err(|error| script.text.point_at(name.span(), error))?;
+        reference::add(&mut roles[spec.primary].scene, name.get_ref(), bone_to_clip)
+            .map_err(|error| spec.text.point_at(name.span(), error))?;
     }
     Ok(roles)
 }

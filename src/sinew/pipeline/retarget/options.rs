@@ -6,7 +6,7 @@ use sinew_io::import::ImportOptions;
 
 const NAMES: &str = "Clips and their names";
 
-/// How [`retarget`](super::retarget) reads, moves, names and files clips.
+/// How [`retarget`](super::retarget) reads, retargets, names and writes clips.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 #[non_exhaustive]

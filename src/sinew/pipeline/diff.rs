@@ -1,14 +1,12 @@
 //! Compares two files.
 
-pub(super) mod packed_set;
-
 use std::path::Path;
 
-use self::packed_set::read_whole;
 use sinew_core::diagnostic::{Result, Warned};
 use sinew_core::parallel;
 use sinew_io::import::{ImportOptions, Limits};
 
+use super::packed_set::read_whole;
 use crate::diff::{DiffOptions, Difference};
 
 /// Says what has changed from one file to another, of any formats. A difference is a finding, not an error.

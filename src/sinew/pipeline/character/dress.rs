@@ -1,0 +1,214 @@
+//! Puts every outfit, part and variant of a character on its body at once.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use sinew_anim::gather::name_takes_after_file;
+use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean};
+use sinew_core::model::Scene;
+use sinew_core::parallel::Parallel;
+use sinew_dress::fitting::{self, DressedOutfit, FitOptions};
+use sinew_dress::rebind::left_behind;
+use sinew_dress::wardrobe::{self, Color, Paint};
+use sinew_io::import;
+
+use super::{NodeOwners, Reader};
+use crate::maps;
+use crate::pipeline::manifest::{Character, Input, MaterialOverride, Wearable, WearableSource};
+use crate::pipeline::rebind::read_made_for;
+
+/// All that dressing depends on. Whichever wearables are shown, the result has the same nodes.
+#[derive(Debug)]
+pub(in crate::pipeline) struct DressSpec {
+    pub(in crate::pipeline) body: Input,
+    pub(in crate::pipeline) wearables: Vec<Wearable>,
+    skin_tone: Option<Color>,
+    skin_materials: Vec<String>,
+}
+
+pub(in crate::pipeline) struct DressedBody {
+    pub(in crate::pipeline) scene: Scene,
+    pub(in crate::pipeline) owners: NodeOwners,
+    /// The fitting report of each garment that has meshes of its own, by its index.
+    pub(in crate::pipeline) fitted: BTreeMap<usize, DressedOutfit>,
+}
+
+impl DressSpec {
+    /// The wearables that are not shown are there for their bones and sliders alone, so their textures are not read.
+    pub(in crate::pipeline) fn showing(character: &Character, is_shown: &dyn Fn(usize) -> bool) -> Self {
+        let mut wearables = character.pieces.clone();
+        let shown: Vec<_> = (0..wearables.len()).filter(|&index| is_shown(index)).collect();
+        let shown: Vec<_> =
+            shown.iter().flat_map(|&index| [index, wearables[index].variant_of.unwrap_or(index)]).collect();
+        let sets: Vec<_> =
+            shown.iter().filter_map(|&index| wearables[index].source.as_ref()?.fit.set.clone()).collect();
+        for (_, wearable) in wearables.iter_mut().enumerate().filter(|(index, _)| !shown.contains(index)) {
+            strip_appearance(wearable);
+            if let Some(WearableSource { fit, .. }) = &mut wearable.source
+                && fit.set.as_ref().is_none_or(|set| !sets.contains(set))
+            {
+                (fit.push_out, fit.refit, fit.refit_from) = (None, false, None);
+            }
+        }
+        let (skin_tone, skin_materials) = (character.skin_tone, character.skin_materials.clone());
+        Self { body: character.body.clone(), wearables, skin_tone, skin_materials }
+    }
+
+    /// Everything, without textures, colours or hiding. Clips depend only on this, so a new texture repacks none.
+    pub(in crate::pipeline) fn geometry_only(character: &Character) -> Self {
+        let (mut body, mut wearables) = (character.body.clone(), character.pieces.clone());
+        body.options.parts.textures = false;
+        wearables.iter_mut().for_each(strip_appearance);
+        Self { body, wearables, skin_tone: None, skin_materials: Vec::new() }
+    }
+
+    pub(in crate::pipeline) fn models(&self) -> impl Iterator<Item = &Input> {
+        std::iter::once(&self.body)
+            .chain(self.wearables.iter().filter_map(|wearable| Some(&wearable.source.as_ref()?.input)))
+    }
+
+    pub(in crate::pipeline) fn dress(&self, reader: &Reader) -> Result<Warned<DressedBody>> {
+        let mut warnings = Vec::new();
+        let mut dressed = self.put_on(reader, &mut warnings)?;
+        // Before the material overrides, since a variant's materials are copies.
+        wardrobe::tag_skin(&mut dressed.scene, &self.skin_materials)?;
+        for (index, wearable) in self.wearables.iter().enumerate() {
+            apply_materials(&mut dressed, index, wearable, reader, &mut warnings)
+                .map_err(|error| error.at(format!("part `{}`", wearable.name)))?;
+        }
+        if let Some(tone) = self.skin_tone {
+            wardrobe::set_skin_tone(&mut dressed.scene, tone)?;
+        }
+        Ok(Warned { value: dressed, warnings })
+    }
+
+    fn put_on(&self, reader: &Reader, warnings: &mut Vec<Diagnostic>) -> Result<DressedBody> {
+        let sources =
+            self.wearables.iter().enumerate().filter_map(|(index, wearable)| Some((index, wearable.source.as_ref()?)));
+        let mut files = read_once_each(&self.models().collect::<Vec<_>>(), reader)?.drain_into(warnings);
+        let mut dressed =
+            DressedBody { scene: files.remove(0), owners: NodeOwners::default(), fitted: BTreeMap::new() };
+        name_takes_after_file(&mut dressed.scene);
+
+        let (props, garments): (Vec<_>, Vec<_>) =
+            sources.zip(files).partition(|((_, source), _)| source.bone.is_some());
+        if !garments.is_empty() {
+            self.fit(&mut dressed, garments, reader, warnings)?;
+        }
+        for ((index, WearableSource { bone, placement, .. }), prop) in props {
+            let bone = bone.as_deref().unwrap_or_default();
+            let mut attached = wardrobe::attach(&mut dressed.scene, &prop, bone, placement.unwrap_or_default())?;
+            attached.warnings.extend(left_behind(&prop, &dressed.scene));
+            dressed.owners.assign(&attached.in_source_of(&prop).drain_into(warnings), index);
+        }
+        Ok(dressed)
+    }
+
+    fn fit(
+        &self,
+        DressedBody { scene, owners, fitted }: &mut DressedBody,
+        garments: Vec<LoadedWearable>,
+        reader: &Reader,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<()> {
+        let (mut indices, mut outfits, mut options) = (Vec::new(), Vec::new(), Vec::<FitOptions>::new());
+        for ((index, source), mut outfit) in garments {
+            source.placement.into_iter().for_each(|placement| wardrobe::place(&mut outfit, placement));
+            let mut fit = source.fit.clone();
+            fit.map.iter_mut().chain(&mut fit.refit_from).for_each(|path| *path = reader.file(path));
+            match options.iter().find(|earlier| earlier.refit_from == fit.refit_from) {
+                Some(earlier) => fit.made_for = earlier.made_for.as_ref().map(Arc::clone),
+                None => read_made_for(&mut fit, &reader.options(&self.body.options))?.drain_into(warnings),
+            }
+            indices.push(index);
+            outfits.push(outfit);
+            options.push(maps::load_for_fitting(&fit)?);
+        }
+        let first_added = scene.nodes.len();
+        let report = fitting::dress_in_place(scene, &outfits, &options)?.drain_into(warnings);
+        // Garments may share a grafted bone. All that matters is that it is not the body's, so the first owns it.
+        owners.assign(&(first_added..scene.nodes.len()).collect::<Vec<_>>(), indices[0]);
+        fitted.extend(indices.into_iter().zip(report.outfits));
+        fitted.iter().for_each(|(&index, outfit)| owners.assign(&outfit.rebound.nodes, index));
+        Ok(())
+    }
+}
+
+fn strip_appearance(wearable: &mut Wearable) {
+    wearable.overrides.clear();
+    if let Some(source) = &mut wearable.source {
+        (source.input.options.parts.textures, source.fit.hide_body) = (false, false);
+    }
+}
+
+/// A wearable that has meshes of its own: its index, how it goes on, and its scene.
+type LoadedWearable<'a> = ((usize, &'a WearableSource), Scene);
+
+/// A scene for each input. A pack of parts often comes as one file, which is imported once for them all.
+fn read_once_each(inputs: &[&Input], reader: &Reader) -> Result<Warned<Vec<Scene>>> {
+    let mut readers_of = Vec::<(&Input, Vec<usize>)>::new();
+    for (index, input) in inputs.iter().enumerate() {
+        match readers_of.iter_mut().find(|(first, _)| first.path == input.path && first.options == input.options) {
+            Some((.., indices)) => indices.push(index),
+            None => readers_of.push((input, vec![index])),
+        }
+    }
+    let read = readers_of.iter().par_map(|&(first, ref indices)| {
+        let Warned { value: whole, warnings } = reader.import(&Input { meshes: Vec::new(), ..first.clone() })?;
+        let picked = indices.iter().zip(std::iter::repeat_n(whole, indices.len())).map(|(&index, mut scene)| {
+            wardrobe::keep_meshes(&mut scene, &inputs[index].meshes).map(|()| (index, scene))
+        });
+        Ok(Warned { value: picked.collect::<Result<Vec<_>>>()?, warnings })
+    });
+    let in_order = |scenes: Vec<_>| scenes.into_iter().flatten().collect::<BTreeMap<_, _>>().into_values().collect();
+    Ok(Warned::gather(read)?.map(in_order))
+}
+
+/// Gives a variant its part's meshes or its part's materials, and then applies its material overrides.
+fn apply_materials(
+    DressedBody { scene, owners, .. }: &mut DressedBody,
+    index: usize,
+    wearable: &Wearable,
+    reader: &Reader,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<()> {
+    let mut nodes = owners.mesh_nodes(scene, &|other| other == Some(index));
+    if wearable.variant_of.is_some() {
+        let part_nodes = owners.mesh_nodes(scene, &|other| other == wearable.variant_of);
+        match &wearable.source {
+            Some(source) if source.input.options.parts.textures => {
+                wardrobe::copy_materials(scene, &part_nodes, &nodes)?
+            }
+            Some(_) => {}
+            None => {
+                nodes = wardrobe::duplicate(scene, &part_nodes);
+                owners.assign(&nodes, index);
+            }
+        }
+    }
+    for (material, change) in &wearable.overrides {
+        let other;
+        let paint = match change {
+            MaterialOverride::Color(color) => Paint::Color(*color),
+            MaterialOverride::Texture(Input { path, options, .. }) => {
+                Paint::Texture(import::read_picture(&reader.file(path), reader.log, &options.limits)?)
+            }
+            MaterialOverride::Material(input, name) => {
+                other = reader.import(input)?.drain_into(warnings);
+                Paint::Material(&other, material_named(&other, name)?)
+            }
+        };
+        wardrobe::paint(scene, &nodes, material, &paint)?;
+    }
+    Ok(())
+}
+
+fn material_named(scene: &Scene, name: &str) -> Result<usize> {
+    let names = scene.materials.iter().map(|material| material.name.as_str());
+    names.clone().position(|other| other == name).ok_or_else(|| {
+        Error::new("unknown-material", format!("there is no material `{name}`"))
+            .about(name)
+            .help(did_you_mean(name, names))
+            .in_source_of(scene)
+    })
+}

@@ -1,0 +1,50 @@
+//! Checks every table of options in a manifest, before any file is looked for.
+
+use sinew_core::diagnostic::Result;
+use sinew_core::files::TomlText;
+
+use super::keys::{CharacterEntry, ClipEntry, Manifest, PartEntry};
+
+pub(super) fn check(manifest: &Manifest, text: &TomlText) -> Result<()> {
+    let Manifest { import, fit, fit_check, retarget, motion, pack, defaults, characters, interactions, output: _ } =
+        manifest;
+    import.check(text)?;
+    fit.check(text)?;
+    fit_check.check(text)?;
+    retarget.check(text)?;
+    motion.check(text)?;
+    pack.check(text)?;
+    check_character(defaults, text)?;
+    characters.values().try_for_each(|character| check_character(character, text))?;
+    interactions.values().try_for_each(|entry| entry.table.import.check(text))
+}
+
+fn check_character(character: &CharacterEntry, text: &TomlText) -> Result<()> {
+    let CharacterEntry { body, outfits, clips, slots, import, fit, fit_check, retarget, motion, pack, .. } = character;
+    import.check(text)?;
+    fit.check(text)?;
+    fit_check.check(text)?;
+    retarget.check(text)?;
+    motion.check(text)?;
+    pack.check(text)?;
+    if let Some(body) = body {
+        body.table.import.check(text)?;
+    }
+    for clip in clips.iter().flatten() {
+        let ClipEntry { import, retarget, motion, .. } = &clip.table;
+        import.check(text)?;
+        retarget.check(text)?;
+        motion.check(text)?;
+    }
+    let parts = slots.iter().flatten().flat_map(|(_, slot)| slot.values());
+    for part in outfits.iter().flatten().chain(parts) {
+        check_part(&part.table, text)?;
+    }
+    Ok(())
+}
+
+fn check_part(part: &PartEntry, text: &TomlText) -> Result<()> {
+    part.import.check(text)?;
+    part.fit.check(text)?;
+    part.variants.values().try_for_each(|variant| check_part(variant, text))
+}
