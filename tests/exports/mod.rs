@@ -1,4 +1,4 @@
-//! BVH and baked cluster matrices, read back by readers of the tests' own.
+//! BVH and baked cluster matrices, as the command writes them.
 
 mod bvh;
 mod clusters;

@@ -1,7 +1,7 @@
 //! Files that ask for too much, or for what is not theirs.
 
 use serde_json::json;
-use support::document::{Document, picture};
+use support::document::{Document, red_pixel};
 use support::{Scratch, assert_mentions};
 
 const BVH: &str = "HIERARCHY\nROOT a { OFFSET 0 0 0 CHANNELS 1 Xposition JOINT b { OFFSET 0 1 0 } }\n\
@@ -60,7 +60,7 @@ fn a_picture_cannot_claim_pixels_that_it_has_no_bytes_for() {
     document.json["images"] = json!([{"uri": "huge.tga"}]);
     document.json["textures"] = json!([{"source": 0}]);
     document.json["materials"] = json!([{"emissiveTexture": {"index": 0}}]);
-    let (scratch, mut bytes) = (document.saved(), picture(image::ImageFormat::Tga));
+    let (scratch, mut bytes) = (document.saved(), red_pixel(image::ImageFormat::Tga));
     bytes[12..16].copy_from_slice(&[0, 40, 0, 40]);
     scratch.write("huge.tga", bytes);
     assert_eq!(scratch.json(&["inspect", "in.gltf"])["warnings"][0]["code"], "unreadable-texture");

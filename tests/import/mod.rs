@@ -1,9 +1,8 @@
-//! glTF, VRM and BVH, read from files that the tests spell out.
+//! Import through the command. The importers' own tests are in `src/io/tests`.
 
 mod bad_input;
-mod bvh;
-mod compressed;
 mod fbx;
 mod gltf;
 mod limits;
+mod packed;
 mod vrm;

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 use sinew::glam::Vec3;
 use sinew::model::{Finger, MorphClass, Role, Side};
-use support::document::{Document, TRIANGLE, json_of_glb, picture};
+use support::document::{Document, TRIANGLE, json_of_glb, red_pixel};
 use support::{Scratch, assert_mentions, warning_codes};
 
 /// Its nodes are listed children first, so every number changes on import.
@@ -10,7 +10,7 @@ fn avatar(extensions: Value) -> Scratch {
     let deltas = document.floats(&TRIANGLE, "VEC3");
     document.primitive()["targets"] = json!([{"POSITION": deltas}]);
     document.primitive()["material"] = json!(0);
-    let thumbnail = document.view(&picture(image::ImageFormat::Png));
+    let thumbnail = document.view(&red_pixel(image::ImageFormat::Png));
     document.json["images"] = json!([{"uri": "unused.png"}, {"bufferView": thumbnail}]);
     document.json["textures"] = json!([{"source": 0}, {"source": 1}]);
     document.json["materials"] = json!([{"name": "cloth"}]);

@@ -2,7 +2,9 @@
 
 use base64::Engine;
 use serde_json::{Value, json};
-use sinew_core::Scene;
+use sinew_core::{Result, Scene, Warned};
+use sinew_io::export;
+use sinew_io::import::{self, MemoryFiles};
 
 use crate::Scratch;
 
@@ -24,6 +26,18 @@ impl Document {
         let positions = document.floats(&TRIANGLE, "VEC3");
         document.json["meshes"] = json!([{"primitives": [{"attributes": {"POSITION": positions}}]}]);
         document.json["nodes"] = json!([{"name": "shape", "mesh": 0}]);
+        document
+    }
+
+    /// The [`triangle`](Self::triangle), with a base colour texture at `uri`.
+    pub fn textured(uri: &str) -> Self {
+        let mut document = Self::triangle();
+        let uvs = document.floats(&[0.0; 6], "VEC2");
+        document.primitive()["attributes"]["TEXCOORD_0"] = json!(uvs);
+        document.primitive()["material"] = json!(0);
+        document.json["images"] = json!([{"uri": uri}]);
+        document.json["textures"] = json!([{"source": 0}]);
+        document.json["materials"] = json!([{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}]);
         document
     }
 
@@ -86,12 +100,25 @@ impl Document {
         scratch
     }
 
-    /// The scene after a trip through `sinew convert`.
-    pub fn converted(&self) -> Scene {
-        let scratch = self.saved();
-        scratch.succeeds(&["convert", "in.gltf", "-o", "out.glb"]);
-        scratch.import("out.glb")
+    /// Imports the document from memory as `in.gltf`, with `files` beside it.
+    pub fn import(&self, files: &MemoryFiles) -> Result<Warned<Scene>> {
+        import::from_bytes(self.text().as_bytes(), "in.gltf", files, &Default::default())
     }
+
+    /// The scene after it is imported, exported as GLB and imported again.
+    pub fn converted(&self) -> Scene {
+        let none = MemoryFiles::default();
+        let glb = glb_of(&self.import(&none).unwrap().value).value;
+        import::from_bytes(&glb, "out.glb", &none, &Default::default()).unwrap().value
+    }
+}
+
+pub fn glb_of(scene: &Scene) -> Warned<Vec<u8>> {
+    export::to_bytes(scene, "out.glb", &Default::default()).unwrap().map(|mut files| files.remove(0).bytes)
+}
+
+pub fn codes_of<T>(result: &Warned<T>) -> Vec<&'static str> {
+    result.warnings.iter().map(|warning| warning.code).collect()
 }
 
 pub fn json_of_glb(bytes: &[u8]) -> Value {
@@ -99,8 +126,7 @@ pub fn json_of_glb(bytes: &[u8]) -> Value {
     serde_json::from_slice(&bytes[20..20 + length]).unwrap()
 }
 
-/// One red pixel.
-pub fn picture(format: image::ImageFormat) -> Vec<u8> {
+pub fn red_pixel(format: image::ImageFormat) -> Vec<u8> {
     let mut bytes = std::io::Cursor::new(Vec::new());
     image::RgbImage::from_pixel(1, 1, image::Rgb([255, 0, 0])).write_to(&mut bytes, format).unwrap();
     bytes.into_inner()

@@ -1,15 +1,12 @@
 //! Small scenes to export.
 
-// Several test programs each use some of this.
-#![allow(dead_code)]
-
 use sinew_core::Scene;
 use sinew_core::glam::{DAffine3, Quat, Vec3, vec2, vec3};
 use sinew_core::model::{
     Clip, Influence, Influences, Mesh, Morph, MorphDeltas, Node, NodeKind, Primitive, Property, Skin, Track, Transform,
 };
 
-pub fn placed(translation: Vec3, rotation: Quat, scale: Vec3) -> Transform {
+pub fn trs(translation: Vec3, rotation: Quat, scale: Vec3) -> Transform {
     Transform { translation, rotation, scale }
 }
 
@@ -37,8 +34,8 @@ pub fn rigid(primitives: Vec<Primitive>) -> Scene {
 /// A square with a morph target on node 0, skinned to the bones 1 and 2, which rest away from their bind pose.
 pub fn flag() -> Scene {
     let mut cloth = square(0.0);
-    let pulls = |share: f32| [Influence { joint: 0, weight: 1.0 - share }, Influence { joint: 1, weight: share }];
-    cloth.influences = Influences::from_vertices([0.0, 1.0, 0.75, 0.25].map(pulls));
+    let influences = |weight: f32| [Influence { joint: 0, weight: 1.0 - weight }, Influence { joint: 1, weight: weight }];
+    cloth.influences = Influences::from_vertices([0.0, 1.0, 0.75, 0.25].map(influences));
     let mut bulge = MorphDeltas::default();
     (bulge.vertices, bulge.positions) = (vec![1, 2], vec![Vec3::Z, vec3(0.5, 0.0, -0.25)]);
     cloth.morph_deltas = vec![MorphDeltas::default(), bulge];
@@ -49,7 +46,7 @@ pub fn flag() -> Scene {
         let mut bone = Node::new(
             name,
             parent,
-            placed(Vec3::X * x, Quat::from_rotation_y(0.4) * Quat::from_rotation_x(1.0), Vec3::ONE),
+            trs(Vec3::X * x, Quat::from_rotation_y(0.4) * Quat::from_rotation_x(1.0), Vec3::ONE),
         );
         bone.kind = NodeKind::Bone;
         skin.push(scene.nodes.len(), DAffine3::from_translation((Vec3::NEG_X * x).into()));
@@ -73,13 +70,13 @@ pub fn track<const N: usize>(node: usize, property: Property, keys: &[[f32; N]])
     Track::linear(node, property, times, keys.as_flattened().to_vec())
 }
 
-/// A quarter turn of a node about an axis, over a second.
+/// A rotation of a node by 90° about an axis, over a second.
 pub fn quarter_turn(node: usize, axis: Vec3) -> Track {
     let keys = [0.0, std::f32::consts::FRAC_PI_2].map(|angle| Quat::from_axis_angle(axis, angle).to_array());
     track(node, Property::Rotation, &keys)
 }
 
-/// The [`flag`] in its bind pose, with `pole` at the origin and `tip` a metre along x, and a clip `wave` that turns `tip`.
+/// The [`flag`] in its bind pose, with `pole` at the origin and `tip` a metre along x, and a clip `wave` that rotates `tip`.
 pub fn waving_flag() -> Scene {
     let mut scene = flag();
     scene.nodes.iter_mut().for_each(|node| node.rest.rotation = Quat::IDENTITY);
@@ -89,7 +86,7 @@ pub fn waving_flag() -> Scene {
 
 /// Adds a bone a quarter of a metre above its parent.
 pub fn add_bone(scene: &mut Scene, name: &str, parent: Option<usize>) -> usize {
-    let mut bone = Node::new(name, parent, placed(Vec3::Y * 0.25, Quat::IDENTITY, Vec3::ONE));
+    let mut bone = Node::new(name, parent, trs(Vec3::Y * 0.25, Quat::IDENTITY, Vec3::ONE));
     bone.kind = NodeKind::Bone;
     scene.nodes.push(bone);
     scene.nodes.len() - 1

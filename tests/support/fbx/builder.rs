@@ -3,9 +3,8 @@
 use sinew_core::Scene;
 use sinew_core::Warned;
 use sinew_core::glam::{DAffine3, DMat4};
-use sinew_io::import::{self, ImportOptions};
+use sinew_io::import::{self, ImportOptions, MemoryFiles};
 
-use crate::Scratch;
 use crate::fbx::encoding::{Record, Value, ascii, block, field};
 
 pub type Id = i64;
@@ -209,10 +208,7 @@ pub fn read(bytes: &[u8]) -> sinew_core::Result<Warned<Scene>> {
 }
 
 pub fn read_with(bytes: &[u8], options: &ImportOptions) -> sinew_core::Result<Warned<Scene>> {
-    let scratch = Scratch::new();
-    let mut scene = import::read(scratch.write("model.fbx", bytes), options)?;
-    scene.value.sources.clear();
-    Ok(scene)
+    import::from_bytes(bytes, "model.fbx", &MemoryFiles::default(), options)
 }
 
 /// Two bones, a skinned quad with a blend shape, and a take that moves them all.

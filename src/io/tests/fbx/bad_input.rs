@@ -97,7 +97,7 @@ proptest! {
     ) {
         let fbx = character();
         let mut bytes = [fbx.ascii(), Binary::PLAIN.write(&fbx.records()), DEFLATED.write(&fbx.records())][encoding].clone();
-        edits.into_iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = byte);
+        edits.into_iter().for_each(|(index, byte)| *index.get_mut(&mut bytes) = byte);
         match read(&bytes) {
             Ok(scene) => scene.value.validate().unwrap(),
             Err(error) => prop_assert!(error.to_string().contains("model.fbx")),

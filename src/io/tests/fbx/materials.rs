@@ -4,12 +4,12 @@ use glam::{Vec2, Vec3, Vec4};
 use image::{ImageFormat, RgbaImage};
 use sinew_core::Scene;
 use sinew_core::model::{AlphaMode, Texture, Wrap};
-use sinew_io::import::ImportOptions;
-use support::Scratch;
+use support::document::codes_of;
 use support::fbx::builder::*;
 use support::fbx::encoding::{Binary, Value, field};
+use support::{Scratch, assert_mentions};
 
-pub fn picture(rgba: [u8; 4], format: ImageFormat) -> Vec<u8> {
+pub fn solid_image(rgba: [u8; 4], format: ImageFormat) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
     RgbaImage::from_pixel(2, 2, rgba.into()).write_to(&mut bytes, format).unwrap();
     bytes.into_inner()
@@ -37,7 +37,7 @@ fn texture(fbx: &mut Fbx, material: Id, input: &str, path: &str, properties: Pro
 fn embed(fbx: &mut Fbx, material: Id, input: &str, rgba: [u8; 4]) {
     let texture = texture(fbx, material, input, &format!("{rgba:?}.png"), &[]);
     let video = fbx.object(["Video", "", "Clip"], Some(texture), &[]);
-    fbx.extend(video, [field("Content", Value::Raw(picture(rgba, ImageFormat::Png)))]);
+    fbx.extend(video, [field("Content", Value::Raw(solid_image(rgba, ImageFormat::Png)))]);
 }
 
 #[test]
@@ -80,6 +80,7 @@ fn transparency_is_the_product_of_its_colour_and_factor() {
 }
 
 #[test]
+#[cfg(feature = "textures")]
 fn separate_embedded_maps_are_packed_as_gltf_wants_them() {
     let (mut fbx, material) = shaded(&[("Maya|baseColor", &[0.1; 3]), ("Maya|normalCamera_on", &[0.0])]);
     embed(&mut fbx, material, "Maya|baseColor", [200, 100, 50, 255]);
@@ -99,6 +100,7 @@ fn separate_embedded_maps_are_packed_as_gltf_wants_them() {
 }
 
 #[test]
+#[cfg(feature = "textures")]
 fn a_colour_map_that_also_gives_transparency_blends_only_if_it_has_some() {
     for (alpha, mode) in [(255, AlphaMode::Opaque), (9, AlphaMode::Blend)] {
         let (mut fbx, material) = shaded(&[]);
@@ -114,19 +116,20 @@ fn a_colour_map_that_also_gives_transparency_blends_only_if_it_has_some() {
 }
 
 #[test]
+#[cfg(feature = "textures")]
 fn a_texture_is_found_by_name_or_else_warned_of_once() {
     let (mut fbx, material) = shaded(&[]);
     ["DiffuseColor", "EmissiveColor"]
         .into_iter()
         .for_each(|input| _ = texture(&mut fbx, material, input, "D:\\art\\Cloth.TGA", &[]));
     assert_eq!(fbx.warnings(), ["missing-texture"]);
-    let mut options = ImportOptions::default();
+    let mut options = sinew_io::import::ImportOptions::default();
     options.parts.textures = false;
     assert!(read_with(&fbx.ascii(), &options).unwrap().warnings.is_empty());
 
     let scratch = Scratch::new();
     scratch.write("shirt.fbx", fbx.ascii());
-    scratch.write("shirt.fbm/cloth.tga", picture([1, 2, 3, 255], ImageFormat::Tga));
+    scratch.write("shirt.fbm/cloth.tga", solid_image([1, 2, 3, 255], ImageFormat::Tga));
     let scene = scratch.import("shirt.fbx");
     assert_eq!((pixel(&scene, scene.materials[0].base_color_texture), scene.images.len()), ([1, 2, 3, 255], 1));
 }
@@ -143,7 +146,7 @@ fn a_texture_keeps_its_placement_when_v_is_flipped() {
     texture(&mut fbx, material, "DiffuseColor", "cloth.png", placement);
     let scratch = Scratch::new();
     scratch.write("shirt.fbx", fbx.ascii());
-    scratch.write("cloth.png", picture([9; 4], ImageFormat::Png));
+    scratch.write("cloth.png", solid_image([9; 4], ImageFormat::Png));
     let texture = scratch.import("shirt.fbx").materials[0].base_color_texture.unwrap();
     assert_eq!(texture.sampler.wrap, [Wrap::Repeat, Wrap::Clamp]);
 
@@ -163,4 +166,28 @@ fn the_black_under_a_missing_texture_does_not_hide_the_model() {
     assert_eq!(fbx.import().materials[0].base_color, Vec4::W);
     texture(&mut fbx, material, "DiffuseColor", "absent.tga", &[]);
     assert!(fbx.import().materials[0].base_color.min_element() > 0.4);
+}
+
+#[test]
+fn maps_that_cannot_be_packed_are_warned_of_and_leave_the_plain_values() {
+    let (mut fbx, material) =
+        shaded(&[("Maya|baseColor", &[0.1; 3]), ("Maya|metalness", &[0.0]), ("Maya|specularRoughness", &[0.25])]);
+    embed(&mut fbx, material, "Maya|baseColor", [200, 100, 50, 255]);
+    for (input, name) in [("Maya|opacity", "veil.webp"), ("Maya|metalness", "studs.webp")] {
+        let texture = texture(&mut fbx, material, input, name, &[]);
+        let video = fbx.object(["Video", "", "Clip"], Some(texture), &[]);
+        fbx.extend(video, [field("Content", Value::Raw([b"RIFF\0\0\0\0WEBP", name.as_bytes()].concat()))]);
+    }
+    let scene = read(&Binary::PLAIN.write(&fbx.records())).unwrap();
+    let (code, cause) = if cfg!(feature = "textures") {
+        ("unreadable-texture", "decoded")
+    } else {
+        ("missing-feature", "`textures` feature")
+    };
+    assert_eq!(codes_of(&scene), [code; 2]);
+    assert_mentions(&scene.warnings[0].message, &["opacity map `veil`", cause]);
+    assert_mentions(&scene.warnings[1].message, &["metalness map `studs`", cause]);
+    let material = &scene.value.materials[0];
+    assert_eq!((material.metallic, material.roughness, material.metallic_roughness_texture), (0.0, 0.25, None));
+    assert_eq!(pixel(&scene.value, material.base_color_texture), [200, 100, 50, 255]);
 }

@@ -7,11 +7,11 @@ use support::fbx::encoding::{Record, Value, block, field};
 
 use super::oracle::assert_agrees;
 
-fn triangulated(outline: &[DVec2], turn: glam::DQuat) -> Primitive {
+fn triangulated(outline: &[DVec2], rotation: glam::DQuat) -> Primitive {
     let mut fbx = Fbx::new();
     fbx.set(&[("UnitScaleFactor", &[100.0])]);
     let model = fbx.null("shape", ROOT, &[]);
-    let points: Vec<_> = outline.iter().map(|point| (turn * point.extend(0.0)).to_array()).collect();
+    let points: Vec<_> = outline.iter().map(|point| (rotation * point.extend(0.0)).to_array()).collect();
     fbx.geometry(model, &points, &[&(0..outline.len() as i32).collect::<Vec<_>>()]);
     let primitive = fbx.import().meshes.remove(0).primitives.remove(0);
     assert_eq!(primitive.triangles().len(), outline.len() - 2);
@@ -19,8 +19,8 @@ fn triangulated(outline: &[DVec2], turn: glam::DQuat) -> Primitive {
 }
 
 /// Triangles that overlapped or stuck out would add up to more than the polygon.
-fn assert_is_covered(outline: &[DVec2], turn: glam::DQuat) {
-    let primitive = triangulated(outline, turn);
+fn assert_is_covered(outline: &[DVec2], rotation: glam::DQuat) {
+    let primitive = triangulated(outline, rotation);
     let areas = primitive.triangles().iter().map(|triangle| {
         let [a, b, c] = triangle.map(|corner| primitive.positions[corner as usize].as_dvec3());
         (b - a).cross(c - a).length()

@@ -23,7 +23,7 @@ pub fn assert_agrees(fbx: &Fbx) -> Scene {
     assert_agrees_at(&fbx.ascii(), 0.0, 1e-5)
 }
 
-/// Compares nodes and vertices at rest, and at a phase of each frame of each take, to a part of the scene's size.
+/// Compares nodes and vertices at rest, and at a phase of each frame of each take, to a fraction of the scene's size.
 #[track_caller]
 pub fn assert_agrees_at(bytes: &[u8], phase: f64, tolerance: f64) -> Scene {
     let ours = read(bytes).unwrap().value;

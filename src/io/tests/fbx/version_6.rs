@@ -3,7 +3,7 @@ use sinew_core::model::NodeKind;
 use support::fbx::builder::{TICKS_PER_FRAME, read};
 use support::fbx::encoding::{Binary, Record, Value, ascii, block, field};
 
-use super::materials::{picture, pixel};
+use super::materials::{pixel, solid_image};
 use super::oracle::assert_agrees_at;
 
 /// A run of numbers and letters, in which `@N` is the time of a frame.
@@ -71,7 +71,7 @@ fn records() -> Vec<Record> {
         block(
             "Video",
             [name("Video", "map"), "Clip".into()],
-            [field("Filename", "map.png"), field("Content", Value::Raw(picture([7; 4], ImageFormat::Png)))],
+            [field("Filename", "map.png"), field("Content", Value::Raw(solid_image([7; 4], ImageFormat::Png)))],
         ),
         block("GlobalSettings", [], [properties(&[&axes[..], &[("UnitScaleFactor", "1")]].concat())]),
     ];
@@ -88,14 +88,14 @@ fn records() -> Vec<Record> {
     let links =
         links.map(|(source, destination)| block("Connect", ["OO".into(), source.clone(), destination.clone()], []));
 
-    let turn = [
+    let rotation = [
         channel("X", 3, "@0 0 U s 90 -40 a 0.2 0.5 @4 30 U a n @9 10 L"),
         channel("Y", 0, ""),
         channel("Z", 4, "@0 5 C s @2 10 L @5 40 C n @9 20 L"),
     ];
     let take = [
         list("LocalTime", "@0 @9"),
-        block("Model", [bone], [block("Channel", ["Transform".into()], [block("Channel", ["R".into()], turn)])]),
+        block("Model", [bone], [block("Channel", ["Transform".into()], [block("Channel", ["R".into()], rotation)])]),
         block("Model", [body], [channel("smile", 2, "@0 0 L @9 100 L")]),
     ];
     vec![

@@ -5,7 +5,7 @@ use support::flags::{rigid, square};
 
 use super::oracle::{vector, write};
 
-const PICTURE: &[u8] = b"\x89PNG and the rest is never decoded";
+const PNG: &[u8] = b"\x89PNG and the rest is never decoded";
 
 fn matte(name: &str) -> Material {
     let mut material = Material::default();
@@ -13,11 +13,11 @@ fn matte(name: &str) -> Material {
     material
 }
 
-fn painted(material: Material, picture_name: &str) -> Scene {
+fn painted(material: Material, image_name: &str) -> Scene {
     let mut scene = rigid(vec![square(0.0)]);
     scene.meshes[0].primitives[0].material = Some(0);
     scene.materials.push(material);
-    scene.images.extend(Image::new(picture_name, PICTURE));
+    scene.images.extend(Image::new(image_name, PNG));
     scene
 }
 
@@ -57,7 +57,7 @@ fn a_picture_is_embedded_once_under_a_safe_file_name() {
     assert_eq!(fbx.videos.len(), 1);
     for map in [&fbx.materials[0].pbr.base_color, &fbx.materials[0].pbr.normal_map] {
         let texture = map.texture.as_ref().unwrap();
-        assert_eq!(&*texture.content, PICTURE);
+        assert_eq!(&*texture.content, PNG);
         assert!(!texture.relative_filename.contains(['/', '\\', ':']) && texture.relative_filename.ends_with(".png"));
         assert_eq!([texture.wrap_u, texture.wrap_v], [ufbx::WrapMode::Repeat, ufbx::WrapMode::Clamp]);
     }

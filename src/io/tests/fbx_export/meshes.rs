@@ -1,6 +1,6 @@
 use sinew_core::glam::{DAffine3, DVec3, Quat, Vec3, Vec4, vec3};
 use sinew_core::model::{Node, Topology};
-use support::flags::{flag, placed, rigid, square};
+use support::flags::{flag, rigid, square, trs};
 
 use super::oracle::{self, in_metres, largest_error, vector, write};
 
@@ -8,7 +8,7 @@ use super::oracle::{self, in_metres, largest_error, vector, write};
 fn a_skinned_morphed_mesh_deforms_alike_wherever_its_node_is() {
     for scale in [Vec3::ONE, vec3(0.01, 0.02, 0.01), vec3(-1.0, 1.0, 1.0), Vec3::ZERO] {
         let mut scene = flag();
-        scene.nodes[0].rest = placed(vec3(1.0, 2.0, 3.0), Quat::from_rotation_x(1.0), scale);
+        scene.nodes[0].rest = trs(vec3(1.0, 2.0, 3.0), Quat::from_rotation_x(1.0), scale);
         assert!(largest_error(&scene, &write(&scene).fbx) < 1e-6, "{scale}");
     }
 }
@@ -21,8 +21,8 @@ fn the_bind_pose_agrees_with_the_clusters_and_the_mesh_node() {
     let nodes = oracle::nodes(&fbx);
     let bound = |node: usize| in_metres(&ufbx::get_bone_pose(&fbx.poses[0], nodes[node]).unwrap().bone_to_world);
     assert!(fbx.poses[0].is_bind_pose && nodes[1].bone.is_some() && nodes[2].bone.is_some());
-    for (node, place) in [DVec3::Y, DVec3::ZERO, DVec3::X].into_iter().enumerate() {
-        assert!(bound(node).abs_diff_eq(DAffine3::from_translation(place), 1e-6), "{node}");
+    for (node, position) in [DVec3::Y, DVec3::ZERO, DVec3::X].into_iter().enumerate() {
+        assert!(bound(node).abs_diff_eq(DAffine3::from_translation(position), 1e-6), "{node}");
     }
     let tip = &fbx.skin_clusters[1];
     assert!(in_metres(&tip.bind_to_world).abs_diff_eq(bound(2), 1e-6));
@@ -46,8 +46,8 @@ fn blend_channels_keep_their_names_order_and_weights() {
 #[test]
 fn rigid_instances_share_geometry_under_mirrors_and_shear() {
     let mut scene = rigid(vec![square(0.0)]);
-    scene.nodes[0].rest = placed(Vec3::X, Quat::from_rotation_y(std::f32::consts::FRAC_PI_2), vec3(1.0, -2.0, 3.0));
-    let mut copy = Node::new("copy", Some(0), placed(Vec3::Y, Quat::from_rotation_z(0.7), vec3(-1.0, -1.0, -0.5)));
+    scene.nodes[0].rest = trs(Vec3::X, Quat::from_rotation_y(std::f32::consts::FRAC_PI_2), vec3(1.0, -2.0, 3.0));
+    let mut copy = Node::new("copy", Some(0), trs(Vec3::Y, Quat::from_rotation_z(0.7), vec3(-1.0, -1.0, -0.5)));
     copy.mesh = Some(0);
     scene.nodes.push(copy);
     let fbx = write(&scene).fbx;

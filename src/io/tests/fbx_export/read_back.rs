@@ -39,7 +39,7 @@ pub fn nodes(fbx: &ufbx::Scene) -> Vec<&ufbx::Node> {
     nodes
 }
 
-/// The largest distance between what the scene and the file show, at rest and on every frame, as a share of the scene's size.
+/// The largest distance between what the scene and the file show, at rest and on every frame, as a fraction of the scene's size.
 pub fn largest_error(scene: &Scene, fbx: &ufbx::Scene) -> Result<f64> {
     require(fbx.anim_stacks.len() == scene.clips.len(), "the number of takes differs")?;
     let mut largest = error_in_pose(scene, &scene.rest_pose(), fbx)?;
@@ -92,7 +92,7 @@ fn corners(scene: &Scene, node: usize, mut vertices: &[DVec3]) -> Vec<DVec3> {
 
 fn read_corners(node: &ufbx::Node) -> Vec<DVec3> {
     let Some(mesh) = &node.mesh else { return Vec::new() };
-    let place = |point: usize| {
+    let position = |point: usize| {
         let offsets =
             (&mesh.blend_deformers).into_iter().map(|shapes| vector(ufbx::get_blend_vertex_offset(shapes, point)));
         let to_world = (&mesh.skin_deformers)
@@ -102,6 +102,6 @@ fn read_corners(node: &ufbx::Node) -> Vec<DVec3> {
         in_metres(&to_world)
             .transform_point3((vector(mesh.vertices[point]) + offsets.sum::<DVec3>()) * METRES_PER_CENTIMETRE)
     };
-    let points: Vec<_> = (0..mesh.num_vertices).map(place).collect();
+    let points: Vec<_> = (0..mesh.num_vertices).map(position).collect();
     mesh.vertex_indices.iter().map(|&point| points[point as usize]).collect()
 }

@@ -81,8 +81,8 @@ fn takes_keep_their_order_and_get_distinct_names() {
 fn what_only_another_take_moves_stays_at_rest() {
     let mut scene = flag();
     let slide = |node| track(node, Property::Translation, &[[0.0; 3], [0.0, 2.0, 0.0]]);
-    let turn = track(1, Property::Rotation, &[[0.0, 0.0, 0.0, 1.0], [0.6, 0.0, 0.0, 0.8]]);
-    scene.clips = vec![clip("first", vec![slide(1)]), clip("second", vec![turn, slide(2)])];
+    let rotation = track(1, Property::Rotation, &[[0.0, 0.0, 0.0, 1.0], [0.6, 0.0, 0.0, 0.8]]);
+    scene.clips = vec![clip("first", vec![slide(1)]), clip("second", vec![rotation, slide(2)])];
     let fbx = write(&scene).fbx;
     assert!(largest_error(&scene, &fbx) < 1e-6);
     assert_eq!([fbx.anim_layers[0].anim_values.len(), fbx.anim_layers[1].anim_values.len()], [3, 3]);

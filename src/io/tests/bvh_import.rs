@@ -1,5 +1,7 @@
-use sinew::Scene;
-use support::{Scratch, assert_mentions, assert_near, position_of, warning_codes};
+use sinew_core::{Result, Scene, Warned};
+use sinew_io::import::{self, MemoryFiles};
+use support::document::codes_of;
+use support::{assert_mentions, assert_near, position_of};
 
 const ARM: &str = "HIERARCHY
 ROOT Upper Arm
@@ -24,10 +26,12 @@ Frame Time: .0083333
 0 0 0 0 0 0 90 90 2.5 0
 ";
 
+fn try_read(text: &str) -> Result<Warned<Scene>> {
+    import::from_bytes(text.as_bytes(), "wave.bvh", &MemoryFiles::default(), &Default::default())
+}
+
 fn read(text: &str) -> Scene {
-    let scratch = Scratch::new();
-    scratch.write("wave.bvh", text);
-    scratch.import("wave.bvh")
+    try_read(text).unwrap().value
 }
 
 #[test]
@@ -62,16 +66,13 @@ fn files_as_libraries_write_them_read_the_same() {
 
 #[test]
 fn a_wrong_frame_count_and_a_cut_row_are_warnings() {
-    let scratch = Scratch::new();
-    scratch.write("cut.bvh", format!("{}1 2 -", ARM.replace("Frames: 3", "Frames: 4000000000")));
-    let report = scratch.json(&["inspect", "cut.bvh"]);
-    assert_eq!(warning_codes(&report), ["partial-frame", "wrong-frame-count"]);
-    assert_eq!(report["clips"][0]["duration"], 2.0 / 120.0);
+    let scene = try_read(&format!("{}1 2 -", ARM.replace("Frames: 3", "Frames: 4000000000"))).unwrap();
+    assert_eq!(codes_of(&scene), ["partial-frame", "wrong-frame-count"]);
+    assert_eq!(scene.value.clips[0].duration, 2.0 / 120.0);
 }
 
 #[test]
 fn mistakes_are_placed_by_line() {
-    let scratch = Scratch::new();
     for (text, expected) in [
         (ARM.replace("Yposition Yrotation", "Wposition Yrotation"), ["`Wposition`", "line 9"]),
         (ARM.replace("2.5", "nan"), ["`nan`", "line 21"]),
@@ -79,7 +80,6 @@ fn mistakes_are_placed_by_line() {
         (ARM.replace("1 2 3 90", "1 2 90"), ["10 numbers", "line 21"]),
         (ARM[..ARM.find("End").unwrap()].to_owned(), ["truncated", "line 10"]),
     ] {
-        scratch.write("bad.bvh", text);
-        assert_mentions(&scratch.fails(&["convert", "bad.bvh", "-o", "out.glb"]), &expected);
+        assert_mentions(&try_read(&text).unwrap_err().to_string(), &expected);
     }
 }
