@@ -13,4 +13,3 @@ fn a_second_pass_adds_no_joints_and_a_skeleton_alone_gets_one_frame() {
     let refusal = sinew::export::write(&Scene::default(), scratch.path("none.bvh")).unwrap_err();
     assert_eq!(refusal.diagnostic().code, "no-skeleton");
 }
-

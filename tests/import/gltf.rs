@@ -35,4 +35,3 @@ fn textures_are_found_in_any_case_and_folder_and_become_png() {
         assert_eq!(pixels.to_rgb8().into_raw(), [255, 0, 0], "{uri}");
     }
 }
-

@@ -1,10 +1,12 @@
+//! Safe file names.
+
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::numbering::Numbering;
 
 /// Leaves room for a number and an extension within the 255 bytes that file systems allow.
-const LONGEST_STEM_BYTES: usize = 120;
+const MAX_STEM_BYTES: usize = 120;
 
 /// Turns names from users' files into file names that are safe and distinct on every common file system.
 #[derive(Default)]
@@ -23,9 +25,9 @@ impl FileNames {
 fn safe_stem(name: &str) -> String {
     let mut stem: String = name
         .nfc()
-        .map(|letter| if letter.is_alphanumeric() || "-_. ".contains(letter) { letter } else { '_' })
+        .map(|character| if character.is_alphanumeric() || "-_. ".contains(character) { character } else { '_' })
         .collect();
-    stem.truncate(stem.floor_char_boundary(LONGEST_STEM_BYTES));
+    stem.truncate(stem.floor_char_boundary(MAX_STEM_BYTES));
     match stem.trim_start_matches(['.', ' ', '-']).trim_end_matches(['.', ' ']) {
         "" => "unnamed".to_owned(),
         stem if is_windows_device(stem) => format!("_{stem}"),

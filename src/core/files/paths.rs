@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-/// A finished output that is not on disk yet.
+/// An output file, in memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OutputFile {
     /// Where it belongs. The files of one export refer to each other by their names.
@@ -26,15 +26,15 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// As text, with the slashes that every system takes.
+/// As text, with forward slashes.
 pub fn slashed(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
-/// As one word of a command. Double quotes are the only kind that every shell takes, but a Unix shell still expands
-/// some letters in them.
+/// Quotes text as one argument of a shell command. Double quotes are the only kind that every shell takes, but a Unix shell still expands
+/// some characters in them.
 pub fn shell_word(text: &str) -> String {
-    if !text.is_empty() && text.chars().all(|letter| letter.is_alphanumeric() || "_-./:=".contains(letter)) {
+    if !text.is_empty() && text.chars().all(|character| character.is_alphanumeric() || "_-./:=".contains(character)) {
         text.to_owned()
     } else if text.contains(['"', '$', '`', '\\', '!']) {
         format!("'{}'", text.replace('\'', r"'\''"))

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-/// Drops a byte-order mark, and turns UTF-16 into UTF-8. Other bytes stay as they are, valid or not.
+/// Drops a byte-order mark, and converts UTF-16 to UTF-8. Other bytes stay as they are, valid or not.
 pub fn as_utf8(bytes: &[u8]) -> Cow<'_, [u8]> {
     let (units, unit_of): (_, fn([u8; 2]) -> u16) = match bytes {
         [0xef, 0xbb, 0xbf, text @ ..] => return text.into(),
@@ -12,6 +12,6 @@ pub fn as_utf8(bytes: &[u8]) -> Cow<'_, [u8]> {
         [0, 1..0x80, 0, 1..0x80, ..] => (bytes, u16::from_be_bytes),
         _ => return bytes.into(),
     };
-    let letters = char::decode_utf16(units.as_chunks().0.iter().copied().map(unit_of));
-    letters.map(|letter| letter.unwrap_or(char::REPLACEMENT_CHARACTER)).collect::<String>().into_bytes().into()
+    let characters = char::decode_utf16(units.as_chunks().0.iter().copied().map(unit_of));
+    characters.map(|character| character.unwrap_or(char::REPLACEMENT_CHARACTER)).collect::<String>().into_bytes().into()
 }

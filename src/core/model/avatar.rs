@@ -1,3 +1,5 @@
+//! VRM data, which is carried as JSON.
+
 use super::{Json, NodeId};
 
 /// A VRM file's own data: licence, humanoid table, expressions, spring bones and constraints.
@@ -8,20 +10,20 @@ pub struct Avatar {
     /// `extensions` holds the document's extensions, and `nodes` a list of `node` and `extensions` pairs.
     #[doc(hidden)]
     pub data: Json,
-    /// The numbers in `data` that stand for something in the scene, by JSON pointer.
+    /// The indices and lengths in `data`, by JSON pointer.
     #[doc(hidden)]
-    pub links: Vec<(String, Link)>,
+    pub references: Vec<(String, AvatarReference)>,
     /// What the lengths in `data` are to be multiplied by.
     #[doc(hidden)]
     pub length_factor: f64,
 }
 
-/// What a number in an avatar's data stands for.
+/// What a number in an avatar's data refers to.
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Link {
+pub enum AvatarReference {
     Node(NodeId),
-    /// The mesh that this node shows.
+    /// This node's mesh.
     MeshOf(NodeId),
     Material(usize),
     Image(usize),
@@ -42,21 +44,21 @@ impl Avatar {
 
     #[doc(hidden)]
     pub fn nodes_mut(&mut self) -> impl Iterator<Item = &mut NodeId> {
-        self.links.iter_mut().filter_map(|(_, link)| match link {
-            Link::Node(node) | Link::MeshOf(node) => Some(node),
+        self.references.iter_mut().filter_map(|(_, reference)| match reference {
+            AvatarReference::Node(node) | AvatarReference::MeshOf(node) => Some(node),
             _ => None,
         })
     }
 
     pub(super) fn materials_mut(&mut self) -> impl Iterator<Item = &mut usize> {
-        self.links
-            .iter_mut()
-            .filter_map(|(_, link)| if let Link::Material(material) = link { Some(material) } else { None })
+        self.references.iter_mut().filter_map(|(_, reference)| {
+            if let AvatarReference::Material(material) = reference { Some(material) } else { None }
+        })
     }
 
     pub(super) fn images_mut(&mut self) -> impl Iterator<Item = &mut usize> {
-        self.links.iter_mut().filter_map(|(_, link)| match link {
-            Link::Image(image) | Link::TextureOf(image) => Some(image),
+        self.references.iter_mut().filter_map(|(_, reference)| match reference {
+            AvatarReference::Image(image) | AvatarReference::TextureOf(image) => Some(image),
             _ => None,
         })
     }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::{Avatar, Material, Mesh, NodeId, NodeKind, Property, Scene};
 use crate::geometry::lists::find_or_push;
 
+/// JSON pointers to the lengths in a glTF camera or light.
 const CAMERA_AND_LIGHT_LENGTHS: [&str; 7] = [
     "/range",
     "/perspective/znear",
@@ -35,9 +36,9 @@ impl Scene {
             avatar.length_factor *= factor;
         }
         for mesh in &mut self.meshes {
-            let enlarge = DAffine3::from_scale(DVec3::splat(factor));
-            mesh.transform(enlarge);
-            mesh.source_to_node = enlarge * mesh.source_to_node;
+            let old_to_new = DAffine3::from_scale(DVec3::splat(factor));
+            mesh.transform(old_to_new);
+            mesh.source_to_node = old_to_new * mesh.source_to_node;
         }
         for skin in &mut self.skins {
             skin.mesh_to_joint.iter_mut().flat_map(|matrix| &mut matrix.w_axis.as_mut()[..3]).for_each(scale);
@@ -49,7 +50,7 @@ impl Scene {
         }
     }
 
-    /// Keeps only the nodes in `order`, in that order, and returns each old node's new number.
+    /// Keeps only the nodes in `order`, in that order, and returns each old node's new index.
     ///
     /// `order` must list parents first, and hold the ancestors and the skin joints of every node in
     /// it. The tracks of the other nodes go, and so do a skin or an avatar that loses a node.
@@ -59,8 +60,9 @@ impl Scene {
         for (new, &old) in order.iter().enumerate() {
             new_id[old] = Some(new);
         }
-        let whole: Vec<_> = self.skins.iter().map(|skin| skin.joints.iter().all(|&j| new_id[j].is_some())).collect();
-        let new_skin = retain_marked(&mut self.skins, &whole);
+        let is_intact: Vec<_> =
+            self.skins.iter().map(|skin| skin.joints.iter().all(|&j| new_id[j].is_some())).collect();
+        let new_skin = retain_marked(&mut self.skins, &is_intact);
         for skin in &mut self.skins {
             skin.joints = skin.joints.iter().filter_map(|&joint| new_id[joint]).collect();
         }
@@ -118,7 +120,7 @@ impl Scene {
     }
 
     /// Puts parents before their children, disturbing the order as little as possible, and returns each
-    /// old node's new number. Fails with a node that is its own ancestor.
+    /// old node's new index. Fails with a node that is its own ancestor.
     #[doc(hidden)]
     pub fn sort_parents_first(&mut self) -> Result<Vec<Option<NodeId>>, NodeId> {
         let mut order = Vec::with_capacity(self.nodes.len());
@@ -140,7 +142,7 @@ impl Scene {
         Ok(self.select_nodes(&order))
     }
 
-    /// Removes the meshes that no node shows, and the materials and images that are then unused.
+    /// Removes the meshes that no node uses, and the materials and images that are then unused.
     #[doc(hidden)]
     pub fn drop_unused_resources(&mut self) {
         retain_used(&mut self.meshes, self.nodes.iter_mut().filter_map(|node| node.mesh.as_mut()));
@@ -152,7 +154,7 @@ impl Scene {
         retain_used(&mut self.images, images.chain(self.avatar.iter_mut().flat_map(Avatar::images_mut)));
     }
 
-    /// A node's mesh, copied first if another node shows it too.
+    /// A node's mesh, copied first if another node uses it too.
     #[doc(hidden)]
     pub fn own_mesh(&mut self, node: NodeId) -> Option<&mut Mesh> {
         let mesh = self.nodes[node].mesh?;
@@ -163,7 +165,7 @@ impl Scene {
         self.meshes.get_mut(self.nodes[node].mesh?)
     }
 
-    /// Takes the mesh off a node, with all that depends on it.
+    /// Removes a node's mesh, with its skin, morph weights, morph tracks and covers.
     #[doc(hidden)]
     pub fn clear_mesh(&mut self, id: NodeId) {
         let node = &mut self.nodes[id];
@@ -200,7 +202,7 @@ impl Scene {
         self.meshes.len() - 1
     }
 
-    /// A material of another scene, with its images brought into this one.
+    /// A material of another scene, with its images copied into this one.
     #[doc(hidden)]
     pub fn adopt_material(&mut self, material: usize, from: &Scene) -> Material {
         let mut material = from.materials[material].clone();

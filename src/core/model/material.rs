@@ -1,3 +1,5 @@
+//! Materials, textures and encoded images.
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -85,7 +87,7 @@ impl Material {
         core.into_iter().flatten().chain(self.extension_textures.values())
     }
 
-    /// Every texture that it uses, to change.
+    /// Every texture that it uses, mutably.
     pub fn textures_mut(&mut self) -> impl Iterator<Item = &mut Texture> {
         let core = [
             &mut self.base_color_texture,
@@ -101,15 +103,15 @@ impl Material {
 /// What a material's opacity does.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum AlphaMode {
-    /// Nothing.
+    /// It is ignored.
     Opaque,
-    /// Cuts away what is below this value.
+    /// Alpha testing: discards what is below this cutoff.
     Mask(f32),
     /// Blends with what is behind.
     Blend,
 }
 
-/// One use of an image by a material.
+/// An image as a material uses it: with a UV set, a sampler and a transform.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Texture {
@@ -117,7 +119,7 @@ pub struct Texture {
     pub image: usize,
     /// An index into [`Primitive::uv_sets`](super::Primitive::uv_sets).
     pub uv_set: usize,
-    /// How the image is looked up.
+    /// How the image is sampled.
     pub sampler: Sampler,
     /// Applied to the coordinates first.
     pub transform: Option<UvTransform>,
@@ -136,7 +138,7 @@ impl Texture {
     }
 }
 
-/// How an image is looked up.
+/// How an image is sampled: its wrap modes and filters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Sampler {
@@ -148,7 +150,7 @@ pub struct Sampler {
     pub min_filter: Option<u32>,
 }
 
-/// What lies beyond an image's edge.
+/// A wrap mode: what is sampled beyond an image's edge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Wrap {
     /// The image again.
@@ -160,7 +162,7 @@ pub enum Wrap {
     Mirror,
 }
 
-/// A change of texture coordinates, as in `KHR_texture_transform`: scale, turn, then offset.
+/// A change of texture coordinates, as in `KHR_texture_transform`: scale, rotation, then offset.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct UvTransform {
     /// Added last.
@@ -171,11 +173,11 @@ pub struct UvTransform {
     pub scale: Vec2,
 }
 
-/// A picture, still encoded.
+/// An image file, still encoded.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Image {
-    /// The name in the file, or the stem of the picture's own file.
+    /// The name in the file, or the stem of the image's own file.
     pub name: String,
     /// How `bytes` is encoded.
     pub format: ImageFormat,

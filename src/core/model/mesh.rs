@@ -1,3 +1,5 @@
+//! Meshes, morph targets and skins.
+
 use glam::{DAffine3, DMat3, Mat4, Vec2, Vec3, Vec4};
 
 use super::{Json, NodeId};
@@ -12,9 +14,9 @@ pub struct Mesh {
     pub primitives: Vec<Primitive>,
     /// The morph targets. Every primitive has deltas for each.
     pub morphs: Vec<Morph>,
-    /// Takes the vertices as the source file stored them, in its units and axes, to the ones here.
+    /// From the vertices as the source file stored them, in its units and axes, to the mesh's space.
     pub source_to_mesh: DAffine3,
-    /// Takes those same vertices to the space of the mesh's node, as if it had no skin.
+    /// From those same vertices to the space of the mesh's node, as if it had no skin.
     #[doc(hidden)]
     pub source_to_node: DAffine3,
     /// User data.
@@ -32,7 +34,7 @@ impl Mesh {
         self.primitives.iter().map(|primitive| primitive.triangles().len()).sum()
     }
 
-    /// Moves the vertices into another space, and turns the faces round if that mirrors them.
+    /// Transforms the vertices into another space, and flips the winding if that mirrors them.
     pub fn transform(&mut self, mesh_to_new: DAffine3) {
         for primitive in &mut self.primitives {
             primitive.transform(mesh_to_new);
@@ -64,7 +66,7 @@ impl Morph {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum MorphClass {
-    /// Set once, to say who the character is.
+    /// Set once, to customise the character.
     #[default]
     Slider,
     /// Driven by clips.
@@ -77,7 +79,7 @@ pub enum MorphClass {
 pub struct Primitive {
     /// How `indices` are grouped.
     pub topology: Topology,
-    /// Vertex numbers. Triangles are counter-clockwise from the front.
+    /// Vertex indices. Triangles are counter-clockwise from the front.
     pub indices: Vec<u32>,
     /// In the mesh's space.
     pub positions: Vec<Vec3>,
@@ -105,15 +107,15 @@ impl Primitive {
         if self.topology == Topology::Triangles { self.indices.as_chunks().0 } else { &[] }
     }
 
-    /// Moves the vertices into another space, and turns the faces round if that mirrors them.
+    /// Transforms the vertices into another space, and flips the winding if that mirrors them.
     pub fn transform(&mut self, mesh_to_new: DAffine3) {
         self.deform(|_| mesh_to_new);
         if mesh_to_new.matrix3.determinant() < 0.0 {
-            self.turn_faces_round();
+            self.flip_winding();
         }
     }
 
-    /// Moves each vertex by a matrix of its own, along with its normal, tangent and morph deltas.
+    /// Transforms each vertex by a matrix of its own, along with its normal, tangent and morph deltas.
     #[doc(hidden)]
     pub fn deform(&mut self, old_to_new_at: impl Fn(usize) -> DAffine3) {
         let apply = |matrix: DMat3, vector: &mut Vec3| *vector = (matrix * vector.as_dvec3()).as_vec3();
@@ -122,34 +124,41 @@ impl Primitive {
                 let linear = old_to_new_at(vertex as usize).matrix3;
                 apply(linear, &mut deltas.positions[entry]);
                 if let (Some(delta), Some(&base)) = (deltas.normals.get_mut(entry), self.normals.get(vertex as usize)) {
-                    apply(keeping_length_of(base, normal_matrix(linear)), delta);
+                    apply(scaled_to_keep_unit_length(base, normal_matrix(linear)), delta);
                 }
                 if let (Some(delta), Some(base)) = (deltas.tangents.get_mut(entry), self.tangents.get(vertex as usize))
                 {
-                    apply(keeping_length_of(base.truncate(), linear), delta);
+                    apply(scaled_to_keep_unit_length(base.truncate(), linear), delta);
                 }
             }
         }
         for (vertex, position) in self.positions.iter_mut().enumerate() {
             let old_to_new = old_to_new_at(vertex);
             *position = old_to_new.transform_point3(position.as_dvec3()).as_vec3();
-            let turned = |matrix: DMat3, unit: Vec3| (matrix * unit.as_dvec3()).normalize_or(unit.as_dvec3()).as_vec3();
+            let transformed =
+                |matrix: DMat3, unit: Vec3| (matrix * unit.as_dvec3()).normalize_or(unit.as_dvec3()).as_vec3();
             if let Some(normal) = self.normals.get_mut(vertex) {
-                *normal = turned(normal_matrix(old_to_new.matrix3), *normal);
+                *normal = transformed(normal_matrix(old_to_new.matrix3), *normal);
             }
             if let Some(tangent) = self.tangents.get_mut(vertex) {
-                *tangent = turned(old_to_new.matrix3, tangent.truncate()).extend(tangent.w);
+                *tangent = transformed(old_to_new.matrix3, tangent.truncate()).extend(tangent.w);
             }
         }
     }
 
     /// Completes a mirroring: reverses the winding and the handedness of the tangent frames.
     #[doc(hidden)]
-    pub fn turn_faces_round(&mut self) {
+    pub fn flip_winding(&mut self) {
         if self.topology == Topology::Triangles {
             self.indices.chunks_exact_mut(3).for_each(|corners| corners.swap(1, 2));
         }
         self.tangents.iter_mut().for_each(|tangent| tangent.w = -tangent.w);
+    }
+
+    // RENAME
+    #[doc(hidden)]
+    pub fn turn_faces_round(&mut self) {
+        self.flip_winding();
     }
 }
 
@@ -159,7 +168,8 @@ fn normal_matrix(linear: DMat3) -> DMat3 {
     DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * linear.determinant().signum()
 }
 
-fn keeping_length_of(unit: Vec3, matrix: DMat3) -> DMat3 {
+/// `matrix`, scaled so that `unit` keeps its length. Deltas then stay in proportion to a renormalised normal or tangent.
+fn scaled_to_keep_unit_length(unit: Vec3, matrix: DMat3) -> DMat3 {
     let length = (matrix * unit.as_dvec3()).length();
     if length > 0.0 { matrix / length } else { DMat3::IDENTITY }
 }
@@ -167,16 +177,16 @@ fn keeping_length_of(unit: Vec3, matrix: DMat3) -> DMat3 {
 /// How a primitive's indices are grouped.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Topology {
-    /// In threes.
+    /// Three to a triangle.
     #[default]
     Triangles,
-    /// In twos.
+    /// Two to a line.
     Lines,
-    /// Singly.
+    /// One to a point.
     Points,
 }
 
-/// How far one morph target moves the vertices that it touches.
+/// The sparse vertex offsets of one morph target.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct MorphDeltas {
@@ -197,7 +207,7 @@ impl MorphDeltas {
     }
 }
 
-/// One joint's pull on one vertex.
+/// One joint's weight on one vertex.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Influence {
     /// An index into [`Skin::joints`].
@@ -226,28 +236,28 @@ impl Influences {
     /// Builds the table from each vertex's raw weights: repeats of a joint are summed, weights that
     /// are not positive go, and the rest are sorted and normalised. A vertex may be left with none.
     pub fn from_vertices<V: IntoIterator<Item = Influence>>(vertices: impl IntoIterator<Item = V>) -> Self {
-        let (mut tidy, mut ends) = (Vec::<Influence>::new(), Vec::new());
+        let (mut merged, mut ends) = (Vec::<Influence>::new(), Vec::new());
         let mut per_vertex = 1;
         for raw in vertices {
-            let start = tidy.len();
+            let start = merged.len();
             for influence in raw.into_iter().filter(|influence| influence.weight > 0.0 && influence.weight.is_finite())
             {
-                match tidy[start..].iter_mut().find(|earlier| earlier.joint == influence.joint) {
+                match merged[start..].iter_mut().find(|earlier| earlier.joint == influence.joint) {
                     Some(earlier) => earlier.weight = (earlier.weight + influence.weight).min(f32::MAX),
-                    None => tidy.push(influence),
+                    None => merged.push(influence),
                 }
             }
-            let own = &mut tidy[start..];
-            own.sort_unstable_by(|a, b| b.weight.total_cmp(&a.weight).then(a.joint.cmp(&b.joint)));
-            let sum: f64 = own.iter().map(|influence| f64::from(influence.weight)).sum();
-            own.iter_mut().for_each(|influence| influence.weight = (f64::from(influence.weight) / sum) as f32);
-            per_vertex = per_vertex.max(own.len());
-            ends.push(tidy.len());
+            let row = &mut merged[start..];
+            row.sort_unstable_by(|a, b| b.weight.total_cmp(&a.weight).then(a.joint.cmp(&b.joint)));
+            let sum: f64 = row.iter().map(|influence| f64::from(influence.weight)).sum();
+            row.iter_mut().for_each(|influence| influence.weight = (f64::from(influence.weight) / sum) as f32);
+            per_vertex = per_vertex.max(row.len());
+            ends.push(merged.len());
         }
         let mut entries = vec![Influence::default(); ends.len() * per_vertex];
         let mut start = 0;
         for (row, end) in entries.chunks_exact_mut(per_vertex).zip(ends) {
-            row[..end - start].copy_from_slice(&tidy[start..end]);
+            row[..end - start].copy_from_slice(&merged[start..end]);
             start = end;
         }
         Self { per_vertex, entries }
@@ -288,7 +298,7 @@ pub struct Skin {
     pub joints: Vec<NodeId>,
     /// The inverse bind matrix of each joint.
     pub mesh_to_joint: Vec<Mat4>,
-    /// Where the mesh's space lay when it was bound. It places the bind pose, and has no part in skinning.
+    /// The mesh's world matrix when it was bound. It locates the bind pose in the world, and has no part in skinning.
     pub mesh_to_world_at_bind: DAffine3,
 }
 
@@ -298,7 +308,7 @@ impl Skin {
         DAffine3::from_mat4(self.mesh_to_joint[joint].as_dmat4())
     }
 
-    /// Adds a joint with its inverse bind matrix, and returns the number that influences know it by.
+    /// Adds a joint with its inverse bind matrix, and returns its index in the skin.
     pub fn push(&mut self, joint: NodeId, mesh_to_joint: DAffine3) -> u32 {
         self.joints.push(joint);
         self.mesh_to_joint.push(glam::DMat4::from(mesh_to_joint).as_mat4());

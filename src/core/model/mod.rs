@@ -22,8 +22,7 @@ mod tags;
 mod validate;
 mod vertices;
 
-pub use avatar::Avatar;
-pub use avatar::Link;
+pub use avatar::{Avatar, AvatarReference};
 pub use clip::{Clip, Curve, Event, Interpolation, KeyPart, Property, Track};
 pub use labels::name_or_number;
 pub use material::{AlphaMode, Image, ImageFormat, Material, Sampler, Texture, UvTransform, Wrap};
@@ -49,7 +48,7 @@ pub fn unhandled(variant: impl std::fmt::Debug) -> ! {
     unreachable!("{variant:?} has no arm in this match")
 }
 
-/// The contents of one file: a hierarchy, the meshes that hang on it and the clips that move it.
+/// The contents of one file: a hierarchy, the meshes attached to it and the clips that animate it.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Scene {
@@ -61,11 +60,11 @@ pub struct Scene {
     pub skins: Vec<Skin>,
     /// What primitives are shaded with.
     pub materials: Vec<Material>,
-    /// The encoded pictures that materials use.
+    /// The encoded images that materials use.
     pub images: Vec<Image>,
     /// The animations.
     pub clips: Vec<Clip>,
-    /// The direction that the character faces, where the file's format lays it down.
+    /// The direction that the character faces, if the file's format defines it.
     pub declared_forward: Option<glam::Vec3>,
     /// What a VRM file has besides its glTF.
     pub avatar: Option<Avatar>,
@@ -106,7 +105,7 @@ impl Scene {
         std::iter::once(node).chain(self.ancestors(node))
     }
 
-    /// Every node that shows a mesh, with that mesh and the skin that deforms it.
+    /// Every node that has a mesh, with that mesh and the skin that deforms it.
     pub fn mesh_instances(&self) -> impl Iterator<Item = (NodeId, &Mesh, Option<&Skin>)> {
         self.nodes
             .iter()

@@ -22,6 +22,9 @@ pub use sinew_core::files::OutputFile;
 use sinew_core::files::slashed;
 use sinew_core::model::Scene;
 
+/// In frames a second, for a format that must state a rate when the scene has no clips.
+const DEFAULT_FRAME_RATE: f64 = 30.0;
+
 /// Encodes a scene as the file `name` and any that go beside it, in memory.
 ///
 /// The extension of `name` picks the format, unless `options` does. GLB, VRM and FBX give exactly one file. A `.gltf`

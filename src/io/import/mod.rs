@@ -1,18 +1,18 @@
-//! Reads files into a [`Scene`].
+//! Reads files or bytes into a [`Scene`].
 
 mod bvh;
 mod fbx;
-mod foreign;
 mod gltf;
 mod images;
 mod limits;
 mod native;
 mod options;
+mod unknown_format;
 
 use std::path::{Path, PathBuf};
 
 pub use limits::Limits;
-use limits::{Budget, Measure};
+use limits::{Budget, LimitKind};
 pub use options::{ImportOptions, Parts};
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned};
 use sinew_core::files;
@@ -24,6 +24,9 @@ pub use sinew_core::files::{Contents, MemoryFiles, Resolver};
 use sinew_core::model::{Image, Scene};
 #[cfg(feature = "fs")]
 use sinew_core::parallel::Parallel;
+
+/// In frames a second, with a wide margin around any real animation. A stated rate outside it is damage.
+const PLAUSIBLE_FRAME_RATES: std::ops::RangeInclusive<f64> = 1e-3..=1e4;
 
 /// What an importer works with besides the file's bytes.
 struct Context<'a> {
@@ -43,13 +46,13 @@ impl<'a> Context<'a> {
     }
 
     /// Reads a buffer or an image. A model may name one any number of times, so each repeat counts as inflation.
-    fn read_beside(&mut self, path: &Path) -> Result<Contents> {
+    fn read_side_file(&mut self, path: &Path) -> Result<Contents> {
         let is_repeat = self.sources.iter().any(|source| source == path);
         if !is_repeat {
             self.sources.push(path.to_owned());
         }
-        let contents = read_within(path, self.resolver, self.budget)?;
-        self.budget.spend(Measure::InflatedBytes, if is_repeat { contents.len() } else { 0 })?;
+        let contents = read_within_limit(path, self.resolver, self.budget)?;
+        self.budget.spend(LimitKind::InflatedBytes, if is_repeat { contents.len() } else { 0 })?;
         Ok(contents)
     }
 
@@ -67,7 +70,7 @@ pub fn read(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Warned<Sc
 /// Reads a model or animation file, and the buffers and textures that it names, through a resolver.
 pub fn read_with(path: impl AsRef<Path>, resolver: &dyn Resolver, options: &ImportOptions) -> Result<Warned<Scene>> {
     let (path, budget) = (path.as_ref(), &Budget::new(&options.limits));
-    read_model(&read_within(path, resolver, budget)?, path, resolver, options, budget)
+    read_model(&read_within_limit(path, resolver, budget)?, path, resolver, options, budget)
 }
 
 /// Reads a model or animation file that is in memory.
@@ -82,7 +85,7 @@ pub fn from_bytes(
 ) -> Result<Warned<Scene>> {
     let (name, budget) = (name.as_ref(), &Budget::new(&options.limits));
     budget
-        .allow(Measure::FileBytes, bytes.len() as u64)
+        .check(LimitKind::FileBytes, bytes.len() as u64)
         .and_then(|()| files::require_contents(bytes))
         .map_err(|error| error.in_file(name))?;
     read_model(bytes, name, resolver, options, budget)
@@ -128,8 +131,8 @@ pub fn read_models(paths: &[PathBuf], options: &ImportOptions) -> Result<Warned<
 #[doc(hidden)]
 pub fn read_image(path: &Path, resolver: &dyn Resolver, limits: &Limits) -> Result<Image> {
     let budget = Budget::new(limits);
-    let bytes = read_within(path, resolver, &budget)?;
-    let image = budget.allow_image(&bytes).and_then(|()| images::convert(&files::stem_of(path), &bytes));
+    let bytes = read_within_limit(path, resolver, &budget)?;
+    let image = budget.check_image(&bytes).and_then(|()| images::convert(&files::stem_of(path), &bytes));
     image.map_err(|error| error.in_file(path))
 }
 
@@ -151,7 +154,7 @@ pub fn unpack(paths: &[PathBuf], options: &ImportOptions) -> Result<Warned<Scene
 /// Reads one `.rig` file with any number of its `.skin` and `.clip` files, and their textures, through a resolver.
 pub fn unpack_with(paths: &[PathBuf], resolver: &dyn Resolver, options: &ImportOptions) -> Result<Warned<Scene>> {
     let budget = &Budget::new(&options.limits);
-    let contents: Vec<_> = paths.iter().map(|path| read_within(path, resolver, budget)).collect::<Result<_>>()?;
+    let contents: Vec<_> = paths.iter().map(|path| read_within_limit(path, resolver, budget)).collect::<Result<_>>()?;
     let files: Vec<_> = paths.iter().zip(&contents).map(|(path, bytes)| (&**path, &**bytes)).collect();
     read_packed(&files, resolver, options, budget)
 }
@@ -180,23 +183,23 @@ fn read_scene(contents: &[u8], context: &mut Context) -> Result<Scene> {
     } else if bvh::recognises(&bytes) {
         bvh::read(&bytes, context)?
     } else {
-        return Err(foreign::refusal(&bytes, context.path));
+        return Err(unknown_format::identify(&bytes, context.path));
     };
     finish(&mut scene, context.options, context.budget)?;
     Ok(scene)
 }
 
 /// Reads a file that is within the limit on size.
-fn read_within(path: &Path, resolver: &dyn Resolver, budget: &Budget) -> Result<Contents> {
-    let allow = |bytes: u64| budget.allow(Measure::FileBytes, bytes).map_err(|error| error.in_file(path));
-    allow(resolver.size(path).unwrap_or(0))?;
+fn read_within_limit(path: &Path, resolver: &dyn Resolver, budget: &Budget) -> Result<Contents> {
+    let check = |bytes: u64| budget.check(LimitKind::FileBytes, bytes).map_err(|error| error.in_file(path));
+    check(resolver.size(path).unwrap_or(0))?;
     let contents = files::read_from(resolver, path)?;
     // A resolver may know only a file's compressed size.
-    allow(contents.len() as u64)?;
+    check(contents.len() as u64)?;
     Ok(contents)
 }
 
-/// What every format gets once it is read.
+/// The steps that all formats share: scaling, validation, limits and tags.
 fn finish(scene: &mut Scene, options: &ImportOptions, budget: &Budget) -> Result<()> {
     if let Some(factor) = options.scale {
         if !(factor.is_normal() && factor > 0.0) {
@@ -207,7 +210,7 @@ fn finish(scene: &mut Scene, options: &ImportOptions, budget: &Budget) -> Result
         scene.source_space.import_scale = Some(factor);
     }
     scene.validate()?;
-    budget.allow_scene(scene)?;
+    budget.check_scene(scene)?;
     scene.infer_tags();
     Ok(())
 }

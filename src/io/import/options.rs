@@ -1,3 +1,5 @@
+//! How to read a file.
+
 use std::path::PathBuf;
 
 use serde::Deserialize;
@@ -40,7 +42,7 @@ impl ImportOptions {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Parts {
-    /// The pictures that materials use.
+    /// The images that materials use.
     pub textures: bool,
     /// The animations.
     pub clips: bool,

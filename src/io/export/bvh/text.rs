@@ -8,7 +8,10 @@ use super::skeleton::{Motion, Skeleton};
 use crate::export::euler::nearest_angles;
 
 /// Deeper joints are not indented further, so that a long chain's text grows only with its length.
-const DEEPEST_INDENT: usize = 64;
+const MAX_INDENT: usize = 64;
+
+/// Seven decimals: about what single precision holds of a length in metres.
+const STEPS_PER_UNIT: f64 = 1e7;
 
 pub(super) struct Bvh<'a> {
     pub(super) skeleton: &'a Skeleton,
@@ -20,13 +23,13 @@ struct Numbers(DVec3);
 
 impl fmt::Display for Numbers {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [x, y, z] = ((self.0 * 1e7).round() / 1e7 + 0.0).to_array();
+        let [x, y, z] = ((self.0 * STEPS_PER_UNIT).round() / STEPS_PER_UNIT + 0.0).to_array();
         write!(out, "{x} {y} {z}")
     }
 }
 
 fn indent(depth: usize) -> String {
-    "\t".repeat(depth.min(DEEPEST_INDENT))
+    "\t".repeat(depth.min(MAX_INDENT))
 }
 
 fn end_site(out: &mut fmt::Formatter<'_>, depth: usize, offset: DVec3) -> fmt::Result {
@@ -48,7 +51,7 @@ impl Bvh<'_> {
                 writeln!(out, "{tabs}\tCHANNELS {positions} Zrotation Yrotation Xrotation")?;
                 open.push(index);
                 if joint.child_count == 0 {
-                    end_site(out, open.len(), self.skeleton.tip_of(joint))?;
+                    end_site(out, open.len(), self.skeleton.end_site_offset(joint))?;
                 }
             }
             let next_parent = joints.get(index + 1).and_then(|next| next.parent);

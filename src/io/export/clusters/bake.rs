@@ -1,4 +1,4 @@
-//! The matrices themselves, which map a mesh's space in its source file to itself.
+//! Bakes the skinning matrices, which map a mesh's space in its source file to itself.
 
 use glam::{DAffine3, DMat4, DVec3, Mat4};
 use sinew_core::diagnostic::{Error, Result};
@@ -6,7 +6,7 @@ use sinew_core::model::{Clip, Mesh, NodeId, Scene, Skin};
 use sinew_core::parallel::Parallel;
 
 /// A skinned mesh on its node.
-pub(super) struct Subject<'a> {
+pub(super) struct SkinnedMesh<'a> {
     pub(super) scene: &'a Scene,
     pub(super) name: String,
     pub(super) node: NodeId,
@@ -19,20 +19,20 @@ pub(super) struct Subject<'a> {
     pub(super) bones: Vec<String>,
 }
 
-pub(super) struct Take {
+pub(super) struct BakedClip {
     pub(super) name: String,
     pub(super) frame_rate: f64,
     /// For each frame, a matrix per cluster.
     pub(super) frames: Vec<Vec<Mat4>>,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> SkinnedMesh<'a> {
     /// At least one.
     pub(super) fn all(scene: &'a Scene) -> Result<Vec<Self>> {
         // The mesh's matrices include the import scale, and their inverses would undo it.
         let unscale = scene.source_space.import_scale.map(|factor| DAffine3::from_scale(DVec3::splat(factor.recip())));
         let from_scaled_source = |matrix: DAffine3| unscale.map_or(matrix, |unscale| matrix * unscale);
-        let subjects = scene.mesh_instances().filter_map(|(node, mesh, skin)| {
+        let skinned_meshes = scene.mesh_instances().filter_map(|(node, mesh, skin)| {
             let bones = skin?.joints.iter().map(|&joint| scene.node_label(joint)).collect();
             let [source_to_mesh, source_to_node] = [mesh.source_to_mesh, mesh.source_to_node].map(from_scaled_source);
             Some(Self {
@@ -46,13 +46,13 @@ impl<'a> Subject<'a> {
                 bones,
             })
         });
-        let subjects: Vec<_> = subjects.collect();
-        if subjects.is_empty() {
+        let skinned_meshes: Vec<_> = skinned_meshes.collect();
+        if skinned_meshes.is_empty() {
             return Err(Error::new("no-skinned-mesh", "there is no skinned mesh to bake matrices for")
                 .help("name the character first, and any files of clips after it")
                 .in_source_of(scene));
         }
-        Ok(subjects)
+        Ok(skinned_meshes)
     }
 
     pub(super) fn place(&self) -> String {
@@ -60,8 +60,8 @@ impl<'a> Subject<'a> {
     }
 
     /// Every clip, at the rate that `rate_for` gives for its own.
-    pub(super) fn takes(&self, rate_for: fn(f64) -> f64) -> Result<Vec<Take>> {
-        let take = |(clip, name): (&Clip, String)| {
+    pub(super) fn baked_clips(&self, rate_for: fn(f64) -> f64) -> Result<Vec<BakedClip>> {
+        let baked = |(clip, name): (&Clip, String)| {
             let frame_rate = rate_for(clip.frame_rate);
             let mut times =
                 Clip::new(&name, frame_rate, clip.start, clip.duration).bounded_frame_times(self.bones.len())?;
@@ -69,10 +69,10 @@ impl<'a> Subject<'a> {
             times.truncate((times.len() - 1).max(1));
             let frames: Option<_> =
                 times.into_iter().par_map(|seconds| self.frame(clip, seconds)).into_iter().collect();
-            let frames = frames.ok_or_else(|| self.flattened())?;
-            Ok(Take { name, frame_rate, frames })
+            let frames = frames.ok_or_else(|| self.zero_scale_error())?;
+            Ok(BakedClip { name, frame_rate, frames })
         };
-        self.scene.clips.iter().zip(self.scene.clip_labels()).map(take).collect()
+        self.scene.clips.iter().zip(self.scene.clip_labels()).map(baked).collect()
     }
 
     fn frame(&self, clip: &Clip, seconds: f64) -> Option<Vec<Mat4>> {
@@ -84,7 +84,7 @@ impl<'a> Subject<'a> {
         self.skin.skinning_matrices(&node_to_world).into_iter().map(in_source).collect()
     }
 
-    pub(super) fn flattened(&self) -> Error {
+    pub(super) fn zero_scale_error(&self) -> Error {
         Error::new("zero-scale", "the matrices are relative to the mesh's node, which is scaled to nothing")
             .at(self.place())
             .help("scale the bones instead of the mesh's node")

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 use sinew_core::diagnostic::{Error, Result};
 
-use super::bake::{Subject, Take};
+use super::bake::{BakedClip, SkinnedMesh};
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -40,32 +40,38 @@ enum Data {
 }
 
 impl<'a> Mesh<'a> {
-    fn new(subject: &'a Subject, takes: &[Take], mut data: impl FnMut(&Take) -> Data) -> Self {
-        let clip = |take: &Take| Clip {
-            name: take.name.clone(),
-            frame_rate: take.frame_rate,
-            frames: take.frames.len(),
-            data: data(take),
+    fn new(skinned: &'a SkinnedMesh, baked_clips: &[BakedClip], mut data: impl FnMut(&BakedClip) -> Data) -> Self {
+        let clip = |baked: &BakedClip| Clip {
+            name: baked.name.clone(),
+            frame_rate: baked.frame_rate,
+            frames: baked.frames.len(),
+            data: data(baked),
         };
-        Self { name: &subject.name, bones: &subject.bones, texture: None, clips: takes.iter().map(clip).collect() }
+        Self {
+            name: &skinned.name,
+            bones: &skinned.bones,
+            texture: None,
+            clips: baked_clips.iter().map(clip).collect(),
+        }
     }
 
-    pub(super) fn in_texture(subject: &'a Subject, takes: &[Take], texture: &Path) -> Self {
+    pub(super) fn in_texture(skinned: &'a SkinnedMesh, baked_clips: &[BakedClip], texture: &Path) -> Self {
         let mut rows = 0;
-        let first_row = |take: &Take| {
-            rows += take.frames.len();
-            Data::FirstRow(rows - take.frames.len())
+        let first_row = |baked: &BakedClip| {
+            rows += baked.frames.len();
+            Data::FirstRow(rows - baked.frames.len())
         };
         let texture = texture.file_name().map(|name| name.to_string_lossy().into_owned());
-        Self { texture, ..Self::new(subject, takes, first_row) }
+        Self { texture, ..Self::new(skinned, baked_clips, first_row) }
     }
 }
 
-pub(super) fn with_matrices(subjects: &[Subject]) -> Result<Vec<u8>> {
-    let matrices = |take: &Take| {
-        Data::Matrices(take.frames.iter().map(|frame| frame.iter().map(glam::Mat4::to_cols_array).collect()).collect())
+pub(super) fn with_matrices(skinned_meshes: &[SkinnedMesh]) -> Result<Vec<u8>> {
+    let matrices = |baked: &BakedClip| {
+        Data::Matrices(baked.frames.iter().map(|frame| frame.iter().map(glam::Mat4::to_cols_array).collect()).collect())
     };
-    let meshes = subjects.iter().map(|subject| Ok(Mesh::new(subject, &subject.takes(|rate| rate)?, matrices)));
+    let meshes =
+        skinned_meshes.iter().map(|skinned| Ok(Mesh::new(skinned, &skinned.baked_clips(|rate| rate)?, matrices)));
     document(meshes.collect::<Result<_>>()?)
 }
 

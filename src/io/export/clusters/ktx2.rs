@@ -3,39 +3,41 @@
 use sinew_core::diagnostic::{Result, Setting};
 use sinew_core::help;
 
-use super::bake::{Subject, Take};
-use super::fitting;
+use super::bake::{BakedClip, SkinnedMesh};
+use super::checked_count;
 
 const IDENTIFIER: &[u8; 12] = b"\xabKTX 20\xbb\r\n\x1a\n";
 const VK_FORMAT_R32G32B32A32_SFLOAT: u32 = 109;
 const TEXEL_BYTES: usize = 16;
 /// The header, the index of sections and the index of one level.
-const HEAD_BYTES: usize = 104;
+const HEADER_BYTES: usize = 104;
 /// What Direct3D 11, Metal and desktop Vulkan all allow.
-const LONGEST_SIDE: u16 = 16_384;
+const MAX_TEXTURE_SIDE: u16 = 16_384;
 /// Names the layout and its version, for a reader that has only the texture.
 const METADATA: [&[u8]; 2] = [b"KTXwriter\0sinew\0", b"sinew-clusters\x001\0"];
 
-pub(super) fn texture(subject: &Subject, takes: &[Take]) -> Result<Vec<u8>> {
-    let frames = || takes.iter().flat_map(|take| &take.frames);
-    let fit = |count, most, what, help| fitting(count, most, what, help).map_err(|error| error.at(subject.place()));
-    let width = 3 * fit(subject.bones.len(), LONGEST_SIDE / 3, "bones", help!["try ", Setting::REMOVE_UNUSED_JOINTS])?;
-    let height = fit(
+pub(super) fn texture(skinned: &SkinnedMesh, baked_clips: &[BakedClip]) -> Result<Vec<u8>> {
+    let frames = || baked_clips.iter().flat_map(|baked| &baked.frames);
+    let checked =
+        |count, max, what, help| checked_count(count, max, what, help).map_err(|error| error.at(skinned.place()));
+    let width =
+        3 * checked(skinned.bones.len(), MAX_TEXTURE_SIDE / 3, "bones", help!["try ", Setting::REMOVE_UNUSED_JOINTS])?;
+    let height = checked(
         frames().count(),
-        LONGEST_SIDE,
+        MAX_TEXTURE_SIDE,
         "frames",
         help!["choose fewer with ", Setting::CLIP, ", ", Setting::TRIM, " or ", Setting::RESAMPLE],
     )?;
 
     let (descriptor, metadata) = (format_descriptor(), metadata());
-    let metadata_start = HEAD_BYTES + descriptor.len();
+    let metadata_start = HEADER_BYTES + descriptor.len();
     let texels_start = (metadata_start + metadata.len()).next_multiple_of(TEXEL_BYTES);
     let texel_bytes = usize::from(width) * usize::from(height) * TEXEL_BYTES;
 
     let mut bytes = IDENTIFIER.to_vec();
     // Then no depth, no layers, one face, one level and no supercompression.
     let header = [VK_FORMAT_R32G32B32A32_SFLOAT, 4, width.into(), height.into(), 0, 0, 1, 1, 0];
-    let sections = [HEAD_BYTES, descriptor.len(), metadata_start, metadata.len()].map(|number| number as u32);
+    let sections = [HEADER_BYTES, descriptor.len(), metadata_start, metadata.len()].map(|number| number as u32);
     bytes.extend(header.into_iter().chain(sections).flat_map(u32::to_le_bytes));
     bytes.extend([0, 0, texels_start, texel_bytes, texel_bytes].into_iter().flat_map(|n| (n as u64).to_le_bytes()));
     bytes.extend(descriptor.into_iter().chain(metadata));

@@ -14,7 +14,7 @@ use super::record::{Record, number};
 pub(super) const DEFORM_PERCENT: &str = "DeformPercent";
 
 /// A geometry object, with what it was made from.
-pub(super) struct Surface<'a> {
+pub(super) struct GeometryObject<'a> {
     pub(super) id: ObjectId,
     pub(super) mesh: &'a Mesh,
     pub(super) points: &'a ControlPoints,
@@ -25,22 +25,23 @@ pub(super) fn add_skin(
     document: &mut Document,
     scene: &Scene,
     models: &[Model],
-    (node, surface): (NodeId, &Surface),
+    (node, geometry_object): (NodeId, &GeometryObject),
     skin: &Skin,
 ) {
     let name = if skin.name.is_empty() { &models[node].name } else { &skin.name };
     let body = Record::new("Deformer").field("Version", 101).field("Link_DeformAcuracy", 50.0);
     let deformer = document.add(name, "Skin", body);
-    document.connect(deformer, surface.id);
+    document.connect(deformer, geometry_object.id);
 
-    let mut known = vec![None; scene.nodes.len()];
-    known[node] = Some(skin.mesh_to_world_at_bind);
+    let mut known_to_world = vec![None; scene.nodes.len()];
+    known_to_world[node] = Some(skin.mesh_to_world_at_bind);
     for (slot, &joint) in skin.joints.iter().enumerate() {
-        known[joint] = Some(skin.mesh_to_world_at_bind * skin.mesh_to_joint(slot).inverse()).filter(|m| m.is_finite());
+        known_to_world[joint] =
+            Some(skin.mesh_to_world_at_bind * skin.mesh_to_joint(slot).inverse()).filter(|m| m.is_finite());
     }
-    let node_to_world = scene.complete_pose(&known);
+    let node_to_world = scene.complete_pose(&known_to_world);
 
-    for (slot, (points, weights)) in weights_by_joint(surface, skin).into_iter().enumerate() {
+    for (slot, (points, weights)) in weights_by_joint(geometry_object, skin).into_iter().enumerate() {
         let joint = skin.joints[slot];
         let mut body = Record::new("Deformer").field("Version", 100);
         if !points.is_empty() {
@@ -69,10 +70,10 @@ pub(super) fn add_skin(
 }
 
 /// For each joint, the points that it moves and by how much.
-fn weights_by_joint(surface: &Surface, skin: &Skin) -> Vec<(Vec<i32>, Vec<f64>)> {
+fn weights_by_joint(geometry_object: &GeometryObject, skin: &Skin) -> Vec<(Vec<i32>, Vec<f64>)> {
     let mut clusters = vec![(Vec::new(), Vec::new()); skin.joints.len()];
-    for (point, &(primitive, vertex)) in surface.points.sources.iter().enumerate() {
-        for influence in surface.mesh.primitives[primitive].influences.of(vertex) {
+    for (point, &(primitive, vertex)) in geometry_object.points.sources.iter().enumerate() {
+        for influence in geometry_object.mesh.primitives[primitive].influences.of(vertex) {
             let (points, weights) = &mut clusters[influence.joint as usize];
             points.push(point as i32);
             weights.push(f64::from(influence.weight));
@@ -89,7 +90,7 @@ fn matrix(mut in_metres: DAffine3) -> Vec<f64> {
 /// Adds a blend channel for each morph target, set to its weight, and returns the channels.
 pub(super) fn add_blend_shapes(
     document: &mut Document,
-    surface: &Surface,
+    geometry_object: &GeometryObject,
     name: &str,
     weights: &[f32],
 ) -> Vec<ObjectId> {
@@ -97,9 +98,9 @@ pub(super) fn add_blend_shapes(
         return Vec::new();
     }
     let deformer = document.add(name, "BlendShape", Record::new("Deformer").field("Version", 100));
-    document.connect(deformer, surface.id);
+    document.connect(deformer, geometry_object.id);
     let add_channel = |(morph, &weight): (usize, &f32)| {
-        let name = name_or_number(&surface.mesh.morphs[morph].name, "morph", morph);
+        let name = name_or_number(&geometry_object.mesh.morphs[morph].name, "morph", morph);
         let percent = f64::from(weight) * 100.0;
         let body = Record::new("Deformer")
             .field("Version", 100)
@@ -107,7 +108,7 @@ pub(super) fn add_blend_shapes(
             .field(DEFORM_PERCENT, percent)
             .field("FullWeights", vec![100.0_f64]);
         let channel = document.add(&name, "BlendShapeChannel", body);
-        let shape = document.add(&name, "Shape", shape(surface, morph));
+        let shape = document.add(&name, "Shape", shape(geometry_object, morph));
         document.connect(channel, deformer);
         document.connect(shape, channel);
         channel
@@ -115,9 +116,9 @@ pub(super) fn add_blend_shapes(
     weights.iter().enumerate().map(add_channel).collect()
 }
 
-fn shape(surface: &Surface, morph: usize) -> Record {
-    let moved = surface.points.sources.iter().enumerate().filter_map(|(point, &(primitive, vertex))| {
-        let deltas = &surface.mesh.primitives[primitive].morph_deltas[morph];
+fn shape(geometry_object: &GeometryObject, morph: usize) -> Record {
+    let moved = geometry_object.points.sources.iter().enumerate().filter_map(|(point, &(primitive, vertex))| {
+        let deltas = &geometry_object.mesh.primitives[primitive].morph_deltas[morph];
         let entry = deltas.vertices.binary_search(&(vertex as u32)).ok()?;
         Some((point as i32, deltas.positions[entry], deltas.normals.get(entry).copied().unwrap_or_default()))
     });

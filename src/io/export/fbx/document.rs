@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::record::{self, CREATION_TIME, FILE_ID, Record, choice, double, integer, text, time, without_nul};
+use super::FRAME_RATE_TOLERANCE;
+use super::record::{self, CREATION_TIME, FILE_ID, Record, double, enumeration, integer, text, time, without_nul};
 
 pub(super) type ObjectId = i64;
 
@@ -107,14 +108,14 @@ fn header(copyright: Option<&str>) -> Record {
 }
 
 fn global_settings(timeline: &Timeline) -> Record {
-    let named_mode = TIME_MODES.iter().find(|(rate, _)| (rate - timeline.frame_rate).abs() < 1e-6);
+    let named_mode = TIME_MODES.iter().find(|(rate, _)| (rate - timeline.frame_rate).abs() < FRAME_RATE_TOLERANCE);
     let axes = [("UpAxis", 1), ("FrontAxis", 2), ("CoordAxis", 0), ("OriginalUpAxis", 1)]
         .into_iter()
         .flat_map(|(name, axis)| [integer(name, axis), integer(&format!("{name}Sign"), 1)]);
     Record::new("GlobalSettings").field("Version", 1000).properties(axes.chain([
         double("UnitScaleFactor", 1.0),
         double("OriginalUnitScaleFactor", 1.0),
-        choice("TimeMode", named_mode.map_or(CUSTOM_TIME_MODE, |&(_, mode)| mode)),
+        enumeration("TimeMode", named_mode.map_or(CUSTOM_TIME_MODE, |&(_, mode)| mode)),
         time("TimeSpanStart", 0),
         time("TimeSpanStop", timeline.takes.first().map_or(0, |&(_, ticks)| ticks)),
         double("CustomFrameRate", timeline.frame_rate),

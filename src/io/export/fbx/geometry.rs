@@ -25,8 +25,8 @@ impl Corner<'_> {
     }
 
     fn tangent(&self) -> Vec4 {
-        let made_up = || self.normal().normalize_or(Vec3::Y).any_orthonormal_vector().extend(1.0);
-        self.primitive.tangents.get(self.vertex).copied().unwrap_or_else(made_up)
+        let fallback = || self.normal().normalize_or(Vec3::Y).any_orthonormal_vector().extend(1.0);
+        self.primitive.tangents.get(self.vertex).copied().unwrap_or_else(fallback)
     }
 
     fn binormal(&self) -> Vec3 {
@@ -86,7 +86,7 @@ pub(super) fn record(mesh: &Mesh, points: &ControlPoints) -> Record {
 
 /// Each attribute, with the number of its set.
 fn layer_elements(mesh: &Mesh) -> Vec<(usize, Record)> {
-    let most = |count: fn(&Primitive) -> usize| mesh.primitives.iter().map(count).max().unwrap_or_default();
+    let max_count = |count: fn(&Primitive) -> usize| mesh.primitives.iter().map(count).max().unwrap_or_default();
     let direct = |kind, array, value: fn(&Corner) -> Vec3| {
         let values: Vec<f64> = corners(mesh).flat_map(|corner| value(&corner).as_dvec3().to_array()).collect();
         (0, element(kind, 0, "", "ByPolygonVertex", "Direct").field(array, values))
@@ -96,16 +96,16 @@ fn layer_elements(mesh: &Mesh) -> Vec<(usize, Record)> {
     let (normals, index) = indexed(mesh, |corner| corner.normal().to_array());
     let mut elements =
         vec![(0, by_index("LayerElementNormal", 0, "").field("Normals", normals).field("NormalsIndex", index))];
-    if most(|primitive| primitive.tangents.len()) > 0 {
+    if max_count(|primitive| primitive.tangents.len()) > 0 {
         elements.push(direct("LayerElementBinormal", "Binormals", |corner| corner.binormal()));
         elements.push(direct("LayerElementTangent", "Tangents", |corner| corner.tangent().truncate()));
     }
-    for set in 0..most(|primitive| primitive.color_sets.len()) {
+    for set in 0..max_count(|primitive| primitive.color_sets.len()) {
         let (colors, index) = indexed(mesh, |corner| corner.color(set));
         let head = by_index("LayerElementColor", set, &format!("colorSet{}", set + 1));
         elements.push((set, head.field("Colors", colors).field("ColorIndex", index)));
     }
-    for set in 0..most(|primitive| primitive.uv_sets.len()) {
+    for set in 0..max_count(|primitive| primitive.uv_sets.len()) {
         let (uvs, index) = indexed(mesh, |corner| corner.uv(set));
         elements
             .push((set, by_index("LayerElementUV", set, &uv_set_name(set)).field("UV", uvs).field("UVIndex", index)));

@@ -1,4 +1,4 @@
-//! Turns a track into the keys of FBX's scalar curves, on a clock that starts with the clip.
+//! Converts a track to the keys of FBX's scalar curves, with times from the clip's start.
 
 use glam::{DQuat, DVec3, DVec4, Vec4};
 use sinew_core::geometry::euler::from_xyz_degrees;
@@ -6,10 +6,18 @@ use sinew_core::model::{Clip, Interpolation, Property, Track};
 
 use crate::export::euler;
 
-/// How far, in radians, straight lines between Euler keys may stray from the rotation half-way.
-const LARGEST_STRAY: f64 = 0.25 * std::f64::consts::PI / 180.0;
-/// How often an interval may be halved to keep to that.
-const MOST_HALVINGS: u32 = 4;
+/// In radians: how far linear interpolation of Euler keys may deviate from the rotation, half-way between two.
+/// It is loose because it applies only between frames, on which the keys are exact.
+const MAX_EULER_ERROR: f64 = 0.25 * std::f64::consts::PI / 180.0;
+/// How often an interval may be halved to keep to that, which adds at most 15 keys.
+const MAX_SUBDIVISIONS: u32 = 4;
+
+/// A shorter interval is a step between linear keys, and is not subdivided.
+const MIN_SUBDIVIDED_SECONDS: f64 = 1e-4;
+/// The relative error of a time in single precision: under two steps.
+const KEY_TIME_ROUNDING: f64 = 2e-7;
+/// Closer keys are merged, so that no two round to one tick.
+const SAME_TIME_SECONDS: f64 = 1e-9;
 
 pub(super) struct Keys {
     pub(super) seconds: Vec<f64>,
@@ -36,10 +44,10 @@ pub(super) fn angles(clip: &Clip, track: &Track, rest_angles: DVec3) -> Keys {
         track.sample(clip.start + time, &mut value);
         DQuat::from_vec4(Vec4::from(value).as_dvec4().normalize_or(DVec4::W))
     };
-    let halvings = if track.interpolation == Interpolation::Step { 0 } else { MOST_HALVINGS };
+    let subdivisions = if track.interpolation == Interpolation::Step { 0 } else { MAX_SUBDIVISIONS };
     let mut keys = vec![(0.0, euler::nearest_angles(rotation_at(0.0), rest_angles))];
     for &time in &key_times(clip, track)[1..] {
-        extend_to(&mut keys, time, halvings, &rotation_at);
+        extend_to(&mut keys, time, subdivisions, &rotation_at);
     }
     Keys {
         seconds: keys.iter().map(|&(time, _)| time).collect(),
@@ -47,16 +55,16 @@ pub(super) fn angles(clip: &Clip, track: &Track, rest_angles: DVec3) -> Keys {
     }
 }
 
-/// Adds a key at `time`, and others before it where the angles would otherwise swing wide, as they do near gimbal lock.
-fn extend_to(keys: &mut Vec<(f64, DVec3)>, time: f64, halvings: u32, rotation_at: &impl Fn(f64) -> DQuat) {
+/// Adds a key at `time`, and others before it where the angles would otherwise deviate, as they do near gimbal lock.
+fn extend_to(keys: &mut Vec<(f64, DVec3)>, time: f64, subdivisions: u32, rotation_at: &impl Fn(f64) -> DQuat) {
     let (earlier, from) = keys[keys.len() - 1];
     let to = euler::nearest_angles(rotation_at(time), from);
     let middle = earlier.midpoint(time);
-    let strays =
-        || from_xyz_degrees(from.midpoint(to).into()).dot(rotation_at(middle)).abs() < (LARGEST_STRAY / 2.0).cos();
-    if halvings > 0 && time - earlier > 1e-4 && strays() {
-        extend_to(keys, middle, halvings - 1, rotation_at);
-        extend_to(keys, time, halvings - 1, rotation_at);
+    let deviates =
+        || from_xyz_degrees(from.midpoint(to).into()).dot(rotation_at(middle)).abs() < (MAX_EULER_ERROR / 2.0).cos();
+    if subdivisions > 0 && time - earlier > MIN_SUBDIVIDED_SECONDS && deviates() {
+        extend_to(keys, middle, subdivisions - 1, rotation_at);
+        extend_to(keys, time, subdivisions - 1, rotation_at);
     } else {
         keys.push((time, to));
     }
@@ -73,20 +81,20 @@ pub(super) fn needs_every_frame(track: &Track) -> bool {
 
 /// The clip's ends, the track's keys between them, and the frames if it needs them.
 fn key_times(clip: &Clip, track: &Track) -> Vec<f64> {
-    let on_clock = |&time: &f32| {
+    let from_clip_start = |&time: &f32| {
         let seconds = f64::from(time) - clip.start;
         let frame = (seconds * clip.frame_rate).round() / clip.frame_rate;
         // A key misses its frame, or the end, by the rounding of its time to single precision.
-        let is_meant = |exact: &f64| (exact - seconds).abs() <= 2e-7 * f64::from(time).max(1.0);
-        [clip.duration, frame].into_iter().find(is_meant).unwrap_or(seconds)
+        let is_rounding_of = |exact: &f64| (exact - seconds).abs() <= KEY_TIME_ROUNDING * f64::from(time).max(1.0);
+        [clip.duration, frame].into_iter().find(is_rounding_of).unwrap_or(seconds)
     };
-    let mut times: Vec<f64> = track.times.iter().map(on_clock).collect();
+    let mut times: Vec<f64> = track.times.iter().map(from_clip_start).collect();
     if needs_every_frame(track) {
         times.extend((0..clip.frame_times().len() - 1).map(|frame| frame as f64 / clip.frame_rate));
     }
     times.retain(|&time| time > 0.0 && time < clip.duration);
     times.extend([0.0, clip.duration]);
     times.sort_by(f64::total_cmp);
-    times.dedup_by(|later, earlier| *later - *earlier < 1e-9);
+    times.dedup_by(|later, earlier| *later - *earlier < SAME_TIME_SECONDS);
     times
 }

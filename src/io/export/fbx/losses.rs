@@ -6,7 +6,7 @@ use sinew_core::model::{AlphaMode, Json, Material, Mesh, MorphClass, Scene, Topo
 
 use super::materials::can_embed;
 use super::nodes::user_property;
-use super::takes;
+use super::{FRAME_RATE_TOLERANCE, takes};
 use crate::export::losses::{Losses, named};
 
 pub(super) fn warnings(scene: &Scene) -> Vec<Diagnostic> {
@@ -21,14 +21,14 @@ pub(super) fn warnings(scene: &Scene) -> Vec<Diagnostic> {
 
 impl Losses {
     fn of_nodes(&mut self, scene: &Scene) {
-        let lenses = named!(scene.nodes, |node| node.camera.is_some() || node.light.is_some());
-        self.note("fbx-camera-or-light-dropped", "cameras and lights become empty nodes", lenses);
+        let cameras_and_lights = named!(scene.nodes, |node| node.camera.is_some() || node.light.is_some());
+        self.note("fbx-camera-or-light-dropped", "cameras and lights become empty nodes", cameras_and_lights);
 
-        let fits = |extras: &Json| {
+        let is_representable = |extras: &Json| {
             extras.as_object().is_some_and(|all| all.iter().all(|(name, value)| user_property(name, value).is_some()))
         };
         let has_extras = |mesh: &&Mesh| mesh.extras.is_some() || mesh.primitives.iter().any(|p| p.extras.is_some());
-        let owners = named!(scene.nodes, |node| node.extras.as_ref().is_some_and(|extras| !fits(extras)))
+        let owners = named!(scene.nodes, |node| node.extras.as_ref().is_some_and(|extras| !is_representable(extras)))
             .chain(named!(scene.meshes, has_extras))
             .chain(named!(scene.materials, |material| material.extras.is_some()))
             .chain(named!(scene.clips, |clip| clip.extras.is_some()))
@@ -44,20 +44,21 @@ impl Losses {
     }
 
     fn of_meshes(&mut self, scene: &Scene) {
-        let wires = named!(scene.meshes, |mesh| mesh.primitives.iter().any(|p| p.topology != Topology::Triangles));
-        self.note("fbx-geometry-dropped", "lines and points are left out", wires);
-        let turning = named!(scene.meshes, |mesh| {
+        let not_triangles =
+            named!(scene.meshes, |mesh| mesh.primitives.iter().any(|p| p.topology != Topology::Triangles));
+        self.note("fbx-geometry-dropped", "lines and points are left out", not_triangles);
+        let with_tangent_deltas = named!(scene.meshes, |mesh| {
             mesh.primitives
                 .iter()
                 .flat_map(|primitive| &primitive.morph_deltas)
                 .any(|deltas| !deltas.tangents.is_empty())
         });
-        self.note("fbx-geometry-dropped", "blend shapes no longer change tangents", turning);
+        self.note("fbx-geometry-dropped", "blend shapes no longer change tangents", with_tangent_deltas);
     }
 
     fn of_materials(&mut self, scene: &Scene) {
-        let pictures = named!(scene.images, |image| !can_embed(image));
-        self.note("fbx-texture-dropped", "pictures that are not PNG or JPEG are left out", pictures);
+        let images = named!(scene.images, |image| !can_embed(image));
+        self.note("fbx-texture-dropped", "images that are not PNG or JPEG are left out", images);
         let physical = named!(scene.materials, |material| {
             material.metallic_roughness_texture.is_some() || material.occlusion_texture.is_some()
         });
@@ -86,7 +87,7 @@ impl Losses {
         let annotated = named!(scene.clips, |clip| !clip.curves.is_empty() || !clip.events.is_empty());
         self.note("fbx-clip-data-dropped", "named curves and events are left out", annotated);
         let rate = takes::frame_rate(scene);
-        let slower = named!(scene.clips, |clip| clip.duration > 0.0 && rate - clip.frame_rate > 1e-6);
+        let slower = named!(scene.clips, |clip| clip.duration > 0.0 && rate - clip.frame_rate > FRAME_RATE_TOLERANCE);
         let what = format!(
             "an FBX file has one frame rate, so these clips keep their timing but count {rate} frames a second"
         );

@@ -1,4 +1,4 @@
-//! Phong materials, with their pictures embedded.
+//! Phong materials, with their images embedded.
 
 use glam::{DVec3, Vec3};
 use rustc_hash::FxHashMap;
@@ -7,9 +7,12 @@ use sinew_core::model::{AlphaMode, Image, ImageFormat, Material, Scene, Texture,
 
 use super::document::{Document, ObjectId};
 use super::geometry::uv_set_name;
-use super::record::{Record, choice, double, number, property, switch, text, without_nul};
+use super::record::{Record, boolean, double, enumeration, number, property, text, without_nul};
 
-/// Adds each material and picture when it is first used.
+/// Of a perfectly smooth material. It falls with roughness, so that a matte surface has no Phong highlight.
+const MAX_SPECULAR_FACTOR: f64 = 0.5;
+
+/// Adds each material and image when it is first used.
 pub(super) struct Materials<'a> {
     scene: &'a Scene,
     objects: FxHashMap<Option<usize>, ObjectId>,
@@ -53,14 +56,14 @@ impl<'a> Materials<'a> {
         let image = &self.scene.images[texture.image];
         let name = without_nul(&name_or_number(&image.name, "image", texture.image));
         let (video, file) = self.videos.entry(texture.image).or_insert_with(|| {
-            // Readers unpack the picture to a file of this name.
+            // Readers extract the image to a file of this name.
             let file = self.file_names.claim(&name, image.format.extension());
             (document.add(&name, "Clip", video(image, &file)), file)
         });
-        let wrap = |name, wrap| choice(name, i32::from(wrap == Wrap::Clamp));
+        let wrap = |name, wrap| enumeration(name, i32::from(wrap == Wrap::Clamp));
         let settings = [
             text("UVSet", &uv_set_name(texture.uv_set)),
-            switch("UseMaterial", true),
+            boolean("UseMaterial", true),
             wrap("WrapModeU", texture.sampler.wrap[0]),
             wrap("WrapModeV", texture.sampler.wrap[1]),
         ];
@@ -68,7 +71,7 @@ impl<'a> Materials<'a> {
             .field("Type", "TextureVideoClip")
             .field("Version", 202)
             .field("TextureName", format!("{name}\0\u{1}Texture"))
-            .properties(settings.into_iter().chain(texture.transform.into_iter().flat_map(placement)))
+            .properties(settings.into_iter().chain(texture.transform.into_iter().flat_map(uv_transform)))
             .field("Media", format!("{name}\0\u{1}Video"))
             .field("FileName", &**file)
             .field("RelativeFilename", &**file);
@@ -94,7 +97,7 @@ fn video(image: &Image, file: &str) -> Record {
 }
 
 /// The same change of coordinates, with v running upwards.
-fn placement(UvTransform { offset, rotation, scale }: UvTransform) -> [Record; 3] {
+fn uv_transform(UvTransform { offset, rotation, scale }: UvTransform) -> [Record; 3] {
     let (sine, cosine) = rotation.sin_cos();
     let translation = Vec3::new(offset.x + sine * scale.y, 1.0 - offset.y - cosine * scale.y, 0.0);
     [("Translation", translation), ("Rotation", Vec3::Z * rotation.to_degrees()), ("Scaling", scale.extend(1.0))]
@@ -105,6 +108,7 @@ fn phong(material: &Material) -> Record {
     let color = |name, value: DVec3| property(name, "Color", "", "A").vector(value);
     let opacity = if material.alpha_mode == AlphaMode::Opaque { 1.0 } else { f64::from(material.base_color.w) };
     let gloss = 1.0 - f64::from(material.roughness.clamp(0.0, 1.0));
+    // The inverse of what import does with a Phong material.
     let shininess = (10.0 * gloss).powi(2);
     Record::new("Material").field("Version", 102).field("ShadingModel", "phong").field("MultiLayer", 0).properties([
         color("DiffuseColor", material.base_color.truncate().as_dvec3()),
@@ -119,7 +123,7 @@ fn phong(material: &Material) -> Record {
         property("NormalMap", "Vector3D", "Vector", "").vector(DVec3::ZERO),
         double("BumpFactor", f64::from(material.normal_scale)),
         color("SpecularColor", DVec3::ONE),
-        number("SpecularFactor", 0.5 * gloss),
+        number("SpecularFactor", MAX_SPECULAR_FACTOR * gloss),
         number("ShininessExponent", shininess),
         double("Shininess", shininess),
         number("ReflectionFactor", f64::from(material.metallic)),

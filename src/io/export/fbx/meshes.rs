@@ -6,11 +6,16 @@ use glam::DAffine3;
 use sinew_core::model::{Mesh, Scene, Skin};
 
 use super::control_points::ControlPoints;
-use super::deformers::{self, Surface};
+use super::deformers::{self, GeometryObject};
 use super::document::{Document, ObjectId};
 use super::geometry;
 use super::materials::Materials;
 use super::nodes::{Model, has_faces};
+
+/// The mesh moves to its node's space only by a matrix that does not mirror it, and scales it by 1e-4 to 1e4.
+const SAFE_DETERMINANTS: std::ops::Range<f64> = 1e-12..1e12;
+/// A matrix this close to the identity differs only by the rounding of single precision, and is not applied.
+const IDENTITY_TOLERANCE: f64 = 1e-6;
 
 /// Returns, for each node, the blend channel of each of its morph targets.
 pub(super) fn add(document: &mut Document, scene: &Scene, models: &[Model]) -> Vec<Vec<ObjectId>> {
@@ -25,14 +30,14 @@ pub(super) fn add(document: &mut Document, scene: &Scene, models: &[Model]) -> V
         // Deformers belong to the geometry, so only a mesh without any can be instanced.
         let is_rigid = node.skin.is_none() && mesh.morphs.is_empty();
         let geometry = shared[index].filter(|_| is_rigid).unwrap_or_else(|| {
-            let skin = node.skin.map(|skin| bound_in_place(&mut mesh, &scene.skins[skin], node_to_world[id]));
+            let skin = node.skin.map(|skin| bind_in_node_space(&mut mesh, &scene.skins[skin], node_to_world[id]));
             let points = ControlPoints::of(&mesh);
             let name = if mesh.name.is_empty() { &model.name } else { &mesh.name };
             let geometry = document.add(name, "Mesh", geometry::record(&mesh, &points));
-            let surface = Surface { id: geometry, mesh: &mesh, points: &points };
-            channels[id] = deformers::add_blend_shapes(document, &surface, name, &rest.morph_weights[id]);
+            let geometry_object = GeometryObject { id: geometry, mesh: &mesh, points: &points };
+            channels[id] = deformers::add_blend_shapes(document, &geometry_object, name, &rest.morph_weights[id]);
             if let Some(skin) = skin {
-                deformers::add_skin(document, scene, models, (id, &surface), &skin);
+                deformers::add_skin(document, scene, models, (id, &geometry_object), &skin);
             }
             geometry
         });
@@ -52,11 +57,11 @@ pub(super) fn add(document: &mut Document, scene: &Scene, models: &[Model]) -> V
 ///
 /// The neutral model ignores the transform of a skinned node, but editors expect the node to be
 /// where the mesh was bound.
-fn bound_in_place(mesh: &mut Cow<Mesh>, skin: &Skin, node_to_world: DAffine3) -> Skin {
+fn bind_in_node_space(mesh: &mut Cow<Mesh>, skin: &Skin, node_to_world: DAffine3) -> Skin {
     let mesh_to_node = node_to_world.inverse() * skin.mesh_to_world_at_bind;
     let node_to_mesh = mesh_to_node.inverse();
-    let can_move = node_to_mesh.is_finite() && (1e-12..1e12).contains(&mesh_to_node.matrix3.determinant());
-    if !can_move || mesh_to_node.abs_diff_eq(DAffine3::IDENTITY, 1e-6) {
+    let can_move = node_to_mesh.is_finite() && SAFE_DETERMINANTS.contains(&mesh_to_node.matrix3.determinant());
+    if !can_move || mesh_to_node.abs_diff_eq(DAffine3::IDENTITY, IDENTITY_TOLERANCE) {
         return skin.clone();
     }
     mesh.to_mut().transform(mesh_to_node);

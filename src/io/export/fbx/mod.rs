@@ -14,12 +14,16 @@ mod takes;
 
 use std::path::Path;
 
-use self::document::Document;
 use sinew_core::diagnostic::{Result, Warned};
 use sinew_core::files::OutputFile;
 use sinew_core::model::Scene;
 
+use self::document::Document;
+
 const CENTIMETRES_PER_METRE: f64 = 100.0;
+
+/// In frames a second: closer rates differ only by rounding.
+const FRAME_RATE_TOLERANCE: f64 = 1e-6;
 
 pub(super) fn encode(scene: &Scene, path: &Path) -> Result<Warned<Vec<OutputFile>>> {
     let mut document = Document::default();

@@ -5,7 +5,7 @@ use sinew_core::model::{Json, Node, Primitive, Scene, name_or_number};
 
 use super::CENTIMETRES_PER_METRE;
 use super::document::{Document, ObjectId, ROOT};
-use super::record::{Record, choice, double, integer, property, without_nul};
+use super::record::{Record, double, enumeration, integer, property, without_nul};
 use crate::export::euler;
 
 pub(super) const TRANSLATION: &str = "Lcl Translation";
@@ -14,6 +14,9 @@ pub(super) const SCALING: &str = "Lcl Scaling";
 
 /// A child's matrix is multiplied by the whole of its parent's, as in the neutral model.
 const INHERIT_WHOLE_MATRIX: i32 = 1;
+
+/// How large editors draw a joint, where FBX's default is 100. It has no effect on the animation.
+const BONE_DISPLAY_SIZE: f64 = 33.0;
 
 /// The properties of a model that readers act on, which user data must not override.
 const RESERVED_PREFIXES: [&str; 8] =
@@ -36,9 +39,10 @@ pub(super) fn add(document: &mut Document, scene: &Scene) -> Vec<Model> {
         let attribute = Record::new("NodeAttribute");
         let (subclass, attribute) = match (has_faces(scene, node), is_bone) {
             (true, _) => ("Mesh", None),
-            (_, true) => {
-                ("LimbNode", Some(attribute.properties([double("Size", 33.0)]).field("TypeFlags", "Skeleton")))
-            }
+            (_, true) => (
+                "LimbNode",
+                Some(attribute.properties([double("Size", BONE_DISPLAY_SIZE)]).field("TypeFlags", "Skeleton")),
+            ),
             _ => ("Null", Some(attribute.field("TypeFlags", "Null"))),
         };
         let name = name_or_number(&node.name, "node", index);
@@ -61,7 +65,7 @@ pub(super) fn has_faces(scene: &Scene, node: &Node) -> bool {
 fn model(node: &Node, rest_angles: DVec3) -> Record {
     let animatable = |name, value| property(name, name, "", "A").vector(value);
     let transform = [
-        choice("InheritType", INHERIT_WHOLE_MATRIX),
+        enumeration("InheritType", INHERIT_WHOLE_MATRIX),
         integer("DefaultAttributeIndex", 0),
         animatable(TRANSLATION, node.rest.translation.as_dvec3() * CENTIMETRES_PER_METRE),
         animatable(ROTATION, rest_angles),

@@ -16,7 +16,7 @@ const FOOTER_ID: [u8; 16] = 0xfabc_ab09_d0c8_d466_b176_fb83_1cf7_267e_u128.to_be
 /// What follows the footer's padding.
 const FOOTER_TAIL_BYTES: usize = 144;
 /// Shorter arrays would grow if they were compressed.
-const SHORTEST_COMPRESSED_ARRAY: usize = 32;
+const MIN_COMPRESSED_ELEMENTS: usize = 32;
 
 pub(super) struct Record {
     pub(super) name: &'static str,
@@ -68,11 +68,11 @@ pub(super) fn integer(name: &str, value: i32) -> Record {
     property(name, "int", "Integer", "").value(value)
 }
 
-pub(super) fn choice(name: &str, value: i32) -> Record {
+pub(super) fn enumeration(name: &str, value: i32) -> Record {
     property(name, "enum", "", "").value(value)
 }
 
-pub(super) fn switch(name: &str, on: bool) -> Record {
+pub(super) fn boolean(name: &str, on: bool) -> Record {
     property(name, "bool", "", "").value(i32::from(on))
 }
 
@@ -119,7 +119,7 @@ fn write_file(records: &[Record]) -> binary::Result<Vec<u8>> {
 
 /// `fbxcel` can write a whole tree, but then compresses nothing.
 fn write_record(writer: &mut Writer<Cursor<Vec<u8>>>, record: &Record) -> binary::Result<()> {
-    let encoding = |length| (length >= SHORTEST_COMPRESSED_ARRAY).then_some(ArrayAttributeEncoding::Zlib);
+    let encoding = |length| (length >= MIN_COMPRESSED_ELEMENTS).then_some(ArrayAttributeEncoding::Zlib);
     let mut out = writer.new_node(record.name)?;
     for value in &record.values {
         match value {

@@ -12,13 +12,13 @@ use super::document::{Document, ObjectId, Timeline};
 use super::keys::{self, Keys};
 use super::nodes::{Model, ROTATION, SCALING, TRANSLATION};
 use super::record::{Record, number, time, without_nul};
+use crate::export::DEFAULT_FRAME_RATE;
 
 const TICKS_PER_SECOND: f64 = 46_186_158_000.0;
-const DEFAULT_FRAME_RATE: f64 = 30.0;
 /// Keeps a clip's ticks within 64 bits.
-const LONGEST_SECONDS: f64 = 1e8;
+const MAX_CLIP_SECONDS: f64 = 1e8;
 /// Keeps the keys that baking adds within about 2 GiB of memory.
-const MOST_BAKED_KEYS: f64 = 3e7;
+const MAX_BAKED_KEYS: f64 = 3e7;
 
 const CONSTANT_KEY: i32 = 0x2;
 const LINEAR_KEY: i32 = 0x104;
@@ -86,7 +86,7 @@ fn check_length(scene: &Scene) -> Result<()> {
         let baked_tracks = clip.tracks.iter().filter(|track| keys::needs_every_frame(track));
         let curves = baked_tracks.map(|track| track.width().div_ceil(4)).sum::<usize>();
         baked_keys += clip.duration * clip.frame_rate * curves as f64;
-        if clip.duration > LONGEST_SECONDS || baked_keys > MOST_BAKED_KEYS {
+        if clip.duration > MAX_CLIP_SECONDS || baked_keys > MAX_BAKED_KEYS {
             return Err(Error::new("too-large-for-fbx", "the clips have too many frames to bake into one FBX file")
                 .at(format!("clip `{}`", clip.name))
                 .help("check the clip's length and frame rate, or write fewer clips to each file"));

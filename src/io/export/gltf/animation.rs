@@ -5,10 +5,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::json;
-use sinew_core::model::{Clip, Interpolation, Json, NodeId, Property, Scene, Track};
+use sinew_core::model::{Clip, Interpolation, Json, KeyPart, NodeId, Property, Scene, Track};
 
 use super::buffer::{Buffer, Usage};
 use super::object::Object;
+
+/// A key this close to a clip's start or end is on it: about eight steps of single precision, relative to the end.
+const SPAN_TOLERANCE: f32 = 1e-6;
 
 #[derive(Serialize)]
 pub(super) struct Animation {
@@ -40,7 +43,7 @@ struct Sampler {
 
 /// The scene must have a node.
 pub(super) fn write(scene: &Scene, clip: &Clip, buffer: &mut Buffer) -> Animation {
-    let stretched = track_spanning(scene, clip);
+    let stretched = track_spanning_clip(scene, clip);
     let replaced =
         |track: &&Track| stretched.as_ref().is_some_and(|s| (s.node, s.property) == (track.node, track.property));
     let tracks = stretched.iter().chain(clip.tracks.iter().filter(|track| !replaced(track)));
@@ -77,11 +80,11 @@ pub(super) fn write(scene: &Scene, clip: &Clip, buffer: &mut Buffer) -> Animatio
 }
 
 /// glTF knows a clip's length only from its keys. If those fall short, this track makes up the difference.
-fn track_spanning(scene: &Scene, clip: &Clip) -> Option<Track> {
+fn track_spanning_clip(scene: &Scene, clip: &Clip) -> Option<Track> {
     let (start, end) = (clip.start as f32, clip.end() as f32);
-    let slack = 1e-6 * end.max(1.0);
-    let starts_late = |track: &Track| track.times[0] > start + slack;
-    let ends_early = |track: &Track| track.times[track.times.len() - 1] < end - slack;
+    let tolerance = SPAN_TOLERANCE * end.max(1.0);
+    let starts_late = |track: &Track| track.times[0] > start + tolerance;
+    let ends_early = |track: &Track| track.times[track.times.len() - 1] < end - tolerance;
     if !clip.tracks.iter().all(starts_late) && !clip.tracks.iter().all(ends_early) {
         return None;
     }
@@ -89,14 +92,18 @@ fn track_spanning(scene: &Scene, clip: &Clip) -> Option<Track> {
         Track::linear(0, Property::Translation, Arc::new([start]), scene.nodes[0].rest.translation.to_array().into())
     };
     let mut track = clip.tracks.iter().min_by_key(|track| track.values.len()).cloned().unwrap_or_else(at_rest);
-    let (mut times, width, cubic) = (track.times.to_vec(), track.width(), track.interpolation == Interpolation::Cubic);
-    let held =
-        |value: &[f32]| if cubic { [&vec![0.0; width], value, &vec![0.0; width]].concat() } else { value.to_vec() };
-    let (first, last) = (held(track.key(0)), held(track.key(times.len() - 1)));
-    if cubic {
-        // The outer tangents had no effect until now.
-        track.values[..width].fill(0.0);
-        track.values.rchunks_mut(width).take(1).for_each(|tangent| tangent.fill(0.0));
+    let (mut times, parts) = (track.times.to_vec(), track.interpolation.key_parts());
+    let flat_key = |value: &[f32]| -> Vec<f32> {
+        let row = |&part| value.iter().map(move |&number| if part == KeyPart::Value { number } else { 0.0 });
+        parts.iter().flat_map(row).collect()
+    };
+    let (first, last) = (flat_key(track.key(0)), flat_key(track.key(times.len() - 1)));
+    // A spline's outer tangents had no effect until now.
+    let last_row = times.len() * parts.len() - 1;
+    for (index, (part, row)) in track.rows_mut().enumerate() {
+        if part != KeyPart::Value && [0, last_row].contains(&index) {
+            row.fill(0.0);
+        }
     }
     if starts_late(&track) {
         times.insert(0, start);

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 use sinew_core::diagnostic::{Error, Result};
-use sinew_core::model::{Avatar, Json, Link, Material, Scene, Texture};
+use sinew_core::model::{Avatar, AvatarReference, Json, Material, Scene, Texture};
 
-use super::material::Textures;
+use super::material::TextureWriter;
 use crate::export::Format;
 
 /// The scene's avatar, if it is of the kind that a `.vrm` or `.vrma` file holds.
@@ -27,18 +27,20 @@ pub(super) fn for_format(scene: &Scene, format: Format) -> Result<Option<&Avatar
 pub(super) fn write(
     scene: &Scene,
     avatar: &Avatar,
-    textures: &mut Textures,
+    textures: &mut TextureWriter,
     nodes: &mut [Json],
 ) -> serde_json::Map<String, Json> {
     let mut data = avatar.data.clone();
-    for (pointer, link) in &avatar.links {
+    for (pointer, reference) in &avatar.references {
         let Some(value) = data.pointer_mut(pointer) else { continue };
-        *value = match *link {
-            Link::Node(index) | Link::Material(index) | Link::Image(index) => index.into(),
-            Link::MeshOf(node) => scene.nodes[node].mesh.map_or(json!(-1), Json::from),
-            Link::TextureOf(image) => textures.texture(Texture::new(image)).into(),
-            Link::Length if avatar.length_factor == 1.0 => continue,
-            Link::Length => value.as_f64().map(|length| length * avatar.length_factor).into(),
+        *value = match *reference {
+            AvatarReference::Node(index) | AvatarReference::Material(index) | AvatarReference::Image(index) => {
+                index.into()
+            }
+            AvatarReference::MeshOf(node) => scene.nodes[node].mesh.map_or(json!(-1), Json::from),
+            AvatarReference::TextureOf(image) => textures.texture(Texture::new(image)).into(),
+            AvatarReference::Length if avatar.length_factor == 1.0 => continue,
+            AvatarReference::Length => value.as_f64().map(|length| length * avatar.length_factor).into(),
         };
     }
     for entry in data["nodes"].as_array().into_iter().flatten() {
@@ -60,7 +62,7 @@ pub(super) fn write(
     extensions
 }
 
-fn shader_properties(material: &Material, textures: &mut Textures) -> Json {
+fn shader_properties(material: &Material, textures: &mut TextureWriter) -> Json {
     let own = material.extensions.get(Avatar::MATERIAL_PROPERTIES).filter(|properties| properties.is_object());
     let mut properties = own.cloned().unwrap_or_else(|| {
         json!({

@@ -135,7 +135,7 @@ impl Buffer {
         accessor
     }
 
-    /// Morph deltas for some of `count` vertices, stored sparsely when that is much smaller.
+    /// Morph deltas for some of `count` vertices, stored sparsely unless more than half of them move.
     pub(super) fn deltas(&mut self, count: usize, vertices: &[u32], deltas: &[Vec3]) -> usize {
         if deltas.len() * 2 > count {
             let mut dense = vec![Vec3::ZERO; count];

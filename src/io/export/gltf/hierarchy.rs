@@ -1,4 +1,4 @@
-//! Nodes, skins, cameras and lights. Every node keeps its number.
+//! Nodes, skins, cameras and lights. Every node keeps its index.
 
 use glam::{DAffine3, Mat4};
 use serde_json::json;
@@ -48,7 +48,7 @@ impl Hierarchy {
             .with_extra("sinew", (node.kind == NodeKind::Helper).then(|| json!({"helper": true})))
     }
 
-    /// Hangs some top-level nodes on a new one.
+    /// Parents some top-level nodes to a new root.
     fn join_roots(&mut self, joined: &[NodeId], scene: &Scene) {
         if joined.is_empty() {
             return;
@@ -60,7 +60,7 @@ impl Hierarchy {
     }
 }
 
-/// glTF requires a skin's joints to have a common root. These top-level nodes are not one.
+/// glTF requires a skin's joints to have a common root. Returns the top-level nodes of the skins that lack one.
 fn roots_to_join(scene: &Scene, skins: &[&Skin]) -> Vec<NodeId> {
     let mut top_of = Vec::with_capacity(scene.nodes.len());
     for (id, node) in scene.nodes.iter().enumerate() {

@@ -10,7 +10,7 @@ use sinew_core::model::{AlphaMode, Avatar, Image, ImageFormat, Json, Material, S
 use super::object::Object;
 
 /// The document's textures and samplers, each written once, and the extensions that they call for.
-pub(super) struct Textures<'a> {
+pub(super) struct TextureWriter<'a> {
     images: &'a [Image],
     pub(super) textures: Vec<Json>,
     pub(super) samplers: Vec<Json>,
@@ -18,7 +18,7 @@ pub(super) struct Textures<'a> {
     pub(super) extensions_required: BTreeSet<String>,
 }
 
-impl<'a> Textures<'a> {
+impl<'a> TextureWriter<'a> {
     pub(super) fn new(images: &'a [Image]) -> Self {
         let (extensions_used, extensions_required) = Default::default();
         Self { images, textures: Vec::new(), samplers: Vec::new(), extensions_used, extensions_required }

@@ -9,7 +9,7 @@ use super::buffer::{Buffer, Component, Usage};
 use super::object::Object;
 
 /// Far more than any renderer binds; it bounds the sets that a material can make us invent.
-const MOST_UV_SETS: usize = 32;
+const MAX_UV_SETS: usize = 32;
 
 pub(super) fn write(scene: &Scene, mesh: &Mesh, buffer: &mut Buffer, warnings: &mut Vec<Diagnostic>) -> Result<Json> {
     let place = format!("mesh `{}`", mesh.name);
@@ -93,7 +93,7 @@ fn write_uv_sets(
     let last_used = material.into_iter().flat_map(Material::textures).map(|texture| texture.uv_set).max();
     let Some(last) = last_used.filter(|&last| last >= primitive.uv_sets.len()) else { return Ok(()) };
     let lacking = format!("a texture uses UV set {last}, which the mesh lacks");
-    if last >= MOST_UV_SETS {
+    if last >= MAX_UV_SETS {
         return Err(Error::new("missing-uv-set", lacking).help("correct the material, and export it again"));
     }
     warnings.push(Diagnostic::new("missing-uv-set", format!("{lacking}; it gets one of zeros")));
@@ -130,7 +130,7 @@ fn write_influence_sets<J: Component>(
                 (joints[4 * vertex + slot], weights[4 * vertex + slot]) = (narrow(influence.joint), influence.weight);
             }
             if set == 0 {
-                // The strongest takes the rounding error, so that the sum is 1 to the last bit or so.
+                // The largest weight takes the rounding error, so that the sum is 1 to the last bit or so.
                 weights[4 * vertex] =
                     (1.0 - row.iter().skip(1).map(|other| f64::from(other.weight)).sum::<f64>()) as f32;
             }

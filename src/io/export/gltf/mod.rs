@@ -13,7 +13,7 @@ use std::path::Path;
 
 use buffer::Buffer;
 use container::Document;
-use material::Textures;
+use material::TextureWriter;
 use object::Object;
 use serde_json::json;
 use sinew_core::diagnostic::{Diagnostic, Result, Warned};
@@ -39,7 +39,7 @@ pub(super) fn encode(
 
 fn document(scene: &Scene, avatar: Option<&Avatar>, warnings: &mut Vec<Diagnostic>) -> Result<Document> {
     let mut buffer = Buffer::default();
-    let mut textures = Textures::new(&scene.images);
+    let mut textures = TextureWriter::new(&scene.images);
     let materials: Vec<_> = scene.materials.iter().map(|material| textures.material(material)).collect();
     let meshes =
         scene.meshes.iter().map(|mesh| mesh::write(scene, mesh, &mut buffer, warnings)).collect::<Result<Vec<_>>>()?;

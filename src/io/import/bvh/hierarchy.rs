@@ -4,7 +4,7 @@ use glam::DVec3;
 use sinew_core::diagnostic::Result;
 use sinew_core::model::{Node, NodeId, NodeKind, Property, Transform};
 
-use super::words::Words;
+use super::tokens::Tokens;
 
 const CHANNEL_NAMES: [(&str, Property); 3] =
     [("position", Property::Translation), ("rotation", Property::Rotation), ("scale", Property::Scale)];
@@ -17,51 +17,51 @@ pub(super) struct Channel {
     pub(super) axis: usize,
 }
 
-pub(super) fn read(words: &mut Words) -> Result<(Vec<Node>, Vec<Channel>)> {
+pub(super) fn read(tokens: &mut Tokens) -> Result<(Vec<Node>, Vec<Channel>)> {
     let (mut nodes, mut channels) = (Vec::<Node>::new(), Vec::new());
     let mut open: Option<NodeId> = None;
-    words.accept("HIERARCHY");
+    tokens.accept("HIERARCHY");
     loop {
-        if let Some(name) = joint_name(words, open.map(|parent| &*nodes[parent].name)) {
-            words.expect("{")?;
+        if let Some(name) = joint_name(tokens, open.map(|parent| &*nodes[parent].name)) {
+            tokens.expect("{")?;
             nodes.push(Node::new(name, open, Transform::IDENTITY).with_kind(NodeKind::Bone));
             open = Some(nodes.len() - 1);
             continue;
         }
         let Some(node) = open else {
-            return if nodes.is_empty() { Err(words.unexpected("`ROOT`")) } else { Ok((nodes, channels)) };
+            return if nodes.is_empty() { Err(tokens.unexpected("`ROOT`")) } else { Ok((nodes, channels)) };
         };
-        if words.accept("OFFSET") {
-            nodes[node].rest.translation = DVec3::new(words.number()?, words.number()?, words.number()?).as_vec3();
-        } else if words.accept("CHANNELS") {
-            for _ in 0..words.number()? as usize {
-                channels.push(channel(words, node)?);
+        if tokens.accept("OFFSET") {
+            nodes[node].rest.translation = DVec3::new(tokens.number()?, tokens.number()?, tokens.number()?).as_vec3();
+        } else if tokens.accept("CHANNELS") {
+            for _ in 0..tokens.number()? as usize {
+                channels.push(channel(tokens, node)?);
             }
-        } else if words.accept("}") {
+        } else if tokens.accept("}") {
             open = nodes[node].parent;
         } else {
-            return Err(words.unexpected("`JOINT`, `OFFSET`, `CHANNELS` or `}`"));
+            return Err(tokens.unexpected("`JOINT`, `OFFSET`, `CHANNELS` or `}`"));
         }
     }
 }
 
 /// An end site is kept, under its parent's name, because it gives the last bone its direction.
-fn joint_name(words: &mut Words, parent: Option<&str>) -> Option<String> {
-    if words.accept("ROOT") || words.accept("JOINT") {
-        return Some(words.name().to_owned());
+fn joint_name(tokens: &mut Tokens, parent: Option<&str>) -> Option<String> {
+    if tokens.accept("ROOT") || tokens.accept("JOINT") {
+        return Some(tokens.name().to_owned());
     }
-    let parent = parent.filter(|_| words.accept("End") || words.accept("EndSite"))?;
-    words.name();
+    let parent = parent.filter(|_| tokens.accept("End") || tokens.accept("EndSite"))?;
+    tokens.name();
     Some(format!("{parent}_end"))
 }
 
-fn channel(words: &mut Words, node: NodeId) -> Result<Channel> {
-    let channel = words.peek().map(str::to_ascii_lowercase).and_then(|word| {
+fn channel(tokens: &mut Tokens, node: NodeId) -> Result<Channel> {
+    let channel = tokens.peek().map(str::to_ascii_lowercase).and_then(|word| {
         let (axis, kind) = word.split_at_checked(1)?;
         let (_, property) = CHANNEL_NAMES.into_iter().find(|(name, _)| *name == kind)?;
         Some(Channel { node, property, axis: "xyz".find(axis)? })
     });
-    let channel = channel.ok_or_else(|| words.unexpected("a channel such as `Xrotation`"))?;
-    words.next();
+    let channel = channel.ok_or_else(|| tokens.unexpected("a channel such as `Xrotation`"))?;
+    tokens.next();
     Ok(channel)
 }

@@ -2,18 +2,23 @@
 
 mod hierarchy;
 mod motion;
-mod words;
+mod tokens;
 
 use sinew_core::diagnostic::Result;
 use sinew_core::files;
 use sinew_core::model::Scene;
-use words::Words;
+use tokens::Tokens;
 
 use super::Context;
 
+/// How far into a file the first keyword is sought, which leaves room for comments before it.
+const SNIFFED_BYTES: usize = 4096;
+
 pub(super) fn recognises(bytes: &[u8]) -> bool {
-    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]);
-    Words::new(&start).next().is_some_and(|word| ["HIERARCHY", "ROOT"].iter().any(|key| word.eq_ignore_ascii_case(key)))
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(SNIFFED_BYTES)]);
+    Tokens::new(&start)
+        .next()
+        .is_some_and(|word| ["HIERARCHY", "ROOT"].iter().any(|key| word.eq_ignore_ascii_case(key)))
 }
 
 pub(super) fn read(bytes: &[u8], context: &mut Context) -> Result<Scene> {
@@ -22,12 +27,12 @@ pub(super) fn read(bytes: &[u8], context: &mut Context) -> Result<Scene> {
     if text.contains('\u{a0}') {
         text = text.replace('\u{a0}', " ").into();
     }
-    let mut words = Words::new(&text);
-    let (nodes, channels) = hierarchy::read(&mut words)?;
+    let mut tokens = Tokens::new(&text);
+    let (nodes, channels) = hierarchy::read(&mut tokens)?;
     let mut scene = Scene::default().with_nodes(nodes);
     if context.options.parts.clips {
         let clip =
-            motion::read(&mut words, &scene.nodes, &channels, files::stem_of(context.path), &mut context.warnings)?;
+            motion::read(&mut tokens, &scene.nodes, &channels, files::stem_of(context.path), &mut context.warnings)?;
         scene.clips.extend(clip);
     }
     Ok(scene)

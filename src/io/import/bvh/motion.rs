@@ -9,23 +9,28 @@ use sinew_core::model::{Clip, Node, NodeId, Property, Track};
 use sinew_core::parallel::Parallel;
 
 use super::hierarchy::Channel;
-use super::words::Words;
+use super::tokens::Tokens;
+use crate::import::PLAUSIBLE_FRAME_RATES;
+
+/// The relative distance within which a frame rate is taken as a whole number. Frame times are written to a few
+/// digits: 0.008333 means 1/120, but 0.033367, which is 0.1% off, is not 1/30.
+const WHOLE_RATE_TOLERANCE: f64 = 5e-4;
 
 /// `None` for a file that is only a skeleton.
 pub(super) fn read(
-    words: &mut Words,
+    tokens: &mut Tokens,
     nodes: &[Node],
     channels: &[Channel],
     name: String,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Option<Clip>> {
-    if words.peek().is_none() {
+    if tokens.peek().is_none() {
         return Ok(None);
     }
-    words.expect("MOTION")?;
-    let stated_frames = words.accept("Frames").then(|| words.number()).transpose()?;
-    let rate = frame_rate(words)?;
-    let numbers = read_rows(words, channels.len(), warnings)?;
+    tokens.expect("MOTION")?;
+    let stated_frames = tokens.accept("Frames").then(|| tokens.number()).transpose()?;
+    let rate = frame_rate(tokens)?;
+    let numbers = read_rows(tokens, channels.len(), warnings)?;
     let frames = numbers.len() / channels.len().max(1);
     if let Some(stated) = stated_frames.filter(|&stated| stated != frames as f64) {
         let message = format!("the header says {stated} frames, and the file has {frames}; those are used");
@@ -58,43 +63,42 @@ pub(super) fn read(
     Ok(Some(clip))
 }
 
-fn frame_rate(words: &mut Words) -> Result<f64> {
-    if !words.accept("FrameTime") {
-        words.expect("Frame")?;
-        words.expect("Time")?;
+fn frame_rate(tokens: &mut Tokens) -> Result<f64> {
+    if !tokens.accept("FrameTime") {
+        tokens.expect("Frame")?;
+        tokens.expect("Time")?;
     }
-    let before = words.clone();
-    let rate = words.number()?.recip();
-    if !(1e-3..=1e4).contains(&rate) {
+    let before = tokens.clone();
+    let rate = tokens.number()?.recip();
+    if !PLAUSIBLE_FRAME_RATES.contains(&rate) {
         return Err(before.unexpected("the seconds that a frame lasts, such as 0.033333,"));
     }
-    // Frame times are written to a few digits: 0.008333 means 1/120, but 0.033367 is not 1/30.
-    Ok(if (rate / rate.round() - 1.0).abs() < 5e-4 { rate.round() } else { rate })
+    Ok(if (rate / rate.round() - 1.0).abs() < WHOLE_RATE_TOLERANCE { rate.round() } else { rate })
 }
 
 /// Rows may wrap over lines. If the first ends its line, though, every row must, or a lost number would shift the rest.
-fn read_rows(words: &mut Words, width: usize, warnings: &mut Vec<Diagnostic>) -> Result<Vec<f64>> {
-    let (mut numbers, mut rows_end_lines, mut last_line) = (Vec::new(), true, words.line);
-    while width > 0 && words.peek().is_some() {
-        let number = match words.number() {
+fn read_rows(tokens: &mut Tokens, width: usize, warnings: &mut Vec<Diagnostic>) -> Result<Vec<f64>> {
+    let (mut numbers, mut rows_end_lines, mut last_line) = (Vec::new(), true, tokens.line);
+    while width > 0 && tokens.peek().is_some() {
+        let number = match tokens.number() {
             Ok(number) => number,
             // A file that was cut off may end in half a number.
-            Err(_) if words.peek().is_none() && !numbers.is_empty() => break,
+            Err(_) if tokens.peek().is_none() && !numbers.is_empty() => break,
             Err(error) => return Err(error),
         };
-        if !numbers.is_empty() && numbers.len() % width == 0 && words.line == last_line {
+        if !numbers.is_empty() && numbers.len() % width == 0 && tokens.line == last_line {
             if rows_end_lines && numbers.len() > width {
                 return Err(Error::new(
                     "malformed-bvh",
                     format!("a frame near here does not have the {width} numbers that the channels need"),
                 )
-                .at(format!("line {}", words.line))
+                .at(format!("line {}", tokens.line))
                 .help("correct the row, or export the file again"));
             }
             rows_end_lines = false;
         }
         numbers.push(number);
-        last_line = words.line;
+        last_line = tokens.line;
     }
     if let extra @ 1.. = numbers.len() % width.max(1) {
         let message = format!("the last frame has {extra} of its {width} numbers, and is left out");
@@ -114,13 +118,13 @@ fn vectors<'a>(rows: impl Iterator<Item = &'a [f64]>, columns: &[(usize, usize)]
     .collect()
 }
 
-/// The turns multiply in the order in which their channels are listed.
+/// The Euler rotations multiply in the order in which their channels are listed.
 fn rotations<'a>(rows: impl Iterator<Item = &'a [f64]>, columns: &[(usize, usize)]) -> Vec<f32> {
     let mut previous = DQuat::IDENTITY;
     rows.flat_map(|row| {
-        let turns =
+        let axis_rotations =
             columns.iter().map(|&(column, axis)| DQuat::from_axis_angle(DVec3::AXES[axis], row[column].to_radians()));
-        let rotation: DQuat = turns.product();
+        let rotation: DQuat = axis_rotations.product();
         previous = if rotation.dot(previous) < 0.0 { -rotation } else { rotation };
         previous.as_quat().to_array()
     })

@@ -7,18 +7,16 @@ use rustc_hash::FxHashMap;
 
 use super::records::{Record, Value};
 
-#[doc(hidden)]
 pub const CURVE: &str = "AnimationCurve";
 
-#[doc(hidden)]
 pub struct CurveIndex<'a> {
     /// In the order of their owners, and then of the file.
-    links: Vec<Link<'a>>,
+    connections: Vec<CurveConnection<'a>>,
     /// Whether a curve was left out because its id was taken.
     pub repeats_id: bool,
 }
 
-struct Link<'a> {
+struct CurveConnection<'a> {
     owner: i64,
     axis: usize,
     curve: &'a Record<'a>,
@@ -32,7 +30,7 @@ impl<'a> CurveIndex<'a> {
         for (id, curve) in curves.filter_map(|curve| Some((curve.value()?.number::<i64>()?, curve))) {
             repeats_id |= !std::ptr::eq(*by_id.entry(id).or_insert(curve), curve);
         }
-        let links = top.section("Connections").iter().take_while(|_| !by_id.is_empty()).filter_map(|record| {
+        let connections = top.section("Connections").iter().take_while(|_| !by_id.is_empty()).filter_map(|record| {
             let mut values = record.values();
             let (b"OO" | b"OP") = values.next()?.bytes() else { return None };
             let (curve, owner) = (*by_id.get(&values.next()?.number()?)?, values.next()?.number()?);
@@ -41,16 +39,18 @@ impl<'a> CurveIndex<'a> {
                 Some(b"d|Z" | b"Z") => 2,
                 _ => 0,
             };
-            Some(Link { owner, axis, curve })
+            Some(CurveConnection { owner, axis, curve })
         });
-        let mut links: Vec<_> = links.collect();
-        links.sort_by_key(|link| link.owner);
-        Self { links, repeats_id }
+        let mut connections: Vec<_> = connections.collect();
+        connections.sort_by_key(|connection| connection.owner);
+        Self { connections, repeats_id }
     }
 
     /// Each with the component that it drives.
     pub fn of(&self, owner: i64) -> impl Iterator<Item = (usize, &'a Record<'a>)> {
-        let own = &self.links[self.links.partition_point(|link| link.owner < owner)..];
-        own.iter().take_while(move |link| link.owner == owner).map(|link| (link.axis, link.curve))
+        let own = &self.connections[self.connections.partition_point(|connection| connection.owner < owner)..];
+        own.iter()
+            .take_while(move |connection| connection.owner == owner)
+            .map(|connection| (connection.axis, connection.curve))
     }
 }

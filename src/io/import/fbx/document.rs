@@ -111,7 +111,7 @@ fn add_objects<'a>(tree: &mut Tree, top: &'a Record, losses: &Losses) -> (Vec<&'
     (records, by_id)
 }
 
-/// Leaves out connections that start at a property, which the loader would refuse, and loose ends.
+/// Leaves out connections that start at a property, which the loader would refuse, and those to missing objects.
 fn add_connections(tree: &mut Tree, top: &Record, by_id: &RecordsById) {
     let section = tree.append_new(tree.root().node_id(), "Connections");
     let mut seen = FxHashSet::default();
@@ -189,21 +189,20 @@ impl<'a> Object<'a> {
         self.document.curves.of(self.id().raw())
     }
 
-    /// The sources of one kind.
-    pub fn parts(self, kind: &'static str) -> impl Iterator<Item = Self> {
+    pub fn sources_of_kind(self, kind: &'static str) -> impl Iterator<Item = Self> {
         self.sources().map(|(source, _)| source).filter(move |source| source.record.is(kind))
     }
 
     pub fn deformers(self, subclass: &'static str) -> impl Iterator<Item = Self> {
-        self.parts("Deformer").filter(move |deformer| deformer.subclass() == subclass)
+        self.sources_of_kind("Deformer").filter(move |deformer| deformer.subclass() == subclass)
     }
 
-    pub fn lose(self, loss: Loss) {
+    pub fn report_loss(self, loss: Loss) {
         self.document.losses.add(loss, self.name());
     }
 
     /// Names this object as the place of an error.
-    pub fn blame(self, error: Error) -> Error {
+    pub fn locate(self, error: Error) -> Error {
         let kind = String::from_utf8_lossy(self.record.name);
         match self.name() {
             "" => error.at(format!("{kind} {}", self.id().raw())),

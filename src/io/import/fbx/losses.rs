@@ -69,7 +69,7 @@ impl Loss {
             }
             Self::VertexCache => ["dropped-vertex-cache", "vertex caches are left out", "use a skin or blend shapes"],
             Self::TextureLayers => {
-                ["layered-texture", "only the first layer of a layered texture is used", "flatten it to one picture"]
+                ["layered-texture", "only the first layer of a layered texture is used", "flatten it to one image"]
             }
             Self::MaterialMap => [
                 "dropped-texture",

@@ -15,15 +15,15 @@ mod records;
 mod settings;
 mod upgrade;
 
-use self::document::Document;
-use self::nodes::Layout;
-use self::settings::Settings;
 use sinew_core::diagnostic::{Error, Result};
 use sinew_core::model::Scene;
 use sinew_core::parallel;
 
+use self::document::Document;
+use self::nodes::Layout;
+use self::settings::Settings;
 use super::Context;
-use super::limits::Measure;
+use super::limits::LimitKind;
 
 const OLDEST_VERSION: u32 = 6000;
 const FIRST_VERSION_WITH_IDS: u32 = 7000;
@@ -44,7 +44,7 @@ fn read_in_pool(bytes: &[u8], context: &mut Context) -> Result<Scene> {
         upgrade::to_version_7(&mut top)?;
     }
     let document = Document::new(&top, version, context.budget)?;
-    context.budget.allow(Measure::Nodes, document.objects("Model").count() as u64)?;
+    context.budget.check(LimitKind::Nodes, document.objects("Model").count() as u64)?;
     let settings = Settings::read(&document);
     let models = nodes::read_models(&document)?;
 
@@ -56,7 +56,7 @@ fn read_in_pool(bytes: &[u8], context: &mut Context) -> Result<Scene> {
     let layout = Layout::new(&models, &takes, &settings, options.keep_root_scale);
     let mut scene = Scene::default().with_nodes(layout.nodes());
     scene.source_space = settings.source_space();
-    let morphed = meshes::place(geometries, &layout, &mut scene, context)?;
+    let morphed = meshes::add_to_scene(geometries, &layout, &mut scene, context)?;
     nodes::attach_cameras_and_lights(&layout, &mut scene);
     if options.parts.clips {
         scene.clips = animation::bake(&takes, &layout, &morphed, &scene.nodes)?;

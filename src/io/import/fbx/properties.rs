@@ -9,7 +9,7 @@ use sinew_core::model::Json;
 use super::records::{Record, Value};
 
 /// Bookkeeping that modelling programs flag as user data.
-const NOT_THE_USERS: [&str; 5] =
+const INTERNAL_PROPERTIES: [&str; 5] =
     ["currentUVSet", "lockInfluenceWeights", "filmboxTypeID", "MaxHandle", "mr displacement"];
 
 #[derive(Clone, Copy)]
@@ -30,9 +30,9 @@ impl<'a> Property<'a> {
         values
     }
 
-    pub fn is_the_users(self) -> bool {
+    pub fn is_user_defined(self) -> bool {
         self.record.values().nth(self.flags_at()).is_some_and(|flags| flags.bytes().contains(&b'U'))
-            && !NOT_THE_USERS.iter().any(|name| self.name.starts_with(name.as_bytes()))
+            && !INTERNAL_PROPERTIES.iter().any(|name| self.name.starts_with(name.as_bytes()))
     }
 
     pub fn is_vector(self) -> bool {
@@ -115,7 +115,7 @@ impl<'a> Properties<'a> {
 
     /// The user's own properties as an object, if there are any.
     pub fn extras(&self) -> Option<Json> {
-        let users = self.own.0.iter().filter(|property| property.is_the_users());
+        let users = self.own.0.iter().filter(|property| property.is_user_defined());
         let entries = users.filter_map(|user| Some((user.record.value()?.text().into_owned(), user.to_json()?)));
         Some(entries.collect::<serde_json::Map<_, _>>()).filter(|map| !map.is_empty()).map(Json::Object)
     }

@@ -12,9 +12,12 @@ const FRAME_RATES: [f64; 19] = [
     30.0, 120.0, 100.0, 60.0, 50.0, 48.0, 30.0, 30.0, 29.97, 29.97, 25.0, 24.0, 1000.0, 23.976, 0.0, 96.0, 72.0, 59.94,
     119.88,
 ];
+/// In frames a second, for a file that states none.
 const DEFAULT_FRAME_RATE: f64 = 24.0;
+/// In frames a second, with a wide margin around any real animation. A stated rate outside it is ignored.
+const PLAUSIBLE_FRAME_RATES: std::ops::RangeInclusive<f64> = 0.01..=1e4;
 
-/// A point in the file's world is multiplied by `mirror` and `metres_per_unit`, then turned by `to_y_up`.
+/// A point in the file's world is multiplied by `mirror` and `metres_per_unit`, then rotated by `to_y_up`.
 pub(super) struct Settings {
     pub metres_per_unit: f64,
     /// Negates x if the file is left-handed.
@@ -37,7 +40,7 @@ impl Settings {
             to_y_up: DQuat::from_mat3(&(axes * DMat3::from_diagonal(mirror))).normalize(),
             file_to_world_axes: axes,
             frame_rate: frame_rate(&global, document)
-                .filter(|rate| (0.01..=1e4).contains(rate))
+                .filter(|rate| PLAUSIBLE_FRAME_RATES.contains(rate))
                 .unwrap_or(DEFAULT_FRAME_RATE),
             ticks_per_second: ticks_per_second(document),
         }

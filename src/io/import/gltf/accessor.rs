@@ -1,14 +1,17 @@
-//! Turns accessors into arrays of numbers.
+//! Converts accessors to arrays of numbers.
 
 use bytemuck::Pod;
 use sinew_core::diagnostic::Result;
 
-use super::buffers::Data;
+use super::buffers::LoadedDocument;
 use super::schema::{Accessor, SparsePart, item, malformed};
 
-/// An accessor with no view is all zeros, and no bytes vouch for its count. This many are believed.
-pub(super) fn most_unbacked(data: &Data) -> usize {
-    data.total_bytes().max(1 << 16)
+/// Elements that an accessor with no view may have however small the file is. They take at most 4 MiB.
+const ALWAYS_ALLOWED_ELEMENTS: usize = 1 << 16;
+
+/// An accessor with no view is all zeros, and no bytes bound its count. This is the largest that is accepted.
+pub(super) fn max_count_without_view(data: &LoadedDocument) -> usize {
+    data.total_bytes().max(ALWAYS_ALLOWED_ELEMENTS)
 }
 
 /// What an accessor's components can be read as.
@@ -51,8 +54,8 @@ impl Accessor {
     }
 }
 
-/// What stands for 1 in a normalised integer of a component type.
-pub(super) fn largest_integer(component_type: u32) -> Option<f32> {
+/// The value that means 1 in a normalised integer of a component type.
+pub(super) fn normalisation_divisor(component_type: u32) -> Option<f32> {
     match component_type {
         5120 => Some(i8::MAX.into()),
         5121 => Some(u8::MAX.into()),
@@ -64,7 +67,7 @@ pub(super) fn largest_integer(component_type: u32) -> Option<f32> {
 }
 
 /// Where some elements lie in a buffer view.
-struct Run {
+struct Elements {
     view: usize,
     offset: usize,
     count: usize,
@@ -73,7 +76,7 @@ struct Run {
     normalized: bool,
 }
 
-impl Data<'_> {
+impl LoadedDocument<'_> {
     pub(super) fn accessor(&self, index: usize) -> Result<&Accessor> {
         item(&self.document.accessors, index, "accessor")
     }
@@ -88,21 +91,21 @@ impl Data<'_> {
             )));
         }
         let Accessor { byte_offset: offset, count, component_type, normalized, .. } = *accessor;
-        let run = Run { view: 0, offset, count, width, component_type, normalized };
+        let elements = Elements { view: 0, offset, count, width, component_type, normalized };
         let mut numbers = match accessor.buffer_view {
-            Some(view) => self.read(&Run { view, ..run })?,
-            None if count <= most_unbacked(self) => vec![T::default(); count * width],
+            Some(view) => self.read(&Elements { view, ..elements })?,
+            None if count <= max_count_without_view(self) => vec![T::default(); count * width],
             None => return Err(malformed(format!("accessor {index} claims {count} elements, and has no data"))),
         };
         if let Some(sparse) = &accessor.sparse {
-            let part = |part: &SparsePart| Run {
+            let part = |part: &SparsePart| Elements {
                 view: part.buffer_view,
                 offset: part.byte_offset,
                 count: sparse.count,
-                ..run
+                ..elements
             };
             let component_type = sparse.indices.component_type;
-            let rows: Vec<u32> = self.read(&Run { width: 1, component_type, ..part(&sparse.indices) })?;
+            let rows: Vec<u32> = self.read(&Elements { width: 1, component_type, ..part(&sparse.indices) })?;
             let values: Vec<T> = self.read(&part(&sparse.values))?;
             for (row, value) in rows.into_iter().zip(values.chunks_exact(width)) {
                 let element = numbers.chunks_exact_mut(width).nth(row as usize);
@@ -113,30 +116,31 @@ impl Data<'_> {
         Ok(numbers)
     }
 
-    fn read<T: Number>(&self, run: &Run) -> Result<Vec<T>> {
-        let normalized_by = largest_integer(run.component_type).filter(|_| run.normalized);
+    fn read<T: Number>(&self, elements: &Elements) -> Result<Vec<T>> {
+        let normalized_by = normalisation_divisor(elements.component_type).filter(|_| elements.normalized);
         let integer = |value: i64| T::from_integer(value, normalized_by);
-        match run.component_type {
-            5120 => self.gather(run, |bytes| integer(i8::from_le_bytes(bytes).into())),
-            5121 => self.gather(run, |bytes| integer(u8::from_le_bytes(bytes).into())),
-            5122 => self.gather(run, |bytes| integer(i16::from_le_bytes(bytes).into())),
-            5123 => self.gather(run, |bytes| integer(u16::from_le_bytes(bytes).into())),
-            5125 => self.gather(run, |bytes| integer(u32::from_le_bytes(bytes).into())),
-            5126 => self.gather(run, |bytes| T::from_float(f32::from_le_bytes(bytes))),
+        match elements.component_type {
+            5120 => self.gather(elements, |bytes| integer(i8::from_le_bytes(bytes).into())),
+            5121 => self.gather(elements, |bytes| integer(u8::from_le_bytes(bytes).into())),
+            5122 => self.gather(elements, |bytes| integer(i16::from_le_bytes(bytes).into())),
+            5123 => self.gather(elements, |bytes| integer(u16::from_le_bytes(bytes).into())),
+            5125 => self.gather(elements, |bytes| integer(u32::from_le_bytes(bytes).into())),
+            5126 => self.gather(elements, |bytes| T::from_float(f32::from_le_bytes(bytes))),
             other => Err(malformed(format!("{other} is not a component type"))),
         }
     }
 
-    fn gather<T, const SIZE: usize>(&self, run: &Run, decode: impl Fn([u8; SIZE]) -> T) -> Result<Vec<T>> {
-        let view = self.view(run.view)?;
-        let element_bytes = run.width * SIZE;
-        let stride = self.document.buffer_views[run.view].byte_stride.unwrap_or(0).max(element_bytes);
-        let Some(last) = run.count.checked_sub(1) else { return Ok(Vec::new()) };
-        let bytes =
-            view.get(run.offset..).and_then(|rest| rest.get(..last.checked_mul(stride)?.checked_add(element_bytes)?));
-        let bytes =
-            bytes.ok_or_else(|| malformed(format!("an accessor runs past the end of buffer view {}", run.view)))?;
-        let mut numbers = Vec::with_capacity(run.count * run.width);
+    fn gather<T, const SIZE: usize>(&self, elements: &Elements, decode: impl Fn([u8; SIZE]) -> T) -> Result<Vec<T>> {
+        let view = self.view(elements.view)?;
+        let element_bytes = elements.width * SIZE;
+        let stride = self.document.buffer_views[elements.view].byte_stride.unwrap_or(0).max(element_bytes);
+        let Some(last) = elements.count.checked_sub(1) else { return Ok(Vec::new()) };
+        let bytes = view
+            .get(elements.offset..)
+            .and_then(|rest| rest.get(..last.checked_mul(stride)?.checked_add(element_bytes)?));
+        let bytes = bytes
+            .ok_or_else(|| malformed(format!("an accessor runs past the end of buffer view {}", elements.view)))?;
+        let mut numbers = Vec::with_capacity(elements.count * elements.width);
         for element in bytes.chunks(stride) {
             numbers.extend(element[..element_bytes].as_chunks().0.iter().copied().map(&decode));
         }

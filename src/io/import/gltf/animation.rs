@@ -6,19 +6,33 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use sinew_core::diagnostic::{Diagnostic, Result};
-use sinew_core::model::{Clip, Interpolation, NodeId, Property, Scene, Track};
+use sinew_core::model::{Clip, Interpolation, KeyPart, NodeId, Property, Scene, Track};
 
-use super::buffers::Data;
+use super::buffers::LoadedDocument;
 use super::nodes::unit_quaternion;
 use super::schema::{self, AnimationSampler, ChannelTarget, item, malformed, name_of};
+use crate::import::PLAUSIBLE_FRAME_RATES;
 
-/// In order of preference, for keys that lie on several of these grids.
+/// Frames a second, in order of preference for keys that lie on several of these grids.
 const COMMON_RATES: [f64; 15] =
     [30.0, 24.0, 25.0, 60.0, 48.0, 50.0, 29.97, 23.976, 59.94, 72.0, 90.0, 96.0, 100.0, 120.0, 240.0];
 
+/// In frames: how far a key may be from a frame and still lie on it, beyond the rounding of its time.
+const GRID_TOLERANCE: f64 = 1e-3;
+/// The relative error of a time in single precision: under two steps.
+const KEY_TIME_ROUNDING: f64 = 2e-7;
+/// In seconds: the step to which some exporters round times.
+const MILLISECOND: f64 = 1e-3;
+/// In keys a second. Evenly spaced keys that are sparser than this are key poses, not frames.
+const MIN_INFERRED_RATE: f64 = 10.0;
+/// In frames a second. It keeps a burst of keys from giving a clip a huge number of frames.
+const MAX_INFERRED_RATE: f64 = 1000.0;
+/// A grid that only rounded times lie on must be about as dense as the keys, or several would share a frame.
+const MIN_FRACTION_OF_MEAN_RATE: f64 = 0.9;
+
 /// `scene` still has the file's node order.
 pub(super) fn read(
-    data: &Data,
+    data: &LoadedDocument,
     source: &schema::Animation,
     scene: &Scene,
     warnings: &mut Vec<Diagnostic>,
@@ -54,7 +68,8 @@ pub(super) fn read(
     clip.tracks = tracks;
     clip.extras = source.extras.clone();
     let own = super::take_own_extras(&mut clip.extras);
-    clip.frame_rate = own["frameRate"].as_f64().filter(|rate| (1e-3..=1e4).contains(rate)).unwrap_or(clip.frame_rate);
+    clip.frame_rate =
+        own["frameRate"].as_f64().filter(|rate| PLAUSIBLE_FRAME_RATES.contains(rate)).unwrap_or(clip.frame_rate);
     clip.curves = Vec::deserialize(&own["curves"]).unwrap_or_default();
     clip.events = Vec::deserialize(&own["events"]).unwrap_or_default();
     Ok(clip)
@@ -82,7 +97,7 @@ fn target_of(target: &ChannelTarget) -> Option<(NodeId, Property)> {
 
 /// The key times by accessor, made non-negative and strictly increasing.
 fn read_timelines(
-    data: &Data,
+    data: &LoadedDocument,
     source: &schema::Animation,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<BTreeMap<usize, Arc<[f32]>>> {
@@ -99,19 +114,19 @@ fn read_timelines(
     if earliest < 0.0 {
         warnings.push(Diagnostic::new("negative-time", format!("the clip starts at {earliest} s, and is moved to 0")));
     }
-    let tidy = |times: Vec<f32>| {
+    let repair = |times: Vec<f32>| {
         let mut previous = f32::NEG_INFINITY;
         // Two keys at one time are how some exporters write a jump.
-        let apart = times.into_iter().map(|time| {
+        let increasing = times.into_iter().map(|time| {
             previous = (time - earliest).max(previous.next_up());
             previous
         });
-        apart.collect()
+        increasing.collect()
     };
-    Ok(timelines.into_iter().map(|(accessor, times)| (accessor, tidy(times))).collect())
+    Ok(timelines.into_iter().map(|(accessor, times)| (accessor, repair(times))).collect())
 }
 
-fn read_keys(data: &Data, sampler: &AnimationSampler, width: usize, mut track: Track) -> Result<Track> {
+fn read_keys(data: &LoadedDocument, sampler: &AnimationSampler, width: usize, mut track: Track) -> Result<Track> {
     track.interpolation = match sampler.interpolation.as_deref() {
         None | Some("LINEAR") => Interpolation::Linear,
         Some("STEP") => Interpolation::Step,
@@ -119,14 +134,15 @@ fn read_keys(data: &Data, sampler: &AnimationSampler, width: usize, mut track: T
         Some(other) => return Err(malformed(format!("`{other}` is not an interpolation"))),
     };
     track.values = data.numbers(sampler.output, if track.property == Property::MorphWeights { 1 } else { width })?;
-    let (keys, runs) = (track.times.len(), track.runs_per_key());
-    if track.values.len() != keys * runs * width {
+    let keys = track.times.len();
+    if track.values.len() != keys * track.interpolation.key_parts().len() * width {
         let (accessor, numbers) = (sampler.output, track.values.len());
         return Err(malformed(format!("accessor {accessor} has {numbers} numbers, which does not fit {keys} keys")));
     }
     if track.property == Property::Rotation {
-        let rotations = track.values.as_chunks_mut().0.iter_mut().skip(runs / 2).step_by(runs);
-        rotations.for_each(|xyzw| *xyzw = unit_quaternion(*xyzw));
+        for (_, row) in track.rows_mut().filter(|&(part, _)| part == KeyPart::Value) {
+            row.as_chunks_mut().0.iter_mut().for_each(|xyzw| *xyzw = unit_quaternion(*xyzw));
+        }
     }
     if keys == 1 && track.interpolation == Interpolation::Cubic {
         (track.values, track.interpolation) = (track.key(0).to_vec(), Interpolation::Linear);
@@ -136,17 +152,21 @@ fn read_keys(data: &Data, sampler: &AnimationSampler, width: usize, mut track: T
 
 /// The rate on whose grid the keys lie; failing that, the mean rate of the densest track, but at least 30.
 fn frame_rate(timelines: &[&[f32]], start: f64, end: f64) -> f64 {
-    let fits = |rate: f64, slack_frames: f64| {
+    let is_on_grid = |rate: f64, tolerance_frames: f64| {
         timelines.iter().copied().flatten().all(|&time| {
             let frame = (f64::from(time) - start) * rate;
-            (frame - frame.round()).abs() <= slack_frames + 2e-7 * f64::from(time) * rate
+            (frame - frame.round()).abs() <= tolerance_frames + KEY_TIME_ROUNDING * f64::from(time) * rate
         })
     };
     let most_keys = timelines.iter().map(|times| times.len()).max().unwrap_or(1);
-    let mean_rate = ((most_keys - 1) as f64 / (end - start).max(1e-3)).min(1000.0);
-    let own_grid = (mean_rate > 10.0).then_some(mean_rate);
-    let exact = COMMON_RATES.into_iter().chain(own_grid).find(|&rate| fits(rate, 1e-3));
+    let mean_rate = ((most_keys - 1) as f64 / (end - start).max(MILLISECOND)).min(MAX_INFERRED_RATE);
+    let own_grid = (mean_rate > MIN_INFERRED_RATE).then_some(mean_rate);
+    let exact = COMMON_RATES.into_iter().chain(own_grid).find(|&rate| is_on_grid(rate, GRID_TOLERANCE));
     // Some exporters round times to milliseconds.
-    let rounded = || COMMON_RATES.into_iter().find(|&rate| rate >= 0.9 * mean_rate && fits(rate, 1e-3 * rate));
-    exact.or_else(rounded).unwrap_or(mean_rate.max(30.0))
+    let rounded = || {
+        COMMON_RATES
+            .into_iter()
+            .find(|&rate| rate >= MIN_FRACTION_OF_MEAN_RATE * mean_rate && is_on_grid(rate, MILLISECOND * rate))
+    };
+    exact.or_else(rounded).unwrap_or(mean_rate.max(COMMON_RATES[0]))
 }

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 use sinew_core::diagnostic::Result;
-use sinew_core::model::{Avatar, Json, Link, MorphClass, Scene};
+use sinew_core::model::{Avatar, AvatarReference, Json, MorphClass, Scene};
 
-use super::material::Textures;
+use super::material::TextureLoader;
 use super::schema::Document;
 
 pub(super) const EXTENSIONS: [&str; 6] =
@@ -12,7 +12,7 @@ pub(super) const EXTENSIONS: [&str; 6] =
 const NODE_CONSTRAINT: &str = "VRMC_node_constraint";
 
 #[derive(Clone, Copy)]
-enum Kind {
+enum ReferenceKind {
     Node,
     Mesh,
     Material,
@@ -22,40 +22,40 @@ enum Kind {
 }
 
 /// Paths into [`Avatar::data`], where `*` is any key or index.
-const REFERENCES: [(Kind, &str); 29] = [
-    (Kind::Node, "nodes/*/node"),
-    (Kind::Node, "nodes/*/extensions/*/constraint/*/source"),
-    (Kind::Node, "extensions/*/humanoid/humanBones/*/node"),
-    (Kind::Node, "extensions/VRM/firstPerson/firstPersonBone"),
-    (Kind::Node, "extensions/VRM/secondaryAnimation/boneGroups/*/bones/*"),
-    (Kind::Node, "extensions/VRM/secondaryAnimation/boneGroups/*/center"),
-    (Kind::Node, "extensions/VRM/secondaryAnimation/colliderGroups/*/node"),
-    (Kind::Mesh, "extensions/VRM/firstPerson/meshAnnotations/*/mesh"),
-    (Kind::Mesh, "extensions/VRM/blendShapeMaster/blendShapeGroups/*/binds/*/mesh"),
-    (Kind::Texture, "extensions/VRM/meta/texture"),
-    (Kind::Length, "extensions/VRM/firstPerson/firstPersonBoneOffset/*"),
-    (Kind::Length, "extensions/VRM/secondaryAnimation/boneGroups/*/hitRadius"),
-    (Kind::Length, "extensions/VRM/secondaryAnimation/colliderGroups/*/colliders/*/radius"),
-    (Kind::Length, "extensions/VRM/secondaryAnimation/colliderGroups/*/colliders/*/offset/*"),
-    (Kind::Node, "extensions/VRMC_vrm/firstPerson/meshAnnotations/*/node"),
-    (Kind::Node, "extensions/VRMC_vrm/expressions/*/*/morphTargetBinds/*/node"),
-    (Kind::Material, "extensions/VRMC_vrm/expressions/*/*/materialColorBinds/*/material"),
-    (Kind::Material, "extensions/VRMC_vrm/expressions/*/*/textureTransformBinds/*/material"),
-    (Kind::Image, "extensions/VRMC_vrm/meta/thumbnailImage"),
-    (Kind::Length, "extensions/*/lookAt/offsetFromHeadBone/*"),
-    (Kind::Node, "extensions/VRMC_vrm_animation/expressions/*/*/node"),
-    (Kind::Node, "extensions/VRMC_vrm_animation/lookAt/node"),
-    (Kind::Node, "extensions/VRMC_springBone/colliders/*/node"),
-    (Kind::Node, "extensions/VRMC_springBone/springs/*/center"),
-    (Kind::Node, "extensions/VRMC_springBone/springs/*/joints/*/node"),
-    (Kind::Length, "extensions/VRMC_springBone/springs/*/joints/*/hitRadius"),
-    (Kind::Length, "extensions/VRMC_springBone/colliders/*/shape/*/radius"),
-    (Kind::Length, "extensions/VRMC_springBone/colliders/*/shape/*/offset/*"),
-    (Kind::Length, "extensions/VRMC_springBone/colliders/*/shape/*/tail/*"),
+const REFERENCES: [(ReferenceKind, &str); 29] = [
+    (ReferenceKind::Node, "nodes/*/node"),
+    (ReferenceKind::Node, "nodes/*/extensions/*/constraint/*/source"),
+    (ReferenceKind::Node, "extensions/*/humanoid/humanBones/*/node"),
+    (ReferenceKind::Node, "extensions/VRM/firstPerson/firstPersonBone"),
+    (ReferenceKind::Node, "extensions/VRM/secondaryAnimation/boneGroups/*/bones/*"),
+    (ReferenceKind::Node, "extensions/VRM/secondaryAnimation/boneGroups/*/center"),
+    (ReferenceKind::Node, "extensions/VRM/secondaryAnimation/colliderGroups/*/node"),
+    (ReferenceKind::Mesh, "extensions/VRM/firstPerson/meshAnnotations/*/mesh"),
+    (ReferenceKind::Mesh, "extensions/VRM/blendShapeMaster/blendShapeGroups/*/binds/*/mesh"),
+    (ReferenceKind::Texture, "extensions/VRM/meta/texture"),
+    (ReferenceKind::Length, "extensions/VRM/firstPerson/firstPersonBoneOffset/*"),
+    (ReferenceKind::Length, "extensions/VRM/secondaryAnimation/boneGroups/*/hitRadius"),
+    (ReferenceKind::Length, "extensions/VRM/secondaryAnimation/colliderGroups/*/colliders/*/radius"),
+    (ReferenceKind::Length, "extensions/VRM/secondaryAnimation/colliderGroups/*/colliders/*/offset/*"),
+    (ReferenceKind::Node, "extensions/VRMC_vrm/firstPerson/meshAnnotations/*/node"),
+    (ReferenceKind::Node, "extensions/VRMC_vrm/expressions/*/*/morphTargetBinds/*/node"),
+    (ReferenceKind::Material, "extensions/VRMC_vrm/expressions/*/*/materialColorBinds/*/material"),
+    (ReferenceKind::Material, "extensions/VRMC_vrm/expressions/*/*/textureTransformBinds/*/material"),
+    (ReferenceKind::Image, "extensions/VRMC_vrm/meta/thumbnailImage"),
+    (ReferenceKind::Length, "extensions/*/lookAt/offsetFromHeadBone/*"),
+    (ReferenceKind::Node, "extensions/VRMC_vrm_animation/expressions/*/*/node"),
+    (ReferenceKind::Node, "extensions/VRMC_vrm_animation/lookAt/node"),
+    (ReferenceKind::Node, "extensions/VRMC_springBone/colliders/*/node"),
+    (ReferenceKind::Node, "extensions/VRMC_springBone/springs/*/center"),
+    (ReferenceKind::Node, "extensions/VRMC_springBone/springs/*/joints/*/node"),
+    (ReferenceKind::Length, "extensions/VRMC_springBone/springs/*/joints/*/hitRadius"),
+    (ReferenceKind::Length, "extensions/VRMC_springBone/colliders/*/shape/*/radius"),
+    (ReferenceKind::Length, "extensions/VRMC_springBone/colliders/*/shape/*/offset/*"),
+    (ReferenceKind::Length, "extensions/VRMC_springBone/colliders/*/shape/*/tail/*"),
 ];
 
 /// `scene` still has the file's node order.
-pub(super) fn read(document: &Document, textures: &mut Textures, scene: &mut Scene) -> Result<()> {
+pub(super) fn read(document: &Document, textures: &mut TextureLoader, scene: &mut Scene) -> Result<()> {
     let own = |(name, _): &(&String, &Json)| EXTENSIONS.contains(&name.as_str());
     let extensions: Json =
         document.extensions.iter().filter(own).map(|(name, value)| (name.clone(), value.clone())).collect();
@@ -68,41 +68,49 @@ pub(super) fn read(document: &Document, textures: &mut Textures, scene: &mut Sce
     let mut data = json!({"extensions": extensions, "nodes": constrained.collect::<Vec<_>>()});
     move_shader_properties(&mut data, textures, scene)?;
 
-    let mut links = Vec::new();
+    let mut references = Vec::new();
     for (kind, pointer) in REFERENCES
         .iter()
-        .flat_map(|&(kind, path)| matches(&data, path).map(move |found| (kind, found)))
+        .flat_map(|&(kind, path)| matching_pointers(&data, path).map(move |found| (kind, found)))
         .collect::<Vec<_>>()
     {
         let Some(value) = data.pointer_mut(&pointer) else { continue };
-        match link(kind, value, document, textures, scene)? {
-            Some(link) => links.push((pointer, link)),
+        match reference(kind, value, document, textures, scene)? {
+            Some(reference) => references.push((pointer, reference)),
             // As VRM 0.x writes "none"; left as it is, it could come to mean something else.
             None => *value = json!(-1),
         }
     }
-    class_expressions(&data, &links, scene);
-    scene.avatar = Some(Avatar { data, links, length_factor: 1.0 });
+    mark_expressions(&data, &references, scene);
+    scene.avatar = Some(Avatar { data, references, length_factor: 1.0 });
     Ok(())
 }
 
-fn link(kind: Kind, value: &Json, document: &Document, textures: &mut Textures, scene: &Scene) -> Result<Option<Link>> {
+fn reference(
+    kind: ReferenceKind,
+    value: &Json,
+    document: &Document,
+    textures: &mut TextureLoader,
+    scene: &Scene,
+) -> Result<Option<AvatarReference>> {
     let index = value.as_u64().map_or(usize::MAX, |index| index as usize);
     Ok(match kind {
-        Kind::Length => Some(Link::Length),
-        Kind::Node => (index < document.nodes.len()).then_some(Link::Node(index)),
-        Kind::Mesh => document.nodes.iter().position(|node| node.mesh == Some(index)).map(Link::MeshOf),
-        Kind::Material => (index < scene.materials.len()).then_some(Link::Material(index)),
-        Kind::Image if index < document.images.len() => textures.image(index)?.map(Link::Image),
-        Kind::Texture if index < document.textures.len() => {
-            textures.texture(index)?.map(|found| Link::TextureOf(found.image))
+        ReferenceKind::Length => Some(AvatarReference::Length),
+        ReferenceKind::Node => (index < document.nodes.len()).then_some(AvatarReference::Node(index)),
+        ReferenceKind::Mesh => {
+            document.nodes.iter().position(|node| node.mesh == Some(index)).map(AvatarReference::MeshOf)
         }
-        Kind::Image | Kind::Texture => None,
+        ReferenceKind::Material => (index < scene.materials.len()).then_some(AvatarReference::Material(index)),
+        ReferenceKind::Image if index < document.images.len() => textures.image(index)?.map(AvatarReference::Image),
+        ReferenceKind::Texture if index < document.textures.len() => {
+            textures.texture(index)?.map(|found| AvatarReference::TextureOf(found.image))
+        }
+        ReferenceKind::Image | ReferenceKind::Texture => None,
     })
 }
 
 /// The JSON pointers of the numbers that a path leads to.
-fn matches<'a>(data: &'a Json, path: &str) -> impl Iterator<Item = String> + use<'a> {
+fn matching_pointers<'a>(data: &'a Json, path: &str) -> impl Iterator<Item = String> + use<'a> {
     let mut found = vec![(String::new(), data)];
     for step in path.split('/') {
         let below = |(pointer, value): (String, &'a Json)| {
@@ -122,7 +130,7 @@ fn matches<'a>(data: &'a Json, path: &str) -> impl Iterator<Item = String> + use
 }
 
 /// VRM 0.x lists shader properties in the order of the materials. On the materials, they survive any reordering.
-fn move_shader_properties(data: &mut Json, textures: &mut Textures, scene: &mut Scene) -> Result<()> {
+fn move_shader_properties(data: &mut Json, textures: &mut TextureLoader, scene: &mut Scene) -> Result<()> {
     let Some(Json::Array(all)) = data.pointer_mut("/extensions/VRM/materialProperties").map(Json::take) else {
         return Ok(());
     };
@@ -137,9 +145,11 @@ fn move_shader_properties(data: &mut Json, textures: &mut Textures, scene: &mut 
     Ok(())
 }
 
-fn class_expressions(data: &Json, links: &[(String, Link)], scene: &mut Scene) {
-    for (pointer, link) in links {
-        let (&(Link::Node(node) | Link::MeshOf(node)), Some((bind, _))) = (link, pointer.rsplit_once('/')) else {
+fn mark_expressions(data: &Json, references: &[(String, AvatarReference)], scene: &mut Scene) {
+    for (pointer, reference) in references {
+        let (&(AvatarReference::Node(node) | AvatarReference::MeshOf(node)), Some((bind, _))) =
+            (reference, pointer.rsplit_once('/'))
+        else {
             continue;
         };
         let slot = data.pointer(bind).and_then(|bind| bind["index"].as_u64());

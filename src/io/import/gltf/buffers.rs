@@ -57,7 +57,7 @@ impl Deref for BufferBytes<'_> {
 }
 
 /// A document with its buffers loaded.
-pub(super) struct Data<'a> {
+pub(super) struct LoadedDocument<'a> {
     pub(super) document: &'a Document,
     pub(super) budget: &'a Budget,
     buffers: Vec<BufferBytes<'a>>,
@@ -66,7 +66,7 @@ pub(super) struct Data<'a> {
     decompressed: Vec<Option<Vec<u8>>>,
 }
 
-impl<'a> Data<'a> {
+impl<'a> LoadedDocument<'a> {
     pub(super) fn load<'c: 'a>(
         document: &'a Document,
         binary_chunk: Option<&'a [u8]>,
@@ -131,20 +131,20 @@ pub(super) fn load_uri(uri: &str, context: &mut Context) -> Result<BufferBytes<'
         Resource::Path(written) => written,
     };
     let path = find_buffer([&written, uri], context)?;
-    context.read_beside(&path).map(BufferBytes::External)
+    context.read_side_file(&path).map(BufferBytes::External)
 }
 
 /// Any bytes can pass for vertices, so a model may name only what is plainly its own: a file in or below its
-/// folder that ends as buffers do, or is named after the model. The user may vouch for other folders.
+/// folder that ends as buffers do, or is named after the model. The user may name other folders to search.
 ///
 /// `spellings` are the URI decoded and as it stands, since some exporters do not escape a `%`.
 fn find_buffer(spellings @ [written, _]: [&str; 2], context: &Context) -> Result<PathBuf> {
     const EXTENSIONS: [&str; 3] = ["bin", "glbin", "glbuf"];
-    let refusal =
+    let foreign_buffer =
         |cause: &str, help: Help| Error::new("foreign-buffer", format!("the buffer `{written}` {cause}")).help(help);
     let name = PathBuf::from(written.rsplit(['/', '\\']).next().unwrap_or_default());
     if !EXTENSIONS.contains(&&*files::extension_of(&name)) && files::stem_of(&name) != files::stem_of(context.path) {
-        return Err(refusal(
+        return Err(foreign_buffer(
             "is not named like one",
             help!["end its name in `.bin` and correct its `uri`, or export a GLB"],
         ));
@@ -154,9 +154,11 @@ fn find_buffer(spellings @ [written, _]: [&str; 2], context: &Context) -> Result
 
     let inside = spellings.into_iter().filter(is_inside).filter(|_| is_inside(&written));
     let beside = inside.filter_map(|path| context.resolver.find(context.folder(), path));
-    let vouched = context.options.texture_dirs.iter().filter(|_| images::is_relative(&name.to_string_lossy()));
-    beside.chain(vouched.filter_map(|folder| context.resolver.find(folder, &name.to_string_lossy()))).next().ok_or_else(
-        || {
+    let search_folders = context.options.texture_dirs.iter().filter(|_| images::is_relative(&name.to_string_lossy()));
+    beside
+        .chain(search_folders.filter_map(|folder| context.resolver.find(folder, &name.to_string_lossy())))
+        .next()
+        .ok_or_else(|| {
             if is_inside(&written) {
                 Error::new("missing-buffer", format!("the buffer `{written}` is missing"))
                     .help("copy it along with the `.gltf` file, or export a GLB, which holds its own buffers")
@@ -166,8 +168,7 @@ fn find_buffer(spellings @ [written, _]: [&str; 2], context: &Context) -> Result
                     Setting::TEXTURE_DIR,
                     ", or put it beside the model and correct its `uri`"
                 ];
-                refusal("is not named by a relative path inside the model's folder", help)
+                foreign_buffer("is not named by a relative path inside the model's folder", help)
             }
-        },
-    )
+        })
 }

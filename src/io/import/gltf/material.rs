@@ -7,7 +7,7 @@ use serde::Deserialize;
 use sinew_core::diagnostic::Result;
 use sinew_core::model::{AlphaMode, Image, Json, Material, Sampler, Texture, UvTransform, Wrap};
 
-use super::buffers::{Data, Resource};
+use super::buffers::{LoadedDocument, Resource};
 use super::schema::{self, TextureInfo, TextureTransform, extension, item, name_of};
 use crate::import::{Context, images};
 
@@ -15,41 +15,41 @@ use crate::import::{Context, images};
 pub(super) const IMAGE_EXTENSIONS: [&str; 2] = ["EXT_texture_webp", "KHR_texture_basisu"];
 
 /// Loads each image once, and only if something uses it.
-pub(super) struct Textures<'a, 'c> {
-    data: &'a Data<'a>,
+pub(super) struct TextureLoader<'a, 'c> {
+    data: &'a LoadedDocument<'a>,
     context: &'a mut Context<'c>,
-    /// From the file's image numbers to those in `images`; `None` for one that could not be had.
+    /// From the file's image indices to those in `images`; `None` for one that could not be loaded.
     loaded: BTreeMap<usize, Option<usize>>,
     pub(super) images: Vec<Image>,
 }
 
-impl<'a, 'c> Textures<'a, 'c> {
-    pub(super) fn new(data: &'a Data<'a>, context: &'a mut Context<'c>) -> Self {
+impl<'a, 'c> TextureLoader<'a, 'c> {
+    pub(super) fn new(data: &'a LoadedDocument<'a>, context: &'a mut Context<'c>) -> Self {
         Self { data, context, loaded: BTreeMap::new(), images: Vec::new() }
     }
 
     pub(super) fn material(&mut self, source: &schema::Material) -> Result<Material> {
         let pbr = &source.pbr_metallic_roughness;
-        let mut material = Material::default()
-            .with_name(name_of(&source.name))
-            .with_base_color(pbr.base_color_factor.map_or(Vec4::ONE, Vec4::from))
-            .with_metallic(pbr.metallic_factor.unwrap_or(1.0))
-            .with_roughness(pbr.roughness_factor.unwrap_or(1.0))
-            .with_emissive(Vec3::from(source.emissive_factor))
-            .with_normal_scale(source.normal_texture.as_ref().and_then(|info| info.scale).unwrap_or(1.0))
-            .with_occlusion_strength(source.occlusion_texture.as_ref().and_then(|info| info.strength).unwrap_or(1.0))
-            .with_alpha_mode(match &*source.alpha_mode {
-                "MASK" => AlphaMode::Mask(source.alpha_cutoff.unwrap_or(0.5)),
-                "BLEND" => AlphaMode::Blend,
-                _ => AlphaMode::Opaque,
-            })
-            .with_double_sided(source.double_sided)
-            .with_base_color_texture(self.used(pbr.base_color_texture.as_ref())?)
-            .with_metallic_roughness_texture(self.used(pbr.metallic_roughness_texture.as_ref())?)
-            .with_normal_texture(self.used(source.normal_texture.as_ref())?)
-            .with_occlusion_texture(self.used(source.occlusion_texture.as_ref())?)
-            .with_emissive_texture(self.used(source.emissive_texture.as_ref())?)
-            .with_extras(source.extras.clone());
+        let mut material = Material::default();
+        material.name = name_of(&source.name);
+        material.base_color = pbr.base_color_factor.map_or(Vec4::ONE, Vec4::from);
+        material.metallic = pbr.metallic_factor.unwrap_or(1.0);
+        material.roughness = pbr.roughness_factor.unwrap_or(1.0);
+        material.emissive = Vec3::from(source.emissive_factor);
+        material.normal_scale = source.normal_texture.as_ref().and_then(|info| info.scale).unwrap_or(1.0);
+        material.occlusion_strength = source.occlusion_texture.as_ref().and_then(|info| info.strength).unwrap_or(1.0);
+        material.alpha_mode = match &*source.alpha_mode {
+            "MASK" => AlphaMode::Mask(source.alpha_cutoff.unwrap_or(0.5)),
+            "BLEND" => AlphaMode::Blend,
+            _ => AlphaMode::Opaque,
+        };
+        material.double_sided = source.double_sided;
+        material.base_color_texture = self.texture_of(pbr.base_color_texture.as_ref())?;
+        material.metallic_roughness_texture = self.texture_of(pbr.metallic_roughness_texture.as_ref())?;
+        material.normal_texture = self.texture_of(source.normal_texture.as_ref())?;
+        material.occlusion_texture = self.texture_of(source.occlusion_texture.as_ref())?;
+        material.emissive_texture = self.texture_of(source.emissive_texture.as_ref())?;
+        material.extras = source.extras.clone();
         for (name, object) in &source.extensions {
             self.add_extension(name, object, &mut material)?;
         }
@@ -64,7 +64,7 @@ impl<'a, 'c> Textures<'a, 'c> {
             if let (true, Ok(info), Some(fields)) =
                 (key.ends_with("Texture"), TextureInfo::deserialize(&value), value.as_object_mut())
             {
-                let Some(texture) = self.used(Some(&info))? else { continue };
+                let Some(texture) = self.texture_of(Some(&info))? else { continue };
                 material.extension_textures.insert((name.to_owned(), key.clone()), texture);
                 fields.retain(|field, _| !["index", "texCoord", "extensions"].contains(&&**field));
             }
@@ -74,19 +74,17 @@ impl<'a, 'c> Textures<'a, 'c> {
         Ok(())
     }
 
-    fn used(&mut self, info: Option<&TextureInfo>) -> Result<Option<Texture>> {
+    fn texture_of(&mut self, info: Option<&TextureInfo>) -> Result<Option<Texture>> {
         let Some(info) = info else { return Ok(None) };
-        let Some(texture) = self.texture(info.index)? else { return Ok(None) };
+        let Some(mut texture) = self.texture(info.index)? else { return Ok(None) };
         let transform: Option<TextureTransform> = extension(&info.extensions, "KHR_texture_transform")?;
-        Ok(Some(
-            texture
-                .with_uv_set(transform.as_ref().and_then(|transform| transform.tex_coord).unwrap_or(info.tex_coord))
-                .with_transform(transform.map(|TextureTransform { offset, rotation, scale, .. }| UvTransform {
-                    offset: offset.into(),
-                    rotation,
-                    scale: scale.map_or(Vec2::ONE, Vec2::from),
-                })),
-        ))
+        texture.uv_set = transform.as_ref().and_then(|transform| transform.tex_coord).unwrap_or(info.tex_coord);
+        texture.transform = transform.map(|TextureTransform { offset, rotation, scale, .. }| UvTransform {
+            offset: offset.into(),
+            rotation,
+            scale: scale.map_or(Vec2::ONE, Vec2::from),
+        });
+        Ok(Some(texture))
     }
 
     pub(super) fn texture(&mut self, index: usize) -> Result<Option<Texture>> {

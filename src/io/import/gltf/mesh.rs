@@ -8,12 +8,16 @@ use sinew_core::geometry::weights::{is_invalid, is_unnormalised};
 use sinew_core::model::{Influence, Influences, Json, Mesh, Morph, MorphDeltas, Primitive, Topology};
 
 use super::accessor::{Number, grouped};
-use super::buffers::Data;
+use super::buffers::LoadedDocument;
 use super::draco::Draco;
 use super::schema::{self, item, malformed, name_of};
 
 /// `None` for a mesh with nothing to draw.
-pub(super) fn read(data: &Data, source: &schema::Mesh, warnings: &mut Vec<Diagnostic>) -> Result<Option<Mesh>> {
+pub(super) fn read(
+    data: &LoadedDocument,
+    source: &schema::Mesh,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Option<Mesh>> {
     let mut mesh = Mesh::default().with_name(name_of(&source.name)).with_extras(source.extras.clone());
     let (mut unread, mut faults) = (BTreeSet::new(), WeightFaults::default());
     for primitive in &source.primitives {
@@ -72,9 +76,9 @@ fn take_target_names(extras: &mut Option<Json>) -> Option<Json> {
     super::take_extra(extras, "targetNames")
 }
 
-/// A primitive's vertex attributes, which keeps count of those that nobody asked for.
+/// Reads a primitive's vertex attributes, and tracks those that were not read.
 struct Attributes<'a> {
-    data: &'a Data<'a>,
+    data: &'a LoadedDocument<'a>,
     draco: Option<Draco>,
     unread: BTreeMap<&'a str, usize>,
     vertex_count: Option<usize>,
@@ -126,7 +130,7 @@ impl Attributes<'_> {
 }
 
 fn read_primitive(
-    data: &Data,
+    data: &LoadedDocument,
     source: &schema::Primitive,
     unread: &mut BTreeSet<String>,
     faults: &mut WeightFaults,
@@ -148,20 +152,15 @@ fn read_primitive(
         item(&data.document.materials, material, "material")?;
     }
     let tangent = |[x, y, z, w]: [f32; 4]| unit(Vec3::new(x, y, z), Vec3::X).extend(if w < 0.0 { -1.0 } else { 1.0 });
-    let mut primitive = Primitive::default()
-        .with_topology(topology)
-        .with_indices(indices)
-        .with_normals(attributes.take_vec3("NORMAL")?.into_iter().map(|normal| unit(normal, Vec3::Y)).collect())
-        .with_tangents(grouped(&attributes.take("TANGENT", 4)?.unwrap_or_default(), tangent))
-        .with_uv_sets(
-            attributes.take_sets("TEXCOORD", |all, name| Ok(all.take(name, 2)?.map(|uv| grouped(&uv, Vec2::from))))?,
-        )
-        .with_color_sets(attributes.take_sets("COLOR", Attributes::take_colors)?)
-        .with_influences(attributes.take_influences(faults)?)
-        .with_positions(positions)
-        .with_morph_deltas(Vec::new())
-        .with_material(source.material)
-        .with_extras(source.extras.clone());
+    let mut primitive = Primitive::default();
+    (primitive.topology, primitive.indices, primitive.positions) = (topology, indices, positions);
+    primitive.normals = attributes.take_vec3("NORMAL")?.into_iter().map(|normal| unit(normal, Vec3::Y)).collect();
+    primitive.tangents = grouped(&attributes.take("TANGENT", 4)?.unwrap_or_default(), tangent);
+    primitive.uv_sets =
+        attributes.take_sets("TEXCOORD", |all, name| Ok(all.take(name, 2)?.map(|uv| grouped(&uv, Vec2::from))))?;
+    primitive.color_sets = attributes.take_sets("COLOR", Attributes::take_colors)?;
+    primitive.influences = attributes.take_influences(faults)?;
+    (primitive.material, primitive.extras) = (source.material, source.extras.clone());
     unread.extend(attributes.unread.keys().map(|name| (*name).to_owned()));
     // Morph targets are never compressed with the mesh.
     attributes.draco = None;

@@ -15,8 +15,8 @@ mod schema;
 mod size;
 mod skin;
 
-use buffers::Data;
-use material::Textures;
+use buffers::LoadedDocument;
+use material::TextureLoader;
 use schema::{Document, malformed};
 use sinew_core::diagnostic::{Diagnostic, Error, Result, listed};
 use sinew_core::model::{Json, Scene};
@@ -44,12 +44,18 @@ pub(super) fn read(bytes: &[u8], context: &mut Context) -> Result<Scene> {
 fn read_document(bytes: &[u8], context: &mut Context) -> Result<Scene> {
     let (document, binary_chunk) = container::open(bytes)?;
     check_extensions(&document, context)?;
-    let data = Data::load(&document, binary_chunk.as_deref(), context)?;
-    size::allow(&data, context.options.parts.clips)?;
+    let data = LoadedDocument::load(&document, binary_chunk.as_deref(), context)?;
+    size::check(&data, context.options.parts.clips)?;
 
     let mut scene =
         Scene::default().with_copyright(document.asset.copyright.clone()).with_extras(file_extras(&document));
-    let meshes = read_warned("mesh", &document.meshes, |m| &m.name, context, |m, notes| mesh::read(&data, m, notes))?;
+    let meshes = read_each_with_warnings(
+        "mesh",
+        &document.meshes,
+        |m| &m.name,
+        context,
+        |m, notes| mesh::read(&data, m, notes),
+    )?;
     let mut next_slot = 0..;
     let mesh_slots: Vec<_> = meshes.iter().map(|mesh| mesh.as_ref().and_then(|_| next_slot.next())).collect();
     scene.meshes = meshes.into_iter().flatten().collect();
@@ -59,11 +65,11 @@ fn read_document(bytes: &[u8], context: &mut Context) -> Result<Scene> {
         read_each("skin", &document.skins, |s| &s.name, |source| skin::read(&data, source, &mut scene.nodes))?;
     if context.options.parts.clips {
         let read_clip = |source: &_, notes: &mut _| animation::read(&data, source, &scene, notes);
-        scene.clips = read_warned("animation", &document.animations, |a| &a.name, context, read_clip)?;
+        scene.clips = read_each_with_warnings("animation", &document.animations, |a| &a.name, context, read_clip)?;
     }
     humanoid::read(&document, &mut scene);
 
-    let mut textures = Textures::new(&data, context);
+    let mut textures = TextureLoader::new(&data, context);
     scene.materials = read_each("material", &document.materials, |m| &m.name, |source| textures.material(source))?;
     avatar::read(&document, &mut textures, &mut scene)?;
     scene.images = textures.images;
@@ -73,26 +79,26 @@ fn read_document(bytes: &[u8], context: &mut Context) -> Result<Scene> {
         context.warn(Diagnostic::new("scenes-joined", message));
     }
     scene.sort_parents_first().map_err(|node| malformed("the node is its own ancestor").at(format!("node {node}")))?;
-    skin::bind_loose_vertices(&mut scene, context.budget, &mut context.warnings)?;
-    skin::place_bind_poses(&mut scene);
+    skin::bind_unweighted_vertices(&mut scene, context.budget, &mut context.warnings)?;
+    skin::infer_bind_matrices(&mut scene);
     Ok(scene)
 }
 
 fn check_extensions(document: &Document, context: &mut Context) -> Result<()> {
-    let is_foreign = |name: &&String| {
+    let is_unsupported = |name: &&String| {
         // Many files declare a material extension that none of their materials has.
         let on_materials = (name.contains("_materials_") && *name != "KHR_materials_variants")
             || document.materials.iter().any(|material| material.extensions.contains_key(*name));
         !on_materials && !UNDERSTOOD_EXTENSIONS.iter().any(|group| group.contains(&name.as_str()))
     };
-    if let Some(name) = document.extensions_required.iter().find(is_foreign) {
+    if let Some(name) = document.extensions_required.iter().find(is_unsupported) {
         return Err(Error::new(
             "unsupported-extension",
             format!("the file requires `{name}`, which sinew cannot read"),
         )
         .help("export it again without that extension"));
     }
-    let dropped: Vec<_> = document.extensions_used.iter().filter(is_foreign).collect();
+    let dropped: Vec<_> = document.extensions_used.iter().filter(is_unsupported).collect();
     if !dropped.is_empty() {
         context.warn(Diagnostic::new("dropped-extension", format!("extension data is left out: {}", listed(dropped))));
     }
@@ -124,6 +130,7 @@ fn take_extra(extras: &mut Option<Json>, key: &str) -> Option<Json> {
     Some(value)
 }
 
+/// Names an item for a diagnostic.
 fn place(kind: &str, index: usize, name: &Option<String>) -> String {
     name.as_ref().map_or_else(|| format!("{kind} {index}"), |name| format!("{kind} {index} `{name}`"))
 }
@@ -139,7 +146,7 @@ fn read_each<S, T>(
 }
 
 /// [`read_each`], naming the item in any warning too.
-fn read_warned<S, T>(
+fn read_each_with_warnings<S, T>(
     kind: &str,
     sources: &[S],
     name: fn(&S) -> &Option<String>,

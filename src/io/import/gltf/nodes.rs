@@ -4,23 +4,26 @@ use glam::{DAffine3, DMat4, Quat, Vec3};
 use sinew_core::diagnostic::Result;
 use sinew_core::model::{Json, Mesh, Node, NodeKind, Transform};
 
-use super::buffers::Data;
+use super::buffers::LoadedDocument;
 use super::schema::{self, Document, item, malformed, name_of};
-use crate::import::limits::Measure;
+use crate::import::limits::LimitKind;
 
-/// `mesh_slots` gives each of the file's meshes its place in `meshes`, unless it was empty.
-pub(super) fn read(data: &Data, meshes: &[Mesh], mesh_slots: &[Option<usize>]) -> Result<Vec<Node>> {
+/// How far a unit quaternion's squared length may be from 1: about eight steps of single precision.
+const UNIT_TOLERANCE: f32 = 1e-6;
+
+/// `mesh_slots` gives each of the file's meshes its index in `meshes`, unless it was empty.
+pub(super) fn read(data: &LoadedDocument, meshes: &[Mesh], mesh_slots: &[Option<usize>]) -> Result<Vec<Node>> {
     let document = data.document;
-    data.budget.allow_shown(meshes, document.nodes.iter().filter_map(|node| *mesh_slots.get(node.mesh?)?))?;
+    data.budget.check_instances(meshes, document.nodes.iter().filter_map(|node| *mesh_slots.get(node.mesh?)?))?;
     let mut nodes = super::read_each(
         "node",
         &document.nodes,
         |n| &n.name,
         |source| {
             let node = read_node(document, source, meshes, mesh_slots)?;
-            // Any number of nodes may share a camera or a light, and each gets a copy. At worst each letter is a value.
-            let letters: usize = node.camera.iter().chain(&node.light).map(|copy| copy.to_string().len()).sum();
-            data.budget.spend(Measure::InflatedBytes, letters * size_of::<Json>()).map(|()| node)
+            // Each node gets its own copy of a shared camera or light. At worst each byte of its JSON is a value.
+            let text_bytes: usize = node.camera.iter().chain(&node.light).map(|copy| copy.to_string().len()).sum();
+            data.budget.spend(LimitKind::InflatedBytes, text_bytes * size_of::<Json>()).map(|()| node)
         },
     )?;
     for (parent, source) in document.nodes.iter().enumerate() {
@@ -77,6 +80,6 @@ fn rest_of(source: &schema::Node) -> Transform {
 /// Leaves a quaternion that is already of unit length untouched, so that round trips are exact.
 pub(super) fn unit_quaternion(xyzw: [f32; 4]) -> [f32; 4] {
     let vector = glam::Vec4::from(xyzw);
-    let keep = (vector.length_squared() - 1.0).abs() < 1e-6 || !vector.is_finite();
+    let keep = (vector.length_squared() - 1.0).abs() < UNIT_TOLERANCE || !vector.is_finite();
     if keep { xyzw } else { vector.normalize_or(glam::Vec4::W).into() }
 }

@@ -5,13 +5,13 @@
 use sinew_core::diagnostic::Result;
 use sinew_core::model::MorphDeltas;
 
-use super::buffers::Data;
+use super::buffers::LoadedDocument;
 use super::{accessor, draco};
-use crate::import::limits::Measure;
+use crate::import::limits::LimitKind;
 
-pub(super) fn allow(data: &Data, with_clips: bool) -> Result<()> {
+pub(super) fn check(data: &LoadedDocument, with_clips: bool) -> Result<()> {
     let (document, budget) = (data.document, data.budget);
-    budget.allow(Measure::Nodes, document.nodes.len() as u64)?;
+    budget.check(LimitKind::Nodes, document.nodes.len() as u64)?;
     let mut numbers = 0usize;
     let mut uses = |index: usize| {
         let (count, width) = size_of_accessor(data, index);
@@ -25,7 +25,7 @@ pub(super) fn allow(data: &Data, with_clips: bool) -> Result<()> {
         if !draco::will_decode(primitive) {
             primitive.indices.into_iter().for_each(|index| _ = uses(index));
             let vertices = primitive.attributes.values().map(|&index| uses(index)).max();
-            budget.spend(Measure::Vertices, vertices.unwrap_or(0))?;
+            budget.spend(LimitKind::Vertices, vertices.unwrap_or(0))?;
         }
     }
     document.skins.iter().filter_map(|skin| skin.inverse_bind_matrices).for_each(|index| _ = uses(index));
@@ -36,25 +36,25 @@ pub(super) fn allow(data: &Data, with_clips: bool) -> Result<()> {
         inputs.into_iter().for_each(|index| _ = uses(index));
         for sampler in animation.channels.iter().filter_map(|channel| animation.samplers.get(channel.sampler)) {
             uses(sampler.output);
-            budget.spend(Measure::Keys, size_of_accessor(data, sampler.input).0)?;
+            budget.spend(LimitKind::Keys, size_of_accessor(data, sampler.input).0)?;
         }
     }
-    let pictures = document.images.iter().filter_map(|image| Some(data.view(image.buffer_view?).ok()?.len()));
-    let bytes = pictures.fold(numbers.saturating_mul(size_of::<f32>()), usize::saturating_add);
-    budget.spend(Measure::InflatedBytes, bytes.saturating_sub(data.total_bytes()))?;
+    let image_sizes = document.images.iter().filter_map(|image| Some(data.view(image.buffer_view?).ok()?.len()));
+    let bytes = image_sizes.fold(numbers.saturating_mul(size_of::<f32>()), usize::saturating_add);
+    budget.spend(LimitKind::InflatedBytes, bytes.saturating_sub(data.total_bytes()))?;
     // Every primitive gets as many morph targets as the one that has most.
     document.meshes.iter().try_for_each(|mesh| {
         let targets = mesh.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0);
-        budget.spend(Measure::InflatedBytes, mesh.primitives.len().saturating_mul(targets * size_of::<MorphDeltas>()))
+        budget.spend(LimitKind::InflatedBytes, mesh.primitives.len().saturating_mul(targets * size_of::<MorphDeltas>()))
     })
 }
 
 /// The count and the width. One that claims more than it can hold counts for nothing: reading it will say so.
-fn size_of_accessor(data: &Data, index: usize) -> (usize, usize) {
+fn size_of_accessor(data: &LoadedDocument, index: usize) -> (usize, usize) {
     let Ok(found) = data.accessor(index) else { return (0, 0) };
-    let most = match found.buffer_view {
+    let max_count = match found.buffer_view {
         Some(view) => data.view(view).map_or(0, <[u8]>::len),
-        None => accessor::most_unbacked(data),
+        None => accessor::max_count_without_view(data),
     };
-    if found.count <= most { (found.count, found.width().unwrap_or(0)) } else { (0, 0) }
+    if found.count <= max_count { (found.count, found.width().unwrap_or(0)) } else { (0, 0) }
 }

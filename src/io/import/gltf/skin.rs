@@ -7,12 +7,19 @@ use sinew_core::geometry::scale::mean_scale;
 use sinew_core::model::{Influence, Influences, Node, NodeId, NodeKind, Scene, Skin, Transform};
 
 use super::accessor::grouped;
-use super::buffers::Data;
+use super::buffers::LoadedDocument;
 use super::schema::{self, item, malformed, name_of};
-use crate::import::limits::{Budget, Measure};
+use crate::import::limits::{Budget, LimitKind};
+
+/// The rest pose is the bind pose if all its skinning matrices agree this closely, as a Frobenius norm relative to
+/// their scale. That is a rotation of about 0.04°.
+const BIND_POSE_TOLERANCE: f64 = 1e-3;
+/// The fraction by which a candidate for the mesh's space may differ in scale from the skin. It rules out spaces
+/// in another unit, and allows a top joint that is scaled a little at rest.
+const MAX_SCALE_MISMATCH: f64 = 0.2;
 
 /// Marks the joints among `nodes` as bones.
-pub(super) fn read(data: &Data, source: &schema::Skin, nodes: &mut Vec<Node>) -> Result<Skin> {
+pub(super) fn read(data: &LoadedDocument, source: &schema::Skin, nodes: &mut Vec<Node>) -> Result<Skin> {
     let mut skin = Skin::default().with_name(name_of(&source.name)).with_joints(source.joints.clone());
     let mut seen = FxHashSet::default();
     for joint in &mut skin.joints {
@@ -23,9 +30,9 @@ pub(super) fn read(data: &Data, source: &schema::Skin, nodes: &mut Vec<Node>) ->
         }
         // A repeat may have an inverse bind matrix of its own, so it gets a node of its own.
         if !seen.insert(*joint) {
-            data.budget.spend(Measure::InflatedBytes, size_of::<Node>() + node.name.len())?;
-            let double = Node::new(format!("{}_repeat", node.name), Some(*joint), Transform::IDENTITY);
-            nodes.push(double.with_kind(NodeKind::Helper));
+            data.budget.spend(LimitKind::InflatedBytes, size_of::<Node>() + node.name.len())?;
+            let duplicate = Node::new(format!("{}_repeat", node.name), Some(*joint), Transform::IDENTITY);
+            nodes.push(duplicate.with_kind(NodeKind::Helper));
             *joint = nodes.len() - 1;
         }
     }
@@ -52,7 +59,11 @@ fn affine_part(matrix: Mat4) -> Mat4 {
 }
 
 /// Makes vertices that have no weights follow their mesh's node.
-pub(super) fn bind_loose_vertices(scene: &mut Scene, budget: &Budget, warnings: &mut Vec<Diagnostic>) -> Result<()> {
+pub(super) fn bind_unweighted_vertices(
+    scene: &mut Scene,
+    budget: &Budget,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<()> {
     for id in 0..scene.nodes.len() {
         let (Some(mesh), Some(skin)) = (scene.nodes[id].mesh, scene.nodes[id].skin) else { continue };
         let (primitives, place) = (&scene.meshes[mesh].primitives, format!("node `{}`", scene.nodes[id].name));
@@ -62,25 +73,28 @@ pub(super) fn bind_loose_vertices(scene: &mut Scene, budget: &Budget, warnings: 
             warnings.push(Diagnostic::new("unweighted-mesh", message).at(place).help("bind it, or remove its skin"));
             continue;
         }
-        let is_loose = |influences: &Influences, vertex| influences.is_empty() || influences.of(vertex).is_empty();
-        let loose: usize =
-            primitives.iter().map(|p| (0..p.positions.len()).filter(|&v| is_loose(&p.influences, v)).count()).sum();
-        if loose == 0 {
+        let is_unweighted = |influences: &Influences, vertex| influences.is_empty() || influences.of(vertex).is_empty();
+        let unweighted: usize = primitives
+            .iter()
+            .map(|p| (0..p.positions.len()).filter(|&v| is_unweighted(&p.influences, v)).count())
+            .sum();
+        if unweighted == 0 {
             continue;
         }
-        let message = format!("{loose} vertices have no weights, and follow the mesh's node");
+        let message = format!("{unweighted} vertices have no weights, and follow the mesh's node");
         warnings.push(Diagnostic::new("unweighted-vertices", message).at(place));
 
         // Other nodes may share the mesh or the skin, so the repair is made on copies.
         budget.spend_on_copies(&scene.meshes[mesh], 1)?;
-        budget.spend(Measure::InflatedBytes, size_of_val(&*scene.skins[skin].mesh_to_joint))?;
+        budget.spend(LimitKind::InflatedBytes, size_of_val(&*scene.skins[skin].mesh_to_joint))?;
         let (mut mesh, mut skin) = (scene.meshes[mesh].clone(), scene.skins[skin].clone());
         let listed = skin.joints.iter().position(|&joint| joint == id);
         let own =
             [Influence { joint: listed.map_or_else(|| skin.push(id, DAffine3::IDENTITY), |n| n as u32), weight: 1.0 }];
         for primitive in &mut mesh.primitives {
             let old = &primitive.influences;
-            let repaired = (0..primitive.positions.len()).map(|v| if is_loose(old, v) { &own[..] } else { old.of(v) });
+            let repaired =
+                (0..primitive.positions.len()).map(|v| if is_unweighted(old, v) { &own[..] } else { old.of(v) });
             primitive.influences = Influences::from_vertices(repaired.map(|row| row.iter().copied()));
         }
         (scene.nodes[id].mesh, scene.nodes[id].skin) = (Some(scene.meshes.len()), Some(scene.skins.len()));
@@ -90,8 +104,8 @@ pub(super) fn bind_loose_vertices(scene: &mut Scene, budget: &Budget, warnings: 
     Ok(())
 }
 
-/// Works out where each skin's mesh space lay when it was bound, which glTF does not record.
-pub(super) fn place_bind_poses(scene: &mut Scene) {
+/// Works out each skin's mesh-to-world matrix at bind time, which glTF does not record.
+pub(super) fn infer_bind_matrices(scene: &mut Scene) {
     let node_to_world = scene.node_to_world(&scene.rest_pose());
     let mut first_users = vec![None; scene.skins.len()];
     for (id, skin) in scene.nodes.iter().enumerate().filter_map(|(id, node)| Some((id, node.skin?))) {
@@ -121,20 +135,20 @@ fn mesh_to_world_at_bind(scene: &Scene, skin: &Skin, user: Option<NodeId>, node_
         return DAffine3::IDENTITY;
     }
     let size = mean_scale(by_top_joint);
-    let turn_from_top = |other: &DAffine3| {
+    let deviation_from_top = |other: &DAffine3| {
         let difference = (other.matrix3 - by_top_joint.matrix3).to_cols_array();
         difference.iter().map(|entry| entry * entry).sum::<f64>().sqrt() / size
     };
-    if at_rest.iter().all(|other| turn_from_top(other) < 1e-3) {
+    if at_rest.iter().all(|other| deviation_from_top(other) < BIND_POSE_TOLERANCE) {
         return by_top_joint;
     }
     // The rest pose is not the bind pose, so the top joint may have moved too. The mesh's space is
     // then that of the world, of its node or of a node above the skeleton: whichever is most alike.
-    let holders = user.into_iter().chain(scene.ancestors(skin.joints[top])).map(|node| node_to_world[node]);
+    let candidates = user.into_iter().chain(scene.ancestors(skin.joints[top])).map(|node| node_to_world[node]);
     [DAffine3::IDENTITY]
         .into_iter()
-        .chain(holders)
-        .filter(|&space| (mean_scale(space) / size - 1.0).abs() < 0.2)
-        .min_by(|a, b| turn_from_top(a).total_cmp(&turn_from_top(b)))
+        .chain(candidates)
+        .filter(|&space| (mean_scale(space) / size - 1.0).abs() < MAX_SCALE_MISMATCH)
+        .min_by(|a, b| deviation_from_top(a).total_cmp(&deviation_from_top(b)))
         .unwrap_or(by_top_joint)
 }

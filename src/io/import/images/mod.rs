@@ -25,7 +25,7 @@ pub(super) fn load(written_paths: &[&str], context: &mut Context) -> Option<Imag
         );
         return None;
     };
-    match context.read_beside(&path) {
+    match context.read_side_file(&path) {
         Ok(contents) => from_bytes(&files::stem_of(&path), &contents, context),
         Err(error) => {
             let cause = error.diagnostic();

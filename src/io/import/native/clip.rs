@@ -1,3 +1,5 @@
+//! Decompresses a `.clip` file into tracks.
+
 use std::sync::Arc;
 
 use sinew_core::diagnostic::{Diagnostic, Result, Setting};
@@ -6,22 +8,22 @@ use sinew_core::model::{Clip, Curve, Event, Interpolation, NodeId, Property, Sce
 use sinew_formats::Pose;
 use sinew_formats::clip::{Motion, Target};
 
-use super::{Input, Unpacker};
-use crate::import::limits::Measure;
+use super::{PackedFile, Unpacker};
+use crate::import::limits::LimitKind;
 
 impl Unpacker<'_> {
-    pub(super) fn add_clip(&mut self, input: &Input) -> Result<()> {
+    pub(super) fn add_clip(&mut self, input: &PackedFile) -> Result<()> {
         let packed = sinew_formats::Clip::parse(input.contents, self.rig)?;
         if packed.loops() {
-            let lost = crate::Diagnostic::new("dropped-loop", "the mark that makes the clip repeat is left out");
+            let lost = Diagnostic::new("dropped-loop", "the mark that makes the clip repeat is left out");
             self.warnings.push(lost.help(help!["give ", Setting::LOOP, " if you pack it again"]).in_file(input.path));
         }
         let timeline = packed.timeline();
         let mut clip = Clip::new(packed.name(), timeline.frame_rate(), timeline.start(), timeline.duration());
-        let on_clock = |seconds: f64| (timeline.start() + seconds) as f32;
-        clip.events = packed.events().iter().map(|it| Event::new(it.name.to_owned(), on_clock(it.seconds))).collect();
+        let clip_time = |seconds: f64| (timeline.start() + seconds) as f32;
+        clip.events = packed.events().iter().map(|it| Event::new(it.name.to_owned(), clip_time(it.seconds))).collect();
         for curve in packed.curves() {
-            let mut keys: Vec<_> = curve.keys().map(|(time, value)| (on_clock(time.into()).max(0.0), value)).collect();
+            let mut keys: Vec<_> = curve.keys().map(|(time, value)| (clip_time(time.into()).max(0.0), value)).collect();
             keys.dedup_by_key(|&mut (time, _)| time);
             let (times, values) = keys.into_iter().unzip();
             clip.curves.push(Curve::new(curve.name().to_owned(), times, values));
@@ -54,9 +56,9 @@ impl Unpacker<'_> {
                 Target::MorphWeight { slot } => slot_motions[slot] = Some(motion),
             }
         }
-        let mut unplaced = slot_motions.clone();
+        let mut unused_slots = slot_motions.clone();
         for (node, slots) in &self.morphed {
-            slots.iter().flatten().for_each(|&slot| unplaced[slot] = None);
+            slots.iter().flatten().for_each(|&slot| unused_slots[slot] = None);
             let motion = slots.iter().flatten().filter_map(|&slot| slot_motions[slot]).max();
             wanted.extend(motion.map(|motion| (*node, Property::MorphWeights, motion)));
         }
@@ -64,7 +66,7 @@ impl Unpacker<'_> {
         if wanted.is_empty() && !self.rig.joints().is_empty() {
             wanted.push((0, Property::Translation, Motion::Constant));
         }
-        (wanted, unplaced.iter().any(Option::is_some))
+        (wanted, unused_slots.iter().any(Option::is_some))
     }
 
     fn decode(&self, packed: &sinew_formats::Clip, wanted: &[(NodeId, Property, Motion)]) -> Result<Vec<Track>> {
@@ -73,7 +75,7 @@ impl Unpacker<'_> {
         let moving = wanted.iter().filter(|&&(_, _, motion)| motion != Motion::Constant).count();
         let morph_targets: usize = self.morphed.iter().map(|(_, slots)| slots.len()).sum();
         // A small file can stand for very many keys.
-        self.budget.allow(Measure::Frames, last as u64)?;
+        self.budget.check(LimitKind::Frames, last as u64)?;
         self.budget.spend_on_keys(if moving > 0 { last } else { 1 }, 4 * moving + morph_targets)?;
         let key_time = |&frame: &usize| (timeline.start() + timeline.seconds_of(frame)) as f32;
         let mut frames: Vec<_> = if moving > 0 { (0..=last).collect() } else { vec![0, last] };

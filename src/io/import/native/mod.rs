@@ -1,13 +1,13 @@
 //! Reads `.rig`, `.skin` and `.clip` files back into a scene.
 
 mod clip;
+mod images;
 mod material;
-mod pictures;
 mod skin;
 
 use std::path::Path;
 
-use pictures::Pictures;
+use images::ImageFiles;
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned};
 use sinew_core::files::{self, Resolver};
 use sinew_core::model::{Node, NodeId, NodeKind, Scene};
@@ -18,7 +18,8 @@ use super::limits::Budget;
 
 pub(super) fn read(files: &[(&Path, &[u8])], resolver: &dyn Resolver, budget: &Budget) -> Result<Warned<Scene>> {
     let paths: Vec<_> = files.iter().map(|(path, _)| path.to_path_buf()).collect();
-    let inputs: Vec<_> = files.iter().map(|&(path, contents)| Input::new(path, contents)).collect::<Result<_>>()?;
+    let inputs: Vec<_> =
+        files.iter().map(|&(path, contents)| PackedFile::new(path, contents)).collect::<Result<_>>()?;
     let of_kind = |kind| inputs.iter().filter(move |input| input.kind == kind);
     let mut rigs = of_kind(FileKind::Rig);
     let Some(first) = rigs.next() else {
@@ -40,18 +41,18 @@ pub(super) fn read(files: &[(&Path, &[u8])], resolver: &dyn Resolver, budget: &B
     let sockets =
         rig.sockets().iter().map(|socket| Node::new(&socket.name, Some(socket.joint), socket.socket_to_joint));
     unpacker.scene.nodes.extend(sockets);
-    unpacker.scene.sources = [paths, unpacker.pictures.sources].concat();
-    unpacker.warnings.extend(unpacker.pictures.warnings);
+    unpacker.scene.sources = [paths, unpacker.images.sources].concat();
+    unpacker.warnings.extend(unpacker.images.warnings);
     Ok(Warned { value: unpacker.scene, warnings: unpacker.warnings })
 }
 
-struct Input<'a> {
+struct PackedFile<'a> {
     path: &'a Path,
     contents: &'a [u8],
     kind: FileKind,
 }
 
-impl<'a> Input<'a> {
+impl<'a> PackedFile<'a> {
     fn new(path: &'a Path, contents: &'a [u8]) -> Result<Self> {
         // A file whose first bytes are damaged goes by its name, and fails when it is parsed.
         let by_name = FileKind::ALL.iter().copied().find(|kind| kind.extension() == files::extension_of(path));
@@ -78,8 +79,8 @@ struct Unpacker<'a> {
     scene: Scene,
     /// Each node whose morph targets the rig can drive, with the slot of each target.
     morphed: Vec<(NodeId, Vec<Option<usize>>)>,
-    skins: Vec<(NodeId, Skin<'a>, &'a Input<'a>)>,
-    pictures: Pictures<'a>,
+    skins: Vec<(NodeId, Skin<'a>, &'a PackedFile<'a>)>,
+    images: ImageFiles<'a>,
     warnings: Vec<Diagnostic>,
 }
 
@@ -93,7 +94,7 @@ impl<'a> Unpacker<'a> {
             scene: Scene::default().with_nodes(nodes).with_copyright(copyright),
             morphed: Vec::new(),
             skins: Vec::new(),
-            pictures: Pictures::new(resolver),
+            images: ImageFiles::new(resolver),
             warnings: Vec::new(),
         }
     }

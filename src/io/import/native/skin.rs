@@ -1,3 +1,5 @@
+//! Unpacks a `.skin` file into a mesh and a skin.
+
 use glam::{Mat4, Vec3, Vec4, Vec4Swizzles};
 use sinew_core::diagnostic::{Diagnostic, Result, Setting};
 use sinew_core::help;
@@ -7,10 +9,10 @@ use sinew_core::model::{
 };
 use sinew_formats::skin::{self as native, Attribute, Stream};
 
-use super::{Input, Unpacker, material, node_for};
+use super::{PackedFile, Unpacker, material, node_for};
 
 impl<'a> Unpacker<'a> {
-    pub(super) fn add_skin(&mut self, input: &'a Input) -> Result<()> {
+    pub(super) fn add_skin(&mut self, input: &'a PackedFile) -> Result<()> {
         let packed = native::Skin::parse(input.contents, self.rig)?;
         if packed.primitives.iter().any(|primitive| !primitive.lods.is_empty()) {
             let lost = Diagnostic::new("dropped-lods", "the levels of detail are left out");
@@ -19,10 +21,10 @@ impl<'a> Unpacker<'a> {
         let nodes = self.nodes_for(&packed);
 
         // Built and checked apart from the scene, so that an error names this file.
-        let mut part = Scene::default();
+        let mut staged = Scene::default();
         for packed in &packed.materials {
-            let find = |texture: &native::Texture| self.pictures.of(texture, input.path, self.budget);
-            part.materials.push(material::unpack(packed, &mut part.images, find)?);
+            let find = |texture: &native::Texture| self.images.of(texture, input.path, self.budget);
+            staged.materials.push(material::unpack(packed, &mut staged.images, find)?);
         }
         let morphs = packed.morphs.iter().map(|morph| {
             let class = if morph.is_expression { MorphClass::Expression } else { MorphClass::Slider };
@@ -30,26 +32,25 @@ impl<'a> Unpacker<'a> {
         });
         let primitives =
             packed.primitives.iter().map(|primitive| unpack_primitive(primitive, packed.is_rigid)).collect();
-        part.meshes = vec![
+        staged.meshes = vec![
             Mesh::default()
                 .with_name(packed.mesh_name.to_owned())
                 .with_primitives(primitives)
                 .with_morphs(morphs.collect()),
         ];
-        part.skins.extend((!packed.is_rigid).then(|| {
+        staged.skins.extend((!packed.is_rigid).then(|| {
             Skin::default()
-                .with_name(String::new())
                 .with_joints(packed.bindings.iter().map(|binding| nodes[binding.joint]).collect())
                 .with_mesh_to_joint(packed.bindings.iter().map(|binding| Mat4::from(binding.mesh_to_joint)).collect())
                 .with_mesh_to_world_at_bind(packed.mesh_to_model_at_bind.as_daffine3())
         }));
-        part.nodes = vec![Node::default(); self.scene.nodes.len()];
-        (part.nodes[0].mesh, part.nodes[0].skin) = (Some(0), part.skins.first().map(|_| 0));
-        part.validate()?;
+        staged.nodes = vec![Node::default(); self.scene.nodes.len()];
+        (staged.nodes[0].mesh, staged.nodes[0].skin) = (Some(0), staged.skins.first().map(|_| 0));
+        staged.validate()?;
 
         let node = self.free_node(nodes[packed.node], packed.name);
-        self.scene.nodes[node].mesh = part.meshes.pop().map(|mesh| self.scene.adopt_mesh(mesh, &part));
-        self.scene.nodes[node].skin = part.skins.pop().map(|skin| {
+        self.scene.nodes[node].mesh = staged.meshes.pop().map(|mesh| self.scene.adopt_mesh(mesh, &staged));
+        self.scene.nodes[node].skin = staged.skins.pop().map(|skin| {
             self.scene.skins.iter().position(|known| *known == skin).unwrap_or_else(|| {
                 self.scene.skins.push(skin);
                 self.scene.skins.len() - 1
@@ -99,7 +100,7 @@ impl<'a> Unpacker<'a> {
         nodes
     }
 
-    /// The node, or a new child of it if it shows a mesh already.
+    /// The node, or a new child of it if it has a mesh already.
     fn free_node(&mut self, node: NodeId, name: &str) -> NodeId {
         if self.scene.nodes[node].mesh.is_none() {
             return node;
@@ -113,26 +114,25 @@ fn unpack_primitive(packed: &native::Primitive, is_rigid: bool) -> Primitive {
     let first = |attribute| packed.sets(attribute).take(1).flat_map(Stream::elements);
     let influences =
         |vertex| packed.influences(vertex).map(|(joint, weight)| Influence { joint: joint as u32, weight });
-    Primitive::default()
-        .with_topology(match packed.topology {
-            native::Topology::Triangles => Topology::Triangles,
-            native::Topology::Lines => Topology::Lines,
-            native::Topology::Points => Topology::Points,
-        })
-        .with_indices(packed.indices.integers().collect())
-        .with_positions(packed.positions().collect())
-        .with_normals(first(Attribute::Normal).map(|normal| normal.xyz().normalize_or(Vec3::Y)).collect())
-        .with_tangents(
-            first(Attribute::Tangent).map(|it| it.xyz().normalize_or(Vec3::X).extend(it.w.signum())).collect(),
-        )
-        .with_uv_sets(packed.sets(Attribute::Uv).map(|set| set.elements().map(Vec4::xy).collect()).collect())
-        .with_color_sets(packed.sets(Attribute::Color).map(|set| set.elements().collect()).collect())
-        .with_influences(match is_rigid {
-            true => Influences::default(),
-            false => Influences::from_vertices((0..packed.vertex_count()).map(influences)),
-        })
-        .with_morph_deltas(packed.morph_deltas.iter().map(unpack_deltas).collect())
-        .with_material(packed.material)
+    let mut primitive = Primitive::default();
+    primitive.topology = match packed.topology {
+        native::Topology::Triangles => Topology::Triangles,
+        native::Topology::Lines => Topology::Lines,
+        native::Topology::Points => Topology::Points,
+    };
+    primitive.indices = packed.indices.integers().collect();
+    primitive.positions = packed.positions().collect();
+    primitive.normals = first(Attribute::Normal).map(|normal| normal.xyz().normalize_or(Vec3::Y)).collect();
+    primitive.tangents =
+        first(Attribute::Tangent).map(|it| it.xyz().normalize_or(Vec3::X).extend(it.w.signum())).collect();
+    primitive.uv_sets = packed.sets(Attribute::Uv).map(|set| set.elements().map(Vec4::xy).collect()).collect();
+    primitive.color_sets = packed.sets(Attribute::Color).map(|set| set.elements().collect()).collect();
+    if !is_rigid {
+        primitive.influences = Influences::from_vertices((0..packed.vertex_count()).map(influences));
+    }
+    primitive.morph_deltas = packed.morph_deltas.iter().map(unpack_deltas).collect();
+    primitive.material = packed.material;
+    primitive
 }
 
 fn unpack_deltas(packed: &native::MorphDeltas) -> MorphDeltas {

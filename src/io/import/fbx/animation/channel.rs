@@ -7,13 +7,16 @@ use glam::{DQuat, DVec3};
 use super::Curve;
 use crate::import::fbx::nodes::RotationOrder;
 
+/// Where between two keys a curve is probed. It is off the middle, where an S-shaped curve crosses its chord.
+const PROBE_FRACTION: f64 = 0.4;
+
 /// One number of a property in one layer.
 #[derive(Default)]
 pub(super) enum Component {
-    /// The layer says nothing of it.
+    /// The layer has no value for it.
     #[default]
     Absent,
-    Level(f64),
+    Constant(f64),
     Varying(Box<Curve>),
 }
 
@@ -21,7 +24,7 @@ impl Component {
     fn at(&self, seconds: f64, otherwise: f64) -> f64 {
         match self {
             Self::Absent => otherwise,
-            Self::Level(value) => *value,
+            Self::Constant(value) => *value,
             Self::Varying(curve) => curve.at(seconds),
         }
     }
@@ -35,7 +38,7 @@ impl Component {
 pub(super) enum BlendMode {
     Additive,
     Override,
-    /// Overrides as far as its weight goes.
+    /// Overrides in proportion to its weight.
     Passthrough,
 }
 
@@ -48,7 +51,7 @@ pub(super) enum Accumulation {
 }
 
 /// What one layer does to a property.
-pub(super) struct Contribution {
+pub(super) struct LayerChannel {
     pub components: [Component; 3],
     pub mode: BlendMode,
     pub accumulation: Accumulation,
@@ -56,7 +59,7 @@ pub(super) struct Contribution {
     pub weight: Arc<Component>,
 }
 
-impl Contribution {
+impl LayerChannel {
     #[inline]
     fn apply(&self, below: DVec3, seconds: f64) -> DVec3 {
         let neutral = match (self.mode, self.accumulation) {
@@ -89,9 +92,8 @@ impl Contribution {
 }
 
 /// Bottom layer first. A property with one number uses x.
-#[doc(hidden)]
 #[derive(Default)]
-pub struct Channel(pub(super) Vec<Contribution>);
+pub struct Channel(pub(super) Vec<LayerChannel>);
 
 impl Channel {
     pub fn at(&self, seconds: f64, rest: DVec3) -> DVec3 {
@@ -99,7 +101,7 @@ impl Channel {
     }
 
     pub fn is_layered(&self) -> bool {
-        !matches!(&self.0[..], [Contribution { mode: BlendMode::Override, .. }])
+        !matches!(&self.0[..], [LayerChannel { mode: BlendMode::Override, .. }])
     }
 
     /// Every curve that its value depends on.
@@ -107,10 +109,10 @@ impl Channel {
         self.0.iter().flat_map(|layer| layer.components.iter().chain([&*layer.weight])).filter_map(Component::curve)
     }
 
-    /// Its values on and between all keys, which show what kind of values it takes.
-    pub fn telling_values(&self, rest: DVec3) -> impl Iterator<Item = DVec3> {
+    /// Its values on and between all keys: enough to tell whether it is constant, or uniform.
+    pub fn representative_values(&self, rest: DVec3) -> impl Iterator<Item = DVec3> {
         let pairs = self.curves().flat_map(|curve| curve.times().windows(2));
-        let times = pairs.flat_map(|pair| [pair[0] + 0.4 * (pair[1] - pair[0]), pair[1]]);
+        let times = pairs.flat_map(|pair| [pair[0] + PROBE_FRACTION * (pair[1] - pair[0]), pair[1]]);
         let starts = self.curves().map(|curve| curve.times()[0]);
         times.chain(starts).chain([0.0]).map(move |seconds| self.at(seconds, rest))
     }

@@ -9,31 +9,30 @@ use sinew_core::model::{self, Clip, Interpolation, Node, NodeId, Property, Track
 use sinew_core::parallel::Parallel;
 
 use super::reduce::{Keys, reduce};
-use super::sample::{Clock, Drivers, Quantity, Signal};
-use super::take::Animated;
+use super::sample::{Drivers, MIN_STEP_WIDTH, Quantity, RELATIVE_STEP_WIDTH, Signal, TakeTimeline};
+use super::take::AnimatedProperty;
 use super::{ROTATION, SCALING, TRANSLATION, Take};
 use crate::import::fbx::losses::Loss;
-use crate::import::fbx::meshes::Morphed;
-use crate::import::fbx::nodes::{Layout, ModelId, Placement};
+use crate::import::fbx::meshes::MorphedNode;
+use crate::import::fbx::nodes::{Layout, LocalTransform, ModelId};
 
-type Baked = (NodeId, Property, Keys);
+type BakedTrack = (NodeId, Property, Keys);
 
 /// Leaves out takes that animate nothing, such as the empty one that Maya always writes.
-#[doc(hidden)]
-pub fn bake(takes: &[Take], layout: &Layout, morphed: &[Morphed], nodes: &[Node]) -> Result<Vec<Clip>> {
+pub fn bake(takes: &[Take], layout: &Layout, morphed: &[MorphedNode], nodes: &[Node]) -> Result<Vec<Clip>> {
     let clips = takes.iter().par_map(|take| {
         let (frame_rate, budget) = (layout.settings.frame_rate, take.stack.document.budget);
-        let clock = Clock { begin: take.begin, end: take.end, frame_rate, budget };
-        Baker { take, clock, layout, morphed, nodes }.clip()
+        let timeline = TakeTimeline { begin: take.begin, end: take.end, frame_rate, budget };
+        Baker { take, timeline, layout, morphed, nodes }.clip()
     });
     clips.into_iter().filter_map(Result::transpose).collect()
 }
 
 struct Baker<'a> {
     take: &'a Take<'a>,
-    clock: Clock<'a>,
+    timeline: TakeTimeline<'a>,
     layout: &'a Layout<'a>,
-    morphed: &'a [Morphed<'a>],
+    morphed: &'a [MorphedNode<'a>],
     nodes: &'a [Node],
 }
 
@@ -44,11 +43,11 @@ impl Baker<'_> {
         }
         let transforms = (0..self.layout.models.len()).par_map(|model| self.transform_tracks(model));
         let morphs = self.morphed.iter().par_map(|morphed| self.morph_track(morphed));
-        let baked: Vec<Vec<Baked>> = transforms.into_iter().chain(morphs).collect::<Result<_>>()?;
+        let baked: Vec<Vec<BakedTrack>> = transforms.into_iter().chain(morphs).collect::<Result<_>>()?;
 
-        let mut clip = Clip::new(self.take.stack.name(), self.clock.frame_rate, 0.0, self.clock.duration());
+        let mut clip = Clip::new(self.take.stack.name(), self.timeline.frame_rate, 0.0, self.timeline.duration());
         clip.tracks = share_times(baked.into_iter().flatten());
-        let keyed = self.sort_out_other_properties(&mut clip.curves)?;
+        let keyed = self.bake_user_properties(&mut clip.curves)?;
         if clip.tracks.is_empty() {
             if !keyed && clip.curves.is_empty() {
                 return Ok(None);
@@ -56,7 +55,7 @@ impl Baker<'_> {
             // A take in which nothing moves is still a clip, and most formats need a track to hold its length.
             let rest = self.nodes[0].rest.translation.as_dvec3();
             let still =
-                self.keys(Quantity::Amount, Drivers::default(), 3, None, |_, value| rest.write_to_slice(value))?;
+                self.keys(Quantity::Linear, Drivers::default(), 3, None, |_, value| rest.write_to_slice(value))?;
             clip.tracks = share_times(still.map(|keys| (0, Property::Translation, keys)).into_iter());
         }
         Ok(Some(clip))
@@ -70,59 +69,68 @@ impl Baker<'_> {
         rest: Option<&[f32]>,
         evaluate: impl Fn(f64, &mut [f64]),
     ) -> Result<Option<Keys>> {
-        Ok(reduce(self.clock.sample(&Signal { quantity, width, drivers, evaluate })?, quantity, rest))
+        Ok(reduce(self.timeline.sample(&Signal { quantity, width, drivers, evaluate })?, quantity, rest))
     }
 
-    fn transform_tracks(&self, model: ModelId) -> Result<Vec<Baked>> {
-        let (placement, node) = (Placement::new(self.layout, model, Some(self.take)), self.layout.node_of(model));
+    fn transform_tracks(&self, model: ModelId) -> Result<Vec<BakedTrack>> {
+        let (local_transform, node) =
+            (LocalTransform::new(self.layout, model, Some(self.take)), self.layout.node_of(model));
         let mut baked = Vec::new();
         let mut add = |node: NodeId, property, drivers, evaluate: &dyn Fn(f64, &mut [f64])| -> Result<()> {
             let rest = &self.nodes[node].rest;
             let (quantity, rest): (_, &[f32]) = match property {
-                Property::Translation => (Quantity::Amount, rest.translation.as_ref()),
+                Property::Translation => (Quantity::Linear, rest.translation.as_ref()),
                 Property::Rotation => (Quantity::Rotation, rest.rotation.as_ref()),
-                _ => (Quantity::Factor, rest.scale.as_ref()),
+                _ => (Quantity::Scale, rest.scale.as_ref()),
             };
             baked.extend(
                 self.keys(quantity, drivers, rest.len(), Some(rest), evaluate)?.map(|keys| (node, property, keys)),
             );
             Ok(())
         };
-        if placement.is_animated() {
-            let (p, moved) = (&placement, placement.helper().unwrap_or(node));
-            add(moved, Property::Translation, p.translation_drivers(), &|t, out| p.translation(t).write_to_slice(out))?;
-            if moved != node {
-                add(moved, Property::Scale, p.helper_scale_drivers(), &|t, out| p.helper_scale(t).write_to_slice(out))?;
+        if local_transform.is_animated() {
+            let (local, translated) = (&local_transform, local_transform.helper().unwrap_or(node));
+            add(translated, Property::Translation, local.translation_drivers(), &|t, out| {
+                local.translation(t).write_to_slice(out)
+            })?;
+            if translated != node {
+                add(translated, Property::Scale, local.helper_scale_drivers(), &|t, out| {
+                    local.helper_scale(t).write_to_slice(out)
+                })?;
             }
-            add(node, Property::Rotation, p.rotation_drivers(), &|t, out| p.rotation(t).write_to_slice(out))?;
-            add(node, Property::Scale, p.scale_drivers(), &|t, out| p.scale(t).write_to_slice(out))?;
+            add(node, Property::Rotation, local.rotation_drivers(), &|t, out| local.rotation(t).write_to_slice(out))?;
+            add(node, Property::Scale, local.scale_drivers(), &|t, out| local.scale(t).write_to_slice(out))?;
         }
         Ok(baked)
     }
 
-    fn morph_track(&self, morphed: &Morphed) -> Result<Vec<Baked>> {
-        let channels: Vec<_> = morphed.sliders.iter().map(|s| self.take.channel(s.owner, &s.property)).collect();
+    fn morph_track(&self, morphed: &MorphedNode) -> Result<Vec<BakedTrack>> {
+        let channels: Vec<_> = morphed.blend_channels.iter().map(|s| self.take.channel(s.owner, &s.property)).collect();
         if channels.iter().all(Option::is_none) {
             return Ok(Vec::new());
         }
         let rest = morphed.rest_weights();
         let curves = channels.iter().flatten().flat_map(|channel| channel.curves()).collect();
-        let keys = self.keys(Quantity::Amount, curves, rest.len(), Some(&rest), |seconds, weights| {
-            for (slider, channel) in morphed.sliders.iter().zip(&channels) {
-                let percent = channel.map_or(slider.percent, |c| c.at(seconds, DVec3::splat(slider.percent)).x);
-                slider.weigh(percent, weights);
+        let keys = self.keys(Quantity::Linear, curves, rest.len(), Some(&rest), |seconds, weights| {
+            for (blend_channel, channel) in morphed.blend_channels.iter().zip(&channels) {
+                let percent =
+                    channel.map_or(blend_channel.percent, |c| c.at(seconds, DVec3::splat(blend_channel.percent)).x);
+                blend_channel.set_weights(percent, weights);
             }
         })?;
         Ok(keys.map(|keys| (morphed.node, Property::MorphWeights, keys)).into_iter().collect())
     }
 
     /// Bakes user properties as curves and warns of the rest. Returns whether any transform or morph has keys.
-    fn sort_out_other_properties(&self, curves: &mut Vec<model::Curve>) -> Result<bool> {
-        let sliders = self.morphed.iter().flat_map(|morphed| &morphed.sliders);
-        let sliders: FxHashSet<_> = sliders.map(|slider| (slider.owner.index, &*slider.property)).collect();
+    fn bake_user_properties(&self, curves: &mut Vec<model::Curve>) -> Result<bool> {
+        let blend_channels = self.morphed.iter().flat_map(|morphed| &morphed.blend_channels);
+        let blend_channels: FxHashSet<_> =
+            blend_channels.map(|blend_channel| (blend_channel.owner.index, &*blend_channel.property)).collect();
         let mut keyed = false;
-        for Animated { object, property, channel, has_keys } in &self.take.animated {
-            if [TRANSLATION, ROTATION, SCALING].contains(property) || sliders.contains(&(object.index, *property)) {
+        for AnimatedProperty { object, property, channel, has_keys } in &self.take.animated {
+            if [TRANSLATION, ROTATION, SCALING].contains(property)
+                || blend_channels.contains(&(object.index, *property))
+            {
                 keyed |= has_keys;
                 continue;
             }
@@ -131,7 +139,7 @@ impl Baker<'_> {
             }
             let name = format!("{}.{property}", object.name());
             let properties = self.layout.model_of(*object).map(|model| &self.layout.models[model].properties);
-            let Some(own) = properties.and_then(|own| own.get(property)).filter(|own| own.is_the_users()) else {
+            let Some(own) = properties.and_then(|own| own.get(property)).filter(|own| own.is_user_defined()) else {
                 object.document.losses.add(Loss::Animation, name);
                 continue;
             };
@@ -139,7 +147,7 @@ impl Baker<'_> {
             for (axis, suffix) in if own.is_vector() { &[".x", ".y", ".z"][..] } else { &[""] }.iter().enumerate() {
                 let evaluate =
                     |seconds, value: &mut [f64]| value[0] = channel.at(seconds, rest.unwrap_or_default())[axis];
-                let keys = self.keys(Quantity::Amount, channel.curves().collect(), 1, None, evaluate)?;
+                let keys = self.keys(Quantity::Linear, channel.curves().collect(), 1, None, evaluate)?;
                 curves.extend(keys.map(|keys| linear_curve(format!("{name}{suffix}"), keys)));
             }
         }
@@ -151,7 +159,7 @@ impl Baker<'_> {
 fn linear_curve(name: String, keys: Keys) -> model::Curve {
     let mut curve = model::Curve::new(name, Vec::new(), Vec::new());
     for (time, value) in keys.times.into_iter().zip(keys.values) {
-        let just_before = time - (2e-6 * time).max(1e-4);
+        let just_before = time - (RELATIVE_STEP_WIDTH as f32 * time).max(MIN_STEP_WIDTH as f32);
         if let (true, Some(&earlier), Some(&held)) = (keys.steps, curve.times.last(), curve.values.last())
             && earlier < just_before
         {
@@ -164,9 +172,9 @@ fn linear_curve(name: String, keys: Keys) -> model::Curve {
     curve
 }
 
-fn share_times(baked: impl Iterator<Item = Baked>) -> Vec<Track> {
+fn share_times(baked: impl Iterator<Item = BakedTrack>) -> Vec<Track> {
     let mut known = FxHashMap::<Vec<u32>, Arc<[f32]>>::default();
-    let track = |(node, property, Keys { times, values, steps }): Baked| {
+    let track = |(node, property, Keys { times, values, steps }): BakedTrack| {
         let times = known.entry(bytemuck::cast_slice(&times).to_vec()).or_insert_with(|| times.into()).clone();
         let interpolation = if steps { Interpolation::Step } else { Interpolation::Linear };
         Track::linear(node, property, times, values).with_interpolation(interpolation)

@@ -20,23 +20,23 @@ pub(super) const PROGRESSIVE: u32 = 0x4000;
 const RIGHT_WEIGHTED: u32 = 0x100_0000;
 const NEXT_LEFT_WEIGHTED: u32 = 0x200_0000;
 
-/// The tangent length that makes a Bézier segment a Hermite one.
-pub(super) const PLAIN_WEIGHT: f32 = 1.0 / 3.0;
+/// The tangent weight that makes a Bézier segment a Hermite one.
+pub(super) const DEFAULT_TANGENT_WEIGHT: f32 = 1.0 / 3.0;
 
 /// Describes the segment that starts at a key.
 #[derive(Clone, Copy)]
-pub(super) struct Attributes {
+pub(super) struct KeyAttributes {
     pub flags: u32,
     /// The slopes at its two ends, or the parameters from which slopes are computed.
-    pub slots: [f32; 3],
+    pub data_slots: [f32; 3],
     pub weights: [f32; 2],
 }
 
-impl Attributes {
+impl KeyAttributes {
     pub const LINEAR: Self = Self::plain(LINEAR);
 
     const fn plain(flags: u32) -> Self {
-        Self { flags, slots: [0.0; 3], weights: [PLAIN_WEIGHT; 2] }
+        Self { flags, data_slots: [0.0; 3], weights: [DEFAULT_TANGENT_WEIGHT; 2] }
     }
 
     pub fn has(&self, flag: u32) -> bool {
@@ -49,11 +49,11 @@ impl Attributes {
 
     fn unpack(flags: u32, [first, second, third, _]: [f32; 4]) -> Self {
         let weight = |flag: u32, shift: u32| {
-            if flags & flag == 0 { PLAIN_WEIGHT } else { f32::from((third.to_bits() >> shift) as u16) / 1e4 }
+            if flags & flag == 0 { DEFAULT_TANGENT_WEIGHT } else { f32::from((third.to_bits() >> shift) as u16) / 1e4 }
         };
         Self {
             flags,
-            slots: [first, second, third],
+            data_slots: [first, second, third],
             weights: [weight(RIGHT_WEIGHTED, 0), weight(NEXT_LEFT_WEIGHTED, 16)],
         }
     }
@@ -62,15 +62,15 @@ impl Attributes {
 pub(super) struct StoredKeys {
     pub values: Vec<f32>,
     /// Each with the number of keys in a row that share it.
-    pub attributes: Vec<(Attributes, usize)>,
+    pub attributes: Vec<(KeyAttributes, usize)>,
     /// Present if the times had to be decoded along with the rest.
     ticks: Option<Vec<i64>>,
 }
 
 impl StoredKeys {
-    /// Whether a curve with keys is level but for rounding, in which case its times need not be read.
-    pub fn is_level(&self) -> bool {
-        let is_flat = |attributes: &Attributes| !attributes.is_cubic() || attributes.slots[..2] == [0.0; 2];
+    /// Whether a curve with keys is constant but for rounding, in which case its times need not be read.
+    pub fn is_constant(&self) -> bool {
+        let is_flat = |attributes: &KeyAttributes| !attributes.is_cubic() || attributes.data_slots[..2] == [0.0; 2];
         let rounding = 2.0 * f32::EPSILON * self.values[0].abs();
         self.values.iter().all(|&value| (value - self.values[0]).abs() <= rounding)
             && (self.values.len() < 2 || self.attributes.iter().all(|(attributes, _)| is_flat(attributes)))
@@ -109,7 +109,7 @@ impl<'a> KeyReader<'a> {
         let runs =
             curve.array::<i32>("KeyAttrFlags")?.into_iter().zip(data).zip(curve.array::<i32>("KeyAttrRefCount")?);
         let attributes =
-            runs.map(|((flags, data), count)| (Attributes::unpack(flags as u32, data), count.max(0) as usize));
+            runs.map(|((flags, data), count)| (KeyAttributes::unpack(flags as u32, data), count.max(0) as usize));
         Ok(StoredKeys { values, attributes: attributes.collect(), ticks: None })
     }
 
@@ -140,9 +140,9 @@ fn mixed_list(list: &Record, version: i32) -> Option<StoredKeys> {
         ticks.push(time.number()?);
         values.push(items.next()?.number()?);
         let key = match items.next()?.letter()? {
-            b'L' => Attributes::LINEAR,
-            b'C' if version > 4003 && items.next()?.letter()? == b'n' => Attributes::plain(CONSTANT | HOLDS_NEXT),
-            b'C' => Attributes::plain(CONSTANT),
+            b'L' => KeyAttributes::LINEAR,
+            b'C' if version > 4003 && items.next()?.letter()? == b'n' => KeyAttributes::plain(CONSTANT | HOLDS_NEXT),
+            b'C' => KeyAttributes::plain(CONSTANT),
             b'U' => cubic_key(&mut items, version)?,
             _ => return None,
         };
@@ -151,12 +151,12 @@ fn mixed_list(list: &Record, version: i32) -> Option<StoredKeys> {
     Some(StoredKeys { values, attributes, ticks: Some(ticks) })
 }
 
-fn cubic_key<'a>(items: &mut impl Iterator<Item = Value<'a>>, version: i32) -> Option<Attributes> {
-    let mut key = Attributes::plain(CUBIC | TIME_INDEPENDENT | PROGRESSIVE);
+fn cubic_key<'a>(items: &mut impl Iterator<Item = Value<'a>>, version: i32) -> Option<KeyAttributes> {
+    let mut key = KeyAttributes::plain(CUBIC | TIME_INDEPENDENT | PROGRESSIVE);
     let (ignored_numbers, weight_groups) = match items.next()?.letter()? {
         b's' | b'b' => {
             key.flags = CUBIC | USER;
-            key.slots = [items.next()?.number()?, items.next()?.number()?, 0.0];
+            key.data_slots = [items.next()?.number()?, items.next()?.number()?, 0.0];
             (0, usize::from(version > 4003))
         }
         b'a' => (0, usize::from(version > 4004)),

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use sinew_core::diagnostic::Result;
 use sinew_core::parallel::Parallel;
 
-use super::channel::{Accumulation, BlendMode, Component, Contribution};
+use super::channel::{Accumulation, BlendMode, Component, LayerChannel};
 use super::keys::KeyReader;
 use super::{Channel, Curve, ROTATION, SCALING};
 use crate::import::fbx::document::{Document, Object};
@@ -15,34 +15,32 @@ use crate::import::fbx::nodes::RotationOrder;
 use crate::import::fbx::properties::{Properties, PropertyList};
 use crate::import::fbx::records::{Record, Value};
 use crate::import::fbx::settings::Settings;
-use crate::import::limits::Measure;
+use crate::import::limits::LimitKind;
 
 /// Few enough that a take of one character is still shared between threads.
 const CURVE_NODES_PER_READER: usize = 24;
 
-#[doc(hidden)]
 pub struct Take<'a> {
     pub(super) stack: Object<'a>,
-    /// In seconds on the file's clock.
+    /// In seconds on the file's timeline.
     pub(super) begin: f64,
     pub(super) end: f64,
     /// In the file's order.
-    pub(super) animated: Vec<Animated<'a>>,
+    pub(super) animated: Vec<AnimatedProperty<'a>>,
     by_target: FxHashMap<(usize, &'a str), usize>,
 }
 
-pub(super) struct Animated<'a> {
+pub(super) struct AnimatedProperty<'a> {
     pub object: Object<'a>,
     pub property: &'a str,
     pub channel: Channel,
     pub has_keys: bool,
 }
 
-/// Without `whole`, reads only the scales, which shape the hierarchy whether or not clips are wanted.
-#[doc(hidden)]
-pub fn read_takes<'a>(document: &'a Document<'a>, settings: &Settings, whole: bool) -> Result<Vec<Take<'a>>> {
+/// Without `all_properties`, reads only the scales, which shape the hierarchy whether or not clips are wanted.
+pub fn read_takes<'a>(document: &'a Document<'a>, settings: &Settings, all_properties: bool) -> Result<Vec<Take<'a>>> {
     let stacks: Vec<_> = document.objects("AnimationStack").collect();
-    let takes: Vec<_> = stacks.into_iter().par_map(|stack| Take::read(stack, settings, whole));
+    let takes: Vec<_> = stacks.into_iter().par_map(|stack| Take::read(stack, settings, all_properties));
     // Collected in two steps, so that the error is the first in the file and not the first found.
     takes.into_iter().collect()
 }
@@ -53,21 +51,21 @@ impl<'a> Take<'a> {
         by_target.get(&(object.index, property)).map(|&index| &self.animated[index].channel)
     }
 
-    fn read(stack: Object<'a>, settings: &Settings, whole: bool) -> Result<Self> {
+    fn read(stack: Object<'a>, settings: &Settings, all_properties: bool) -> Result<Self> {
         let mut take = Self { stack, begin: 0.0, end: 0.0, animated: Vec::new(), by_target: FxHashMap::default() };
         let reader = || KeyReader::new(stack.document.version, settings.ticks_per_second);
-        for (position, layer) in stack.parts("AnimationLayer").enumerate() {
-            let nodes: Vec<_> = layer.parts("AnimationCurveNode").collect();
+        for (position, layer) in stack.sources_of_kind("AnimationLayer").enumerate() {
+            let nodes: Vec<_> = layer.sources_of_kind("AnimationCurveNode").collect();
             // Neighbouring curves often have the same key times, which one reader then reads once.
             let nodes = nodes.chunks(CURVE_NODES_PER_READER).par_flat_map(|nodes| {
                 let mut reader = reader();
-                nodes.iter().map(move |&node| read_curve_node(node, &mut reader, whole))
+                nodes.iter().map(move |&node| read_curve_node(node, &mut reader, all_properties))
             });
-            let nodes = nodes.into_iter().collect::<Result<Vec<_>>>().map_err(|error| stack.blame(error))?;
+            let nodes = nodes.into_iter().collect::<Result<Vec<_>>>().map_err(|error| stack.locate(error))?;
             take.add_layer(layer, position == 0, nodes.into_iter().flatten().collect());
         }
-        if whole {
-            (take.begin, take.end) = span(stack, settings, reader()).map_err(|error| stack.blame(error))?;
+        if all_properties {
+            (take.begin, take.end) = span(stack, settings, reader()).map_err(|error| stack.locate(error))?;
         }
         Ok(take)
     }
@@ -75,14 +73,14 @@ impl<'a> Take<'a> {
     fn add_layer(&mut self, layer: Object, is_base: bool, mut nodes: Vec<CurveNode<'a>>) {
         let properties = layer.properties();
         if properties.flag("Mute") == Some(true) {
-            layer.lose(Loss::MutedLayer);
+            layer.report_loss(Loss::MutedLayer);
         }
         let animated_weight =
             nodes.extract_if(.., |node| node.object.index == layer.index && node.property == "Weight").last();
         let weight = Arc::new(match animated_weight {
             _ if is_base => Component::Absent,
             Some(CurveNode { components: [weight, ..], .. }) => weight,
-            None => properties.number("Weight").map_or(Component::Absent, Component::Level),
+            None => properties.number("Weight").map_or(Component::Absent, Component::Constant),
         });
         let mode = match properties.integer("BlendMode") {
             _ if is_base => BlendMode::Override,
@@ -94,10 +92,15 @@ impl<'a> Take<'a> {
             let accumulation = if is_base { Accumulation::Sum } else { accumulation(&properties, object, property) };
             let index = *self.by_target.entry((object.index, property)).or_insert(self.animated.len());
             if index == self.animated.len() {
-                self.animated.push(Animated { object, property, channel: Channel(Vec::with_capacity(1)), has_keys });
+                self.animated.push(AnimatedProperty {
+                    object,
+                    property,
+                    channel: Channel(Vec::with_capacity(1)),
+                    has_keys,
+                });
             }
             self.animated[index].has_keys |= has_keys;
-            self.animated[index].channel.0.push(Contribution {
+            self.animated[index].channel.0.push(LayerChannel {
                 components,
                 mode,
                 accumulation,
@@ -124,9 +127,14 @@ struct CurveNode<'a> {
     has_keys: bool,
 }
 
-fn read_curve_node<'a>(node: Object<'a>, reader: &mut KeyReader<'a>, whole: bool) -> Result<Option<CurveNode<'a>>> {
+fn read_curve_node<'a>(
+    node: Object<'a>,
+    reader: &mut KeyReader<'a>,
+    all_properties: bool,
+) -> Result<Option<CurveNode<'a>>> {
     let target = node.destinations().find_map(|(object, property)| Some((object, property?)));
-    let Some((object, property)) = target.filter(|&(_, property)| whole || matches!(property, SCALING | "Weight"))
+    let Some((object, property)) =
+        target.filter(|&(_, property)| all_properties || matches!(property, SCALING | "Weight"))
     else {
         return Ok(None);
     };
@@ -141,7 +149,7 @@ fn read_curve_node<'a>(node: Object<'a>, reader: &mut KeyReader<'a>, whole: bool
             let Component::Absent = component else { continue };
             let default = defaults.get(label).or_else(|| defaults.get(&format!("d|{property}")));
             let default = default.and_then(|default| default.values().next()?.number::<f64>());
-            *component = default.filter(|default| default.is_finite()).map_or(Component::Absent, Component::Level);
+            *component = default.filter(|default| default.is_finite()).map_or(Component::Absent, Component::Constant);
         }
     }
     Ok(Some(CurveNode { object, property, components, has_keys }))
@@ -155,19 +163,19 @@ fn read_curve<'a>(
 ) -> Result<Component> {
     let mut keys = reader.keys(curve)?;
     // Counted at each use, since any number of properties may share one curve.
-    target.document.budget.spend(Measure::InflatedBytes, size_of_val(&*keys.values))?;
-    let Some(mut held) = keys.values.iter().copied().find(|value| value.is_finite()) else {
+    target.document.budget.spend(LimitKind::InflatedBytes, size_of_val(&*keys.values))?;
+    let Some(mut last_finite) = keys.values.iter().copied().find(|value| value.is_finite()) else {
         return Ok(Component::Absent);
     };
     if !keys.values.iter().all(|value| value.is_finite()) {
-        target.lose(Loss::NotFinite);
+        target.report_loss(Loss::NotFinite);
         for value in &mut keys.values {
-            held = if value.is_finite() { *value } else { held };
-            *value = held;
+            last_finite = if value.is_finite() { *value } else { last_finite };
+            *value = last_finite;
         }
     }
-    if keys.is_level() {
-        return Ok(Component::Level(held.into()));
+    if keys.is_constant() {
+        return Ok(Component::Constant(last_finite.into()));
     }
     let times = reader.times(curve, &keys)?;
     Ok(Component::Varying(Box::new(Curve::new(curve, times, keys, is_angle))))
@@ -176,13 +184,14 @@ fn read_curve<'a>(
 /// The stated span, or where that is empty or absurd, the span of the keys.
 fn span<'a>(stack: Object<'a>, settings: &Settings, mut reader: KeyReader<'a>) -> Result<(f64, f64)> {
     let budget = stack.document.budget;
-    let is_sane = |(begin, end): (f64, f64)| (end - begin) * settings.frame_rate <= budget.most(Measure::Frames) as f64;
+    let is_within_limit =
+        |(begin, end): (f64, f64)| (end - begin) * settings.frame_rate <= budget.max(LimitKind::Frames) as f64;
     match stated_ticks(stack).map(|(begin, end)| [begin, end].map(|tick| tick as f64 / settings.ticks_per_second)) {
-        Some([begin, end]) if is_sane((begin, end)) => return Ok((begin, end)),
-        Some(_) => stack.lose(Loss::TakeSpan),
+        Some([begin, end]) if is_within_limit((begin, end)) => return Ok((begin, end)),
+        Some(_) => stack.report_loss(Loss::TakeSpan),
         None => {}
     }
-    let nodes = stack.parts("AnimationLayer").flat_map(|layer| layer.parts("AnimationCurveNode"));
+    let nodes = stack.sources_of_kind("AnimationLayer").flat_map(|layer| layer.sources_of_kind("AnimationCurveNode"));
     let mut keyed: Option<(f64, f64)> = None;
     for (_, curve) in nodes.flat_map(Object::curves) {
         let times = reader.times(curve, &reader.keys(curve)?)?;
@@ -190,7 +199,9 @@ fn span<'a>(stack: Object<'a>, settings: &Settings, mut reader: KeyReader<'a>) -
             keyed = Some(keyed.map_or((first, last), |(begin, end)| (begin.min(first), end.max(last))));
         }
     }
-    Some(keyed.unwrap_or_default()).filter(|&span| is_sane(span)).ok_or_else(|| budget.refusal(Measure::Frames))
+    Some(keyed.unwrap_or_default())
+        .filter(|&span| is_within_limit(span))
+        .ok_or_else(|| budget.over_limit(LimitKind::Frames))
 }
 
 fn stated_ticks(stack: Object) -> Option<(i64, i64)> {

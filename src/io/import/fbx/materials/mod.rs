@@ -1,16 +1,16 @@
-//! Turns materials of every family into metallic-roughness ones.
+//! Converts materials of every family to metallic-roughness ones.
 
 mod packing;
 mod shading;
 mod textures;
 
-use self::shading::{Input, Shading};
-use self::textures::{ImagePool, PooledTexture};
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 use sinew_core::diagnostic::Diagnostic;
 use sinew_core::model::{AlphaMode, Material, Scene};
 
+use self::shading::{MaterialInput, Shading};
+use self::textures::{ImagePool, PooledTexture};
 use super::document::Object;
 use super::losses::Loss;
 use super::properties::Properties;
@@ -42,7 +42,9 @@ impl<'a> Materials<'a> {
                 match self.pool.load(texture, uv_set_names, context) {
                     Some(texture_map) => maps.push((input, texture_map)),
                     // Black is what some programs leave under a texture, and would hide the model's shape.
-                    None if input == Input::Color && shading.color == DVec3::ZERO => shading.color = FALLBACK_GREY,
+                    None if input == MaterialInput::Color && shading.color == DVec3::ZERO => {
+                        shading.color = FALLBACK_GREY
+                    }
                     None => {}
                 }
             }
@@ -61,20 +63,26 @@ impl<'a> Materials<'a> {
         object: Object,
         properties: &Properties,
         shading: &Shading,
-        maps: &[(Input, PooledTexture)],
+        maps: &[(MaterialInput, PooledTexture)],
         scene: &mut Scene,
         warnings: &mut Vec<Diagnostic>,
     ) -> Material {
         let map = |wanted| maps.iter().find(|(input, _)| *input == wanted).map(|(_, texture_map)| *texture_map);
-        let (color, metallic, roughness, emission) =
-            (map(Input::Color), map(Input::Metallic), map(Input::Roughness), map(Input::Emission));
-        let mask = map(Input::Opacity).map(|map| (map, false)).or(map(Input::Transparency).map(|map| (map, true)));
+        let (color, metallic, roughness, emission) = (
+            map(MaterialInput::Color),
+            map(MaterialInput::Metallic),
+            map(MaterialInput::Roughness),
+            map(MaterialInput::Emission),
+        );
+        let mask = map(MaterialInput::Opacity)
+            .map(|map| (map, false))
+            .or(map(MaterialInput::Transparency).map(|map| (map, true)));
         let (base, has_mask) = self.pool.with_opacity(color, mask, warnings);
         let packed = self.pool.metallic_roughness(metallic, roughness, shading.is_glossiness, warnings);
         // If the maps could not be packed, the plain values stand.
         let (metallic, roughness) = (packed.and(metallic), packed.and(roughness));
 
-        // A texture takes the place of the value, where in glTF it multiplies it.
+        // A texture replaces the value, where in glTF it multiplies it.
         let unit =
             |map: Option<PooledTexture>, value: f64| if map.is_some() { 1.0 } else { value.clamp(0.0, 1.0) as f32 };
         let tint = |map: Option<PooledTexture>, value: DVec3, factor: f64| {
@@ -101,8 +109,8 @@ impl<'a> Materials<'a> {
         material.double_sided = properties.flag("3dsMax|main|DoubleSided") == Some(true);
         material.base_color_texture = texture(base);
         material.metallic_roughness_texture = texture(packed);
-        material.normal_texture = texture(map(Input::Normal));
-        material.occlusion_texture = texture(map(Input::Occlusion));
+        material.normal_texture = texture(map(MaterialInput::Normal));
+        material.occlusion_texture = texture(map(MaterialInput::Occlusion));
         material.emissive_texture = texture(emission);
         material.extras = properties.extras();
         material
@@ -110,7 +118,7 @@ impl<'a> Materials<'a> {
 }
 
 /// The textures that are in use and have a counterpart in glTF.
-fn connected_textures<'a>(material: Object<'a>, properties: &Properties) -> Vec<(Input, Object<'a>)> {
+fn connected_textures<'a>(material: Object<'a>, properties: &Properties) -> Vec<(MaterialInput, Object<'a>)> {
     let mut textures = Vec::new();
     for (texture, property) in material.sources().filter(|(source, _)| source.record.name.ends_with(b"Texture")) {
         let property = property.unwrap_or("DiffuseColor");

@@ -7,7 +7,7 @@ use crate::import::fbx::properties::Properties;
 
 /// What a texture can drive.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Input {
+pub(super) enum MaterialInput {
     Color,
     Opacity,
     Transparency,
@@ -18,10 +18,10 @@ pub(super) enum Input {
     Emission,
 }
 
-use Input::{Color, Emission, Metallic, Normal, Occlusion, Opacity, Roughness, Transparency};
+use MaterialInput::{Color, Emission, Metallic, Normal, Occlusion, Opacity, Roughness, Transparency};
 
 /// Texture properties by their name after any `|`, in lower case.
-const TEXTURE_INPUTS: [(Input, &[&str]); 8] = [
+const TEXTURE_INPUTS: [(MaterialInput, &[&str]); 8] = [
     (Color, &["diffusecolor", "diffuse", "basecolor", "tex_color_map", "base_color_map", "basecolormap"]),
     (Opacity, &["opacity", "opacity_map", "alphamap", "cutout_map"]),
     (Transparency, &["transparentcolor", "transparencyfactor", "transparency_map"]),
@@ -47,7 +47,7 @@ pub(super) struct Shading {
 }
 
 /// The input that a texture on a property drives, if glTF has one like it.
-pub(super) fn input_of(property: &str, material: Object) -> Option<Input> {
+pub(super) fn input_of(property: &str, material: Object) -> Option<MaterialInput> {
     let name = property.rsplit('|').next()?.to_ascii_lowercase();
     match name.as_str() {
         // Blender stores its own inputs under the nearest Phong names.
@@ -73,7 +73,7 @@ impl Shading {
         families.into_iter().flatten().next().unwrap_or(classic)
     }
 
-    /// Lambert and Phong.
+    /// Lambert and Phong, with FBX's defaults.
     fn classic(material: Object, properties: &Properties) -> Self {
         let number = |name, default| properties.number(name).unwrap_or(default);
         let is_lambert = material.record.text("ShadingModel").eq_ignore_ascii_case("lambert");

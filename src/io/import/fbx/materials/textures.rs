@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use glam::{DVec2, DVec3};
 use rustc_hash::FxHashMap;
-use sinew_core::model::{Image, Sampler, Scene, Texture, UvTransform, Wrap};
+use sinew_core::model::{Image, Scene, Texture, UvTransform, Wrap};
 
 use super::packing::Packing;
 use crate::import::fbx::document::Object;
@@ -39,13 +39,10 @@ impl<'a> ImagePool<'a> {
         let properties = texture.properties();
         let wrap = |name| if properties.flag(name) == Some(true) { Wrap::Clamp } else { Wrap::Repeat };
         let uv_set = properties.text("UVSet").and_then(|name| uv_set_names.iter().position(|other| *other == name));
-        Some(PooledTexture(
-            Texture::default()
-                .with_image(self.image(texture, context)?)
-                .with_uv_set(uv_set.unwrap_or(0))
-                .with_sampler(Sampler::default().with_wrap([wrap("WrapModeU"), wrap("WrapModeV")]))
-                .with_transform(uv_transform(&properties)),
-        ))
+        let mut map = Texture::new(self.image(texture, context)?);
+        (map.uv_set, map.sampler.wrap) = (uv_set.unwrap_or(0), [wrap("WrapModeU"), wrap("WrapModeV")]);
+        map.transform = uv_transform(&properties);
+        Some(PooledTexture(map))
     }
 
     /// Adds the texture's image to the scene. Images that were only packed into others never get there.
@@ -66,7 +63,7 @@ impl<'a> ImagePool<'a> {
     }
 
     fn image(&mut self, texture: Object<'a>, context: &mut Context) -> Option<usize> {
-        let video = texture.parts("Video").next();
+        let video = texture.sources_of_kind("Video").next();
         let mut paths: Vec<_> = [texture].into_iter().chain(video).flat_map(|owner| paths_of(owner.record)).collect();
         paths.dedup();
         if let Some(&known) = self.by_paths.get(&paths).filter(|_| !paths.is_empty()) {
@@ -115,7 +112,7 @@ fn file_texture(mut texture: Object) -> Option<Object> {
             return Some(texture);
         };
         if inputs.next().is_some() {
-            texture.lose(Loss::TextureLayers);
+            texture.report_loss(Loss::TextureLayers);
         }
         texture = first;
     }

@@ -13,13 +13,13 @@ use crate::import::fbx::records::{Record, Value};
 const MAX_SETS: usize = 100;
 
 /// A value for every corner.
-pub(super) struct Element<T> {
+pub(super) struct LayerElement<T> {
     /// The last is the default, for corners that have none of their own.
     values: Vec<T>,
     value_of_corner: Vec<u32>,
 }
 
-impl<T: Copy + PartialEq> Element<T> {
+impl<T: Copy + PartialEq> LayerElement<T> {
     pub fn at(&self, corner: u32) -> T {
         self.values[self.value_of_corner[corner as usize] as usize]
     }
@@ -29,18 +29,18 @@ impl<T: Copy + PartialEq> Element<T> {
     }
 }
 
-pub(super) struct Elements {
-    pub normals: Element<Vec3>,
+pub(super) struct LayerElements {
+    pub normals: LayerElement<Vec3>,
     /// With the binormals, which only tell the handedness.
-    pub tangents: Option<[Element<Vec3>; 2]>,
-    pub uv_sets: Vec<Element<Vec2>>,
+    pub tangents: Option<[LayerElement<Vec3>; 2]>,
+    pub uv_sets: Vec<LayerElement<Vec2>>,
     pub uv_set_names: Vec<String>,
-    pub color_sets: Vec<Element<Vec4>>,
+    pub color_sets: Vec<LayerElement<Vec4>>,
     /// Per face, with the last standing for any that remain.
     pub material_slots: Vec<i32>,
 }
 
-impl Elements {
+impl LayerElements {
     pub fn read(geometry: &Record, polygons: &Polygons, model: Object) -> Result<Self> {
         let reader = Reader { geometry, polygons, model };
         let directions = |kind, names| -> Result<_> {
@@ -49,14 +49,15 @@ impl Elements {
                 reader.element(record, names, [0.0; 3], |v| Vec3::from(v).normalize_or_zero())
             })
         };
-        let frame = || -> Result<_> {
+        let tangents_and_uvs = || -> Result<_> {
             let tangents = directions("LayerElementTangent", ["Tangents", "TangentsIndex"])?;
             let binormals = directions("LayerElementBinormal", ["Binormals", "BinormalsIndex"])?;
             let uv_sets = reader.sets("LayerElementUV", ["UV", "UVIndex"], [0.0; 2], |[u, v]| Vec2::new(u, 1.0 - v))?;
             Ok((tangents.zip(binormals).map(<[_; 2]>::from), uv_sets))
         };
-        let (normals, frame) = parallel::join(|| directions("LayerElementNormal", ["Normals", "NormalsIndex"]), frame);
-        let (normals, (tangents, uv_sets)) = (whole_normals(normals?, polygons), frame?);
+        let (normals, tangents_and_uvs) =
+            parallel::join(|| directions("LayerElementNormal", ["Normals", "NormalsIndex"]), tangents_and_uvs);
+        let (normals, (tangents, uv_sets)) = (fill_missing_normals(normals?, polygons), tangents_and_uvs?);
         let (uv_set_names, uv_sets) = uv_sets.into_iter().unzip();
         let color = |rgba| Vec4::from_array(rgba).clamp(Vec4::ZERO, Vec4::ONE);
         let color_sets = reader.sets("LayerElementColor", ["Colors", "ColorIndex"], [1.0; 4], color)?;
@@ -89,9 +90,9 @@ impl Elements {
 }
 
 /// Gives smooth normals to the corners that have none.
-fn whole_normals(stored: Option<Element<Vec3>>, polygons: &Polygons) -> Element<Vec3> {
+fn fill_missing_normals(stored: Option<LayerElement<Vec3>>, polygons: &Polygons) -> LayerElement<Vec3> {
     let Some(mut normals) = stored else {
-        return Element { values: polygons.smooth_normals(), value_of_corner: polygons.corners.clone() };
+        return LayerElement { values: polygons.smooth_normals(), value_of_corner: polygons.corners.clone() };
     };
     let first_smooth = normals.values.len();
     for (value, &point) in normals.value_of_corner.iter_mut().zip(&polygons.corners) {
@@ -125,7 +126,7 @@ impl Reader<'_> {
         names: [&str; 2],
         default: [f32; N],
         convert: impl Fn([f32; N]) -> T + Sync,
-    ) -> Result<Vec<(String, Element<T>)>> {
+    ) -> Result<Vec<(String, LayerElement<T>)>> {
         let sets = self.records(kind).into_iter().par_map(|record| {
             Ok(self.element(record, names, default, &convert)?.map(|set| (record.text("Name").into_owned(), set)))
         });
@@ -138,7 +139,7 @@ impl Reader<'_> {
         [data_name, index_name]: [&str; 2],
         default: [f32; N],
         convert: impl Fn([f32; N]) -> T,
-    ) -> Result<Option<Element<T>>> {
+    ) -> Result<Option<LayerElement<T>>> {
         let numbers = finite_numbers(record, data_name, self.model)?;
         let (data, indices) = (numbers.as_chunks::<N>().0, record.array::<i32>(index_name)?);
         if data.is_empty() {
@@ -154,7 +155,7 @@ impl Reader<'_> {
             "ByPolygon" | "ByPolygonVertex" => (0..corners.len() as u32).collect(),
             "AllSame" => vec![0; corners.len()],
             _ => {
-                self.model.lose(Loss::LayerElement);
+                self.model.report_loss(Loss::LayerElement);
                 return Ok(None);
             }
         };
@@ -163,6 +164,6 @@ impl Reader<'_> {
                 if indices.is_empty() { *value } else { indices.get(*value as usize).map_or(u32::MAX, |&i| i as u32) };
             *value = index.min(data.len() as u32);
         }
-        Ok(Some(Element { values: data.iter().copied().chain([default]).map(convert).collect(), value_of_corner }))
+        Ok(Some(LayerElement { values: data.iter().copied().chain([default]).map(convert).collect(), value_of_corner }))
     }
 }

@@ -1,4 +1,4 @@
-//! Meshes: decoded once in the file's space, then placed on each node that shows them.
+//! Meshes: decoded once in the file's space, then attached to each node that instances them.
 
 mod elements;
 mod polygons;
@@ -6,46 +6,46 @@ mod shapes;
 mod skin;
 mod weld;
 
-use self::elements::Elements;
-use self::polygons::Polygons;
-pub(super) use self::shapes::Morphed;
-use self::shapes::Slider;
-use self::skin::{Binder, Clusters};
 use glam::{DAffine3, Vec2};
 use rustc_hash::FxHashMap;
 use sinew_core::diagnostic::Result;
 use sinew_core::model::{Mesh, Scene};
 use sinew_core::parallel::{self, Parallel};
 
+use self::elements::LayerElements;
+use self::polygons::Polygons;
+use self::shapes::BlendChannel;
+pub(super) use self::shapes::MorphedNode;
+use self::skin::{Binder, Clusters};
 use super::document::Object;
 use super::losses::Loss;
 use super::materials::Materials;
 use super::nodes::{Layout, Model, ModelId};
 use crate::import::Context;
-use crate::import::limits::Measure;
+use crate::import::limits::LimitKind;
 
 pub(super) struct Geometry<'a> {
     /// In the file's space. Each primitive's `material` is still a slot among its model's materials.
     mesh: Mesh,
     uv_set_names: Vec<String>,
-    sliders: Vec<Slider<'a>>,
+    blend_channels: Vec<BlendChannel<'a>>,
     clusters: Option<Clusters<'a>>,
     instances: Vec<ModelId>,
 }
 
-/// Decodes every geometry that a model shows and that has faces.
+/// Decodes every geometry that a model uses and that has faces.
 pub(super) fn read<'a>(models: &'a [Model<'a>]) -> Result<Vec<Geometry<'a>>> {
-    let (mut shown, mut positions) = (Vec::<(Object, Vec<ModelId>)>::new(), FxHashMap::default());
+    let (mut instanced, mut positions) = (Vec::<(Object, Vec<ModelId>)>::new(), FxHashMap::default());
     for (id, object) in models.iter().enumerate().filter_map(|(id, model)| Some((id, model.mesh?))) {
-        let position = *positions.entry(object.index).or_insert(shown.len());
-        if position == shown.len() {
-            shown.push((object, Vec::new()));
+        let position = *positions.entry(object.index).or_insert(instanced.len());
+        if position == instanced.len() {
+            instanced.push((object, Vec::new()));
         }
-        shown[position].1.push(id);
+        instanced[position].1.push(id);
     }
-    let read = shown.into_iter().par_map(|(object, instances)| {
+    let read = instanced.into_iter().par_map(|(object, instances)| {
         let first = models[instances[0]].object;
-        Geometry::read(object, instances, models).map_err(|error| first.blame(error))
+        Geometry::read(object, instances, models).map_err(|error| first.locate(error))
     });
     read.into_iter().filter_map(Result::transpose).collect()
 }
@@ -54,70 +54,74 @@ impl<'a> Geometry<'a> {
     fn read(object: Object<'a>, instances: Vec<ModelId>, models: &'a [Model<'a>]) -> Result<Option<Self>> {
         let model = &models[instances[0]];
         let polygons = Polygons::read(object.record, model.object)?;
-        object.document.budget.allow(Measure::Vertices, polygons.points.len() as u64)?;
+        object.document.budget.check(LimitKind::Vertices, polygons.points.len() as u64)?;
         if polygons.faces().all(|face| face.len() < 3) {
             return Ok(None);
         }
         if object.deformers("VertexCacheDeformer").next().is_some() {
-            model.object.lose(Loss::VertexCache);
+            model.object.report_loss(Loss::VertexCache);
         }
-        let slot_count = instances.iter().map(|&id| models[id].object.parts("Material").count()).max().unwrap_or(0);
-        let surface = || -> Result<_> {
-            let elements = Elements::read(object.record, &polygons, model.object)?;
+        let slot_count =
+            instances.iter().map(|&id| models[id].object.sources_of_kind("Material").count()).max().unwrap_or(0);
+        let vertices = || -> Result<_> {
+            let elements = LayerElements::read(object.record, &polygons, model.object)?;
             Ok((weld::weld(&polygons, &elements, slot_count), elements.uv_set_names))
         };
         let deformers = || (Clusters::read(object, model.object, polygons.points.len()), shapes::read(object, model));
-        let (surface, (clusters, shapes)) = parallel::join(surface, deformers);
-        let ((mut welded, uv_set_names), mut clusters, (sliders, shapes)) = (surface?, clusters?, shapes?);
+        let (vertices, (clusters, shapes)) = parallel::join(vertices, deformers);
+        let ((mut welded, uv_set_names), mut clusters, (blend_channels, shapes)) = (vertices?, clusters?, shapes?);
 
         clusters.iter_mut().try_for_each(|clusters| clusters.add_influences(&mut welded, object.document.budget))?;
-        let morphs = shapes::add_morphs(&sliders, shapes, &mut welded, model.object)?;
+        let morphs = shapes::add_morphs(&blend_channels, shapes, &mut welded, model.object)?;
         let name = if object.name().is_empty() { model.object.name() } else { object.name() }.to_owned();
         let mesh = Mesh::default().with_name(name).with_primitives(welded.primitives).with_morphs(morphs);
-        Ok(Some(Self { mesh, uv_set_names, sliders, clusters, instances }))
+        Ok(Some(Self { mesh, uv_set_names, blend_channels, clusters, instances }))
     }
 }
 
 /// Adds the meshes, skins and materials to the scene, and returns the nodes that have morph targets.
-pub(super) fn place<'a>(
+pub(super) fn add_to_scene<'a>(
     geometries: Vec<Geometry<'a>>,
     layout: &'a Layout<'a>,
     scene: &mut Scene,
     context: &mut Context,
-) -> Result<Vec<Morphed<'a>>> {
+) -> Result<Vec<MorphedNode<'a>>> {
     let (mut materials, binder) = (Materials::default(), Binder::new(layout));
-    let (mut morphed, mut moves) = (Vec::new(), Vec::<[DAffine3; 2]>::new());
-    for Geometry { mesh, uv_set_names, sliders, clusters, instances } in geometries {
-        context.budget.allow_shown(std::slice::from_ref(&mesh), instances.iter().map(|_| 0))?;
+    let (mut morphed, mut matrices) = (Vec::new(), Vec::<[DAffine3; 2]>::new());
+    for Geometry { mesh, uv_set_names, blend_channels, clusters, instances } in geometries {
+        context.budget.check_instances(std::slice::from_ref(&mesh), instances.iter().map(|_| 0))?;
         let binding = clusters.map(|clusters| binder.bind(clusters, instances[0], scene));
         // Instances share a mesh unless they differ in their materials or in the space that is baked into it.
         let (first_mesh, mut variants, mut known) = (scene.meshes.len(), Vec::new(), FxHashMap::default());
         for &id in &instances {
             let (model, node) = (&layout.models[id], layout.node_of(id));
-            let rigid = layout.model_to_node(id) * model.transform.geometry_to_node;
-            let source_to_mesh = binding.as_ref().map_or(rigid, |binding| binding.source_to_mesh);
-            let slots: Vec<_> =
-                model.object.parts("Material").map(|m| materials.add(m, &uv_set_names, scene, context)).collect();
+            let source_to_node = layout.model_to_node(id) * model.transform.geometry_to_node;
+            let source_to_mesh = binding.as_ref().map_or(source_to_node, |binding| binding.source_to_mesh);
+            let slots: Vec<_> = model
+                .object
+                .sources_of_kind("Material")
+                .map(|m| materials.add(m, &uv_set_names, scene, context))
+                .collect();
             let key = (source_to_mesh.to_cols_array().map(f64::to_bits), slots.clone());
             let variant = *known.entry(key).or_insert(variants.len());
             if variant == variants.len() {
                 variants.push(slots);
-                moves.push([source_to_mesh, rigid]);
+                matrices.push([source_to_mesh, source_to_node]);
             }
             scene.nodes[node].mesh = Some(first_mesh + variant);
             scene.nodes[node].skin = binding.as_ref().map(|binding| binder.skin_for(binding, id, scene));
-            if !sliders.is_empty() {
-                morphed.push(Morphed { node, sliders: sliders.clone() });
+            if !blend_channels.is_empty() {
+                morphed.push(MorphedNode { node, blend_channels: blend_channels.clone() });
             }
         }
-        context.budget.spend(Measure::Vertices, mesh.vertex_count().saturating_mul(variants.len()))?;
+        context.budget.spend(LimitKind::Vertices, mesh.vertex_count().saturating_mul(variants.len()))?;
         context.budget.spend_on_copies(&mesh, variants.len() - 1)?;
         for (mut mesh, slots) in std::iter::repeat_n(mesh, variants.len()).zip(variants) {
             assign_materials(&mut mesh, &slots, scene);
             scene.meshes.push(mesh);
         }
     }
-    scene.meshes.iter_mut().zip(moves).par_for_each(|(mesh, [source_to_mesh, source_to_node])| {
+    scene.meshes.iter_mut().zip(matrices).par_for_each(|(mesh, [source_to_mesh, source_to_node])| {
         mesh.transform(source_to_mesh);
         mesh.source_to_node = source_to_node;
     });

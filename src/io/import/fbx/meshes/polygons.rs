@@ -67,7 +67,7 @@ impl Polygons {
 pub(super) fn finite_numbers(owner: &Record, name: &str, model: Object) -> Result<Vec<f32>> {
     let mut numbers = owner.array::<f32>(name)?;
     if !numbers.iter().fold(true, |all, number| all & number.is_finite()) {
-        model.lose(Loss::NotFinite);
+        model.report_loss(Loss::NotFinite);
         numbers.iter_mut().filter(|number| !number.is_finite()).for_each(|number| *number = 0.0);
     }
     Ok(numbers)

@@ -1,4 +1,4 @@
-//! Skins. A skinned mesh is moved to where it stood in the world when it was bound.
+//! Skins. A skinned mesh is transformed to its world position at bind time.
 
 use std::cell::OnceCell;
 
@@ -13,7 +13,10 @@ use crate::import::fbx::document::{Document, Object};
 use crate::import::fbx::losses::Loss;
 use crate::import::fbx::nodes::{Layout, ModelId};
 use crate::import::fbx::records::Record;
-use crate::import::limits::{Budget, Measure};
+use crate::import::limits::{Budget, LimitKind};
+
+/// Beyond this, a matrix's shortest axis is lost among the seven digits of single precision.
+const MAX_CONDITION_NUMBER: f64 = 1e6;
 
 struct Cluster<'a> {
     bone: Object<'a>,
@@ -26,7 +29,7 @@ struct Cluster<'a> {
 pub(super) struct Clusters<'a> {
     name: &'a str,
     clusters: Vec<Cluster<'a>>,
-    /// Per control point. One that no cluster weighs is on a joint after the last, which stands for the mesh's node.
+    /// Per control point. One with no weights is bound to an extra, last joint: the mesh's node.
     influences: Influences,
     has_unweighted: bool,
 }
@@ -37,20 +40,20 @@ impl<'a> Clusters<'a> {
         let mut skins = geometry.deformers("Skin");
         let Some(skin) = skins.next() else { return Ok(None) };
         if skins.next().is_some() {
-            model.lose(Loss::ExtraSkin);
+            model.report_loss(Loss::ExtraSkin);
         }
         if matches!(&*skin.record.text("SkinningType"), "DualQuaternion" | "Blend") {
-            model.lose(Loss::DualQuaternion);
+            model.report_loss(Loss::DualQuaternion);
         }
-        let (mut clusters, mut weighed, mut has_bad_weights) = (Vec::new(), Vec::new(), false);
+        let (mut clusters, mut weights, mut has_bad_weights) = (Vec::new(), Vec::new(), false);
         // In the usual mode weights are only relative, and Blender writes any sums.
-        let mut promises_sums = false;
+        let mut must_sum_to_one = false;
         for cluster in skin.deformers("Cluster") {
-            let Some(bone) = cluster.parts("Model").next() else { continue };
-            let (record, joint, before) = (cluster.record, clusters.len() as u32, weighed.len());
-            promises_sums |= record.text("Mode").starts_with("Total");
+            let Some(bone) = cluster.sources_of_kind("Model").next() else { continue };
+            let (record, joint, before) = (cluster.record, clusters.len() as u32, weights.len());
+            must_sum_to_one |= record.text("Mode").starts_with("Total");
             if record.text("Mode") == "Additive" {
-                model.lose(Loss::AdditiveCluster);
+                model.report_loss(Loss::AdditiveCluster);
             }
             let pairs = record.array::<i32>("Indexes")?.into_iter().zip(record.array::<f32>("Weights")?);
             let pairs = pairs.filter(|&(point, weight)| {
@@ -58,18 +61,18 @@ impl<'a> Clusters<'a> {
                 has_bad_weights |= is_bad;
                 !is_bad && weight > 0.0
             });
-            weighed.extend(pairs.map(|(point, weight)| (point as usize, Influence { joint, weight })));
-            model.document.budget.spend(Measure::InflatedBytes, size_of_val(&weighed[before..]))?;
+            weights.extend(pairs.map(|(point, weight)| (point as usize, Influence { joint, weight })));
+            model.document.budget.spend(LimitKind::InflatedBytes, size_of_val(&weights[before..]))?;
             let (mesh_to_bone, bone_to_file) = (matrix(record, "Transform")?, matrix(record, "TransformLink")?);
-            clusters.push(Cluster { bone, mesh_to_bone, bone_to_file, weight_count: weighed.len() - before });
+            clusters.push(Cluster { bone, mesh_to_bone, bone_to_file, weight_count: weights.len() - before });
         }
         if has_bad_weights {
-            model.lose(Loss::BadWeights);
-        } else if promises_sums && has_unnormalised(&weighed, point_count) {
-            model.lose(Loss::UnnormalisedWeights);
+            model.report_loss(Loss::BadWeights);
+        } else if must_sum_to_one && has_unnormalised(&weights, point_count) {
+            model.report_loss(Loss::UnnormalisedWeights);
         }
         let influences = by_point(
-            &weighed,
+            &weights,
             point_count,
             Influence { joint: clusters.len() as u32, weight: 1.0 },
             model.document.budget,
@@ -80,7 +83,7 @@ impl<'a> Clusters<'a> {
     pub fn add_influences(&mut self, welded: &mut Welded, budget: &Budget) -> Result<()> {
         let Influences { per_vertex, entries, .. } = &self.influences;
         for (primitive, points) in welded.primitives.iter_mut().zip(&welded.point_of_vertex) {
-            budget.spend(Measure::InflatedBytes, points.len() * per_vertex * size_of::<Influence>())?;
+            budget.spend(LimitKind::InflatedBytes, points.len() * per_vertex * size_of::<Influence>())?;
             let mut own = Vec::with_capacity(points.len() * per_vertex);
             points
                 .iter()
@@ -93,26 +96,27 @@ impl<'a> Clusters<'a> {
     }
 }
 
-fn has_unnormalised(weighed: &[(usize, Influence)], point_count: usize) -> bool {
+fn has_unnormalised(weights: &[(usize, Influence)], point_count: usize) -> bool {
     let mut sums = vec![0.0; point_count];
-    weighed.iter().for_each(|&(point, influence)| sums[point] += influence.weight);
+    weights.iter().for_each(|&(point, influence)| sums[point] += influence.weight);
     sums.into_iter().any(is_unnormalised)
 }
 
+/// Groups the weights by control point, with a counting sort.
 fn by_point(
-    weighed: &[(usize, Influence)],
+    weights: &[(usize, Influence)],
     point_count: usize,
     fallback: Influence,
     budget: &Budget,
 ) -> Result<Influences> {
     let mut starts = vec![0; point_count + 1];
-    weighed.iter().for_each(|&(point, _)| starts[point] += 1);
+    weights.iter().for_each(|&(point, _)| starts[point] += 1);
     // Every point gets as many slots as the one with the most weights.
-    let slots = starts.iter().max().map_or(0, |&most: &usize| most.saturating_mul(point_count));
-    budget.allow(Measure::InflatedBytes, slots.saturating_mul(size_of::<Influence>()) as u64)?;
+    let slots = starts.iter().max().map_or(0, |&max: &usize| max.saturating_mul(point_count));
+    budget.check(LimitKind::InflatedBytes, slots.saturating_mul(size_of::<Influence>()) as u64)?;
     (1..=point_count).for_each(|point| starts[point] += starts[point - 1]);
-    let mut sorted = vec![Influence::default(); weighed.len()];
-    for &(point, influence) in weighed {
+    let mut sorted = vec![Influence::default(); weights.len()];
+    for &(point, influence) in weights {
         starts[point] -= 1;
         sorted[starts[point]] = influence;
     }
@@ -133,7 +137,7 @@ fn inverse(matrix: DAffine3) -> Option<DAffine3> {
     let size = |matrix: DAffine3| matrix.matrix3.to_cols_array().iter().map(|number| number.abs()).sum::<f64>();
     (matrix.matrix3.determinant() != 0.0)
         .then(|| matrix.inverse())
-        .filter(|&inverse| size(inverse) * size(matrix) < 1e6)
+        .filter(|&inverse| size(inverse) * size(matrix) < MAX_CONDITION_NUMBER)
 }
 
 pub(super) struct Binding {
@@ -141,13 +145,13 @@ pub(super) struct Binding {
     skin: Skin,
     /// From the baked mesh back to its model's space in the file.
     mesh_to_model: DAffine3,
-    /// The skin's place in the scene, unless each instance needs its own.
+    /// The skin's index in the scene, unless each instance needs its own.
     shared: Option<usize>,
 }
 
 pub(super) struct Binder<'a> {
     layout: &'a Layout<'a>,
-    /// Each model's place in the file's world at the time of binding, for clusters that do not say.
+    /// Each model's world matrix in the file at bind time, for clusters that do not say.
     model_to_file: OnceCell<Vec<DAffine3>>,
 }
 
@@ -163,19 +167,19 @@ impl<'a> Binder<'a> {
             let (at_rest, world_to_file) =
                 (scene.complete_pose(&vec![None; scene.nodes.len()]), layout.file_to_world().inverse());
             let posed = bind_poses(layout.models[model].object.document);
-            let place = |id: ModelId| match posed.get(&layout.models[id].object.id().raw()) {
+            let model_to_file = |id: ModelId| match posed.get(&layout.models[id].object.id().raw()) {
                 Some(&matrix) => matrix,
                 None => world_to_file * at_rest[layout.node_of(id)] * layout.model_to_node(id),
             };
-            (0..layout.models.len()).map(place).collect()
+            (0..layout.models.len()).map(model_to_file).collect()
         })[model]
     }
 
     pub fn bind(&self, clusters: Clusters, model: ModelId, scene: &mut Scene) -> Binding {
         let layout = self.layout;
         let heaviest = clusters.clusters.iter().rev().max_by_key(|cluster| cluster.weight_count);
-        let stated = heaviest.and_then(|cluster| Some(cluster.bone_to_file? * cluster.mesh_to_bone?));
-        let model_to_file = stated.unwrap_or_else(|| self.model_to_file(model, scene));
+        let from_cluster = heaviest.and_then(|cluster| Some(cluster.bone_to_file? * cluster.mesh_to_bone?));
+        let model_to_file = from_cluster.unwrap_or_else(|| self.model_to_file(model, scene));
         let model_to_mesh =
             layout.file_to_world() * inverse(model_to_file).map_or(DAffine3::IDENTITY, |_| model_to_file);
         let mesh_to_model = model_to_mesh.inverse();
@@ -188,7 +192,7 @@ impl<'a> Binder<'a> {
                 inverse(bone_to_file).unwrap_or_default() * model_to_file
             });
             let node = layout.node_of(bone);
-            let joint = if taken.insert(node) { node } else { add_stand_in(node, scene) };
+            let joint = if taken.insert(node) { node } else { add_duplicate_joint(node, scene) };
             skin.push(joint, layout.model_to_node(bone) * model_to_bone * mesh_to_model);
         }
         let shared = (!clusters.has_unweighted).then(|| add_skin(std::mem::take(&mut skin), scene));
@@ -204,7 +208,7 @@ impl<'a> Binder<'a> {
     pub fn skin_for(&self, binding: &Binding, instance: ModelId, scene: &mut Scene) -> usize {
         binding.shared.unwrap_or_else(|| {
             let (mut skin, node) = (binding.skin.clone(), self.layout.node_of(instance));
-            let joint = if skin.joints.contains(&node) { add_stand_in(node, scene) } else { node };
+            let joint = if skin.joints.contains(&node) { add_duplicate_joint(node, scene) } else { node };
             skin.push(joint, self.layout.model_to_node(instance) * binding.mesh_to_model);
             add_skin(skin, scene)
         })
@@ -217,7 +221,7 @@ fn add_skin(skin: Skin, scene: &mut Scene) -> usize {
 }
 
 /// A skin lists a node only once, so a second use goes to a child that moves with it.
-fn add_stand_in(node: NodeId, scene: &mut Scene) -> NodeId {
+fn add_duplicate_joint(node: NodeId, scene: &mut Scene) -> NodeId {
     let child = Node::new(format!("{}_cluster", scene.nodes[node].name), Some(node), Transform::IDENTITY);
     scene.nodes.push(child.with_kind(NodeKind::Helper));
     scene.nodes.len() - 1

@@ -1,11 +1,11 @@
-//! Turns faces into indexed triangles, with one primitive per material slot.
+//! Converts faces to indexed triangles, with one primitive per material slot.
 
 use std::iter::successors;
 
 use sinew_core::geometry::triangulate::Triangulator;
 use sinew_core::model::Primitive;
 
-use super::elements::Elements;
+use super::elements::LayerElements;
 use super::polygons::Polygons;
 
 /// How many of a control point's vertices a corner is compared with, which keeps the tip of a cone cheap.
@@ -45,7 +45,7 @@ impl Welded {
         })
     }
 
-    fn vertex_for(&mut self, corner: u32, point: usize, first: u32, elements: &Elements) -> u32 {
+    fn vertex_for(&mut self, corner: u32, point: usize, first: u32, elements: &LayerElements) -> u32 {
         let mut candidates = self.siblings(point).take_while(|&vertex| vertex >= first).take(MAX_COMPARED);
         let found = candidates.find(|&vertex| elements.agree(self.vertices[vertex as usize].corner, corner));
         drop(candidates);
@@ -56,7 +56,7 @@ impl Welded {
         })
     }
 
-    fn add_primitive(&mut self, slot: usize, faces: &[usize], polygons: &Polygons, elements: &Elements) {
+    fn add_primitive(&mut self, slot: usize, faces: &[usize], polygons: &Polygons, elements: &LayerElements) {
         let first = self.vertices.len() as u32;
         let (mut triangulator, mut indices) = (Triangulator::default(), Vec::with_capacity(3 * faces.len()));
         let (mut outline, mut own) = (Vec::new(), Vec::new());
@@ -72,24 +72,21 @@ impl Welded {
         }
         let corners = self.vertices[first as usize..].iter().map(|vertex| vertex.corner);
         let points: Vec<_> = corners.clone().map(|corner| polygons.corners[corner as usize]).collect();
-        self.primitives.push(
-            Primitive::default()
-                .with_indices(indices)
-                .with_positions(points.iter().map(|&point| polygons.points[point as usize]).collect())
-                .with_normals(corners.clone().map(|corner| elements.normals.at(corner)).collect())
-                .with_tangents(corners.clone().map_while(|corner| elements.tangent(corner)).collect())
-                .with_uv_sets(elements.uv_sets.iter().map(|set| corners.clone().map(|c| set.at(c)).collect()).collect())
-                .with_color_sets(
-                    elements.color_sets.iter().map(|set| corners.clone().map(|c| set.at(c)).collect()).collect(),
-                )
-                .with_material(Some(slot)),
-        );
+        let mut primitive = Primitive::default();
+        (primitive.indices, primitive.material) = (indices, Some(slot));
+        primitive.positions = points.iter().map(|&point| polygons.points[point as usize]).collect();
+        primitive.normals = corners.clone().map(|corner| elements.normals.at(corner)).collect();
+        primitive.tangents = corners.clone().map_while(|corner| elements.tangent(corner)).collect();
+        primitive.uv_sets = elements.uv_sets.iter().map(|set| corners.clone().map(|c| set.at(c)).collect()).collect();
+        primitive.color_sets =
+            elements.color_sets.iter().map(|set| corners.clone().map(|c| set.at(c)).collect()).collect();
+        self.primitives.push(primitive);
         self.point_of_vertex.push(points);
         self.first_vertices.push(first);
     }
 }
 
-pub(super) fn weld(polygons: &Polygons, elements: &Elements, slot_count: usize) -> Welded {
+pub(super) fn weld(polygons: &Polygons, elements: &LayerElements, slot_count: usize) -> Welded {
     let mut faces_of_slot = vec![Vec::new(); slot_count.max(1)];
     for (face, _) in polygons.faces().enumerate().filter(|(_, corners)| corners.len() >= 3) {
         let slot =

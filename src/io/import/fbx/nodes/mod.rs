@@ -1,23 +1,26 @@
 //! The hierarchy: FBX models, and the plain nodes that stand for them.
 
-mod attachments;
+mod cameras_and_lights;
 mod layout;
-mod placement;
+mod local_transform;
 mod transform;
 
-pub(super) use self::attachments::attach_cameras_and_lights;
-pub(super) use self::layout::Layout;
-pub(super) use self::placement::Placement;
-use self::transform::ModelTransform;
-pub(super) use self::transform::RotationOrder;
 use rustc_hash::FxHashMap;
 use sinew_core::diagnostic::Result;
 use sinew_core::parallel::Parallel;
 
+pub(super) use self::cameras_and_lights::attach_cameras_and_lights;
+pub(super) use self::layout::Layout;
+pub(super) use self::local_transform::LocalTransform;
+use self::transform::ModelTransform;
+pub(super) use self::transform::RotationOrder;
 use super::damaged;
 use super::document::{Document, Object};
 use super::losses::Loss;
 use super::properties::Properties;
+
+/// One model is too little work to hand to a thread.
+const MODELS_PER_BATCH: usize = 32;
 
 /// An index into the list that [`read_models`] returns.
 pub(super) type ModelId = usize;
@@ -36,11 +39,11 @@ pub(super) struct Model<'a> {
 impl<'a> Model<'a> {
     fn read(object: Object<'a>, parent: Option<ModelId>) -> Self {
         let properties = object.properties();
-        let attribute = object.parts("NodeAttribute").next();
-        let geometry = object.parts("Geometry").last();
+        let attribute = object.sources_of_kind("NodeAttribute").next();
+        let geometry = object.sources_of_kind("Geometry").last();
         let mesh = geometry.filter(|geometry| geometry.subclass() == "Mesh");
         if geometry.is_some() && mesh.is_none() {
-            object.lose(Loss::Geometry);
+            object.report_loss(Loss::Geometry);
         }
         let transform = ModelTransform::read(object, &properties);
         let subclass = attribute.map(Object::subclass).filter(|name| !name.is_empty()).unwrap_or(object.subclass());
@@ -54,7 +57,10 @@ impl<'a> Model<'a> {
 
 /// Depth first, with siblings in the file's order.
 pub(super) fn read_models<'a>(document: &'a Document<'a>) -> Result<Vec<Model<'a>>> {
-    document.objects("Constraint").filter(|c| c.subclass() != "Character").for_each(|c| c.lose(Loss::Constraint));
+    document
+        .objects("Constraint")
+        .filter(|c| c.subclass() != "Character")
+        .for_each(|c| c.report_loss(Loss::Constraint));
     let mut children = FxHashMap::<Option<usize>, Vec<Object>>::default();
     for object in document.objects("Model") {
         let parent = object.destinations().filter(|(to, label)| to.record.is("Model") && label.is_none()).last();
@@ -71,7 +77,9 @@ pub(super) fn read_models<'a>(document: &'a Document<'a>) -> Result<Vec<Model<'a
         }
     }
     match children.into_values().flatten().min_by_key(|unreached| unreached.index) {
-        Some(unreached) => Err(unreached.blame(damaged("a node is its own ancestor"))),
-        None => Ok(models.into_iter().par_map_batched(32, |(object, parent)| Model::read(object, parent))),
+        Some(unreached) => Err(unreached.locate(damaged("a node is its own ancestor"))),
+        None => {
+            Ok(models.into_iter().par_map_batched(MODELS_PER_BATCH, |(object, parent)| Model::read(object, parent)))
+        }
     }
 }

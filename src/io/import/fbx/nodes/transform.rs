@@ -7,8 +7,7 @@ use crate::import::fbx::document::Object;
 use crate::import::fbx::losses::Loss;
 use crate::import::fbx::properties::Properties;
 
-/// An order of turns about fixed axes, and the axes in that order.
-#[doc(hidden)]
+/// An Euler order of rotations about fixed axes, and the axes in that order.
 #[derive(Clone, Copy)]
 pub struct RotationOrder(EulerRot, [usize; 3]);
 
@@ -46,8 +45,7 @@ fn has_rotation_space(model: &Properties) -> bool {
     model.flag("RotationActive") != Some(false) && model.flag("RotationSpaceForLimitOnly") != Some(true)
 }
 
-/// What a node makes of its parent's scale.
-#[doc(hidden)]
+/// How a node inherits its parent's scale: FBX's `InheritType`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Inheritance {
     /// The ordinary product of matrices (RSrs).
@@ -58,7 +56,6 @@ pub enum Inheritance {
     Compensated,
 }
 
-#[doc(hidden)]
 pub struct ModelTransform {
     pub translation: DVec3,
     pub degrees: DVec3,
@@ -69,9 +66,9 @@ pub struct ModelTransform {
     pub geometry_to_node: DAffine3,
     pre_rotation: DQuat,
     inverse_post_rotation: DQuat,
-    /// The part of the offsets and pivots that the rotation does not turn, and the part that it does.
+    /// The part of the offsets and pivots that is applied after the rotation, and the part that is rotated.
     fixed_offset: DVec3,
-    turned_offset: DVec3,
+    rotated_offset: DVec3,
     scaling_pivot: DVec3,
 }
 
@@ -83,7 +80,7 @@ impl ModelTransform {
         let has_rotation_space = has_rotation_space(properties);
         let in_rotation_space = |name| if has_rotation_space { xyz(name) } else { DQuat::IDENTITY };
         let order = RotationOrder::of(properties).unwrap_or_else(|| {
-            object.lose(Loss::SphericRotation);
+            object.report_loss(Loss::SphericRotation);
             RotationOrder::XYZ
         });
         let (rotation_pivot, scaling_pivot) = (vector("RotationPivot"), vector("ScalingPivot"));
@@ -105,14 +102,14 @@ impl ModelTransform {
             pre_rotation: in_rotation_space("PreRotation"),
             inverse_post_rotation: in_rotation_space("PostRotation").conjugate(),
             fixed_offset: vector("RotationOffset") + rotation_pivot,
-            turned_offset: vector("ScalingOffset") + scaling_pivot - rotation_pivot,
+            rotated_offset: vector("ScalingOffset") + scaling_pivot - rotation_pivot,
             scaling_pivot,
         }
     }
 
     /// Whether rotation and scale move the node's origin.
     pub fn has_pivots(&self) -> bool {
-        self.turned_offset != DVec3::ZERO || self.scaling_pivot != DVec3::ZERO
+        self.rotated_offset != DVec3::ZERO || self.scaling_pivot != DVec3::ZERO
     }
 
     pub fn full_rotation(&self, degrees: DVec3) -> DQuat {
@@ -124,7 +121,7 @@ impl ModelTransform {
         let mut origin = translation + self.fixed_offset;
         if self.has_pivots() {
             let (degrees, scale) = degrees_and_scale();
-            origin += self.full_rotation(degrees) * (self.turned_offset - scale * self.scaling_pivot);
+            origin += self.full_rotation(degrees) * (self.rotated_offset - scale * self.scaling_pivot);
         }
         origin
     }

@@ -6,9 +6,10 @@ use sinew_core::diagnostic::{Error, Result};
 use super::{MAX_DEPTH, Number, Record, Stored, Value};
 use crate::import::fbx::{damaged, require_supported, truncated};
 
+/// For a file that states none. Any 7.x reads alike.
 const ASSUMED_VERSION: u32 = 7400;
 
-const ENDS_A_WORD: [bool; 256] = {
+const IS_DELIMITER: [bool; 256] = {
     let mut table = [false; 256];
     let mut byte = 0;
     while byte < 128 {
@@ -18,10 +19,9 @@ const ENDS_A_WORD: [bool; 256] = {
     table
 };
 
-#[doc(hidden)]
 pub fn is_ascii(text: &[u8]) -> bool {
     let mut list = List::new(text);
-    list.skip_blanks();
+    list.skip_whitespace();
     let openings = ["FBXHeaderExtension:", "GlobalSettings:", "Definitions:", "Objects:"];
     text.trim_ascii_start().starts_with(b"; FBX") || openings.iter().any(|name| list.rest.starts_with(name.as_bytes()))
 }
@@ -58,7 +58,6 @@ pub(super) fn numbers<T: Number>(text: &[u8]) -> Option<Vec<T>> {
 }
 
 /// What is left of the text.
-#[doc(hidden)]
 pub struct List<'a> {
     rest: &'a [u8],
 }
@@ -88,7 +87,7 @@ impl<'a> List<'a> {
         taken
     }
 
-    fn skip_blanks(&mut self) {
+    fn skip_whitespace(&mut self) {
         loop {
             match self.rest {
                 [..=b' ', rest @ ..] => self.rest = rest,
@@ -99,7 +98,7 @@ impl<'a> List<'a> {
     }
 
     fn eat(&mut self, mark: u8) -> bool {
-        self.skip_blanks();
+        self.skip_whitespace();
         let found = self.rest.first() == Some(&mark);
         self.advance(found.into());
         found
@@ -111,7 +110,7 @@ impl<'a> List<'a> {
     }
 
     fn word(&mut self) -> &'a [u8] {
-        self.advance(self.rest.iter().position(|&byte| ENDS_A_WORD[usize::from(byte)]).unwrap_or(self.rest.len()))
+        self.advance(self.rest.iter().position(|&byte| IS_DELIMITER[usize::from(byte)]).unwrap_or(self.rest.len()))
     }
 
     fn quoted(&mut self) -> Option<&'a [u8]> {
@@ -120,7 +119,7 @@ impl<'a> List<'a> {
     }
 
     fn ends_word_at(&self, at: usize) -> bool {
-        self.rest.get(at).is_none_or(|&byte| ENDS_A_WORD[usize::from(byte)])
+        self.rest.get(at).is_none_or(|&byte| IS_DELIMITER[usize::from(byte)])
     }
 
     /// Takes nothing unless the next word is a number.
@@ -150,7 +149,7 @@ impl<'a> List<'a> {
     }
 
     fn token(&mut self) -> Result<&'a [u8]> {
-        self.skip_blanks();
+        self.skip_whitespace();
         if self.rest.first() == Some(&b'"') { self.quoted().ok_or_else(truncated) } else { Ok(self.word()) }
     }
 
@@ -164,7 +163,7 @@ impl<'a> List<'a> {
         }
         let mut records = Vec::new();
         loop {
-            self.skip_blanks();
+            self.skip_whitespace();
             if if depth == 0 { self.rest.is_empty() } else { self.eat(b'}') } {
                 return Ok(records);
             }

@@ -9,7 +9,7 @@ use sinew_core::parallel::Parallel;
 
 use super::{MAX_DEPTH, Number, Record, Stored, Value};
 use crate::import::fbx::{damaged, require_supported, truncated};
-use crate::import::limits::{Budget, Measure};
+use crate::import::limits::{Budget, LimitKind};
 
 const MAGIC: &[u8] = b"Kaydara FBX Binary";
 const BYTE_ORDER_AT: usize = 22;
@@ -21,7 +21,11 @@ const KEPT_BUFFER_BYTES: usize = 1 << 20;
 /// A top-level record this large has its children read in parallel.
 const PARALLEL_FROM_BYTES: usize = 1 << 16;
 
-#[doc(hidden)]
+/// How many sibling records one parallel task reads, since most are too small to be a task each.
+const RECORDS_PER_RUN: usize = 64;
+/// More than deflate's longest match of 258 bytes, which keeps the inflater on its fast path to the end.
+const INFLATE_SPARE_BYTES: usize = 300;
+
 pub fn is_binary(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC) || (bytes.len() >= "Kaydara".len() && MAGIC.starts_with(bytes))
 }
@@ -42,7 +46,7 @@ pub(super) fn parse<'a>(file: &'a [u8], budget: &Budget) -> Result<(u32, Vec<Rec
     while let Some(record) = parser.record(file.len(), 0)? {
         records.push(record);
     }
-    budget.spend(Measure::InflatedBytes, parser.inflated.saturating_sub(file.len()))?;
+    budget.spend(LimitKind::InflatedBytes, parser.inflated.saturating_sub(file.len()))?;
     Ok((version, records))
 }
 
@@ -99,12 +103,11 @@ impl<'a> Parser<'a> {
 
     /// Hops from header to header, then reads runs of records at once. Faults are left for that reading to name.
     fn children_in_parallel(&mut self, end: usize) -> Result<Vec<Record<'a>>> {
-        const RUN: usize = 64;
         let (mut runs, mut hops) = (vec![self.cursor], 0);
         while let Some((next, ..)) = self.header().filter(|&(next, ..)| (self.position()..end).contains(&next)) {
             self.cursor.bytes(next - self.position());
             hops += 1;
-            runs.extend((hops % RUN == 0).then_some(self.cursor));
+            runs.extend((hops % RECORDS_PER_RUN == 0).then_some(self.cursor));
         }
         let read = runs.iter().enumerate().par_map(|(run, &cursor)| -> Result<_> {
             let mut parser = Parser { cursor, inflated: 0, open: Vec::new(), ..*self };
@@ -138,7 +141,6 @@ impl<'a> Parser<'a> {
     }
 }
 
-#[doc(hidden)]
 #[derive(Clone, Copy, PartialEq)]
 pub struct Cursor<'a> {
     rest: &'a [u8],
@@ -206,7 +208,6 @@ impl<'a> Cursor<'a> {
 }
 
 /// A handle to numbers that are still in the input.
-#[doc(hidden)]
 #[derive(Clone, Copy)]
 pub struct Array<'a> {
     stored: &'a [u8],
@@ -231,8 +232,7 @@ impl Array<'_> {
             static INFLATER: RefCell<(Decompress, Vec<u8>)> = RefCell::new((Decompress::new(true), Vec::new()));
         }
         INFLATER.with_borrow_mut(|(inflater, kept)| {
-            // Spare room keeps the inflater on its fast path to the end.
-            let (room, mut own) = (self.decoded_length + 300, Vec::new());
+            let (room, mut own) = (self.decoded_length + INFLATE_SPARE_BYTES, Vec::new());
             let bytes = if room <= KEPT_BUFFER_BYTES { kept } else { &mut own };
             bytes.clear();
             bytes.reserve_exact(room.max(KEPT_BUFFER_BYTES));

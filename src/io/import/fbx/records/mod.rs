@@ -6,11 +6,11 @@ mod value;
 
 use std::borrow::Cow;
 
+use sinew_core::diagnostic::Result;
+
 pub(super) use self::ascii::is_ascii;
 pub(super) use self::binary::is_binary;
 pub(super) use self::value::{Number, Value};
-use sinew_core::diagnostic::Result;
-
 use super::{damaged, truncated};
 use crate::import::limits::Budget;
 
@@ -39,7 +39,7 @@ pub(super) struct Record<'a> {
 enum Stored<'a> {
     Binary(binary::Cursor<'a>),
     Ascii(&'a [u8]),
-    Made(Box<[Value<'a>]>),
+    Synthesised(Box<[Value<'a>]>),
 }
 
 impl<'a> Record<'a> {
@@ -48,7 +48,7 @@ impl<'a> Record<'a> {
         values: impl Into<Box<[Value<'a>]>>,
         children: Vec<Self>,
     ) -> Self {
-        Self { name: name.as_ref(), stored: Stored::Made(values.into()), children }
+        Self { name: name.as_ref(), stored: Stored::Synthesised(values.into()), children }
     }
 
     pub fn is(&self, name: &str) -> bool {
@@ -72,7 +72,7 @@ impl<'a> Record<'a> {
         match &self.stored {
             Stored::Binary(cursor) => Values::Binary(*cursor),
             Stored::Ascii(text) => Values::Ascii(ascii::List::new(text)),
-            Stored::Made(values) => Values::Made(values.iter()),
+            Stored::Synthesised(values) => Values::Synthesised(values.iter()),
         }
     }
 
@@ -124,7 +124,7 @@ impl<'a> Record<'a> {
 pub(super) enum Values<'a, 'r> {
     Binary(binary::Cursor<'a>),
     Ascii(ascii::List<'a>),
-    Made(std::slice::Iter<'r, Value<'a>>),
+    Synthesised(std::slice::Iter<'r, Value<'a>>),
 }
 
 impl<'a> Iterator for Values<'a, '_> {
@@ -135,7 +135,7 @@ impl<'a> Iterator for Values<'a, '_> {
         match self {
             Self::Binary(cursor) => cursor.value(),
             Self::Ascii(list) => list.next(),
-            Self::Made(values) => values.next().copied(),
+            Self::Synthesised(values) => values.next().copied(),
         }
     }
 }

@@ -7,7 +7,6 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use super::binary::Array;
 
-#[doc(hidden)]
 #[derive(Clone, Copy)]
 pub enum Value<'a> {
     /// Also a single letter, by its code.
@@ -78,7 +77,6 @@ impl<'a> Value<'a> {
 }
 
 /// A type that any stored number can be read as. Integers saturate.
-#[doc(hidden)]
 pub trait Number: Copy {
     fn from_integer(integer: i64) -> Self;
     fn from_real(real: f64) -> Self;

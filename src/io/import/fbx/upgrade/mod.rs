@@ -27,8 +27,8 @@ pub(super) fn to_version_7(top: &mut Record) -> Result<()> {
     textures::move_to_materials(&mut graph)?;
     takes.into_iter().filter(|record| record.is("Take")).for_each(|record| takes::add(&mut graph, record));
 
-    let links = graph.links.into_iter().map(Link::into_record).collect();
-    top.children.extend([Record::new("Objects", [], graph.objects), Record::new("Connections", [], links)]);
+    let connections = graph.connections.into_iter().map(Connection::into_record).collect();
+    top.children.extend([Record::new("Objects", [], graph.objects), Record::new("Connections", [], connections)]);
     Ok(())
 }
 
@@ -40,13 +40,13 @@ fn id_value(id: Id) -> Value<'static> {
     Value::Integer(id as i64 + 1)
 }
 
-struct Link<'a> {
+struct Connection<'a> {
     source: Id,
     destination: Id,
     property: Option<Value<'a>>,
 }
 
-impl<'a> Link<'a> {
+impl<'a> Connection<'a> {
     fn into_record(self) -> Record<'a> {
         let (source, destination) = (id_value(self.source), id_value(self.destination));
         match self.property {
@@ -59,7 +59,7 @@ impl<'a> Link<'a> {
 #[derive(Default)]
 struct Graph<'a> {
     objects: Vec<Record<'a>>,
-    links: Vec<Link<'a>>,
+    connections: Vec<Connection<'a>>,
     /// By the stored name with its class, since distinct names can decode alike.
     by_name: FxHashMap<&'a [u8], Id>,
     geometry_of_model: FxHashMap<Id, Id>,
@@ -72,8 +72,8 @@ impl<'a> Graph<'a> {
         id
     }
 
-    fn link(&mut self, source: Id, destination: Id, property: Option<Value<'a>>) {
-        self.links.push(Link { source, destination, property });
+    fn connect(&mut self, source: Id, destination: Id, property: Option<Value<'a>>) {
+        self.connections.push(Connection { source, destination, property });
     }
 
     fn named(&self, name: Option<Value>) -> Option<Id> {
@@ -83,18 +83,19 @@ impl<'a> Graph<'a> {
     fn add_named(&mut self, mut record: Record<'a>) {
         let Some(name) = record.value() else { return };
         let subclass = record.values().nth(1).unwrap_or("".into());
-        let is_surface = |child: &mut Record| {
+        let is_geometry = |child: &mut Record| {
             child.name.starts_with(b"Layer") || ["Vertices", "PolygonVertexIndex", "Shape"].iter().any(|n| child.is(n))
         };
         let is_model = record.is("Model");
-        let surface: Vec<_> = record.children.extract_if(.., |child| is_model && is_surface(child)).collect();
+        let geometry_records: Vec<_> = record.children.extract_if(.., |child| is_model && is_geometry(child)).collect();
         let id = self.named(Some(name)).unwrap_or_else(|| self.add(record.name, name, subclass, record.children));
         self.by_name.insert(name.bytes(), id);
         let is_curved =
             ["Nurb", "Patch", "Line", "TrimNurb"].iter().any(|s| subclass.bytes().starts_with(s.as_bytes()));
-        if is_model && (is_curved || surface.iter().any(|child| child.is("Vertices"))) {
-            let geometry = self.add(b"Geometry", name, if is_curved { subclass } else { "Mesh".into() }, surface);
-            self.link(geometry, id, None);
+        if is_model && (is_curved || geometry_records.iter().any(|child| child.is("Vertices"))) {
+            let geometry =
+                self.add(b"Geometry", name, if is_curved { subclass } else { "Mesh".into() }, geometry_records);
+            self.connect(geometry, id, None);
             self.geometry_of_model.insert(id, geometry);
         }
     }
@@ -104,7 +105,7 @@ impl<'a> Graph<'a> {
         let Some(b"OO" | b"OP") = values.next().map(Value::bytes) else { return };
         let (Some(source), Some(destination)) = (self.named(values.next()), self.named(values.next())) else { return };
         let deformed = self.geometry_of_model.get(&destination).filter(|_| self.objects[source].is("Deformer"));
-        self.link(source, deformed.copied().unwrap_or(destination), values.next());
+        self.connect(source, deformed.copied().unwrap_or(destination), values.next());
     }
 }
 

@@ -1,4 +1,4 @@
-//! Turns a take's nested channels into a stack, a layer, curve nodes and curves.
+//! Converts a take's nested channels to a stack, a layer, curve nodes and curves.
 
 use super::{Graph, Id, property_list};
 use crate::import::fbx::records::{Record, Value};
@@ -15,7 +15,7 @@ pub(super) fn add<'a>(graph: &mut Graph<'a>, take: Record<'a>) {
     };
     let stack = graph.add(b"AnimationStack", name, "".into(), vec![span]);
     let layer = graph.add(b"AnimationLayer", "".into(), "".into(), Vec::new());
-    graph.link(layer, stack, None);
+    graph.connect(layer, stack, None);
     for animated in take.children {
         if let Some(target) = graph.named(animated.value()) {
             channels(animated.children).for_each(|channel| add_channel(graph, channel, target, layer));
@@ -55,10 +55,10 @@ fn add_curve_node<'a>(graph: &mut Graph<'a>, channel: Record<'a>, property: Valu
     };
     let defaults = property_list(curves.iter().filter_map(|(label, curve)| Some((*label, curve.field("Default")?))));
     let node = graph.add(b"AnimationCurveNode", "".into(), "".into(), vec![defaults]);
-    graph.link(node, layer, None);
-    graph.link(node, target, Some(property));
+    graph.connect(node, layer, None);
+    graph.connect(node, target, Some(property));
     for (label, curve) in curves.into_iter().filter(|(_, curve)| curve.child("Key").is_some()) {
         let curve = graph.add(b"AnimationCurve", "".into(), "".into(), curve.children);
-        graph.link(curve, node, Some(label.into()));
+        graph.connect(curve, node, Some(label.into()));
     }
 }

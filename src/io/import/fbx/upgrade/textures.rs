@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use sinew_core::diagnostic::Result;
 
-use super::{Graph, Id, Link};
+use super::{Connection, Graph, Id};
 
 /// Each layer element, and the material property that it textures.
 const ELEMENTS: [(&str, &str); 9] = [
@@ -21,10 +21,10 @@ const ELEMENTS: [(&str, &str); 9] = [
 /// Gives each material the texture of the first face that has both.
 pub(super) fn move_to_materials(graph: &mut Graph) -> Result<()> {
     let mut owned = FxHashMap::<Id, [Vec<Id>; 2]>::default();
-    for link in &graph.links {
-        match graph.objects[link.source].name {
-            b"Material" => owned.entry(link.destination).or_default()[0].push(link.source),
-            b"Texture" | b"LayeredTexture" => owned.entry(link.destination).or_default()[1].push(link.source),
+    for connect in &graph.connections {
+        match graph.objects[connect.source].name {
+            b"Material" => owned.entry(connect.destination).or_default()[0].push(connect.source),
+            b"Texture" | b"LayeredTexture" => owned.entry(connect.destination).or_default()[1].push(connect.source),
             _ => {}
         }
     }
@@ -45,7 +45,11 @@ pub(super) fn move_to_materials(graph: &mut Graph) -> Result<()> {
                 if let (Some(material), Some(texture)) = (of_face(&slots, materials), of_face(&picks, textures))
                     && textured.insert((material, property))
                 {
-                    graph.links.push(Link { source: texture, destination: material, property: Some(property.into()) });
+                    graph.connections.push(Connection {
+                        source: texture,
+                        destination: material,
+                        property: Some(property.into()),
+                    });
                 }
             }
         }

@@ -6,10 +6,10 @@ use draco_core::{DecodeLimits, DecoderBuffer, ErrorKind, Mesh, MeshDecoder};
 use sinew_core::diagnostic::Result;
 
 use super::{DracoExtension, EXTENSION};
-use crate::import::gltf::accessor::{Number, largest_integer};
-use crate::import::gltf::buffers::Data;
+use crate::import::gltf::accessor::{Number, normalisation_divisor};
+use crate::import::gltf::buffers::LoadedDocument;
 use crate::import::gltf::schema::{self, Accessor, extension, malformed};
-use crate::import::limits::Measure;
+use crate::import::limits::LimitKind;
 
 /// About the bytes that the decoder holds for each point and each face.
 const BYTES_PER_ELEMENT: u64 = 100;
@@ -22,23 +22,23 @@ pub struct Draco {
 
 impl Draco {
     /// Asks the primitive itself, since some files do not list the extension as required.
-    pub fn decode(data: &Data, primitive: &schema::Primitive) -> Result<Option<Self>> {
+    pub fn decode(data: &LoadedDocument, primitive: &schema::Primitive) -> Result<Option<Self>> {
         let Some(DracoExtension { buffer_view, attributes }) = extension(&primitive.extensions, EXTENSION)? else {
             return Ok(None);
         };
         let (mut mesh, budget) = (Mesh::new(), data.budget);
-        let most_bytes = budget.most(Measure::InflatedBytes);
+        let most_bytes = budget.max(LimitKind::InflatedBytes);
         let limits = DecodeLimits::default()
             .with_max_points(most_bytes / BYTES_PER_ELEMENT)
             .with_max_faces(most_bytes / BYTES_PER_ELEMENT)
             .with_max_decoded_bytes(most_bytes);
         let mut encoded = DecoderBuffer::new(data.view(buffer_view)?).with_limits(limits);
         MeshDecoder::new().decode(&mut encoded, &mut mesh).map_err(|cause| match cause.kind() {
-            ErrorKind::LimitExceeded => budget.refusal(Measure::InflatedBytes),
+            ErrorKind::LimitExceeded => budget.over_limit(LimitKind::InflatedBytes),
             _ => malformed(format!("the Draco data cannot be decoded: {cause}")),
         })?;
-        budget.spend(Measure::Vertices, mesh.num_points())?;
-        budget.spend(Measure::InflatedBytes, 12 * mesh.faces().len() + 16 * mesh.num_points() * attributes.len())?;
+        budget.spend(LimitKind::Vertices, mesh.num_points())?;
+        budget.spend(LimitKind::InflatedBytes, 12 * mesh.faces().len() + 16 * mesh.num_points() * attributes.len())?;
         Ok(Some(Self { mesh, attribute_ids: attributes }))
     }
 
@@ -54,7 +54,7 @@ impl Draco {
             self.mesh.attribute_by_unique_id(id).filter(|found| usize::from(found.num_components()) == width);
         let attribute =
             attribute.ok_or_else(|| malformed(format!("the Draco data has no `{name}` of {width} components")))?;
-        let largest = largest_integer(accessor.component_type)
+        let largest = normalisation_divisor(accessor.component_type)
             .filter(|_| accessor.normalized && attribute.data_type().is_integral());
         let number = |raw: f32| largest.map_or(T::from_float(raw), |_| T::from_integer(raw as i64, largest));
         Ok(Some(attribute.read_f32s(self.mesh.num_points(), width).into_iter().map(number).collect()))

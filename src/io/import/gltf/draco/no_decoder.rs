@@ -3,14 +3,14 @@
 use sinew_core::diagnostic::{Error, Result};
 
 use super::{DracoExtension, EXTENSION};
-use crate::import::gltf::buffers::Data;
+use crate::import::gltf::buffers::LoadedDocument;
 use crate::import::gltf::schema::{Accessor, Primitive, extension};
 
 /// Has no values, since nothing is decoded.
 pub enum Draco {}
 
 impl Draco {
-    pub fn decode(data: &Data, primitive: &Primitive) -> Result<Option<Self>> {
+    pub fn decode(data: &LoadedDocument, primitive: &Primitive) -> Result<Option<Self>> {
         let Some(DracoExtension { attributes }) = extension(&primitive.extensions, EXTENSION)? else { return Ok(None) };
         let compressed = attributes.keys().filter_map(|name| primitive.attributes.get(name));
         let has_data = |&index: &usize| data.accessor(index).is_ok_and(|accessor| accessor.buffer_view.is_some());

@@ -6,9 +6,9 @@ use sinew_core::diagnostic::Result;
 
 use super::EXTENSIONS;
 use crate::import::Context;
-use crate::import::gltf::buffers::{BufferBytes, Data};
+use crate::import::gltf::buffers::{BufferBytes, LoadedDocument};
 use crate::import::gltf::schema::{Buffer, BufferView, extension, malformed};
-use crate::import::limits::{Budget, Measure};
+use crate::import::limits::{Budget, LimitKind};
 
 /// The codecs cannot do better than this, so a larger claim is damage.
 const MAX_COMPRESSION_RATIO: usize = 1024;
@@ -33,7 +33,7 @@ pub fn load_fallback(_: &Buffer, _: &mut Context) -> Result<BufferBytes<'static>
 }
 
 /// `None` for a view that is not compressed.
-pub fn decompress(data: &Data, view: &BufferView) -> Result<Option<Vec<u8>>> {
+pub fn decompress(data: &LoadedDocument, view: &BufferView) -> Result<Option<Vec<u8>>> {
     let source = EXTENSIONS.iter().find_map(|name| extension::<MeshoptExtension>(&view.extensions, name).transpose());
     let Some(source) = source.transpose()? else { return Ok(None) };
     source.decode(data.slice(source.buffer, source.byte_offset, source.byte_length)?, data.budget).map(Some)
@@ -45,7 +45,7 @@ impl MeshoptExtension {
         if count.saturating_mul(stride) / MAX_COMPRESSION_RATIO > encoded.len() {
             return Err(malformed(format!("{} compressed bytes cannot hold {count} elements", encoded.len())));
         }
-        budget.spend(Measure::InflatedBytes, count.saturating_mul(stride))?;
+        budget.spend(LimitKind::InflatedBytes, count.saturating_mul(stride))?;
         let indices =
             |indices: Vec<u32>| indices.into_iter().flat_map(|i| i.to_le_bytes().into_iter().take(stride)).collect();
         let decoded = match (&*self.mode, stride) {

@@ -4,7 +4,7 @@ use sinew_core::diagnostic::{Error, Result};
 
 use super::EXTENSIONS;
 use crate::import::Context;
-use crate::import::gltf::buffers::{BufferBytes, Data, load_uri};
+use crate::import::gltf::buffers::{BufferBytes, LoadedDocument, load_uri};
 use crate::import::gltf::schema::{Buffer, BufferView};
 
 /// A fallback is often not shipped. Then it is the feature that is missing, as [`decompress`] will say.
@@ -16,7 +16,7 @@ pub fn load_fallback(buffer: &Buffer, context: &mut Context) -> Result<BufferByt
 }
 
 /// Always `None`, so that the view's own bytes are read. Fails for a compressed view that has none.
-pub fn decompress(data: &Data, view: &BufferView) -> Result<Option<Vec<u8>>> {
+pub fn decompress(data: &LoadedDocument, view: &BufferView) -> Result<Option<Vec<u8>>> {
     let Some(name) = EXTENSIONS.into_iter().find(|name| view.extensions.contains_key(*name)) else { return Ok(None) };
     let is_required = data.document.extensions_required.iter().any(|required| required == name);
     if is_required || data.slice(view.buffer, view.byte_offset, view.byte_length).is_err() {

@@ -1,15 +1,18 @@
-//! Splits BVH text into words, keeping count of lines.
+//! Splits BVH text into tokens, keeping count of lines.
 
 use sinew_core::diagnostic::{Error, Result};
 
+/// How much of a bad token an error quotes, since binary junk can be one long token.
+const MAX_QUOTED_BYTES: usize = 40;
+
 #[derive(Clone)]
-pub(super) struct Words<'a> {
+pub(super) struct Tokens<'a> {
     rest: &'a str,
     /// Of the word last read, from 1.
     pub(super) line: usize,
 }
 
-impl<'a> Words<'a> {
+impl<'a> Tokens<'a> {
     pub(super) fn new(text: &'a str) -> Self {
         Self { rest: text, line: 1 }
     }
@@ -21,7 +24,7 @@ impl<'a> Words<'a> {
     /// Reads a keyword in any case, with or without a colon, if it comes next.
     pub(super) fn accept(&mut self, keyword: &str) -> bool {
         let mut after = self.clone();
-        after.skip_blanks();
+        after.skip_whitespace();
         let Some(rest) =
             after.rest.split_at_checked(keyword.len()).filter(|(word, _)| word.eq_ignore_ascii_case(keyword))
         else {
@@ -55,7 +58,7 @@ impl<'a> Words<'a> {
         let mut after = self.clone();
         let error = match after.next() {
             Some(word) => {
-                let word = &word[..word.floor_char_boundary(40)];
+                let word = &word[..word.floor_char_boundary(MAX_QUOTED_BYTES)];
                 Error::new("malformed-bvh", format!("found `{word}` where {wanted} belongs"))
                     .help("correct it, or export the file again")
             }
@@ -66,7 +69,7 @@ impl<'a> Words<'a> {
     }
 
     /// Also skips comments, which some tools put before the hierarchy.
-    fn skip_blanks(&mut self) {
+    fn skip_whitespace(&mut self) {
         loop {
             let blanks = self.rest.bytes().take_while(|&byte| byte <= b' ').count();
             let (blanks, rest) = self.rest.split_at(blanks);
@@ -82,11 +85,11 @@ impl<'a> Words<'a> {
     }
 }
 
-impl<'a> Iterator for Words<'a> {
+impl<'a> Iterator for Tokens<'a> {
     type Item = &'a str;
 
     fn next(&mut self) -> Option<&'a str> {
-        self.skip_blanks();
+        self.skip_whitespace();
         let length = self.rest.bytes().take_while(|&byte| byte > b' ' && byte != b'{' && byte != b'}').count();
         let (word, rest) = self.rest.split_at_checked(length.max(1))?;
         self.rest = rest;

@@ -24,14 +24,15 @@ const SIGNATURES: [(&[u8], &str, &str); 14] = [
     (b"<html", "a web page", DOWNLOAD),
     (b"PK\x03\x04", "a ZIP archive", EXTRACT),
     (b"\x1f\x8b", "a gzip archive", EXTRACT),
-    (b"\x89PNG", "a PNG picture", NAME_A_MODEL),
-    (b"\xff\xd8\xff", "a JPEG picture", NAME_A_MODEL),
+    (b"\x89PNG", "a PNG image", NAME_A_MODEL),
+    (b"\xff\xd8\xff", "a JPEG image", NAME_A_MODEL),
 ];
 
-pub(super) fn refusal(bytes: &[u8], path: &Path) -> Error {
+pub(super) fn identify(bytes: &[u8], path: &Path) -> Error {
     let start = bytes.trim_ascii_start();
-    let known =
-        SIGNATURES.iter().find(|(mark, ..)| start.get(..mark.len()).is_some_and(|s| s.eq_ignore_ascii_case(mark)));
+    let known = SIGNATURES
+        .iter()
+        .find(|(signature, ..)| start.get(..signature.len()).is_some_and(|s| s.eq_ignore_ascii_case(signature)));
     let (message, help) = match (known, &*files::extension_of(path)) {
         (Some((_, what, help)), _) => (format!("this is {what}, which sinew cannot read"), *help),
         (None, extension @ ("fbx" | "glb" | "gltf" | "vrm" | "vrma" | "bvh")) => (

@@ -1,30 +1,33 @@
-//! Where a model's node is on its parent, at rest or at any time in a take.
+//! The local transform of a model's node, at rest or at any time in a take.
 
 use std::iter::successors;
 
 use glam::{DQuat, DVec3};
 use sinew_core::model::NodeId;
 
-use super::layout::{Remedy, Slot};
+use super::layout::{ModelLayout, ScaleCompensation};
 use super::transform::ModelTransform;
 use super::{Layout, ModelId};
 use crate::import::fbx::animation::{Channel, Curve, Drivers, ROTATION, SCALING, TRANSLATION, Take};
 
 /// Small enough to look collapsed, and large enough to divide by in single precision.
-const LEAST_DIVISOR: f64 = 1e-6;
+const MIN_SCALE_DIVISOR: f64 = 1e-6;
+
+/// What is left of a folded scale is 1 if it is this close. Its axes differ only by their writer's rounding.
+const FOLDED_SCALE_ROUNDING: f64 = 2e-6;
 
 /// One property of one model.
 #[derive(Clone, Copy)]
-struct Input<'a> {
+struct TransformProperty<'a> {
     channel: Option<&'a Channel>,
     rest: DVec3,
     is_divisor: bool,
 }
 
-impl<'a> Input<'a> {
+impl<'a> TransformProperty<'a> {
     fn at(self, seconds: f64) -> DVec3 {
         let value = self.channel.map_or(self.rest, |channel| channel.at(seconds, self.rest));
-        if self.is_divisor { value.abs().max(DVec3::splat(LEAST_DIVISOR)).copysign(value) } else { value }
+        if self.is_divisor { value.abs().max(DVec3::splat(MIN_SCALE_DIVISOR)).copysign(value) } else { value }
     }
 
     fn curves(&self) -> impl Iterator<Item = &'a Curve> + use<'a> {
@@ -38,36 +41,35 @@ impl<'a> Input<'a> {
     }
 }
 
-#[doc(hidden)]
-pub struct Placement<'a> {
+pub struct LocalTransform<'a> {
     transform: &'a ModelTransform,
-    slot: &'a Slot,
-    translation: Input<'a>,
-    degrees: Input<'a>,
-    scale: Input<'a>,
+    slot: &'a ModelLayout,
+    translation: TransformProperty<'a>,
+    degrees: TransformProperty<'a>,
+    scale: TransformProperty<'a>,
     /// The ancestors' scales that the node takes on, and those that it or its helper cancels.
-    inherited: Vec<Input<'a>>,
-    cancelled: Vec<Input<'a>>,
+    inherited: Vec<TransformProperty<'a>>,
+    cancelled: Vec<TransformProperty<'a>>,
     mirror: DVec3,
     parent_unit: f64,
-    /// Turns top-level nodes to the scene's axes.
-    turn: DQuat,
+    /// Rotates top-level nodes to the scene's axes.
+    axis_conversion: DQuat,
 }
 
-impl<'a> Placement<'a> {
+impl<'a> LocalTransform<'a> {
     pub fn new(layout: &'a Layout, id: ModelId, take: Option<&'a Take>) -> Self {
         let (model, slot) = (&layout.models[id], &layout.slots[id]);
-        let input = |id: ModelId, property, rest, is_divisor| Input {
+        let input = |id: ModelId, property, rest, is_divisor| TransformProperty {
             channel: take.and_then(|take| take.channel(layout.models[id].object, property)),
             rest,
             is_divisor,
         };
         let scale = |id: ModelId| input(id, SCALING, layout.models[id].transform.scale, layout.slots[id].is_divisor);
         let scales_from = |first| successors(first, |&id: &ModelId| layout.slots[id].scale_source).map(scale).collect();
-        let (inherited, cancelled) = match slot.remedy {
-            Remedy::None => (Vec::new(), Vec::new()),
-            Remedy::DivideByParent => (Vec::new(), model.parent.map(scale).into_iter().collect()),
-            Remedy::Helper => (scales_from(slot.scale_source), scales_from(model.parent)),
+        let (inherited, cancelled) = match slot.compensation {
+            ScaleCompensation::None => (Vec::new(), Vec::new()),
+            ScaleCompensation::DivideByParent => (Vec::new(), model.parent.map(scale).into_iter().collect()),
+            ScaleCompensation::Helper => (scales_from(slot.scale_source), scales_from(model.parent)),
         };
         Self {
             transform: &model.transform,
@@ -79,13 +81,13 @@ impl<'a> Placement<'a> {
             cancelled,
             mirror: layout.settings.mirror,
             parent_unit: layout.unit_of(model.parent),
-            turn: if model.parent.is_none() { layout.settings.to_y_up } else { DQuat::IDENTITY },
+            axis_conversion: if model.parent.is_none() { layout.settings.to_y_up } else { DQuat::IDENTITY },
         }
     }
 
     /// The node above this one, which takes the translation and [`helper_scale`](Self::helper_scale).
     pub fn helper(&self) -> Option<NodeId> {
-        (self.slot.remedy == Remedy::Helper).then(|| self.slot.node - 1)
+        (self.slot.compensation == ScaleCompensation::Helper).then(|| self.slot.node - 1)
     }
 
     pub fn is_animated(&self) -> bool {
@@ -96,25 +98,26 @@ impl<'a> Placement<'a> {
     pub fn translation(&self, seconds: f64) -> DVec3 {
         let degrees_and_scale = || (self.degrees.at(seconds), self.scale.at(seconds));
         let origin = self.transform.origin(self.translation.at(seconds), degrees_and_scale);
-        self.turn * (origin * self.mirror * self.parent_unit)
+        self.axis_conversion * (origin * self.mirror * self.parent_unit)
     }
 
     pub fn rotation(&self, seconds: f64) -> DQuat {
         let rotation = self.transform.full_rotation(self.degrees.at(seconds));
         let axis = rotation.xyz() * self.mirror * self.mirror.x;
-        self.turn * DQuat::from_vec4(axis.extend(rotation.w))
+        self.axis_conversion * DQuat::from_vec4(axis.extend(rotation.w))
     }
 
     pub fn scale(&self, seconds: f64) -> DVec3 {
         let own = self.scale.at(seconds);
-        match self.slot.remedy {
-            Remedy::None => {
-                let left = own / self.slot.folded_scale;
-                let is_rounding = self.slot.folded_scale != 1.0 && left.abs_diff_eq(DVec3::ONE, 2e-6);
-                if is_rounding { DVec3::ONE } else { left }
+        match self.slot.compensation {
+            ScaleCompensation::None => {
+                let remaining = own / self.slot.folded_scale;
+                let is_rounding =
+                    self.slot.folded_scale != 1.0 && remaining.abs_diff_eq(DVec3::ONE, FOLDED_SCALE_ROUNDING);
+                if is_rounding { DVec3::ONE } else { remaining }
             }
-            Remedy::DivideByParent => own / product(&self.cancelled, seconds),
-            Remedy::Helper => own * product(&self.inherited, seconds),
+            ScaleCompensation::DivideByParent => own / product(&self.cancelled, seconds),
+            ScaleCompensation::Helper => own * product(&self.inherited, seconds),
         }
     }
 
@@ -126,7 +129,7 @@ impl<'a> Placement<'a> {
         if !self.transform.has_pivots() {
             return self.translation.sole_driver(self.parent_unit);
         }
-        [&self.translation, &self.degrees, &self.scale].into_iter().flat_map(Input::curves).collect()
+        [&self.translation, &self.degrees, &self.scale].into_iter().flat_map(TransformProperty::curves).collect()
     }
 
     pub fn rotation_drivers(&self) -> Drivers<'a> {
@@ -134,19 +137,19 @@ impl<'a> Placement<'a> {
     }
 
     pub fn scale_drivers(&self) -> Drivers<'a> {
-        let others = match self.slot.remedy {
-            Remedy::None => return self.scale.sole_driver(self.slot.folded_scale.recip()),
-            Remedy::DivideByParent => &self.cancelled,
-            Remedy::Helper => &self.inherited,
+        let others = match self.slot.compensation {
+            ScaleCompensation::None => return self.scale.sole_driver(self.slot.folded_scale.recip()),
+            ScaleCompensation::DivideByParent => &self.cancelled,
+            ScaleCompensation::Helper => &self.inherited,
         };
-        others.iter().chain([&self.scale]).flat_map(Input::curves).collect()
+        others.iter().chain([&self.scale]).flat_map(TransformProperty::curves).collect()
     }
 
     pub fn helper_scale_drivers(&self) -> Drivers<'a> {
-        self.cancelled.iter().flat_map(Input::curves).collect()
+        self.cancelled.iter().flat_map(TransformProperty::curves).collect()
     }
 }
 
-fn product(scales: &[Input], seconds: f64) -> DVec3 {
+fn product(scales: &[TransformProperty], seconds: f64) -> DVec3 {
     scales.iter().map(|scale| scale.at(seconds)).product()
 }
