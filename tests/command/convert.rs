@@ -56,7 +56,7 @@ fn further_inputs_add_their_clips_by_bone_name() {
 }
 
 #[test]
-fn clips_cross_to_a_skeleton_under_a_scaled_and_turned_armature() {
+fn clips_cross_to_a_skeleton_under_a_scaled_and_rotated_armature() {
     let scratch = with_walking_body();
     let mut model = scratch.import("body.glb");
     model.scale_lengths(100.0);

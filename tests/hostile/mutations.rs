@@ -41,8 +41,8 @@ impl Mutation {
             }
             Self::Cut(at, length) => drop(bytes.drain(span(at, *length))),
             Self::Repeat(at, length) => {
-                let piece = bytes[span(at, *length)].to_vec();
-                bytes.splice(span(at, 0), piece);
+                let repeated = bytes[span(at, *length)].to_vec();
+                bytes.splice(span(at, 0), repeated);
             }
         }
     }

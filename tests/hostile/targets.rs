@@ -14,7 +14,7 @@ pub const RIG: &[u8] = include_bytes!("../frozen/version-1/character/rig.rig");
 /// A model is refused by name, or can be written. Returns whether it was read.
 pub fn model(folder: &Path, name: &str, bytes: &[u8]) -> bool {
     let path = write(folder, name, bytes);
-    settle(import::read(&path, &within_low_limits()), &path)
+    check_outcome(import::read(&path, &within_low_limits()), &path)
 }
 
 /// These make a missing check show as soon as a runaway starts.
@@ -34,8 +34,8 @@ pub fn packed(folder: &Path, bytes: &[u8]) -> bool {
     }
     let paths = [write(folder, &name, &bytes), write(folder, "whole.rig", RIG)];
     match kind {
-        FileKind::Rig => settle(import::unpack(&paths[..1], &Default::default()), &paths[0]),
-        FileKind::Skin | FileKind::Clip => settle(import::unpack(&paths, &Default::default()), &paths[0]),
+        FileKind::Rig => check_outcome(import::unpack(&paths[..1], &Default::default()), &paths[0]),
+        FileKind::Skin | FileKind::Clip => check_outcome(import::unpack(&paths, &Default::default()), &paths[0]),
         _ => true,
     }
 }
@@ -45,7 +45,7 @@ fn write(folder: &Path, name: &str, bytes: &[u8]) -> PathBuf {
     folder.join(name)
 }
 
-fn settle(read: Result<Warned<Scene>>, input: &Path) -> bool {
+fn check_outcome(read: Result<Warned<Scene>>, input: &Path) -> bool {
     match &read {
         Ok(scene) => drop(export::write(&scene.value, input.with_file_name("out.glb")).unwrap()),
         Err(error) => assert!(error.diagnostic().file.is_some() && error.diagnostic().help.is_some(), "{error}"),

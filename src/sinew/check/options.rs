@@ -2,15 +2,13 @@ use sinew_core::Length;
 use sinew_core::diagnostic::{Error, Result, Setting};
 use sinew_core::help;
 
-use super::CODES;
-
 /// The limits to check against.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 #[non_exhaustive]
 pub struct CheckOptions {
     /// Accept findings with this code, such as bind-pose-mismatch (may be repeated)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "CODE", value_delimiter = ',', value_parser = CODES, hide_possible_values = true))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "CODE", value_delimiter = ',', value_parser = super::CODES, hide_possible_values = true))]
     pub allow: Vec<String>,
     /// The most joints that may move one vertex [default: 4, and others with a tenth of its weight between them]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use sinew_anim::gather::{add_clips, name_takes_after_file};
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned};
 use sinew_core::model::Scene;
-use sinew_io::export;
 use sinew_io::import::{self, ImportOptions};
 use sinew_rig::edit::{self, EditOptions, EditReport};
 
@@ -33,7 +32,6 @@ pub fn convert(
     let mut warnings = Vec::new();
     let mut scene = gather(import::read_models(inputs, &import)?.drain_into(&mut warnings), &mut warnings)?;
     let report = edit::edit(&mut scene, edit)?.drain_into(&mut warnings);
-    export::keep_scale_when_baked(&mut scene, output, import.scale);
     Written::export(&scene, output, report, warnings)
 }
 

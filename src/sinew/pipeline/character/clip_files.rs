@@ -7,7 +7,7 @@ use sinew_core::files;
 use sinew_core::model::{Clip, Scene};
 use sinew_core::parallel::Parallel;
 use sinew_rig::edit;
-use sinew_rig::matching::{BoneMap, End};
+use sinew_rig::matching::{BoneMap, WhichRig};
 
 use super::Reader;
 use crate::maps;
@@ -58,7 +58,11 @@ fn read(file: &ClipFile, map: Option<BoneMap>, reader: &Reader) -> Result<Warned
     let Warned { value: mut source, mut warnings } = reader.import(&input)?;
     source.require_clips()?;
     // A clip that is set aside would miss the new numbers, so then the rest clip must be among those that are kept.
-    let map = if file.edit.renumbers_nodes() { map } else { map.map(|map| map.resting_in(End::Source, &source.clips)) };
+    let map = if file.edit.renumbers_nodes() {
+        map
+    } else {
+        map.map(|map| map.with_rest_clip_from(WhichRig::Source, &source.clips))
+    };
     edit::edit(&mut source, &file.edit)?.drain_into(&mut warnings);
     if file.edit.rename.is_empty() {
         name_takes_after_file(&mut source);

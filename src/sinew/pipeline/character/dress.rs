@@ -191,7 +191,7 @@ fn apply_materials(
         let paint = match change {
             MaterialOverride::Color(color) => Paint::Color(*color),
             MaterialOverride::Texture(Input { path, options, .. }) => {
-                Paint::Texture(import::read_picture(&reader.file(path), reader.log, &options.limits)?)
+                Paint::Texture(import::read_image(&reader.file(path), reader.log, &options.limits)?)
             }
             MaterialOverride::Material(input, name) => {
                 other = reader.import(input)?.drain_into(warnings);

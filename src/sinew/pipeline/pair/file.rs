@@ -172,7 +172,7 @@ impl InteractionFile {
         if let Some(span) = relative.map(Spanned::span).chain(bones).next().filter(|_| role == self.primary) {
             return misplaced(
                 span,
-                "this places a role against the primary, and this role is the primary",
+                "this positions a role relative to the primary, and this role is the primary",
                 "move it to the other role",
             );
         }

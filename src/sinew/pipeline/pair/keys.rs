@@ -124,7 +124,7 @@ impl TryFrom<f64> for Radians {
     }
 }
 
-/// A length that single precision can place a character at.
+/// A length of at most [`MAX_LENGTH`].
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(try_from = "Length")]
 pub(super) struct Metres(f64);

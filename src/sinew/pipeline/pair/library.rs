@@ -9,7 +9,7 @@ use sinew_core::model::{Clip, NodeId, Scene, Side};
 use sinew_core::parallel::Parallel;
 use sinew_io::import::{self, ImportOptions, Resolver};
 use sinew_rig::edit::{self, EditOptions, TimeRange};
-use sinew_rig::matching::{BoneMap, End};
+use sinew_rig::matching::{BoneMap, WhichRig};
 use toml::Spanned;
 
 use super::file::{InteractionFile, SCALES, SetEntry};
@@ -142,7 +142,9 @@ impl<'a> ModelLibrary<'a> {
             body,
             is_own_body: std::ptr::eq(own, body),
             is_prop,
-            map: map.map(|map| map.resting_in(End::Source, clips).resting_in(End::Target, body_clips)),
+            map: map.map(|map| {
+                map.with_rest_clip_from(WhichRig::Source, clips).with_rest_clip_from(WhichRig::Target, body_clips)
+            }),
             clip_to_scene: placement(&keys.mesh_to_scene).unwrap_or_default(),
             mark: None,
             grips: Vec::new(),

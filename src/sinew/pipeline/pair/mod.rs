@@ -104,7 +104,7 @@ fn encode(
         packed::files(&files::stem_of(path), &interaction, roles, (output, &packing), warnings)?
     } else {
         let roles = if let Some(role) = only_role { vec![roles.swap_remove(role)] } else { roles };
-        export::encode(&merge(roles).drain_into(warnings), output)?.drain_into(warnings)
+        export::to_bytes(&merge(roles).drain_into(warnings), output, &Default::default())?.drain_into(warnings)
     };
     let mut report = InteractionReport::default();
     report.primary = spec.roles[spec.primary].0.get_ref().clone();

@@ -4,6 +4,7 @@ use sinew_anim::motion::MotionOptions;
 use sinew_anim::retarget::RetargetOptions;
 use sinew_io::import::ImportOptions;
 
+#[cfg(feature = "cli")]
 const NAMES: &str = "Clips and their names";
 
 /// How [`retarget`](super::retarget) reads, retargets, names and writes clips.

@@ -80,7 +80,7 @@ impl Destination {
         match self {
             Self::Whole(path) => {
                 let replaced = put_first(&mut scene, clips);
-                let mut files = export::encode(&scene, path)?;
+                let mut files = export::to_bytes(&scene, path, &Default::default())?;
                 files.warnings.extend(replaced);
                 Ok(files)
             }
@@ -93,8 +93,9 @@ impl Destination {
                 scene.clips = clips;
                 let mut warnings = edit::edit(&mut scene, &options)?.warnings;
                 let clips = std::mem::take(&mut scene.clips);
-                let encode =
-                    |(clip, path): (Clip, &PathBuf)| export::encode(&scene.clone().with_clips(vec![clip]), path);
+                let encode = |(clip, path): (Clip, &PathBuf)| {
+                    export::to_bytes(&scene.clone().with_clips(vec![clip]), path, &Default::default())
+                };
                 let files = Warned::gather(clips.into_iter().zip(paths).par_map(encode))?.drain_into(&mut warnings);
                 Ok(Warned { value: files.into_iter().flatten().collect(), warnings })
             }

@@ -8,7 +8,7 @@ use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean};
 use sinew_core::files;
 use sinew_core::model::Scene;
 use sinew_io::import::{self, ImportOptions};
-use sinew_rig::matching::{BoneMap, End};
+use sinew_rig::matching::{BoneMap, WhichRig};
 
 use super::BatchOptions;
 
@@ -28,7 +28,7 @@ pub(super) fn read(paths: &[PathBuf], reading: &ImportOptions, map: Option<&Bone
     let Warned { value: scenes, mut warnings } = import::read_models(&listed, reading)?;
     let (is_batch, mut sources) = (scenes.len() > 1 || listed != paths, Vec::new());
     for mut scene in scenes {
-        let map = map.map(|map| map.clone().resting_in(End::Source, &scene.clips));
+        let map = map.map(|map| map.clone().with_rest_clip_from(WhichRig::Source, &scene.clips));
         match scene.require_clips() {
             Err(error) if scene.sources.iter().take(1).all(|file| paths.contains(file)) => return Err(error),
             Err(error) => warnings.push(error.diagnostic().clone().without_help()),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use sinew_core::diagnostic::{Result, Warned};
 use sinew_core::files::OutputFile;
 use sinew_formats::FileKind;
-use sinew_pack::{PackOptions, apart};
+use sinew_pack::{PackOptions, jobs};
 
 use super::output::JobOutput;
 use super::rig::RigSpec;
@@ -61,9 +61,9 @@ impl ClipJob {
             let scene = rigged.without_parts(&self.rig.spec, scene, owners);
             let mut output = JobOutput::new(Vec::new(), names_before_edits);
             let files: Vec<_> = if context.is_survey {
-                apart::clip_files(&scene, &self.options).into_iter().map(|name| (name, Vec::new())).collect()
+                jobs::clip_files(&scene, &self.options).into_iter().map(|name| (name, Vec::new())).collect()
             } else {
-                let packed = apart::clips(&scene, &rigged.rig, &self.options)?.drain_into(&mut warnings);
+                let packed = jobs::clips(&scene, &rigged.rig, &self.options)?.drain_into(&mut warnings);
                 if !self.options.plot {
                     output.report_sources(&sources);
                     output.report_edits(&edits);

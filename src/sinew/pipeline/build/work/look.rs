@@ -10,7 +10,7 @@ use sinew_io::export;
 use super::output::JobOutput;
 use super::{ClipsStep, Context, DressStep};
 use crate::pipeline::build::dependencies::DependencyLog;
-use crate::pipeline::character::{Assembled, Assembler, finish_look, mesh_source};
+use crate::pipeline::character::{Assembled, Assembler, DressedBody, finish_look, mesh_source};
 use crate::pipeline::manifest::Look;
 
 #[derive(Debug)]
@@ -29,17 +29,14 @@ impl LookJob {
         let retargeted = self.clips.as_ref().map(|clips| context.clips(clips, log)).transpose()?;
         context.pool.install(|| {
             let (wearables, look, mut warnings) = (&self.body.spec.wearables, &self.look, dressed.warnings.clone());
-            let retargeted =
-                retargeted.cloned().map_or_else(Vec::new, |retargeted| retargeted.drain_into(&mut warnings));
-            let assembled = self
-                .assembler
-                .all_clips(dressed.value.scene.clone(), &dressed.value.owners, retargeted)?
-                .drain_into(&mut warnings);
-            let Assembled { mut scene, owners, sliders, edits, sources, retargeted_clips, .. } = assembled;
+            let clips = retargeted.map_or_else(Vec::new, |clips| clips.clone().drain_into(&mut warnings));
+            let DressedBody { scene, owners, fitted } = &dressed.value;
+            let Assembled { mut scene, owners, sliders, edits, sources, retargeted_clips, .. } =
+                self.assembler.all_clips(scene.clone(), owners, clips)?.drain_into(&mut warnings);
 
             let worn = (0..wearables.len()).filter(|&index| look.wears(wearables, index));
             let outfits: Vec<_> =
-                worn.filter_map(|index| dressed.value.fitted.get(&mesh_source(wearables, index)).cloned()).collect();
+                worn.filter_map(|index| fitted.get(&mesh_source(wearables, index)).cloned()).collect();
             let check = self.fit_check.as_ref().filter(|_| !context.is_survey).map(|limits| (limits, &outfits[..]));
             let fit = finish_look((&mut scene, owners), wearables, look, &self.merge, &retargeted_clips, check)?
                 .drain_into(&mut warnings);
@@ -47,12 +44,7 @@ impl LookJob {
 
             let mut output = JobOutput::default();
             for path in &look.exports {
-                let rescaled = self.body.spec.body.options.scale.map(|scale| {
-                    let mut own = scene.clone();
-                    export::keep_scale_when_baked(&mut own, path, Some(scale));
-                    own
-                });
-                let files = export::encode(rescaled.as_ref().unwrap_or(&scene), &context.output.join(path))?;
+                let files = export::to_bytes(&scene, context.output.join(path), &Default::default())?;
                 output.outputs.extend(files.drain_into(&mut warnings));
             }
             output.report_outfits(outfits);

@@ -63,7 +63,7 @@ impl PackJob {
         let finished = finished.map(|finished| finished.drain_into(&mut warnings));
         let skinned = finished.as_ref().unwrap_or(&whole);
         let packed = match self.has_clip_files {
-            true => sinew_pack::apart::body(&whole, skinned, &self.name, &self.options)?,
+            true => sinew_pack::jobs::body(&whole, skinned, &self.name, &self.options)?,
             false => sinew_pack::pack(skinned, &self.name, &self.options)?,
         };
         let packed = packed.drain_into(&mut warnings);

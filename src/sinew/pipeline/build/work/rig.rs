@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use sinew_core::diagnostic::Result;
 use sinew_core::model::{Mesh, Node, NodeId, Property, Scene, Skin};
 use sinew_formats::Rig;
-use sinew_pack::apart;
+use sinew_pack::jobs;
 
 use super::DressStep;
 use crate::pipeline::character::{Assembled, Assembler, DressedBody, NodeOwners};
@@ -38,7 +38,7 @@ impl RigSpec {
             self.assembler.own_clips(body.scene.clone(), &body.owners, true)?.value;
         let assembled = (scene.meshes == body.scene.meshes).then(|| (scene.nodes.clone(), scene.skins.clone()));
         let new_ids = self.take_off_parts(&mut scene, &mut owners);
-        let rig = apart::rig(&scene)?;
+        let rig = jobs::rig(&scene)?;
         scene.clips.clear();
         Ok(RiggedBody {
             rig,
