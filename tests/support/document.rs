@@ -15,6 +15,12 @@ pub struct Document {
     pub bytes: Vec<u8>,
 }
 
+impl Default for Document {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Document {
     pub fn new() -> Self {
         Self { json: json!({"asset": {"version": "2.0"}, "bufferViews": [], "accessors": []}), bytes: Vec::new() }

@@ -34,8 +34,7 @@ pub fn rigid(primitives: Vec<Primitive>) -> Scene {
 /// A square with a morph target on node 0, skinned to the bones 1 and 2, which rest away from their bind pose.
 pub fn flag() -> Scene {
     let mut cloth = square(0.0);
-    let influences =
-        |weight: f32| [Influence { joint: 0, weight: 1.0 - weight }, Influence { joint: 1, weight: weight }];
+    let influences = |weight: f32| [Influence { joint: 0, weight: 1.0 - weight }, Influence { joint: 1, weight }];
     cloth.influences = Influences::from_vertices([0.0, 1.0, 0.75, 0.25].map(influences));
     let mut bulge = MorphDeltas::default();
     (bulge.vertices, bulge.positions) = (vec![1, 2], vec![Vec3::Z, vec3(0.5, 0.0, -0.25)]);

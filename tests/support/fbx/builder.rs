@@ -39,6 +39,12 @@ pub fn matrix(name: &'static str, matrix: DAffine3) -> Record {
     field(name, Value::Reals(DMat4::from(matrix).to_cols_array().into()))
 }
 
+impl Default for Fbx {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Fbx {
     pub fn new() -> Self {
         let mut fbx = Self { settings: Vec::new(), objects: Vec::new(), connections: Vec::new() };
