@@ -7,6 +7,17 @@ use sinew_core::geometry::scale::mean_scale;
 use sinew_core::model::{Clip, NodeId, Property, Scene, Track, Transform};
 use sinew_rig::matching::{Purpose, match_joints};
 
+use crate::morph_index::unmatched_morphs;
+
+/// Rest transforms that are this close in every component differ by rounding, and need no track.
+const REST_TOLERANCE: f32 = 1e-6;
+/// In the parent's units. A shorter offset has no direction or length to compare.
+const MIN_BONE_LENGTH: f64 = 1e-6;
+/// As a fraction of a bone's length. Local offsets that differ by more come from other axes or another size of body.
+const MAX_OFFSET_DIFFERENCE: f64 = 0.5;
+/// This fraction of the bones may differ without a warning, since the hips and the IK bones of one rig often do.
+const MAX_DIFFERING_FRACTION: f64 = 0.25;
+
 /// What exporters call a take that nobody named, in lower case and without separators or numbers.
 const DEFAULT_TAKE_NAMES: [&str; 11] = [
     "",
@@ -52,10 +63,10 @@ pub fn add_clips(model: &mut Scene, source: &Scene) -> Result<Vec<Diagnostic>> {
                 .help("to put its meshes on the first file's skeleton, use `sinew rebind`"),
         );
     }
-    let rigs = Namesakes::new(source, model);
+    let rigs = NodeMatches::new(source, model);
     let copies = source.clips.iter().map(|clip| rigs.copy(clip, &mut warnings));
     let copies = copies.collect::<Result<Vec<_>>>().map_err(|error| error.in_source_of(source))?;
-    warnings.extend(rigs.disagreement().filter(|_| !copies.is_empty()));
+    warnings.extend(rigs.rig_mismatch().filter(|_| !copies.is_empty()));
     for clip in copies {
         warnings.extend(model.add_clip(clip));
     }
@@ -63,24 +74,24 @@ pub fn add_clips(model: &mut Scene, source: &Scene) -> Result<Vec<Diagnostic>> {
     Ok(Warned { value: (), warnings }.in_source_of(source).warnings)
 }
 
-/// A source node's namesake in the model, and how to carry its tracks there.
+/// The model's node that has a source node's name, and how to convert tracks for it.
 #[derive(Clone, Copy)]
-struct Namesake {
+struct NodeMatch {
     node: NodeId,
-    /// Not the identity where the two files put different units or axis turns above the node.
+    /// Not the identity where the two files have different units or axis conversions above the node.
     source_parent_to_model_parent: DAffine3,
     scale_factor: Vec3,
-    /// Whether the two parents are namesakes too.
+    /// Whether a node above it has a match too.
     shares_parent: bool,
 }
 
-struct Namesakes<'a> {
+struct NodeMatches<'a> {
     source: &'a Scene,
     model: &'a Scene,
-    of: Vec<Option<Namesake>>,
+    matches: Vec<Option<NodeMatch>>,
 }
 
-impl<'a> Namesakes<'a> {
+impl<'a> NodeMatches<'a> {
     fn new(source: &'a Scene, model: &'a Scene) -> Self {
         let mut target_of = vec![None; source.nodes.len()];
         match_joints(source, model, Purpose::SameSkeleton)
@@ -92,7 +103,7 @@ impl<'a> Namesakes<'a> {
             Some(mean_scale(a) / mean_scale(b)).filter(|ratio| ratio.is_normal()).unwrap_or(1.0)
         };
 
-        let namesake = |from: NodeId| {
+        let matched = |from: NodeId| {
             let node: NodeId = target_of[from]?;
             let (source_parent, model_parent) = (source.nodes[from].parent, model.nodes[node].parent);
             let source_parent_to_world = source_parent.map_or(DAffine3::IDENTITY, |parent| source_to_world[parent]);
@@ -104,19 +115,19 @@ impl<'a> Namesakes<'a> {
             let source_parent_to_model_parent =
                 whole_space.filter(|_| !shares_parent).unwrap_or(DAffine3::from_mat3(DMat3::IDENTITY * unit));
             let scale_factor = Vec3::splat((unit / ratio(source_to_world[from], model_to_world[node])) as f32);
-            Some(Namesake { node, source_parent_to_model_parent, scale_factor, shares_parent })
+            Some(NodeMatch { node, source_parent_to_model_parent, scale_factor, shares_parent })
         };
-        Self { source, model, of: (0..source.nodes.len()).map(namesake).collect() }
+        Self { source, model, matches: (0..source.nodes.len()).map(matched).collect() }
     }
 
     fn copy(&self, clip: &Clip, warnings: &mut Vec<Diagnostic>) -> Result<Clip> {
-        let place = format!("clip `{}`", clip.name);
+        let location = format!("clip `{}`", clip.name);
         let (mut tracks, mut lost) = (Vec::new(), Vec::new());
         for track in &clip.tracks {
-            match self.carry(track) {
-                Some(carried) => {
-                    lost.extend(self.lost_morphs(track, &carried));
-                    tracks.push(carried);
+            match self.convert(track) {
+                Some(converted) => {
+                    lost.extend(self.lost_morphs(track, &converted));
+                    tracks.push(converted);
                 }
                 None => lost.push(&self.source.nodes[track.node].name),
             }
@@ -127,49 +138,44 @@ impl<'a> Namesakes<'a> {
                 "no-shared-bones",
                 format!("the first file has none of the bones that move: {}", listed(lost)),
             )
-            .at(place)
+            .at(location)
             .help("to move a clip to another rig, use `sinew retarget`"));
         }
         if !lost.is_empty() {
             let message = format!("motion is left out for what the first file lacks: {}", listed(lost));
-            warnings.push(Diagnostic::new("unmatched-tracks", message).at(place));
+            warnings.push(Diagnostic::new("unmatched-tracks", message).at(location));
         }
-        tracks.extend(self.held_tracks(clip));
+        tracks.extend(self.rest_pose_tracks(clip));
         Ok(clip.clone().with_tracks(tracks))
     }
 
-    fn carry(&self, track: &Track) -> Option<Track> {
-        let namesake = self.of[track.node]?;
+    fn convert(&self, track: &Track) -> Option<Track> {
+        let matched = self.matches[track.node]?;
         if track.property == Property::MorphWeights {
-            return self.source.morph_track_for(track, self.model, namesake.node);
+            return self.source.morph_track_for(track, self.model, matched.node);
         }
-        let mut track = track.clone().with_node(namesake.node);
-        track.change_space(namesake.source_parent_to_model_parent, namesake.scale_factor);
+        let mut track = track.clone().with_node(matched.node);
+        track.change_space(matched.source_parent_to_model_parent, matched.scale_factor);
         Some(track)
     }
 
-    /// The morph targets that a track turns on, and that the mesh which it was carried to lacks.
-    fn lost_morphs(&self, track: &Track, carried: &Track) -> Vec<&'a String> {
-        let morphs_of = |scene: &'a Scene, track: &Track| {
-            let mesh = scene.nodes[track.node].mesh.filter(|_| track.property == Property::MorphWeights);
-            mesh.into_iter().flat_map(move |mesh| &scene.meshes[mesh].morphs).map(|morph| &morph.name)
-        };
-        let kept: Vec<_> = morphs_of(self.model, carried).collect();
-        let names = morphs_of(self.source, track).enumerate();
-        names.filter(|&(slot, name)| track.turns_on(slot) && !kept.contains(&name)).map(|(_, name)| name).collect()
+    /// The morph targets that a track animates, and that the mesh of its converted form lacks.
+    fn lost_morphs(&self, track: &Track, converted: &Track) -> Vec<&'a String> {
+        let mesh = self.model.nodes[converted.node].mesh.filter(|_| track.property == Property::MorphWeights);
+        mesh.map_or(Vec::new(), |mesh| unmatched_morphs(self.source, track, &self.model.meshes[mesh..=mesh]))
     }
 
     /// A bone without a track holds its own file's rest pose, which for a file of clips is often the first frame.
     /// Bone lengths stay the model's.
-    fn held_tracks(&self, clip: &Clip) -> Vec<Track> {
+    fn rest_pose_tracks(&self, clip: &Clip) -> Vec<Track> {
         let animated: rustc_hash::FxHashSet<_> = clip.tracks.iter().map(|track| (track.node, track.property)).collect();
         let mut moves_below = self.source.bone_mask();
         self.source.mark_ancestors(&mut moves_below);
-        let mut held = Vec::new();
-        for (from, namesake) in self.of.iter().enumerate().filter(|&(from, _)| moves_below[from]) {
-            let Some(namesake) = namesake else { continue };
+        let mut tracks = Vec::new();
+        for (from, matched) in self.matches.iter().enumerate().filter(|&(from, _)| moves_below[from]) {
+            let Some(matched) = matched else { continue };
             for property in
-                [Property::Rotation].into_iter().chain((!namesake.shares_parent).then_some(Property::Translation))
+                [Property::Rotation].into_iter().chain((!matched.shares_parent).then_some(Property::Translation))
             {
                 let value_in = |rest: Transform| match property {
                     Property::Rotation => rest.rotation.to_array().to_vec(),
@@ -177,27 +183,30 @@ impl<'a> Namesakes<'a> {
                 };
                 let at_rest =
                     Track::linear(from, property, [clip.start as f32].into(), value_in(self.source.nodes[from].rest));
-                let own = value_in(self.model.nodes[namesake.node].rest);
-                let differs = |track: &Track| track.values.iter().zip(&own).any(|(a, b)| (a - b).abs() > 1e-6);
-                held.extend(
-                    self.carry(&at_rest).filter(|track| !animated.contains(&(from, property)) && differs(track)),
+                let own = value_in(self.model.nodes[matched.node].rest);
+                let differs =
+                    |track: &Track| track.values.iter().zip(&own).any(|(a, b)| (a - b).abs() > REST_TOLERANCE);
+                tracks.extend(
+                    self.convert(&at_rest).filter(|track| !animated.contains(&(from, property)) && differs(track)),
                 );
             }
         }
-        held
+        tracks
     }
 
     /// Equal names promise neither equal bone axes nor equal sizes. Offsets from the parents show both.
-    fn disagreement(&self) -> Option<Diagnostic> {
-        let offsets = self.of.iter().zip(&self.source.nodes).filter_map(|(namesake, node)| {
-            let namesake = namesake.filter(|namesake| namesake.shares_parent)?;
-            let theirs = namesake.source_parent_to_model_parent.transform_point3(node.rest.translation.as_dvec3());
-            let ours = self.model.nodes[namesake.node].rest.translation.as_dvec3();
-            (ours.length() > 1e-6).then(|| theirs.distance(ours) > 0.5 * ours.length())
+    fn rig_mismatch(&self) -> Option<Diagnostic> {
+        let offsets = self.matches.iter().zip(&self.source.nodes).filter_map(|(matched, node)| {
+            let matched = matched.filter(|matched| matched.shares_parent)?;
+            let source_offset =
+                matched.source_parent_to_model_parent.transform_point3(node.rest.translation.as_dvec3());
+            let model_offset = self.model.nodes[matched.node].rest.translation.as_dvec3();
+            (model_offset.length() > MIN_BONE_LENGTH)
+                .then(|| source_offset.distance(model_offset) > MAX_OFFSET_DIFFERENCE * model_offset.length())
         });
         let (count, differing) =
             offsets.fold((0, 0), |(count, differing), differs| (count + 1, differing + usize::from(differs)));
-        (differing * 4 > count).then(|| {
+        (differing as f64 > MAX_DIFFERING_FRACTION * count as f64).then(|| {
             let message = format!("{differing} of {count} bones have other axes or lengths than in the first file, so its clips may look wrong");
             Diagnostic::new("rigs-differ", message).help("use `sinew retarget`, which allows for that")
         })

@@ -2,6 +2,7 @@
 
 #[doc(hidden)]
 pub mod gather;
+mod morph_index;
 pub mod motion;
 pub mod pair;
 pub mod retarget;

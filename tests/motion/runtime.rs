@@ -5,7 +5,7 @@ use std::cell::Cell;
 
 use sinew::Scene;
 use sinew::glam::{Affine3A, DQuat, DVec3};
-use sinew_formats::retarget::{BoneMap, Recipe, SharedSkeleton, TranslationMode, Workspace};
+use sinew_formats::retarget::{BoneMap, BoneMapFile, SharedSkeleton, TranslationMode, Workspace};
 use sinew_formats::{Clip, Error, Pose};
 use support::Scratch;
 use support::motions::*;
@@ -13,11 +13,11 @@ use support::rigs::{self, ADULT, Build, DWARF, Rig};
 
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
 
-struct Tally;
+struct CountingAllocator;
 
 // SAFETY: it only counts, and leaves the work to the system's allocator.
 #[allow(unsafe_code)]
-unsafe impl GlobalAlloc for Tally {
+unsafe impl GlobalAlloc for CountingAllocator {
     unsafe fn alloc(&self, wanted: Layout) -> *mut u8 {
         ALLOCATIONS.with(|count| count.update(|count| count + 1));
         // SAFETY: as the caller promised.
@@ -31,7 +31,7 @@ unsafe impl GlobalAlloc for Tally {
 }
 
 #[global_allocator]
-static TALLY: Tally = Tally;
+static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 /// Both scenes as GLB files and packed.
 struct Pair {
@@ -73,18 +73,23 @@ impl Pair {
         gap
     }
 
-    fn write_map(&self, source: &str) -> Vec<u8> {
+    fn write_map(&self, source: &str, flags: &[&str]) -> Vec<u8> {
         let files = ["retarget", "a/a.rig", source, "--to", "b/b.rig", "--to", "b/Body.skin", "-o", "a-b.bonemap"];
-        self.scratch.succeeds(&files);
+        self.scratch.succeeds(&[&files, flags].concat());
         self.scratch.read("a-b.bonemap")
     }
 
     #[track_caller]
     fn assert_map_agrees(&self, source: &str, within: f32) {
-        let map = BoneMap::parse(&self.write_map(source), &self.rigs[0], &self.rigs[1]).unwrap();
+        self.assert_map_agrees_with(source, &[], within);
+    }
+
+    #[track_caller]
+    fn assert_map_agrees_with(&self, source: &str, flags: &[&str], within: f32) {
+        let map = BoneMap::parse(&self.write_map(source, flags), &self.rigs[0], &self.rigs[1]).unwrap();
         let mut workspace = Workspace::new(&map);
-        let gap = self.gap(&["--no-ik"], |from, to| map.apply(from, to, &mut workspace));
-        assert!(gap < within, "{gap}");
+        let gap = self.gap(&[&["--no-ik"], flags].concat(), |from, to| map.apply(from, to, &mut workspace));
+        assert!(gap < within, "{gap} with {flags:?}");
     }
 }
 
@@ -129,22 +134,57 @@ fn a_bone_map_rolls_twist_bones() {
 }
 
 #[test]
+fn a_bone_map_twists_exactly_between_different_rest_poses() {
+    let dwarf = Rig::human(DWARF);
+    let target = dwarf.clone().with("lowerarm_twist_01_l", "lowerarm_l", dwarf.at("hand_l") - 0.1 * DVec3::X);
+    let target = target.with("upperarm_twist_01_l", "upperarm_l", dwarf.at("upperarm_l") + 0.1 * DVec3::X);
+    let target = target.in_a_pose().bent("hand_l", DQuat::from_rotation_y(0.5));
+    Pair::new(&flailing(&Rig::human(ADULT), 3), &target.scene()).assert_map_agrees("a/Body.skin", 2e-3);
+}
+
+#[test]
+fn a_bone_map_follows_the_options_and_the_chains_of_a_map() {
+    let with_tail = |mut rig: Rig, bones: u32| {
+        let base = rig.at("pelvis");
+        rig.chain(Some("pelvis"), (1..=bones).map(|n| (format!("tail{n}"), base - 0.1 * f64::from(n) * DVec3::Z)));
+        rig
+    };
+    let dwarf = with_tail(Rig::human(DWARF), 5);
+    let target = dwarf.clone().with("ik_foot_l", "root", dwarf.at("foot_l"));
+    let pair = Pair::new(&flailing(&with_tail(Rig::human(ADULT), 3), 3), &target.scene());
+    let chain = "[chains.tail]\nrotation = 'one-to-one-reversed'\ntranslation = 'absolute'";
+    pair.scratch.write("map.toml", format!("{chain}\n[target.rest.bones]\nhead = [30, 0, 0]"));
+    for flags in [&["--stride", "1.5"][..], &["--no-root"], &["--no-rotation"], &["--map", "map.toml"]] {
+        pair.assert_map_agrees_with("a/Body.skin", flags, 2e-3);
+    }
+}
+
+#[test]
+fn a_bone_map_moves_creatures_and_hands_without_arms() {
+    let [fox, cub] = [1.0, 0.6].map(|size| Rig::fox(size).with_triangle_on("Hips"));
+    Pair::new(&flailing(&fox, 1), &cub.rerolled(2).scene()).assert_map_agrees("a/Body.skin", 2e-3);
+    let arms = ["clavicle_l", "upperarm_l", "lowerarm_l", "clavicle_r", "upperarm_r", "lowerarm_r"];
+    let avatar = arms.into_iter().fold(Rig::human(DWARF), without);
+    Pair::new(&flailing(&Rig::human(ADULT), 2), &avatar.scene()).assert_map_agrees("a/motion.clip", 2e-3);
+}
+
+#[test]
 fn a_bone_map_for_other_rigs_or_with_bad_contents_is_refused() {
     let pair = Pair::new(&Rig::human(ADULT).scene(), &Rig::human(DWARF).scene());
-    let (bytes, [source, target]) = (pair.write_map("a/Body.skin"), &pair.rigs);
+    let (bytes, [source, target]) = (pair.write_map("a/Body.skin", &[]), &pair.rigs);
     assert_eq!(BoneMap::parse(&bytes, target, source).unwrap_err(), Error::WrongRig);
     assert!((0..bytes.len()).step_by(7).all(|length| BoneMap::parse(&bytes[..length], source, target).is_err()));
-    let recipe = Recipe::parse(&bytes, source, target).unwrap();
-    let mistakes: [fn(&mut Recipe); 4] = [
-        |recipe| recipe.steps.reverse(),
-        |recipe| _ = recipe.source_base.pop(),
-        |recipe| recipe.steps[1].turn.as_mut().unwrap().leads[1] = 999,
-        |recipe| recipe.steps[1].place.as_mut().unwrap().holder = Some(999),
+    let file = BoneMapFile::parse(&bytes, source, target).unwrap();
+    let mistakes: [fn(&mut BoneMapFile); 4] = [
+        |file| file.steps.reverse(),
+        |file| _ = file.source_base.pop(),
+        |file| file.steps[1].rotation.as_mut().unwrap().drivers[1] = 999,
+        |file| file.steps[1].position.as_mut().unwrap().anchor = Some(999),
     ];
     for mistake in mistakes {
-        let mut recipe = recipe.clone();
-        mistake(&mut recipe);
-        assert!(matches!(recipe.to_bytes(source, target), Err(Error::Malformed(_))));
+        let mut file = file.clone();
+        mistake(&mut file);
+        assert!(matches!(file.to_bytes(source, target), Err(Error::Malformed(_))));
     }
     assert!(pair.scratch.fails(&["retarget", "a.glb", "--to", "b/b.rig", "-o", "x.bonemap"]).contains("sinew pack"));
     pair.scratch.write("x.bonemap", "[bones]");

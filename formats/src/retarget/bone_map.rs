@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, DAffine3, DMat3, Mat3A, Quat, Vec3, Vec3A};
 
-use super::file::{Place, Recipe, Step, Turn};
+use super::file::{BoneMapFile, PositionRule, RotationRule, Step};
 use super::{copy_morph_weights, pair_morph_slots};
 use crate::error::Result;
 use crate::rig::Rest;
@@ -12,25 +12,25 @@ use crate::{Pose, Rig, Transform};
 
 /// A joint in its rig's base pose, in the source's model space.
 #[derive(Clone, Copy, Debug)]
-struct Seat {
+struct BaseJoint {
     parent: Option<usize>,
     base: Transform,
     /// The rotation from its parent's axes to the model's.
     parent_axes: Quat,
-    /// From its parent's place to its own.
+    /// From its parent's position to its own.
     offset: Vec3A,
     model_to_parent: Mat3A,
 }
 
-fn seats(rig: &Rig, base: &[Transform], top_to_model: Quat) -> Vec<Seat> {
+fn base_joints(rig: &Rig, base: &[Transform], top_to_model: Quat) -> Vec<BaseJoint> {
     let mut joint_to_model = Vec::<DMat3>::with_capacity(base.len());
-    let seats = rig.joints().iter().zip(base).map(|(joint, &base)| {
+    let base_joints = rig.joints().iter().zip(base).map(|(joint, &base)| {
         let parent_to_model = joint.parent.map_or(DMat3::from_quat(top_to_model.as_dquat()), |up| joint_to_model[up]);
         joint_to_model.push(parent_to_model * base.to_daffine().matrix3);
         // Negating mirrored axes changes no rotation that is carried through them.
         let unmirrored = DAffine3::from_mat3(parent_to_model * parent_to_model.determinant().signum());
         let model_to_parent = Some(parent_to_model.inverse().as_mat3()).filter(|matrix| matrix.is_finite());
-        Seat {
+        BaseJoint {
             parent: joint.parent,
             base,
             parent_axes: Transform::from_daffine(unmirrored).rotation,
@@ -38,14 +38,14 @@ fn seats(rig: &Rig, base: &[Transform], top_to_model: Quat) -> Vec<Seat> {
             model_to_parent: model_to_parent.map_or(Mat3A::ZERO, Mat3A::from),
         }
     });
-    seats.collect()
+    base_joints.collect()
 }
 
 /// Converts poses between two rigs as `sinew retarget --no-ik` does. It is loaded from a `.bonemap` file.
 #[derive(Clone, Debug)]
 pub struct BoneMap {
-    source: Vec<Seat>,
-    target: Vec<Seat>,
+    source: Vec<BaseJoint>,
+    target: Vec<BaseJoint>,
     steps: Vec<Step>,
     morph_slots: Vec<Option<usize>>,
     rest: Arc<Rest>,
@@ -71,11 +71,11 @@ impl Workspace {
 impl BoneMap {
     /// Loads a `.bonemap` file that was written for these two rigs.
     pub fn parse(bytes: &[u8], source: &Rig, target: &Rig) -> Result<Self> {
-        let recipe = Recipe::parse(bytes, source, target)?;
+        let file = BoneMapFile::parse(bytes, source, target)?;
         Ok(Self {
-            source: seats(source, &recipe.source_base, Quat::IDENTITY),
-            target: seats(target, &recipe.target_base, recipe.facing.conjugate()),
-            steps: recipe.steps,
+            source: base_joints(source, &file.source_base, Quat::IDENTITY),
+            target: base_joints(target, &file.target_base, file.facing.conjugate()),
+            steps: file.steps,
             morph_slots: pair_morph_slots(source, target),
             rest: Arc::clone(&target.rest),
         })
@@ -86,51 +86,59 @@ impl BoneMap {
     /// # Panics
     /// If a pose or the workspace was made for a smaller rig.
     pub fn apply(&self, source: &Pose, target: &mut Pose, workspace: &mut Workspace) {
-        for (joint, seat) in self.source.iter().enumerate() {
+        for (joint, joint_base) in self.source.iter().enumerate() {
             let local = source.joint_to_parent[joint];
-            let (above, parent_to_model) = seat.parent.map_or_else(Default::default, |up| workspace.source[up]);
-            let own = seat.parent_axes * local.rotation * (seat.parent_axes * seat.base.rotation).conjugate();
-            workspace.source[joint] = ((above * own).normalize(), parent_to_model * local.to_affine());
+            let (parent_rotation, parent_to_model) =
+                joint_base.parent.map_or_else(Default::default, |up| workspace.source[up]);
+            let local_delta = joint_base.parent_axes
+                * local.rotation
+                * (joint_base.parent_axes * joint_base.base.rotation).conjugate();
+            workspace.source[joint] =
+                ((parent_rotation * local_delta).normalize(), parent_to_model * local.to_affine());
         }
         for step in &self.steps {
-            let seat = &self.target[step.joint];
-            let (above, parent_place) = seat.parent.map_or_else(Default::default, |up| workspace.target[up]);
-            let (mut local, mut turn, mut place) = (seat.base, above, parent_place + above * seat.offset);
-            if let Some(rule) = &step.turn {
-                turn = workspace.turn(rule);
-                let own = (above * seat.parent_axes).conjugate() * turn * seat.parent_axes;
-                local.rotation = (own * seat.base.rotation).normalize();
+            let joint_base = &self.target[step.joint];
+            let (parent_rotation, parent_position) =
+                joint_base.parent.map_or_else(Default::default, |up| workspace.target[up]);
+            let (mut local, mut rotation, mut position) =
+                (joint_base.base, parent_rotation, parent_position + parent_rotation * joint_base.offset);
+            if let Some(rule) = &step.rotation {
+                rotation = workspace.rotation(rule);
+                let local_delta =
+                    (parent_rotation * joint_base.parent_axes).conjugate() * rotation * joint_base.parent_axes;
+                local.rotation = (local_delta * joint_base.base.rotation).normalize();
             }
-            if let Some(rule) = &step.place {
-                place = workspace.place(rule);
-                local.translation = (seat.model_to_parent * (above.conjugate() * (place - parent_place))).into();
+            if let Some(rule) = &step.position {
+                position = workspace.position(rule);
+                local.translation =
+                    (joint_base.model_to_parent * (parent_rotation.conjugate() * (position - parent_position))).into();
             }
-            (workspace.target[step.joint], target.joint_to_parent[step.joint]) = ((turn, place), local);
+            (workspace.target[step.joint], target.joint_to_parent[step.joint]) = ((rotation, position), local);
         }
         copy_morph_weights(&self.morph_slots, &self.rest.morph_weights, source, target);
     }
 }
 
 impl Workspace {
-    fn turn(&self, rule: &Turn) -> Quat {
-        let [first, second] = rule.leads.map(|joint| self.source[joint].0);
-        let shared = if rule.share == 0.0 {
+    fn rotation(&self, rule: &RotationRule) -> Quat {
+        let [first, second] = rule.drivers.map(|joint| self.source[joint].0);
+        let blended = if rule.weight == 0.0 {
             first
-        } else if rule.roll_axis == Vec3::ZERO {
-            first.slerp(second, rule.share)
+        } else if rule.twist_axis == Vec3::ZERO {
+            first.slerp(second, rule.weight)
         } else {
-            let between = first.conjugate() * second;
-            let roll = 2.0 * (between.xyz().dot(rule.roll_axis) * between.w.signum()).atan2(between.w.abs());
-            first * Quat::from_axis_angle(rule.roll_axis, rule.share * roll)
+            let relative = first.conjugate() * second;
+            let twist = 2.0 * (relative.xyz().dot(rule.twist_axis) * relative.w.signum()).atan2(relative.w.abs());
+            first * Quat::from_axis_angle(rule.twist_axis, rule.weight * twist)
         };
-        (shared * rule.correction).normalize()
+        (blended * rule.correction).normalize()
     }
 
-    fn place(&self, rule: &Place) -> Vec3A {
-        let start = rule.holder.map_or(Vec3A::ZERO, |holder| self.target[holder].1) + Vec3A::from(rule.offset);
-        rule.pulls.iter().fold(start, |sum, pull| {
-            let (turn, joint_to_model) = &self.source[pull.joint];
-            sum + Vec3A::from(pull.weight) * joint_to_model.translation + *turn * Vec3A::from(pull.lever)
+    fn position(&self, rule: &PositionRule) -> Vec3A {
+        let start = rule.anchor.map_or(Vec3A::ZERO, |anchor| self.target[anchor].1) + Vec3A::from(rule.offset);
+        rule.terms.iter().fold(start, |sum, term| {
+            let (rotation, joint_to_model) = &self.source[term.joint];
+            sum + Vec3A::from(term.weight) * joint_to_model.translation + *rotation * Vec3A::from(term.lever)
         })
     }
 }

@@ -3,14 +3,14 @@
 //! Sample the clip on the rig that it was packed for, then convert that pose in the same tick.
 
 mod bone_map;
+mod defaults;
 mod file;
 mod mode;
 mod shared;
-mod usual;
 
 pub use bone_map::{BoneMap, Workspace};
 #[doc(hidden)]
-pub use file::{Place, Pull, Recipe, Step, Turn};
+pub use file::{BoneMapFile, PositionRule, PositionTerm, RotationRule, Step};
 pub use mode::TranslationMode;
 pub use shared::{Misfit, SharedSkeleton};
 
@@ -20,12 +20,14 @@ use crate::{Pose, Rig};
 /// For each morph slot of the target, the source's slot of the same name.
 fn pair_morph_slots(source: &Rig, target: &Rig) -> Vec<Option<usize>> {
     let keys: Vec<_> = source.morph_slots().iter().map(|slot| morph_key(&slot.name)).collect();
-    let namesake = |slot: &crate::rig::MorphSlot| {
+    let source_slot = |slot: &crate::rig::MorphSlot| {
         let key = morph_key(&slot.name);
-        let namesakes = source.morph_slots().iter().enumerate().filter(|&(index, _)| keys[index] == key);
-        namesakes.min_by_key(|(_, other)| (other.skin != slot.skin, other.name != slot.name)).map(|(index, _)| index)
+        // Names with no letter or digit all have the empty key, so they must be equal.
+        let is_match = |index: usize, name: &str| keys[index] == key && (!key.is_empty() || name == slot.name);
+        let matches = source.morph_slots().iter().enumerate().filter(|(index, other)| is_match(*index, &other.name));
+        matches.min_by_key(|(_, other)| (other.skin != slot.skin, other.name != slot.name)).map(|(index, _)| index)
     };
-    target.morph_slots().iter().map(namesake).collect()
+    target.morph_slots().iter().map(source_slot).collect()
 }
 
 fn copy_morph_weights(slots: &[Option<usize>], at_rest: &[f32], source: &Pose, target: &mut Pose) {

@@ -2,8 +2,8 @@ use glam::{Quat, Vec3};
 
 use crate::Transform;
 
-/// A rest translation shorter than this has no direction or length to compare.
-const SHORTEST_BONE: f32 = 1e-6;
+/// In the parent's units. A rest translation shorter than this has no direction or length to compare.
+const MIN_BONE_LENGTH: f32 = 1e-6;
 
 /// Where a joint's translation comes from, on a rig that shares the clip's hierarchy but not its proportions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +16,7 @@ pub enum TranslationMode {
     AnimationScaled,
     /// The target's rest pose plus the clip's change from its own. Rotation and scale are relative too.
     AnimationRelative,
-    /// The clip's, turned and scaled by what takes its rest translation to the target's.
+    /// The clip's, rotated and scaled by what takes its rest translation to the target's.
     OrientAndScale,
 }
 
@@ -35,9 +35,9 @@ impl TranslationMode {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Formula {
     swing: Quat,
-    stretch: f32,
-    shift: Vec3,
-    turn_after: Quat,
+    length_ratio: f32,
+    offset: Vec3,
+    post_rotation: Quat,
     scale: Vec3,
 }
 
@@ -45,23 +45,23 @@ impl Formula {
     pub(super) fn of(mode: TranslationMode, source_rest: Transform, target_rest: Transform) -> Self {
         let copy = Self {
             swing: Quat::IDENTITY,
-            stretch: 1.0,
-            shift: Vec3::ZERO,
-            turn_after: Quat::IDENTITY,
+            length_ratio: 1.0,
+            offset: Vec3::ZERO,
+            post_rotation: Quat::IDENTITY,
             scale: Vec3::ONE,
         };
         let (from, to) = (source_rest.translation, target_rest.translation);
-        let stretch = to.length() / from.length();
+        let length_ratio = to.length() / from.length();
         match mode {
-            TranslationMode::Skeleton => Self { stretch: 0.0, shift: to, ..copy },
-            TranslationMode::AnimationScaled if from.length() >= SHORTEST_BONE => Self { stretch, ..copy },
-            TranslationMode::OrientAndScale if from.length().min(to.length()) >= SHORTEST_BONE => {
+            TranslationMode::Skeleton => Self { length_ratio: 0.0, offset: to, ..copy },
+            TranslationMode::AnimationScaled if from.length() >= MIN_BONE_LENGTH => Self { length_ratio, ..copy },
+            TranslationMode::OrientAndScale if from.length().min(to.length()) >= MIN_BONE_LENGTH => {
                 let [from, to] = [from, to].map(|offset| offset.as_dvec3().normalize());
-                Self { swing: glam::DQuat::from_rotation_arc(from, to).as_quat(), stretch, ..copy }
+                Self { swing: glam::DQuat::from_rotation_arc(from, to).as_quat(), length_ratio, ..copy }
             }
             TranslationMode::AnimationRelative => Self {
-                shift: to - from,
-                turn_after: source_rest.rotation.conjugate() * target_rest.rotation,
+                offset: to - from,
+                post_rotation: source_rest.rotation.conjugate() * target_rest.rotation,
                 scale: (target_rest.scale / source_rest.scale).map(|ratio| if ratio.is_finite() { ratio } else { 1.0 }),
                 ..copy
             },
@@ -71,8 +71,8 @@ impl Formula {
 
     pub(super) fn apply(&self, animated: Transform) -> Transform {
         Transform {
-            translation: self.swing * animated.translation * self.stretch + self.shift,
-            rotation: animated.rotation * self.turn_after,
+            translation: self.swing * animated.translation * self.length_ratio + self.offset,
+            rotation: animated.rotation * self.post_rotation,
             scale: animated.scale * self.scale,
         }
     }

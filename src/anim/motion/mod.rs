@@ -18,8 +18,8 @@ use std::ops::Range;
 pub use bone_map::{Agreement, BoneMapReport};
 pub use modes::{BoneMode, SharedClips, share_clips};
 pub use options::{ModeRule, MotionOptions, RootMotion, VirtualBone};
+use root::RootRig;
 pub use root::Travel;
-use root::Trunk;
 pub(crate) use root::root_to_world;
 use sinew_core::diagnostic::{Result, Warned};
 use sinew_core::model::Scene;
@@ -51,8 +51,9 @@ pub fn apply_to_groups(
     let mut travels = vec![Vec::new(); groups.len()];
     for ((clips, options), travels) in groups.iter().zip(&mut travels) {
         if options.root_motion != RootMotion::Keep {
-            let trunk = Trunk::of(scene)?;
-            let moved = scene.clips[clips.clone()].iter().par_map(|clip| trunk.apply(scene, clip, options.root_motion));
+            let root_rig = RootRig::of(scene)?;
+            let moved =
+                scene.clips[clips.clone()].iter().par_map(|clip| root_rig.apply(scene, clip, options.root_motion));
             for (clip, moved) in clips.clone().zip(moved) {
                 let (moved, travel) = moved?;
                 scene.clips[clip] = moved;

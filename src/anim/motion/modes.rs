@@ -14,7 +14,12 @@ use sinew_rig::fits;
 use sinew_rig::matching::{self, Purpose};
 
 use super::options::{ModeRule, Rule};
-use super::tracks::{self, Converter};
+use super::tracks::{self, Converter, MotionThreshold};
+use crate::morph_index::unmatched_morphs;
+
+/// The mean angle between two rigs' local offsets, weighted by length, beyond which it is bone axes rather than
+/// proportions.
+const MAX_AXIS_DIFFERENCE_DEGREES: f32 = 20.0;
 
 /// What [`share_clips`] makes.
 #[derive(Clone, Debug)]
@@ -40,7 +45,7 @@ pub struct BoneMode {
 ///
 /// Fails unless the source [fits](sinew_rig::fits) the target.
 pub fn share_clips(source: &Scene, target: &Scene, rules: &[ModeRule]) -> Result<Warned<SharedClips>> {
-    let mut shared = link(source, target)?;
+    let mut shared = shared_skeleton(source, target)?;
     for ModeRule(rule) in rules {
         match rule {
             Rule::Auto => {}
@@ -55,20 +60,21 @@ pub fn share_clips(source: &Scene, target: &Scene, rules: &[ModeRule]) -> Result
         let moved = pairs.iter().flat_map(|&(from, to)| converter.convert(from, to, |key| shared.convert(to, key)));
         let morphs = clip.tracks.iter().filter(|track| track.property == Property::MorphWeights);
         let morphed = target.mesh_instances().filter_map(|(node, ..)| {
-            let namesakes_first =
+            let same_name_first =
                 morphs.clone().filter(|track| source.nodes[track.node].name == target.nodes[node].name);
-            namesakes_first.chain(morphs.clone()).find_map(|track| source.morph_track_for(track, target, node))
+            same_name_first.chain(morphs.clone()).find_map(|track| source.morph_track_for(track, target, node))
         });
         tracks::with_tracks(clip, moved.chain(morphed).collect())
     });
     let modes = (0..target.nodes.len())
         .filter_map(|node| Some(BoneMode { bone: target.nodes[node].name.clone(), mode: shared.link(node)?.1.name() }));
-    let warnings = [unlike_axes(source, target, &pairs), dropped_bones(source, &pairs), dropped_morphs(source, target)];
+    let warnings =
+        [differing_axes(source, target, &pairs), dropped_bones(source, &pairs), dropped_morphs(source, target)];
     let value = SharedClips { clips, modes: modes.collect() };
     Ok(Warned { value, warnings: warnings.into_iter().flatten().collect() })
 }
 
-fn link(source: &Scene, target: &Scene) -> Result<SharedSkeleton> {
+fn shared_skeleton(source: &Scene, target: &Scene) -> Result<SharedSkeleton> {
     let refusal =
         |reason: String| {
             Error::new("not-a-shared-skeleton", format!("translation modes need one hierarchy, but {reason}"))
@@ -79,9 +85,9 @@ fn link(source: &Scene, target: &Scene) -> Result<SharedSkeleton> {
         return Err(refusal(misfit.reason.clone()));
     }
     // The groups and helpers above the bones may be animated too.
-    let mut holds_bones = vec![false; source.nodes.len()];
-    bones.iter().for_each(|&(from, _)| holds_bones[from] = true);
-    source.mark_ancestors(&mut holds_bones);
+    let mut is_above_bones = vec![false; source.nodes.len()];
+    bones.iter().for_each(|&(from, _)| is_above_bones[from] = true);
+    source.mark_ancestors(&mut is_above_bones);
     let mut pairs = bones.clone();
     for pair in matching::match_joints(source, target, Purpose::SameSkeleton).matches {
         let is_alike = |&(from, to): &(NodeId, NodeId)| {
@@ -91,7 +97,7 @@ fn link(source: &Scene, target: &Scene) -> Result<SharedSkeleton> {
             (source.nodes[pair.from].parent, target.nodes[pair.to].parent) == (Some(from), Some(to))
         };
         let is_new = !bones.contains(&(pair.from, pair.to)) && target.nodes[pair.to].skin.is_none();
-        if is_new && (holds_bones[pair.from] || pairs.iter().any(is_on_bone)) && pairs.iter().all(is_alike) {
+        if is_new && (is_above_bones[pair.from] || pairs.iter().any(is_on_bone)) && pairs.iter().all(is_alike) {
             pairs.push((pair.from, pair.to));
         }
     }
@@ -111,8 +117,8 @@ fn rig_of(scene: &Scene) -> Result<Rig> {
     Ok(Rig::new(joints.collect(), Vec::new(), String::new())?)
 }
 
-/// Copied rotations mean the same only if each bone sits on its parent's axes alike.
-fn unlike_axes(source: &Scene, target: &Scene, pairs: &[(NodeId, NodeId)]) -> Option<Diagnostic> {
+/// Copied rotations mean the same only if each bone's local offset points the same way in both rigs.
+fn differing_axes(source: &Scene, target: &Scene, pairs: &[(NodeId, NodeId)]) -> Option<Diagnostic> {
     let is_bone = target.bone_mask();
     let (mut sum, mut length) = (0.0, 0.0);
     for &(from, to) in pairs.iter().filter(|&&(_, to)| target.nodes[to].parent.is_some_and(|up| is_bone[up])) {
@@ -120,7 +126,7 @@ fn unlike_axes(source: &Scene, target: &Scene, pairs: &[(NodeId, NodeId)]) -> Op
         sum += to.length() * from.cross(to).length().atan2(from.dot(to)).to_degrees();
         length += to.length();
     }
-    (sum > 20.0 * length).then(|| {
+    (sum > MAX_AXIS_DIFFERENCE_DEGREES * length).then(|| {
         let message =
             format!("the rigs' bone axes differ by {:.0}° a bone, so copied rotations will look wrong", sum / length);
         Diagnostic::new("bone-axes-differ", message).help(help![
@@ -133,7 +139,8 @@ fn unlike_axes(source: &Scene, target: &Scene, pairs: &[(NodeId, NodeId)]) -> Op
 
 fn dropped_bones(source: &Scene, pairs: &[(NodeId, NodeId)]) -> Option<Diagnostic> {
     let all = source.clips.iter().flat_map(|clip| &clip.tracks);
-    let moving = all.filter(|track| track.property != Property::MorphWeights && track.moves());
+    let threshold = MotionThreshold::of(source);
+    let moving = all.filter(|track| track.property != Property::MorphWeights && threshold.is_exceeded_by(track));
     let mut lost: BTreeSet<_> = moving.map(|track| track.node).collect();
     pairs.iter().for_each(|(from, _)| _ = lost.remove(from));
     let names = listed(lost.iter().map(|&node| &source.nodes[node].name));
@@ -144,10 +151,8 @@ fn dropped_bones(source: &Scene, pairs: &[(NodeId, NodeId)]) -> Option<Diagnosti
 fn dropped_morphs(source: &Scene, target: &Scene) -> Option<Diagnostic> {
     let mut lost = BTreeSet::new();
     for track in source.clips.iter().flat_map(|clip| &clip.tracks).filter(|it| it.property == Property::MorphWeights) {
-        let morphs = source.nodes[track.node].mesh.iter().flat_map(|&mesh| &source.meshes[mesh].morphs);
-        lost.extend(morphs.enumerate().filter(|&(slot, _)| track.turns_on(slot)).map(|(_, morph)| &morph.name));
+        lost.extend(unmatched_morphs(source, track, &target.meshes));
     }
-    target.meshes.iter().flat_map(|mesh| &mesh.morphs).for_each(|morph| _ = lost.remove(&morph.name));
     let message = format!("the target has no morph targets named {}, so their animation is dropped", listed(&lost));
     (!lost.is_empty()).then(|| Diagnostic::new("morph-not-retargeted", message))
 }

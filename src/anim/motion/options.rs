@@ -40,7 +40,7 @@ pub enum RootMotion {
     Extract,
     /// To the hips, leaving the root at rest
     Bake,
-    /// Nowhere: the clip plays on the spot
+    /// Nowhere: the clip plays in place
     InPlace,
 }
 

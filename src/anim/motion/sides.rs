@@ -6,6 +6,13 @@ use sinew_core::model::{NodeId, Scene};
 use sinew_rig::matching::Rig;
 use sinew_rig::matching::humanoid::{ARM, LEG};
 
+use crate::retarget::body::FACING_SNAP_DEGREES;
+
+/// As a fraction of a node's offset from its parent: how far a modelled rig may be from exact symmetry.
+const MIRROR_TOLERANCE: f64 = 0.1;
+/// In metres. It lets nodes that lie on their parents match despite rounding.
+const POSITION_EPSILON: f64 = 1e-6;
+
 const SIDE_WORDS: [[&str; 2]; 8] = [
     ["Left", "Right"],
     ["left", "right"],
@@ -34,14 +41,14 @@ pub(super) fn other_side(name: &str) -> String {
 
 /// A rig's two halves.
 pub(super) struct Sides {
-    /// Per node: itself in the middle, and `None` for what hangs on one side alone.
-    pub(super) twins: Vec<Option<NodeId>>,
-    /// Of the plane between them.
+    /// Per node, its opposite: itself on the centre line, and `None` for a node that only one side has.
+    pub(super) opposites: Vec<Option<NodeId>>,
+    /// The normal of the plane of symmetry.
     pub(super) normal: DVec3,
 }
 
 impl Sides {
-    /// Twins hang on twins. They are known by their names, their roles, or else their places.
+    /// Opposites have opposite parents. They are found by their names, their roles, or else their positions.
     pub(super) fn of(rig: &Rig) -> Self {
         let (skeleton, scene) = (&rig.skeleton, rig.skeleton.scene);
         let known = known_pairs(rig);
@@ -49,38 +56,39 @@ impl Sides {
         let sum = across.fold(DVec3::ZERO, |sum, across| sum + across * across.dot(sum).signum());
         let normal = snapped(sum.normalize_or(DVec3::X));
 
-        let (children, mut twins) = (scene.children(), vec![None; scene.nodes.len()]);
+        let (children, mut opposites) = (scene.children(), vec![None; scene.nodes.len()]);
         let parent_of = |node: NodeId| scene.nodes[node].parent;
         let offset = |node| skeleton.position(node) - parent_of(node).map_or(DVec3::ZERO, |up| skeleton.position(up));
-        let mut known_twin = vec![None; twins.len()];
-        known.iter().for_each(|&[a, b]| (known_twin[a], known_twin[b]) = (Some(b), Some(a)));
-        for node in 0..twins.len() {
-            let Some(above) = parent_of(node).map_or(Some(None), |up| twins[up].map(Some)) else { continue };
-            if twins[node].is_some() {
+        let mut known_opposite = vec![None; opposites.len()];
+        known.iter().for_each(|&[a, b]| (known_opposite[a], known_opposite[b]) = (Some(b), Some(a)));
+        for node in 0..opposites.len() {
+            let Some(above) = parent_of(node).map_or(Some(None), |up| opposites[up].map(Some)) else { continue };
+            if opposites[node].is_some() {
                 continue;
             }
             let is_central = above == parent_of(node);
             let gap = |other: &NodeId| offset(node).reflect(normal).distance(offset(*other));
-            let is_free = |other: NodeId| twins[other].is_none() && known_twin[other].is_none();
-            let by_place = || {
+            let is_free = |other: NodeId| opposites[other].is_none() && known_opposite[other].is_none();
+            let by_position = || {
                 let others = above.iter().flat_map(|&up| &children[up]).copied();
-                let alike = others.filter(|&other| is_free(other) && is_like(scene, node, other));
+                let alike = others.filter(|&other| is_free(other) && is_same_kind(scene, node, other));
                 let nearest = alike.min_by(|a, b| gap(a).total_cmp(&gap(b)))?;
-                let is_off_centre = gap(&node) > 0.1 * offset(node).length();
-                (gap(&nearest) <= 0.1 * offset(node).length() + 1e-6 && (is_off_centre || !is_central))
+                let is_off_centre = gap(&node) > MIRROR_TOLERANCE * offset(node).length();
+                (gap(&nearest) <= MIRROR_TOLERANCE * offset(node).length() + POSITION_EPSILON
+                    && (is_off_centre || !is_central))
                     .then_some(nearest)
             };
-            let known = known_twin[node].filter(|&other| parent_of(other) == above && twins[other].is_none());
-            if let Some(twin) = known.or_else(by_place).or(is_central.then_some(node)) {
-                (twins[node], twins[twin]) = (Some(twin), Some(node));
+            let known = known_opposite[node].filter(|&other| parent_of(other) == above && opposites[other].is_none());
+            if let Some(opposite) = known.or_else(by_position).or(is_central.then_some(node)) {
+                (opposites[node], opposites[opposite]) = (Some(opposite), Some(node));
             }
         }
-        Self { twins, normal }
+        Self { opposites, normal }
     }
 }
 
-/// A sword in one hand is not the twin of a shield in the other.
-fn is_like(scene: &Scene, a: NodeId, b: NodeId) -> bool {
+/// A sword in one hand is not the opposite of a shield in the other.
+fn is_same_kind(scene: &Scene, a: NodeId, b: NodeId) -> bool {
     scene.nodes[a].kind == scene.nodes[b].kind && scene.nodes[a].mesh.is_none() && scene.nodes[b].mesh.is_none()
 }
 
@@ -93,7 +101,7 @@ fn known_pairs(Rig { skeleton, humanoid }: &Rig) -> Vec<[NodeId; 2]> {
         let (other, has_mesh) = (other_side(&node.name), node.mesh.is_some());
         if other != node.name {
             match unpaired.remove(&(other, has_mesh)) {
-                Some(twin) => pairs.push([twin, id]),
+                Some(opposite) => pairs.push([opposite, id]),
                 None => _ = unpaired.entry((node.name.clone(), has_mesh)).or_insert(id),
             }
         }
@@ -101,8 +109,9 @@ fn known_pairs(Rig { skeleton, humanoid }: &Rig) -> Vec<[NodeId; 2]> {
     pairs
 }
 
-/// An actor never stands quite square, but the stage is meant to be.
+/// An actor never stands quite square, but a capture is meant to face along an axis.
 fn snapped(normal: DVec3) -> DVec3 {
-    let axis = [DVec3::X, DVec3::Z].into_iter().find(|axis| axis.dot(normal).abs() > 20f64.to_radians().cos());
+    let axis =
+        [DVec3::X, DVec3::Z].into_iter().find(|axis| axis.dot(normal).abs() > FACING_SNAP_DEGREES.to_radians().cos());
     axis.unwrap_or(normal)
 }

@@ -5,15 +5,24 @@ use std::sync::Arc;
 
 use glam::{DAffine3, Quat, Vec3};
 use sinew_core::diagnostic::{Error, Result};
-use sinew_core::model::{Clip, NodeId, Property, Scene, Track, Transform};
+use sinew_core::geometry::scale::mean_scale;
+use sinew_core::model::{Clip, KeyPart, NodeId, Property, Scene, Track, Transform};
 
 const PROPERTIES: [Property; 3] = [Property::Translation, Property::Rotation, Property::Scale];
 const ZERO: Transform =
     Transform { translation: Vec3::ZERO, rotation: Quat::from_xyzw(0.0, 0.0, 0.0, 0.0), scale: Vec3::ZERO };
 /// Over an hour at 240 frames a second.
-const MOST_FRAMES: f64 = 1e6;
+const MAX_FRAMES: f64 = 1e6;
+/// In metres, or in a quaternion's or a scale's components. A smaller change is an exporter's rounding.
+const MIN_MOTION: f32 = 1e-4;
+/// Values that differ by this fraction of their magnitude are the same but for the rounding of a few `f32` products.
+const RELATIVE_TOLERANCE: f32 = 2e-6;
+/// The least magnitude for that, since a value near zero has the rounding of what it was computed from.
+const MIN_MAGNITUDE: f32 = 0.1;
+/// In frames. A key that is this close to a frame is on it, but for the rounding of its `f32` time.
+const FRAME_TOLERANCE: f64 = 0.01;
 
-fn part(transform: &Transform, property: Property) -> &[f32] {
+fn channel(transform: &Transform, property: Property) -> &[f32] {
     match property {
         Property::Translation => transform.translation.as_ref(),
         Property::Rotation => transform.rotation.as_ref(),
@@ -21,7 +30,7 @@ fn part(transform: &Transform, property: Property) -> &[f32] {
     }
 }
 
-fn only(property: Property, value: &[f32]) -> Transform {
+fn with_only(property: Property, value: &[f32]) -> Transform {
     match property {
         Property::Translation => Transform { translation: Vec3::from_slice(value), ..ZERO },
         Property::Rotation => Transform { rotation: Quat::from_slice(value), ..ZERO },
@@ -30,18 +39,45 @@ fn only(property: Property, value: &[f32]) -> Transform {
 }
 
 fn stays_at(values: &[f32], value: &[f32]) -> bool {
-    let tolerance = 2e-6 * value.iter().fold(0.1, |largest, number| number.abs().max(largest));
+    let tolerance = RELATIVE_TOLERANCE * value.iter().fold(MIN_MAGNITUDE, |largest, number| number.abs().max(largest));
     values.iter().zip(value.iter().cycle()).all(|(a, b)| (a - b).abs() <= tolerance)
 }
 
-/// The clip's name, timing and signals, with other tracks.
+/// Whether a key differs from the first by more than `tolerance` in some component.
+fn varies(track: &Track, tolerance: f32) -> bool {
+    let differs =
+        |key: usize, sign: f32| track.key(key).iter().zip(track.key(0)).any(|(a, b)| (a - sign * b).abs() > tolerance);
+    // A quaternion and its negative are one rotation.
+    (1..track.times.len()).any(|key| differs(key, 1.0) && (track.property != Property::Rotation || differs(key, -1.0)))
+}
+
+/// Tells whether a track has any motion beyond rounding, with translations measured in world space.
+///
+/// [`Track::moves`] is too coarse where motion would be lost or left wrong: it overlooks 4 mm, and 40 cm under a node
+/// with a scale of 100.
+pub(super) struct MotionThreshold {
+    /// Per node, the metres in one unit of its translation.
+    parent_scales: Vec<f32>,
+}
+
+impl MotionThreshold {
+    pub(super) fn of(scene: &Scene) -> Self {
+        let node_to_world = scene.node_to_world(&scene.rest_pose());
+        let scale_of = |parent: NodeId| mean_scale(node_to_world[parent]).abs() as f32;
+        Self { parent_scales: scene.nodes.iter().map(|node| node.parent.map_or(1.0, scale_of)).collect() }
+    }
+
+    pub(super) fn is_exceeded_by(&self, track: &Track) -> bool {
+        let scale = if track.property == Property::Translation { self.parent_scales[track.node] } else { 1.0 };
+        varies(track, MIN_MOTION / scale)
+    }
+}
+
+/// The clip's name, timing, curves and events, with other tracks.
 pub(super) fn with_tracks(clip: &Clip, tracks: Vec<Track>) -> Clip {
-    let (curves, events, extras) = (clip.curves.clone(), clip.events.clone(), clip.extras.clone());
-    Clip::new(&clip.name, clip.frame_rate, clip.start, clip.duration)
-        .with_tracks(tracks)
-        .with_curves(curves)
-        .with_events(events)
-        .with_extras(extras)
+    let mut copy = Clip::new(&clip.name, clip.frame_rate, clip.start, clip.duration).with_tracks(tracks);
+    (copy.curves, copy.events, copy.extras) = (clip.curves.clone(), clip.events.clone(), clip.extras.clone());
+    copy
 }
 
 /// A clip's tracks, for passing from the nodes of its scene to those of another, or of the same.
@@ -68,18 +104,18 @@ impl<'a> Converter<'a> {
         let rest = &self.target.nodes[to].rest;
         let converted = PROPERTIES.into_iter().filter_map(|property| {
             let Some(&track) = self.tracks.get(&(from, property)) else {
-                let value = part(&unanimated, property);
+                let value = channel(&unanimated, property);
                 let is_opposite = property == Property::Rotation && stays_at(value, (-rest.rotation).as_ref());
-                return (!stays_at(value, part(rest, property)) && !is_opposite)
+                return (!stays_at(value, channel(rest, property)) && !is_opposite)
                     .then(|| Track::linear(to, property, self.ends.clone(), value.repeat(self.ends.len())));
             };
-            let (runs, mut values) = (track.runs_per_key(), Vec::with_capacity(track.values.len()));
-            for (run, value) in track.values.chunks_exact(track.width()).enumerate() {
-                let (value, is_tangent) = (convert(only(property, value)), run % runs != runs / 2);
-                let numbers = part(&value, property).iter().zip(part(&offset, property));
+            let mut values = Vec::with_capacity(track.values.len());
+            for (key_part, row) in track.rows() {
+                let (value, is_tangent) = (convert(with_only(property, row)), key_part != KeyPart::Value);
+                let numbers = channel(&value, property).iter().zip(channel(&offset, property));
                 values.extend(numbers.map(|(number, offset)| if is_tangent { number - offset } else { *number }));
             }
-            let is_flattened = track.moves() && stays_at(&values, part(rest, property));
+            let is_flattened = varies(track, MIN_MOTION) && stays_at(&values, channel(rest, property));
             (!is_flattened).then(|| track.with_new_values(values).with_node(to))
         });
         converted.collect()
@@ -88,7 +124,7 @@ impl<'a> Converter<'a> {
 
 /// Every frame of a clip, and any keys between frames on the nodes that are `watched`.
 pub(super) fn sample_times(clip: &Clip, watched: impl Fn(NodeId) -> bool) -> Result<Vec<f64>> {
-    if clip.duration * clip.frame_rate > MOST_FRAMES {
+    if clip.duration * clip.frame_rate > MAX_FRAMES {
         return Err(Error::new("clip-too-long", "the clip has over a million frames, too many to bake")
             .at(format!("clip `{}`", clip.name))
             .help("split it into shorter clips, or export it at a lower frame rate"));
@@ -97,7 +133,9 @@ pub(super) fn sample_times(clip: &Clip, watched: impl Fn(NodeId) -> bool) -> Res
     let keys = clip.tracks.iter().filter(|track| watched(track.node)).flat_map(|track| track.times.iter());
     let is_between_frames = |time: &f64| {
         let frame = (time - clip.start) * clip.frame_rate;
-        (frame - frame.round()).abs() > 0.01 && frame > 0.0 && (clip.end() - time) * clip.frame_rate > 0.01
+        (frame - frame.round()).abs() > FRAME_TOLERANCE
+            && frame > 0.0
+            && (clip.end() - time) * clip.frame_rate > FRAME_TOLERANCE
     };
     times.extend(keys.map(|&time| f64::from(time)).filter(is_between_frames));
     times.sort_by(f64::total_cmp);
@@ -122,7 +160,7 @@ pub(super) fn sample_world(scene: &Scene, clip: &Clip, times: &[f64], nodes: &[N
     paths
 }
 
-/// Replaces the tracks that move a node, given its matrix on its parent at each time.
+/// Replaces the tracks that move a node, given its local matrix at each time.
 pub(crate) fn set_samples(
     scene: &Scene,
     clip: &mut Clip,
@@ -146,9 +184,9 @@ pub(crate) fn set_samples(
     let times: Arc<[f32]> = times.iter().map(|&time| time as f32).collect();
     clip.tracks.retain(|track| track.node != node || !PROPERTIES.contains(&track.property));
     for property in PROPERTIES {
-        let values: Vec<_> = keys.iter().flat_map(|key| part(key, property)).copied().collect();
+        let values: Vec<_> = keys.iter().flat_map(|key| channel(key, property)).copied().collect();
         // The last track stays even at rest, so that the clip keeps its length.
-        if !stays_at(&values, part(&rest, property)) || property == Property::Scale && clip.tracks.is_empty() {
+        if !stays_at(&values, channel(&rest, property)) || property == Property::Scale && clip.tracks.is_empty() {
             clip.tracks.push(Track::linear(node, property, times.clone(), values));
         }
     }

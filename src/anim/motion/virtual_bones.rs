@@ -1,4 +1,4 @@
-//! Bones that hang on one joint and follow another.
+//! Virtual bones: children of one joint that follow another.
 
 use sinew_core::diagnostic::{Error, Result};
 use sinew_core::model::{Clip, NodeId, Scene, Transform};
@@ -13,9 +13,9 @@ pub(super) fn add<'a>(scene: &mut Scene, wanted: impl Iterator<Item = &'a Virtua
         if added.contains(&bone) {
             continue;
         }
-        let place = format!("virtual bone `{}`", bone.name);
+        let location = format!("virtual bone `{}`", bone.name);
         let is_repeat = added.iter().any(|earlier| earlier.name == bone.name);
-        let nodes = find_or_append(scene, bone, is_repeat).map_err(|error| error.at(place))?;
+        let nodes = find_or_append(scene, bone, is_repeat).map_err(|error| error.at(location))?;
         let clips: Vec<_> = scene.clips.iter().par_map(|clip| baked(scene, clip, nodes));
         scene.clips = clips.into_iter().collect::<Result<_>>()?;
         added.push(bone);
@@ -33,9 +33,9 @@ fn find_or_append(scene: &mut Scene, bone: &VirtualBone, is_repeat: bool) -> Res
     let Some(node) = scene.node_named(&bone.name) else {
         return Ok([bones::append(scene, &bone.name, Some(parent), rest, parent), parent, followed]);
     };
-    let is_spare = scene.nodes[node].mesh.is_none() && scene.weighted_vertex_counts()[node] == 0;
+    let is_unused = scene.nodes[node].mesh.is_none() && scene.weighted_vertex_counts()[node] == 0;
     let is_leaf = scene.nodes.iter().all(|other| other.parent != Some(node));
-    if is_repeat || node == followed || scene.nodes[node].parent != Some(parent) || !is_spare || !is_leaf {
+    if is_repeat || node == followed || scene.nodes[node].parent != Some(parent) || !is_unused || !is_leaf {
         return Err(Error::new("duplicate-bone", format!("there is a `{}` already", bone.name))
             .help("give the virtual bone another name"));
     }

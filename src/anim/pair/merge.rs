@@ -8,7 +8,7 @@ use sinew_formats::pair::Placement;
 
 /// One role, finished.
 #[doc(hidden)]
-pub struct Cast {
+pub struct FinishedRole {
     pub name: String,
     /// With one clip for each set.
     pub scene: Scene,
@@ -16,34 +16,36 @@ pub struct Cast {
     pub clip_to_world: Vec<Placement>,
 }
 
-/// Each role hangs on a node of its name, which places it. If there are several, their names start with `ROLE:`.
+/// Each role goes under a node of its name, which has its placement. If there are several, their names start with
+/// `ROLE:`.
 #[doc(hidden)]
-pub fn merge(roles: Vec<Cast>) -> Warned<Scene> {
+pub fn merge(roles: Vec<FinishedRole>) -> Warned<Scene> {
     let (mut whole, mut warnings) = (Scene::default(), Vec::new());
     let is_shared = roles.len() > 1;
     whole.clips = roles[0].scene.clips.iter().map(|clip| Clip::new(&clip.name, clip.frame_rate, 0.0, 0.0)).collect();
     let mut notices: Vec<_> = roles.iter().filter_map(|role| role.scene.copyright.clone()).collect();
     notices.dedup();
     whole.copyright = (!notices.is_empty()).then(|| notices.join("; "));
-    for Cast { name, mut scene, clip_to_world } in roles {
+    for FinishedRole { name, mut scene, clip_to_world } in roles {
         if scene.avatar.is_some() {
             let message =
                 format!("the VRM data of `{name}` is left out: licence, expressions, spring bones and constraints");
             warnings.push(Diagnostic::new("dropped-vrm-data", message));
         }
         let prefix = if is_shared { format!("{name}:") } else { String::new() };
-        let places: Vec<_> = clip_to_world.iter().map(|it| Transform::from_daffine(it.to_daffine())).collect();
+        let placements: Vec<_> = clip_to_world.iter().map(|it| Transform::from_daffine(it.to_daffine())).collect();
         let group = whole.nodes.len();
-        whole.nodes.push(Node::new(scene.unused_node_name(&name), None, places[0]));
-        for ((merged, clip), place) in whole.clips.iter_mut().zip(std::mem::take(&mut scene.clips)).zip(&places) {
+        whole.nodes.push(Node::new(scene.unused_node_name(&name), None, placements[0]));
+        for ((merged, clip), placement) in whole.clips.iter_mut().zip(std::mem::take(&mut scene.clips)).zip(&placements)
+        {
             add_clip(merged, clip, group + 1, &prefix);
-            if places.iter().any(|other| other != place) {
+            if placements.iter().any(|other| other != placement) {
                 let ends: Arc<[f32]> =
                     if merged.duration > 0.0 { [0.0, merged.duration as f32].into() } else { [0.0].into() };
-                let held =
+                let constant =
                     |property, value: &[f32]| Track::linear(group, property, ends.clone(), value.repeat(ends.len()));
-                merged.tracks.push(held(Property::Translation, place.translation.as_ref()));
-                merged.tracks.push(held(Property::Rotation, place.rotation.as_ref()));
+                merged.tracks.push(constant(Property::Translation, placement.translation.as_ref()));
+                merged.tracks.push(constant(Property::Rotation, placement.rotation.as_ref()));
             }
         }
         add_nodes(&mut whole, scene, group, &prefix);

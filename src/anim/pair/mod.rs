@@ -4,23 +4,25 @@
 //! scale, spaced so that their hands can meet, warped into place by the runtime's own code, and solved so that they
 //! touch where the source does. Feet are planted again wherever a body is moved.
 
+mod body_info;
+mod contacts;
 mod feet;
 mod hands;
-mod holds;
 mod merge;
 mod options;
-mod performer;
-mod physique;
+mod posed_clip;
 #[doc(hidden)]
 pub mod reference;
 mod report;
-mod resize;
+mod solo;
+mod solver;
 mod spacing;
-mod stage;
 
-pub use holds::Grip;
-pub use merge::{Cast, merge};
+pub use contacts::ExplicitContact;
+pub use merge::{FinishedRole, merge};
 pub use options::PairOptions;
 pub use report::{ContactReport, InteractionReport, RoleReport, SetReport};
-pub use resize::Part;
-pub use stage::{Stage, Take};
+pub use solo::RoleInput;
+pub use solver::{RoleClip, SetSolver};
+#[doc(hidden)]
+pub use {ExplicitContact as Grip, FinishedRole as Cast, RoleClip as Take, RoleInput as Part, SetSolver as Stage}; // RENAME

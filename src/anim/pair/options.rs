@@ -20,7 +20,7 @@ pub struct PairOptions {
     /// Leave the spacing and the arms as retargeting gives them
     #[cfg_attr(feature = "cli", arg(long))]
     pub no_contacts: bool,
-    /// Fail if a hand is further than this from its hold, on average
+    /// Fail if a hand is further than this from its contact, on average
     #[cfg_attr(feature = "cli", arg(long, value_name = "LENGTH"))]
     pub max_contact_error: Option<Length>,
     /// For packed files, the farthest that a point may land from where it belongs [default: 0.1mm]

@@ -8,11 +8,14 @@ use sinew_rig::matching::find_roles;
 
 use crate::motion::{bones, tracks};
 
-/// Where a node is and the way that its z axis faces. One whose z axis is upright, as a Z-up tool leaves it, faces
-/// along its −y.
+/// The cosine of the angle from the vertical, about 41°, within which a z axis is the up axis and gives no facing.
+const UPRIGHT_AXIS: f64 = 0.75;
+
+/// A node's position, and the yaw of its z axis. One whose z axis is upright, as a Z-up tool leaves it, faces along its
+/// −y.
 pub(super) fn placement_of(node_to_world: DAffine3) -> Placement {
     let (y, z) = (node_to_world.matrix3.y_axis, node_to_world.matrix3.z_axis.normalize_or_zero());
-    let forward = if z.y.abs() > 0.75 { -z.y * y } else { z };
+    let forward = if z.y.abs() > UPRIGHT_AXIS { -z.y * y } else { z };
     Placement { position: node_to_world.translation, yaw: forward.x.atan2(forward.z) }
 }
 

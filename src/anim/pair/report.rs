@@ -5,6 +5,11 @@ use std::fmt;
 use serde::Serialize;
 use sinew_core::diagnostic::printable;
 
+/// In metres. A shorter warp would print as zero.
+const MIN_SHOWN_DISTANCE: f64 = 5e-4;
+/// The same in degrees.
+const MIN_SHOWN_YAW: f64 = 0.05;
+
 /// What `sinew::pipeline::pair` did. Lengths are metres and angles are degrees.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
@@ -23,7 +28,7 @@ pub struct InteractionReport {
 pub struct SetReport {
     /// Its name, which its clips have too.
     pub name: String,
-    /// Whether it is in the output. One that is not has no figures.
+    /// Whether it is in the output. One that is not has no metrics.
     pub written: bool,
     /// Why a game would not choose it from where the roles start, if it would not.
     pub refusal: Option<String>,
@@ -45,11 +50,11 @@ pub struct RoleReport {
     pub name: String,
     /// Where its actor must start to need no warp, if the primary's is at the origin and faces +Z.
     pub position: [f64; 3],
-    /// How that actor must be turned, to the left.
+    /// That actor's yaw, positive to the left.
     pub yaw: f64,
     /// How far from where it would have ended the baked warps take it.
     pub warp_distance: f64,
-    /// How far they turn it, to the left.
+    /// The yaw that they add, positive to the left.
     pub warp_turn: f64,
     /// How much faster than the source's its planted feet move, in leg lengths a second. `None` unless it is a humanoid.
     pub added_slide: Option<f64>,
@@ -124,7 +129,7 @@ impl fmt::Display for RoleReport {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [x, y, z] = self.position.map(|length| rounded(length, 1e3));
         write!(out, "`{}` lines up at ({x}, {y}, {z}) m, turned {}°", printable(&self.name), rounded(self.yaw, 10.0))?;
-        if self.warp_distance > 5e-4 || self.warp_turn.abs() > 0.05 {
+        if self.warp_distance > MIN_SHOWN_DISTANCE || self.warp_turn.abs() > MIN_SHOWN_YAW {
             write!(out, "; is warped by {:.3} m and {}°", self.warp_distance, rounded(self.warp_turn, 10.0))?;
         }
         self.added_slide.iter().try_for_each(|&slide| write!(out, "; added slide {:.3}", rounded(slide, 1e3)))

@@ -1,37 +1,52 @@
-//! IK for the arms: hands that meet where the source's do, and that stay out of the floor.
+//! Arm IK: hand goals, which bring the hands together where the source's are, and floor avoidance.
 
 use glam::{DQuat, DVec3};
 use sinew_core::geometry::numbers::ease;
 use sinew_core::model::{NodeId, Side};
 
-use super::align::Stance;
-use super::body::{Body, Figure};
+use super::align::ReferencePose;
+use super::body::{Biped, Body};
 use super::frame::Frame;
 use super::hull::Hull;
 use super::limb::Limb;
 use super::timeline::Timeline;
 
-/// In arm lengths. Hands that are closer than the first work together, and beyond the second not at all.
-const TOGETHER: f64 = 0.55;
-const APART: f64 = 0.95;
+/// In arm lengths. Hand goals have full weight while the source's wrists are closer than this.
+const HANDS_TOGETHER: f64 = 0.55;
+/// In arm lengths. Beyond this distance between the wrists, hand goals have no weight.
+const HANDS_APART: f64 = 0.95;
 /// In radians. A hand that is still in the floor after this much bending of the wrist is lifted.
-const MOST_TILT: f64 = 0.9;
+const MAX_TILT: f64 = 0.9;
+/// The cost of a radian of tilt, as penetration in hand radii, so that the wrist bends only where that helps.
+const WRIST_STIFFNESS: f64 = 0.15;
+/// In radians. The steps shrink to refine the tilt, and together just exceed [`MAX_TILT`].
+const TILT_SEARCH_STEPS: [f64; 6] = [0.3, 0.3, 0.15, 0.15, 0.07, 0.03];
+/// In seconds either way. Each frame's tilt is searched for alone, and would jitter.
+const TILT_SMOOTHING: f64 = 0.1;
+/// In seconds either way. The arm starts to lift this early, so that it does not pop.
+const LIFT_SMOOTHING: f64 = 0.06;
+/// In arm lengths. A greater lift would replace the arm's pose instead of correcting it.
+const MAX_LIFT: f64 = 0.5;
+/// The fraction of its length to which a hand goal may straighten an arm. An elbow pops as it locks.
+const MAX_EXTENSION: f64 = 0.99;
+/// Iterations of closing the gap between the wrists and clamping them to their reach.
+const HAND_GOAL_ITERATIONS: usize = 16;
 
 /// One arm of the target.
 pub(super) struct Arm {
     limb: Limb,
-    /// The outlines of the hand, its fingers and what it holds, each from its node.
+    /// The hulls of the hand, its fingers and what it holds, each relative to its node.
     hulls: Vec<(NodeId, Hull)>,
-    /// How far from the wrist any of that gets.
+    /// The bounding radius of those, about the wrist.
     radius: f64,
 }
 
 impl Arm {
-    pub(super) fn new(body: &Body, figure: &Figure, side: Side, vertices: &[Vec<DVec3>]) -> Self {
-        let limb = Limb::new(body, figure.arms[side as usize], Stance::of(body, *figure).elbow_hinge(side));
-        let (hand, wrist) = (&limb.subtrees[2], body.places[limb.joints[2]]);
+    pub(super) fn new(body: &Body, biped: &Biped, side: Side, vertices: &[Vec<DVec3>]) -> Self {
+        let limb = Limb::new(body, biped.arms[side as usize], ReferencePose::of(body, *biped).elbow_hinge(side));
+        let (hand, wrist) = (&limb.subtrees[2], body.positions[limb.joints[2]]);
         let hull = |&node: &NodeId| {
-            (node, Hull::around(vertices[node].iter().map(|&vertex| vertex - body.places[node]), &[-1.0, 0.0, 1.0]))
+            (node, Hull::around(vertices[node].iter().map(|&vertex| vertex - body.positions[node]), Hull::COARSE))
         };
         let hulls = hand.iter().map(hull).filter(|(_, hull)| !hull.is_empty()).collect();
         let radius = hand.iter().flat_map(|&node| &vertices[node]).map(|at| at.distance(wrist)).fold(0.0, f64::max);
@@ -39,53 +54,55 @@ impl Arm {
     }
 
     fn wrist(&self, frame: &Frame) -> DVec3 {
-        frame.places[self.limb.joints[2]]
+        frame.positions[self.limb.joints[2]]
     }
 
-    /// How far the hand would be below the floor if it were turned about the wrist.
-    fn sunk(&self, frame: &Frame, turn: DQuat, floor: f64) -> f64 {
+    /// How far the hand would be below the floor, if it were rotated about the wrist.
+    fn penetration(&self, frame: &Frame, rotation: DQuat, floor: f64) -> f64 {
         let wrist = self.wrist(frame);
         if wrist.y - self.radius > floor {
             return 0.0;
         }
         let depth = |(node, hull): &(NodeId, Hull)| {
-            hull.depth(turn * frame.turns[*node]) - (turn * (frame.places[*node] - wrist)).y
+            hull.depth(rotation * frame.rotations[*node]) - (rotation * (frame.positions[*node] - wrist)).y
         };
         self.hulls.iter().map(|hull| floor - wrist.y + depth(hull)).fold(0.0, f64::max)
     }
 
-    /// How far the hand is in the floor for all that the wrist can do.
-    pub(super) fn overreach(&self, frame: &Frame, floor: f64) -> f64 {
-        self.sunk(frame, DQuat::from_scaled_axis(self.tilt(frame, floor)), floor)
+    /// The penetration that is left after the best tilt of the wrist.
+    pub(super) fn residual_penetration(&self, frame: &Frame, floor: f64) -> f64 {
+        self.penetration(frame, DQuat::from_scaled_axis(self.tilt(frame, floor)), floor)
     }
 
     /// The wrist bends first, since that leaves the arm's pose alone. Then the arm lifts the hand.
     pub(super) fn clear_floor(&self, floor: f64, timeline: &Timeline, frames: &mut [Frame]) {
-        if frames.iter().all(|frame| self.sunk(frame, DQuat::IDENTITY, floor) == 0.0) {
+        if frames.iter().all(|frame| self.penetration(frame, DQuat::IDENTITY, floor) == 0.0) {
             return;
         }
         let tilts: Vec<_> = frames.iter().map(|frame| self.tilt(frame, floor)).collect();
-        for (frame, tilt) in frames.iter_mut().zip(timeline.smoothed(&tilts, 0.1)) {
+        for (frame, tilt) in frames.iter_mut().zip(timeline.smoothed(&tilts, TILT_SMOOTHING)) {
             frame.rotate(&self.limb.subtrees[2], DQuat::from_scaled_axis(tilt));
         }
-        let depths: Vec<_> = frames.iter().map(|frame| self.sunk(frame, DQuat::IDENTITY, floor)).collect();
-        for (frame, lift) in frames.iter_mut().zip(timeline.envelope(&depths, 0.06)).filter(|(_, lift)| *lift > 0.0) {
-            self.limb.reach(frame, self.wrist(frame) + DVec3::Y * lift.min(0.5 * self.limb.length));
+        let depths: Vec<_> = frames.iter().map(|frame| self.penetration(frame, DQuat::IDENTITY, floor)).collect();
+        for (frame, lift) in
+            frames.iter_mut().zip(timeline.envelope(&depths, LIFT_SMOOTHING)).filter(|(_, lift)| *lift > 0.0)
+        {
+            self.limb.solve(frame, self.wrist(frame) + DVec3::Y * lift.min(MAX_LIFT * self.limb.length));
         }
     }
 
-    /// As a scaled axis, the turn that takes the hand out of the floor for the least bending.
+    /// As a scaled axis, the rotation that takes the hand out of the floor for the least bending. A pattern search.
     fn tilt(&self, frame: &Frame, floor: f64) -> DVec3 {
-        /// How much a radian of bending is worth, in depth as a share of the hand's size.
-        const STIFFNESS: f64 = 0.15;
         let cost = |tilt: DVec3| {
-            self.sunk(frame, DQuat::from_scaled_axis(tilt), floor) + STIFFNESS * self.radius * tilt.length()
+            self.penetration(frame, DQuat::from_scaled_axis(tilt), floor)
+                + WRIST_STIFFNESS * self.radius * tilt.length()
         };
-        let (mut best, mut least) = (DVec3::ZERO, cost(DVec3::ZERO));
-        for step in [0.3, 0.3, 0.15, 0.15, 0.07, 0.03].into_iter().take(if least > 0.0 { usize::MAX } else { 0 }) {
-            for tried in [DVec3::X, DVec3::Z, -DVec3::X, -DVec3::Z].map(|axis| best + axis * step) {
-                let (tried, cost) = (tried.clamp_length_max(MOST_TILT), cost(tried.clamp_length_max(MOST_TILT)));
-                (best, least) = if cost < least { (tried, cost) } else { (best, least) };
+        let (mut best, mut least_cost) = (DVec3::ZERO, cost(DVec3::ZERO));
+        for step in TILT_SEARCH_STEPS.into_iter().take(if least_cost > 0.0 { usize::MAX } else { 0 }) {
+            for candidate in [DVec3::X, DVec3::Z, -DVec3::X, -DVec3::Z].map(|axis| best + axis * step) {
+                let (candidate, cost) =
+                    (candidate.clamp_length_max(MAX_TILT), cost(candidate.clamp_length_max(MAX_TILT)));
+                (best, least_cost) = if cost < least_cost { (candidate, cost) } else { (best, least_cost) };
             }
         }
         best
@@ -93,25 +110,26 @@ impl Arm {
 }
 
 /// Gives the wrists the offset between the source's while those are close. An arm that is not `free` stays as it is.
-pub(super) fn join_hands(arms: &[Arm; 2], free: [bool; 2], source: &Figure, from: &Frame, to: &mut Frame) {
-    let [shoulder, elbow, wrist] = source.arms[0].map(|joint| from.places[joint]);
-    let gap = (wrist - from.places[source.arms[1][2]]) / (shoulder.distance(elbow) + elbow.distance(wrist));
-    let weight = ease((APART - gap.length()) / (APART - TOGETHER));
+pub(super) fn apply_hand_goals(arms: &[Arm; 2], free: [bool; 2], source: &Biped, from: &Frame, to: &mut Frame) {
+    let [shoulder, elbow, wrist] = source.arms[0].map(|joint| from.positions[joint]);
+    let gap = (wrist - from.positions[source.arms[1][2]]) / (shoulder.distance(elbow) + elbow.distance(wrist));
+    let weight = ease((HANDS_APART - gap.length()) / (HANDS_APART - HANDS_TOGETHER));
     if !(weight > 0.0 && free.contains(&true)) {
         return;
     }
     let mut goals = arms.each_ref().map(|arm| arm.wrist(to));
     let wanted = (goals[0] - goals[1]).lerp(gap * arms[0].limb.length, weight);
-    let left_share = f64::from(u8::from(free[0])) / f64::from(u8::from(free[0]) + u8::from(free[1]));
-    // Short arms on wide shoulders meet only nearer the chest, which turns of closing and drawing back find.
-    for _ in 0..16 {
-        let miss = wanted - (goals[0] - goals[1]);
-        goals = [goals[0] + miss * left_share, goals[1] - miss * (1.0 - left_share)];
+    let left_weight = f64::from(u8::from(free[0])) / f64::from(u8::from(free[0]) + u8::from(free[1]));
+    // Short arms on wide shoulders meet only nearer the chest. Closing the gap and clamping to reach, in alternation,
+    // finds that point.
+    for _ in 0..HAND_GOAL_ITERATIONS {
+        let error = wanted - (goals[0] - goals[1]);
+        goals = [goals[0] + error * left_weight, goals[1] - error * (1.0 - left_weight)];
         for (goal, arm) in goals.iter_mut().zip(arms) {
-            let shoulder = to.places[arm.limb.joints[0]];
-            let reach = shoulder.distance(arm.wrist(to)).max(0.99 * arm.limb.length);
-            *goal = shoulder + (*goal - shoulder).clamp_length_max(reach);
+            let shoulder = to.positions[arm.limb.joints[0]];
+            let max_distance = shoulder.distance(arm.wrist(to)).max(MAX_EXTENSION * arm.limb.length);
+            *goal = shoulder + (*goal - shoulder).clamp_length_max(max_distance);
         }
     }
-    (0..2).filter(|&side| free[side]).for_each(|side| arms[side].limb.reach(to, goals[side]));
+    (0..2).filter(|&side| free[side]).for_each(|side| arms[side].limb.solve(to, goals[side]));
 }

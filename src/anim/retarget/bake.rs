@@ -1,4 +1,4 @@
-//! Turns frames into tracks on the target's own bone axes.
+//! Bakes world-space frames into local tracks on the target's own bone axes.
 
 use std::sync::Arc;
 
@@ -10,20 +10,22 @@ use super::frame::Frame;
 
 /// Values closer than this are the same: a quaternion's parts, or lengths as a fraction of the rig's size.
 const TOLERANCE: f32 = 2e-6;
+/// A reference scale this close to the rest scale differs only by the rounding of a bind matrix, and needs no track.
+const SCALE_TOLERANCE: f32 = 1e-4;
 
 /// A track for whatever leaves the rest pose. The `hips` always have both, so that the clip keeps its length.
 pub(super) fn tracks(body: &Body, hips: NodeId, times: &[f64], frames: &[Frame]) -> Vec<Track> {
     let times: Arc<[f32]> = times.iter().map(|&time| time as f32).collect();
     let ends: Arc<[f32]> = if let [first, .., last] = *times { [first, last].into() } else { times.clone() };
     let size = body.skeleton.bones().map(|bone| body.offset(hips, bone).length()).fold(0.0, f64::max);
-    let mut keys: Vec<_> = (0..body.places.len()).map(|node| Keys::new(body, node, frames.len())).collect();
+    let mut keys: Vec<_> = (0..body.positions.len()).map(|node| NodeKeys::new(body, node, frames.len())).collect();
     // Frame by frame, since a long clip's frames do not fit in the cache.
     for frame in frames {
         keys.iter_mut().for_each(|keys| keys.push(frame));
     }
     let mut tracks = Vec::new();
     for (node, keys) in body.skeleton.scene.nodes.iter().zip(keys).filter(|(node, _)| node.skin.is_none()) {
-        let Keys { node: id, world_to_parent, translations, rotations, .. } = keys;
+        let NodeKeys { node: id, world_to_parent, translations, rotations, .. } = keys;
         let mut add = |property, values: Vec<f32>, rest: &[f32], tolerance: f32| {
             let stays_at = |at: &[f32]| values.iter().zip(at.iter().cycle()).all(|(a, b)| (a - b).abs() <= tolerance);
             let first = &values[..rest.len()];
@@ -39,15 +41,15 @@ pub(super) fn tracks(body: &Body, hips: NodeId, times: &[f64], frames: &[Frame])
         }
         add(Property::Rotation, rotations, node.rest.rotation.as_ref(), TOLERANCE);
         let scale = body.skeleton.reference.node_to_parent[id].scale;
-        if !scale.abs_diff_eq(node.rest.scale, 1e-4) {
+        if !scale.abs_diff_eq(node.rest.scale, SCALE_TOLERANCE) {
             tracks.push(Track::linear(id, Property::Scale, ends.clone(), scale.to_array().repeat(ends.len())));
         }
     }
     tracks
 }
 
-/// One node's values so far, and what it takes to express a frame on its own axes.
-struct Keys {
+/// One node's keys so far, and what it takes to convert a frame to its local space.
+struct NodeKeys {
     node: NodeId,
     parent: Option<NodeId>,
     world_to_parent: DAffine3,
@@ -58,7 +60,7 @@ struct Keys {
     rotations: Vec<f32>,
 }
 
-impl Keys {
+impl NodeKeys {
     fn new(body: &Body, node: NodeId, count: usize) -> Self {
         let parent_axes = body.parent_axes(node);
         Self {
@@ -74,12 +76,14 @@ impl Keys {
     }
 
     fn push(&mut self, frame: &Frame) {
-        let (above, origin) = self.parent.map_or((DQuat::IDENTITY, DVec3::ZERO), |p| (frame.turns[p], frame.places[p]));
-        let offset = above.inverse() * (frame.places[self.node] - origin);
+        let (parent_rotation, origin) =
+            self.parent.map_or((DQuat::IDENTITY, DVec3::ZERO), |p| (frame.rotations[p], frame.positions[p]));
+        let offset = parent_rotation.inverse() * (frame.positions[self.node] - origin);
         self.translations.extend(self.world_to_parent.transform_vector3(offset).as_vec3().to_array());
-        let key =
-            ((above * self.parent_axes).inverse() * frame.turns[self.node] * self.reference).normalize().as_quat();
-        // The sign that is nearer to the key before makes any player take the short way.
+        let key = ((parent_rotation * self.parent_axes).inverse() * frame.rotations[self.node] * self.reference)
+            .normalize()
+            .as_quat();
+        // Keeping each key in the hemisphere of the one before makes any player take the shortest path.
         self.previous = if key.dot(self.previous) < 0.0 { -key } else { key };
         self.rotations.extend(self.previous.to_array());
     }

@@ -1,6 +1,7 @@
 //! One rig's measurements in its reference pose.
 
 use std::f64::consts::FRAC_PI_2;
+use std::ops::Range;
 
 use glam::{DAffine3, DQuat, DVec3};
 use sinew_core::model::{Clip, NodeId, Pose, Role, Side};
@@ -8,43 +9,56 @@ use sinew_rig::matching::Rig;
 use sinew_rig::matching::humanoid::{ARM, Humanoid, LEG};
 use sinew_rig::matching::skeleton::Skeleton;
 
-use super::frame::{Frame, angle_between, axes_of};
+use super::frame::{Frame, angle_between, rotation_of};
 
-/// A rig, turned about the vertical so that source and target face the same way.
+/// In leg lengths. A reference pose that is more lopsided than this is a frame of an action.
+const POSED_ASYMMETRY: f64 = 0.1;
+/// In leg lengths. A modelled rig is symmetric, so more than this comes from an actor.
+const CAPTURED_ASYMMETRY: f64 = 0.005;
+/// A neutral pose may bend the knees to hint at the pole vector, but not this far.
+const POSED_KNEE_DEGREES: f64 = 40.0;
+/// A torso that slopes more than this is not in a neutral pose.
+const POSED_LEAN_DEGREES: f64 = 20.0;
+/// A measured facing this close to a world axis is meant to lie along it.
+pub(crate) const FACING_SNAP_DEGREES: f64 = 20.0;
+/// In leg lengths. A reference pose whose ankles are this high stands on a floor at height 0.
+pub(crate) const GROUNDED_ANKLE_HEIGHTS: Range<f64> = 0.0..0.45;
+
+/// A rig in its reference pose, rotated about the vertical so that source and target face the same way.
 pub(super) struct Body<'a> {
     pub(super) skeleton: Skeleton<'a>,
     pub(super) humanoid: Humanoid,
-    /// From the file's world to the one that everything here is in.
+    /// From the file's world space to the target's, in which everything here is.
     pub(super) facing: DQuat,
     /// Per node, in the reference pose.
-    pub(super) places: Vec<DVec3>,
+    pub(super) positions: Vec<DVec3>,
     /// Per node, the rotation from its own axes to the world's in the reference pose.
     pub(super) axes: Vec<DQuat>,
-    /// Per node, what holds it as a part of the body: its parent, or the limb of a foot or hand that hangs elsewhere.
-    pub(super) holders: Vec<Option<NodeId>>,
-    /// Every node, after its parent and its holder.
+    /// Per node, its anatomical parent: the real one, or the lower limb for a foot or hand that is parented elsewhere.
+    pub(super) logical_parents: Vec<Option<NodeId>>,
+    /// Every node, after its parent and its logical parent.
     pub(super) order: Vec<NodeId>,
 }
 
 impl<'a> Body<'a> {
     pub(super) fn new(Rig { skeleton, humanoid }: Rig<'a>, facing: DQuat) -> Self {
-        let places = skeleton.reference_to_world.iter().map(|matrix| facing * matrix.translation).collect();
-        let axes = skeleton.reference_to_world.iter().map(|&matrix| facing * axes_of(matrix)).collect();
-        let mut holders: Vec<_> = skeleton.scene.nodes.iter().map(|node| node.parent).collect();
-        let mut is_loose = vec![false; holders.len()];
+        let positions = skeleton.reference_to_world.iter().map(|matrix| facing * matrix.translation).collect();
+        let axes = skeleton.reference_to_world.iter().map(|&matrix| facing * rotation_of(matrix)).collect();
+        let mut logical_parents: Vec<_> = skeleton.scene.nodes.iter().map(|node| node.parent).collect();
+        let mut is_detached = vec![false; logical_parents.len()];
         let limbs = [ARM, LEG].into_iter().flat_map(|roles| Side::BOTH.map(|side| humanoid.limb(roles, side)));
         let limbs: Vec<_> = limbs.flatten().collect();
         for &[_, lower, end] in &limbs {
             if !skeleton.is_above(lower, end) && limbs.iter().all(|limb| !skeleton.is_above(end, limb[1])) {
-                (holders[end], is_loose[end]) = (Some(lower), true);
+                (logical_parents[end], is_detached[end]) = (Some(lower), true);
             }
         }
         for (id, node) in skeleton.scene.nodes.iter().enumerate() {
-            is_loose[id] |= node.parent.is_some_and(|parent| is_loose[parent]);
+            is_detached[id] |= node.parent.is_some_and(|parent| is_detached[parent]);
         }
-        let mut order: Vec<_> = (0..holders.len()).collect();
-        order.sort_by_key(|&node| is_loose[node]);
-        Self { skeleton, humanoid, facing, places, axes, holders, order }
+        let mut order: Vec<_> = (0..logical_parents.len()).collect();
+        order.sort_by_key(|&node| is_detached[node]);
+        Self { skeleton, humanoid, facing, positions, axes, logical_parents, order }
     }
 
     pub(super) fn parent(&self, node: NodeId) -> Option<NodeId> {
@@ -60,18 +74,19 @@ impl<'a> Body<'a> {
     }
 
     pub(super) fn offset(&self, from: NodeId, to: NodeId) -> DVec3 {
-        self.places[to] - self.places[from]
+        self.positions[to] - self.positions[from]
     }
 
     pub(super) fn midpoint(&self, [a, b]: [NodeId; 2]) -> DVec3 {
-        self.places[a].midpoint(self.places[b])
+        self.positions[a].midpoint(self.positions[b])
     }
 
-    /// A node and all that it holds, helpers and meshes included.
+    /// A node and its logical descendants, helpers and meshes included.
     pub(super) fn subtree(&self, top: NodeId) -> Vec<NodeId> {
-        let mut is_inside = vec![false; self.places.len()];
+        let mut is_inside = vec![false; self.positions.len()];
         for &node in &self.order {
-            is_inside[node] = node == top || self.holders[node].is_some_and(|holder| is_inside[holder]);
+            is_inside[node] =
+                node == top || self.logical_parents[node].is_some_and(|logical_parent| is_inside[logical_parent]);
         }
         self.order.iter().copied().filter(|&node| is_inside[node]).collect()
     }
@@ -86,22 +101,27 @@ impl<'a> Body<'a> {
         frames.collect()
     }
 
+    pub(super) fn reference_frame(&self) -> Frame {
+        self.frame_of(&self.skeleton.reference)
+    }
+
     fn frame_of(&self, pose: &Pose) -> Frame {
-        let mut turns = Vec::<DQuat>::with_capacity(self.places.len());
-        for (node, now) in pose.node_to_parent.iter().enumerate() {
-            let own =
-                now.rotation.as_dquat() * self.skeleton.reference.node_to_parent[node].rotation.as_dquat().inverse();
-            let (above, axes) = (self.parent(node).map_or(DQuat::IDENTITY, |p| turns[p]), self.parent_axes(node));
-            turns.push((above * axes * own * axes.inverse()).normalize());
+        let mut rotations = Vec::<DQuat>::with_capacity(self.positions.len());
+        for (node, local) in pose.node_to_parent.iter().enumerate() {
+            let local_delta =
+                local.rotation.as_dquat() * self.skeleton.reference.node_to_parent[node].rotation.as_dquat().inverse();
+            let (parent_rotation, axes) =
+                (self.parent(node).map_or(DQuat::IDENTITY, |p| rotations[p]), self.parent_axes(node));
+            rotations.push((parent_rotation * axes * local_delta * axes.inverse()).normalize());
         }
         let node_to_world = self.skeleton.scene.node_to_world(pose);
-        Frame { turns, places: node_to_world.iter().map(|matrix| self.facing * matrix.translation).collect() }
+        Frame { rotations, positions: node_to_world.iter().map(|matrix| self.facing * matrix.translation).collect() }
     }
 }
 
 /// The joints and measures that every whole humanoid has. Pairs are left, then right.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Figure {
+pub(crate) struct Biped {
     pub(crate) hips: NodeId,
     pub(crate) head: NodeId,
     pub(crate) arms: [[NodeId; 3]; 2],
@@ -114,13 +134,13 @@ pub(crate) struct Figure {
     pub(super) is_posed: bool,
 }
 
-impl Figure {
-    pub fn of(Rig { skeleton, humanoid }: &Rig) -> Option<Self> {
+impl Biped {
+    pub(crate) fn of(Rig { skeleton, humanoid }: &Rig) -> Option<Self> {
         let both = |roles| Some([humanoid.limb(roles, Side::Left)?, humanoid.limb(roles, Side::Right)?]);
         let (arms, legs) = (both(ARM)?, both(LEG)?);
         let length = |[a, b, c]: [NodeId; 3]| skeleton.distance(a, b) + skeleton.distance(b, c);
         let across = |limbs: [[NodeId; 3]; 2]| skeleton.position(limbs[0][0]) - skeleton.position(limbs[1][0]);
-        let mut figure = Self {
+        let mut biped = Self {
             hips: humanoid.get(Role::Hips).filter(|_| humanoid.missing().is_empty())?,
             head: humanoid.get(Role::Head)?,
             arms,
@@ -129,13 +149,14 @@ impl Figure {
             left: (across(arms) + across(legs)).with_y(0.0).normalize_or(DVec3::X),
             is_posed: false,
         };
-        let asymmetry = figure.asymmetry(skeleton);
-        figure.is_posed = asymmetry > 0.1 || figure.is_hunched(skeleton);
-        // An actor never stands quite square, but the stage is meant to be.
-        let is_captured = figure.is_posed || asymmetry > 0.005;
-        let heading = snap_to_quarter(figure.left.z.atan2(figure.left.x), if is_captured { 20.0 } else { 0.0 });
-        figure.left = DVec3::new(heading.cos(), 0.0, heading.sin());
-        Some(figure)
+        let asymmetry = biped.asymmetry(skeleton);
+        biped.is_posed = asymmetry > POSED_ASYMMETRY || biped.is_hunched(skeleton);
+        // An actor never stands quite square, but a capture is meant to face along an axis.
+        let is_captured = biped.is_posed || asymmetry > CAPTURED_ASYMMETRY;
+        let heading =
+            snap_to_right_angle(biped.left.z.atan2(biped.left.x), if is_captured { FACING_SNAP_DEGREES } else { 0.0 });
+        biped.left = DVec3::new(heading.cos(), 0.0, heading.sin());
+        Some(biped)
     }
 
     pub(crate) fn thighs(&self) -> [NodeId; 2] {
@@ -150,24 +171,24 @@ impl Figure {
         self.arms.map(|arm| arm[0])
     }
 
-    /// How far a limb joint is from its twin's mirror image at most, in leg lengths.
+    /// The largest distance of a limb joint from the mirror image of its opposite, in leg lengths.
     fn asymmetry(&self, skeleton: &Skeleton) -> f64 {
         let centre = skeleton.midpoint(self.thighs());
         let at = |joint: NodeId| skeleton.position(joint) - centre;
-        let twins = [self.arms, self.legs].into_iter().flat_map(|[left, right]| left.into_iter().zip(right));
-        twins.map(|(left, right)| at(left).reflect(self.left).distance(at(right))).fold(0.0, f64::max) / self.leg_length
+        let pairs = [self.arms, self.legs].into_iter().flat_map(|[left, right]| left.into_iter().zip(right));
+        pairs.map(|(left, right)| at(left).reflect(self.left).distance(at(right))).fold(0.0, f64::max) / self.leg_length
     }
 
     fn is_hunched(&self, skeleton: &Skeleton) -> bool {
         let [thigh, knee, ankle] = self.legs[0].map(|joint| skeleton.position(joint));
-        let trunk = skeleton.midpoint(self.upper_arms()) - skeleton.midpoint(self.thighs());
-        angle_between(knee - thigh, ankle - knee) > 40f64.to_radians()
-            || angle_between(trunk, DVec3::Y) > 20f64.to_radians()
+        let torso = skeleton.midpoint(self.upper_arms()) - skeleton.midpoint(self.thighs());
+        angle_between(knee - thigh, ankle - knee) > POSED_KNEE_DEGREES.to_radians()
+            || angle_between(torso, DVec3::Y) > POSED_LEAN_DEGREES.to_radians()
     }
 }
 
 /// The nearest multiple of a right angle, if that is within some degrees.
-pub(super) fn snap_to_quarter(radians: f64, within_degrees: f64) -> f64 {
+pub(crate) fn snap_to_right_angle(radians: f64, within_degrees: f64) -> f64 {
     let quarter = (radians / FRAC_PI_2).round() * FRAC_PI_2;
     if (radians - quarter).abs() <= within_degrees.to_radians() { quarter } else { radians }
 }

@@ -1,97 +1,112 @@
-//! Bones of the target that follow its own limbs: twist bones, and IK goals and poles.
+//! Helper bones, which follow the target's own limbs: twist bones, IK goals and pole targets.
 
 use glam::{DQuat, DVec3};
 use sinew_core::model::{NodeId, Side};
 use sinew_rig::matching::vocabulary::Part;
 
-use super::body::{Body, Figure};
-use super::frame::Frame;
-use super::plan::{Plan, Turn};
+use super::body::{Biped, Body};
+use super::frame::{Frame, twist_angle};
+use super::plan::{Plan, RotationDrive};
 
-/// A bone that takes a share of the roll between two joints.
-struct Twist {
-    node: NodeId,
+/// In bone lengths. A joint inside a forearm or a shin can twist only if it is this close to the axis, or it would bend
+/// it.
+const MAX_AXIS_DISTANCE: f64 = 0.02;
+/// The largest fraction of an upper bone's twist that is undone, so that the skin at the shoulder or hip still follows
+/// a little.
+const MAX_COUNTER_TWIST: f64 = 0.7;
+/// In leg lengths. An unweighted bone this close to a hand or a foot is its IK goal, whatever its name.
+const MAX_GOAL_DISTANCE: f64 = 0.01;
+
+/// A bone that takes a fraction of the twist between two joints.
+pub(super) struct TwistBone {
+    pub(super) node: NodeId,
     /// The limb bone that it lies along, and that bone's direction.
-    bone: NodeId,
-    axis: DVec3,
-    /// The joint whose roll against the bone it takes a share of.
-    neighbour: NodeId,
-    share: f64,
+    pub(super) bone: NodeId,
+    pub(super) axis: DVec3,
+    /// It takes the fraction `weight` of this joint's twist relative to the bone.
+    pub(super) neighbour: NodeId,
+    pub(super) weight: f64,
 }
 
-/// A bone outside the limbs that keeps its place on one of their joints.
-struct Follower {
-    node: NodeId,
-    leader: NodeId,
-    subtree: Vec<NodeId>,
+/// An IK goal or a pole target: a bone outside the limbs that is rigidly attached to one of their joints.
+pub(super) struct IkHelper {
+    pub(super) node: NodeId,
+    pub(super) joint: NodeId,
+    pub(super) subtree: Vec<NodeId>,
 }
 
-pub(super) struct Helpers {
-    twists: Vec<Twist>,
-    followers: Vec<Follower>,
+pub(super) struct HelperBones {
+    pub(super) twist_bones: Vec<TwistBone>,
+    pub(super) ik_helpers: Vec<IkHelper>,
 }
 
-impl Helpers {
-    pub(super) fn of(body: &Body, figure: &Figure, plan: &Plan) -> Self {
-        let limbs = [figure.arms, figure.legs].concat();
-        let twists = limbs.iter().flat_map(|&limb| twists_of(body, limb));
+impl HelperBones {
+    pub(super) fn of(body: &Body, biped: &Biped, plan: &Plan) -> Self {
+        let limbs = [biped.arms, biped.legs].concat();
+        let twist_bones = limbs.iter().flat_map(|&limb| twist_bones_of(body, limb));
         let in_limb =
             |node: NodeId| limbs.iter().flatten().any(|&joint| joint == node || body.skeleton.is_above(joint, node));
-        let loose = body.skeleton.bones().filter(|&node| !in_limb(node) && !body.skeleton.is_above(node, figure.hips));
-        let follower =
-            |node| Some(Follower { node, leader: leader_of(body, figure, node)?, subtree: body.subtree(node) });
+        let outside_limbs =
+            body.skeleton.bones().filter(|&node| !in_limb(node) && !body.skeleton.is_above(node, biped.hips));
+        let ik_helper =
+            |node| Some(IkHelper { node, joint: followed_joint(body, biped, node)?, subtree: body.subtree(node) });
         Self {
-            twists: twists.filter(|twist| matches!(plan.drives[twist.node].turn, Turn::Rest)).collect(),
-            followers: loose.filter(|&node| !body.skeleton.is_weighted(node)).filter_map(follower).collect(),
+            twist_bones: twist_bones
+                .filter(|twist| matches!(plan.drives[twist.node].rotation, RotationDrive::Rest))
+                .collect(),
+            ik_helpers: outside_limbs.filter(|&node| !body.skeleton.is_weighted(node)).filter_map(ik_helper).collect(),
         }
     }
 
     pub(super) fn apply(&self, body: &Body, frame: &mut Frame) {
-        for twist in &self.twists {
-            let relative = frame.turns[twist.bone].inverse() * frame.turns[twist.neighbour];
-            let roll = 2.0 * (relative.xyz().dot(twist.axis) * relative.w.signum()).atan2(relative.w.abs());
-            frame.turns[twist.node] = frame.turns[twist.bone] * DQuat::from_axis_angle(twist.axis, twist.share * roll);
+        for twist in &self.twist_bones {
+            let relative = frame.rotations[twist.bone].inverse() * frame.rotations[twist.neighbour];
+            let angle = twist_angle(relative, twist.axis);
+            frame.rotations[twist.node] =
+                frame.rotations[twist.bone] * DQuat::from_axis_angle(twist.axis, twist.weight * angle);
         }
-        for &Follower { node, leader, ref subtree } in &self.followers {
-            frame.turn_to(subtree, frame.turns[leader]);
-            frame.shift(
+        for &IkHelper { node, joint, ref subtree } in &self.ik_helpers {
+            frame.set_rotation(subtree, frame.rotations[joint]);
+            frame.translate(
                 subtree,
-                frame.places[leader] + frame.turns[leader] * body.offset(leader, node) - frame.places[node],
+                frame.positions[joint] + frame.rotations[joint] * body.offset(joint, node) - frame.positions[node],
             );
         }
     }
 }
 
-/// The lower bone's twist bones take up the roll of the hand or foot. The upper bone's hold back its own roll.
-fn twists_of(body: &Body, [upper, lower, end]: [NodeId; 3]) -> Vec<Twist> {
+/// The lower bone's twist bones follow the twist of the hand or foot. The upper bone's counter its own twist.
+fn twist_bones_of(body: &Body, [upper, lower, end]: [NodeId; 3]) -> Vec<TwistBone> {
     let skeleton = &body.skeleton;
-    let mut twists = Vec::new();
+    let mut twist_bones = Vec::new();
     for (bone, next) in [(upper, lower), (lower, end)] {
         let (line, in_line) = (body.offset(bone, next), skeleton.between(bone, next));
         let (Some(axis), Some(above)) = (line.try_normalize(), skeleton.parent[bone]) else { continue };
         let beside = skeleton.subtree(bone).into_iter().filter(|&node| {
             skeleton.names[node].part == Some(Part::Twist) && !skeleton.is_above(next, node) && !in_line.contains(&node)
         });
-        let is_on_line =
-            |node: &NodeId| bone == lower && body.offset(bone, *node).cross(axis).length() < 0.02 * line.length();
+        let is_on_line = |node: &NodeId| {
+            bone == lower && body.offset(bone, *node).cross(axis).length() < MAX_AXIS_DISTANCE * line.length()
+        };
         for node in beside.chain(in_line.iter().copied().filter(is_on_line)) {
             let along = (body.offset(bone, node).dot(axis) / line.length()).clamp(0.0, 1.0);
-            let (neighbour, share) = if bone == lower { (end, along) } else { (above, (1.0 - along).min(0.7)) };
-            twists.push(Twist { node, bone, axis, neighbour, share });
+            let (neighbour, weight) =
+                if bone == lower { (end, along) } else { (above, (1.0 - along).min(MAX_COUNTER_TWIST)) };
+            twist_bones.push(TwistBone { node, bone, axis, neighbour, weight });
         }
     }
-    twists
+    twist_bones
 }
 
 /// The joint that an unweighted bone marks: one that it coincides with, or the nearest that its name allows.
-fn leader_of(body: &Body, figure: &Figure, node: NodeId) -> Option<NodeId> {
+fn followed_joint(body: &Body, biped: &Biped, node: NodeId) -> Option<NodeId> {
     let name = &body.skeleton.names[node];
     let text = body.skeleton.name(node).to_lowercase();
     let is_control = name.part == Some(Part::Control);
     let is_pole = is_control && ["knee", "elbow", "pole"].iter().any(|word| text.contains(word));
     let sides = Side::BOTH.into_iter().filter(|&side| name.side.is_none_or(|own| own == side));
-    let limbs = sides.flat_map(|side| [figure.arms[side as usize], figure.legs[side as usize]]);
+    let limbs = sides.flat_map(|side| [biped.arms[side as usize], biped.legs[side as usize]]);
     let gap = |joint: &NodeId| body.offset(node, *joint).length();
     let nearest = limbs.map(|limb| limb[if is_pole { 1 } else { 2 }]).min_by(|a, b| gap(a).total_cmp(&gap(b)))?;
-    (is_control && name.side.is_some() || gap(&nearest) < 0.01 * figure.leg_length).then_some(nearest)
+    (is_control && name.side.is_some() || gap(&nearest) < MAX_GOAL_DISTANCE * biped.leg_length).then_some(nearest)
 }

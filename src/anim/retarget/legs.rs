@@ -1,29 +1,42 @@
-//! The IK phase: each foot does what the source's does, scaled to the legs and kept on the floor.
+//! Foot IK: each foot does what the source's does, scaled to the legs and kept on the floor.
 
 use glam::DVec3;
 use sinew_core::geometry::numbers::{ease, quantile};
 use sinew_core::model::{NodeId, Side};
 
-use super::align::Stance;
-use super::body::{Body, Figure};
-use super::bulk;
-use super::contacts::Gait;
-use super::foot::{Foot, FootPose, least_that_clears};
+use super::align::ReferencePose;
+use super::body::{Biped, Body};
+use super::collision;
+use super::contacts::FootContacts;
+use super::foot::{Foot, FootPose, bisect_clearance};
 use super::frame::Frame;
 use super::hull::Hull;
 use super::limb::Limb;
-use super::staging::Staging;
+use super::source_to_target::SourceToTarget;
 use super::timeline::Timeline;
 
 /// In leg lengths. A planted foot that is lower than this is meant to be on the floor.
-const TOUCHING: f64 = 0.06;
+const GROUNDED_HEIGHT: f64 = 0.06;
 /// In leg lengths. A foot that is higher than this has no more to do with the floor.
-const AIRBORNE: f64 = 0.4;
-/// In leg lengths.
-const MOST_HIP_DROP: f64 = 0.15;
-const MOST_HIP_RISE: f64 = 0.3;
-/// How much of the way from the source's extension to a locked knee a leg may go. The last of it would pop.
-const SPARE_REACH: f64 = 0.6;
+const AIRBORNE_HEIGHT: f64 = 0.4;
+/// In leg lengths. A foot that needs the hips any lower falls short of its goal, or a stride would become a squat.
+const MAX_HIP_DROP: f64 = 0.15;
+/// In leg lengths: the most that the hips rise to keep a knee out of the floor.
+const MAX_HIP_RISE: f64 = 0.3;
+/// The fraction of the way from the source's extension to a locked knee a leg may go. The last of it would pop.
+const EXTRA_EXTENSION: f64 = 0.6;
+/// In leg lengths. As the thigh joint comes closer than this to the ankle's height, the leg counts as lying.
+const LYING_HEIGHT: f64 = 0.3;
+/// In leg lengths. With the thigh joint this far above its goal, lowering the hips helps the leg in full.
+const STEEP_LEG_HEIGHT: f64 = 0.5;
+/// The quantile of a contact's lifts that stands for the largest, without its outliers.
+const HIGH_LIFT_QUANTILE: f64 = 0.9;
+/// In leg lengths: how far lowering a whole contact may push its deepest frames into the floor.
+const MAX_HEEL_PENETRATION: f64 = 0.01;
+/// In seconds either way, so that the hips do not jerk down at each heel strike.
+const HIP_DROP_SMOOTHING: f64 = 0.1;
+/// In seconds either way. It is short, since a knee must meet the floor on time.
+const HIP_RISE_SMOOTHING: f64 = 0.06;
 
 /// One leg of the target.
 pub(super) struct Leg {
@@ -35,43 +48,46 @@ pub(super) struct Leg {
     other_thigh: NodeId,
 }
 
-/// What one foot of the source does, in the target's size and place. Lists are per frame.
-pub(super) struct Footwork<'a> {
-    pub(super) gait: &'a Gait,
+/// What one foot of the source does, in the target's space. Lists are per frame.
+pub(super) struct FootMotion<'a> {
+    pub(super) foot_contacts: &'a FootContacts,
     pub(super) ankles: Vec<DVec3>,
     pub(super) thighs: Vec<DVec3>,
     /// The height of the sole above the floor.
     pub(super) clearances: Vec<f64>,
     /// The distance from thigh to ankle, as a fraction of the leg's length.
     pub(super) extensions: Vec<f64>,
-    /// What a changed stride has added to the way from the hips to the ankle.
-    pub(super) stretches: Vec<DVec3>,
+    /// What a changed stride has added to the offset from the hips to the ankle.
+    pub(super) stride_offsets: Vec<DVec3>,
     /// The factor for the ankle's sideways distance from the hips.
     pub(super) stance: f64,
 }
 
-/// Where one foot has to be in one frame.
+/// The IK goal of one foot in one frame.
 #[derive(Clone, Copy)]
-struct Goal {
+struct FootGoal {
     ankle: DVec3,
     pose: FootPose,
     /// How far from the thigh joint the ankle may get.
     reach: f64,
     is_grounded: bool,
-    is_held: bool,
+    is_planted: bool,
 }
 
-impl Footwork<'_> {
+impl FootMotion<'_> {
     /// Removes the source's own slide.
-    pub(super) fn lock(&mut self, leg_length: f64, staging: &Staging, timeline: &Timeline) {
-        self.gait.lock(&mut self.ankles, staging, timeline, |frame| self.clearances[frame] < AIRBORNE * leg_length);
+    pub(super) fn lock(&mut self, leg_length: f64, to_target: &SourceToTarget, timeline: &Timeline) {
+        self.foot_contacts
+            .lock(&mut self.ankles, to_target, timeline, |frame| self.clearances[frame] < AIRBORNE_HEIGHT * leg_length);
     }
 
-    /// Takes a leg that lies on the floor up with a body that has to rise. One that stands stays behind.
+    /// Raises a leg that lies on the floor along with a body that has to rise. A standing foot stays where it is.
     pub(super) fn raise_if_lying(&mut self, rises: &[f64], leg_length: f64, timeline: &Timeline) {
-        let lying = |frame: usize| ease(1.0 - (self.thighs[frame].y - self.ankles[frame].y) / (0.3 * leg_length));
+        let lying =
+            |frame: usize| ease(1.0 - (self.thighs[frame].y - self.ankles[frame].y) / (LYING_HEIGHT * leg_length));
         let raises: Vec<_> = rises.iter().enumerate().map(|(frame, rise)| rise.max(0.0) * lying(frame)).collect();
-        let raises = timeline.hold(&raises, &self.gait.runs, |run| run.iter().sum::<f64>() / run.len() as f64);
+        let raises =
+            timeline.hold_runs(&raises, &self.foot_contacts.runs, |run| run.iter().sum::<f64>() / run.len() as f64);
         for (frame, raise) in raises.into_iter().enumerate() {
             self.ankles[frame].y += raise;
             self.clearances[frame] += raise;
@@ -80,154 +96,161 @@ impl Footwork<'_> {
 }
 
 impl Leg {
-    pub(super) fn new(body: &Body, figure: &Figure, side: Side, foot: Foot, vertices: &[Vec<DVec3>]) -> Self {
+    pub(super) fn new(body: &Body, biped: &Biped, side: Side, foot: Foot, vertices: &[Vec<DVec3>]) -> Self {
         Self {
-            limb: Limb::new(body, figure.legs[side as usize], Stance::of(body, *figure).knee_hinge(side)),
+            limb: Limb::new(body, biped.legs[side as usize], ReferencePose::of(body, *biped).knee_hinge(side)),
             toe_subtree: foot.toes.map_or(Vec::new(), |toes| body.subtree(toes)),
             foot,
-            kneecap: bulk::kneecap(body, figure.legs[side as usize], vertices),
-            other_thigh: figure.thighs()[side.opposite() as usize],
+            kneecap: collision::kneecap(body, biped.legs[side as usize], vertices),
+            other_thigh: biped.thighs()[side.opposite() as usize],
         }
     }
 
-    fn goals(&self, work: &Footwork, frames: &[Frame], floor: f64, timeline: &Timeline) -> Vec<Goal> {
-        let offsets = self.offsets(work, frames, timeline);
+    fn goals(&self, foot_motion: &FootMotion, frames: &[Frame], floor: f64, timeline: &Timeline) -> Vec<FootGoal> {
+        let offsets = self.offsets(foot_motion, frames, timeline);
         let poses: Vec<_> = frames.iter().map(|frame| self.foot.pose_in(frame)).collect();
-        let ankles: Vec<_> = work.ankles.iter().zip(offsets).map(|(ankle, offset)| *ankle + offset).collect();
-        let lifts = self.lifts(work, &ankles, &poses, floor, timeline);
+        let ankles: Vec<_> = foot_motion.ankles.iter().zip(offsets).map(|(ankle, offset)| *ankle + offset).collect();
+        let lifts = self.lifts(foot_motion, &ankles, &poses, floor, timeline);
 
         let goals = (0..frames.len()).map(|frame| {
-            let freedom = work.gait.freedom(frame);
+            let swing_weight = foot_motion.foot_contacts.swing_weight(frame);
             let mut ankle = ankles[frame] + DVec3::Y * lifts[frame];
-            let pose = self.foot.fitted(poses[frame], ankle.y - floor);
-            ankle.y += freedom * (floor + self.foot.depth(pose) - ankle.y).max(0.0);
-            let extension = work.extensions[frame];
-            Goal {
+            let pose = self.foot.tilted_to_clear(poses[frame], ankle.y - floor);
+            ankle.y += swing_weight * (floor + self.foot.depth(pose) - ankle.y).max(0.0);
+            let extension = foot_motion.extensions[frame];
+            FootGoal {
                 ankle,
                 pose,
-                reach: self.limb.length * (extension + SPARE_REACH * (1.0 - extension)),
-                is_grounded: work.clearances[frame] < TOUCHING * self.limb.length,
-                is_held: freedom == 0.0,
+                reach: self.limb.length * (extension + EXTRA_EXTENSION * (1.0 - extension)),
+                is_grounded: foot_motion.clearances[frame] < GROUNDED_HEIGHT * self.limb.length,
+                is_planted: swing_weight == 0.0,
             }
         });
         goals.collect()
     }
 
-    /// From where the source's ankle lands to where the target's belongs. Near the floor that is the wider or
-    /// narrower stance of its hips. In the air the leg's own shape matters more than the foot's place.
-    fn offsets(&self, work: &Footwork, frames: &[Frame], timeline: &Timeline) -> Vec<DVec3> {
+    /// From the source's scaled ankle to the target's goal. Near the floor that is the difference in hip width. In the
+    /// air it fades to the forward kinematics result, since the leg's shape then matters more than the foot's position.
+    fn offsets(&self, foot_motion: &FootMotion, frames: &[Frame], timeline: &Timeline) -> Vec<DVec3> {
         let [thigh, _, ankle] = self.limb.joints;
-        let outwards = |at: usize| (frames[at].places[thigh] - frames[at].places[self.other_thigh]).with_y(0.0);
-        let stance = |at: usize| (frames[at].places[thigh] - work.thighs[at]).with_y(0.0);
+        let outwards =
+            |index: usize| (frames[index].positions[thigh] - frames[index].positions[self.other_thigh]).with_y(0.0);
+        let stance = |index: usize| (frames[index].positions[thigh] - foot_motion.thighs[index]).with_y(0.0);
         // A longer stride must not widen the stance too.
-        let widening = (0..frames.len()).map(|at| {
-            let stretched = work.ankles[at] + stance(at) - frames[at].midpoint([thigh, self.other_thigh]);
-            ((stretched - work.stretches[at]) * work.stance - stretched).dot(outwards(at).normalize_or_zero())
+        let widening = (0..frames.len()).map(|index| {
+            let stretched =
+                foot_motion.ankles[index] + stance(index) - frames[index].midpoint([thigh, self.other_thigh]);
+            ((stretched - foot_motion.stride_offsets[index]) * foot_motion.stance - stretched)
+                .dot(outwards(index).normalize_or_zero())
         });
         let widening = widening.sum::<f64>() / frames.len() as f64;
-        let offsets = frames.iter().enumerate().map(|(at, frame)| {
-            let unsolved = frame.places[ankle] + work.stretches[at] - work.ankles[at];
-            let airborne = ease(work.clearances[at] / (AIRBORNE * self.limb.length));
-            stance(at).lerp(unsolved, airborne) + outwards(at).normalize_or_zero() * widening
+        let offsets = frames.iter().enumerate().map(|(index, frame)| {
+            let fk_offset = frame.positions[ankle] + foot_motion.stride_offsets[index] - foot_motion.ankles[index];
+            let airborne = ease(foot_motion.clearances[index] / (AIRBORNE_HEIGHT * self.limb.length));
+            stance(index).lerp(fk_offset, airborne) + outwards(index).normalize_or_zero() * widening
         });
-        // The offset turns with the pelvis, which would drag a standing foot along.
-        work.gait.steady(&offsets.collect::<Vec<_>>(), timeline)
+        // The offset rotates with the pelvis, which would drag a planted foot along.
+        foot_motion.foot_contacts.hold_while_planted(&offsets.collect::<Vec<_>>(), timeline)
     }
 
     /// How far to raise or lower the ankle so that a standing sole meets the floor: one constant per contact,
     /// since a change during one would be a slide.
     fn lifts(
         &self,
-        work: &Footwork,
+        foot_motion: &FootMotion,
         ankles: &[DVec3],
         poses: &[FootPose],
         floor: f64,
         timeline: &Timeline,
     ) -> Vec<f64> {
         let mut needs = vec![0.0; poses.len()];
-        for run in &work.gait.runs {
-            let height = quantile(work.clearances[run.clone()].iter().copied(), 0.5).unwrap_or(0.0);
-            let wanted = height * ease(height / (TOUCHING * self.limb.length) - 1.0);
+        for run in &foot_motion.foot_contacts.runs {
+            let height = quantile(foot_motion.clearances[run.clone()].iter().copied(), 0.5).unwrap_or(0.0);
+            let wanted = height * ease(height / (GROUNDED_HEIGHT * self.limb.length) - 1.0);
             let need = run.clone().map(|frame| {
-                let room = ankles[frame].y - floor - wanted;
-                self.foot.depth(self.foot.fitted(poses[frame], room)) - room
+                let max_depth = ankles[frame].y - floor - wanted;
+                self.foot.depth(self.foot.tilted_to_clear(poses[frame], max_depth)) - max_depth
             });
             let need: Vec<_> = need.collect();
-            let [usual, most] = [0.5, 0.9].map(|share| quantile(need.iter().copied(), share).unwrap_or(0.0));
+            let [usual, most] =
+                [0.5, HIGH_LIFT_QUANTILE].map(|fraction| quantile(need.iter().copied(), fraction).unwrap_or(0.0));
             // A heel that rises for most of a contact must not be lowered so far that it sinks for the rest.
-            needs[run.clone()].fill(usual.max(most.min(0.0) - 0.01 * self.limb.length));
+            needs[run.clone()].fill(usual.max(most.min(0.0) - MAX_HEEL_PENETRATION * self.limb.length));
         }
-        timeline.bridge(&needs, &work.gait.runs)
+        timeline.blend_between_runs(&needs, &foot_motion.foot_contacts.runs)
     }
 
-    /// From the goal to the thigh joint, and the most of that which can be height.
-    fn span(&self, goal: &Goal, frame: &Frame) -> (DVec3, f64) {
-        let span = frame.places[self.limb.joints[0]] - goal.ankle;
+    /// The offset from the goal to the thigh joint, and the greatest height at which the leg would still reach.
+    fn span(&self, goal: &FootGoal, frame: &Frame) -> (DVec3, f64) {
+        let span = frame.positions[self.limb.joints[0]] - goal.ankle;
         (span, (goal.reach.powi(2) - span.with_y(0.0).length_squared()).max(0.0).sqrt())
     }
 
     /// How far the hips must come down for this leg to reach.
-    fn shortfall(&self, goal: &Goal, frame: &Frame) -> f64 {
+    fn hip_drop(&self, goal: &FootGoal, frame: &Frame) -> f64 {
         let (span, highest) = self.span(goal, frame);
-        let bears_weight = (goal.is_held || goal.is_grounded) && span.y > 0.0;
+        let bears_weight = (goal.is_planted || goal.is_grounded) && span.y > 0.0;
         // The flatter a leg lies, the less a drop helps it.
-        let steepness = ease(span.y / (0.5 * self.limb.length));
-        if bears_weight { steepness * (span.y - highest).clamp(0.0, MOST_HIP_DROP * self.limb.length) } else { 0.0 }
+        let steepness = ease(span.y / (STEEP_LEG_HEIGHT * self.limb.length));
+        if bears_weight { steepness * (span.y - highest).clamp(0.0, MAX_HIP_DROP * self.limb.length) } else { 0.0 }
     }
 
     /// Where the ankle can get to from a thigh joint that is `rise` above where it is.
-    fn within_reach(&self, goal: &Goal, frame: &Frame, rise: f64) -> DVec3 {
-        let thigh = frame.places[self.limb.joints[0]] + DVec3::Y * rise;
-        let reach = if goal.is_held { self.limb.length } else { goal.reach };
+    fn within_reach(&self, goal: &FootGoal, frame: &Frame, rise: f64) -> DVec3 {
+        let thigh = frame.positions[self.limb.joints[0]] + DVec3::Y * rise;
+        let reach = if goal.is_planted { self.limb.length } else { goal.reach };
         thigh + (goal.ankle - thigh).clamp_length_max(reach)
     }
 
     /// How far the hips must go up for the knee to stay out of the floor once the leg is bent to its goal.
-    fn kneeling_rise(&self, goal: &Goal, frame: &Frame, floor: f64) -> f64 {
-        let most = MOST_HIP_RISE * self.limb.length;
-        let sunk = |amount: f64| {
+    fn kneeling_rise(&self, goal: &FootGoal, frame: &Frame, floor: f64) -> f64 {
+        let most = MAX_HIP_RISE * self.limb.length;
+        let penetration = |amount: f64| {
             let goal = self.within_reach(goal, frame, amount * most) - DVec3::Y * amount * most;
-            let (knee, turn) = self.limb.middle_for(frame, goal);
-            floor + self.kneecap.depth(turn) - knee.y - amount * most
+            let (knee, rotation) = self.limb.solved_middle(frame, goal);
+            floor + self.kneecap.depth(rotation) - knee.y - amount * most
         };
-        if frame.places[self.limb.joints[1]].y - floor > most { 0.0 } else { most * least_that_clears(sunk) }
+        if frame.positions[self.limb.joints[1]].y - floor > most { 0.0 } else { most * bisect_clearance(penetration) }
     }
 
-    /// How far the hips can go up before they pull a standing foot from its place.
-    fn headroom(&self, goal: &Goal, frame: &Frame) -> f64 {
+    /// How far the hips can go up before they pull a planted foot from its position.
+    fn headroom(&self, goal: &FootGoal, frame: &Frame) -> f64 {
         let (span, highest) = self.span(goal, frame);
-        if goal.is_held { (highest - span.y).max(0.0) } else { f64::INFINITY }
+        if goal.is_planted { (highest - span.y).max(0.0) } else { f64::INFINITY }
     }
 
-    fn solve(&self, goal: &Goal, frame: &mut Frame) {
-        self.limb.reach(frame, self.within_reach(goal, frame, 0.0));
-        frame.turn_to(&self.limb.subtrees[2], goal.pose.foot);
-        frame.turn_to(&self.toe_subtree, goal.pose.toes);
+    fn solve(&self, goal: &FootGoal, frame: &mut Frame) {
+        self.limb.solve(frame, self.within_reach(goal, frame, 0.0));
+        frame.set_rotation(&self.limb.subtrees[2], goal.pose.foot);
+        frame.set_rotation(&self.toe_subtree, goal.pose.toes);
     }
 }
 
-/// Bends the legs to their goals, lowering the hips where they would not reach and raising them where a knee would
-/// be in the floor. `body` is all that hangs on the hips.
+/// Solves the legs for their goals, lowering the hips where they would not reach and raising them where a knee would be
+/// in the floor. `body` is the hips' subtree.
 pub(super) fn solve(
-    legs: &[(&Leg, &Footwork)],
+    legs: &[(&Leg, &FootMotion)],
     body: &[NodeId],
     floor: f64,
     timeline: &Timeline,
     frames: &mut [Frame],
 ) {
-    let goals: Vec<_> = legs.iter().map(|(leg, work)| (leg, leg.goals(work, frames, floor, timeline))).collect();
-    let shortfall = |(at, frame)| goals.iter().map(|(leg, goals)| leg.shortfall(&goals[at], frame)).fold(0.0, f64::max);
-    let shortfalls: Vec<_> = frames.iter().enumerate().map(|pair: (usize, &Frame)| shortfall(pair)).collect();
-    for (frame, drop) in frames.iter_mut().zip(timeline.envelope(&shortfalls, 0.1)) {
-        frame.shift(body, DVec3::NEG_Y * drop);
+    let goals: Vec<_> =
+        legs.iter().map(|(leg, foot_motion)| (leg, leg.goals(foot_motion, frames, floor, timeline))).collect();
+    let hip_drop =
+        |(index, frame)| goals.iter().map(|(leg, goals)| leg.hip_drop(&goals[index], frame)).fold(0.0, f64::max);
+    let hip_drops: Vec<_> = frames.iter().enumerate().map(|pair: (usize, &Frame)| hip_drop(pair)).collect();
+    for (frame, drop) in frames.iter_mut().zip(timeline.envelope(&hip_drops, HIP_DROP_SMOOTHING)) {
+        frame.translate(body, DVec3::NEG_Y * drop);
     }
-    let rises = frames.iter().enumerate().map(|(at, frame)| {
-        let wanted = goals.iter().map(|(leg, goals)| leg.kneeling_rise(&goals[at], frame, floor)).fold(0.0, f64::max);
-        goals.iter().map(|(leg, goals)| leg.headroom(&goals[at], frame)).fold(wanted, f64::min)
+    let rises = frames.iter().enumerate().map(|(index, frame)| {
+        let wanted =
+            goals.iter().map(|(leg, goals)| leg.kneeling_rise(&goals[index], frame, floor)).fold(0.0, f64::max);
+        goals.iter().map(|(leg, goals)| leg.headroom(&goals[index], frame)).fold(wanted, f64::min)
     });
-    let rises = timeline.envelope(&rises.collect::<Vec<_>>(), 0.06);
-    for (at, (frame, rise)) in frames.iter_mut().zip(rises).enumerate() {
-        frame.shift(body, DVec3::Y * rise);
-        goals.iter().for_each(|(leg, goals)| leg.solve(&goals[at], frame));
+    let rises = timeline.envelope(&rises.collect::<Vec<_>>(), HIP_RISE_SMOOTHING);
+    for (index, (frame, rise)) in frames.iter_mut().zip(rises).enumerate() {
+        frame.translate(body, DVec3::Y * rise);
+        goals.iter().for_each(|(leg, goals)| leg.solve(&goals[index], frame));
     }
 }

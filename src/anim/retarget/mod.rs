@@ -2,45 +2,47 @@
 //!
 //! A pair of rigs is studied once, which gives a plan: what drives each of the target's nodes. A clip
 //! then goes through the phases frame by frame: rotations, root and hips, IK, and last the twist
-//! and IK helper bones. All of that works on turns away from each rig's reference pose, about the
+//! and IK helper bones. All of that works on rotations away from each rig's reference pose, about the
 //! world's axes, so bone axes play no part until the result is baked into tracks.
 
 mod align;
 mod arms;
 mod bake;
-mod bipeds;
+mod biped_solver;
 pub(crate) mod body;
-mod bulk;
+mod chain_ik;
+mod collision;
 pub(crate) mod contacts;
 mod foot;
 mod frame;
 mod helpers;
 mod hull;
-mod kinship;
 mod legs;
 mod limb;
 mod morphs;
 mod options;
+mod overrides;
 mod partial;
 mod plan;
 mod quality;
-mod reaching;
 mod report;
 mod retargeter;
+mod rig_pair;
+mod runtime_map;
+mod skinned_vertices;
 pub(crate) mod slide;
-mod staging;
-mod surface;
+mod source_to_target;
+mod symbolic;
 pub(crate) mod timeline;
-mod tuning;
 
-pub(crate) use options::FACTORS;
 pub use options::RetargetOptions;
+pub(crate) use options::STEP_FACTORS;
 pub use quality::{ClipQuality, QualityFlag};
 pub use report::{MatchedBone, RetargetReport};
-use retargeter::Retargeter;
+pub(crate) use retargeter::Retargeter;
 use sinew_core::diagnostic::{Result, Warned};
 use sinew_core::model::{Clip, Scene};
-use sinew_core::parallel::Parallel;
+
 use sinew_rig::matching::BoneMap;
 
 /// What [`retarget`] makes.
@@ -68,16 +70,5 @@ pub fn retarget_with_map(
     map: Option<&BoneMap>,
     options: &RetargetOptions,
 ) -> Result<Warned<Retargeted>> {
-    let retargeter = Retargeter::new(source, target, map, options)?;
-    let results: Vec<_> = source.clips.iter().par_map(|clip| retargeter.apply(clip));
-    let mut warnings = report::doubts(&retargeter);
-    let mut report = RetargetReport::of(&retargeter);
-    let mut clips = Vec::new();
-    for result in results {
-        let (clip, quality) = result?.drain_into(&mut warnings);
-        clips.push(clip);
-        report.clips.push(quality);
-    }
-    warnings.extend(report::dropped_motion(&retargeter));
-    Ok(Warned { value: Retargeted { clips, report }, warnings })
+    Retargeter::new(source, target, map, options)?.run()
 }

@@ -8,7 +8,7 @@ use sinew_core::diagnostic::{Error, Result};
 use sinew_rig::matching::BoneMap;
 
 /// What a stride or a stance may be multiplied by.
-pub(crate) const FACTORS: RangeInclusive<f64> = 0.1..=10.0;
+pub(crate) const STEP_FACTORS: RangeInclusive<f64> = 0.1..=10.0;
 
 /// How to move clips to another rig.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -57,10 +57,10 @@ pub struct RetargetOptions {
     /// Fail if planted feet slide more than the source's by this many leg lengths a second
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub max_slide: Option<f64>,
-    /// Fail if the standing character is further above or below the floor than this share of its height
+    /// Fail if the standing character is further above or below the floor than this fraction of its height
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub max_off_floor: Option<f64>,
-    /// Fail if a foot ever gets deeper into the floor than this share of the character's height
+    /// Fail if a foot ever gets deeper into the floor than this fraction of the character's height
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub max_penetration: Option<f64>,
     /// Fail if more bones than this move in a clip but drive nothing
@@ -71,7 +71,7 @@ pub struct RetargetOptions {
 impl RetargetOptions {
     #[doc(hidden)]
     pub fn validate(&self) -> Result<()> {
-        let factors = [("stride", self.stride), ("stance", self.stance)].map(|(key, value)| (key, value, FACTORS));
+        let factors = [("stride", self.stride), ("stance", self.stance)].map(|(key, value)| (key, value, STEP_FACTORS));
         for (key, value, range) in
             factors.into_iter().chain(self.limits().map(|(key, value)| (key, value, 0.0..=180.0)))
         {
@@ -84,7 +84,7 @@ impl RetargetOptions {
         Ok(())
     }
 
-    /// The limits on measured figures, with their keys.
+    /// The limits on quality metrics, with their keys.
     fn limits(&self) -> [(&'static str, Option<f64>); 5] {
         [
             ("max-arm-error", self.max_arm_error),

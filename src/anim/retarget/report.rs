@@ -13,6 +13,11 @@ use super::frame::angle_between;
 use super::quality::ClipQuality;
 use super::retargeter::Retargeter;
 
+/// The mean angle between two creatures' bones, weighted by length, beyond which it is pose rather than anatomy.
+const MAX_REST_DIFFERENCE_DEGREES: f64 = 15.0;
+/// In characters, so that one long name does not widen every row.
+const MAX_COLUMN_WIDTH: usize = 40;
+
 /// What [`retarget`](super::retarget) did.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -47,7 +52,7 @@ impl RetargetReport {
         self.clips.iter().all(ClipQuality::passed)
     }
 
-    pub(super) fn of(Retargeter { source, target, map, kinship, .. }: &Retargeter) -> Self {
+    pub(super) fn of(Retargeter { source, target, map, rig_pair, .. }: &Retargeter) -> Self {
         let bones = map.matches.iter().map(|pair| MatchedBone {
             source: source.skeleton.label(pair.from),
             target: target.skeleton.label(pair.to),
@@ -55,8 +60,8 @@ impl RetargetReport {
             reason: pair.reason.clone(),
         });
         Self {
-            humanoid: kinship.figures.or(kinship.partial).is_some(),
-            scale: kinship.scale,
+            humanoid: rig_pair.bipeds.or(rig_pair.partial).is_some(),
+            scale: rig_pair.scale,
             bones: bones.collect(),
             clips: Vec::new(),
         }
@@ -68,7 +73,8 @@ impl fmt::Display for RetargetReport {
         let kind = if self.humanoid { "humanoids" } else { "creatures" };
         writeln!(out, "matched {} bones of two {kind}; travel is scaled by {:.4}", self.bones.len(), self.scale)?;
         let width = |name: fn(&MatchedBone) -> &str| self.bones.iter().map(|bone| name(bone).chars().count()).max();
-        let [left, right] = [width(|bone| &bone.source), width(|bone| &bone.target)].map(|w| w.unwrap_or(0).min(40));
+        let [left, right] =
+            [width(|bone| &bone.source), width(|bone| &bone.target)].map(|w| w.unwrap_or(0).min(MAX_COLUMN_WIDTH));
         for bone in &self.bones {
             let [source, target, reason] = [&bone.source, &bone.target, &bone.reason].map(|text| printable(text));
             writeln!(out, "  {source:left$} -> {target:right$}  {:15}  {reason}", bone.rule)?;
@@ -78,30 +84,30 @@ impl fmt::Display for RetargetReport {
 }
 
 /// Warnings for what had to be guessed about the rigs, or could not be.
-pub(super) fn doubts(Retargeter { source, target, map, kinship, .. }: &Retargeter) -> Vec<Diagnostic> {
-    let doubts = map.ambiguous.iter().filter(|doubt| source.skeleton.is_bone(doubt.from)).map(|doubt| {
-        let candidates = listed(doubt.candidates.iter().map(|&joint| target.skeleton.name(joint)));
-        let name = source.skeleton.name(doubt.from);
+pub(super) fn rig_warnings(Retargeter { source, target, map, rig_pair, .. }: &Retargeter) -> Vec<Diagnostic> {
+    let ambiguous = map.ambiguous.iter().filter(|ambiguity| source.skeleton.is_bone(ambiguity.from)).map(|ambiguity| {
+        let candidates = listed(ambiguity.candidates.iter().map(|&joint| target.skeleton.name(joint)));
+        let name = source.skeleton.name(ambiguity.from);
         Diagnostic::new(
             "ambiguous-bone",
             format!("`{name}` is left out, since its name does not single out one of {candidates}"),
         )
         .help("give the bones distinct names, or choose one in a file from `sinew map`")
     });
-    let posed = kinship.figures.filter(|_| !kinship.is_congruent).into_iter().flatten().zip(["source", "target"]);
-    let posed = posed.filter(|(figure, _)| figure.is_posed).map(|(_, which)| {
+    let posed = rig_pair.bipeds.filter(|_| !rig_pair.same_skeleton).into_iter().flatten().zip(["source", "target"]);
+    let posed = posed.filter(|(biped, _)| biped.is_posed).map(|(_, which)| {
         Diagnostic::new("posed-rest", format!("the {which} rests in mid-action, so its neutral stance is estimated"))
             .help("if the back, head or feet look off, export it with its skin, or with a T-pose as its rest pose")
     });
     let unaligned =
-        kinship.figures.or(kinship.partial).is_none().then(|| unaligned_rest(source, target, map)).flatten();
-    let partial = [("source", source), ("target", target)].into_iter().filter(|_| kinship.partial.is_some());
+        rig_pair.bipeds.or(rig_pair.partial).is_none().then(|| unaligned_rest(source, target, map)).flatten();
+    let partial = [("source", source), ("target", target)].into_iter().filter(|_| rig_pair.partial.is_some());
     let partial = partial.filter(|(_, body)| !body.humanoid.missing().is_empty()).map(|(which, body)| {
         let missing = listed(body.humanoid.missing().iter().map(ToString::to_string));
         Diagnostic::new("partial-humanoid", format!("the {which} has no {missing}, so feet and floor are left alone"))
             .help("if it does have those bones, name them in a file from `sinew map`")
     });
-    doubts.chain(posed).chain(unaligned).chain(partial).collect()
+    ambiguous.chain(posed).chain(unaligned).chain(partial).collect()
 }
 
 /// Creatures are not aligned, so whatever sets their rest poses apart stays in every frame.
@@ -114,7 +120,7 @@ fn unaligned_rest(source: &Body, target: &Body, map: &JointMap) -> Option<Diagno
         sum += bone.length() * angle_between(bone, target.offset(other, pair.to)).to_degrees();
         length += bone.length();
     }
-    (sum > 15.0 * length).then(|| {
+    (sum > MAX_REST_DIFFERENCE_DEGREES * length).then(|| {
         let message = format!("the two rest poses differ by {:.0}° a bone, and the clips will too", sum / length);
         Diagnostic::new("rest-poses-differ", message)
             .help("bind both creatures in the same pose, or correct a rest pose in a file from `sinew map`")

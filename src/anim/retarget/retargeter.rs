@@ -1,37 +1,42 @@
-//! All that is known about one pair of rigs, and the way of a clip through it.
+//! The study of one pair of rigs, and the phases that a clip goes through.
 
 use glam::{DQuat, DVec3};
 use sinew_core::diagnostic::{Result, Warned};
 use sinew_core::model::{Clip, NodeId, Scene};
+use sinew_core::parallel::Parallel;
 use sinew_rig::matching::{BoneMap, Correspondence, JointMap, Purpose};
 
-use super::bipeds::Bipeds;
+use super::biped_solver::BipedSolver;
 use super::body::Body;
+use super::chain_ik::{self, ChainIk, ChainIkInput};
 use super::frame::Frame;
-use super::kinship::Kinship;
 use super::plan::Plan;
 use super::quality::ClipQuality;
-use super::reaching::{self, Reacher, Stage};
-use super::staging::Staging;
+use super::rig_pair::RigPair;
+use super::source_to_target::SourceToTarget;
 use super::timeline::Timeline;
-use super::{RetargetOptions, bake, morphs, partial, report};
+use super::{RetargetOptions, RetargetReport, Retargeted, bake, morphs, partial, report};
 
-pub(super) struct Retargeter<'a> {
+/// In radians. A clip loops if every matched joint ends this close to how it starts, which allows for a cycle that was
+/// cut by hand.
+const LOOP_TOLERANCE: f64 = 0.05;
+
+pub(crate) struct Retargeter<'a> {
     pub(super) source: Body<'a>,
     pub(super) target: Body<'a>,
     pub(super) map: JointMap,
-    pub(super) kinship: Kinship,
+    pub(super) rig_pair: RigPair,
     pub(super) plan: Plan,
     pub(super) options: &'a RetargetOptions,
-    /// The target's hips and all that hangs on them.
+    /// The subtree of the target's hips.
     pub(super) body_nodes: Vec<NodeId>,
     /// `None` unless both are whole humanoids.
-    bipeds: Option<Bipeds>,
-    reachers: Vec<Reacher>,
+    pub(super) biped_solver: Option<BipedSolver>,
+    ik_chains: Vec<ChainIk>,
 }
 
 impl<'a> Retargeter<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         source: &'a Scene,
         target: &'a Scene,
         map: Option<&BoneMap>,
@@ -39,123 +44,186 @@ impl<'a> Retargeter<'a> {
     ) -> Result<Self> {
         options.validate()?;
         let found = Correspondence::corrected(source, target, Purpose::Retarget, map)?;
-        let kinship = Kinship::between(&found)?;
+        let rig_pair = RigPair::between(&found)?;
         let Correspondence { source, target, map, chains, left_out, rest_turns, .. } = found;
-        let (source, target) = (Body::new(source, kinship.facing), Body::new(target, DQuat::IDENTITY));
-        let body_nodes = target.subtree(kinship.hips[1]);
+        let (source, target) = (Body::new(source, rig_pair.facing), Body::new(target, DQuat::IDENTITY));
+        let body_nodes = target.subtree(rig_pair.hips[1]);
 
-        let mut plan = Plan::new(&source, &target, &map, &kinship);
+        let mut plan = Plan::new(&source, &target, &map, &rig_pair);
         chains.iter().for_each(|chain| plan.drive_chain(&source, &target, chain));
-        plan.obey_map(&target, &map, &chains, &left_out);
-        plan.turn_rests([&source, &target], &rest_turns);
+        plan.apply_bone_map(&target, &map, &chains, &left_out);
+        plan.apply_rest_corrections([&source, &target], &rest_turns);
         if options.no_rotation {
             plan.rest(body_nodes[1..].iter().copied());
         }
 
-        let bipeds = kinship.figures.map(|figures| Bipeds::new([&source, &target], figures, &plan, &chains, options));
-        let is_creature = kinship.figures.or(kinship.partial).is_none();
-        let reaching = chains.iter().filter(|chain| {
-            let is_solved = kinship.figures.is_some_and(|[_, figure]| figure.starts_limb(chain.joints[1][0]));
+        let biped_solver =
+            rig_pair.bipeds.map(|bipeds| BipedSolver::new([&source, &target], bipeds, &plan, &chains, options));
+        let is_creature = rig_pair.bipeds.or(rig_pair.partial).is_none();
+        let with_ik = chains.iter().filter(|chain| {
+            let is_solved = rig_pair.bipeds.is_some_and(|[_, biped]| biped.starts_limb(chain.joints[1][0]));
             !options.no_ik && !is_solved && chain.settings.ik.unwrap_or(is_creature && chain.is_leg())
         });
-        let reachers = reaching.filter_map(|chain| Reacher::new(&source, &target, chain)).collect();
-        Ok(Self { body_nodes, source, target, map, kinship, plan, options, bipeds, reachers })
+        let ik_chains = with_ik.filter_map(|chain| ChainIk::new(&source, &target, chain)).collect();
+        Ok(Self { body_nodes, source, target, map, rig_pair, plan, options, biped_solver, ik_chains })
     }
 
-    pub(super) fn apply(&self, clip: &Clip) -> Result<Warned<(Clip, ClipQuality)>> {
-        let mut timeline = Timeline::of(clip, self.source.places.len() + self.target.places.len())?;
-        let motion = self.source.sample(clip, &timeline.times);
-        timeline.is_loop = self.is_loop(&motion);
-        let mut frames = match &self.bipeds {
-            Some(bipeds) => bipeds.apply(self, &motion, &timeline),
-            None => self.move_without_footwork(&motion, &timeline),
+    /// Retargets every clip of the source.
+    pub(crate) fn run(&self) -> Result<Warned<Retargeted>> {
+        let results: Vec<_> = self.source.skeleton.scene.clips.iter().par_map(|clip| self.apply(clip));
+        let mut warnings = report::rig_warnings(self);
+        let mut report = RetargetReport::of(self);
+        let mut clips = Vec::new();
+        for result in results {
+            let (clip, quality) = result?.drain_into(&mut warnings);
+            clips.push(clip);
+            report.clips.push(quality);
+        }
+        warnings.extend(report::dropped_motion(self));
+        Ok(Warned { value: Retargeted { clips, report }, warnings })
+    }
+
+    pub(super) fn sample(&self, clip: &Clip) -> Result<(Vec<Frame>, Timeline)> {
+        let mut timeline = Timeline::of(clip, self.source.positions.len() + self.target.positions.len())?;
+        let source_frames = self.source.sample(clip, &timeline.times);
+        timeline.is_loop = self.is_loop(&source_frames);
+        Ok((source_frames, timeline))
+    }
+
+    fn apply(&self, clip: &Clip) -> Result<Warned<(Clip, ClipQuality)>> {
+        let (source_frames, timeline) = self.sample(clip)?;
+        let mut frames = match &self.biped_solver {
+            Some(biped_solver) => biped_solver.apply(self, &source_frames, &timeline),
+            None => self.retarget_without_foot_ik(&source_frames, &timeline),
         };
         if self.options.no_root {
-            frames.iter_mut().for_each(|frame| self.hold_root(frame));
+            frames.iter_mut().for_each(|frame| self.reset_root(frame));
         }
         let mut quality = ClipQuality::new(clip, report::unmapped(self, clip));
-        match &self.bipeds {
-            Some(bipeds) => quality.measure(bipeds, [&motion, &frames], &timeline),
+        match &self.biped_solver {
+            Some(biped_solver) => quality.measure(biped_solver, [&source_frames, &frames], &timeline),
             None => {
                 quality.added_slide =
-                    reaching::added_slide(&self.reachers, [&motion, &frames], self.kinship.scale, &timeline)
+                    chain_ik::added_slide(&self.ik_chains, [&source_frames, &frames], self.rig_pair.scale, &timeline)
             }
         }
-        quality.judge(self.options);
+        quality.flag_excesses(self.options);
 
         let mut warnings = Vec::new();
         let mut result = Clip::new(&clip.name, timeline.rate, clip.start, clip.duration);
-        result.tracks = bake::tracks(&self.target, self.kinship.hips[1], &timeline.times, &frames);
+        result.tracks = bake::tracks(&self.target, self.rig_pair.hips[1], &timeline.times, &frames);
         let [source, target] = [&self.source, &self.target].map(|body| body.skeleton.scene);
         result.tracks.extend(morphs::tracks(source, clip, target, &timeline.times, &mut warnings));
         (result.curves, result.events, result.extras) = (clip.curves.clone(), clip.events.clone(), clip.extras.clone());
         Ok(Warned { value: (result, quality), warnings })
     }
 
-    fn is_loop(&self, motion: &[Frame]) -> bool {
-        let [first, .., last] = motion else { return false };
-        self.map.matches.iter().all(|pair| first.turns[pair.from].angle_between(last.turns[pair.from]) < 0.05)
+    fn is_loop(&self, source_frames: &[Frame]) -> bool {
+        let [first, .., last] = source_frames else { return false };
+        self.map
+            .matches
+            .iter()
+            .all(|pair| first.rotations[pair.from].angle_between(last.rotations[pair.from]) < LOOP_TOLERANCE)
     }
 
     /// How much longer the steps are to be than the legs would make them.
     pub(super) fn stride(&self) -> f64 {
-        self.options.stride.unwrap_or(1.0) / if self.options.keep_distance { self.kinship.scale } else { 1.0 }
+        self.options.stride.unwrap_or(1.0) / if self.options.keep_distance { self.rig_pair.scale } else { 1.0 }
     }
 
-    /// The rotation and root phases. `pivots` are the two joints of each rig whose midpoint the body moves by.
-    pub(super) fn transfer(
-        &self,
-        plan: &Plan,
-        staging: &Staging,
-        pivots: [[NodeId; 2]; 2],
-        motion: &[Frame],
-    ) -> Vec<Frame> {
-        let above_hips = self.target.skeleton.ancestors(self.kinship.hips[1]);
-        let root = above_hips.filter(|&node| plan.drives[node].slides_like.is_some()).last();
-        let rooted = root.filter(|_| staging.stride != 1.0).map(|root| (root, self.target.subtree(root)));
-        let frames = motion.iter().map(|from| {
-            let mut to = plan.transfer(&self.source, &self.target, staging.scale, from);
-            if let Some((root, subtree)) = &rooted {
-                let travel = (to.places[*root] - self.target.places[*root]).with_y(0.0);
-                to.shift(subtree, travel * (staging.stride - 1.0));
+    /// Whether the target is the source's skeleton and is to repeat its motion, with no foot IK or helper bones.
+    pub(super) fn copies_exactly(&self) -> bool {
+        self.rig_pair.same_skeleton && !self.options.changes_steps()
+    }
+
+    /// For each rig, the two joints whose midpoint the body travels by: the thighs, or else the hips twice.
+    pub(super) fn pivots(&self) -> [[NodeId; 2]; 2] {
+        self.rig_pair
+            .bipeds
+            .map_or(self.rig_pair.hips.map(|hips| [hips; 2]), |bipeds| bipeds.map(|biped| biped.thighs()))
+    }
+
+    /// The topmost node above the target's hips that copies a translation.
+    pub(super) fn moving_root(&self) -> Option<NodeId> {
+        let above_hips = self.target.skeleton.ancestors(self.rig_pair.hips[1]);
+        above_hips.filter(|&node| self.plan.drives[node].translation_source.is_some()).last()
+    }
+
+    /// The rotation and root phases.
+    pub(super) fn transfer(&self, plan: &Plan, to_target: &SourceToTarget, source_frames: &[Frame]) -> Vec<Frame> {
+        let pivots = self.pivots();
+        let root_subtree =
+            self.moving_root().filter(|_| to_target.stride != 1.0).map(|root| (root, self.target.subtree(root)));
+        let frames = source_frames.iter().map(|from| {
+            let mut to = plan.transfer(&self.source, &self.target, to_target.scale, from);
+            if let Some((root, subtree)) = &root_subtree {
+                let travel = (to.positions[*root] - self.target.positions[*root]).with_y(0.0);
+                to.translate(subtree, travel * (to_target.stride - 1.0));
             }
-            to.shift(&self.body_nodes, staging.place(from.midpoint(pivots[0])) - to.midpoint(pivots[1]));
+            to.translate(
+                &self.body_nodes,
+                to_target.transform_point(from.midpoint(pivots[0])) - to.midpoint(pivots[1]),
+            );
             to
         });
         frames.collect()
     }
 
     /// The IK phase for named chains.
-    pub(super) fn reach(&self, staging: &Staging, motion: &[Frame], timeline: &Timeline, frames: &mut [Frame]) {
-        let stage = Stage { motion, hips: self.kinship.hips[0], staging, timeline, locks_feet: self.options.lock_feet };
-        reaching::solve(&self.reachers, &stage, frames);
+    pub(super) fn solve_chains(
+        &self,
+        to_target: &SourceToTarget,
+        source_frames: &[Frame],
+        timeline: &Timeline,
+        frames: &mut [Frame],
+    ) {
+        let input = ChainIkInput {
+            source_frames,
+            hips: self.rig_pair.hips[0],
+            to_target,
+            timeline,
+            locks_feet: self.options.lock_feet,
+        };
+        chain_ik::solve(&self.ik_chains, &input, frames);
     }
 
-    fn move_without_footwork(&self, motion: &[Frame], timeline: &Timeline) -> Vec<Frame> {
-        let (bodies, [from, to]) = ([&self.source, &self.target], self.kinship.hips);
-        let mut staging = match self.kinship.partial {
-            Some(figures) => partial::staging(bodies, figures, self.kinship.scale, motion),
-            None => Staging::new(self.source.places[from], self.target.places[to], self.kinship.scale),
+    /// For creatures and partial humanoids.
+    pub(super) fn source_to_target(&self, source_frames: &[Frame]) -> SourceToTarget {
+        let (bodies, [from, to]) = ([&self.source, &self.target], self.rig_pair.hips);
+        let mut to_target = match self.rig_pair.partial {
+            Some(bipeds) => partial::source_to_target(bodies, bipeds, self.rig_pair.scale, source_frames),
+            None => SourceToTarget::new(self.source.positions[from], self.target.positions[to], self.rig_pair.scale),
         };
-        staging.stride = self.stride();
-        let mut frames = self.transfer(&self.plan, &staging, [[from; 2], [to; 2]], motion);
-        if let Some(figures) = self.kinship.partial {
-            partial::float_hands(bodies, figures, motion, &mut frames);
+        to_target.stride = self.stride();
+        to_target
+    }
+
+    fn retarget_without_foot_ik(&self, source_frames: &[Frame], timeline: &Timeline) -> Vec<Frame> {
+        let to_target = self.source_to_target(source_frames);
+        let mut frames = self.transfer(&self.plan, &to_target, source_frames);
+        if let Some(bipeds) = self.rig_pair.partial {
+            partial::position_floating_hands([&self.source, &self.target], bipeds, source_frames, &mut frames);
         }
-        self.reach(&staging, motion, timeline, &mut frames);
+        self.solve_chains(&to_target, source_frames, timeline, &mut frames);
         frames
     }
 
-    /// Takes the hips and all above them back to where they rest.
-    fn hold_root(&self, frame: &mut Frame) {
-        let hips = self.kinship.hips[1];
-        let back: DVec3 = self.target.places[hips] - frame.places[hips];
-        frame.places.iter_mut().for_each(|place| *place += back);
-        let mut is_carried = vec![false; frame.places.len()];
-        self.body_nodes.iter().for_each(|&node| is_carried[node] = true);
-        let is_helper = |node: NodeId| self.target.skeleton.is_bone(node) && !self.target.skeleton.is_above(node, hips);
-        for node in (0..is_carried.len()).filter(|&node| !is_carried[node] && !is_helper(node)) {
-            (frame.places[node], frame.turns[node]) = (self.target.places[node], DQuat::IDENTITY);
+    /// Moves the hips and all above them back to their reference positions.
+    fn reset_root(&self, frame: &mut Frame) {
+        let hips = self.rig_pair.hips[1];
+        let back: DVec3 = self.target.positions[hips] - frame.positions[hips];
+        frame.positions.iter_mut().for_each(|position| *position += back);
+        for node in self.root_nodes() {
+            (frame.positions[node], frame.rotations[node]) = (self.target.positions[node], DQuat::IDENTITY);
         }
+    }
+
+    /// The nodes outside the body that rest if the root does: all but the helper bones, which go with the body.
+    pub(super) fn root_nodes(&self) -> impl Iterator<Item = NodeId> {
+        let (skeleton, hips) = (&self.target.skeleton, self.rig_pair.hips[1]);
+        let mut is_in_body = vec![false; self.target.positions.len()];
+        self.body_nodes.iter().for_each(|&node| is_in_body[node] = true);
+        let is_helper = move |node: NodeId| skeleton.is_bone(node) && !skeleton.is_above(node, hips);
+        (0..is_in_body.len()).filter(move |&node| !is_in_body[node] && !is_helper(node))
     }
 }

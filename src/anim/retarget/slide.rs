@@ -1,4 +1,4 @@
-//! How much more a result's planted feet move than its source's. Speeds are in leg lengths a second.
+//! Foot sliding: how much more a result's planted feet move than its source's. Speeds are in leg lengths a second.
 
 use glam::DVec3;
 use sinew_core::geometry::numbers::mean;

@@ -8,25 +8,33 @@ use sinew_core::diagnostic::Result;
 use sinew_core::geometry::numbers::ease;
 use sinew_core::model::Clip;
 
-/// Between sparser keys, interpolated legs would stray from their goals.
-const LOWEST_RATE: f64 = 24.0;
+/// In frames a second. Between sparser keys, interpolated legs would stray from their goals.
+const MIN_RATE: f64 = 24.0;
+/// The fraction by which a rate may fall short of that without being doubled, as 23.976 does.
+const RATE_TOLERANCE: f64 = 0.01;
+/// In seconds. Velocities are measured over this long, so that a capture's jitter at a high rate does not count.
+pub(super) const VELOCITY_WINDOW: f64 = 1.0 / 30.0;
 
 pub(crate) struct Timeline {
-    pub times: Vec<f64>,
+    pub(crate) times: Vec<f64>,
     pub(crate) rate: f64,
     /// Whether the last frame repeats the first, so that filters wrap round.
     pub(super) is_loop: bool,
 }
 
 impl Timeline {
-    pub fn of(clip: &Clip, nodes: usize) -> Result<Self> {
-        let rate = clip.frame_rate * (LOWEST_RATE / clip.frame_rate - 0.01).ceil().max(1.0);
+    pub(crate) fn of(clip: &Clip, nodes: usize) -> Result<Self> {
+        let rate = clip.frame_rate * (MIN_RATE / clip.frame_rate - RATE_TOLERANCE).ceil().max(1.0);
         let mut times = Clip::new(&clip.name, rate, clip.start, clip.duration).bounded_frame_times(nodes)?;
         times.dedup_by_key(|time| *time as f32);
         Ok(Self { times, rate, is_loop: false })
     }
 
-    pub fn len(&self) -> usize {
+    pub(super) fn single_frame() -> Self {
+        Self { times: vec![0.0], rate: MIN_RATE, is_loop: false }
+    }
+
+    pub(crate) fn len(&self) -> usize {
         self.times.len()
     }
 
@@ -36,7 +44,7 @@ impl Timeline {
 
     /// The velocity on the step from each frame to the next, measured over long enough to ignore a capture's jitter.
     pub(crate) fn velocities(&self, path: &[DVec3]) -> Vec<DVec3> {
-        let span = self.frames_in(1.0 / 30.0);
+        let span = self.frames_in(VELOCITY_WINDOW);
         let steps = (0..self.len() - 1).map(|step| {
             let first = step.saturating_sub((span - 1) / 2);
             let last = (first + span).min(self.len() - 1);
@@ -47,35 +55,38 @@ impl Timeline {
 
     /// A smooth curve that is nowhere below the values.
     pub(crate) fn envelope(&self, values: &[f64], seconds: f64) -> Vec<f64> {
-        let peak = |frame| self.around(frame, seconds).map(|(at, _)| values[at]).fold(f64::MIN, f64::max);
+        let peak = |frame| self.triangle_window(frame, seconds).map(|(at, _)| values[at]).fold(f64::MIN, f64::max);
         self.smoothed(&(0..self.len()).map(peak).collect::<Vec<_>>(), seconds)
     }
 
     pub(crate) fn smoothed<T: Copy + Mul<f64, Output = T> + Sum>(&self, values: &[T], seconds: f64) -> Vec<T> {
-        (0..self.len()).map(|frame| self.around(frame, seconds).map(|(at, weight)| values[at] * weight).sum()).collect()
+        (0..self.len())
+            .map(|frame| self.triangle_window(frame, seconds).map(|(at, weight)| values[at] * weight).sum())
+            .collect()
     }
 
-    /// The frames within some seconds of one, with weights that fall off evenly and sum to 1.
-    fn around(&self, frame: usize, seconds: f64) -> impl Iterator<Item = (usize, f64)> {
+    /// A triangle filter: the frames within some seconds of one, with weights that sum to 1.
+    fn triangle_window(&self, frame: usize, seconds: f64) -> impl Iterator<Item = (usize, f64)> {
         let radius = self.frames_in(seconds) as isize;
         let weight = move |offset: isize| (radius + 1 - offset.abs()) as f64 / ((radius + 1) as f64).powi(2);
         (-radius..=radius).map(move |offset| (self.wrapped(frame as isize + offset), weight(offset)))
     }
 
-    /// Smooths the values over the distance that something travels at `speeds`, so that they change only as it moves.
-    pub(super) fn trail(&self, values: &[DVec3], speeds: &[f64], distance: f64) -> Vec<DVec3> {
+    /// A two-way exponential filter over the distance travelled at `speeds`, so that the values change only during
+    /// movement.
+    pub(super) fn smooth_over_distance(&self, values: &[DVec3], speeds: &[f64], distance: f64) -> Vec<DVec3> {
         let last = self.len() - 1;
         let pass = |frame_at: &dyn Fn(usize) -> usize| {
-            let mut trailing = vec![values[frame_at(0)]; self.len()];
+            let mut filtered = vec![values[frame_at(0)]; self.len()];
             // A loop's second lap starts where its first ended.
             for _lap in 0..1 + usize::from(self.is_loop) {
-                trailing[frame_at(0)] = trailing[frame_at(last)];
+                filtered[frame_at(0)] = filtered[frame_at(last)];
                 for (from, to) in (0..last).map(|step| (frame_at(step), frame_at(step + 1))) {
                     let kept = (-speeds[from.min(to)] / (self.rate * distance)).exp();
-                    trailing[to] = values[to].lerp(trailing[from], kept);
+                    filtered[to] = values[to].lerp(filtered[from], kept);
                 }
             }
-            trailing
+            filtered
         };
         let (forwards, backwards) = (pass(&|step| step), pass(&|step| last - step));
         let mut smooth: Vec<_> = forwards.into_iter().zip(backwards).map(|(a, b)| a.midpoint(b)).collect();
@@ -90,27 +101,33 @@ impl Timeline {
         (if self.is_loop && last > 0 { frame.rem_euclid(last) } else { frame.clamp(0, last) }) as usize
     }
 
-    /// Replaces the values during each run of frames by one constant, and eases back to them in between.
+    /// Replaces the values during each run of frames by one constant, and blends back to them with a smoothstep.
     ///
     /// A loop's two ends keep their own values, so that they still meet.
-    pub(super) fn hold<T>(&self, values: &[T], runs: &[Range<usize>], constant_for: impl Fn(&[T]) -> T) -> Vec<T>
+    pub(super) fn hold_runs<T>(&self, values: &[T], runs: &[Range<usize>], constant_for: impl Fn(&[T]) -> T) -> Vec<T>
     where
         T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f64, Output = T>,
     {
-        self.hold_at(values, runs, |run| if self.is_at_seam(&run) { values[0] } else { constant_for(&values[run]) })
+        self.hold_runs_with(
+            values,
+            runs,
+            |run| if self.is_at_seam(&run) { values[0] } else { constant_for(&values[run]) },
+        )
     }
 
-    /// Keeps the constant that each run has, and eases from one to the next in between, with no step at either.
-    pub(super) fn bridge(&self, values: &[f64], runs: &[Range<usize>]) -> Vec<f64> {
-        self.hold_at(&vec![0.0; self.len()], runs, |run| values[if self.is_at_seam(&run) { 0 } else { run.start }])
+    /// Keeps the constant that each run has, and blends from one to the next with a smoothstep.
+    pub(super) fn blend_between_runs(&self, values: &[f64], runs: &[Range<usize>]) -> Vec<f64> {
+        self.hold_runs_with(&vec![0.0; self.len()], runs, |run| {
+            values[if self.is_at_seam(&run) { 0 } else { run.start }]
+        })
     }
 
     fn is_at_seam(&self, run: &Range<usize>) -> bool {
         self.is_loop && (run.start == 0 || run.end == self.len())
     }
 
-    /// [`hold`](Self::hold) with no regard for loops, and with each constant chosen by its run's frames.
-    pub(super) fn hold_at<T>(
+    /// [`Self::hold_runs`] with no regard for loops, and with each constant chosen by its run's frames.
+    pub(super) fn hold_runs_with<T>(
         &self,
         values: &[T],
         runs: &[Range<usize>],
@@ -119,17 +136,17 @@ impl Timeline {
     where
         T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f64, Output = T>,
     {
-        let mut held = values.to_vec();
-        runs.iter().for_each(|run| held[run.clone()].fill(constant_for(run.clone())));
+        let mut result = values.to_vec();
+        runs.iter().for_each(|run| result[run.clone()].fill(constant_for(run.clone())));
         let ends = runs.iter().map(|run| run.end - 1);
         let starts = runs.iter().map(|run| run.start).chain([self.len() - 1]);
         for (first, last) in [0].into_iter().chain(ends).zip(starts) {
-            let [leaving, arriving] = [first, last].map(|frame| held[frame] - values[frame]);
+            let [leaving, arriving] = [first, last].map(|frame| result[frame] - values[frame]);
             for frame in first + 1..last {
-                let eased = ease((frame - first) as f64 / (last - first) as f64);
-                held[frame] = values[frame] + leaving * (1.0 - eased) + arriving * eased;
+                let weight = ease((frame - first) as f64 / (last - first) as f64);
+                result[frame] = values[frame] + leaving * (1.0 - weight) + arriving * weight;
             }
         }
-        held
+        result
     }
 }

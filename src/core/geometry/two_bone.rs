@@ -1,43 +1,47 @@
-//! Two-bone inverse kinematics.
+//! Analytic two-bone inverse kinematics.
 
 use glam::{DQuat, DVec3};
 
-/// The turns that bring a limb's end to a goal, about the axes of the space that the points are in.
-pub struct LimbTurns {
-    /// Of the whole limb, about its first joint.
+/// The rotations that bring a limb's end to a goal, about the axes of the space that the points are in.
+pub struct Solution {
+    /// Applied first, to the whole limb, about the start joint.
     pub upper: DQuat,
-    /// After that, of the lower bone about the middle joint.
+    /// Applied second, to the lower bone, about the middle joint.
     pub lower: DQuat,
 }
 
-/// How much the natural direction of bending counts, as an offset of the middle joint in limb lengths.
-const PULL_OF_NATURAL_BEND: f64 = 0.03;
+/// In limb lengths. A middle joint that is less far than this towards the pole vector is treated as if it were that
+/// far, so the pole vector decides only for a limb that is nearly straight or bent backwards.
+const MIN_POLE_OFFSET: f64 = 0.03;
 
-/// Reaches for `goal` without stretching: one that is too far or too near is approached along its direction.
+/// Solves a limb for a goal, by the law of cosines. All arguments are in one space and one unit of length.
+/// - `start`, `middle`, `end`: the joints' positions, such as hip, knee and ankle.
+/// - `goal`: the position for `end`. Bones never stretch, so the limb points at a goal that is too far or too near.
+/// - `pole`: the pole vector, a direction of any length in which the middle joint should point. A bent limb keeps its
+///   plane, and the pole vector takes over as it straightens, so a knee never flips. Zero leaves the plane alone.
 ///
-/// The middle joint stays on the side where it is. As the limb straightens and that side loses its
-/// meaning, `bends_towards` takes over, so a knee never flips or bends backwards.
-pub fn reach([root, middle, end]: [DVec3; 3], goal: DVec3, bends_towards: DVec3) -> LimbTurns {
-    let (upper, lower) = (middle - root, end - middle);
+/// Both rotations are the identity if a bone has no length, or if `end` or `goal` is at `start`.
+pub fn solve([start, middle, end]: [DVec3; 3], goal: DVec3, pole: DVec3) -> Solution {
+    let (upper, lower) = (middle - start, end - middle);
     let (a, b) = (upper.length(), lower.length());
-    let directions = ((end - root).try_normalize(), (goal - root).try_normalize());
+    let directions = ((end - start).try_normalize(), (goal - start).try_normalize());
     let ((Some(line), Some(aim)), true) = (directions, a * b > 0.0) else {
-        return LimbTurns { upper: DQuat::IDENTITY, lower: DQuat::IDENTITY };
+        return Solution { upper: DQuat::IDENTITY, lower: DQuat::IDENTITY };
     };
-    let natural = bends_towards.reject_from_normalized(line).normalize_or_zero();
+    let pole_direction = pole.reject_from_normalized(line).normalize_or_zero();
     let offset = upper.reject_from_normalized(line) / (a + b);
-    let pole = offset + natural * (PULL_OF_NATURAL_BEND - offset.dot(natural)).max(0.0);
-    let whole = swing(line, aim);
-    let pole = whole * pole.normalize_or(line.any_orthonormal_vector());
+    let bend = offset + pole_direction * (MIN_POLE_OFFSET - offset.dot(pole_direction)).max(0.0);
+    let aim_rotation = swing(line, aim);
+    let bend = aim_rotation * bend.normalize_or(line.any_orthonormal_vector());
 
-    let span = goal.distance(root).clamp((a - b).abs(), a + b).max(f64::MIN_POSITIVE);
+    let span = goal.distance(start).clamp((a - b).abs(), a + b).max(f64::MIN_POSITIVE);
     let along = (a * a - b * b + span * span) / (2.0 * span);
-    let new_upper = aim * along + pole * (a * a - along * along).max(0.0).sqrt();
-    let upper = swing(whole * upper, new_upper) * whole;
-    LimbTurns { upper, lower: swing(upper * lower, aim * span - new_upper) }
+    let new_upper = aim * along + bend * (a * a - along * along).max(0.0).sqrt();
+    let upper = swing(aim_rotation * upper, new_upper) * aim_rotation;
+    Solution { upper, lower: swing(upper * lower, aim * span - new_upper) }
 }
 
-/// The shortest turn from one direction to another, or none if either has no length.
+/// The shortest-arc rotation from one direction to another, or the identity if either has no length.
 pub fn swing(from: DVec3, to: DVec3) -> DQuat {
     match (from.try_normalize(), to.try_normalize()) {
         (Some(from), Some(to)) => DQuat::from_rotation_arc(from, to),

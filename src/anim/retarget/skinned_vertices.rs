@@ -6,20 +6,23 @@ use sinew_core::model::NodeId;
 use super::body::Body;
 use super::frame::Frame;
 
+/// A factor on bounding radii, since a vertex's other influences can pull it away from its main joint.
+const RADIUS_MARGIN: f64 = 1.25;
+
 /// Every list is per node, and has the vertices that it moves more than any other does.
-pub(super) struct Surface {
+pub(super) struct SkinnedVertices {
     /// In the reference pose.
     pub(super) vertices: Vec<Vec<DVec3>>,
-    /// The vertices' four strongest weights.
+    /// The vertices' four strongest influences.
     weights: Vec<Vec<[(u32, f32); 4]>>,
-    /// How far from the node they get, with room for what other nodes do to them.
+    /// Their bounding radius about the node, with a margin.
     radii: Vec<f64>,
-    places: Vec<DVec3>,
+    positions: Vec<DVec3>,
     /// The lowest and the highest vertex's height in the reference pose.
     pub(super) extent: Option<[f64; 2]>,
 }
 
-impl Surface {
+impl SkinnedVertices {
     pub(super) fn of(body: &Body) -> Self {
         let (scene, skeleton) = (body.skeleton.scene, &body.skeleton);
         let (mut vertices, mut weights) = (vec![Vec::new(); scene.nodes.len()], vec![Vec::new(); scene.nodes.len()]);
@@ -35,21 +38,21 @@ impl Surface {
                 weights[strongest[0].0 as usize].push(strongest);
             }
         }
-        let radius = |(own, &place): (&Vec<DVec3>, &DVec3)| {
-            1.25 * own.iter().map(|vertex| vertex.distance_squared(place)).fold(0.0, f64::max).sqrt()
+        let radius = |(own, &position): (&Vec<DVec3>, &DVec3)| {
+            RADIUS_MARGIN * own.iter().map(|vertex| vertex.distance_squared(position)).fold(0.0, f64::max).sqrt()
         };
         let heights = || vertices.iter().flatten().map(|vertex| vertex.y);
         let extent = heights().reduce(f64::min).zip(heights().reduce(f64::max)).map(<[f64; 2]>::from);
-        let radii = vertices.iter().zip(&body.places).map(radius).collect();
-        Self { vertices, weights, radii, places: body.places.clone(), extent }
+        let radii = vertices.iter().zip(&body.positions).map(radius).collect();
+        Self { vertices, weights, radii, positions: body.positions.clone(), extent }
     }
 
     /// The height of the lowest vertex; infinite for a rig with no mesh.
     pub(super) fn lowest(&self, frame: &Frame) -> f64 {
-        let rows: Vec<_> = (0..self.places.len())
+        let rows: Vec<_> = (0..self.positions.len())
             .map(|node| {
-                let up = frame.turns[node].inverse() * DVec3::Y;
-                (up, frame.places[node].y - up.dot(self.places[node]))
+                let up = frame.rotations[node].inverse() * DVec3::Y;
+                (up, frame.positions[node].y - up.dot(self.positions[node]))
             })
             .collect();
         let height = |(vertex, weights): (&DVec3, &[(u32, f32); 4])| {
@@ -59,7 +62,7 @@ impl Surface {
             });
             sum / total
         };
-        let bound = |node: NodeId| frame.places[node].y - self.radii[node];
+        let bound = |node: NodeId| frame.positions[node].y - self.radii[node];
         let mut nodes: Vec<_> = (0..rows.len()).filter(|&node| !self.vertices[node].is_empty()).collect();
         nodes.sort_by(|&a, &b| bound(a).total_cmp(&bound(b)));
         nodes.into_iter().fold(f64::INFINITY, |lowest, node| {

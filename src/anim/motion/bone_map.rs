@@ -1,21 +1,16 @@
 //! Packs what the retargeter does without IK into a `.bonemap` file, for a game to do at run time.
 //!
-//! The rules are measured from the retargeter's own output, so they follow whatever map and options it was given.
-
-mod probe;
-mod steps;
+//! The file is the retargeter's own plan, so it follows whatever map and options that was given.
 
 use std::fmt;
 
-use glam::DQuat;
-use probe::{Probe, Snapshot};
 use serde::Serialize;
 use sinew_core::diagnostic::{Diagnostic, Result, Warned, printable};
 use sinew_core::model::{Clip, Scene};
-use sinew_formats::retarget::{BoneMap, Recipe, Workspace};
+use sinew_formats::retarget::{BoneMap, Workspace};
 use sinew_formats::{Pose, Rig};
 
-use crate::retarget::{RetargetOptions, retarget};
+use crate::retarget::{RetargetOptions, Retargeter};
 
 /// What went into a `.bonemap` file.
 #[derive(Clone, Debug, Serialize)]
@@ -65,15 +60,10 @@ pub fn pack(
     options: &RetargetOptions,
 ) -> Result<Warned<(Vec<u8>, BoneMapReport)>> {
     let options = RetargetOptions { no_ik: true, ..options.clone() };
-    let (scenes, counts) = ([&source.scene, &target.scene], [source, target].map(|it| it.rig.joints().len()));
-    let Warned { value: baked, mut warnings } = retarget(scenes[0], scenes[1], &options)?;
-    let probe = Probe::run(scenes[0], counts[0], scenes[1], &options)?;
-    let example = [(0, scenes[0].clips.first(), DQuat::IDENTITY), (1, baked.clips.first(), probe.facing.inverse())];
-    let example = example.map(|(rig, clip, into_source)| {
-        let (scene, base) = (scenes[rig], &probe.bases[rig]);
-        let pose = clip.map_or_else(|| base.clone(), |clip| scene.pose_at(clip, clip.start));
-        Snapshot::of(scene, &pose, &scene.node_to_world(base), into_source)
-    });
+    let (scenes, counts) =
+        ([&source.scene, &target.scene], [source, target].map(|unpacked| unpacked.rig.joints().len()));
+    let retargeter = Retargeter::new(scenes[0], scenes[1], options.given_map()?, &options)?;
+    let Warned { value: baked, mut warnings } = retargeter.run()?;
     if scenes[0].clips.is_empty() && scenes[0].skins.is_empty() {
         let message = "the source's floor is guessed from its rest pose, so the target may float or sink";
         warnings.push(
@@ -82,17 +72,14 @@ pub fn pack(
         );
     }
 
-    let mut recipe = Recipe::default();
-    [recipe.source_base, recipe.target_base] =
-        [0, 1].map(|rig| probe.bases[rig].node_to_parent[..counts[rig]].to_vec());
-    (recipe.facing, recipe.steps) = (probe.facing.as_quat(), steps::of(&probe, scenes[1], counts[1], &example));
-    let bytes = recipe.to_bytes(&source.rig, &target.rig)?;
+    let file = retargeter.to_bone_map(counts)?;
+    let bytes = file.to_bytes(&source.rig, &target.rig)?;
     let map = BoneMap::parse(&bytes, &source.rig, &target.rig)?;
     let clips = scenes[0].clips.iter().zip(&baked.clips).map(|(clip, baked)| Agreement {
         name: clip.name.clone(),
         largest_gap: largest_gap(&map, (source, clip), (target, baked)),
     });
-    let driven = recipe.steps.iter().filter(|step| step.turn.is_some() || step.place.is_some()).count();
+    let driven = file.steps.iter().filter(|step| step.rotation.is_some() || step.position.is_some()).count();
     let report = BoneMapReport { joints: counts[1], driven, bytes: bytes.len(), clips: clips.collect() };
     Ok(Warned { value: (bytes, report), warnings })
 }

@@ -1,86 +1,93 @@
 //! Decides whether two rigs can share clips, and how alike they are.
 
 use glam::{DQuat, DVec3};
-use sinew_core::diagnostic::{Error, Result, listed};
-use sinew_core::files;
+use sinew_core::diagnostic::{Error, Result, Setting, listed};
 use sinew_core::model::{NodeId, Role};
+use sinew_core::{files, help};
 use sinew_rig::matching::skeleton::Skeleton;
 use sinew_rig::matching::vocabulary::Part;
 use sinew_rig::matching::{Correspondence, JointMap, Rig};
 
-use super::body::{Figure, snap_to_quarter};
+use super::body::{Biped, FACING_SNAP_DEGREES, snap_to_right_angle};
 use super::frame::yaw_between;
 
+/// In leg lengths. Bones of one skeleton differ by no more than this after the rounding of two exports.
+const BONE_LENGTH_TOLERANCE: f64 = 5e-4;
+/// In leg lengths. A humanoid whose thighs are lower than this above its ankles is lying down.
+const MIN_UPRIGHT_HEIGHT: f64 = 0.5;
+/// As a fraction of a creature's size. Hips that are lower stand on no legs, so their height gives no scale.
+const MIN_HIP_HEIGHT: f64 = 0.05;
+
 /// How two rigs relate. Pairs are the source's, then the target's.
-pub(super) struct Kinship {
+pub(super) struct RigPair {
     /// For two whole humanoids.
-    pub(super) figures: Option<[Figure; 2]>,
+    pub(super) bipeds: Option<[Biped; 2]>,
     /// For two humanoids of which at least one has no arms or no legs.
-    pub(super) partial: Option<[Figure; 2]>,
+    pub(super) partial: Option<[Biped; 2]>,
     /// The joints that carry the body.
     pub(super) hips: [NodeId; 2],
-    /// Turns the source to face as the target does.
+    /// Rotates the source to face as the target does.
     pub(super) facing: DQuat,
     /// The target's size over the source's.
     pub(super) scale: f64,
     /// Whether the target is the source's skeleton at some size, so that it can repeat the motion exactly.
-    pub(super) is_congruent: bool,
+    pub(super) same_skeleton: bool,
 }
 
-impl Kinship {
+impl RigPair {
     pub(super) fn between(Correspondence { source, target, map, are_kin, .. }: &Correspondence) -> Result<Self> {
-        let kinship = match (Figure::of(source), Figure::of(target)) {
+        let rig_pair = match (Biped::of(source), Biped::of(target)) {
             (Some(from), Some(to)) => Some(Self::of_humanoids(source, target, map, [from, to])),
-            (from, to) => match (from.or_else(|| Figure::partial(source)), to.or_else(|| Figure::partial(target))) {
+            (from, to) => match (from.or_else(|| Biped::partial(source)), to.or_else(|| Biped::partial(target))) {
                 (Some(from), Some(to)) => Some(Self::of_partial(&source.skeleton, &target.skeleton, [from, to])),
                 _ => are_kin.then(|| Self::of_creatures(&source.skeleton, &target.skeleton, map)).flatten(),
             },
         };
-        let kinship = kinship.ok_or_else(|| mismatch(source, target, map))?;
-        if !(kinship.scale.is_finite() && kinship.scale > 0.0) {
+        let rig_pair = rig_pair.ok_or_else(|| mismatch(source, target, map))?;
+        if !(rig_pair.scale.is_finite() && rig_pair.scale > 0.0) {
             return Err(Error::new("flat-skeleton", "the bones of one of the rigs have no length")
                 .help("export it again with its rest pose, and with no scale of zero above the skeleton"));
         }
-        if kinship.figures.is_some_and(|[_, figure]| !stands(&target.skeleton, &figure)) {
+        if rig_pair.bipeds.is_some_and(|[_, biped]| !is_upright(&target.skeleton, &biped)) {
             return Err(Error::new("target-not-upright", "the target does not stand in its bind or rest pose")
                 .help("export it standing in a T-pose or an A-pose, with the right up axis"));
         }
-        Ok(kinship)
+        Ok(rig_pair)
     }
 
-    fn of_humanoids(source: &Rig, target: &Rig, map: &JointMap, [from, to]: [Figure; 2]) -> Self {
+    fn of_humanoids(source: &Rig, target: &Rig, map: &JointMap, [from, to]: [Biped; 2]) -> Self {
         let scale = to.leg_length / from.leg_length;
         let (a, b) = (&source.skeleton, &target.skeleton);
         let mut source_of = vec![None; b.scene.nodes.len()];
         map.matches.iter().for_each(|pair| source_of[pair.to] = Some(pair.from));
         let is_same_bone = |bone: NodeId| {
             let ends = || Some((source_of[bone]?, b.parent[bone]?, source_of[b.parent[bone]?]?));
-            ends().is_some_and(|(twin, parent, twin_parent)| {
-                let gap = scale * a.distance(twin, twin_parent) - b.distance(bone, parent);
-                a.parent[twin] == Some(twin_parent) && gap.abs() < 5e-4 * to.leg_length
+            ends().is_some_and(|(counterpart, parent, counterpart_parent)| {
+                let gap = scale * a.distance(counterpart, counterpart_parent) - b.distance(bone, parent);
+                a.parent[counterpart] == Some(counterpart_parent) && gap.abs() < BONE_LENGTH_TOLERANCE * to.leg_length
             })
         };
         let has_role = |bone: NodeId| target.humanoid.roles().any(|(_, joint)| joint == bone);
-        let is_spare = |bone: NodeId| source_of[bone].is_none() && b.children[bone].is_empty() && !has_role(bone);
-        let mut body = b.bones().filter(|&bone| b.is_above(to.hips, bone) && !is_spare(bone));
+        let is_extra_leaf = |bone: NodeId| source_of[bone].is_none() && b.children[bone].is_empty() && !has_role(bone);
+        let mut body = b.bones().filter(|&bone| b.is_above(to.hips, bone) && !is_extra_leaf(bone));
         Self {
-            figures: Some([from, to]),
+            bipeds: Some([from, to]),
             partial: None,
             hips: [from.hips, to.hips],
             facing: yaw_between(from.left, to.left),
             scale,
-            is_congruent: body.all(is_same_bone) && to.legs.iter().all(|leg| b.is_above(leg[1], leg[2])),
+            same_skeleton: body.all(is_same_bone) && to.legs.iter().all(|leg| b.is_above(leg[1], leg[2])),
         }
     }
 
-    fn of_partial(source: &Skeleton, target: &Skeleton, [from, to]: [Figure; 2]) -> Self {
+    fn of_partial(source: &Skeleton, target: &Skeleton, [from, to]: [Biped; 2]) -> Self {
         Self {
-            figures: None,
+            bipeds: None,
             partial: Some([from, to]),
             hips: [from.hips, to.hips],
             facing: yaw_between(from.left, to.left),
             scale: target.distance(to.hips, to.head) / source.distance(from.hips, from.head),
-            is_congruent: false,
+            same_skeleton: false,
         }
     }
 
@@ -94,28 +101,29 @@ impl Kinship {
         let (sine, cosine) =
             offsets.clone().fold((0.0, 0.0), |(s, c), (a, b)| (s + a.cross(b).y, c + a.with_y(0.0).dot(b)));
         Some(Self {
-            figures: None,
+            bipeds: None,
             partial: None,
             hips: [from_hips, to_hips],
-            facing: DQuat::from_rotation_y(snap_to_quarter(f64::atan2(sine, cosine), 20.0)),
+            facing: DQuat::from_rotation_y(snap_to_right_angle(f64::atan2(sine, cosine), FACING_SNAP_DEGREES)),
             scale: creature_scale(&offsets.collect::<Vec<_>>()),
-            is_congruent: false,
+            same_skeleton: false,
         })
     }
 }
 
-fn stands(skeleton: &Skeleton, figure: &Figure) -> bool {
-    let lower_ankle = figure.legs.iter().map(|leg| skeleton.position(leg[2]).y).fold(f64::INFINITY, f64::min);
-    skeleton.midpoint(figure.thighs()).y - lower_ankle > 0.5 * figure.leg_length
+fn is_upright(skeleton: &Skeleton, biped: &Biped) -> bool {
+    let lower_ankle = biped.legs.iter().map(|leg| skeleton.position(leg[2]).y).fold(f64::INFINITY, f64::min);
+    skeleton.midpoint(biped.thighs()).y - lower_ankle > MIN_UPRIGHT_HEIGHT * biped.leg_length
 }
 
-/// The ratio of how high the hips stand, which stride follows. For a snake or a fish, that of overall size.
+/// The ratio of the hip heights, which stride follows. For a snake or a fish, that of overall size.
 fn creature_scale(offsets_from_hips: &[(DVec3, DVec3)]) -> f64 {
     let largest = |measure: fn(DVec3) -> f64| {
         offsets_from_hips.iter().fold([0.0; 2], |[from, to], &(a, b)| [measure(a).max(from), measure(b).max(to)])
     };
     let (height, size) = (largest(|offset| -offset.y), largest(DVec3::length));
-    let [from, to] = if height[0] > 0.05 * size[0] && height[1] > 0.05 * size[1] { height } else { size };
+    let [from, to] =
+        if height[0] > MIN_HIP_HEIGHT * size[0] && height[1] > MIN_HIP_HEIGHT * size[1] { height } else { size };
     if from == to { 1.0 } else { to / from }
 }
 
@@ -142,8 +150,9 @@ fn mismatch(source: &Rig, target: &Rig, map: &JointMap) -> Error {
     let [from, to] = [(source, "SOURCE"), (target, "TARGET")].map(|(rig, unknown)| {
         rig.skeleton.scene.sources.first().map_or(unknown.to_owned(), |path| files::shell_word(&files::slashed(path)))
     });
-    Error::new("rigs-do-not-match", message).help(format!(
-        "run `sinew map {from} {to} -o map.toml`, name the missing bones or chains in that file, \
-         and pass it with `--map map.toml`"
-    ))
+    Error::new("rigs-do-not-match", message).help(help![
+        format!("run `sinew map {from} {to} -o map.toml`, name the missing bones or chains in that file, "),
+        "and pass it with ",
+        Setting::RETARGET_MAP.set_to("map.toml")
+    ])
 }
