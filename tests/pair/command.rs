@@ -1,8 +1,8 @@
 //! `sinew pair`, judged by playing what it writes.
 
 use sinew::Scene;
-use sinew::glam::{DAffine3, DVec3, Vec3};
-use sinew::model::{Node, Transform};
+use sinew::glam::{DAffine3, DVec3, Quat, Vec3};
+use sinew::model::{Node, Property, Track, Transform};
 use sinew_formats::pair::{Interaction, Movement, Placement, Playback};
 use sinew_formats::{Clip, Pose, Rig};
 use support::interactions::{OPPOSITE, at, plain, scratch};
@@ -269,9 +269,23 @@ fn one_who_cannot_reach_low_enough_bends_the_knees() {
 
 #[test]
 fn a_map_rests_in_clips_that_the_role_does_not_play() {
-    let scratch = scratch();
-    scratch.write("map.toml", "[source.rest]\nclip = 'high-five-host'\n[target.rest]\nclip = 'high-five-guest'");
-    run(&scratch, &plain("character = 'greetings.glb'\ncharacter-scale = 1.1\nmap = 'map.toml'", OPPOSITE), &[]);
+    let (scratch, mut greetings) = (scratch(), sample_scene("greetings.glb"));
+    let head = greetings.node_named("Head").unwrap();
+    for (name, angle) in [("nod", 0.3), ("look-up", -0.2)] {
+        let rotation = greetings.nodes[head].rest.rotation * Quat::from_rotation_x(angle);
+        let track = Track::linear(head, Property::Rotation, [0.0].into(), rotation.to_array().into());
+        greetings.clips.push(sinew::model::Clip::new(name, 30.0, 0.0, 0.0).with_tracks(vec![track]));
+    }
+    scratch.export("greetings.glb", &greetings);
+    let head_with = |map: &str| {
+        scratch.write("map.toml", map);
+        let host = "character = 'greetings.glb'\ncharacter-scale = 1.1\nmap = 'map.toml'";
+        let (scene, _) = run(&scratch, &plain(host, OPPOSITE), &[]);
+        scene.pose_at(&scene.clips[0], 1.0).node_to_parent[scene.node_named("host:Head").unwrap()].rotation
+    };
+    // The source's rest rotation is taken out of every frame, and the target's is put in.
+    let expected = head_with("[bones]") * Quat::from_rotation_x(-0.3 - 0.2);
+    assert!(head_with("[source.rest]\nclip = 'nod'\n[target.rest]\nclip = 'look-up'").angle_between(expected) < 2e-3);
 }
 
 /// The page's TOML is not a manifest, so the test of the other pages cannot take it.

@@ -80,11 +80,11 @@ fn version_1_bakes_as_it_did() {
     }
 
     let (scene, source, body) = (scratch.import("out.glb"), sample_scene("greetings.glb"), sample_scene("body.glb"));
-    let place = |name, seconds| position_of(&scene, name, &scene.pose_at(&scene.clips[0], seconds));
+    let position = |name, seconds| position_of(&scene, name, &scene.pose_at(&scene.clips[0], seconds));
     let shaking = source.pose_at(&source.clips[source.clip_named("shake-host").unwrap()], 2.0);
-    assert!(place("door:frame", 0.0).distance(position_of(&source, "Hand.R", &shaking)) < 1e-4);
+    assert!(position("door:frame", 0.0).distance(position_of(&source, "Hand.R", &shaking)) < 1e-4);
     let start = at(0.3, 1.6, -160.0).position - 0.9 * DVec3::Y;
-    assert!(place("host:guest-mark", 0.0).distance(start) < 1e-3, "{}", place("host:guest-mark", 0.0));
+    assert!(position("host:guest-mark", 0.0).distance(start) < 1e-3, "{}", position("host:guest-mark", 0.0));
     let shin = |scene: &Scene, [knee, ankle]: [&str; 2]| {
         position_of(scene, knee, &scene.rest_pose()).distance(position_of(scene, ankle, &scene.rest_pose()))
     };

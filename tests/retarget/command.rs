@@ -2,7 +2,7 @@
 
 use sinew::glam::DQuat;
 use support::Scratch;
-use support::rigs::{ADULT, DWARF, Rig, place};
+use support::rigs::{ADULT, DWARF, Rig, position};
 
 /// `moves.glb` has the clips `walk` and `wave`, and `dwarf.glb` has `wave` and `idle`.
 fn folder() -> Scratch {
@@ -32,7 +32,7 @@ fn the_output_is_the_target_with_the_chosen_clips() {
     assert_eq!(clip_names(&scratch), ["walk", "wave", "idle"]);
     let out = scratch.import("out.glb");
     assert_eq!((out.meshes.len(), out.clips[0].duration), (1, 1.0));
-    assert!(place(&out, 30, "pelvis").z > 0.4);
+    assert!(position(&out, 30, "pelvis").z > 0.4);
     let chest =
         report["pairs"][0]["bones"].as_array().unwrap().iter().find(|bone| bone["source"] == "spine_03").unwrap();
     assert_eq!((&chest["target"], &chest["rule"]), (&"spine_05".into(), &"role-from-name".into()));

@@ -1,4 +1,4 @@
-//! Bone matching and retargeting.
+//! `sinew retarget` and `sinew map`.
 
 mod command;
 mod maps;

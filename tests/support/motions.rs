@@ -1,4 +1,4 @@
-//! What the tests here do to rigs and scenes.
+//! Clips and checks for the passes over motion.
 
 use std::f64::consts::TAU;
 
@@ -27,16 +27,16 @@ pub fn without(mut rig: Rig, name: &str) -> Rig {
     rig
 }
 
-/// With all but the root turned about the vertical, and then shifted.
+/// With all but the root rotated about the vertical, and then shifted.
 pub fn carried(mut rig: Rig, yaw: f64, by: DVec3) -> Rig {
     for joint in rig.joints.iter_mut().filter(|joint| joint.name != "root") {
-        let turn = DQuat::from_rotation_y(yaw);
-        (joint.at, joint.axes) = (turn * joint.at + by, turn * joint.axes);
+        let rotation = DQuat::from_rotation_y(yaw);
+        (joint.at, joint.axes) = (rotation * joint.at + by, rotation * joint.axes);
     }
     rig
 }
 
-/// One second in which every joint below the root turns its own way, while the body travels.
+/// One second in which every joint below the root rotates differently, while the body travels.
 pub fn flailing(rig: &Rig, seed: u64) -> Scene {
     let pose = |frame: usize| {
         let time = frame as f64 / rigs::RATE;

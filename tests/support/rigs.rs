@@ -119,7 +119,7 @@ impl Rig {
         self.joints[self.index(name)].at
     }
 
-    /// With a joint hung on another, which must come earlier.
+    /// With a joint reparented to another, which must come earlier.
     pub fn rehung(mut self, name: &str, parent: &str) -> Self {
         let joint = self.index(name);
         self.joints[joint].parent = Some(parent.to_owned());
@@ -143,9 +143,11 @@ impl Rig {
         self
     }
 
-    pub fn moved(mut self, turn: DQuat, scale: f64) -> Self {
-        self.joints.iter_mut().for_each(|joint| (joint.at, joint.axes) = (turn * joint.at * scale, turn * joint.axes));
-        self.vertices.iter_mut().for_each(|(_, at)| *at = turn * *at * scale);
+    pub fn moved(mut self, rotation: DQuat, scale: f64) -> Self {
+        self.joints
+            .iter_mut()
+            .for_each(|joint| (joint.at, joint.axes) = (rotation * joint.at * scale, rotation * joint.axes));
+        self.vertices.iter_mut().for_each(|(_, at)| *at = rotation * *at * scale);
         self
     }
 
@@ -160,7 +162,7 @@ impl Rig {
     /// In another order that still has parents first.
     pub fn shuffled(mut self, seed: u64) -> Self {
         let keys: Vec<_> =
-            self.joints.iter().map(|joint| (self.line(&joint.name).len(), noise(seed, &joint.name))).collect();
+            self.joints.iter().map(|joint| (self.lineage(&joint.name).len(), noise(seed, &joint.name))).collect();
         let mut keyed: Vec<_> = keys.into_iter().zip(self.joints).collect();
         keyed.sort_by_key(|(key, _)| *key);
         self.joints = keyed.into_iter().map(|(_, joint)| joint).collect();
@@ -168,23 +170,23 @@ impl Rig {
     }
 
     /// A joint's name and its ancestors'.
-    fn line(&self, name: &str) -> Vec<String> {
+    fn lineage(&self, name: &str) -> Vec<String> {
         std::iter::successors(Some(name.to_owned()), |name| self.joints[self.index(name)].parent.clone()).collect()
     }
 
     /// Only some joints and their ancestors.
     pub fn down_to(&self, names: &[&str]) -> Self {
-        let kept: Vec<_> = names.iter().flat_map(|name| self.line(name)).collect();
+        let kept: Vec<_> = names.iter().flat_map(|name| self.lineage(name)).collect();
         Self { joints: self.joints.iter().filter(|j| kept.contains(&j.name)).cloned().collect(), vertices: Vec::new() }
     }
 
-    /// With a joint and all below it turned about the world's axes.
-    pub fn bent(mut self, name: &str, turn: DQuat) -> Self {
+    /// With a joint and all below it rotated about the world's axes.
+    pub fn bent(mut self, name: &str, rotation: DQuat) -> Self {
         let pivot = self.at(name);
         for index in 0..self.joints.len() {
-            if self.line(&self.joints[index].name).iter().any(|above| above == name) {
+            if self.lineage(&self.joints[index].name).iter().any(|above| above == name) {
                 let joint = &mut self.joints[index];
-                (joint.at, joint.axes) = (pivot + turn * (joint.at - pivot), turn * joint.axes);
+                (joint.at, joint.axes) = (pivot + rotation * (joint.at - pivot), rotation * joint.axes);
             }
         }
         self
@@ -244,10 +246,10 @@ impl Rig {
         let times: std::sync::Arc<[f32]> = clip.frame_times().iter().map(|&time| time as f32).collect();
         for (node, joint) in self.joints.iter().enumerate() {
             let keys: Vec<_> = poses.iter().map(|pose| pose.local(joint)).collect();
-            let places = keys.iter().flat_map(|key| key.translation.to_array()).collect();
-            let turns = keys.iter().flat_map(|key| key.rotation.to_array()).collect();
-            clip.tracks.push(Track::linear(node, Property::Translation, times.clone(), places));
-            clip.tracks.push(Track::linear(node, Property::Rotation, times.clone(), turns));
+            let positions = keys.iter().flat_map(|key| key.translation.to_array()).collect();
+            let rotations = keys.iter().flat_map(|key| key.rotation.to_array()).collect();
+            clip.tracks.push(Track::linear(node, Property::Translation, times.clone(), positions));
+            clip.tracks.push(Track::linear(node, Property::Rotation, times.clone(), rotations));
         }
         let mut scene = self.scene();
         scene.clips.push(clip);
@@ -275,13 +277,13 @@ impl Rig {
             );
             let lifted = (2.0 * phase.fract() - 1.0).max(0.0);
             let z = STRIDE * (phase.floor() + (1.0 - (PI * lifted).cos()) / 2.0 + 0.25 - (phase - time));
-            pose = pose.placing_foot(side, self.at(&format!("foot_{side}")) + dvec3(0.0, 0.1 * (PI * lifted).sin(), z));
+            pose = pose.with_foot_at(side, self.at(&format!("foot_{side}")) + dvec3(0.0, 0.1 * (PI * lifted).sin(), z));
         }
         pose
     }
 
     /// Bends the knee by the law of cosines, aims the leg, and levels the foot.
-    fn placing_foot(mut self, side: &str, goal: DVec3) -> Self {
+    fn with_foot_at(mut self, side: &str, goal: DVec3) -> Self {
         let [thigh, calf, foot] = ["thigh", "calf", "foot"].map(|name| format!("{name}_{side}"));
         let (a, b) = (self.at(&thigh).distance(self.at(&calf)), self.at(&calf).distance(self.at(&foot)));
         let bend = PI - ((a * a + b * b - self.at(&thigh).distance_squared(goal)) / (2.0 * a * b)).acos();
@@ -335,12 +337,12 @@ pub fn world(scene: &Scene, frame: usize, name: &str) -> DAffine3 {
     scene.node_to_world(&scene.pose_at(&scene.clips[0], frame as f64 / RATE))[scene.node_named(name).unwrap()]
 }
 
-pub fn place(scene: &Scene, frame: usize, name: &str) -> DVec3 {
+pub fn position(scene: &Scene, frame: usize, name: &str) -> DVec3 {
     world(scene, frame, name).translation
 }
 
-/// How a node has turned from its rest pose, about the world's axes.
-pub fn turn(scene: &Scene, frame: usize, name: &str) -> DQuat {
+/// A node's rotation away from its rest pose, about the world's axes.
+pub fn rotation(scene: &Scene, frame: usize, name: &str) -> DQuat {
     let rest = scene.node_to_world(&scene.rest_pose())[scene.node_named(name).unwrap()];
     DQuat::from_mat3(&(world(scene, frame, name).matrix3 * rest.matrix3.inverse())).normalize()
 }

@@ -3,12 +3,12 @@ use sinew_anim::motion;
 use sinew_core::glam::{DQuat, DVec3};
 use sinew_core::model::Event;
 use support::motions::*;
-use support::rigs::{self, ADULT, Rig, place};
+use support::rigs::{self, ADULT, Rig, position};
 use support::seeded;
 
 const MIRROR: &str = "mirror = true";
 
-fn twin_of(name: &str) -> String {
+fn opposite_of(name: &str) -> String {
     let swapped = |from, to| name.strip_suffix(from).map(|stem| format!("{stem}{to}"));
     swapped("_l", "_r").or(swapped("_r", "_l")).unwrap_or(name.into())
 }
@@ -28,8 +28,8 @@ proptest! {
         let scene = flailing(&rig.clone().renamed(rename), seed);
         let mirrored = changed(&scene, MIRROR).0;
         for joint in &rig.joints {
-            let image = place(&scene, 17, &rename(&twin_of(&joint.name))).reflect(facing * DVec3::X);
-            prop_assert!(place(&mirrored, 17, &rename(&joint.name)).distance(image) < 1e-4, "{}", joint.name);
+            let image = position(&scene, 17, &rename(&opposite_of(&joint.name))).reflect(facing * DVec3::X);
+            prop_assert!(position(&mirrored, 17, &rename(&joint.name)).distance(image) < 1e-4, "{}", joint.name);
         }
     }
 

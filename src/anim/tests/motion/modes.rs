@@ -7,7 +7,7 @@ use sinew_core::Scene;
 use sinew_core::glam::{Quat, Vec3, vec3};
 use sinew_core::model::{Clip, Interpolation, Node, NodeKind, Property, Track, Transform};
 use support::motions::{flailing, options};
-use support::rigs::{ADULT, Build, DWARF, Rig, place};
+use support::rigs::{ADULT, Build, DWARF, Rig, position};
 
 fn arm(translation: Vec3, rotation: Quat, scale: f32) -> Scene {
     let mut scene = Scene::default();
@@ -22,9 +22,9 @@ fn arm(translation: Vec3, rotation: Quat, scale: f32) -> Scene {
 /// The hand is at (1, 4, 0), a quarter turn about z and of size 3.
 fn source(rest: Vec3) -> Scene {
     let (mut scene, mut clip) = (arm(rest, Quat::from_rotation_x(FRAC_PI_2), 2.0), Clip::new("reach", 30.0, 0.0, 0.0));
-    let turn = Quat::from_rotation_z(FRAC_PI_2).to_array().to_vec();
+    let rotation = Quat::from_rotation_z(FRAC_PI_2).to_array().to_vec();
     let keys =
-        [(Property::Translation, vec![1.0, 4.0, 0.0]), (Property::Rotation, turn), (Property::Scale, vec![3.0; 3])];
+        [(Property::Translation, vec![1.0, 4.0, 0.0]), (Property::Rotation, rotation), (Property::Scale, vec![3.0; 3])];
     clip.tracks = keys.map(|(property, values)| Track::linear(1, property, [0.0].into(), values)).to_vec();
     scene.clips.push(clip);
     scene
@@ -118,16 +118,16 @@ fn the_units_and_axes_of_a_group_round_the_skeleton_make_no_difference() {
     let (source, target) =
         (flailing(&Rig::human(ADULT).bare(), 1), Rig::human(Build { spine_bones: 3, ..DWARF }).bare());
     let mut grouped = target.scene();
-    let turn = Quat::from_rotation_x(FRAC_PI_2);
+    let rotation = Quat::from_rotation_x(FRAC_PI_2);
     for node in &mut grouped.nodes {
         node.rest.translation *= 100.0;
         node.parent = Some(node.parent.map_or(0, |parent| parent + 1));
     }
-    grouped.nodes[0].rest.rotation = turn.inverse();
-    let group = Transform { translation: Vec3::ZERO, rotation: turn, scale: Vec3::splat(0.01) };
+    grouped.nodes[0].rest.rotation = rotation.inverse();
+    let group = Transform { translation: Vec3::ZERO, rotation: rotation, scale: Vec3::splat(0.01) };
     grouped.nodes.insert(0, Node::new("Armature", None, group));
     let (plain, grouped) = (shared(&source, target.scene(), "'auto'"), shared(&source, grouped, "'auto'"));
-    assert!(place(&plain, 30, "hand_l").distance(place(&grouped, 30, "hand_l")) < 1e-5);
+    assert!(position(&plain, 30, "hand_l").distance(position(&grouped, 30, "hand_l")) < 1e-5);
 }
 
 #[test]
@@ -136,4 +136,16 @@ fn another_hierarchy_or_a_wrong_name_is_refused() {
     let rules = options("translation-modes = ['pelvs=skeleton']").translation_modes;
     assert!(share_clips(&adult, &dwarf, &rules).unwrap_err().to_string().contains("`spine_05` is missing"));
     assert!(share_clips(&adult, &adult, &rules).unwrap_err().to_string().contains("did you mean `pelvis`?"));
+}
+
+#[test]
+fn a_drift_of_millimetres_is_not_lost_in_silence() {
+    let rig = Rig::human(ADULT).with("torch", "hand_r", sinew_core::glam::DVec3::Y);
+    let mut drifted = rig.clone();
+    drifted.joints[rig.index("torch")].at.x += 0.004;
+    let mut source = rig.playing(&[rig.clone(), drifted]);
+    let warnings = share_clips(&source, &Rig::human(ADULT).scene(), &[]).unwrap().warnings;
+    assert!(warnings.iter().any(|it| it.code == "bone-not-retargeted" && it.message.contains("`torch`")));
+    let warnings = sinew_anim::motion::apply(&mut source, &options("mirror = true")).unwrap().warnings;
+    assert!(warnings.iter().any(|it| it.code == "bone-not-mirrored" && it.message.contains("`torch`")));
 }

@@ -3,7 +3,7 @@
 use sinew_anim::retarget::{RetargetOptions, retarget};
 use sinew_core::Scene;
 use sinew_core::glam::{DQuat, dvec3};
-use support::rigs::{ADULT, Rig, noise, place, retargeted, turn};
+use support::rigs::{ADULT, Rig, noise, position, retargeted, rotation};
 
 fn refusal(source: &Scene, target: &Scene) -> (&'static str, String) {
     let error = retarget(source, target, &RetargetOptions::default()).unwrap_err();
@@ -18,7 +18,11 @@ fn a_creature_takes_clips_from_its_own_family() {
     let wolf = Rig::fox(2.0).moved(facing, 1.0).rerolled(1).shuffled(2).renamed(anonymous);
     let result = retargeted(&fox.playing(std::slice::from_ref(&pose)), wolf.scene());
     for joint in &pose.joints {
-        assert!(place(&result, 0, &anonymous(&joint.name)).distance(facing * joint.at * 2.0) < 1e-5, "{}", joint.name);
+        assert!(
+            position(&result, 0, &anonymous(&joint.name)).distance(facing * joint.at * 2.0) < 1e-5,
+            "{}",
+            joint.name
+        );
     }
 }
 
@@ -96,10 +100,10 @@ fn creatures_with_the_same_legs_are_matched_by_their_chains() {
     let pose = fox.clone().bent("Tail1", wag).bent("Tail2", wag).bent("LeftArm", DQuat::from_rotation_x(-1.2));
     let result = retargeted(&fox.playing(&[pose]), lizard().moved(facing, 1.0).rerolled(1).shuffled(1).scene());
     for (bone, angle) in [("t0", 0.4), ("t2", 0.6), ("t4", 0.8)] {
-        assert!(turn(&result, 0, bone).angle_between(DQuat::from_rotation_y(angle)) < 2e-3, "{bone}");
+        assert!(rotation(&result, 0, bone).angle_between(DQuat::from_rotation_y(angle)) < 2e-3, "{bone}");
     }
-    assert!(place(&result, 0, "p3").y > 0.3);
-    assert!(["q3", "u3", "v3"].iter().all(|paw| place(&result, 0, paw).distance(facing * lizard().at(paw)) < 1e-3));
+    assert!(position(&result, 0, "p3").y > 0.3);
+    assert!(["q3", "u3", "v3"].iter().all(|paw| position(&result, 0, paw).distance(facing * lizard().at(paw)) < 1e-3));
 }
 
 #[test]
@@ -118,8 +122,8 @@ fn a_creatures_paws_stay_planted_while_its_body_sways() {
         pose
     };
     let result = retargeted(&fox.playing(&Vec::from_iter((0..20).map(sway))), lizard().scene());
-    assert!(place(&result, 19, "a0").z - place(&result, 0, "a0").z > 0.2);
-    assert!(["p3", "v3"].iter().all(|paw| place(&result, 19, paw).distance(place(&result, 0, paw)) < 1e-4));
+    assert!(position(&result, 19, "a0").z - position(&result, 0, "a0").z > 0.2);
+    assert!(["p3", "v3"].iter().all(|paw| position(&result, 19, paw).distance(position(&result, 0, paw)) < 1e-4));
 }
 
 #[test]
@@ -132,6 +136,6 @@ fn an_avatar_with_floating_hands_takes_what_it_has_with_a_warning() {
     assert!(warnings.iter().any(|warning| warning.code == "partial-humanoid" && warning.message.contains("leftFoot")));
     let result = retargeted(&source, avatar.scene());
     for bone in ["head", "hand_r", "index_03_l"] {
-        assert!(place(&result, 8, bone).distance(walk[8].at(bone)) < 1e-3, "{bone}");
+        assert!(position(&result, 8, bone).distance(walk[8].at(bone)) < 1e-3, "{bone}");
     }
 }

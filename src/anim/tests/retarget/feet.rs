@@ -3,7 +3,7 @@
 use sinew_anim::retarget::{RetargetOptions, retarget};
 use sinew_core::Scene;
 use sinew_core::glam::{DQuat, dvec3};
-use support::rigs::{ADULT, DWARF, RATE, Rig, STRIDE, noise, place, retargeted};
+use support::rigs::{ADULT, DWARF, RATE, Rig, STRIDE, noise, position, retargeted};
 
 fn lowest_vertex(scene: &Scene, frame: usize) -> f64 {
     let pose = scene.pose_at(&scene.clips[0], frame as f64 / RATE);
@@ -13,7 +13,8 @@ fn lowest_vertex(scene: &Scene, frame: usize) -> f64 {
 
 /// How far the left foot gets from where it planted, while the ground moves by at some speed.
 pub fn slide(scene: &Scene, ground_speed: f64) -> f64 {
-    let on_ground = |frame: usize| place(scene, frame, "foot_l") + dvec3(0.0, 0.0, ground_speed * frame as f64 / RATE);
+    let on_ground =
+        |frame: usize| position(scene, frame, "foot_l") + dvec3(0.0, 0.0, ground_speed * frame as f64 / RATE);
     (0..=15).map(|frame| on_ground(frame).distance(on_ground(0))).fold(0.0, f64::max)
 }
 
@@ -57,7 +58,7 @@ fn a_loop_in_place_keeps_its_footing_and_its_seam() {
         retargeted(&source, Rig::human(DWARF).down_to(&["head", "hand_l", "hand_r", "ball_l", "ball_r"]).scene());
     assert!(slide(&result, STRIDE * (DWARF.thigh + DWARF.shin) / (ADULT.thigh + ADULT.shin)) < 1e-4);
     for name in ["pelvis", "calf_l", "calf_r", "ball_l", "ball_r"] {
-        assert!(place(&result, 0, name).distance(place(&result, 30, name)) < 1e-4, "{name}");
+        assert!(position(&result, 0, name).distance(position(&result, 30, name)) < 1e-4, "{name}");
     }
 }
 
@@ -78,7 +79,7 @@ fn a_long_foot_tilts_rather_than_going_through_the_floor() {
     let poses = shifted(&vec![on_toes; 4], |_| [0.0, 0.072, 0.0]);
     let result = retargeted(&rig.playing(&poses), Rig::human(DWARF).scene());
     assert!(lowest_vertex(&result, 2).abs() < 1e-3);
-    assert!(place(&result, 2, "foot_l").y > 0.1);
+    assert!(position(&result, 2, "foot_l").y > 0.1);
 }
 
 #[test]
@@ -87,7 +88,7 @@ fn a_stout_body_lies_on_the_floor_and_not_in_it() {
     stout.vertices.push(("spine_03".into(), stout.at("spine_03") - dvec3(0.0, 0.0, 0.3)));
     let supine = rig.clone().bent("pelvis", DQuat::from_rotation_x(-std::f64::consts::FRAC_PI_2));
     let result = retargeted(&rig.playing(&shifted(&vec![supine; 4], |_| [0.0, -0.86, 0.0])), stout.scene());
-    assert!((place(&result, 2, "spine_03").y - 0.3).abs() < 1e-3);
+    assert!((position(&result, 2, "spine_03").y - 0.3).abs() < 1e-3);
 }
 
 #[test]
@@ -114,7 +115,7 @@ fn a_source_with_no_feet_to_show_its_floor_leaves_the_same_skeleton_on_its_own()
     hat.vertices.iter_mut().for_each(|vertex| *vertex = ("head".into(), vertex.1 + rig.at("head")));
     for source in [hat, rig.clone().bare()] {
         let result = retargeted(&source.playing(&poses), rig.scene());
-        assert!(place(&result, 5, "foot_l").distance(poses[5].at("foot_l")) < 1e-5);
+        assert!(position(&result, 5, "foot_l").distance(poses[5].at("foot_l")) < 1e-5);
     }
 }
 
@@ -129,7 +130,7 @@ fn feet_that_hang_on_the_root_work_in_either_rig() {
         retargeted(&loose(adult.clone()).playing(&loose_walk), dwarf.scene()),
     ] {
         for (frame, bone) in [(4, "foot_l"), (22, "ball_l"), (22, "calf_r"), (9, "ball_r")] {
-            assert!(place(&result, frame, bone).distance(place(&usual, frame, bone)) < 1e-4, "{bone}");
+            assert!(position(&result, frame, bone).distance(position(&usual, frame, bone)) < 1e-4, "{bone}");
         }
     }
 }
@@ -149,7 +150,7 @@ fn a_foot_that_points_backwards_lies_on_its_instep() {
     let trailing = rig.clone().bent("foot_l", DQuat::from_rotation_x(2.0));
     let result = retargeted(&rig.playing(&vec![trailing; 4]), Rig::human(DWARF).scene());
     assert!(lowest_vertex(&result, 2).abs() < 1e-3);
-    assert!(place(&result, 2, "foot_l").y < 0.09 && place(&result, 2, "ball_l").z < -0.1);
+    assert!(position(&result, 2, "foot_l").y < 0.09 && position(&result, 2, "ball_l").z < -0.1);
 }
 
 #[test]
@@ -162,7 +163,7 @@ fn a_caped_body_crouches_no_lower_than_its_hem_allows() {
     let crouch = [("thigh", -0.6), ("calf", 1.2), ("foot", -0.6)].into_iter().fold(rig.clone(), bend);
     let poses = shifted(&vec![crouch; 4], |_| [0.0, -0.86 * (1.0 - 0.6f64.cos()), 0.0]);
     let result = retargeted(&rig.playing(&poses), caped.scene());
-    assert!((caped.at("pelvis").y - place(&result, 2, "pelvis").y - 0.05).abs() < 1e-3);
+    assert!((caped.at("pelvis").y - position(&result, 2, "pelvis").y - 0.05).abs() < 1e-3);
     assert!(lowest_vertex(&result, 2).abs() < 1e-3);
 }
 
@@ -170,7 +171,7 @@ fn a_caped_body_crouches_no_lower_than_its_hem_allows() {
 fn an_upturned_foot_keeps_its_ankle_above_the_floor() {
     let rig = Rig::human(ADULT);
     let sunk = shifted(&vec![rig.clone().bent("foot_l", DQuat::from_rotation_x(2.7)); 4], |_| [0.0, -0.1, 0.0]);
-    assert!(place(&retargeted(&rig.playing(&sunk), Rig::human(DWARF).scene()), 2, "foot_l").y > 0.04);
+    assert!(position(&retargeted(&rig.playing(&sunk), Rig::human(DWARF).scene()), 2, "foot_l").y > 0.04);
 }
 
 #[test]
@@ -179,7 +180,7 @@ fn a_foot_that_is_lifted_while_it_stands_leaves_the_floor_without_a_drop() {
     // The source stands in its own floor, and then glides off at the same depth.
     let poses = shifted(&vec![rig.clone(); 31], |time| [0.0, -0.07, 0.4 * (time - 0.5).max(0.0)]);
     let result = retargeted(&rig.playing(&poses), Rig::human(DWARF).scene());
-    let height = |frame| place(&result, frame, "foot_l").y;
+    let height = |frame| position(&result, frame, "foot_l").y;
     assert!(lowest_vertex(&result, 5).abs() < 1e-3);
     assert!((0..29).all(|frame| (height(frame + 1) - height(frame)).abs() < 0.006));
 }

@@ -1,6 +1,7 @@
-//! Bone matching and retargeting.
+//! Retargeting.
 
 mod creatures;
 mod feet;
+mod maps;
 mod options;
 mod transfer;

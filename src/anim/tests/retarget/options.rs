@@ -3,7 +3,7 @@
 use sinew_anim::retarget::{RetargetOptions, retarget};
 use sinew_core::Scene;
 use sinew_core::glam::{DQuat, DVec3};
-use support::rigs::{ADULT, DWARF, Rig, STRIDE, place, retargeted_with, turn};
+use support::rigs::{ADULT, DWARF, Rig, STRIDE, position, retargeted_with, rotation};
 
 use super::feet::{shifted, slide};
 
@@ -18,17 +18,17 @@ fn walking(change: impl FnOnce(&mut RetargetOptions)) -> Scene {
 fn the_root_and_the_rotations_switch_off_separately() {
     let (dwarf, usual) = (Rig::human(DWARF), walking(|_| {}));
     let rooted = walking(|options| options.no_root = true);
-    assert!(["root", "pelvis"].iter().all(|bone| place(&rooted, 20, bone).distance(dwarf.at(bone)) < 1e-5));
-    assert!(turn(&rooted, 20, "calf_l").angle_between(turn(&usual, 20, "calf_l")) < 2e-3);
+    assert!(["root", "pelvis"].iter().all(|bone| position(&rooted, 20, bone).distance(dwarf.at(bone)) < 1e-5));
+    assert!(rotation(&rooted, 20, "calf_l").angle_between(rotation(&usual, 20, "calf_l")) < 2e-3);
 
     let stiff = walking(|options| options.no_rotation = true);
-    assert!(turn(&stiff, 20, "hand_l").angle_between(turn(&stiff, 20, "pelvis")) < 2e-3);
-    assert!(place(&stiff, 20, "root").distance(place(&usual, 20, "root")) < 1e-5 && slide(&stiff, 0.0) < 1e-4);
+    assert!(rotation(&stiff, 20, "hand_l").angle_between(rotation(&stiff, 20, "pelvis")) < 2e-3);
+    assert!(position(&stiff, 20, "root").distance(position(&usual, 20, "root")) < 1e-5 && slide(&stiff, 0.0) < 1e-4);
 }
 
 #[test]
 fn stride_and_stance_change_the_steps_and_add_no_slide() {
-    let width = |scene: &Scene| place(scene, 5, "foot_l").x - place(scene, 20, "foot_r").x;
+    let width = |scene: &Scene| position(scene, 5, "foot_l").x - position(scene, 20, "foot_r").x;
     let usual = width(&walking(|_| {}));
     let cases: [(Scene, f64, f64); 3] = [
         (walking(|options| options.stride = Some(1.3)), 1.3 * SCALE, 1.0),
@@ -37,7 +37,7 @@ fn stride_and_stance_change_the_steps_and_add_no_slide() {
     ];
     for (result, travel, stance) in cases {
         for bone in ["root", "pelvis", "foot_l"] {
-            let moved = place(&result, 30, bone) - place(&result, 0, bone);
+            let moved = position(&result, 30, bone) - position(&result, 0, bone);
             assert!(moved.with_y(0.0).distance(DVec3::Z * STRIDE * travel) < 2e-3, "{bone} moved by {moved}");
         }
         assert!((width(&result) / usual - stance).abs() < 0.05, "{} against {usual}", width(&result));
@@ -73,7 +73,7 @@ fn hand_goals_keep_a_clap_together_on_wider_shoulders() {
         let source = rig.playing(&[clap.clone(), rig.clone()]);
         retargeted_with(&source, broad.scene(), |options| options.hand_goals = hand_goals)
     });
-    let gap = |scene: &Scene, frame| place(scene, frame, "hand_l").distance(place(scene, frame, "hand_r"));
+    let gap = |scene: &Scene, frame| position(scene, frame, "hand_l").distance(position(scene, frame, "hand_r"));
     assert!((gap(&loose, 0) - 0.3).abs() < 1e-3 && gap(&joined, 0) < 1e-3);
     assert_eq!(gap(&loose, 1), gap(&joined, 1));
 }

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use sinew_anim::retarget::{RetargetOptions, retarget};
 use sinew_core::glam::{DQuat, DVec3, Vec3, dvec3};
 use sinew_core::model::{Morph, MorphDeltas, Property, Track};
-use support::rigs::{ADULT, DWARF, Rig, STRIDE, mixamo_name, noise, place, retargeted, turn};
+use support::rigs::{ADULT, DWARF, Rig, STRIDE, mixamo_name, noise, position, retargeted, rotation};
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 8, rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
@@ -17,7 +17,7 @@ proptest! {
         let result = retargeted(&rig.playing(&walk), twin.scene());
         for frame in [0, 7, 30] {
             for joint in &walk[frame].joints {
-                let gap = place(&result, frame, &anonymous(&joint.name)).distance(facing * joint.at * scale);
+                let gap = position(&result, frame, &anonymous(&joint.name)).distance(facing * joint.at * scale);
                 prop_assert!(gap < 1e-4 * scale, "{} is {gap} off", joint.name);
             }
         }
@@ -41,8 +41,10 @@ fn arms_and_fingers_point_as_the_sources_do_from_any_rest_pose() {
             ("ring_01_r", "index_01_r"),
         ];
         for (frame, (from, to)) in [0, 11, 23].into_iter().flat_map(|frame| bones.map(|bone| (frame, bone))) {
-            let (wanted, found) =
-                (walk[frame].at(to) - walk[frame].at(from), place(&result, frame, to) - place(&result, frame, from));
+            let (wanted, found) = (
+                walk[frame].at(to) - walk[frame].at(from),
+                position(&result, frame, to) - position(&result, frame, from),
+            );
             assert!(wanted.angle_between(found) < 2e-3, "{from} in frame {frame}");
         }
     }
@@ -54,7 +56,7 @@ fn a_bend_spreads_over_a_longer_spine_and_ends_the_same() {
     let bow = (1..=3).fold(rig.clone(), |pose, bone| pose.bent(&format!("spine_0{bone}"), DQuat::from_rotation_x(0.3)));
     let result = retargeted(&rig.playing(&[bow]), Rig::human(DWARF).rerolled(4).scene());
     let angles: Vec<_> =
-        (1..=5).map(|bone| turn(&result, 0, &format!("spine_0{bone}")).angle_between(DQuat::IDENTITY)).collect();
+        (1..=5).map(|bone| rotation(&result, 0, &format!("spine_0{bone}")).angle_between(DQuat::IDENTITY)).collect();
     assert!(angles.windows(2).all(|pair| (0.1..0.25).contains(&(pair[1] - pair[0]))), "{angles:?}");
     assert!((angles[4] - 0.9).abs() < 1e-3);
 }
@@ -64,14 +66,14 @@ fn travel_scales_with_the_legs_and_stays_on_the_root() {
     let rig = Rig::human(ADULT);
     let source = rig.playing(&rig.walk());
     let travel = DVec3::Z * STRIDE * (DWARF.thigh + DWARF.shin) / (ADULT.thigh + ADULT.shin);
-    assert!(place(&retargeted(&source, Rig::human(DWARF).scene()), 30, "root").distance(travel) < 1e-5);
+    assert!(position(&retargeted(&source, Rig::human(DWARF).scene()), 30, "root").distance(travel) < 1e-5);
 
     let mut rootless = Rig::human(DWARF);
     rootless.joints.remove(0);
     rootless.joints[0].parent = None;
     let result = retargeted(&source, rootless.scene());
-    assert!((place(&result, 30, "pelvis") - place(&result, 0, "pelvis")).distance(travel) < 1e-3);
-    assert!(place(&result, 0, "pelvis").y > 0.85 * rootless.at("pelvis").y);
+    assert!((position(&result, 30, "pelvis") - position(&result, 0, "pelvis")).distance(travel) < 1e-3);
+    assert!(position(&result, 0, "pelvis").y > 0.85 * rootless.at("pelvis").y);
 }
 
 #[test]
@@ -82,10 +84,11 @@ fn twist_bones_share_the_roll_and_ik_bones_follow_their_limbs() {
     let target = target.with("ik_foot_r", "ik_foot_root", ankle).rerolled(3).scene();
 
     let rolled = retargeted(&rig.playing(&[rig.clone().bent("hand_l", DQuat::from_rotation_x(1.2))]), target.clone());
-    assert!(turn(&rolled, 0, "lowerarm_twist_01_l").angle_between(DQuat::from_rotation_x(0.6)) < 1e-3);
+    assert!(rotation(&rolled, 0, "lowerarm_twist_01_l").angle_between(DQuat::from_rotation_x(0.6)) < 1e-3);
     let walking = retargeted(&rig.playing(&rig.walk()), target);
     assert!(
-        (0..=30).all(|frame| place(&walking, frame, "ik_foot_r").distance(place(&walking, frame, "foot_r")) < 1e-5)
+        (0..=30)
+            .all(|frame| position(&walking, frame, "ik_foot_r").distance(position(&walking, frame, "foot_r")) < 1e-5)
     );
 }
 
@@ -97,7 +100,7 @@ fn a_mirrored_and_scaled_joint_changes_nothing() {
     odd.nodes[0].rest.scale = Vec3::splat(-0.01);
     odd.nodes[1..].iter_mut().for_each(|node| node.rest.translation *= -100.0);
     let (plain, odd) = (retargeted(&source, plain), retargeted(&source, odd));
-    assert!(["hand_l", "ball_r"].iter().all(|name| place(&plain, 9, name).distance(place(&odd, 9, name)) < 1e-4));
+    assert!(["hand_l", "ball_r"].iter().all(|name| position(&plain, 9, name).distance(position(&odd, 9, name)) < 1e-4));
 }
 
 #[test]
