@@ -22,7 +22,7 @@ fn each_kind_of_change_rebuilds_just_the_jobs_that_it_reaches() {
     scratch.write("sinew.toml", format!("{MANIFEST}pack.error = '1mm'"));
     assert_eq!(rebuilt(&scratch), ["pack:hero", AMBLE, STROLL]);
     scratch.write("tops/blue.bin", [scratch.read("tops/blue.bin"), vec![0; 4]].concat());
-    assert_eq!(rebuilt(&scratch), all, "every part has a say in where the floor is");
+    assert_eq!(rebuilt(&scratch), all, "every part affects the height of the floor");
 
     remove(&scratch, "out/hero/stroll.clip");
     scratch.write("out/hero.blue.glb", "spoilt");
@@ -32,7 +32,7 @@ fn each_kind_of_change_rebuilds_just_the_jobs_that_it_reaches() {
 }
 
 #[test]
-fn a_bone_map_is_an_input_and_a_colour_is_no_input_of_clips() {
+fn a_bone_map_is_an_input_and_a_colour_does_not_rebuild_clips() {
     let scratch = light_samples();
     let manifest = |color: &str| {
         let outfit = format!("{{ file = 'jacket.glb', colors.0 = '{color}' }}");

@@ -132,7 +132,7 @@ fn a_bone_map_is_never_replaced_by_an_output() {
 }
 
 #[test]
-fn a_picture_that_a_part_is_painted_with_is_held_to_the_limits() {
+fn a_replacement_texture_is_held_to_the_limits() {
     let scratch = light_samples();
     scratch.write("print.png", png([1, 2, 3]));
     let outfit = "{ file = 'jacket.glb', textures.0 = 'print.png', import.limits = ['megapixels=0'] }";

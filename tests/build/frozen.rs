@@ -10,7 +10,7 @@ fn every_key_of_release_0_1_still_opens_and_plans_the_same_jobs() {
     scratch.write("map.toml", "[bones]");
     scratch.write("sinew.toml", include_str!("../frozen/version-1/manifest.toml"));
     let listed = scratch.succeeds(&["jobs"]).replace('\\', "/");
-    // A picture is named after its checksum, which another encoder may change.
+    // A texture is named after its checksum, which another encoder may change.
     let is_frozen = |line: &&str| !line.starts_with(' ') || line.starts_with("  writes") && !line.ends_with(".png");
     assert_eq!(
         listed.lines().filter(is_frozen).collect::<Vec<_>>(),

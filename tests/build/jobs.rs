@@ -28,13 +28,13 @@ fn each_job_makes_its_listed_outputs_from_its_listed_inputs_alone() {
     let mut made = BTreeMap::new();
     for job in list["jobs"].as_array().unwrap() {
         let (sandbox, name, inputs) = (Scratch::new(), job["name"].as_str().unwrap(), strings(&job["inputs"]));
-        let pictures = inputs.iter().filter(|file| file.ends_with(".png")).count();
+        let textures = inputs.iter().filter(|file| file.ends_with(".png")).count();
         let used = match name {
             "pack:hero" => 3,
             "look:hero:blue" | "look:hero:red" | "look:hero:print" => 1,
             _ => 0,
         };
-        assert_eq!(pictures, used, "{name}");
+        assert_eq!(textures, used, "{name}");
         inputs.iter().for_each(|file| _ = sandbox.write(file, scratch.read(file)));
         sandbox.succeeds(&["build", "--job", name]);
         assert!(!sandbox.path("out/.sinew").exists());

@@ -1,4 +1,4 @@
-//! `build`, `jobs`, `init` and `generate`: the cache, failures, kills, and other build systems.
+//! `build`, `jobs`, `init` and `generate`: the cache, ownership, failures, kills, and other build systems.
 
 mod cache;
 mod failures;
@@ -7,8 +7,10 @@ mod generate;
 mod init;
 mod interactions;
 mod jobs;
+mod ownership;
 mod patterns;
 mod robustness;
+mod sequences;
 mod systems;
 
 use std::collections::BTreeMap;
@@ -129,6 +131,27 @@ fn add_top(scratch: &Scratch, name: &str, color: [u8; 3]) {
     top.materials[primitive.material.unwrap()].base_color_texture = Some(Texture::new(top.images.len()));
     top.images.push(Image::new("cloth", png(color)).unwrap());
     scratch.export(&format!("tops/{name}.gltf"), &top);
+}
+
+/// The smallest model that every format takes: a `.gltf` of one triangle with sides of this length.
+fn triangle(size: u8) -> String {
+    use base64::Engine;
+    let positions = [0, 0, 0, size, 0, 0, 0, size, 0].map(|value| f32::from(value).to_le_bytes()).concat();
+    let buffer = base64::engine::general_purpose::STANDARD.encode(positions);
+    let model = serde_json::json!({
+        "asset": { "version": "2.0" },
+        "nodes": [{ "name": "Body", "mesh": 0 }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 } }] }],
+        "accessors": [{ "bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3" }],
+        "bufferViews": [{ "buffer": 0, "byteLength": 36 }],
+        "buffers": [{ "byteLength": 36, "uri": format!("data:application/octet-stream;base64,{buffer}") }],
+    });
+    model.to_string()
+}
+
+/// Whether a file's file system has extended attributes or data streams.
+fn keeps_tags(file: &Path) -> bool {
+    sinew_core::files::Tag::of(file) != sinew_core::files::Tag::Unsupported
 }
 
 fn png(color: [u8; 3]) -> Vec<u8> {

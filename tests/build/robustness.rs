@@ -13,7 +13,7 @@ fn start(scratch: &Scratch, args: &[&str]) -> Child {
     scratch.command(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
-/// Switches between two versions of the project, of which no output has the same bytes or every file the same name.
+/// Switches between two versions of the project, which differ in the bytes of every output and in the names of some.
 fn set_version(scratch: &Scratch, version: u8) {
     scratch.write("tops/red_cloth.png", png([version, 0, 0]));
     scratch.write("sinew.toml", format!("{MANIFEST}import.scale = {}", 1 + version));
@@ -89,6 +89,36 @@ fn an_input_that_changes_during_a_build_is_built_again() {
     assert!(pipeline::build(&scratch.path(""), &options, swap_body).unwrap().value.passed());
     let again = pipeline::build(&scratch.path(""), &options, |_| {}).unwrap().value;
     assert!(again.jobs.iter().all(|job| job.status == JobStatus::Built));
+}
+
+#[test]
+fn an_input_that_is_truncated_after_it_was_read_keeps_its_bytes() {
+    // Large enough to be worth mapping, which would end the process with SIGBUS here.
+    let (scratch, bytes) = (Scratch::new(), vec![7; 3_000_001]);
+    let contents = sinew_core::files::read(&scratch.write("large.fbx", &bytes)).unwrap();
+    scratch.write("large.fbx", "");
+    assert!(*contents == bytes);
+}
+
+#[test]
+fn a_late_rename_that_fails_leaves_the_folder_as_it_was() {
+    let (scratch, name) = (light_samples(), "n".repeat(150));
+    add_top(&scratch, "red", [255, 0, 0]);
+    let mut top = scratch.import("tops/red.gltf");
+    // The name of the second texture's file is too long for any file system.
+    top.materials[0].emissive_texture = Some(Texture::new(top.images.len()));
+    top.images.push(Image::new("t".repeat(120), png([0, 255, 0])).unwrap());
+    scratch.export("top.glb", &top);
+    scratch.succeeds(&["convert", "top.glb", "-o", "short/a.gltf"]);
+    let first = scratch.list("short").into_iter().find(|file| file.contains("cloth")).unwrap();
+
+    scratch.write(&format!("old/{name}{}", &first[1..]), "an earlier version");
+    let before = contents(&scratch.path(""));
+    for folder in ["old", "new/er"] {
+        let output = format!("{folder}/{name}.gltf");
+        assert_mentions(&scratch.fails(&["convert", "top.glb", "-o", &output]), &["cannot write", "ttt"]);
+        assert_eq!(contents(&scratch.path("")), before);
+    }
 }
 
 #[test]

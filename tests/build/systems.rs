@@ -10,7 +10,7 @@ use support::{Scratch, assert_mentions};
 
 use super::*;
 
-/// If it is not, the test says that it is skipped; or fails, where `CI` is set.
+/// If the tool is missing, the test says that it is skipped; or fails, where `CI` is set.
 fn is_installed(tool: &str) -> bool {
     let version = Command::new(tool).arg("--version").output().map(|output| output.stdout).unwrap_or_default();
     let is_old_make = ["GNU Make 3", "GNU Make 4.0", "GNU Make 4.1", "GNU Make 4.2"]
@@ -133,6 +133,9 @@ fn a_depfile_serves_a_rule_of_ones_own() {
         }
         let scratch = project();
         add_clip(&scratch, "moves/a $b #c.glb", "odd", 0.1);
+        // Where there are no symbolic links to name it by, Ninja runs the job every time.
+        let unspellable = if cfg!(unix) { "moves/it's a&b=c.glb" } else { "moves/plain.glb" };
+        add_clip(&scratch, unspellable, "odder", 0.1);
         scratch.write(file, text);
         std::fs::create_dir(scratch.path("deps")).unwrap();
         let runs = || written_by(tool, &scratch.path(""), &scratch.path("out")).len();
@@ -141,6 +144,9 @@ fn a_depfile_serves_a_rule_of_ones_own() {
             scratch.write(input, scratch.read(input));
             assert_eq!(runs(), expected, "{tool}, {input}");
         }
+        scratch.write(unspellable, scratch.read(unspellable));
+        assert_eq!([runs(), runs()], [1, 0], "{tool}");
+        remove(&scratch, unspellable);
         remove(&scratch, "tops/red_cloth.png");
         assert_eq!([runs(), runs()], [1, 0]);
         scratch.write("tops/red_cloth.png", png([1, 1, 1]));

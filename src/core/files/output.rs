@@ -1,54 +1,160 @@
+//! Writing a set of files whole or not at all.
+
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf, is_separator};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use tempfile::TempPath;
 
 use super::paths::{OutputFile, folder_of};
+use super::protected::ProtectedInputs;
+use super::tag;
 use crate::diagnostic::{Error, Result};
 
-/// Writes every file or none: all go to temporary files first, and only then take their names.
-///
-/// Refuses to replace any of `inputs`.
+/// Writes every file or none, and refuses to replace any of `inputs`.
 pub fn write_all(files: &[OutputFile], inputs: &[PathBuf]) -> Result<()> {
     ProtectedInputs::new(inputs).refuse_to_replace(files)?;
-    write_staged(files, None)
+    StagedFiles::new(files, None)?.commit()
 }
 
-/// [`write_all`] with no inputs to spare. If the process is killed, its temporary files are left in `staging` and
-/// not among the outputs.
-pub fn write_staged(files: &[OutputFile], staging: Option<&Path>) -> Result<()> {
-    refuse_clashes(files)?;
-    let mut new_folders = Vec::new();
-    let written = stage_and_rename(files, staging, &mut new_folders);
-    // In a build, another job may be about to write into a new folder.
-    if written.is_err() && staging.is_none() {
-        // Only empty folders go, so a failure here loses nothing.
-        new_folders.iter().rev().for_each(|folder| drop(std::fs::remove_dir(folder)));
-    }
-    written
+/// Outputs that are on disk under temporary names. Dropping them leaves nothing behind.
+pub struct StagedFiles {
+    // Before `new_folders`, since a folder can be removed only once the temporary files have left it.
+    files: Vec<StagedFile>,
+    new_folders: NewFolders,
+    staging: Option<PathBuf>,
 }
 
-/// Files that must stay as they are, by whatever path they are reached.
+struct StagedFile {
+    temporary: TempPath,
+    path: PathBuf,
+    tag: Option<String>,
+}
+
+/// Folders that were made for the outputs, outermost first. They are removed on drop.
 #[derive(Default)]
-pub struct ProtectedInputs(FxHashSet<PathBuf>);
+struct NewFolders(Vec<PathBuf>);
 
-impl ProtectedInputs {
-    pub fn new(files: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        Self(files.into_iter().filter_map(|file| file.as_ref().canonicalize().ok()).collect())
+impl StagedFiles {
+    /// The temporary files go into `staging`, so that a kill leaves none among the outputs, or else beside them.
+    pub fn new(files: &[OutputFile], staging: Option<&Path>) -> Result<Self> {
+        refuse_clashes(files)?;
+        let staging = staging.map(Path::to_owned);
+        let mut staged = Self { files: Vec::new(), new_folders: NewFolders::default(), staging };
+        for file in files {
+            staged.add(file).map_err(|cause| cannot_write(&file.path, &cause))?;
+        }
+        Ok(staged)
     }
 
-    pub fn has(&self, path: &Path) -> bool {
-        path.canonicalize().is_ok_and(|path| self.0.contains(&path))
+    fn add(&mut self, OutputFile { path, bytes }: &OutputFile) -> io::Result<()> {
+        // Renaming onto a device or a pipe would replace it.
+        if let Some(other) = path.metadata().ok().filter(|metadata| !metadata.is_file()) {
+            let what = if other.is_dir() { "a folder" } else { "a device or a pipe" };
+            return Err(io::Error::other(format!("{what} has that name")));
+        }
+        // With a staging folder, other jobs may be about to write into the same new folders, so those are never removed.
+        if self.staging.is_none() {
+            self.new_folders.create(folder_of(path))?;
+        }
+        let folder = self.staging.as_deref().unwrap_or(folder_of(path));
+        let temporary = temporary_in(folder, &|temporary| File::create_new(temporary)?.write_all(bytes))?;
+        self.files.push(StagedFile { temporary, path: path.clone(), tag: None });
+        Ok(())
     }
 
-    pub fn refuse_to_replace(&self, files: &[OutputFile]) -> Result<()> {
-        files.iter().find(|file| self.has(&file.path)).map_or(Ok(()), |file| {
-            Err(Error::new("output-is-input", "the output would replace one of the inputs")
-                .help("give the output another name or folder")
-                .in_file(&file.path))
+    /// Gives each file the [`Tag`](super::Tag) that `tag_for` has for its path, and drops those for which it has none.
+    pub fn tag_or_drop(&mut self, tag_for: &dyn Fn(&Path) -> Option<String>) {
+        self.files.retain_mut(|file| {
+            file.tag = tag_for(&file.path);
+            file.tag.as_ref().inspect(|text| tag::set(&file.temporary, text)).is_some()
+        });
+    }
+
+    /// Gives the files their names. If one rename fails, those before it are undone.
+    pub fn commit(mut self) -> Result<()> {
+        let (files, mut renamed) = (std::mem::take(&mut self.files), Vec::new());
+        let count = files.len();
+        for file in files {
+            let (path, is_last) = (file.path.clone(), renamed.len() + 1 == count);
+            let backup = if is_last { Ok(None) } else { self.back_up(&path) };
+            match backup.and_then(|backup| file.rename().map(|()| backup)) {
+                Ok(backup) => renamed.push((path, backup)),
+                Err(cause) => {
+                    renamed.into_iter().rev().for_each(|(path, backup)| restore(&path, backup));
+                    return Err(cannot_write(&path, &cause));
+                }
+            }
+        }
+        self.new_folders.0.clear();
+        Ok(())
+    }
+
+    /// A second name for the file that is at `path` now, if there is one; a copy where there are no hard links.
+    fn back_up(&self, path: &Path) -> io::Result<Option<TempPath>> {
+        if path.symlink_metadata().is_err() {
+            return Ok(None);
+        }
+        let link = |folder| temporary_in(folder, &|backup| fs::hard_link(path, backup));
+        let linked = self.staging.as_deref().into_iter().chain([folder_of(path)]).find_map(|folder| link(folder).ok());
+        linked.map_or_else(|| copy_into(folder_of(path), path), Ok).map(Some)
+    }
+}
+
+impl StagedFile {
+    fn rename(self) -> io::Result<()> {
+        let folder = folder_of(&self.path);
+        fs::create_dir_all(folder)?;
+        match self.temporary.persist(&self.path) {
+            Err(failure) if failure.error.kind() == io::ErrorKind::CrossesDevices => {
+                let beside = copy_into(folder, &failure.path)?;
+                self.tag.iter().for_each(|text| tag::set(&beside, text));
+                beside.persist(&self.path).map_err(|failure| failure.error)
+            }
+            renamed => renamed.map_err(|failure| failure.error),
+        }
+    }
+}
+
+fn restore(path: &Path, backup: Option<TempPath>) {
+    match backup {
+        None => drop(fs::remove_file(path)),
+        // If even this fails, the old contents at least stay under the backup's name.
+        Some(backup) => drop(backup.persist(path).map_err(|failure| failure.path.keep())),
+    }
+}
+
+impl NewFolders {
+    fn create(&mut self, folder: &Path) -> io::Result<()> {
+        let missing: Vec<_> = folder.ancestors().take_while(|up| !up.as_os_str().is_empty() && !up.exists()).collect();
+        self.0.extend(missing.into_iter().rev().map(Path::to_owned));
+        fs::create_dir_all(folder)
+    }
+}
+
+impl Drop for NewFolders {
+    fn drop(&mut self) {
+        // This fails for a folder that is not empty, so it loses nothing.
+        self.0.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
+    }
+}
+
+/// `create` makes the file, so that it gets ordinary permissions and not a temporary file's. It must fail with
+/// `AlreadyExists` if the name is taken.
+fn temporary_in(folder: &Path, create: &dyn Fn(&Path) -> io::Result<()>) -> io::Result<TempPath> {
+    let create_whole = |path: &Path| {
+        create(path).inspect_err(|cause| {
+            if cause.kind() != io::ErrorKind::AlreadyExists {
+                drop(fs::remove_file(path));
+            }
         })
-    }
+    };
+    Ok(tempfile::Builder::new().prefix(".sinew-").make_in(folder, create_whole)?.into_temp_path())
+}
+
+fn copy_into(folder: &Path, original: &Path) -> io::Result<TempPath> {
+    temporary_in(folder, &|copy| io::copy(&mut File::open(original)?, &mut File::create_new(copy)?).map(drop))
 }
 
 /// Letter case does not tell files apart on Windows or macOS.
@@ -64,50 +170,15 @@ fn refuse_clashes(files: &[OutputFile]) -> Result<()> {
     })
 }
 
-fn stage_and_rename(files: &[OutputFile], staging: Option<&Path>, new_folders: &mut Vec<PathBuf>) -> Result<()> {
-    let staged = files.iter().map(|file| {
-        make_room(&file.path, new_folders)
-            .and_then(|()| stage(file, staging.unwrap_or(folder_of(&file.path))))
-            .map_err(|cause| cannot_write(&file.path, &cause))
-    });
-    let staged: Vec<_> = staged.collect::<Result<_>>()?;
-    staged.into_iter().zip(files).try_for_each(|(temporary, file)| {
-        let rename = |temporary: TempPath| temporary.persist(&file.path).map_err(|cause| cause.error);
-        let renamed = rename(temporary).or_else(|cause| match cause.kind() {
-            io::ErrorKind::CrossesDevices => stage(file, folder_of(&file.path)).and_then(rename),
-            _ => Err(cause),
-        });
-        renamed.map_err(|cause| cannot_write(&file.path, &cause))
-    })
-}
-
 /// Whether an output is a folder already, ends in a slash or has no extension.
 pub fn names_folder(output: &Path) -> bool {
     output.is_dir() || output.to_string_lossy().ends_with(is_separator) || super::extension_of(output).is_empty()
 }
 
-fn make_room(path: &Path, new_folders: &mut Vec<PathBuf>) -> io::Result<()> {
-    // Renaming onto a device or a pipe would take its place.
-    if let Some(other) = path.metadata().ok().filter(|metadata| !metadata.is_file()) {
-        let what = if other.is_dir() { "a folder" } else { "a device or a pipe" };
-        return Err(io::Error::other(format!("{what} has that name")));
-    }
-    let folder = folder_of(path);
-    let missing: Vec<_> = folder.ancestors().take_while(|up| !up.as_os_str().is_empty() && !up.exists()).collect();
-    new_folders.extend(missing.into_iter().rev().map(Path::to_owned));
-    std::fs::create_dir_all(folder)
-}
-
-fn stage(file: &OutputFile, folder: &Path) -> io::Result<TempPath> {
-    // Opened the ordinary way, so that the output gets ordinary permissions and not a temporary file's.
-    let mut temporary =
-        tempfile::Builder::new().prefix(".sinew-").make_in(folder, |path| std::fs::File::create_new(path))?;
-    temporary.as_file_mut().write_all(&file.bytes)?;
-    Ok(temporary.into_temp_path())
-}
-
 pub fn cannot_write(path: &Path, cause: &io::Error) -> Error {
-    Error::new("cannot-write", format!("cannot write the file: {cause}"))
-        .help("check that the folder can be written to and that the disk has room")
-        .in_file(path)
+    let help = match cause.kind() {
+        io::ErrorKind::InvalidFilename => "give the output a shorter or plainer name",
+        _ => "check that the folder can be written to and that the disk has room",
+    };
+    Error::new("cannot-write", format!("cannot write the file: {cause}")).help(help).in_file(path)
 }

@@ -10,6 +10,9 @@ use sinew::{Diagnostic, Result, Warned};
 
 use super::Console;
 
+/// The progress bar's clock shows whole seconds, so twice a second keeps it moving evenly.
+const REDRAW_INTERVAL: Duration = Duration::from_millis(500);
+
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The manifest, or the folder that holds a sinew.toml
@@ -17,10 +20,13 @@ pub(super) struct Args {
     manifest: PathBuf,
     #[command(flatten)]
     options: BuildOptions,
+    /// Replace files in the outputs' way that no build is known to have made, but never an input
+    #[arg(long)]
+    take_over: bool,
     /// Stay, and build again whenever something changes
     #[arg(long)]
     watch: bool,
-    /// Run only this job of those that `sinew jobs` lists, with no cache and no lock
+    /// Run only this job of those that `sinew jobs` lists, whatever the cache says and with no lock
     #[arg(long, value_name = "NAME", conflicts_with = "watch")]
     job: Option<String>,
     /// Write the files that the job read as a rule for Make or Ninja
@@ -29,7 +35,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
-    let (Args { manifest, options, watch, job, depfile }, bar) = (args, Bar::new(console));
+    let (Args { manifest, mut options, take_over, watch, job, depfile }, bar) = (args, Bar::new(console));
+    options.take_over = take_over;
     if watch {
         pipeline::watch(
             &manifest,
@@ -57,7 +64,7 @@ fn print(built: &Warned<BuildReport>, console: &Console) -> ExitCode {
     console.verdict(built, built.value.passed())
 }
 
-/// One bad body fails a thousand jobs in the same way, which is said once.
+/// Prints each distinct error once, since one bad body can fail a thousand jobs in the same way.
 pub(super) fn print_errors<'a>(jobs: impl Iterator<Item = (&'a String, &'a Option<Diagnostic>)>, console: &Console) {
     let mut errors = Vec::<(&Diagnostic, &String, usize)>::new();
     for (job, error) in jobs.filter_map(|(job, error)| Some((job, error.as_ref()?))) {
@@ -72,7 +79,7 @@ pub(super) fn print_errors<'a>(jobs: impl Iterator<Item = (&'a String, &'a Optio
     }
 }
 
-/// Drawn on standard error, and only if that is a terminal.
+/// A progress bar. It is drawn on standard error, and only if that is a terminal.
 pub(super) struct Bar<'a> {
     console: &'a Console,
     bar: ProgressBar,
@@ -94,7 +101,7 @@ impl<'a> Bar<'a> {
                 if self.bar.is_hidden() {
                     self.bar.reset();
                     self.bar.set_draw_target(ProgressDrawTarget::stderr());
-                    self.bar.enable_steady_tick(Duration::from_millis(500));
+                    self.bar.enable_steady_tick(REDRAW_INTERVAL);
                 }
             }
             BuildProgress::Finished { .. } => self.bar.inc(1),

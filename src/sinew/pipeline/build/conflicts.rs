@@ -1,11 +1,12 @@
-//! The mistakes that no job can see by itself.
+//! Mistakes in a manifest that show only when its jobs are compared.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use sinew_core::diagnostic::{Error, Result, listed};
 use sinew_core::files::{self, folder_of};
 
+use super::cache::HashedPath;
 use super::run::Outcome;
 use super::work::names_after;
 use crate::pipeline::manifest::{Character, Plan};
@@ -14,8 +15,8 @@ pub(super) struct Conflict {
     /// Indices of the jobs at fault.
     pub(super) jobs: Vec<usize>,
     pub(super) error: Error,
-    /// The spellings of an output that several of them make, each with the hash that one of them gave it.
-    pub(super) contested: Vec<(PathBuf, String)>,
+    /// Their claims on an output that several of them make.
+    pub(super) contested: Vec<HashedPath>,
 }
 
 pub(super) fn find(plan: &Plan, outcomes: &[Outcome]) -> Vec<Conflict> {
@@ -47,13 +48,16 @@ fn shared_outputs(plan: &Plan, outcomes: &[Outcome]) -> Vec<Conflict> {
     let shared = makers.into_values().filter(|makers| makers.iter().any(|(job, _)| *job != makers[0].0));
     let conflicts = shared.map(|makers| {
         let jobs: Vec<_> = makers.iter().map(|(job, _)| *job).collect();
-        let contested: Vec<_> = makers.iter().map(|(_, (path, hash))| (plan.output.join(path), hash.clone())).collect();
+        let owns = |job: usize, output| outcomes[job].result.as_ref().is_ok_and(|record| record.owns(output));
+        let contested = makers.iter().filter(|&&(job, output)| owns(job, output)).map(|&(_, it)| it.clone()).collect();
+        let (_, (first, _)) = makers[0];
+        let path = plan.output.join(first);
         let message = format!("several jobs make this file: {}", listed(jobs.iter().map(|&job| &outcomes[job].name)));
-        let help = match files::extension_of(&contested[0].0) == "clip" {
+        let help = match files::extension_of(&path) == "clip" {
             true => "give their clips distinct names, as with `name = \"{folder}_{file}_{clip}\"` on the entry",
             false => "rename one of the things that it is named after",
         };
-        Conflict { jobs, error: Error::new("output-clash", message).help(help).in_file(&contested[0].0), contested }
+        Conflict { jobs, error: Error::new("output-clash", message).help(help).in_file(&path), contested }
     });
     conflicts.collect()
 }
@@ -66,11 +70,13 @@ fn outputs_as_inputs(plan: &Plan, outcomes: &[Outcome]) -> Vec<Conflict> {
             by_name.entry(Path::new(path).file_name()).or_default().push((name, path));
         }
     }
-    let real = |path: &Path| folder_of(path).canonicalize().ok();
+    let canonical_folder = |path: &Path| folder_of(path).canonicalize().ok();
     let conflict = |(job, outcome): (usize, &Outcome)| {
         let (input, maker) = outcome.read.opened.keys().find_map(|input| {
             let mut namesakes = by_name.get(&input.file_name())?.iter();
-            let is_same = |path: &String| real(input).is_some_and(|it| Some(it) == real(&plan.output.join(path)));
+            let is_same = |path: &String| {
+                canonical_folder(input).is_some_and(|it| Some(it) == canonical_folder(&plan.output.join(path)))
+            };
             Some((input, namesakes.find(|(_, path)| is_same(path))?.0))
         })?;
         let error = Error::new("output-is-input", format!("the job `{maker}` makes this input of another job"))

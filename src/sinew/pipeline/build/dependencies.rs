@@ -9,6 +9,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 use sinew_core::files::{self, Contents, FileSystem, Resolver};
 
+/// In nanoseconds. FAT keeps times to only two seconds.
+const COARSEST_FILE_TIME: u64 = 2_000_000_000;
+
 /// The file system, with a record of what was asked of it. Clones add to the same record. The default one keeps none.
 #[derive(Clone, Default)]
 pub(super) struct DependencyLog(Option<Arc<Mutex<Dependencies>>>);
@@ -34,7 +37,7 @@ impl DependencyLog {
     pub(super) fn extend(&self, earlier: &Dependencies) {
         self.with(|seen| {
             earlier.opened.iter().for_each(|(path, stamp)| {
-                // A file that was seen in two states was not seen as it is now.
+                // A file that was seen in two states loses its stamp, so that it counts as changed.
                 seen.opened
                     .entry(path.clone())
                     .and_modify(|own| _ = own.take_if(|own| Some(*own) != *stamp))
@@ -77,7 +80,7 @@ impl Resolver for DependencyLog {
     }
 }
 
-/// What the file system says of a file, which changes when its contents do.
+/// A file's size and times, which change when its contents do.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Stamp {
     pub(super) bytes: u64,
@@ -100,9 +103,9 @@ impl Stamp {
         Some(Self { bytes: metadata.len(), modified: metadata.modified().map_or(0, nanoseconds), changed })
     }
 
-    /// Whether a change from now on would show. Some file systems keep times to only two seconds.
+    /// Whether it is old enough that any later change would give the file another stamp.
     pub(super) fn is_settled(self) -> bool {
-        self.modified.max(self.changed).saturating_add(2_000_000_000) < nanoseconds(SystemTime::now())
+        self.modified.max(self.changed).saturating_add(COARSEST_FILE_TIME) < nanoseconds(SystemTime::now())
     }
 }
 

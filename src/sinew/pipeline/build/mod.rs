@@ -5,6 +5,7 @@ mod conflicts;
 mod dependencies;
 mod external;
 mod options;
+mod ownership;
 mod paths;
 mod prune;
 mod report;
@@ -17,16 +18,16 @@ use std::path::Path;
 
 use cache::Cache;
 use conflicts::Conflict;
+use dependencies::DependencyLog;
 pub use external::{BuildSystem, JobList, ListedJob, build_job, list_jobs, write_build_file};
 pub use options::BuildOptions;
 pub use report::{BuildReport, JobReport, JobStatus};
-use run::Run;
+use run::{Mode, Run};
 use sinew_core::diagnostic::{Result, Warned};
 pub use watch::watch;
 pub(super) use work::assemble;
 
 use super::manifest::{self, Plan};
-use crate::pipeline::build::dependencies::DependencyLog;
 
 /// What a build is doing. Jobs that are up to date are not counted.
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +43,7 @@ pub enum BuildProgress<'a> {
         /// How many have to run.
         total: usize,
     },
-    /// A job has ended, well or badly.
+    /// A job has ended, whether or not it succeeded.
     #[non_exhaustive]
     Finished {
         /// Its name.
@@ -56,7 +57,8 @@ pub enum BuildProgress<'a> {
 
 /// Brings the outputs of a `sinew.toml` up to date. `manifest` is that file, or its folder.
 ///
-/// A job that fails does not stop the others, and is no error here: ask [`BuildReport::passed`].
+/// A job that fails does not stop the others, and is no error here: ask [`BuildReport::passed`]. A job fails rather
+/// than replace a file that no build of this manifest is known to have made: see [`BuildOptions::take_over`].
 ///
 /// ```no_run
 /// use sinew::pipeline::{self, BuildOptions, JobStatus};
@@ -86,15 +88,13 @@ fn build_plan(
     log: &DependencyLog,
 ) -> Result<Warned<BuildReport>> {
     let cache = Cache::lock(plan, || progress(BuildProgress::Waiting))?;
-    let mut outcomes =
-        Run { plan, options, cache: Some(&cache), is_survey: false, progress }.all(work::jobs_of(plan))?;
+    let run = Run { plan, options, mode: Mode::Build(&cache), progress };
+    let (mut outcomes, mut all_contested) = (run.all(work::jobs_of(plan), Vec::new())?, Vec::new());
     for Conflict { jobs, error, contested } in conflicts::find(plan, &outcomes) {
         jobs.into_iter().for_each(|job| outcomes[job].result = Err(error.clone()));
-        // Which of the jobs wrote it last is a matter of chance.
-        let ours = contested.iter().filter(|(path, hash)| cache.hashes.is(path, hash));
-        ours.for_each(|(path, _)| drop(std::fs::remove_file(path)));
+        all_contested.extend(contested);
     }
-    let removed = prune::prune(plan, &cache, &mut outcomes);
+    let removed = prune::prune(plan, &cache, &mut outcomes, &all_contested);
     cache.close();
     outcomes.iter().for_each(|outcome| log.extend(&outcome.read));
     Ok(BuildReport::new(plan, outcomes, removed))

@@ -1,10 +1,10 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-/// What is assumed where the system does not say how much memory there is.
-const USUAL_MEMORY: u64 = 16 << 30;
-/// Idle threads search each other's queues, so that thousands of them never get to the work.
-const MOST_SPARE_THREADS: usize = 64;
+/// The bytes of memory that are assumed where the system does not say: those of a usual workstation.
+const ASSUMED_MEMORY: u64 = 16 << 30;
+/// Threads allowed beyond one per core. Idle threads search each other's queues, so thousands would starve the work.
+const MAX_SPARE_THREADS: usize = 64;
 
 /// Where a manifest's outputs go, and how much of the machine its jobs may use.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -23,17 +23,21 @@ pub struct BuildOptions {
     /// Run every job, whatever the cache says
     #[cfg_attr(feature = "cli", arg(long))]
     pub force: bool,
+    /// Replace the files in the outputs' way that no build of this manifest is known to have made, and keep copies of
+    /// them in the cache. An input of any job is never replaced.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub take_over: bool,
 }
 
 impl BuildOptions {
     /// 0 for one per core.
     pub(super) fn thread_count(&self) -> usize {
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        self.threads.map_or(0, |threads| threads.get().min(cores + MOST_SPARE_THREADS))
+        self.threads.map_or(0, |threads| threads.get().min(cores + MAX_SPARE_THREADS))
     }
 
     pub(super) fn memory_budget(&self) -> u64 {
-        self.memory.unwrap_or_else(|| machine_memory().unwrap_or(USUAL_MEMORY) / 2)
+        self.memory.unwrap_or_else(|| machine_memory().unwrap_or(ASSUMED_MEMORY) / 2)
     }
 }
 
@@ -47,7 +51,7 @@ fn parse_size(text: &str) -> Result<u64, String> {
     bytes.map(|bytes| bytes as u64).ok_or_else(|| "give a number and KB, MB, GB or TB, as in `4GB`".to_owned())
 }
 
-/// What Linux has, or the container's share of that.
+/// The machine's memory on Linux, or the container's limit if that is lower.
 fn machine_memory() -> Option<u64> {
     let first_number = |path: &str| {
         std::fs::read_to_string(path).ok()?.split_whitespace().take(2).find_map(|word| word.parse::<u64>().ok())

@@ -1,31 +1,64 @@
 //! Removes what earlier builds made and the manifest no longer does.
 
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use sinew_core::diagnostic::{Diagnostic, Warned};
 use sinew_core::files::ProtectedInputs;
 
-use super::cache::Cache;
+use super::cache::{Cache, HashedPath};
+use super::ownership::{Ledger, all_inputs, named_inputs};
 use super::run::Outcome;
 use crate::pipeline::manifest::Plan;
 
-/// Only a file that is still as a build left it goes. Returns those that went.
-pub(super) fn prune(plan: &Plan, cache: &Cache, outcomes: &mut [Outcome]) -> Warned<Vec<PathBuf>> {
-    let gone = cache.others(outcomes.iter().map(|outcome| outcome.name.as_str()));
-    let mut stale = Vec::new();
-    gone.iter().filter_map(|file| Cache::load(file)).for_each(|record| stale.extend(record.all_outputs().cloned()));
-    stale.extend(outcomes.iter().flat_map(|outcome| &outcome.result).flat_map(|record| record.former.clone()));
-    stale.retain(|(path, _)| Path::new(path).components().all(|part| matches!(part, Component::Normal(_))));
-    stale.sort();
+/// Removes a file only if it is still as a build of this manifest left it, and no job reads it, and no other manifest
+/// makes it. `contested` are the claims on outputs that several jobs make. Returns the stale files that were removed.
+pub(super) fn prune(
+    plan: &Plan,
+    cache: &Cache,
+    outcomes: &mut [Outcome],
+    contested: &[HashedPath],
+) -> Warned<Vec<PathBuf>> {
+    let mut obsolete = cache.others(outcomes.iter().map(|outcome| outcome.name.as_str()));
+    // What `build --job` made counts among the earlier outputs that a failed job keeps.
+    for failed in outcomes.iter().filter(|outcome| outcome.result.is_err()) {
+        let kept = cache.file_of_lone_run(&failed.name);
+        obsolete.retain(|file| *file != kept);
+    }
+    let obsolete_records: Vec<_> = obsolete.iter().filter_map(|file| Cache::load(file)).collect();
+    let records = outcomes.iter().flat_map(|outcome| &outcome.result);
+    let claims = obsolete_records.iter().flat_map(|record| record.claims());
+    let mut stale = BTreeMap::<_, Vec<_>>::new();
+    for (output, hash) in claims.chain(records.flat_map(|record| record.stale_claims())) {
+        stale.entry(output.as_str()).or_default().push(hash.as_str());
+    }
 
+    // A build with nothing to remove needs none of these.
+    let inputs = LazyCell::new(|| all_inputs(plan, cache, outcomes, named_inputs(plan, &[]), false));
+    let (outputs, ledger) =
+        (LazyCell::new(|| outputs(plan, cache, outcomes)), LazyCell::new(|| Ledger::load(plan, cache)));
+    let is_unwanted = |output: &str, path: &Path| {
+        is_inside(output) && path.exists() && !inputs.has(path) && !ledger.is_made_by_another(plan, output)
+    };
+    let is_unchanged =
+        |path: &Path, hashes: &[&str]| !path.is_symlink() && hashes.iter().any(|hash| cache.hashes.is(path, hash));
+
+    // Which of the jobs wrote such a file last is a matter of chance.
+    for (output, hash) in contested {
+        let path = plan.output.join(output);
+        if is_unwanted(output, &path) && is_unchanged(&path, &[hash]) {
+            drop(fs::remove_file(path));
+        }
+    }
     let (mut removed, mut warnings) = (Vec::new(), Vec::new());
-    let spared = if stale.is_empty() { ProtectedInputs::default() } else { in_use(plan, cache, outcomes) };
-    for (path, hash) in stale.into_iter().map(|(path, hash)| (plan.output.join(path), hash)) {
-        if !path.exists() || spared.has(&path) {
+    for (output, hashes) in stale {
+        let path = plan.output.join(output);
+        if outputs.has(&path) || !is_unwanted(output, &path) {
             continue;
         }
-        let why_kept = match cache.hashes.is(&path, &hash).then(|| fs::remove_file(&path)) {
+        let why_kept = match is_unchanged(&path, &hashes).then(|| fs::remove_file(&path)) {
             None => "it has been changed".to_owned(),
             Some(Err(cause)) => format!("it cannot be removed: {cause}"),
             Some(Ok(())) => {
@@ -38,29 +71,28 @@ pub(super) fn prune(plan: &Plan, cache: &Cache, outcomes: &mut [Outcome]) -> War
         let warning = Diagnostic::new("stale-output", format!("no job makes this file any more, but {why_kept}"));
         warnings.push(warning.help("delete it if you do not want it").in_file(&path));
     }
+    drop((inputs, outputs));
 
     // Only now, so that a build that is killed before this point leaves the work to the next.
-    gone.iter().for_each(|file| drop(fs::remove_file(file)));
+    obsolete.iter().for_each(|file| drop(fs::remove_file(file)));
     for Outcome { name, result, .. } in outcomes {
-        if let Some(record) = result.as_mut().ok().filter(|record| !record.former.is_empty()) {
-            record.former.clear();
+        if let Some(record) = result.as_mut().ok().filter(|record| record.stale_claims().next().is_some()) {
+            record.drop_stale_claims();
             let _ = cache.store(name, record);
         }
     }
     Warned { value: removed, warnings }
 }
 
-/// Every input and output of today's jobs. One that failed keeps what it last made.
-fn in_use(plan: &Plan, cache: &Cache, outcomes: &[Outcome]) -> ProtectedInputs {
-    let mut files: Vec<_> = plan.files.iter().map(|file| plan.folder.join(file)).collect();
-    for Outcome { name, result, read, .. } in outcomes {
-        files.extend(read.opened.keys().cloned());
-        files.extend(match result {
-            Ok(record) => record.output_paths(plan),
-            Err(_) => Cache::load(&cache.file_of(name)).map_or_else(Vec::new, |record| record.output_paths(plan)),
-        });
-    }
-    files.sort();
-    files.dedup();
-    ProtectedInputs::new(files)
+/// A damaged record must not lead out of the output folder.
+fn is_inside(output: &str) -> bool {
+    Path::new(output).components().all(|part| matches!(part, Component::Normal(_)))
+}
+
+/// The outputs of today's jobs. One that failed keeps what it last made.
+fn outputs(plan: &Plan, cache: &Cache, outcomes: &[Outcome]) -> ProtectedInputs {
+    ProtectedInputs::new(outcomes.iter().flat_map(|Outcome { name, result, .. }| match result {
+        Ok(record) => record.output_paths(plan),
+        Err(_) => Cache::load(&cache.file_of(name)).map_or_else(Vec::new, |record| record.output_paths(plan)),
+    }))
 }

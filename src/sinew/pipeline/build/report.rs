@@ -10,8 +10,8 @@ use super::run::Outcome;
 use crate::pipeline::manifest::Plan;
 use crate::pipeline::written::paths_as_text;
 
-/// If more jobs than this ran, the text only counts them.
-const JOBS_DESCRIBED: usize = 16;
+/// If more jobs than this ran, the text only counts them, since their summaries would fill several screens.
+const MAX_JOBS_DESCRIBED: usize = 16;
 
 /// What [`build`](super::build) did. As text it is a summary; serialised, it has every bone's match.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -30,7 +30,7 @@ pub struct BuildReport {
 pub struct JobReport {
     /// Such as `clip:hero:moves/walk.fbx`.
     pub name: String,
-    /// Whether it ran, and to the end.
+    /// Whether it ran, and whether it met an error.
     pub status: JobStatus,
     /// False if it failed, or missed a limit that the manifest sets.
     pub passed: bool,
@@ -40,7 +40,7 @@ pub struct JobReport {
     /// Why it failed.
     pub error: Option<Diagnostic>,
     /// JSON: the reports of its steps, under `outfits`, `clips`, `edits`, `fit`, `packed` and `interaction`.
-    #[serde(serialize_with = "parsed")]
+    #[serde(serialize_with = "as_json")]
     details: String,
     #[serde(skip)]
     summary: Vec<String>,
@@ -61,7 +61,7 @@ pub enum JobStatus {
     Failed,
 }
 
-fn parsed<S: Serializer>(json: &str, out: S) -> Result<S::Ok, S::Error> {
+fn as_json<S: Serializer>(json: &str, out: S) -> Result<S::Ok, S::Error> {
     serde_json::from_str::<Json>(json).unwrap_or_default().serialize(out)
 }
 
@@ -72,6 +72,7 @@ impl BuildReport {
         // Jobs share most of their inputs, and so most of their warnings.
         let mut seen = FxHashSet::default();
         warnings.retain(|warning| seen.insert(warning.to_string()));
+        warnings.extend(outcomes.iter().flat_map(|outcome| outcome.warnings.clone()));
         let jobs = outcomes.into_iter().map(|Outcome { name, result, has_run, .. }| {
             let error = result.as_ref().err().map(|error| error.diagnostic().clone());
             let record = result.unwrap_or_default();
@@ -99,11 +100,11 @@ impl BuildReport {
 
 impl fmt::Display for BuildReport {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [built, fresh, failed] =
+        let [built, up_to_date, failed] =
             [JobStatus::Built, JobStatus::UpToDate, JobStatus::Failed].map(|it| self.count(it));
         let shown = |path: &PathBuf| printable(&path.to_string_lossy());
         for job in &self.jobs {
-            let is_described = job.status == JobStatus::Built && built <= JOBS_DESCRIBED;
+            let is_described = job.status == JobStatus::Built && built <= MAX_JOBS_DESCRIBED;
             let mut lines = if is_described { job.summary.clone() } else { Vec::new() };
             lines.extend_from_slice(&job.remarks);
             lines.extend(job.outputs.iter().filter(|_| is_described).map(|path| format!("wrote {}", shown(path))));
@@ -116,7 +117,7 @@ impl fmt::Display for BuildReport {
             let why = job.error.as_ref().map_or("it misses a limit", |error| &error.message);
             writeln!(out, "FAILED {}: {}", job.name, printable(why))?;
         }
-        write!(out, "{built} built, {fresh} up to date, {failed} failed")?;
+        write!(out, "{built} built, {up_to_date} up to date, {failed} failed")?;
         match self.jobs.iter().filter(|job| !job.passed).count() - failed {
             0 => writeln!(out),
             missing => writeln!(out, "; {missing} over a limit"),

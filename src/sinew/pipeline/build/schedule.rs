@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 struct Queue<T> {
-    /// Each with its place in the order, and its cost.
+    /// Each with its index, and its cost.
     waiting: VecDeque<(usize, (u64, T))>,
     running: usize,
-    spent: u64,
+    reserved: u64,
 }
 
 /// Starts the tasks in their order, each when a worker is free and its cost fits beside those of the running ones.
@@ -19,12 +19,12 @@ pub(super) fn run_all<T: Send, R: Send>(
     run: impl Fn(T) -> R + Sync,
 ) -> Vec<R> {
     let workers = workers.min(tasks.len());
-    let queue = Mutex::new(Queue { waiting: tasks.into_iter().enumerate().collect(), running: 0, spent: 0 });
+    let queue = Mutex::new(Queue { waiting: tasks.into_iter().enumerate().collect(), running: 0, reserved: 0 });
     let shared = (queue, Condvar::new());
     let work = || {
         let mut results = Vec::new();
-        while let Some((place, task, _turn)) = next(&shared, budget) {
-            results.push((place, run(task)));
+        while let Some((index, task, _reservation)) = next(&shared, budget) {
+            results.push((index, run(task)));
         }
         results
     };
@@ -35,37 +35,37 @@ pub(super) fn run_all<T: Send, R: Send>(
         let others = others.into_iter().map(|other| other.join().unwrap_or_else(|it| std::panic::resume_unwind(it)));
         others.flatten().chain(own).collect()
     });
-    results.sort_by_key(|(place, _)| *place);
+    results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
 }
 
-type Shared<T> = (Mutex<Queue<T>>, Condvar);
+type SharedQueue<T> = (Mutex<Queue<T>>, Condvar);
 
-fn lock<T>(shared: &Shared<T>) -> MutexGuard<'_, Queue<T>> {
+fn lock<T>(shared: &SharedQueue<T>) -> MutexGuard<'_, Queue<T>> {
     shared.0.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn next<T>(shared: &Shared<T>, budget: u64) -> Option<(usize, T, Turn<'_, T>)> {
+fn next<T>(shared: &SharedQueue<T>, budget: u64) -> Option<(usize, T, Reservation<'_, T>)> {
     let is_full = |queue: &mut Queue<T>| {
         let cost = queue.waiting.front().map(|(_, (cost, _))| *cost);
-        queue.running > 0 && cost.is_some_and(|cost| queue.spent.saturating_add(cost) > budget)
+        queue.running > 0 && cost.is_some_and(|cost| queue.reserved.saturating_add(cost) > budget)
     };
     let mut queue = shared.1.wait_while(lock(shared), is_full).unwrap_or_else(PoisonError::into_inner);
-    let (place, (cost, task)) = queue.waiting.pop_front()?;
-    (queue.running, queue.spent) = (queue.running + 1, queue.spent + cost);
-    Some((place, task, Turn { shared, cost }))
+    let (index, (cost, task)) = queue.waiting.pop_front()?;
+    (queue.running, queue.reserved) = (queue.running + 1, queue.reserved + cost);
+    Some((index, task, Reservation { shared, cost }))
 }
 
-/// Gives a task's memory back, even if it panics.
-struct Turn<'a, T> {
-    shared: &'a Shared<T>,
+/// A running task's part of the budget, which is given back on drop, so even if the task panics.
+struct Reservation<'a, T> {
+    shared: &'a SharedQueue<T>,
     cost: u64,
 }
 
-impl<T> Drop for Turn<'_, T> {
+impl<T> Drop for Reservation<'_, T> {
     fn drop(&mut self) {
         let mut queue = lock(self.shared);
-        (queue.running, queue.spent) = (queue.running - 1, queue.spent - self.cost);
+        (queue.running, queue.reserved) = (queue.running - 1, queue.reserved - self.cost);
         self.shared.1.notify_all();
     }
 }

@@ -9,6 +9,9 @@ use rustc_hash::FxHashMap;
 
 use crate::pipeline::build::dependencies::Stamp;
 
+/// Hex digits that are kept of a hash. 128 bits rule out chance collisions, and keep file names short.
+const HASH_DIGITS: usize = 32;
+
 #[derive(Default)]
 pub(in crate::pipeline::build) struct Hashes {
     /// From earlier builds.
@@ -18,7 +21,7 @@ pub(in crate::pipeline::build) struct Hashes {
 }
 
 impl Hashes {
-    /// Anything but what [`to_save`](Self::to_save) gave counts as nothing.
+    /// Bytes that [`to_save`](Self::to_save) did not give are ignored.
     pub(super) fn load(bytes: &[u8]) -> Self {
         Self { saved: serde_json::from_slice(bytes).unwrap_or_default(), ..Self::default() }
     }
@@ -59,11 +62,10 @@ fn hash_file(path: &Path) -> Option<String> {
     Some(hex(blake3::Hasher::new().update_reader(file).ok()?.finalize()))
 }
 
-pub(super) fn hash_bytes(bytes: &[u8]) -> String {
+pub(in crate::pipeline::build) fn hash_bytes(bytes: &[u8]) -> String {
     hex(blake3::hash(bytes))
 }
 
-/// Half of a hash is plenty, and keeps file names short.
 fn hex(hash: blake3::Hash) -> String {
-    hash.to_hex()[..32].to_owned()
+    hash.to_hex()[..HASH_DIGITS].to_owned()
 }

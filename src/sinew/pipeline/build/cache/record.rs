@@ -1,4 +1,4 @@
-//! All that is remembered of one run of one job.
+//! What the cache keeps of one run of one job.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -13,9 +13,12 @@ use crate::pipeline::build::dependencies::{Dependencies, Stamp};
 use crate::pipeline::build::work::Made;
 use crate::pipeline::manifest::{Plan, in_keys};
 
+/// An output's path from the output folder, and the hash of its contents.
+pub(in crate::pipeline::build) type HashedPath = (String, String);
+
 /// Inputs start from the manifest's folder, and outputs from the output folder, with the slashes that every system takes.
 ///
-/// It claims nothing that is not checked against the files before it is used, so it is never stale.
+/// All of it is checked against the files before it is used, so an outdated record does no harm.
 #[derive(Default, Serialize, Deserialize)]
 pub(in crate::pipeline::build) struct Record {
     /// Empty if an input changed while the job ran.
@@ -24,10 +27,14 @@ pub(in crate::pipeline::build) struct Record {
     inputs: Vec<(String, Option<String>)>,
     /// As [`Dependencies::missed`].
     missed: Vec<(String, Option<String>)>,
-    /// With their hashes.
-    pub outputs: Vec<(String, String)>,
-    /// The same for what earlier runs made, and may still have to be removed.
-    pub former: Vec<(String, String)>,
+    /// Sorted.
+    pub outputs: Vec<HashedPath>,
+    /// The files that are the job's to replace or remove: the outputs that it wrote, the versions that those replace,
+    /// and what earlier runs made that has yet to be removed. Release 0.1 had no such list.
+    claims: Option<Vec<HashedPath>>,
+    /// Release 0.1's list of what earlier runs made.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    former: Vec<HashedPath>,
     pub clips: Vec<String>,
     pub misses_a_limit: bool,
     pub summary: Vec<String>,
@@ -55,11 +62,11 @@ impl Record {
         plan: &Plan,
         hashes: &Hashes,
     ) -> Self {
-        let (Warned { value: made, warnings }, mut is_sound) = (made, true);
+        let (Warned { value: made, warnings }, mut is_stable) = (made, true);
         let input = |path: &Path| relative(path, &plan.folder);
         let inputs = read.opened.iter().map(|(path, before)| {
             let now = hashes.of(path);
-            is_sound &= now.as_ref().map_or_else(|| Stamp::of(path), |(stamp, _)| Some(*stamp)) == *before;
+            is_stable &= now.as_ref().map_or_else(|| Stamp::of(path), |(stamp, _)| Some(*stamp)) == *before;
             (input(path), now.map(|(_, hash)| hash))
         });
         let inputs = inputs.collect();
@@ -73,10 +80,11 @@ impl Record {
                 Warning { code: code.to_owned(), message, file, place, help }
             });
         Self {
-            key: if is_sound { key.to_owned() } else { String::new() },
+            key: if is_stable { key.to_owned() } else { String::new() },
             inputs,
             missed: read.missed.iter().map(|(path, found)| (input(path), found.as_deref().map(input))).collect(),
             outputs: outputs.collect::<BTreeMap<_, _>>().into_iter().collect(),
+            claims: Some(Vec::new()),
             former: Vec::new(),
             clips: made.clips.clone(),
             misses_a_limit: made.misses_a_limit,
@@ -87,8 +95,8 @@ impl Record {
         }
     }
 
-    /// What the job would read, if it would read just what it did before.
-    pub(in crate::pipeline::build) fn same_inputs(
+    /// The job's dependencies, if its key and every one of them are as they were when it ran.
+    pub(in crate::pipeline::build) fn unchanged_inputs(
         &self,
         key: &str,
         plan: &Plan,
@@ -118,15 +126,43 @@ impl Record {
         self.outputs.iter().all(|(path, hash)| hashes.is(&plan.output.join(path), hash))
     }
 
-    /// Remembers what an earlier run made and this one does not.
-    pub(in crate::pipeline::build) fn succeed(&mut self, earlier: &Self, plan: &Plan) {
-        let is_left =
-            |path: &String| self.outputs.iter().all(|(own, _)| own != path) && plan.output.join(path).exists();
-        self.former = earlier.all_outputs().filter(|(path, _)| is_left(path)).cloned().collect();
+    /// Sets its claims, and inherits those on files that an earlier run made and this one does not.
+    pub(in crate::pipeline::build) fn claim(
+        &mut self,
+        mut claims: Vec<HashedPath>,
+        earlier: Option<&Self>,
+        plan: &Plan,
+    ) {
+        let is_left = |(path, _): &&HashedPath| !self.makes(path) && plan.output.join(path).exists();
+        claims.extend(earlier.into_iter().flat_map(Self::claims).filter(is_left).cloned());
+        self.claims = Some(claims);
     }
 
-    pub(in crate::pipeline::build) fn all_outputs(&self) -> impl Iterator<Item = &(String, String)> {
-        self.outputs.iter().chain(&self.former)
+    pub(in crate::pipeline::build) fn claims(&self) -> impl Iterator<Item = &HashedPath> {
+        self.claims.as_ref().unwrap_or(&self.outputs).iter().chain(&self.former)
+    }
+
+    pub(in crate::pipeline::build) fn owns(&self, output: &HashedPath) -> bool {
+        self.claims().any(|claim| claim == output)
+    }
+
+    /// Whether its outputs were given tags, where the file system keeps them.
+    pub(in crate::pipeline::build) fn has_tags(&self) -> bool {
+        self.claims.is_some()
+    }
+
+    /// Its claims on files that it no longer makes.
+    pub(in crate::pipeline::build) fn stale_claims(&self) -> impl Iterator<Item = &HashedPath> {
+        self.claims().filter(|(path, _)| !self.makes(path))
+    }
+
+    pub(in crate::pipeline::build) fn drop_stale_claims(&mut self) {
+        self.claims = Some(self.claims().filter(|(path, _)| self.makes(path)).cloned().collect());
+        self.former.clear();
+    }
+
+    fn makes(&self, path: &str) -> bool {
+        self.outputs.binary_search_by(|(output, _)| output.as_str().cmp(path)).is_ok()
     }
 
     pub(in crate::pipeline::build) fn input_paths(&self) -> impl Iterator<Item = &Path> {
@@ -153,7 +189,7 @@ fn relative(path: &Path, folder: &Path) -> String {
     slashed(path.strip_prefix(folder).unwrap_or(path))
 }
 
-/// There are only a few dozen codes, and each is kept once.
+/// A diagnostic's code is `&'static str`. There are only a few dozen, so each is leaked once.
 fn interned(code: &str) -> &'static str {
     static CODES: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
     let mut codes = CODES.lock().unwrap_or_else(PoisonError::into_inner);

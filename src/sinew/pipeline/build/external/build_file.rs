@@ -12,9 +12,8 @@ use sinew_core::diagnostic::{Error, Result, Warned};
 use sinew_core::files::{self, OutputFile, cannot_write, folder_of};
 
 use super::{JobList, ListedJob, make, ninja, survey};
-use crate::pipeline::amended;
 use crate::pipeline::build::cache::{Cache, Record};
-use crate::pipeline::build::paths::{or_here, way_from};
+use crate::pipeline::build::paths::{or_current_folder, relative_path};
 use crate::pipeline::build::{BuildOptions, BuildProgress};
 use crate::pipeline::manifest::{self, Plan};
 
@@ -34,11 +33,11 @@ pub enum BuildSystem {
 /// Its paths start from the build file's folder.
 pub(super) struct Graph {
     /// Writes the build file, which is its first output, and every job's record.
-    pub(super) generator: Step,
-    pub(super) jobs: Vec<Step>,
+    pub(super) generator: Rule,
+    pub(super) jobs: Vec<Rule>,
 }
 
-pub(super) struct Step {
+pub(super) struct Rule {
     pub(super) label: String,
     pub(super) inputs: Vec<PathBuf>,
     pub(super) outputs: Vec<PathBuf>,
@@ -66,17 +65,19 @@ pub fn write_build_file(
     for folder in [folder_of(file), &plan.output] {
         fs::create_dir_all(folder).map_err(|cause| cannot_write(folder, &cause))?;
     }
-    let cache = Cache::open(plan, &files::slashed(&way_from(&plan.output, folder_of(file)).join(file_name(file))))?;
+    let cache =
+        Cache::open(plan, &files::slashed(&relative_path(&plan.output, folder_of(file)).join(file_name(file))))?;
     let list = survey(plan, options, Some(&cache), &progress)?;
     let mut warnings = Vec::new();
     for (name, error) in list.jobs.iter().filter_map(|job| Some((&job.name, job.error.as_ref()?))) {
         cache.store(name, &Record::default())?;
-        warnings
-            .push(amended(error.clone(), |it| it.message = format!("the job `{name}` will fail: {}", error.message)));
+        let mut warning = error.clone();
+        warning.message = format!("the job `{name}` will fail: {}", error.message);
+        warnings.push(warning);
     }
     cache.others(list.jobs.iter().map(|job| job.name.as_str())).iter().for_each(|record| drop(fs::remove_file(record)));
 
-    let graph = Places::new(plan, file, program, options).graph(&list, system, &cache);
+    let graph = GraphBuilder::new(plan, file, program, options).graph(&list, system, &cache);
     cache.close();
     let text = match system {
         BuildSystem::Ninja => ninja::file(&graph),
@@ -97,8 +98,8 @@ fn file_name(file: &Path) -> &Path {
     file.file_name().unwrap_or_default().as_ref()
 }
 
-/// Turns paths that start from the current folder into ones that start from the build file's.
-struct Places<'a> {
+/// Makes a [`Graph`], turning paths that start from the current folder into ones that start from the build file's.
+struct GraphBuilder<'a> {
     plan: &'a Plan,
     file: &'a Path,
     program: PathBuf,
@@ -107,15 +108,15 @@ struct Places<'a> {
     has_other_output: bool,
 }
 
-impl<'a> Places<'a> {
+impl<'a> GraphBuilder<'a> {
     fn new(plan: &'a Plan, file: &'a Path, program: &Path, options: &BuildOptions) -> Self {
-        let [folder, output] = [&plan.folder, &plan.output].map(|to| way_from(folder_of(file), to));
+        let [folder, output] = [&plan.folder, &plan.output].map(|to| relative_path(folder_of(file), to));
         let program = std::path::absolute(program).unwrap_or_else(|_| program.to_owned());
         Self { plan, file: file_name(file), program, folder, output, has_other_output: options.output.is_some() }
     }
 
     fn input(&self, path: &Path) -> PathBuf {
-        or_here(&self.folder.join(path.strip_prefix(&self.plan.folder).unwrap_or(path)))
+        or_current_folder(&self.folder.join(path.strip_prefix(&self.plan.folder).unwrap_or(path)))
     }
 
     fn output(&self, path: &Path) -> PathBuf {
@@ -124,7 +125,7 @@ impl<'a> Places<'a> {
 
     /// Options have their values after `=`, and the manifest comes after `--`, so that no name is taken for a flag.
     fn command(&self, verb: &str, options: Vec<String>) -> Vec<String> {
-        let output = self.has_other_output.then(|| format!("--output={}", or_here(&self.output).display()));
+        let output = self.has_other_output.then(|| format!("--output={}", or_current_folder(&self.output).display()));
         let last = ["--".to_owned(), self.input(&self.plan.text.path).display().to_string()];
         [self.program.display().to_string(), verb.to_owned()]
             .into_iter()
@@ -138,42 +139,39 @@ impl<'a> Places<'a> {
         let record_of = |job: &ListedJob| self.output(&cache.file_of(&job.name));
         let inputs = list.jobs.iter().flat_map(|job| &job.inputs).chain(&list.folders).map(|path| self.input(path));
         let flag = if system == BuildSystem::Ninja { "ninja" } else { "make" };
-        let generator = Step {
+        let generator = Rule {
             label: "listing sinew's jobs".to_owned(),
             inputs: inputs.chain([self.program.clone()]).collect::<BTreeSet<_>>().into_iter().collect(),
             outputs: [self.file.to_owned()].into_iter().chain(list.jobs.iter().map(record_of)).collect(),
             command: self.command("jobs", vec![format!("--{flag}={}", self.file.display())]),
         };
-        Graph { generator, jobs: list.jobs.iter().map(|job| self.step(job, record_of(job))).collect() }
+        Graph { generator, jobs: list.jobs.iter().map(|job| self.rule(job, record_of(job))).collect() }
     }
 
-    fn step(&self, job: &ListedJob, record: PathBuf) -> Step {
+    fn rule(&self, job: &ListedJob, record: PathBuf) -> Rule {
         let mut options = vec![format!("--job={}", job.name)];
         let mut outputs: Vec<_> = job.outputs.iter().map(|path| self.output(path)).collect();
         if outputs.is_empty() {
-            // Something has to show that it has run.
+            // The build system needs some file to show that the job has run.
             let stamp = outputs.push_mut(record.with_extension("d"));
             options.push(format!("--depfile={}", stamp.display()));
         }
         let inputs = job.inputs.iter().skip(1).map(|path| self.input(path)).chain([record]).collect();
-        Step { label: job.name.clone(), inputs, outputs, command: self.command("build", options) }
+        Rule { label: job.name.clone(), inputs, outputs, command: self.command("build", options) }
     }
 }
 
 /// One line for a POSIX shell, or for Windows to hand to the program.
 pub(super) fn command_line(words: &[String], is_posix: bool) -> Result<String> {
-    let quoted = words.iter().map(|word| {
-        if word.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_=:./".contains(letter)) {
-            word.clone()
-        } else if is_posix {
-            format!("'{}'", word.replace('\'', r"'\''"))
-        } else {
-            // Backslashes are special only before a quote.
-            let doubled = |piece: &str| format!("{piece}{}", &piece[piece.trim_end_matches('\\').len()..]);
-            format!("\"{}\"", word.split('"').map(doubled).collect::<Vec<_>>().join("\\\""))
-        }
-    });
-    one_line(quoted.collect::<Vec<_>>().join(" "))
+    let quote = if is_posix { files::shell_word } else { windows_argument };
+    one_line(words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" "))
+}
+
+/// Ninja on Windows uses no shell: the program splits its own command line, by the C runtime's rules.
+fn windows_argument(word: &str) -> String {
+    // Backslashes are special only before a quote.
+    let doubled = |piece: &str| format!("{piece}{}", &piece[piece.trim_end_matches('\\').len()..]);
+    format!("\"{}\"", word.split('"').map(doubled).collect::<Vec<_>>().join("\\\""))
 }
 
 pub(super) fn one_line(text: String) -> Result<String> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use sinew_core::diagnostic::Result;
 use sinew_core::files::slashed;
 
-use super::build_file::{FIRST_LINE, Graph, Step, command_line};
+use super::build_file::{FIRST_LINE, Graph, Rule, command_line};
 
 const PREAMBLE: &str = "ifeq ($(filter grouped-target,$(.FEATURES)),)
 $(error this needs GNU Make 4.3 or later)
@@ -30,7 +30,8 @@ pub(super) fn file(Graph { generator, jobs }: &Graph) -> Result<String> {
     Ok(text + &empty_rules(&inputs))
 }
 
-pub(super) fn depfile(targets: &[PathBuf], inputs: &[PathBuf]) -> String {
+/// A rule with no recipe.
+pub(super) fn rule(targets: &[PathBuf], inputs: &[PathBuf]) -> String {
     format!("{}: {}\n{}", names(targets), names(inputs), empty_rules(inputs))
 }
 
@@ -39,7 +40,7 @@ fn empty_rules(inputs: &[PathBuf]) -> String {
     inputs.iter().map(|input| name(input) + ":\n").collect()
 }
 
-fn recipe(step: &Step) -> Result<String> {
+fn recipe(step: &Rule) -> Result<String> {
     Ok(format!("\t@{}\n", command_line(&step.command, true)?.replace('$', "$$")))
 }
 
@@ -47,9 +48,9 @@ fn names(paths: &[PathBuf]) -> String {
     paths.iter().map(|path| name(path)).collect::<Vec<_>>().join(" \\\n  ")
 }
 
-/// A character that has no escape in both Make and Ninja's depfiles becomes the wildcard `?`. Make finds the file
-/// by that; Ninja does not, and so runs the job every time.
-fn name(path: &Path) -> String {
+/// A character that has no escape in both Make and Ninja's depfiles becomes the wildcard `?`, by which Make finds the
+/// file.
+pub(super) fn name(path: &Path) -> String {
     let (text, mut name) = (slashed(path), String::new());
     for (at, letter) in text.char_indices() {
         match letter {

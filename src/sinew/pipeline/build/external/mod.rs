@@ -1,6 +1,7 @@
 //! What other build systems need: the list of jobs, one job alone, and their own kinds of file.
 
 mod build_file;
+mod depfile;
 mod make;
 mod ninja;
 
@@ -14,11 +15,11 @@ use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean, pr
 use sinew_core::files::{self, OutputFile};
 
 use super::cache::Cache;
-use super::paths::{as_text, or_here};
-use super::run::{Outcome, Run};
+use super::dependencies::Dependencies;
+use super::paths::{as_text, or_current_folder};
+use super::run::{Mode, Outcome, Run};
 use super::work::jobs_of;
 use super::{BuildOptions, BuildProgress, BuildReport, conflicts};
-use crate::pipeline::build::dependencies::Dependencies;
 use crate::pipeline::manifest::{self, Plan};
 use crate::pipeline::written::paths_as_text;
 
@@ -86,13 +87,13 @@ fn survey(
     cache: Option<&Cache>,
     progress: &(dyn Fn(BuildProgress) + Sync),
 ) -> Result<JobList> {
-    let outcomes = Run { plan, options, cache, is_survey: true, progress }.all(jobs_of(plan))?;
+    let outcomes = Run { plan, options, mode: Mode::Survey(cache), progress }.all(jobs_of(plan), Vec::new())?;
     if let Some(conflict) = conflicts::find(plan, &outcomes).into_iter().next() {
         return Err(conflict.error);
     }
     Ok(JobList {
         manifest: plan.text.path.clone(),
-        output: or_here(&plan.output),
+        output: or_current_folder(&plan.output),
         folders: folders_of(plan, outcomes.iter().map(|outcome| &outcome.read)),
         jobs: outcomes.iter().map(|outcome| listed(plan, outcome)).collect(),
     })
@@ -113,12 +114,12 @@ fn folders_of<'a>(plan: &Plan, read: impl Iterator<Item = &'a Dependencies>) -> 
     let missed: BTreeSet<_> = read.flat_map(|read| read.missed.keys()).filter_map(|path| path.parent()).collect();
     let folders =
         plan.searched.iter().map(|folder| plan.folder.join(folder)).chain(missed.into_iter().map(Path::to_owned));
-    let existing = folders.filter_map(|folder| folder.ancestors().map(or_here).find(|up| up.is_dir()));
+    let existing = folders.filter_map(|folder| folder.ancestors().map(or_current_folder).find(|up| up.is_dir()));
     existing.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
-/// Runs one job, with no cache and no lock. It needs only the job's own inputs, and writes only its outputs, with
-/// the same bytes as [`build`](super::build) does.
+/// Runs one job, whether or not it is up to date, and with no lock. It needs only the job's own inputs and no cache,
+/// and writes the same bytes as [`build`](super::build) does.
 ///
 /// Unless the job fails, `depfile` gets a rule in the syntax of Make, which Ninja reads too, that says what it read.
 pub fn build_job(
@@ -130,17 +131,17 @@ pub fn build_job(
     let plan = &manifest::read_partly(manifest, options.output.as_deref())?;
     let (wanted, others): (Vec<_>, Vec<_>) = jobs_of(plan).into_iter().partition(|known| known.name == job);
     if wanted.is_empty() {
-        // A mistake that was passed over may be why.
+        // The job may be missing because of a mistake that `read_partly` ignored.
         manifest::read(manifest, options.output.as_deref())?;
         let help = did_you_mean(job, others.iter().map(|known| known.name.as_str()));
         return Err(Error::new("unknown-job", format!("there is no job `{job}`")).help(help).in_file(&plan.text.path));
     }
-    drop(others);
-    let outcomes = Run { plan, options, cache: None, is_survey: false, progress: &|_| {} }.all(wanted)?;
+    let cache = Cache::for_one_job(plan);
+    let outcomes = Run { plan, options, mode: Mode::Build(&cache), progress: &|_| {} }.all(wanted, others)?;
     if let (Some(path), [outcome @ Outcome { result: Ok(_), .. }]) = (depfile, &outcomes[..]) {
         let (job, folders) = (listed(plan, outcome), folders_of(plan, [&outcome.read].into_iter()));
         let targets = if job.outputs.is_empty() { &[path.to_owned()][..] } else { &job.outputs };
-        let bytes = make::depfile(targets, &[&job.inputs[..], &folders].concat()).into_bytes();
+        let bytes = depfile::text(path, targets, &[&job.inputs[..], &folders].concat()).into_bytes();
         files::write_all(&[OutputFile { path: path.to_owned(), bytes }], &[&job.inputs[..], &job.outputs].concat())?;
     }
     Ok(BuildReport::new(plan, outcomes, Warned { value: Vec::new(), warnings: Vec::new() }))

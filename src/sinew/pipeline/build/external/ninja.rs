@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use sinew_core::diagnostic::Result;
 use sinew_core::files::slashed;
 
-use super::build_file::{FIRST_LINE, Graph, Step, command_line, one_line};
+use super::build_file::{FIRST_LINE, Graph, Rule, command_line, one_line};
 
 const RULES: &str = "ninja_required_version = 1.7
 sinew_bar = |
@@ -33,7 +33,7 @@ pub(super) fn file(Graph { generator, jobs }: &Graph) -> Result<String> {
     Ok(text + &format!("\nbuild sinew-all: phony {}\ndefault sinew-all\n", paths(&outputs)?))
 }
 
-fn statement(Step { label, inputs, outputs, command }: &Step, rule: &str) -> Result<String> {
+fn statement(Rule { label, inputs, outputs, command }: &Rule, rule: &str) -> Result<String> {
     let [line, label] = [&command_line(command, !cfg!(windows))?, label].map(|text| text.replace('$', "$$"));
     Ok(format!("build {}: {rule} {}\n  line = {line}\n  label = {label}\n\n", paths(outputs)?, paths(inputs)?))
 }
