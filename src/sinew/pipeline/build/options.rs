@@ -41,6 +41,7 @@ impl BuildOptions {
     }
 }
 
+#[cfg(feature = "cli")]
 fn parse_size(text: &str) -> Result<u64, String> {
     let lower = text.trim().to_lowercase();
     let bare = lower.strip_suffix("ib").or(lower.strip_suffix('b')).unwrap_or(&lower);
