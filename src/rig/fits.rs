@@ -1,7 +1,7 @@
 //! Whether a mesh or a clip was made for a skeleton.
 //!
 //! It may leave out branches and add its own, but each bone that both have must have the same parent in both.
-//! Proportions, the order of siblings and the groups round the skeleton make no difference.
+//! Proportions, the order of siblings and the groups around the skeleton make no difference.
 
 use std::fmt;
 
@@ -95,7 +95,7 @@ impl<'a> Hierarchy<'a> {
     fn describe_parent(&self, joint: NodeId) -> String {
         self.compared_ancestors(joint)
             .next()
-            .map_or("at the top".to_owned(), |ancestor| format!("on `{}`", self.skeleton.label(ancestor)))
+            .map_or("a root".to_owned(), |ancestor| format!("a child of `{}`", self.skeleton.label(ancestor)))
     }
 
     fn unshared(&self) -> Vec<String> {
@@ -152,7 +152,7 @@ fn misfit(own: &Hierarchy, shared: &Hierarchy, (joint, counterpart): (NodeId, No
     if own.shared_ancestor(joint).and_then(|ancestor| own.counterpart[ancestor]) != shared.shared_ancestor(counterpart)
     {
         let reason = format!(
-            "`{name}` hangs {}, but {} in the skeleton",
+            "`{name}` is {}, but {} in the skeleton",
             own.describe_parent(joint),
             shared.describe_parent(counterpart)
         );
@@ -167,12 +167,12 @@ fn misfit(own: &Hierarchy, shared: &Hierarchy, (joint, counterpart): (NodeId, No
     };
     if let Some(bone) = unshared_parent(own, joint) {
         let reason = format!(
-            "`{bone}` is inserted above `{name}`, which hangs {} in the skeleton",
+            "`{bone}` is inserted above `{name}`, which is {} in the skeleton",
             shared.describe_parent(counterpart)
         );
         return Some(Misfit { bone, kind: MisfitKind::Inserted, reason });
     }
     let bone = unshared_parent(shared, counterpart)?;
-    let reason = format!("`{bone}` is missing above `{name}`, which hangs {} here", own.describe_parent(joint));
+    let reason = format!("`{bone}` is missing above `{name}`, which is {} here", own.describe_parent(joint));
     Some(Misfit { bone, kind: MisfitKind::Missing, reason })
 }

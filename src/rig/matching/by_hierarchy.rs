@@ -97,7 +97,7 @@ pub(super) fn pair_equal_trees(builder: &mut MapBuilder) {
     let a_to_b = fit_rotation(a.landmarks().into_iter().zip(b.landmarks()));
     let mut pending = vec![(a.root, b.root)];
     while let Some((joint, other)) = pending.pop() {
-        builder.add(joint, other, MatchRule::Hierarchy, "the same place in an equal tree");
+        builder.add(joint, other, MatchRule::Hierarchy, "the same position in an equal tree");
         for (siblings, others) in a.sibling_groups(&[joint]).zip(b.sibling_groups(&[other])) {
             let cost = |x: NodeId, y: NodeId| pairing_cost(&a, [joint, x], &b, [other, y], a_to_b);
             pending.extend(cheapest_pairs(siblings, others, cost));
@@ -139,7 +139,7 @@ pub(super) fn pair_leftovers(builder: &mut MapBuilder) {
         {
             let (own, others) = (from.between(ancestor, joint), to.between(other_ancestor, other));
             if own.len() == others.len() && !others.iter().any(|&joint| builder.is_taken(joint)) {
-                let reason = format!("the same place between `{}` and `{}`", from.name(ancestor), from.name(joint));
+                let reason = format!("the same position between `{}` and `{}`", from.name(ancestor), from.name(joint));
                 own.into_iter().zip(others).for_each(|(a, b)| builder.add(a, b, MatchRule::Hierarchy, &reason));
             }
         }

@@ -48,7 +48,9 @@ pub(super) fn pair<'a>(from: &'a Skeleton, to: &'a Skeleton) -> MapBuilder<'a> {
         }
         for (joint, rivals, candidates) in contested {
             match disambiguate(&builder, joint, rivals, candidates) {
-                Some(namesake) => builder.add(joint, namesake, rule, format!("{reason}, and the same place")),
+                Some(namesake) => {
+                    builder.add(joint, namesake, rule, format!("{reason}, and the same position in the hierarchy"))
+                }
                 None => {
                     ambiguities[joint].get_or_insert(candidates.iter().copied().take(MAX_NAMESAKES).collect());
                 }

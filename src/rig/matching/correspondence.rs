@@ -155,7 +155,7 @@ fn skeleton_for(scene: &Scene, purpose: Purpose) -> Skeleton<'_> {
 }
 
 fn matches_of(chain: &ChainPair, rule: MatchRule) -> impl Iterator<Item = Pinned> + '_ {
-    let reason = format!("the same place in the chain `{}`", chain.name);
+    let reason = format!("the same position in the chain `{}`", chain.name);
     chain.joint_pairs().map(move |[from, to]| (from, Some(JointMatch { from, to, rule, reason: reason.clone() })))
 }
 
