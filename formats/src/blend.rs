@@ -1,4 +1,4 @@
-//! Mixes poses.
+//! Pose blending, additive layers and joint masks.
 
 use glam::{Quat, Vec3};
 
@@ -20,7 +20,7 @@ impl Mask {
         }
     }
 
-    /// Sets the weight of a joint and of all that hangs on it.
+    /// Sets the weight of a joint and of all its descendants.
     pub fn set_branch(&mut self, rig: &Rig, top: usize, weight: f32) {
         for (joint, own) in self.joints.iter_mut().enumerate().skip(top) {
             if rig.lineage(joint).any(|ancestor| ancestor == top) {
@@ -55,19 +55,19 @@ impl Pose {
         self.mix(weight, mask, joint, |own, slot| other.morph_weights[slot] - own);
     }
 
-    /// Adds what `layer` does to `reference`, which is usually the first frame of the layer's clip.
+    /// Additive blending: adds the difference of `layer` from `reference`, which is usually its clip's first frame.
     ///
-    /// Each turn is added about the joint's own axes, and scales multiply.
+    /// Each rotation is added about the joint's own axes, and scales multiply.
     ///
     /// # Panics
     /// If either pose or the mask is for a smaller rig.
     pub fn add(&mut self, layer: &Self, reference: &Self, weight: f32, mask: Option<&Mask>) {
         let joint = |own: &mut Transform, joint: usize, weight: f32| {
             let (to, from) = (&layer.joint_to_parent[joint], &reference.joint_to_parent[joint]);
-            let growth = Vec3::select(from.scale.cmpeq(Vec3::ZERO), Vec3::ONE, to.scale / from.scale);
+            let scale_ratio = Vec3::select(from.scale.cmpeq(Vec3::ZERO), Vec3::ONE, to.scale / from.scale);
             own.translation += (to.translation - from.translation) * weight;
             own.rotation *= Quat::IDENTITY.lerp(from.rotation.conjugate() * to.rotation, weight);
-            own.scale *= Vec3::ONE.lerp(growth, weight);
+            own.scale *= Vec3::ONE.lerp(scale_ratio, weight);
         };
         self.mix(weight, mask, joint, |_, slot| layer.morph_weights[slot] - reference.morph_weights[slot]);
     }

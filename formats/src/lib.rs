@@ -1,7 +1,7 @@
 //! Loads and plays sinew's `.rig`, `.skin` and `.clip` files.
 //!
 //! Each `parse` checks its bytes once. After that no work of a frame fails or allocates, and keys and
-//! vertices are read where they lie, at any alignment. Items that this documentation leaves out serve the
+//! vertices are read in place, at any alignment. Items that this documentation leaves out serve the
 //! packer, and may change in any release.
 //!
 //! ```no_run

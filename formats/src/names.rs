@@ -16,7 +16,7 @@ pub fn morph_key(name: &str) -> String {
 }
 
 /// Which of some morph targets is called `wanted`: the first with that very name, or else with its [`morph_key`].
-/// A target with no name is nobody's namesake.
+/// An empty name matches nothing.
 pub fn find_morph<'a>(wanted: &str, mut names: impl Iterator<Item = &'a str> + Clone) -> Option<usize> {
     names.clone().position(|name| name == wanted).filter(|_| !wanted.is_empty()).or_else(|| {
         let key = Some(morph_key(wanted)).filter(|key| !key.is_empty())?;

@@ -53,7 +53,7 @@ impl<'a> Outfit<'a> {
         if self.part(skin).is_none() {
             let mesh_to_model = vec![Affine3A::IDENTITY; skin.bindings.len()];
             self.parts.push(Part { skin: skin.clone(), joints: Vec::new(), mesh_to_model, uncovered: Vec::new() });
-            self.rearrange();
+            self.rebuild();
         }
         Ok(())
     }
@@ -62,11 +62,12 @@ impl<'a> Outfit<'a> {
     pub fn take_off(&mut self, skin: &Skin) -> bool {
         let Some(index) = self.parts.iter().position(|part| part.skin.is(skin)) else { return false };
         self.parts.remove(index);
-        self.rearrange();
+        self.rebuild();
         true
     }
 
     /// What is worn, in the order in which it was put on.
+    #[inline]
     pub fn parts(&self) -> &[Part<'a>] {
         &self.parts
     }
@@ -92,22 +93,23 @@ impl<'a> Outfit<'a> {
     /// If `joint_to_model` is shorter than the rig.
     pub fn update(&mut self, joint_to_model: &[Affine3A]) {
         self.joint_to_model[..self.rig_joints].copy_from_slice(&joint_to_model[..self.rig_joints]);
-        self.move_parts();
+        self.update_parts();
     }
 
     /// A matrix for each of the rig's joints, and then for each appended one.
+    #[inline]
     pub fn joint_to_model(&self) -> &[Affine3A] {
         &self.joint_to_model
     }
 
-    /// For culling: the least and greatest corner of a box round all that is worn, in the model's space.
+    /// For culling: the minimum and maximum corners of the bounding box of all that is worn, in the model's space.
     pub fn bounds(&self) -> Option<[Vec3; 2]> {
         let bindings = self.parts.iter().flat_map(|part| part.skin.bindings.iter().zip(&part.joints));
         let boxes = bindings.filter_map(|(binding, &joint)| {
             let ([low, high], joint_to_model) = (binding.bounds?.map(Vec3A::from), self.joint_to_model[joint]);
             let centre = joint_to_model.transform_point3a(low.midpoint(high));
-            let reach = joint_to_model.matrix3.abs() * (high - low) / 2.0;
-            Some([centre - reach, centre + reach])
+            let half_extent = joint_to_model.matrix3.abs() * (high - low) / 2.0;
+            Some([centre - half_extent, centre + half_extent])
         });
         boxes.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).map(|corners| corners.map(Vec3::from))
     }
@@ -121,7 +123,7 @@ impl<'a> Outfit<'a> {
         })
     }
 
-    fn rearrange(&mut self) {
+    fn rebuild(&mut self) {
         let (before, posed) = (std::mem::take(&mut self.appended), std::mem::take(&mut self.appended_to_parent));
         for part in &mut self.parts {
             part.joints = append_joints(&part.skin, self.rig_joints, &mut self.appended);
@@ -134,7 +136,7 @@ impl<'a> Outfit<'a> {
         for index in 0..self.parts.len() {
             self.parts[index].uncovered = self.uncovered(&self.parts[index].skin);
         }
-        self.move_parts();
+        self.update_parts();
     }
 
     fn uncovered(&self, skin: &Skin) -> Vec<Vec<Stream<'static>>> {
@@ -151,7 +153,7 @@ impl<'a> Outfit<'a> {
         primitives.collect()
     }
 
-    fn move_parts(&mut self) {
+    fn update_parts(&mut self) {
         for ((joint, local), own) in self.appended.iter().zip(&self.appended_to_parent).zip(self.rig_joints..) {
             let parent_to_model = joint.parent.map_or(Affine3A::IDENTITY, |parent| self.joint_to_model[parent]);
             self.joint_to_model[own] = parent_to_model * local.to_affine();
@@ -193,11 +195,13 @@ fn levels_without(primitive: &Primitive, hidden: &[bool]) -> Vec<Stream<'static>
 
 impl<'a> Part<'a> {
     /// Its vertices and materials.
+    #[inline]
     pub fn skin(&self) -> &Skin<'a> {
         &self.skin
     }
 
     /// The matrices that its vertices index.
+    #[inline]
     pub fn mesh_to_model(&self) -> &[Affine3A] {
         &self.mesh_to_model
     }

@@ -15,26 +15,30 @@ impl Pose {
         Self {
             joint_to_parent: rig.rest.joint_to_parent.clone(),
             morph_weights: rig.rest.morph_weights.clone(),
-            channels: vec![[0.0; 2]; 8 * (1 + crate::clip::most_groups(rig))].into(),
+            channels: vec![[0.0; 2]; 8 * (1 + crate::clip::max_groups(rig))].into(),
         }
     }
 
     /// A transform for each of [`Rig::joints`].
+    #[inline]
     pub fn joint_to_parent(&self) -> &[Transform] {
         &self.joint_to_parent
     }
 
     /// The transforms, to change between sampling and skinning.
+    #[inline]
     pub fn joint_to_parent_mut(&mut self) -> &mut [Transform] {
         &mut self.joint_to_parent
     }
 
     /// A weight for each of [`Rig::morph_slots`].
+    #[inline]
     pub fn morph_weights(&self) -> &[f32] {
         &self.morph_weights
     }
 
     /// The weights, to change between sampling and skinning.
+    #[inline]
     pub fn morph_weights_mut(&mut self) -> &mut [f32] {
         &mut self.morph_weights
     }

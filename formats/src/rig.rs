@@ -16,7 +16,7 @@ const COPYRIGHT: Tag = *b"copy";
 
 /// The most joints, and the most morph slots, that a rig can hold.
 #[doc(hidden)]
-pub const MOST_JOINTS: usize = u16::MAX as usize;
+pub const MAX_JOINTS: usize = u16::MAX as usize;
 
 /// One element of a hierarchy.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,7 +26,7 @@ pub struct Joint {
     pub name: String,
     /// Always earlier in the list.
     pub parent: Option<usize>,
-    /// Its place on its parent when no clip moves it.
+    /// Its local transform when no clip moves it.
     pub rest: Transform,
     /// What it is for.
     pub kind: JointKind,
@@ -38,7 +38,7 @@ pub struct Joint {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum JointKind {
-    /// A group, a marker or the place of a mesh.
+    /// A group, a marker or a mesh's node.
     #[default]
     Plain,
     /// A bone of the source's skeleton.
@@ -86,7 +86,7 @@ impl MorphSlot {
     }
 }
 
-/// A named place on a joint, for a game to hang things on.
+/// A named attachment point on a joint.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Socket {
@@ -94,7 +94,7 @@ pub struct Socket {
     pub name: String,
     /// One of [`Rig::joints`].
     pub joint: usize,
-    /// Its place on that joint.
+    /// Its transform relative to that joint.
     pub socket_to_joint: Transform,
 }
 
@@ -103,6 +103,7 @@ impl Socket {
     ///
     /// # Panics
     /// If `joint_to_model` is shorter than the rig.
+    #[inline]
     pub fn to_model(&self, joint_to_model: &[Affine3A]) -> Affine3A {
         joint_to_model[self.joint] * self.socket_to_joint.to_affine()
     }
@@ -159,7 +160,7 @@ impl Rig {
     /// A rig with these parts, if they obey the format.
     #[doc(hidden)]
     pub fn new(joints: Vec<Joint>, morph_slots: Vec<MorphSlot>, copyright: String) -> Result<Self> {
-        require(joints.len().max(morph_slots.len()) <= MOST_JOINTS, "a rig holds at most 65535 joints")?;
+        require(joints.len().max(morph_slots.len()) <= MAX_JOINTS, "a rig holds at most 65535 joints")?;
         Joint::check_order(&joints, 0)?;
         let (mut hierarchy, mut rest_pose) = (Writer::default(), Writer::default());
         hierarchy.list(&joints, |out, joint| out.text(&joint.name).index(joint.parent));
@@ -208,6 +209,7 @@ impl Rig {
     }
 
     /// The hierarchy, parents first.
+    #[inline]
     pub fn joints(&self) -> &[Joint] {
         &self.joints
     }
@@ -222,7 +224,7 @@ impl Rig {
         std::iter::successors(Some(joint), |&below| self.joints[below].parent)
     }
 
-    /// The named places.
+    /// The attachment points.
     pub fn sockets(&self) -> &[Socket] {
         &self.sockets
     }
@@ -233,6 +235,7 @@ impl Rig {
     }
 
     /// The morph weights that clips can drive.
+    #[inline]
     pub fn morph_slots(&self) -> &[MorphSlot] {
         &self.morph_slots
     }
@@ -243,6 +246,7 @@ impl Rig {
     }
 
     /// What its skins and clips know it by.
+    #[inline]
     pub fn id(&self) -> RigId {
         self.id
     }

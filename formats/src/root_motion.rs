@@ -1,4 +1,4 @@
-//! Takes a clip's travel out of its poses, and hands it to the game.
+//! Root motion: extracts a clip's travel from its poses, for the game to apply.
 
 use glam::{DAffine3, DQuat, DVec3};
 
@@ -10,7 +10,7 @@ use crate::{Clip, Pose, Rig, Transform};
 pub enum Travel {
     /// Its path over the ground. This suits hips, which sway as they go.
     Ground,
-    /// That, and its turn about the vertical.
+    /// That, and its yaw.
     GroundAndTurn,
     /// All of its movement and rotation, as for a root bone that climbs.
     Whole,
@@ -22,10 +22,10 @@ pub struct RootMotion {
     /// The joint, and then its ancestors.
     lineage: Vec<usize>,
     travel: Travel,
-    /// The joint's place and rotation in the model on the first frame.
+    /// The joint's position and rotation in the model on the first frame.
     start: (DVec3, DQuat),
     /// From the character's space on the last frame to that on the first.
-    lap: DAffine3,
+    cycle: DAffine3,
 }
 
 impl RootMotion {
@@ -37,24 +37,25 @@ impl RootMotion {
         let lineage: Vec<_> = rig.lineage(joint).collect();
         let mut pose = Pose::new(rig);
         clip.sample(0.0, &mut pose);
-        let mut motion = Self { start: placement(&lineage, &pose), lineage, travel, lap: DAffine3::IDENTITY };
+        let mut motion =
+            Self { start: position_and_rotation(&lineage, &pose), lineage, travel, cycle: DAffine3::IDENTITY };
         clip.sample(clip.duration(), &mut pose);
-        motion.lap = motion.character_to_model(&pose);
+        motion.cycle = motion.character_to_model(&pose);
         motion
     }
 
     /// How the character moves between two times, in its own space at `from`: multiply its world matrix by this, on
-    /// the right. Times may span any number of a looping clip's laps, and run backwards.
+    /// the right. Times may span any number of a looping clip's cycles, and run backwards.
     ///
     /// `clip` is the one that was measured. `pose` is left as the clip has it at `to`, but in place.
     pub fn advance(&self, clip: &Clip, from: f64, to: f64, pose: &mut Pose) -> Transform {
-        let [(first_lap, from), (last_lap, to)] = [from, to].map(|clock| clip.lap_and_time(clock));
+        let [(first_cycle, from), (last_cycle, to)] = [from, to].map(|clock| clip.cycle_and_time(clock));
         clip.sample(from, pose);
         let before = self.character_to_model(pose);
         clip.sample(to, pose);
         let after = self.character_to_model(pose);
         self.hold_in_place(after, pose);
-        let moved = before.inverse() * power(self.lap, last_lap.saturating_sub(first_lap)) * after;
+        let moved = before.inverse() * power(self.cycle, last_cycle.saturating_sub(first_cycle)) * after;
         Transform {
             translation: moved.translation.as_vec3(),
             rotation: rotation_of(moved).as_quat(),
@@ -63,14 +64,14 @@ impl RootMotion {
     }
 
     fn character_to_model(&self, pose: &Pose) -> DAffine3 {
-        let ((start, at_start), (place, rotation)) = (self.start, placement(&self.lineage, pose));
-        let turn = rotation * at_start.conjugate();
-        let (turn, place) = match self.travel {
-            Travel::Ground => (DQuat::IDENTITY, place.with_y(start.y)),
-            Travel::GroundAndTurn => (DQuat::from_rotation_y(2.0 * turn.y.atan2(turn.w)), place.with_y(start.y)),
-            Travel::Whole => (turn, place),
+        let ((start, at_start), (position, rotation)) = (self.start, position_and_rotation(&self.lineage, pose));
+        let delta = rotation * at_start.conjugate();
+        let (delta, position) = match self.travel {
+            Travel::Ground => (DQuat::IDENTITY, position.with_y(start.y)),
+            Travel::GroundAndTurn => (DQuat::from_rotation_y(2.0 * delta.y.atan2(delta.w)), position.with_y(start.y)),
+            Travel::Whole => (delta, position),
         };
-        DAffine3::from_rotation_translation(turn, place - turn * start)
+        DAffine3::from_rotation_translation(delta, position - delta * start)
     }
 
     fn hold_in_place(&self, character_to_model: DAffine3, pose: &mut Pose) {
@@ -88,7 +89,7 @@ fn joint_to_model(lineage: &[usize], pose: &Pose) -> DAffine3 {
     lineage.iter().fold(DAffine3::IDENTITY, |below, &joint| pose.joint_to_parent[joint].to_daffine() * below)
 }
 
-fn placement(lineage: &[usize], pose: &Pose) -> (DVec3, DQuat) {
+fn position_and_rotation(lineage: &[usize], pose: &Pose) -> (DVec3, DQuat) {
     let joint_to_model = joint_to_model(lineage, pose);
     (joint_to_model.translation, rotation_of(joint_to_model))
 }

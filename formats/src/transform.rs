@@ -1,6 +1,6 @@
 use glam::{Affine3A, DAffine3, DMat3, DQuat, DVec3, Quat, Vec3};
 
-/// A joint's place relative to its parent: scaled first, then turned, then moved.
+/// A joint's local transform: scale first, then rotation, then translation.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Transform {
     /// In metres.
@@ -22,6 +22,7 @@ impl Transform {
     }
 
     /// The same transform as a matrix, in double precision.
+    #[inline]
     pub fn to_daffine(self) -> DAffine3 {
         DAffine3::from_scale_rotation_translation(
             self.scale.as_dvec3(),
@@ -30,7 +31,7 @@ impl Transform {
         )
     }
 
-    /// Splits a matrix into its parts. Shear is lost, a mirror becomes a negative x scale, and a
+    /// Decomposes a matrix. Shear is lost, a mirror becomes a negative x scale, and a
     /// collapsed axis a zero scale.
     pub fn from_daffine(matrix: DAffine3) -> Self {
         let linear = matrix.matrix3;

@@ -10,7 +10,7 @@
 
 #include "sinew.h"
 
-enum { STEPS = 8, MOST_EVENTS = 16 };
+enum { STEPS = 8, MAX_EVENTS = 16 };
 
 typedef struct {
     void *bytes;
@@ -107,8 +107,8 @@ static void play(const SinewClip *clip, SinewPose *pose, SinewOutfit *outfit, Pa
         printf("%.6f s: %zu parts, %zu faces, from %.4f %.4f %.4f to %.4f %.4f %.4f\n", seconds, worn, faces,
                box.low[0], box.low[1], box.low[2], box.high[0], box.high[1], box.high[2]);
 
-        SinewEvent events[MOST_EVENTS];
-        size_t count = sinew_clip_events(clip, seconds, next, events, MOST_EVENTS);
+        SinewEvent events[MAX_EVENTS];
+        size_t count = sinew_clip_events(clip, seconds, next, events, MAX_EVENTS);
         for (size_t event = 0; event < count; event++) {
             printf("event %.*s\n", (int)events[event].name.length, events[event].name.data);
         }

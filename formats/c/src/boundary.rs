@@ -40,7 +40,7 @@ pub(crate) fn succeeds(body: impl FnOnce() -> Result<()>) -> bool {
 /// [`guarded`], for a call that fills in a struct.
 pub(crate) fn fills<T>(out: Option<&mut T>, body: impl FnOnce() -> Result<T>) -> bool {
     succeeds(|| {
-        *given(out)? = body()?;
+        *non_null(out)? = body()?;
         Ok(())
     })
 }
@@ -50,7 +50,7 @@ pub(crate) fn makes<T>(body: impl FnOnce() -> Result<T>) -> Option<Box<T>> {
     guarded(|| Ok(Some(Box::new(body()?))))
 }
 
-pub(crate) fn given<T>(pointer: Option<T>) -> Result<T> {
+pub(crate) fn non_null<T>(pointer: Option<T>) -> Result<T> {
     pointer.ok_or_else(|| "an argument is null".into())
 }
 
@@ -63,7 +63,7 @@ pub(crate) fn item<'a, T>(items: &'a [T], index: usize, kind: &str) -> Result<&'
 pub(crate) unsafe fn slice<'a, T>(first: *const T, count: usize) -> Result<&'a [T]> {
     match (count, first.is_null()) {
         (0, _) => Ok(&[]),
-        (_, true) => given(None),
+        (_, true) => non_null(None),
         // SAFETY: the caller vouches for it.
         (_, false) => Ok(unsafe { std::slice::from_raw_parts(first, count) }),
     }
@@ -73,7 +73,7 @@ pub(crate) unsafe fn slice<'a, T>(first: *const T, count: usize) -> Result<&'a [
 /// `text` is null, or ends with a zero and stays unchanged for `'a`.
 pub(crate) unsafe fn name<'a>(text: *const c_char) -> Result<&'a str> {
     // SAFETY: the caller vouches for it.
-    Ok(given((!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }))?.to_str()?)
+    Ok(non_null((!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }))?.to_str()?)
 }
 
 #[cfg(test)]

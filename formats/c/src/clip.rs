@@ -2,7 +2,7 @@ use std::ffi::{c_char, c_void};
 
 use sinew_formats::{Clip, RootMotion, Travel};
 
-use crate::boundary::{self, fills, given, guarded, item, makes, succeeds};
+use crate::boundary::{self, fills, guarded, item, makes, non_null, succeeds};
 use crate::pose::{ForRig, SinewPose};
 use crate::rig::SinewRig;
 use crate::values::{SinewText, SinewTransform};
@@ -33,7 +33,7 @@ pub struct SinewEvent {
 pub enum SinewTravel {
     /// Its path over the ground.
     Ground,
-    /// That, and its turn about the vertical.
+    /// That, and its yaw.
     GroundAndTurn,
     /// All of its movement and rotation.
     Whole,
@@ -48,7 +48,7 @@ pub unsafe extern "C" fn sinew_clip_load(
 ) -> Option<Box<SinewClip>> {
     makes(|| {
         // SAFETY: the caller passes that many bytes, and keeps them for as long as the clip.
-        let (bytes, rig) = (unsafe { boundary::slice(bytes.cast(), length) }?, given(rig)?);
+        let (bytes, rig) = (unsafe { boundary::slice(bytes.cast(), length) }?, non_null(rig)?);
         Ok(SinewClip(ForRig::new(rig, Clip::parse(bytes, &rig.0)?)))
     })
 }
@@ -62,7 +62,7 @@ pub extern "C" fn sinew_clip_free(clip: Option<Box<SinewClip>>) {
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_clip_info(clip: Option<&SinewClip>, out: Option<&mut SinewClipInfo>) -> bool {
     fills(out, || {
-        let clip = &given(clip)?.0.value;
+        let clip = &non_null(clip)?.0.value;
         Ok(SinewClipInfo { name: clip.name().into(), duration: clip.duration(), loops: clip.loops() })
     })
 }
@@ -70,15 +70,15 @@ pub extern "C" fn sinew_clip_info(clip: Option<&SinewClip>, out: Option<&mut Sin
 /// Overrules what it was packed with.
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_clip_set_loops(clip: Option<&mut SinewClip>, loops: bool) -> bool {
-    succeeds(|| given(clip).map(|clip| clip.0.value.set_loops(loops)))
+    succeeds(|| non_null(clip).map(|clip| clip.0.value.set_loops(loops)))
 }
 
 /// Overwrites all of a pose with the clip's state at a time.
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_clip_sample(clip: Option<&SinewClip>, seconds: f64, pose: Option<&mut SinewPose>) -> bool {
     succeeds(|| {
-        let ForRig { rig, value: clip } = &given(clip)?.0;
-        clip.sample(seconds, given(pose)?.on_mut(*rig)?);
+        let ForRig { rig, value: clip } = &non_null(clip)?.0;
+        clip.sample(seconds, non_null(pose)?.on_mut(*rig)?);
         Ok(())
     })
 }
@@ -93,8 +93,8 @@ pub unsafe extern "C" fn sinew_clip_events(
     capacity: usize,
 ) -> usize {
     guarded(|| {
-        let (clip, mut written) = (&given(clip)?.0.value, 0);
-        let events = given(std::ptr::NonNull::new(events))?;
+        let (clip, mut written) = (&non_null(clip)?.0.value, 0);
+        let events = non_null(std::ptr::NonNull::new(events))?;
         for event in clip.events_between(from, to).take(capacity) {
             // SAFETY: the caller has room for `capacity` events.
             unsafe { events.add(written).write(SinewEvent { name: event.name.into(), seconds: event.seconds }) };
@@ -114,7 +114,7 @@ pub unsafe extern "C" fn sinew_clip_curve(
 ) -> bool {
     fills(value, || {
         // SAFETY: the caller passes a C string.
-        let (name, clip) = (unsafe { boundary::name(name) }?, &given(clip)?.0.value);
+        let (name, clip) = (unsafe { boundary::name(name) }?, &non_null(clip)?.0.value);
         let curve = clip.curves().iter().find(|curve| curve.name() == name);
         Ok(curve.ok_or_else(|| format!("there is no curve named `{name}`"))?.sample(clip.time_at(seconds)))
     })
@@ -134,9 +134,9 @@ pub extern "C" fn sinew_root_motion_new(
         (SinewTravel::Whole, Travel::Whole),
     ];
     makes(|| {
-        let (rig, travel) = (given(rig)?, item(&TRAVELS, travel as usize, "kind of travel")?.1);
+        let (rig, travel) = (non_null(rig)?, item(&TRAVELS, travel as usize, "kind of travel")?.1);
         item(rig.0.joints(), joint, "joint")?;
-        let motion = RootMotion::new(&rig.0, given(clip)?.0.on(rig.0.id())?, joint, travel);
+        let motion = RootMotion::new(&rig.0, non_null(clip)?.0.on(rig.0.id())?, joint, travel);
         Ok(SinewRootMotion(ForRig::new(rig, motion)))
     })
 }
@@ -158,7 +158,7 @@ pub extern "C" fn sinew_root_motion_advance(
     moved: Option<&mut SinewTransform>,
 ) -> bool {
     fills(moved, || {
-        let ForRig { rig, value: motion } = &given(motion)?.0;
-        Ok(motion.advance(given(clip)?.0.on(*rig)?, from, to, given(pose)?.on_mut(*rig)?).into())
+        let ForRig { rig, value: motion } = &non_null(motion)?.0;
+        Ok(motion.advance(non_null(clip)?.0.on(*rig)?, from, to, non_null(pose)?.on_mut(*rig)?).into())
     })
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sinew_formats::pair::{Interaction, Movement, Placement, Refusal, Track};
 
-use crate::boundary::{self, Result, fills, given, item, makes, succeeds};
+use crate::boundary::{self, Result, fills, item, makes, non_null, succeeds};
 use crate::values::{SinewText, index_or_none};
 use crate::warp::{SinewPlacement, placement, placements};
 
@@ -54,7 +54,7 @@ pub struct SinewTrack {
     ignores_collisions: bool,
 }
 
-/// A place that windows warp to.
+/// A target that windows warp to.
 #[repr(C)]
 pub struct SinewWarpPoint {
     name: SinewText,
@@ -122,7 +122,7 @@ pub extern "C" fn sinew_interaction_info(
     out: Option<&mut SinewInteractionInfo>,
 ) -> bool {
     fills(out, || {
-        let it = &given(interaction)?.0;
+        let it = &non_null(interaction)?.0;
         let (role_count, set_count, warp_point_count) = (it.roles().len(), it.sets().len(), it.warp_points().len());
         Ok(SinewInteractionInfo { role_count, set_count, warp_point_count, primary: it.primary() })
     })
@@ -136,7 +136,7 @@ pub extern "C" fn sinew_interaction_role(
     out: Option<&mut SinewRole>,
 ) -> bool {
     fills(out, || {
-        let role = item(given(interaction)?.0.roles(), role, "role")?;
+        let role = item(non_null(interaction)?.0.roles(), role, "role")?;
         Ok(SinewRole {
             name: role.name.as_str().into(),
             rig: role.rig.as_str().into(),
@@ -153,7 +153,7 @@ pub extern "C" fn sinew_interaction_set(
     out: Option<&mut SinewSet>,
 ) -> bool {
     fills(out, || {
-        let set = item(given(interaction)?.0.sets(), set, "set")?;
+        let set = item(non_null(interaction)?.0.sets(), set, "set")?;
         Ok(SinewSet { name: set.name.as_str().into(), weight: set.weight, duration: set.duration() })
     })
 }
@@ -167,7 +167,7 @@ pub extern "C" fn sinew_interaction_track(
     out: Option<&mut SinewTrack>,
 ) -> bool {
     fills(out, || {
-        let Track { clip, path, movement, ignores_collisions, .. } = track_of(&given(interaction)?.0, set, role)?;
+        let Track { clip, path, movement, ignores_collisions, .. } = track_of(&non_null(interaction)?.0, set, role)?;
         let movement = match movement {
             Movement::Walking => SinewMovement::Walking,
             Movement::Flying => SinewMovement::Flying,
@@ -188,7 +188,7 @@ pub extern "C" fn sinew_interaction_align(
     actor_to_world: Option<&mut SinewPlacement>,
 ) -> bool {
     fills(actor_to_world, || {
-        let interaction = &given(interaction)?.0;
+        let interaction = &non_null(interaction)?.0;
         track_of(interaction, set, role)?;
         Ok(interaction.align(set, role, placement(primary_to_world)?).into())
     })
@@ -205,7 +205,7 @@ pub unsafe extern "C" fn sinew_interaction_warp_point(
     out: Option<&mut SinewWarpPoint>,
 ) -> bool {
     fills(out, || {
-        let interaction = &given(interaction)?.0;
+        let interaction = &non_null(interaction)?.0;
         let name = item(interaction.warp_points(), point, "warp point")?.name.as_str().into();
         item(interaction.sets(), set, "set")?;
         // SAFETY: the caller passes that many actors.
@@ -229,10 +229,10 @@ pub unsafe extern "C" fn sinew_interaction_select(
     chosen: Option<&mut u32>,
 ) -> bool {
     fills(chosen, || {
-        let interaction = &given(interaction)?.0;
+        let interaction = &non_null(interaction)?.0;
         // SAFETY: the caller passes that many actors.
         let actors = unsafe { actors_of(interaction, actors, actor_count) }?;
-        given((capacity == 0 || !verdicts.is_null()).then_some(()))?;
+        non_null((capacity == 0 || !verdicts.is_null()).then_some(()))?;
         let judge = |set: usize, outcome: SinewOutcome, Refusal { role, criterion, measured, limit, .. }| {
             if set < capacity {
                 // SAFETY: the caller has room for `capacity` verdicts.
@@ -261,8 +261,8 @@ pub unsafe extern "C" fn sinew_interaction_explain(
     capacity: usize,
 ) -> bool {
     succeeds(|| {
-        let (interaction, verdict) = (&given(interaction)?.0, given(verdict)?);
-        given((capacity > 0 && !text.is_null()).then_some(()))?;
+        let (interaction, verdict) = (&non_null(interaction)?.0, non_null(verdict)?);
+        non_null((capacity > 0 && !text.is_null()).then_some(()))?;
         // SAFETY: the caller has room for `capacity` bytes, which are given values before a slice is made of them.
         let text = unsafe {
             text.write_bytes(0, capacity);

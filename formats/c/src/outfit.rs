@@ -2,7 +2,7 @@ use sinew_formats::glam::{Affine3A, Vec3};
 use sinew_formats::skin::{Skinner, Skinning};
 use sinew_formats::{Outfit, Part, Rig};
 
-use crate::boundary::{self, Result, fills, given, guarded, item, makes, succeeds};
+use crate::boundary::{self, Result, fills, guarded, item, makes, non_null, succeeds};
 use crate::pose::SinewPose;
 use crate::rig::{SinewJoint, SinewRig};
 use crate::shape::SinewControls;
@@ -16,13 +16,13 @@ pub struct SinewOutfit {
     joint_to_model: Vec<Affine3A>,
 }
 
-/// Morphs and skins one skin on the processor.
+/// Morphs and skins one skin on the CPU.
 pub struct SinewSkinner {
     skin: SinewSkin,
     skinner: Skinner<'static>,
 }
 
-/// How a vertex's joints are mixed.
+/// How a vertex's influences are blended.
 #[repr(C)]
 pub enum SinewSkinning {
     Linear,
@@ -38,7 +38,7 @@ pub struct SinewVertices {
     tangents: *const f32,
 }
 
-/// A box's least and greatest corner.
+/// A bounding box's minimum and maximum corners.
 #[repr(C)]
 pub struct SinewBounds {
     low: [f32; 3],
@@ -46,14 +46,14 @@ pub struct SinewBounds {
 }
 
 fn part_of<'a>(outfit: Option<&'a SinewOutfit>, skin: Option<&SinewSkin>) -> Result<&'a Part<'static>> {
-    Ok(given(outfit)?.outfit.part(&given(skin)?.0).ok_or("the skin is not being worn")?)
+    Ok(non_null(outfit)?.outfit.part(&non_null(skin)?.0).ok_or("the skin is not being worn")?)
 }
 
 /// An outfit with nothing in it yet.
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_outfit_new(rig: Option<&SinewRig>) -> Option<Box<SinewOutfit>> {
     makes(|| {
-        let rig = given(rig)?.0.clone();
+        let rig = non_null(rig)?.0.clone();
         Ok(SinewOutfit { outfit: Outfit::new(&rig), joint_to_model: vec![Affine3A::IDENTITY; rig.joints().len()], rig })
     })
 }
@@ -66,14 +66,14 @@ pub extern "C" fn sinew_outfit_free(outfit: Option<Box<SinewOutfit>>) {
 /// Adds a skin, unless it is worn already.
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_outfit_put_on(outfit: Option<&mut SinewOutfit>, skin: Option<&SinewSkin>) -> bool {
-    succeeds(|| Ok(given(outfit)?.outfit.put_on(&given(skin)?.0)?))
+    succeeds(|| Ok(non_null(outfit)?.outfit.put_on(&non_null(skin)?.0)?))
 }
 
 /// Removes a skin, if it is worn.
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_outfit_take_off(outfit: Option<&mut SinewOutfit>, skin: Option<&SinewSkin>) -> bool {
     succeeds(|| {
-        given(outfit)?.outfit.take_off(&given(skin)?.0);
+        non_null(outfit)?.outfit.take_off(&non_null(skin)?.0);
         Ok(())
     })
 }
@@ -82,8 +82,8 @@ pub extern "C" fn sinew_outfit_take_off(outfit: Option<&mut SinewOutfit>, skin: 
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_outfit_update(outfit: Option<&mut SinewOutfit>, pose: Option<&SinewPose>) -> bool {
     succeeds(|| {
-        let SinewOutfit { rig, outfit, joint_to_model } = given(outfit)?;
-        rig.local_to_model(given(pose)?.on(rig.id())?, joint_to_model);
+        let SinewOutfit { rig, outfit, joint_to_model } = non_null(outfit)?;
+        rig.local_to_model(non_null(pose)?.on(rig.id())?, joint_to_model);
         outfit.update(joint_to_model);
         Ok(())
     })
@@ -97,8 +97,8 @@ pub extern "C" fn sinew_outfit_update_shaped(
     controls: Option<&SinewControls>,
 ) -> bool {
     succeeds(|| {
-        let SinewOutfit { rig, outfit, joint_to_model } = given(outfit)?;
-        given(controls)?.0.on(rig.id())?.local_to_model(given(pose)?.on(rig.id())?, joint_to_model);
+        let SinewOutfit { rig, outfit, joint_to_model } = non_null(outfit)?;
+        non_null(controls)?.0.on(rig.id())?.local_to_model(non_null(pose)?.on(rig.id())?, joint_to_model);
         outfit.update(joint_to_model);
         Ok(())
     })
@@ -107,7 +107,7 @@ pub extern "C" fn sinew_outfit_update_shaped(
 /// The number of joints that the parts add. They are numbered on from the rig's.
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_outfit_appended_count(outfit: Option<&SinewOutfit>) -> usize {
-    guarded(|| Ok(given(outfit)?.outfit.appended_joints().len()))
+    guarded(|| Ok(non_null(outfit)?.outfit.appended_joints().len()))
 }
 
 /// Describes one of those, counted from 0.
@@ -117,10 +117,10 @@ pub extern "C" fn sinew_outfit_appended(
     index: usize,
     out: Option<&mut SinewJoint>,
 ) -> bool {
-    fills(out, || Ok(item(given(outfit)?.outfit.appended_joints(), index, "appended joint")?.into()))
+    fills(out, || Ok(item(non_null(outfit)?.outfit.appended_joints(), index, "appended joint")?.into()))
 }
 
-/// Places one of those on its parent, from the next update.
+/// Sets the local transform of one of those, from the next update.
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_outfit_set_appended(
     outfit: Option<&mut SinewOutfit>,
@@ -128,9 +128,9 @@ pub extern "C" fn sinew_outfit_set_appended(
     to: Option<&SinewTransform>,
 ) -> bool {
     succeeds(|| {
-        let joints = given(outfit)?.outfit.appended_to_parent_mut();
+        let joints = non_null(outfit)?.outfit.appended_to_parent_mut();
         item(joints, index, "appended joint")?;
-        joints[index] = (*given(to)?).into();
+        joints[index] = (*non_null(to)?).into();
         Ok(())
     })
 }
@@ -142,7 +142,7 @@ pub extern "C" fn sinew_outfit_joint_to_model(
     joint: usize,
     out: Option<&mut SinewMatrix>,
 ) -> bool {
-    fills(out, || Ok((*item(given(outfit)?.outfit.joint_to_model(), joint, "joint")?).into()))
+    fills(out, || Ok((*item(non_null(outfit)?.outfit.joint_to_model(), joint, "joint")?).into()))
 }
 
 /// Where one of the rig's sockets is.
@@ -153,16 +153,16 @@ pub extern "C" fn sinew_outfit_socket_to_model(
     out: Option<&mut SinewMatrix>,
 ) -> bool {
     fills(out, || {
-        let SinewOutfit { rig, joint_to_model, .. } = given(outfit)?;
+        let SinewOutfit { rig, joint_to_model, .. } = non_null(outfit)?;
         Ok(item(rig.sockets(), socket, "socket")?.to_model(joint_to_model).into())
     })
 }
 
-/// For culling: a box round all that is worn, in the model's space.
+/// For culling: the bounding box of all that is worn, in the model's space.
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_outfit_bounds(outfit: Option<&SinewOutfit>, out: Option<&mut SinewBounds>) -> bool {
     fills(out, || {
-        let [low, high] = given(outfit)?.outfit.bounds().ok_or("nothing is being worn")?.map(Vec3::into);
+        let [low, high] = non_null(outfit)?.outfit.bounds().ok_or("nothing is being worn")?.map(Vec3::into);
         Ok(SinewBounds { low, high })
     })
 }
@@ -176,7 +176,8 @@ pub unsafe extern "C" fn sinew_outfit_skinning_matrices(
     capacity: usize,
 ) -> bool {
     succeeds(|| {
-        let (matrices, out) = (part_of(outfit, skin)?.mesh_to_model(), given(std::ptr::NonNull::new(mesh_to_model))?);
+        let (matrices, out) =
+            (part_of(outfit, skin)?.mesh_to_model(), non_null(std::ptr::NonNull::new(mesh_to_model))?);
         if capacity < matrices.len() {
             return Err(format!("there is room for {capacity} of the skin's {} matrices", matrices.len()).into());
         }
@@ -206,7 +207,9 @@ pub extern "C" fn sinew_outfit_visible_indices(
 /// The skin's bytes must stay until this is freed too.
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_skinner_new(skin: Option<&SinewSkin>) -> Option<Box<SinewSkinner>> {
-    makes(|| given(skin).map(|skin| SinewSkinner { skin: SinewSkin(skin.0.clone()), skinner: Skinner::new(&skin.0) }))
+    makes(|| {
+        non_null(skin).map(|skin| SinewSkinner { skin: SinewSkin(skin.0.clone()), skinner: Skinner::new(&skin.0) })
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -226,7 +229,8 @@ pub unsafe extern "C" fn sinew_skinner_pose(
     const METHODS: [(SinewSkinning, Skinning); 2] =
         [(SinewSkinning::Linear, Skinning::Linear), (SinewSkinning::DualQuaternion, Skinning::DualQuaternion)];
     succeeds(|| {
-        let (SinewSkinner { skin, skinner }, method) = (given(skinner)?, item(&METHODS, method as usize, "method")?.1);
+        let (SinewSkinner { skin, skinner }, method) =
+            (non_null(skinner)?, item(&METHODS, method as usize, "method")?.1);
         // SAFETY: the caller passes that many weights.
         let weights = unsafe { boundary::slice(morph_weights, weight_count) }?;
         skinner.pose(method, part_of(outfit, Some(skin))?.mesh_to_model(), weights.iter().copied());
@@ -245,7 +249,7 @@ pub extern "C" fn sinew_skinner_vertices(
         if vectors.is_empty() { std::ptr::null() } else { vectors.as_ptr().cast() }
     }
     fills(out, || {
-        let it = item(given(skinner)?.skinner.vertices(), primitive, "primitive")?;
+        let it = item(non_null(skinner)?.skinner.vertices(), primitive, "primitive")?;
         let (positions, normals, tangents) = (floats(&it.positions), floats(&it.normals), floats(&it.tangents));
         Ok(SinewVertices { count: it.positions.len(), positions, normals, tangents })
     })

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use sinew_formats::pair::{Playback, RoleState, Signal};
 
-use crate::boundary::{Result, fills, given, guarded, item, makes, succeeds};
+use crate::boundary::{Result, fills, guarded, item, makes, non_null, succeeds};
 use crate::interaction::{SinewInteraction, actors_of};
 use crate::warp::{SinewPlacement, finite, placement};
 
@@ -42,7 +42,7 @@ pub struct SinewRoleState {
 /// Runs a call that signals, and keeps its signals for the caller to read.
 fn signalling(playback: Option<&mut SinewPlayback>, call: impl FnOnce(&mut Playback) -> Result<&[Signal]>) -> bool {
     succeeds(|| {
-        let SinewPlayback { playback, signals } = given(playback)?;
+        let SinewPlayback { playback, signals } = non_null(playback)?;
         signals.clear();
         signals.extend(call(playback)?.iter().filter_map(|signal| {
             let (kind, role) = match *signal {
@@ -65,7 +65,7 @@ fn role_of(playback: &Playback, role: usize) -> Result<usize> {
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_playback_new(interaction: Option<&SinewInteraction>) -> Option<Box<SinewPlayback>> {
     makes(|| {
-        let interaction = Arc::clone(&given(interaction)?.0);
+        let interaction = Arc::clone(&non_null(interaction)?.0);
         Ok(SinewPlayback {
             signals: Vec::with_capacity(2 * interaction.roles().len()),
             playback: Playback::new(interaction),
@@ -119,8 +119,8 @@ pub extern "C" fn sinew_playback_signals(
     count: Option<&mut usize>,
 ) -> *const SinewSignal {
     guarded(|| {
-        let signals = &given(playback)?.signals;
-        *given(count)? = signals.len();
+        let signals = &non_null(playback)?.signals;
+        *non_null(count)? = signals.len();
         Ok(signals.as_ptr())
     })
 }
@@ -133,7 +133,7 @@ pub extern "C" fn sinew_playback_role(
     out: Option<&mut SinewRoleState>,
 ) -> bool {
     fills(out, || {
-        let playback = &given(playback)?.playback;
+        let playback = &non_null(playback)?.playback;
         let RoleState { is_playing, seconds, actor_to_world, clip_to_world, .. } =
             playback.role(role_of(playback, role)?);
         Ok(SinewRoleState {
@@ -153,7 +153,7 @@ pub extern "C" fn sinew_playback_set_actor(
     actor_to_world: Option<&SinewPlacement>,
 ) -> bool {
     succeeds(|| {
-        let playback = &mut given(playback)?.playback;
+        let playback = &mut non_null(playback)?.playback;
         playback.set_actor(role_of(playback, role)?, placement(actor_to_world)?);
         Ok(())
     })
@@ -167,7 +167,7 @@ pub extern "C" fn sinew_playback_set_warp_point(
     point_to_world: Option<&SinewPlacement>,
 ) -> bool {
     succeeds(|| {
-        let playback = &mut given(playback)?.playback;
+        let playback = &mut non_null(playback)?.playback;
         item(playback.interaction().warp_points(), point, "warp point")?;
         playback.set_warp_point(point, placement(point_to_world)?);
         Ok(())

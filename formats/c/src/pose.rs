@@ -1,11 +1,11 @@
 use sinew_formats::rig::RigId;
 use sinew_formats::{Mask, Pose};
 
-use crate::boundary::{Result, fills, given, guarded, item, makes, succeeds};
+use crate::boundary::{Result, fills, guarded, item, makes, non_null, succeeds};
 use crate::rig::SinewRig;
 use crate::values::SinewTransform;
 
-/// Every joint's place on its parent, and every morph weight, at one moment.
+/// Every joint's local transform, and every morph weight, at one moment.
 pub struct SinewPose(ForRig<Pose>);
 
 /// How much of a layer reaches each joint.
@@ -45,7 +45,7 @@ impl SinewPose {
 /// The rig's rest pose.
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_pose_new(rig: Option<&SinewRig>) -> Option<Box<SinewPose>> {
-    makes(|| given(rig).map(|rig| SinewPose(ForRig::new(rig, Pose::new(&rig.0)))))
+    makes(|| non_null(rig).map(|rig| SinewPose(ForRig::new(rig, Pose::new(&rig.0)))))
 }
 
 #[unsafe(no_mangle)]
@@ -53,19 +53,19 @@ pub extern "C" fn sinew_pose_free(pose: Option<Box<SinewPose>>) {
     drop(pose);
 }
 
-/// Reads one joint's place on its parent.
+/// Reads one joint's local transform.
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_pose_get(pose: Option<&SinewPose>, joint: usize, out: Option<&mut SinewTransform>) -> bool {
-    fills(out, || Ok((*item(given(pose)?.0.value.joint_to_parent(), joint, "joint")?).into()))
+    fills(out, || Ok((*item(non_null(pose)?.0.value.joint_to_parent(), joint, "joint")?).into()))
 }
 
 /// Changes it, between sampling and skinning.
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_pose_set(pose: Option<&mut SinewPose>, joint: usize, to: Option<&SinewTransform>) -> bool {
     succeeds(|| {
-        let joints = given(pose)?.0.value.joint_to_parent_mut();
+        let joints = non_null(pose)?.0.value.joint_to_parent_mut();
         item(joints, joint, "joint")?;
-        joints[joint] = (*given(to)?).into();
+        joints[joint] = (*non_null(to)?).into();
         Ok(())
     })
 }
@@ -74,8 +74,8 @@ pub extern "C" fn sinew_pose_set(pose: Option<&mut SinewPose>, joint: usize, to:
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_pose_morph_weights(pose: Option<&mut SinewPose>, count: Option<&mut usize>) -> *mut f32 {
     guarded(|| {
-        let weights = given(pose)?.0.value.morph_weights_mut();
-        *given(count)? = weights.len();
+        let weights = non_null(pose)?.0.value.morph_weights_mut();
+        *non_null(count)? = weights.len();
         Ok(weights.as_mut_ptr())
     })
 }
@@ -89,13 +89,13 @@ pub extern "C" fn sinew_pose_blend(
     mask: Option<&SinewMask>,
 ) -> bool {
     succeeds(|| {
-        let ForRig { rig, value } = &mut given(pose)?.0;
-        value.blend(given(other)?.on(*rig)?, weight, mask.map(|mask| mask.0.on(*rig)).transpose()?);
+        let ForRig { rig, value } = &mut non_null(pose)?.0;
+        value.blend(non_null(other)?.on(*rig)?, weight, mask.map(|mask| mask.0.on(*rig)).transpose()?);
         Ok(())
     })
 }
 
-/// Adds what a layer does to its reference, which is usually its clip's first frame. The mask may be null.
+/// Adds a layer's difference from its reference, which is usually its clip's first frame. The mask may be null.
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_pose_add(
     pose: Option<&mut SinewPose>,
@@ -105,9 +105,9 @@ pub extern "C" fn sinew_pose_add(
     mask: Option<&SinewMask>,
 ) -> bool {
     succeeds(|| {
-        let ForRig { rig, value } = &mut given(pose)?.0;
+        let ForRig { rig, value } = &mut non_null(pose)?.0;
         let mask = mask.map(|mask| mask.0.on(*rig)).transpose()?;
-        value.add(given(layer)?.on(*rig)?, given(reference)?.on(*rig)?, weight, mask);
+        value.add(non_null(layer)?.on(*rig)?, non_null(reference)?.on(*rig)?, weight, mask);
         Ok(())
     })
 }
@@ -115,7 +115,7 @@ pub extern "C" fn sinew_pose_add(
 /// The same weight for every joint and morph slot.
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_mask_new(rig: Option<&SinewRig>, weight: f32) -> Option<Box<SinewMask>> {
-    makes(|| given(rig).map(|rig| SinewMask(ForRig::new(rig, Mask::new(&rig.0, weight)))))
+    makes(|| non_null(rig).map(|rig| SinewMask(ForRig::new(rig, Mask::new(&rig.0, weight)))))
 }
 
 #[unsafe(no_mangle)]
@@ -123,7 +123,7 @@ pub extern "C" fn sinew_mask_free(mask: Option<Box<SinewMask>>) {
     drop(mask);
 }
 
-/// Sets the weight of a joint and of all that hangs on it.
+/// Sets the weight of a joint and of all its descendants.
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_mask_set_branch(
     mask: Option<&mut SinewMask>,
@@ -132,9 +132,9 @@ pub extern "C" fn sinew_mask_set_branch(
     weight: f32,
 ) -> bool {
     succeeds(|| {
-        let rig = &given(rig)?.0;
+        let rig = &non_null(rig)?.0;
         item(rig.joints(), joint, "joint")?;
-        given(mask)?.0.on_mut(rig.id())?.set_branch(rig, joint, weight);
+        non_null(mask)?.0.on_mut(rig.id())?.set_branch(rig, joint, weight);
         Ok(())
     })
 }

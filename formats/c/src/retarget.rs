@@ -3,7 +3,7 @@ use std::ffi::c_void;
 use sinew_formats::retarget::{BoneMap, SharedSkeleton, TranslationMode, Workspace};
 use sinew_formats::rig::RigId;
 
-use crate::boundary::{self, given, item, makes, succeeds};
+use crate::boundary::{self, item, makes, non_null, succeeds};
 use crate::pose::SinewPose;
 use crate::rig::SinewRig;
 
@@ -43,7 +43,7 @@ pub unsafe extern "C" fn sinew_retargeter_load(
     target: Option<&SinewRig>,
 ) -> Option<Box<SinewRetargeter>> {
     makes(|| {
-        let (source, target) = (given(source)?, given(target)?);
+        let (source, target) = (non_null(source)?, non_null(target)?);
         // SAFETY: the caller passes that many bytes.
         let map = BoneMap::parse(unsafe { boundary::slice(bytes.cast(), length) }?, &source.0, &target.0)?;
         let workspace = Workspace::new(&map);
@@ -58,7 +58,7 @@ pub extern "C" fn sinew_retargeter_new(
     target: Option<&SinewRig>,
 ) -> Option<Box<SinewRetargeter>> {
     makes(|| {
-        let (source, target) = (given(source)?, given(target)?);
+        let (source, target) = (non_null(source)?, non_null(target)?);
         Ok(between(source, target, Method::Shared(SharedSkeleton::new(&source.0, &target.0)?)))
     })
 }
@@ -85,7 +85,7 @@ pub extern "C" fn sinew_retargeter_set_mode(
     ];
     succeeds(|| {
         let (SinewRetargeter { target_joints, method, .. }, mode) =
-            (given(retargeter)?, item(&MODES, mode as usize, "mode")?.1);
+            (non_null(retargeter)?, item(&MODES, mode as usize, "mode")?.1);
         match method {
             Method::Map(..) => return Err("a bone map has no translation modes".into()),
             _ if joint >= *target_joints => {
@@ -106,8 +106,8 @@ pub extern "C" fn sinew_retargeter_apply(
     target: Option<&mut SinewPose>,
 ) -> bool {
     succeeds(|| {
-        let SinewRetargeter { rigs, method, .. } = given(retargeter)?;
-        let (source, target) = (given(source)?.on(rigs[0])?, given(target)?.on_mut(rigs[1])?);
+        let SinewRetargeter { rigs, method, .. } = non_null(retargeter)?;
+        let (source, target) = (non_null(source)?.on(rigs[0])?, non_null(target)?.on_mut(rigs[1])?);
         match method {
             Method::Map(map, workspace) => map.apply(source, target, workspace),
             Method::Shared(shared) => shared.apply(source, target),

@@ -2,7 +2,7 @@ use std::ffi::{c_char, c_void};
 
 use sinew_formats::Rig;
 
-use crate::boundary::{self, fills, given, guarded, item, makes};
+use crate::boundary::{self, fills, guarded, item, makes, non_null};
 use crate::values::{SinewText, SinewTransform, index_or_none};
 
 /// A skeleton.
@@ -38,13 +38,13 @@ pub extern "C" fn sinew_rig_free(rig: Option<Box<SinewRig>>) {
 /// The number of its joints.
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_rig_joint_count(rig: Option<&SinewRig>) -> usize {
-    guarded(|| Ok(given(rig)?.0.joints().len()))
+    guarded(|| Ok(non_null(rig)?.0.joints().len()))
 }
 
 /// Describes one joint.
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_rig_joint(rig: Option<&SinewRig>, joint: usize, out: Option<&mut SinewJoint>) -> bool {
-    fills(out, || Ok(item(given(rig)?.0.joints(), joint, "joint")?.into()))
+    fills(out, || Ok(item(non_null(rig)?.0.joints(), joint, "joint")?.into()))
 }
 
 /// Finds the first joint of that name.
@@ -57,7 +57,7 @@ pub unsafe extern "C" fn sinew_rig_find_joint(
     fills(joint, || {
         // SAFETY: the caller passes a C string.
         let name = unsafe { boundary::name(name) }?;
-        Ok(given(rig)?.0.joint_named(name).ok_or_else(|| format!("there is no joint named `{name}`"))?)
+        Ok(non_null(rig)?.0.joint_named(name).ok_or_else(|| format!("there is no joint named `{name}`"))?)
     })
 }
 
@@ -71,7 +71,7 @@ pub unsafe extern "C" fn sinew_rig_find_socket(
     fills(socket, || {
         // SAFETY: the caller passes a C string.
         let name = unsafe { boundary::name(name) }?;
-        let found = given(rig)?.0.sockets().iter().position(|socket| socket.name == name);
+        let found = non_null(rig)?.0.sockets().iter().position(|socket| socket.name == name);
         Ok(found.ok_or_else(|| format!("there is no socket named `{name}`"))?)
     })
 }

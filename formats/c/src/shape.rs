@@ -3,7 +3,7 @@ use std::ffi::c_void;
 use sinew_formats::glam::Quat;
 use sinew_formats::shape::{Control, Controls, Shape};
 
-use crate::boundary::{self, Result, fills, given, item, makes, succeeds};
+use crate::boundary::{self, Result, fills, item, makes, non_null, succeeds};
 use crate::pose::ForRig;
 use crate::rig::SinewRig;
 use crate::skin::SinewSkin;
@@ -67,7 +67,7 @@ pub unsafe extern "C" fn sinew_shape_load(
 ) -> Option<Box<SinewShape>> {
     makes(|| {
         // SAFETY: the caller passes that many bytes.
-        let (bytes, rig) = (unsafe { boundary::slice(bytes.cast(), length) }?, given(rig)?);
+        let (bytes, rig) = (unsafe { boundary::slice(bytes.cast(), length) }?, non_null(rig)?);
         Ok(SinewShape(ForRig::new(rig, Shape::parse(bytes, &rig.0)?)))
     })
 }
@@ -81,7 +81,7 @@ pub extern "C" fn sinew_shape_free(shape: Option<Box<SinewShape>>) {
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_shape_info(shape: Option<&SinewShape>, out: Option<&mut SinewShapeInfo>) -> bool {
     fills(out, || {
-        let shape = &given(shape)?.0.value;
+        let shape = &non_null(shape)?.0.value;
         Ok(SinewShapeInfo { slider_count: shape.sliders().len(), preset_count: shape.presets().len() })
     })
 }
@@ -90,7 +90,7 @@ pub extern "C" fn sinew_shape_info(shape: Option<&SinewShape>, out: Option<&mut 
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_shape_slider(shape: Option<&SinewShape>, slider: usize, out: Option<&mut SinewSlider>) -> bool {
     fills(out, || {
-        let it = item(given(shape)?.0.value.sliders(), slider, "slider")?;
+        let it = item(non_null(shape)?.0.value.sliders(), slider, "slider")?;
         Ok(SinewSlider { name: it.name.as_str().into(), least: it.range[0], greatest: it.range[1], value: it.value })
     })
 }
@@ -99,7 +99,7 @@ pub extern "C" fn sinew_shape_slider(shape: Option<&SinewShape>, slider: usize, 
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_shape_preset(shape: Option<&SinewShape>, preset: usize, out: Option<&mut SinewPreset>) -> bool {
     fills(out, || {
-        let preset = item(given(shape)?.0.value.presets(), preset, "preset")?;
+        let preset = item(non_null(shape)?.0.value.presets(), preset, "preset")?;
         Ok(SinewPreset { name: preset.name.as_str().into(), values: preset.values.as_ptr() })
     })
 }
@@ -113,9 +113,9 @@ pub unsafe extern "C" fn sinew_shape_set_controls(
     controls: Option<&mut SinewControls>,
 ) -> bool {
     succeeds(|| {
-        let ForRig { rig, value: shape } = &given(shape)?.0;
+        let ForRig { rig, value: shape } = &non_null(shape)?.0;
         // SAFETY: the caller passes that many values.
-        shape.set_controls(unsafe { values_of(shape, values, count) }?, given(controls)?.0.on_mut(*rig)?);
+        shape.set_controls(unsafe { values_of(shape, values, count) }?, non_null(controls)?.0.on_mut(*rig)?);
         Ok(())
     })
 }
@@ -132,7 +132,7 @@ pub unsafe extern "C" fn sinew_shape_morph_weight(
 ) -> bool {
     succeeds(|| {
         let (shape, morph, weight) =
-            (&given(shape)?.0.value, item(&given(skin)?.0.morphs, morph, "morph target")?, given(weight)?);
+            (&non_null(shape)?.0.value, item(&non_null(skin)?.0.morphs, morph, "morph target")?, non_null(weight)?);
         // SAFETY: the caller passes that many values.
         if let Some(driven) = shape.morph_weight(morph.name, unsafe { values_of(shape, values, count) }?) {
             *weight = driven;
@@ -144,7 +144,7 @@ pub unsafe extern "C" fn sinew_shape_morph_weight(
 /// Controls that change nothing yet.
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_controls_new(rig: Option<&SinewRig>) -> Option<Box<SinewControls>> {
-    makes(|| given(rig).map(|rig| SinewControls(ForRig::new(rig, Controls::new(&rig.0)))))
+    makes(|| non_null(rig).map(|rig| SinewControls(ForRig::new(rig, Controls::new(&rig.0)))))
 }
 
 #[unsafe(no_mangle)]
@@ -161,7 +161,7 @@ pub extern "C" fn sinew_controls_get(
 ) -> bool {
     fills(out, || {
         let Control { offset, turn, scale, branch_scale, .. } =
-            *item(given(controls)?.0.value.joints(), joint, "joint")?;
+            *item(non_null(controls)?.0.value.joints(), joint, "joint")?;
         Ok(SinewControl { offset: offset.into(), turn: turn.into(), scale: scale.into(), branch_scale })
     })
 }
@@ -174,7 +174,7 @@ pub extern "C" fn sinew_controls_set(
     to: Option<&SinewControl>,
 ) -> bool {
     succeeds(|| {
-        let (joints, to) = (given(controls)?.0.value.joints_mut(), given(to)?);
+        let (joints, to) = (non_null(controls)?.0.value.joints_mut(), non_null(to)?);
         item(joints, joint, "joint")?;
         let control = &mut joints[joint];
         (control.offset, control.turn) = (to.offset.into(), Quat::from_array(to.turn));

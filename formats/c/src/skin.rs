@@ -1,9 +1,11 @@
 use std::ffi::c_void;
 
 use sinew_formats::Skin;
-use sinew_formats::skin::{AlphaMode, Attribute, Format, Material, Primitive, Stream, Topology, Wrap};
+use sinew_formats::skin::{
+    AlphaMode, Attribute, Format, MIN_TEXTURE_TONE, Material, Primitive, Stream, Topology, Wrap,
+};
 
-use crate::boundary::{self, Result, fills, given, item, makes};
+use crate::boundary::{self, Result, fills, item, makes, non_null};
 use crate::rig::SinewRig;
 use crate::values::{SinewText, index_or_none};
 
@@ -131,7 +133,7 @@ pub struct SinewMaterial {
     texture_count: usize,
 }
 
-/// One use of a picture by a material.
+/// One use of an image by a material.
 #[repr(C)]
 pub struct SinewTexture {
     /// Its key in glTF, such as baseColorTexture.
@@ -148,11 +150,11 @@ pub struct SinewTexture {
 }
 
 fn primitive_of(skin: Option<&SinewSkin>, primitive: usize) -> Result<&Primitive<'static>> {
-    item(&given(skin)?.0.primitives, primitive, "primitive")
+    item(&non_null(skin)?.0.primitives, primitive, "primitive")
 }
 
 fn material_of(skin: Option<&SinewSkin>, material: usize) -> Result<&Material<'static>> {
-    item(&given(skin)?.0.materials, material, "material")
+    item(&non_null(skin)?.0.materials, material, "material")
 }
 
 /// Loads a .skin file. The bytes are read in place, and must stay unchanged until the skin is freed and no outfit wears it.
@@ -163,7 +165,7 @@ pub unsafe extern "C" fn sinew_skin_load(
     rig: Option<&SinewRig>,
 ) -> Option<Box<SinewSkin>> {
     // SAFETY: the caller passes that many bytes, and keeps them for as long as the skin is used.
-    makes(|| Ok(SinewSkin(Skin::parse(unsafe { boundary::slice(bytes.cast(), length) }?, &given(rig)?.0)?)))
+    makes(|| Ok(SinewSkin(Skin::parse(unsafe { boundary::slice(bytes.cast(), length) }?, &non_null(rig)?.0)?)))
 }
 
 #[unsafe(no_mangle)]
@@ -175,7 +177,7 @@ pub extern "C" fn sinew_skin_free(skin: Option<Box<SinewSkin>>) {
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_skin_info(skin: Option<&SinewSkin>, out: Option<&mut SinewSkinInfo>) -> bool {
     fills(out, || {
-        let skin = &given(skin)?.0;
+        let skin = &non_null(skin)?.0;
         Ok(SinewSkinInfo {
             name: skin.name.into(),
             primitive_count: skin.primitives.len(),
@@ -229,7 +231,7 @@ pub extern "C" fn sinew_skin_stream(
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_skin_morph(skin: Option<&SinewSkin>, morph: usize, out: Option<&mut SinewMorph>) -> bool {
     fills(out, || {
-        let morph = item(&given(skin)?.0.morphs, morph, "morph target")?;
+        let morph = item(&non_null(skin)?.0.morphs, morph, "morph target")?;
         Ok(SinewMorph { name: morph.name.into(), slot: index_or_none(morph.slot), rest: morph.rest })
     })
 }
@@ -273,7 +275,9 @@ pub extern "C" fn sinew_skin_material(
             is_blended: material.alpha_mode == AlphaMode::Blend,
             double_sided: material.double_sided,
             is_skin: material.is_skin,
-            texture_tone: material.texture_tone.map_or([1.0; 3], |tone| tone.to_array().map(|it| it.max(1e-3))),
+            texture_tone: material
+                .texture_tone
+                .map_or([1.0; 3], |tone| tone.to_array().map(|it| it.max(MIN_TEXTURE_TONE))),
             extensions: material.extensions.into(),
             texture_count: material.textures.len(),
         })

@@ -25,7 +25,7 @@ impl From<&str> for SinewText {
     }
 }
 
-/// A point is scaled, turned, then moved. The rotation is a unit quaternion: x, y, z, w.
+/// A point is scaled, rotated, then translated. The rotation is a unit quaternion: x, y, z, w.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct SinewTransform {

@@ -1,8 +1,8 @@
 use sinew_formats::pair::{Placement, RootPath, Warp, WarpParts};
 
-use crate::boundary::{self, Result, given, makes, succeeds};
+use crate::boundary::{self, Result, makes, non_null, succeeds};
 
-/// A position in metres, and a turn about the vertical in radians. At 0 it faces +Z, and at a quarter turn +X.
+/// A position in metres, and a yaw about the vertical in radians. At 0 it faces +Z, and at 90 degrees +X.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct SinewPlacement {
@@ -16,8 +16,8 @@ impl From<Placement> for SinewPlacement {
     }
 }
 
-pub(crate) fn placement(given_one: Option<&SinewPlacement>) -> Result<Placement> {
-    let SinewPlacement { position, yaw } = *given(given_one)?;
+pub(crate) fn placement(pointer: Option<&SinewPlacement>) -> Result<Placement> {
+    let SinewPlacement { position, yaw } = *non_null(pointer)?;
     if position.iter().all(|number| number.is_finite()) && yaw.is_finite() {
         Ok(Placement { position: position.into(), yaw })
     } else {
@@ -66,7 +66,7 @@ pub unsafe extern "C" fn sinew_warp_new(
     makes(|| {
         // SAFETY: the caller passes that many keys.
         let path = RootPath::new(duration, unsafe { placements(keys, count) }?.to_vec())?;
-        let (window, mut parts) = (given(window)?, WarpParts::default());
+        let (window, mut parts) = (non_null(window)?, WarpParts::default());
         (parts.ground, parts.height, parts.facing) = (window.ground, window.height, window.facing);
         Ok(SinewWarp { warp: Warp::new(&path, window.from..window.to, parts)?, path })
     })
@@ -88,7 +88,7 @@ pub extern "C" fn sinew_warp_advance(
     root_to_world: Option<&mut SinewPlacement>,
 ) -> bool {
     succeeds(|| {
-        let (SinewWarp { path, warp }, root) = (given(warp)?, given(root_to_world)?);
+        let (SinewWarp { path, warp }, root) = (non_null(warp)?, non_null(root_to_world)?);
         *root = warp.advance(path, placement(Some(root))?, finite(from)?, finite(to)?, placement(target)?).into();
         Ok(())
     })

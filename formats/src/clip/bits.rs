@@ -33,15 +33,15 @@ impl<'a> BitReader<'a> {
         Ok(if width == 0 { 0 } else { (self.unsigned(width)? << (32 - width)) as i32 >> (32 - width) })
     }
 
-    /// A signed number that takes fewer bits the nearer it is to zero.
-    pub(super) fn small(&mut self) -> Result<i32> {
+    /// A zigzagged exponential-Golomb number, which takes fewer bits the nearer it is to zero.
+    pub(super) fn exp_golomb(&mut self) -> Result<i32> {
         let mut width = 2;
         while self.flag()? {
             width += 1;
             require(width < 16, "a step is out of range")?;
         }
-        let folded = (self.unsigned(width)? + (1 << width) - 4) as i32;
-        Ok((folded >> 1) ^ -(folded & 1))
+        let zigzag = (self.unsigned(width)? + (1 << width) - 4) as i32;
+        Ok((zigzag >> 1) ^ -(zigzag & 1))
     }
 }
 
@@ -68,7 +68,7 @@ impl BitWriter {
         self.put(set.into(), 1);
     }
 
-    pub(super) fn small(&mut self, number: i32) {
+    pub(super) fn exp_golomb(&mut self, number: i32) {
         let raised = ((number << 1) ^ (number >> 31)) as u32 + 4;
         let width = raised.ilog2();
         self.put(u32::MAX, width - 2);
@@ -76,7 +76,7 @@ impl BitWriter {
         self.put(raised, width);
     }
 
-    pub(super) fn fill_byte(&mut self) {
+    pub(super) fn align(&mut self) {
         self.spare_bits = 0;
     }
 }

@@ -1,4 +1,4 @@
-//! The coefficients, which make up most of a clip and are read where they lie.
+//! The coefficients, which make up most of a clip and are read in place.
 
 use super::basis::basis;
 use super::bits::{BitWriter, signed_width};
@@ -23,7 +23,7 @@ pub(super) struct Blocks<'a> {
 }
 
 /// Where one frame's values are.
-pub(super) struct Place<'a> {
+pub(super) struct FrameLocation<'a> {
     /// From the start of its block to the end of the file.
     pub(super) bytes: &'a [u8],
     pub(super) block_frames: usize,
@@ -53,10 +53,10 @@ impl<'a> Blocks<'a> {
     }
 
     #[inline]
-    pub(super) fn place_of(&self, frame: usize) -> Option<Place<'a>> {
+    pub(super) fn locate(&self, frame: usize) -> Option<FrameLocation<'a>> {
         let block = frame as u32 / self.block_frames;
         let first = block * self.block_frames;
-        Some(Place {
+        Some(FrameLocation {
             bytes: &self.bytes[*self.starts.get(block as usize)? as usize..],
             block_frames: self.block_frames.min(self.frames - first) as usize,
             frame_in_block: frame - first as usize,
@@ -88,7 +88,7 @@ pub(super) fn write(blocks: &[Block], frames: usize, block_frames: usize, groups
             let widths: [u32; BLOCK_FRAMES] =
                 std::array::from_fn(|k| lanes(k).map(signed_width).fold(0, u8::max).into());
             widths[..length].iter().for_each(|&width| out.put(width.min(WIDE as u32), 4));
-            out.fill_byte();
+            out.align();
             for (k, &width) in widths[..length].iter().enumerate() {
                 if width >= WIDE as u32 {
                     out.put(width, 8);

@@ -11,10 +11,10 @@ use crate::{FileKind, Rig};
 
 /// The most frames in a block.
 pub const BLOCK_FRAMES: usize = 16;
-/// The most numbers that can change over one clip.
-pub const MOST_CHANNELS: usize = 65528;
+/// The most channels in one clip.
+pub const MAX_CHANNELS: usize = 65528;
 
-/// One number that changes from frame to frame.
+/// One animated scalar.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Channel {
     /// The group of eight that its coefficients are packed with.
@@ -24,6 +24,7 @@ pub struct Channel {
 }
 
 /// What a channel's step code stands for: four sizes to each doubling.
+#[inline]
 pub fn step_size(code: u8) -> f32 {
     f32::from_bits((u32::from(code) << 21) + ((127 - 48) << 23))
 }
@@ -34,7 +35,10 @@ pub fn gain_factor(code: u8) -> f32 {
     f32::from_bits((u32::from(code) << 18) + ((127 - 6) << 23))
 }
 
-/// Three constants, held as whole multiples of a power of two.
+/// A [`Fixed`] multiple stays below this, so that it fits the format's widest constant of 31 bits.
+const MAX_MULTIPLE: f64 = 1e9;
+
+/// Three fixed-point constants, held as whole multiples of a power of two.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Fixed {
     pub(super) multiples: [i32; 3],
@@ -47,7 +51,9 @@ impl Fixed {
         let mut nearest = Self::default();
         for exponent in (0..64).rev() {
             let multiples = (value / Self::unit(exponent)).round();
-            if (nearest.value() - value).abs().max_element() <= tolerance || multiples.abs().max_element() >= 1e9 {
+            if (nearest.value() - value).abs().max_element() <= tolerance
+                || multiples.abs().max_element() >= MAX_MULTIPLE
+            {
                 break;
             }
             nearest = Self { multiples: multiples.as_ivec3().to_array(), exponent };
@@ -55,11 +61,13 @@ impl Fixed {
         nearest
     }
 
+    #[inline]
     fn unit(exponent: u8) -> f64 {
         f64::from_bits((u64::from(exponent) + 1023 - 40) << 52)
     }
 
     /// The constants.
+    #[inline]
     pub fn value(self) -> DVec3 {
         DVec3::from_array(self.multiples.map(f64::from)) * Self::unit(self.exponent)
     }
@@ -70,7 +78,7 @@ impl Fixed {
     }
 }
 
-/// The unit quaternion that three numbers stand for.
+/// The unit quaternion of three stereographic (modified Rodrigues) parameters.
 #[inline]
 pub fn rotation_from(parameters: DVec3) -> DQuat {
     let square = parameters.length_squared();
@@ -83,15 +91,15 @@ pub fn parameters_of(rotation: DQuat) -> DVec3 {
     rotation.xyz() / (1.0 + rotation.w)
 }
 
-/// How a joint turns.
+/// How a joint's rotation is stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Rotation {
-    /// Not at all.
+    /// It stays at rest.
     #[default]
     Rest,
     /// `rest * centre * axes * channels * axes⁻¹`, each but the first through [`rotation_from`].
     Centred {
-        /// What the joint turns about, relative to its rest pose.
+        /// The centre of its rotations, relative to its rest pose.
         centre: Fixed,
         /// Lines the channels up with the motion.
         axes: Fixed,
@@ -100,7 +108,7 @@ pub enum Rotation {
         /// Whether each frame holds until the next.
         stepped: bool,
     },
-    /// A whole quaternion, for a joint that turns too far for three numbers.
+    /// A whole quaternion, for a joint that rotates too far for three parameters.
     Spinning {
         /// x, y, z and w.
         channels: [Channel; 4],
@@ -161,7 +169,7 @@ impl Tracks {
 pub struct Block {
     /// The code of a factor on every step: see [`gain_factor`].
     pub gain: u8,
-    /// For each channel in the order of the file, the weight of each shape of the [`basis`].
+    /// For each channel in the order of the file, the weight of each vector of the [`basis`].
     pub coefficients: Vec<[i32; BLOCK_FRAMES]>,
 }
 
@@ -196,7 +204,7 @@ impl ClipData<'_> {
             groups[usize::from(channel.group)].push(channels);
             channels += 1;
         }
-        require(channels <= MOST_CHANNELS, "more than 65528 numbers change over the clip")?;
+        require(channels <= MAX_CHANNELS, "more than 65528 numbers change over the clip")?;
         require((1..=BLOCK_FRAMES).contains(&self.block_frames), "a block's length is not valid")?;
         require(self.blocks.iter().all(|block| block.coefficients.len() == channels), "a block lacks a channel")?;
 

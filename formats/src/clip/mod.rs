@@ -6,8 +6,8 @@ mod blocks;
 #[doc(hidden)]
 pub mod encoding;
 mod kernel;
+mod metadata;
 mod plan;
-mod signals;
 mod timeline;
 mod tracks;
 
@@ -16,8 +16,8 @@ use std::sync::Arc;
 use blocks::Blocks;
 #[doc(hidden)]
 pub use kernel::Kernel;
+pub use metadata::{Curve, Event};
 use plan::Plan;
-pub use signals::{Curve, Event};
 pub use timeline::Timeline;
 
 use crate::container::{Sections, Tag};
@@ -33,8 +33,8 @@ const EVENTS: Tag = *b"evnt";
 const CURVES: Tag = *b"curv";
 
 /// The most groups of eight channels that a clip for this rig can need.
-pub(crate) fn most_groups(rig: &Rig) -> usize {
-    (10 * rig.joints().len() + rig.morph_slots().len()).div_ceil(8).min(encoding::MOST_CHANNELS / 8)
+pub(crate) fn max_groups(rig: &Rig) -> usize {
+    (10 * rig.joints().len() + rig.morph_slots().len()).div_ceil(8).min(encoding::MAX_CHANNELS / 8)
 }
 
 /// What a clip can set.
@@ -84,7 +84,7 @@ impl<'a> Clip<'a> {
         let name = head.text()?;
         let timeline = Timeline::read(&mut head, sections.list(TIMES, |reader| reader.f32())?)?;
         let (block_frames, groups) = (usize::from(head.u8()?), head.count()?);
-        require(groups <= most_groups(rig), "there are more channels than the rig can use")?;
+        require(groups <= max_groups(rig), "there are more channels than the rig can use")?;
         let plan = Plan::new(&tracks::read(head.remaining(), rig, groups)?, &rig.rest, groups)?;
         let blocks = Blocks::parse(sections.find(KEYS)?, timeline.frame_count(), block_frames, groups)?;
         let events = sections.list(EVENTS, Event::read)?;
@@ -100,16 +100,19 @@ impl<'a> Clip<'a> {
     }
 
     /// In seconds; 0 for a single pose.
+    #[inline]
     pub fn duration(&self) -> f64 {
         self.timeline.duration()
     }
 
     /// When the frames are.
+    #[inline]
     pub fn timeline(&self) -> &Timeline {
         &self.timeline
     }
 
     /// Whether it repeats.
+    #[inline]
     pub fn loops(&self) -> bool {
         self.loops
     }
@@ -122,11 +125,11 @@ impl<'a> Clip<'a> {
     /// Where in the clip a clock's time falls, from 0 to the duration.
     #[inline]
     pub fn time_at(&self, clock: f64) -> f64 {
-        self.lap_and_time(clock).1
+        self.cycle_and_time(clock).1
     }
 
     #[inline]
-    pub(crate) fn lap_and_time(&self, clock: f64) -> (i64, f64) {
+    pub(crate) fn cycle_and_time(&self, clock: f64) -> (i64, f64) {
         let duration = self.duration();
         match clock {
             _ if (0.0..=duration).contains(&clock) => (0, clock),
@@ -141,6 +144,7 @@ impl<'a> Clip<'a> {
     ///
     /// # Panics
     /// If the pose was made for a rig of another size.
+    #[inline]
     pub fn sample(&self, seconds: f64, pose: &mut Pose) {
         self.sample_with(Kernel::Fastest, seconds, pose);
     }
@@ -158,19 +162,19 @@ impl<'a> Clip<'a> {
         self.plan.targets()
     }
 
-    /// The named moments, in order of time.
+    /// The events, in order of time.
     pub fn events(&self) -> &[Event<'a>] {
         &self.events
     }
 
-    /// The events from `from` up to but not including `to`, so that consecutive spans give each one once per lap.
+    /// The events from `from` up to but not including `to`, so that consecutive spans give each one once per loop.
     ///
     /// One on the last frame fires as the clock passes the end, so do not stop the clock there.
     pub fn events_between(&self, from: f64, to: f64) -> impl Iterator<Item = &Event<'a>> {
-        signals::between(&self.events, if self.loops { self.duration() } else { 0.0 }, from, to)
+        metadata::between(&self.events, if self.loops { self.duration() } else { 0.0 }, from, to)
     }
 
-    /// The named numbers. Sample them at [`time_at`](Self::time_at).
+    /// The float curves. Sample them at [`time_at`](Self::time_at).
     pub fn curves(&self) -> &[Curve<'a>] {
         &self.curves
     }

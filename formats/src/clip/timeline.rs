@@ -1,8 +1,10 @@
 use crate::bytes::{Reader, Writer};
 use crate::error::{Result, require};
 
-/// A time this little before a frame, as a part of the gap, is on it. So rounding never misses a step.
-const SNAP: f64 = 1e-4;
+/// As a fraction of a frame. A time this close before a frame is on it, so that rounding never delays a step.
+const SNAP_FORWARD: f64 = 1e-4;
+/// As a fraction of a frame. A time this close after a frame is on it, so that frame times give exact frames.
+const SNAP_BACK: f64 = 1e-7;
 
 /// When a clip's frames are.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,7 +15,7 @@ pub struct Timeline {
     frames: u32,
     /// On the source's clock; empty when the frames are evenly spaced.
     pub(super) listed: Vec<f32>,
-    /// For each of `frames` equal parts of the clip, and for its end, how many listed frames lie in earlier parts.
+    /// For each of `frames` equal buckets of time, and for the end, how many listed frames lie in earlier buckets.
     frames_before: Vec<u32>,
 }
 
@@ -35,9 +37,10 @@ impl Timeline {
         let (start, end) = (f64::from(times[0]), f64::from(times[times.len() - 1]));
         let span = Self::even(frame_rate, start, end - start, 1)?;
         let mut timeline = Self { frames: times.len() as u32, listed: times, ..span };
-        let parts: Vec<_> =
-            (0..timeline.frame_count()).map(|frame| timeline.part_at(timeline.seconds_of(frame))).collect();
-        timeline.frames_before = (0..=parts.len()).map(|part| parts.partition_point(|&p| p < part) as u32).collect();
+        let buckets: Vec<_> =
+            (0..timeline.frame_count()).map(|frame| timeline.bucket_at(timeline.seconds_of(frame))).collect();
+        timeline.frames_before =
+            (0..=buckets.len()).map(|bucket| buckets.partition_point(|&p| p < bucket) as u32).collect();
         Ok(timeline)
     }
 
@@ -65,16 +68,19 @@ impl Timeline {
     }
 
     /// Seconds from the first frame to the last.
+    #[inline]
     pub fn duration(&self) -> f64 {
         self.duration
     }
 
     /// At least 1.
+    #[inline]
     pub fn frame_count(&self) -> usize {
         self.frames as usize
     }
 
     /// Seconds from the first frame to this one.
+    #[inline]
     pub fn seconds_of(&self, frame: usize) -> f64 {
         match self.listed.get(frame) {
             Some(&time) => f64::from(time) - self.start,
@@ -83,7 +89,7 @@ impl Timeline {
         }
     }
 
-    fn part_at(&self, seconds: f64) -> usize {
+    fn bucket_at(&self, seconds: f64) -> usize {
         ((seconds / self.duration * f64::from(self.frames)) as usize).min(self.frame_count() - 1)
     }
 
@@ -103,16 +109,15 @@ impl Timeline {
             (frame, (seconds - from) / (self.seconds_of(frame + 1) - from))
         };
         match fraction {
-            // Frame times themselves come back exactly, whatever rounding did to them.
-            ..1e-7 => (frame, 0.0),
-            _ if fraction > 1.0 - SNAP => (frame + 1, 0.0),
+            ..SNAP_BACK => (frame, 0.0),
+            _ if fraction > 1.0 - SNAP_FORWARD => (frame + 1, 0.0),
             _ => (frame, fraction as f32),
         }
     }
 
     fn listed_frame_at(&self, seconds: f64) -> usize {
-        let part = self.part_at(seconds);
-        let (from, to) = (self.frames_before[part] as usize, self.frames_before[part + 1] as usize);
+        let bucket = self.bucket_at(seconds);
+        let (from, to) = (self.frames_before[bucket] as usize, self.frames_before[bucket + 1] as usize);
         (from + self.listed[from..to].partition_point(|&time| f64::from(time) - self.start <= seconds))
             .saturating_sub(1)
     }

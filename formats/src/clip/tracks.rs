@@ -86,7 +86,7 @@ impl Input<'_> {
 
     fn channel(&mut self) -> Result<Channel> {
         let group = self.bits.unsigned(self.group_bits)? as u16;
-        let step = i32::from(self.step) + self.bits.small()?;
+        let step = i32::from(self.step) + self.bits.exp_golomb()?;
         self.step = step.try_into().map_err(|_| Error::Malformed("a step is out of range"))?;
         Ok(Channel { group, step: self.step })
     }
@@ -152,7 +152,7 @@ impl Output {
 
     fn channel(&mut self, channel: Channel) {
         self.bits.put(channel.group.into(), self.group_bits);
-        self.bits.small(i32::from(channel.step) - i32::from(self.step));
+        self.bits.exp_golomb(i32::from(channel.step) - i32::from(self.step));
         self.step = channel.step;
     }
 }

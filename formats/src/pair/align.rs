@@ -3,7 +3,7 @@
 use super::{Interaction, Placement};
 
 /// In metres. Roles that are closer than this give no direction.
-const SAME_SPOT: f64 = 1e-3;
+const MIN_SEPARATION: f64 = 1e-3;
 
 impl Interaction {
     /// Where the actor of a role must start a set, given where the primary's is.
@@ -41,9 +41,9 @@ impl Interaction {
     fn locate(&self, set: usize, point: usize, root_of: impl Fn(usize) -> Placement) -> Placement {
         let rule = &self.warp_points()[point];
         let origin = root_of(rule.role) * self.sets()[set].point_to_root[point];
-        let Some((other, share)) = rule.towards else { return origin };
-        let way = root_of(other).position - origin.position;
-        let yaw = if way.x.hypot(way.z) < SAME_SPOT { origin.yaw } else { way.x.atan2(way.z) };
-        Placement { position: origin.position + way * share, yaw }
+        let Some((other, fraction)) = rule.towards else { return origin };
+        let offset = root_of(other).position - origin.position;
+        let yaw = if offset.x.hypot(offset.z) < MIN_SEPARATION { origin.yaw } else { offset.x.atan2(offset.z) };
+        Placement { position: origin.position + offset * fraction, yaw }
     }
 }

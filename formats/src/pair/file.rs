@@ -26,8 +26,8 @@ impl Interaction {
         })?;
         let points = sections.list(POINTS, |reader| {
             let (name, role) = (reader.text()?.to_owned(), reader.count()?);
-            let (other, [share]) = (reader.index()?, read_numbers(reader)?);
-            Ok(WarpPoint { name, role, towards: other.map(|other| (other, share)) })
+            let (other, [fraction]) = (reader.index()?, read_numbers(reader)?);
+            Ok(WarpPoint { name, role, towards: other.map(|other| (other, fraction)) })
         })?;
         let sets = sections.list(SETS, |reader| {
             let (name, [weight]) = (reader.text()?.to_owned(), read_numbers(reader)?);
@@ -45,8 +45,8 @@ impl Interaction {
             })
         });
         file.list(POINTS, self.warp_points(), |out, point| {
-            let (other, share) = point.towards.unzip();
-            write_numbers(out.text(&point.name).count(point.role).index(other), [share.unwrap_or(0.0)])
+            let (other, fraction) = point.towards.unzip();
+            write_numbers(out.text(&point.name).count(point.role).index(other), [fraction.unwrap_or(0.0)])
         });
         file.list(SETS, self.sets(), |out, set| {
             write_numbers(out.text(&set.name), [set.weight])

@@ -3,6 +3,9 @@
 use super::{Criterion, Placement, RootPath, Warp};
 use crate::error::{Result, require};
 
+/// The format's limit on a set's weight, which a file holds in single precision.
+const MAX_WEIGHT: f64 = 1e30;
+
 /// One part in an interaction, which a character or a prop plays.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -29,7 +32,7 @@ pub enum Movement {
     Flying,
 }
 
-/// A warp towards the place that the scene has for a role, given where a warp point is.
+/// A warp towards the placement that the scene has for a role, given where a warp point is.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Window {
@@ -94,7 +97,7 @@ impl Set {
     }
 }
 
-/// A place that is found from where the actors stand, and that the scene is pinned to.
+/// A warp target that is found from where the actors stand, and that the scene is pinned to.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct WarpPoint {
@@ -102,7 +105,7 @@ pub struct WarpPoint {
     pub name: String,
     /// The role that it is at, or starts from.
     pub role: usize,
-    /// Another role, and the share of the way to it. Such a point faces that role.
+    /// Another role, and the fraction of the way to it. Such a point faces that role.
     pub towards: Option<(usize, f64)>,
 }
 
@@ -120,11 +123,14 @@ impl Interaction {
     pub fn new(roles: Vec<Role>, primary: usize, warp_points: Vec<WarpPoint>, sets: Vec<Set>) -> Result<Self> {
         let mut named = warp_points.iter().flat_map(|point| [point.role, point.towards.map_or(0, |(role, _)| role)]);
         require(primary < roles.len() && named.all(|role| role < roles.len()), "a role does not exist")?;
-        let mut shares = warp_points.iter().filter_map(|point| point.towards);
-        require(shares.all(|(_, share)| (0.0..=1.0).contains(&share)), "a warp point is not between its roles")?;
+        let mut fractions = warp_points.iter().filter_map(|point| point.towards);
+        require(
+            fractions.all(|(_, fraction)| (0.0..=1.0).contains(&fraction)),
+            "a warp point is not between its roles",
+        )?;
         require(!sets.is_empty(), "there are no sets")?;
         for set in &sets {
-            require((0.0..=1e30).contains(&set.weight), "a weight is negative or too large")?;
+            require((0.0..=MAX_WEIGHT).contains(&set.weight), "a weight is negative or too large")?;
             let fits = set.tracks.len() == roles.len() && set.point_to_root.len() == warp_points.len();
             require(fits, "a set does not fit the roles and the warp points")?;
             let offsets = set.tracks.iter().map(|track| &track.clip_to_scene).chain(&set.point_to_root);
@@ -145,7 +151,7 @@ impl Interaction {
         self.primary
     }
 
-    /// The places that windows warp to.
+    /// The targets that windows warp to.
     pub fn warp_points(&self) -> &[WarpPoint] {
         &self.warp_points
     }

@@ -1,4 +1,4 @@
-//! Where things stand, and the way that a root takes.
+//! Placements, which are a position and a yaw, and a root's path of them.
 
 use std::f64::consts::{PI, TAU};
 use std::ops::Mul;
@@ -7,13 +7,16 @@ use glam::{DAffine3, DQuat, DVec3};
 
 use crate::error::{Result, require};
 
-/// A position and a turn about the vertical. Products read from right to left, as with matrices.
+/// In seconds. The format's limit on a root path, far beyond any real clip.
+const MAX_DURATION: f64 = 1e9;
+
+/// A position and a yaw, which is a rotation about the vertical. Products read from right to left, as with matrices.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct Placement {
     /// In metres.
     pub position: DVec3,
-    /// In radians. At 0 it faces +Z, and at a quarter turn +X.
+    /// In radians. At 0 it faces +Z, and at π/2 +X.
     pub yaw: f64,
 }
 
@@ -22,21 +25,25 @@ impl Placement {
     pub const IDENTITY: Self = Self { position: DVec3::ZERO, yaw: 0.0 };
 
     /// The placement that undoes this one.
+    #[inline]
     pub fn inverse(self) -> Self {
-        Self { position: -turned(self.position, -self.yaw), yaw: -self.yaw }
+        Self { position: -rotated_by_yaw(self.position, -self.yaw), yaw: -self.yaw }
     }
 
     /// Takes a point from the space of what is placed to the space that it is placed in.
+    #[inline]
     pub fn transform_point(self, point: DVec3) -> DVec3 {
-        self.position + turned(point, self.yaw)
+        self.position + rotated_by_yaw(point, self.yaw)
     }
 
     /// The same placement as a matrix.
+    #[inline]
     pub fn to_daffine(self) -> DAffine3 {
         DAffine3::from_rotation_translation(DQuat::from_rotation_y(self.yaw), self.position)
     }
 
-    /// The shorter turn that makes this face as another does, in radians.
+    /// The change of yaw, from −π to π, that makes this face as another does.
+    #[inline]
     pub fn turn_to(self, other: Self) -> f64 {
         wrapped(other.yaw - self.yaw)
     }
@@ -49,19 +56,22 @@ impl Placement {
 impl Mul for Placement {
     type Output = Self;
 
-    // Turns about one axis compose by adding.
+    // Rotations about one axis compose by adding.
     #[allow(clippy::suspicious_arithmetic_impl)]
+    #[inline]
     fn mul(self, inner: Self) -> Self {
         Self { position: self.transform_point(inner.position), yaw: wrapped(self.yaw + inner.yaw) }
     }
 }
 
-pub(super) fn turned(vector: DVec3, yaw: f64) -> DVec3 {
+#[inline]
+pub(super) fn rotated_by_yaw(vector: DVec3, yaw: f64) -> DVec3 {
     let (sine, cosine) = yaw.sin_cos();
     DVec3::new(cosine * vector.x + sine * vector.z, vector.y, cosine * vector.z - sine * vector.x)
 }
 
-/// The same angle, within half a turn of 0.
+/// The same angle, from −π to π.
+#[inline]
 pub(super) fn wrapped(radians: f64) -> f64 {
     if radians.abs() <= PI { radians } else { (radians + PI).rem_euclid(TAU) - PI }
 }
@@ -76,7 +86,7 @@ pub struct RootPath {
 impl RootPath {
     /// A path through keys that are evenly spaced from 0 to `duration` seconds. One key stands still.
     pub fn new(duration: f64, keys: Vec<Placement>) -> Result<Self> {
-        require((0.0..=1e9).contains(&duration), "a duration is negative or too long")?;
+        require((0.0..=MAX_DURATION).contains(&duration), "a duration is negative or too long")?;
         require(!keys.is_empty(), "a root path has no keys")?;
         require(keys.iter().all(|key| key.is_finite()), "a number is not finite")?;
         Ok(Self { duration, keys })
@@ -96,8 +106,8 @@ impl RootPath {
         let last = self.keys.len() - 1;
         let along = if seconds > 0.0 { (seconds / self.duration).min(1.0) * last as f64 } else { 0.0 };
         let [from, to] = [along as usize, along as usize + 1].map(|key| self.keys[key.min(last)]);
-        let part = along.fract();
-        Placement { position: from.position.lerp(to.position, part), yaw: from.yaw + from.turn_to(to) * part }
+        let fraction = along.fract();
+        Placement { position: from.position.lerp(to.position, fraction), yaw: from.yaw + from.turn_to(to) * fraction }
     }
 
     /// How the root moves between two times, in its own space at `from`.

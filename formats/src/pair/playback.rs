@@ -1,4 +1,4 @@
-//! Plays an interaction: one clock, a place for every role, and signals as they join and leave.
+//! Plays an interaction: one clock, a placement for every role, and signals as they join and leave.
 
 use std::sync::Arc;
 
@@ -75,7 +75,7 @@ impl Playback {
         }
         for role in 0..self.roles.len() {
             (self.roles[role].is_playing, self.roles[role].seconds) = (true, 0.0);
-            self.place(role, self.interaction.root_to_world(role, actors));
+            self.set_root(role, self.interaction.root_to_world(role, actors));
             self.signals.push(Signal::Joined(role));
         }
         &self.signals
@@ -103,7 +103,7 @@ impl Playback {
             }
             let (root, is_playing) = (root * track.path.travel(reached, now), now < track.path.duration());
             (self.roles[role].is_playing, self.roles[role].seconds) = (is_playing, now);
-            self.place(role, root);
+            self.set_root(role, root);
             self.signals.extend((!is_playing).then_some(Signal::Left(role)));
         }
         &self.signals
@@ -126,7 +126,7 @@ impl Playback {
 
     /// Says where an actor really is, after a collision or on a moving floor. An open window makes up the difference.
     pub fn set_actor(&mut self, role: usize, actor_to_world: Placement) {
-        self.place(role, actor_to_world * self.interaction.roles()[role].root_to_actor);
+        self.set_root(role, actor_to_world * self.interaction.roles()[role].root_to_actor);
     }
 
     /// Moves a warp point from where [`start`](Self::start) found it. Call it every frame for a target that moves.
@@ -144,7 +144,7 @@ impl Playback {
         &self.signals
     }
 
-    fn place(&mut self, role: usize, root_to_world: Placement) {
+    fn set_root(&mut self, role: usize, root_to_world: Placement) {
         let (state, path) = (&mut self.roles[role], &self.interaction.sets()[self.set].tracks[role].path);
         state.actor_to_world = root_to_world * self.interaction.roles()[role].root_to_actor.inverse();
         state.clip_to_world = root_to_world * path.root_to_clip(state.seconds).inverse();

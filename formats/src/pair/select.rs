@@ -8,7 +8,7 @@ use super::placement::wrapped;
 use super::{Interaction, Placement};
 
 /// In metres or radians. Bounds are inclusive, and a file holds them in single precision.
-const LEEWAY: f64 = 1e-6;
+const TOLERANCE: f64 = 1e-6;
 
 /// A test of one role's root against the primary's. Lengths are metres over the ground, and angles are radians.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,11 +17,11 @@ const LEEWAY: f64 = 1e-6;
 pub enum Criterion {
     /// The two are from `least` to `most` apart.
     Distance { least: f64, most: f64 },
-    /// Seen from the primary, the role is within `half_angle` of the primary's facing turned by `offset`.
+    /// Seen from the primary, the role is within `half_angle` of the primary's facing rotated by `offset`.
     ConeFromPrimary { offset: f64, half_angle: f64 },
-    /// Seen from the role, the primary is within `half_angle` of the role's facing turned by `offset`.
+    /// Seen from the role, the primary is within `half_angle` of the role's facing rotated by `offset`.
     ConeToPrimary { offset: f64, half_angle: f64 },
-    /// The role's yaw less the primary's is within `tolerance` of `angle`. Half a turn is face to face.
+    /// The role's yaw less the primary's is within `tolerance` of `angle`. At π they are face to face.
     Facing { angle: f64, tolerance: f64 },
     /// The role is in a polygon of x and z in the primary's space, and from `bottom` to `top` above the primary.
     Area { corners: Vec<DVec2>, bottom: f64, top: f64 },
@@ -48,16 +48,17 @@ pub struct Refusal {
 impl Criterion {
     /// What was measured and the bound that it breaks, if it does.
     fn failure(&self, role_to_primary: Placement, custom: impl FnOnce(&str) -> bool) -> Option<(f64, f64)> {
-        let at_most =
-            |measured: f64, limit: f64| (measured.is_nan() || measured > limit + LEEWAY).then_some((measured, limit));
+        let at_most = |measured: f64, limit: f64| {
+            (measured.is_nan() || measured > limit + TOLERANCE).then_some((measured, limit))
+        };
         let off_axis = |seen: DVec3, offset: f64| {
-            if seen.xz().length() < LEEWAY { 0.0 } else { wrapped(seen.x.atan2(seen.z) - offset).abs() }
+            if seen.xz().length() < TOLERANCE { 0.0 } else { wrapped(seen.x.atan2(seen.z) - offset).abs() }
         };
         let Placement { position, yaw } = role_to_primary;
         match *self {
             Self::Distance { least, most } => {
                 let apart = position.xz().length();
-                if apart < least - LEEWAY { Some((apart, least)) } else { at_most(apart, most) }
+                if apart < least - TOLERANCE { Some((apart, least)) } else { at_most(apart, most) }
             }
             Self::ConeFromPrimary { offset, half_angle } => at_most(off_axis(position, offset), half_angle),
             Self::ConeToPrimary { offset, half_angle } => {
@@ -114,7 +115,7 @@ impl Interaction {
                 refused(refusal);
                 continue;
             }
-            // Each set takes over with its share of the weight so far, so a predicate is asked only once.
+            // Weighted reservoir sampling, so a predicate is asked only once.
             (passed, total) = (passed + 1.0, total + set.weight);
             if draw(&mut seed) < if total > 0.0 { set.weight / total } else { 1.0 / passed } {
                 chosen = Some(index);

@@ -1,16 +1,18 @@
-//! Bends root motion so that it arrives at a target.
+//! Motion warping: bends root motion so that it arrives at a target.
 
 use std::ops::Range;
 
 use glam::DVec3;
 
-use super::placement::{Placement, RootPath, turned};
+use super::placement::{Placement, RootPath, rotated_by_yaw};
 use crate::error::{Result, require};
 
 /// A window is measured in this many equal spans of time.
 const SPANS: usize = 64;
 /// In metres. A root that travels less in a window is corrected partly by the clock, so that it does not lurch.
-const SHORTEST_WALK: f64 = 0.25;
+const MIN_TRAVEL: f64 = 0.25;
+/// With less of the correction left than this, it is all made at once, to avoid dividing by nearly zero.
+const MIN_REMAINING: f64 = 1e-9;
 
 /// Which parts of the root's placement a warp corrects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +54,7 @@ impl Default for WarpParts {
 pub struct Warp {
     window: Range<f64>,
     parts: WarpParts,
-    /// The share of the correction that is made by the start of each span, and 1. It follows the ground covered,
+    /// The fraction of the correction that is made by the start of each span, and 1. It follows the ground covered,
     /// so that a character is not dragged while it stands.
     progress: [f64; SPANS + 1],
 }
@@ -68,9 +70,10 @@ impl Warp {
             warp.progress[span + 1] = warp.progress[span] + from.distance(to);
         }
         let length = warp.progress[SPANS];
-        let idle = (SHORTEST_WALK - length).max(0.0);
+        let idle = (MIN_TRAVEL - length).max(0.0);
         for (knot, covered) in warp.progress.iter_mut().enumerate() {
             let time = knot as f64 / SPANS as f64;
+            // The correction that is made by the clock follows a smoothstep.
             *covered = (*covered + idle * time * time * (3.0 - 2.0 * time)) / (length + idle);
         }
         Ok(warp)
@@ -89,7 +92,7 @@ impl Warp {
     /// Where a root that is at `root_to_world` at the time `from` is at the time `to`. `path` is the one that was
     /// measured. Outside the window, and backwards, the root moves as the path has it.
     ///
-    /// Each call makes its share of the correction that is left. So the root arrives however the time is cut into
+    /// Each call makes its fraction of the correction that is left. So the root arrives however the time is cut into
     /// steps, when the target moves, and when the game has pushed the character aside.
     pub fn advance(
         &self,
@@ -109,25 +112,26 @@ impl Warp {
     /// [`advance`](Self::advance), for two times in the window.
     fn steer(&self, path: &RootPath, root: Placement, from: f64, to: f64, target: Placement) -> Placement {
         let (done, end) = (self.progress_at(from), self.window.end);
-        let share = |time: f64| if done < 1.0 - 1e-9 { (self.progress_at(time) - done) / (1.0 - done) } else { 1.0 };
-        let turn = if self.parts.facing { (root * path.travel(from, end)).turn_to(target) } else { 0.0 };
+        let fraction =
+            |time: f64| if done < 1.0 - MIN_REMAINING { (self.progress_at(time) - done) / (1.0 - done) } else { 1.0 };
+        let yaw_error = if self.parts.facing { (root * path.travel(from, end)).turn_to(target) } else { 0.0 };
         let heading = root.yaw - path.root_to_clip(from).yaw;
         let steered = |first: f64, last: f64| {
             let knots = (1..SPANS).map(|knot| self.time_of(knot)).filter(|&time| first < time && time < last);
-            let (mut sum, mut before) = (DVec3::ZERO, (path.root_to_clip(first).position, share(first)));
+            let (mut sum, mut before) = (DVec3::ZERO, (path.root_to_clip(first).position, fraction(first)));
             for time in knots.chain([last]) {
-                let after = (path.root_to_clip(time).position, share(time));
-                sum += turned(after.0 - before.0, heading + turn * before.1.midpoint(after.1));
+                let after = (path.root_to_clip(time).position, fraction(time));
+                sum += rotated_by_yaw(after.0 - before.0, heading + yaw_error * before.1.midpoint(after.1));
                 before = after;
             }
             sum
         };
         let position = root.position + steered(from, to);
         let WarpParts { ground, height, .. } = self.parts;
-        let miss =
+        let position_error =
             (target.position - position - steered(to, end)) * DVec3::from([ground, height, ground].map(f64::from));
-        let yaw = (root * path.travel(from, to)).yaw + turn * share(to);
-        Placement { position: position + miss * share(to), yaw }
+        let yaw = (root * path.travel(from, to)).yaw + yaw_error * fraction(to);
+        Placement { position: position + position_error * fraction(to), yaw }
     }
 
     fn time_of(&self, knot: usize) -> f64 {

@@ -11,7 +11,7 @@ use crate::{Pose, Rig};
 pub struct Control {
     /// Added to its translation, in its parent's space.
     pub offset: Vec3,
-    /// Applied before its rotation, so about its own axes.
+    /// A rotation that is applied before the joint's, so about its own axes.
     pub turn: Quat,
     /// Scales its skin and props along its own axes. The bones below move out with it, and keep their size and shape.
     pub scale: Vec3,
@@ -43,7 +43,7 @@ impl Default for Control {
 pub struct Controls {
     controls: Box<[Control]>,
     parents: Box<[Option<usize>]>,
-    /// Per joint: it is no bone and has none below it, so it belongs to its parent's flesh.
+    /// Per joint: it is no bone and has none below it, so it takes its parent's scale.
     is_prop: Box<[bool]>,
 }
 
@@ -66,11 +66,13 @@ impl Controls {
     }
 
     /// One for each of [`Rig::joints`].
+    #[inline]
     pub fn joints(&self) -> &[Control] {
         &self.controls
     }
 
     /// The controls, to change.
+    #[inline]
     pub fn joints_mut(&mut self) -> &mut [Control] {
         &mut self.controls
     }
@@ -80,14 +82,14 @@ impl Controls {
     /// # Panics
     /// If the pose is for a rig with fewer joints, or `joint_to_model` is shorter than the rig.
     pub fn local_to_model(&self, pose: &Pose, joint_to_model: &mut [Affine3A]) {
-        let controlled = |joint: usize, spread: Vec3| {
+        let controlled = |joint: usize, parent_scale: Vec3| {
             let (mut local, control) = (pose.joint_to_parent()[joint], &self.controls[joint]);
-            local.translation = (local.translation + control.offset) * spread;
+            local.translation = (local.translation + control.offset) * parent_scale;
             local.rotation *= control.turn;
             local.scale *= control.branch_scale;
             local.to_affine()
         };
-        // Bones are composed without their own scales: a scale and a child's turn would make a shear.
+        // Bones are composed without their own scales: a scale and a child's rotation would make a shear.
         for (joint, &parent) in self.parents.iter().enumerate().filter(|&(joint, _)| !self.is_prop[joint]) {
             joint_to_model[joint] = match parent {
                 Some(parent) => joint_to_model[parent] * controlled(joint, self.controls[parent].scale),

@@ -69,7 +69,7 @@ impl Slider {
         require(self.range[0] <= self.value && self.value <= self.range[1], "a slider's value is outside its range")?;
         self.joints.iter().try_for_each(|(joint, control)| {
             require(*joint < rig.joints().len(), "a joint does not exist")?;
-            require(control.turn.is_normalized(), "a turn is not a unit quaternion")?;
+            require(control.turn.is_normalized(), "a rotation is not a unit quaternion")?;
             require(control.scale.min_element().min(control.branch_scale) > 0.0, "a scale is not positive")
         })
     }

@@ -3,6 +3,10 @@ use glam::{Vec3, Vec4};
 use crate::bytes::{Reader, Writer};
 use crate::error::{Result, require};
 
+/// In linear RGB. A texture's tone counts as at least this, since a skin tone is divided by it.
+#[doc(hidden)]
+pub const MIN_TEXTURE_TONE: f32 = 1e-3;
+
 /// A metallic-roughness material. Each field means what it does in glTF.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -20,7 +24,7 @@ pub struct Material<'a> {
     pub double_sided: bool,
     /// Whether it takes the character's skin tone.
     pub is_skin: bool,
-    /// For skin with a picture, the picture's typical colour in linear RGB.
+    /// For textured skin, the texture's typical colour in linear RGB.
     pub texture_tone: Option<Vec3>,
     /// A JSON object of glTF material extensions, without their textures; or empty.
     pub extensions: &'a str,
@@ -39,7 +43,7 @@ pub enum AlphaMode {
     Blend,
 }
 
-/// One use of a picture by a material.
+/// One use of an image by a material.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Texture<'a> {
@@ -47,7 +51,7 @@ pub struct Texture<'a> {
     pub extension: &'a str,
     /// Its key in glTF, such as `baseColorTexture`.
     pub usage: &'a str,
-    /// The picture's name in the source file.
+    /// The image's name in the source file.
     pub name: &'a str,
     /// A file in the same folder as the skin. It is never a path.
     pub file: &'a str,
@@ -61,7 +65,7 @@ pub struct Texture<'a> {
     pub transform: Option<[f32; 5]>,
 }
 
-/// What lies beyond a picture's edge.
+/// How a texture is addressed beyond its edge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Wrap {
@@ -74,9 +78,9 @@ pub enum Wrap {
 impl<'a> Material<'a> {
     /// The base colour on a character with this skin tone, in linear RGB. Only a material that is skin takes it.
     ///
-    /// It allows for the colour of the material's picture, so it may exceed 1.
+    /// It allows for the colour of the material's texture, so it may exceed 1.
     pub fn base_color_for(&self, skin_tone: Vec3) -> Vec4 {
-        let own = self.texture_tone.map_or(Vec3::ONE, |own| own.max(Vec3::splat(1e-3)));
+        let own = self.texture_tone.map_or(Vec3::ONE, |own| own.max(Vec3::splat(MIN_TEXTURE_TONE)));
         if self.is_skin { (skin_tone / own).extend(self.base_color.w) } else { self.base_color }
     }
 

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 pub use cover::Cover;
 use glam::{Affine3A, Vec3};
-pub use material::{AlphaMode, Material, Texture, Wrap};
+pub use material::{AlphaMode, MIN_TEXTURE_TONE, Material, Texture, Wrap};
 pub use primitive::{Attribute, Lod, MorphDeltas, Primitive, Topology};
 pub use skinner::{Skinner, Skinning, Vertices};
 pub use stream::{Format, Stream};
@@ -29,7 +29,7 @@ const MATERIALS: Tag = *b"MATL";
 const PRIMITIVES: Tag = *b"PRIM";
 const COVERS: Tag = *b"covr";
 
-/// One joint's hold on a mesh.
+/// A joint that a mesh is bound to, with its inverse bind matrix.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Binding {
@@ -37,7 +37,7 @@ pub struct Binding {
     pub joint: usize,
     /// The inverse bind matrix.
     pub mesh_to_joint: Affine3A,
-    /// For culling: the least and greatest corner, in the joint's space, of the vertices that it moves.
+    /// For culling: the minimum and maximum corners, in the joint's space, of the vertices that it moves.
     pub bounds: Option<[Vec3; 2]>,
 }
 
@@ -57,6 +57,7 @@ pub struct Morph<'a> {
 
 impl Morph<'_> {
     /// Its weight in a pose of the skin's rig.
+    #[inline]
     pub fn weight_in(&self, pose: &Pose) -> f32 {
         self.slot.map_or(self.rest, |slot| pose.morph_weights[slot])
     }
@@ -70,7 +71,7 @@ pub struct SkinData<'a> {
     pub name: &'a str,
     /// The mesh's own name.
     pub mesh_name: &'a str,
-    /// The joint that the mesh hangs on, numbered like [`Binding::joint`].
+    /// The joint that the mesh is attached to, numbered like [`Binding::joint`].
     pub node: usize,
     /// Whether the mesh has no weights, and follows its one binding.
     pub is_rigid: bool,
@@ -215,6 +216,7 @@ fn anchors(skin: &SkinData, rig_joints: usize) -> Vec<(Option<usize>, Affine3A)>
 impl<'a> Deref for Skin<'a> {
     type Target = SkinData<'a>;
 
+    #[inline]
     fn deref(&self) -> &Self::Target {
         &self.0.data
     }

@@ -14,7 +14,7 @@ pub enum Attribute {
     Normal,
     /// A unit direction, and the bitangent's sign.
     Tangent,
-    /// Texture coordinates, from the picture's top left.
+    /// Texture coordinates, from the image's top left.
     Uv,
     /// Linear RGBA.
     Color,
@@ -62,7 +62,7 @@ pub struct MorphDeltas<'a> {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Lod<'a> {
-    /// About how far it strays from the full surface, in metres at the character's size at rest.
+    /// About how far it deviates from the full surface, in metres at the character's size at rest.
     pub error: f32,
     /// Vertex numbers.
     pub indices: Stream<'a>,
@@ -92,6 +92,7 @@ pub struct Primitive<'a> {
 
 impl<'a> Primitive<'a> {
     /// The number of vertices.
+    #[inline]
     pub fn vertex_count(&self) -> usize {
         self.streams.first().map_or(0, |(_, stream)| stream.count())
     }
@@ -102,17 +103,20 @@ impl<'a> Primitive<'a> {
     }
 
     /// The streams of one kind.
+    #[inline]
     pub fn sets(&self, wanted: Attribute) -> impl Iterator<Item = &Stream<'a>> {
         self.streams.iter().filter(move |(attribute, _)| *attribute == wanted).map(|(_, stream)| stream)
     }
 
     /// The vertices in the mesh's space.
+    #[inline]
     pub fn positions(&self) -> impl Iterator<Item = Vec3> {
         let stored = self.sets(Attribute::Position).take(1).flat_map(Stream::elements);
         stored.map(|position| position.truncate() * self.position_scale + self.position_offset)
     }
 
-    /// The binding and the weight of each joint that pulls on a vertex; none in a rigid mesh.
+    /// The binding and the weight of each joint that influences a vertex; none in a rigid mesh.
+    #[inline]
     pub fn influences(&self, vertex: usize) -> impl Iterator<Item = (usize, f32)> {
         let sets = self.sets(Attribute::Joints).zip(self.sets(Attribute::Weights));
         sets.flat_map(move |(joints, weights)| {
@@ -142,10 +146,10 @@ impl<'a> Primitive<'a> {
             }
         }
         for (vertex, position) in out.iter_mut().enumerate() {
-            let pulls = self
+            let influences = self
                 .influences(vertex)
                 .map(|(joint, weight)| mesh_to_model[joint].transform_point3(*position) * weight);
-            *position = pulls.reduce(|a, b| a + b).unwrap_or_else(|| mesh_to_model[0].transform_point3(*position));
+            *position = influences.reduce(|a, b| a + b).unwrap_or_else(|| mesh_to_model[0].transform_point3(*position));
         }
     }
 

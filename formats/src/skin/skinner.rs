@@ -1,14 +1,14 @@
-//! Morphs and skins a mesh on the processor.
+//! Morphs and skins a mesh on the CPU.
 
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A, Vec4};
 
 use super::{Attribute, Primitive, Skin, Stream};
 
-/// How a vertex's joints are mixed.
+/// How a vertex's influences are blended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Skinning {
-    /// The mean of their matrices, as glTF and most games have it.
+    /// Linear blend skinning, as glTF and most games have it.
     Linear,
     /// Dual quaternions, which keep a twisted limb's volume. Joints may be scaled.
     DualQuaternion,
@@ -30,27 +30,27 @@ pub struct Vertices {
 #[derive(Clone, Debug)]
 pub struct Skinner<'a> {
     skin: Skin<'a>,
-    bound: Vec<Bound>,
+    bind_pose: Vec<BindPose>,
     posed: Vec<Vertices>,
     /// For each binding, its rotation, and the stretch that comes before that.
-    splits: Vec<(Quat, Mat3A)>,
+    decompositions: Vec<(Quat, Mat3A)>,
 }
 
 /// A primitive as it was bound.
 #[derive(Clone, Debug)]
-struct Bound {
+struct BindPose {
     vertices: Vertices,
     /// Each vertex's bindings and weights in turn, at least one each.
-    pulls: Vec<(u32, f32)>,
-    pull_counts: Vec<u32>,
+    influences: Vec<(u32, f32)>,
+    influence_counts: Vec<u32>,
 }
 
 impl<'a> Skinner<'a> {
     /// Allocates all that posing will need.
     pub fn new(skin: &Skin<'a>) -> Self {
-        let bound: Vec<_> = skin.primitives.iter().map(Bound::of).collect();
-        let posed = bound.iter().map(|bound| bound.vertices.clone()).collect();
-        Self { skin: skin.clone(), bound, posed, splits: vec![Default::default(); skin.bindings.len()] }
+        let bind_pose: Vec<_> = skin.primitives.iter().map(BindPose::of).collect();
+        let posed = bind_pose.iter().map(|bind_pose| bind_pose.vertices.clone()).collect();
+        Self { skin: skin.clone(), bind_pose, posed, decompositions: vec![Default::default(); skin.bindings.len()] }
     }
 
     /// Poses each of the skin's primitives, with a weight for each of its morph targets.
@@ -63,7 +63,7 @@ impl<'a> Skinner<'a> {
         mesh_to_model: &[Affine3A],
         morph_weights: impl IntoIterator<Item = f32>,
     ) -> &[Vertices] {
-        for (posed, Bound { vertices, .. }) in self.posed.iter_mut().zip(&self.bound) {
+        for (posed, BindPose { vertices, .. }) in self.posed.iter_mut().zip(&self.bind_pose) {
             posed.positions.copy_from_slice(&vertices.positions);
             posed.normals.copy_from_slice(&vertices.normals);
             posed.tangents.copy_from_slice(&vertices.tangents);
@@ -72,14 +72,19 @@ impl<'a> Skinner<'a> {
             self.posed.iter_mut().zip(&self.skin.primitives).for_each(|(posed, it)| posed.morph(it, target, weight));
         }
         if method == Skinning::DualQuaternion {
-            self.splits.iter_mut().zip(mesh_to_model).for_each(|(out, matrix)| *out = split(matrix.matrix3));
+            self.decompositions
+                .iter_mut()
+                .zip(mesh_to_model)
+                .for_each(|(out, matrix)| *out = decompose(matrix.matrix3));
         }
-        for (posed, bound) in self.posed.iter_mut().zip(&self.bound) {
+        for (posed, bind_pose) in self.posed.iter_mut().zip(&self.bind_pose) {
             match method {
-                Skinning::Linear => bound.deform(posed, |pulls, at| linear(pulls, at, mesh_to_model)),
-                Skinning::DualQuaternion => {
-                    bound.deform(posed, |pulls, at| dual(pulls, at, mesh_to_model, &self.splits))
+                Skinning::Linear => {
+                    bind_pose.deform(posed, |influences, point| linear_blend(influences, point, mesh_to_model))
                 }
+                Skinning::DualQuaternion => bind_pose.deform(posed, |influences, point| {
+                    dual_quaternion_blend(influences, point, mesh_to_model, &self.decompositions)
+                }),
             }
         }
         &self.posed
@@ -108,7 +113,7 @@ impl Vertices {
     }
 }
 
-impl Bound {
+impl BindPose {
     fn of(primitive: &Primitive) -> Self {
         let first = |attribute| primitive.sets(attribute).take(1).flat_map(Stream::elements);
         let vertices = Vertices {
@@ -116,27 +121,27 @@ impl Bound {
             normals: first(Attribute::Normal).map(Vec4::truncate).collect(),
             tangents: first(Attribute::Tangent).collect(),
         };
-        let (mut pulls, mut pull_counts) = (Vec::new(), Vec::new());
+        let (mut influences, mut influence_counts) = (Vec::new(), Vec::new());
         for vertex in 0..primitive.vertex_count() {
-            let before = pulls.len();
-            pulls.extend(primitive.influences(vertex).map(|(binding, weight)| (binding as u32, weight)));
-            if pulls.len() == before {
-                pulls.push((0, 1.0));
+            let before = influences.len();
+            influences.extend(primitive.influences(vertex).map(|(binding, weight)| (binding as u32, weight)));
+            if influences.len() == before {
+                influences.push((0, 1.0));
             }
-            pull_counts.push((pulls.len() - before) as u32);
+            influence_counts.push((influences.len() - before) as u32);
         }
-        Self { vertices, pulls, pull_counts }
+        Self { vertices, influences, influence_counts }
     }
 
-    /// `place` gives where a point goes, and what happens to directions there.
+    /// `skin_point` gives a point's skinned position, and the matrix for directions there.
     #[inline]
-    fn deform(&self, vertices: &mut Vertices, place: impl Fn(&[(u32, f32)], Vec3A) -> (Vec3A, Mat3A)) {
-        let mut left = &self.pulls[..];
-        for (vertex, (position, &count)) in vertices.positions.iter_mut().zip(&self.pull_counts).enumerate() {
-            let pulls;
-            (pulls, left) = left.split_at(count as usize);
-            let (placed, linear) = place(pulls, (*position).into());
-            *position = placed.into();
+    fn deform(&self, vertices: &mut Vertices, skin_point: impl Fn(&[(u32, f32)], Vec3A) -> (Vec3A, Mat3A)) {
+        let mut left = &self.influences[..];
+        for (vertex, (position, &count)) in vertices.positions.iter_mut().zip(&self.influence_counts).enumerate() {
+            let influences;
+            (influences, left) = left.split_at(count as usize);
+            let (skinned, linear) = skin_point(influences, (*position).into());
+            *position = skinned.into();
             let Some(normal) = vertices.normals.get_mut(vertex) else { continue };
             let (x, y, z) = (linear.x_axis, linear.y_axis, linear.z_axis);
             let cofactors = Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y));
@@ -150,35 +155,40 @@ impl Bound {
 }
 
 #[inline]
-fn linear(pulls: &[(u32, f32)], at: Vec3A, mesh_to_model: &[Affine3A]) -> (Vec3A, Mat3A) {
+fn linear_blend(influences: &[(u32, f32)], point: Vec3A, mesh_to_model: &[Affine3A]) -> (Vec3A, Mat3A) {
     let mut sum = Affine3A::ZERO;
-    for &(binding, weight) in pulls {
+    for &(binding, weight) in influences {
         sum.matrix3 += mesh_to_model[binding as usize].matrix3 * weight;
         sum.translation += mesh_to_model[binding as usize].translation * weight;
     }
-    (sum.transform_point3a(at), sum.matrix3)
+    (sum.transform_point3a(point), sum.matrix3)
 }
 
 /// A blend of dual quaternions is the same about any origin. About the vertex itself, each joint's translation is
 /// where that joint alone puts the vertex, which takes in any scale.
 #[inline]
-fn dual(pulls: &[(u32, f32)], at: Vec3A, mesh_to_model: &[Affine3A], splits: &[(Quat, Mat3A)]) -> (Vec3A, Mat3A) {
-    let strongest = pulls[0].0 as usize;
+fn dual_quaternion_blend(
+    influences: &[(u32, f32)],
+    point: Vec3A,
+    mesh_to_model: &[Affine3A],
+    decompositions: &[(Quat, Mat3A)],
+) -> (Vec3A, Mat3A) {
+    let strongest = influences[0].0 as usize;
     let (mut real, mut stretch) = (Quat::from_vec4(Vec4::ZERO), Mat3A::ZERO);
-    let (origin, mut dual) = (mesh_to_model[strongest].transform_point3a(at), real);
-    for &(binding, weight) in pulls {
-        let (rotation, own_stretch) = splits[binding as usize];
-        let rotation = rotation * weight.copysign(rotation.dot(splits[strongest].0));
-        let shift = mesh_to_model[binding as usize].transform_point3a(at) - origin;
-        (real, dual) = (real + rotation, dual + Quat::from_vec4(shift.extend(0.0)) * rotation);
+    let (origin, mut dual) = (mesh_to_model[strongest].transform_point3a(point), real);
+    for &(binding, weight) in influences {
+        let (rotation, own_stretch) = decompositions[binding as usize];
+        let rotation = rotation * weight.copysign(rotation.dot(decompositions[strongest].0));
+        let translation = mesh_to_model[binding as usize].transform_point3a(point) - origin;
+        (real, dual) = (real + rotation, dual + Quat::from_vec4(translation.extend(0.0)) * rotation);
         stretch += own_stretch * weight;
     }
-    let shift = Vec3A::from_vec4((dual * real.conjugate()).into()) / real.length_squared();
-    (origin + shift, Mat3A::from_quat(real.normalize()) * stretch)
+    let translation = Vec3A::from_vec4((dual * real.conjugate()).into()) / real.length_squared();
+    (origin + translation, Mat3A::from_quat(real.normalize()) * stretch)
 }
 
 /// A mirror goes into the stretch as a reversal of all three axes, which favours none.
-fn split(linear: Mat3A) -> (Quat, Mat3A) {
+fn decompose(linear: Mat3A) -> (Quat, Mat3A) {
     let unmirrored = linear * 1_f32.copysign(linear.determinant());
     let rotation = crate::Transform::from_daffine(glam::DAffine3::from_mat3(unmirrored.as_dmat3())).rotation;
     (rotation, Mat3A::from_quat(rotation.conjugate()) * linear)

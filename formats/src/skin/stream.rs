@@ -24,6 +24,7 @@ impl Format {
     const ALL: &[Self] = &[Self::Float32, Self::Unorm16, Self::Snorm16, Self::Uint8, Self::Uint16, Self::Uint32];
 
     /// The size of one number.
+    #[inline]
     pub fn bytes(self) -> usize {
         [4, 2, 2, 1, 2, 4][self as usize]
     }
@@ -70,11 +71,13 @@ impl<'a> Stream<'a> {
     }
 
     /// The elements, with no gaps. They start at a multiple of four bytes into the file.
+    #[inline]
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
     /// The number of elements.
+    #[inline]
     pub fn count(&self) -> usize {
         self.bytes.len() / (self.components * self.format.bytes())
     }
@@ -83,6 +86,7 @@ impl<'a> Stream<'a> {
     ///
     /// # Panics
     /// If there is no such element.
+    #[inline]
     pub fn get(&self, element: usize) -> Vec4 {
         let size = self.components * self.format.bytes();
         let mut value = Vec4::ZERO;
@@ -101,11 +105,13 @@ impl<'a> Stream<'a> {
     }
 
     /// Every element.
+    #[inline]
     pub fn elements(&self) -> impl Iterator<Item = Vec4> {
         (0..self.count()).map(|element| self.get(element))
     }
 
     /// Every number of a stream of indices.
+    #[inline]
     pub fn integers(&self) -> impl Iterator<Item = u32> {
         self.bytes.chunks_exact(self.format.bytes()).map(little_endian)
     }
@@ -146,6 +152,7 @@ impl Default for Stream<'_> {
     }
 }
 
+#[inline]
 fn little_endian(bytes: &[u8]) -> u32 {
     bytes.iter().rev().fold(0, |number, &byte| number << 8 | u32::from(byte))
 }

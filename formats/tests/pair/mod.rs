@@ -1,4 +1,4 @@
-//! Paired animation: the runtime's selection, warping and playback, its file, and `sinew pair`.
+//! Paired animation: the runtime's selection, warping and playback, and its file.
 
 mod file;
 mod playback;

@@ -10,13 +10,13 @@ fn of(sets: Vec<Set>) -> Interaction {
     Interaction::new(roles(), 0, Vec::new(), sets).unwrap()
 }
 
-/// The share of 20,000 seeds that choose each set.
-fn shares(interaction: &Interaction, guest: Placement) -> Vec<f64> {
-    let mut shares = vec![0.0; interaction.sets().len()];
+/// The fraction of 20,000 seeds that choose each set.
+fn frequencies(interaction: &Interaction, guest: Placement) -> Vec<f64> {
+    let mut frequencies = vec![0.0; interaction.sets().len()];
     for seed in 0..20_000 {
-        shares[interaction.select(&[Placement::IDENTITY, guest], seed, |_, _| true, |_| ()).unwrap()] += 5e-5;
+        frequencies[interaction.select(&[Placement::IDENTITY, guest], seed, |_, _| true, |_| ()).unwrap()] += 5e-5;
     }
-    shares
+    frequencies
 }
 
 #[test]
@@ -29,7 +29,7 @@ fn choices_follow_the_weights_of_the_sets_that_pass() {
         (&weighted, 2.0, &[0.0, 0.25, 0.0, 0.75, 0.0]),
         (&unweighted, 2.0, &[1.0 / 3.0, 0.0, 1.0 / 3.0, 1.0 / 3.0]),
     ] {
-        for (found, expected) in shares(interaction, at(0.0, distance, 0.0)).into_iter().zip(expected) {
+        for (found, expected) in frequencies(interaction, at(0.0, distance, 0.0)).into_iter().zip(expected) {
             // Four standard deviations, which for a set that cannot be chosen is nothing.
             assert!(
                 (found - expected).abs() <= 4.0 * (expected * (1.0 - expected) / 20_000.0_f64).sqrt(),

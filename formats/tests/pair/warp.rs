@@ -126,7 +126,7 @@ fn parts_that_are_switched_off_keep_the_clips_motion() {
     };
     assert_at(end(|parts| parts.facing = false), Placement { yaw: 0.0, ..target });
     assert_at(end(|parts| parts.height = false), Placement { position: target.position.with_y(0.0), ..target });
-    // Turning evenly by a radian over a metre is an arc of a circle with a radius of a metre.
+    // Rotating evenly by a radian over a metre is an arc of a circle with a radius of a metre.
     let arc = end(|parts| parts.ground = false).position;
     assert!(arc.distance(DVec3::new(1.0 - 1f64.cos(), 0.5, 1f64.sin())) < 1e-3, "{arc}");
 }

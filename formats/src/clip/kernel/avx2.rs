@@ -1,6 +1,6 @@
 //! Eight lanes, for processors with AVX2.
 //!
-//! [`Eight`] is private and used only under [`try_sample`]'s check of the processor. That is what
+//! [`F32x8`] is private and used only under [`try_sample`]'s check of the processor. That is what
 //! makes its instructions safe to run; each use of memory has its own reason.
 #![allow(unsafe_code)]
 
@@ -9,31 +9,31 @@ use std::ops::{Add, Div, Mul, Sub};
 
 use glam::Quat;
 
-use super::recipes::{RECIPES, Recipe, WIDEST, WIDEST_IN_ONE_LOAD};
-use super::scalar::unpack_singly;
+use super::scalar::unpack_scalar;
+use super::unpack_tables::{UNPACK_TABLES, UnpackTable, WIDEST, WIDEST_IN_ONE_LOAD};
 use super::{Clip, Lanes, OVERREAD, Pair, Pose, Transform, sample};
 
 /// Samples the clip, unless the processor lacks AVX2.
 #[inline]
 pub(super) fn try_sample(clip: &Clip, frame: usize, fraction: f32, pose: &mut Pose) -> bool {
     #[target_feature(enable = "avx2")]
-    fn sample_by_eights(clip: &Clip, frame: usize, fraction: f32, pose: &mut Pose) {
-        sample::<Eight>(clip, frame, fraction, pose);
+    fn sample_avx2(clip: &Clip, frame: usize, fraction: f32, pose: &mut Pose) {
+        sample::<F32x8>(clip, frame, fraction, pose);
     }
     let supported = is_x86_feature_detected!("avx2");
     if supported {
         // SAFETY: the processor has AVX2.
-        unsafe { sample_by_eights(clip, frame, fraction, pose) };
+        unsafe { sample_avx2(clip, frame, fraction, pose) };
     }
     supported
 }
 
 #[derive(Clone, Copy)]
-struct Eight(__m256);
+struct F32x8(__m256);
 
 macro_rules! operators {
     ($($operator:ident $method:ident $instruction:ident),*) => {$(
-        impl $operator for Eight {
+        impl $operator for F32x8 {
             type Output = Self;
 
             #[inline(always)]
@@ -46,19 +46,19 @@ macro_rules! operators {
 }
 operators!(Add add _mm256_add_ps, Sub sub _mm256_sub_ps, Mul mul _mm256_mul_ps, Div div _mm256_div_ps);
 
-impl Recipe {
+impl UnpackTable {
     #[inline(always)]
-    fn apply(&self, packed: __m256i) -> Eight {
+    fn apply(&self, packed: __m256i) -> F32x8 {
         // SAFETY: the processor has AVX2, and each field is 32 bytes long.
         unsafe {
             let spread = _mm256_shuffle_epi8(packed, _mm256_loadu_si256(self.bytes.as_ptr().cast()));
             let raised = _mm256_sllv_epi32(spread, _mm256_loadu_si256(self.left.as_ptr().cast()));
-            Eight(_mm256_cvtepi32_ps(_mm256_srav_epi32(raised, _mm256_loadu_si256(self.right.as_ptr().cast()))))
+            F32x8(_mm256_cvtepi32_ps(_mm256_srav_epi32(raised, _mm256_loadu_si256(self.right.as_ptr().cast()))))
         }
     }
 }
 
-impl Lanes for Eight {
+impl Lanes for F32x8 {
     const COUNT: usize = 8;
 
     #[inline(always)]
@@ -74,7 +74,7 @@ impl Lanes for Eight {
     }
 
     #[inline(always)]
-    fn root(self) -> Self {
+    fn sqrt(self) -> Self {
         // SAFETY: the processor has AVX2.
         Self(unsafe { _mm256_sqrt_ps(self.0) })
     }
@@ -82,17 +82,17 @@ impl Lanes for Eight {
     #[inline(always)]
     fn unpack(bytes: &[u8; OVERREAD], width: usize, _: usize) -> Self {
         // SAFETY: the processor has AVX2, and the array is longer than the 16 bytes that are read.
-        RECIPES[width].apply(unsafe { _mm256_broadcastsi128_si256(_mm_loadu_si128(bytes.as_ptr().cast())) })
+        UNPACK_TABLES[width].apply(unsafe { _mm256_broadcastsi128_si256(_mm_loadu_si128(bytes.as_ptr().cast())) })
     }
 
     #[inline(always)]
     fn unpack_wide(bytes: &[u8; OVERREAD], width: usize, _: usize) -> Self {
         if !(WIDEST_IN_ONE_LOAD + 1..=WIDEST).contains(&width) {
-            return Self::load(&unpack_singly(bytes, width));
+            return Self::load(&unpack_scalar(bytes, width));
         }
         let upper = &bytes[width / 2..][..16];
         // SAFETY: the processor has AVX2, and both slices have the 16 bytes that are read.
-        RECIPES[width].apply(unsafe { _mm256_loadu2_m128i(upper.as_ptr().cast(), bytes.as_ptr().cast()) })
+        UNPACK_TABLES[width].apply(unsafe { _mm256_loadu2_m128i(upper.as_ptr().cast(), bytes.as_ptr().cast()) })
     }
 
     #[inline(always)]
@@ -107,11 +107,11 @@ impl Lanes for Eight {
     }
 
     #[inline(always)]
-    fn gather_pairs(pairs: &[Pair], places: &[u16]) -> [Self; 2] {
+    fn gather_pairs(pairs: &[Pair], slots: &[u16]) -> [Self; 2] {
         // Plain loads, because the gather instruction is slower on most processors.
-        // SAFETY: the processor has AVX2, every place is in range, and a `Pair` is the size of the `f64` that carries it.
+        // SAFETY: the processor has AVX2, every slot is in range, and a `Pair` is the size of the `f64` that carries it.
         unsafe {
-            let pair = |lane: usize| std::mem::transmute::<Pair, f64>(*pairs.get_unchecked(usize::from(places[lane])));
+            let pair = |lane: usize| std::mem::transmute::<Pair, f64>(*pairs.get_unchecked(usize::from(slots[lane])));
             let low = _mm256_castpd_ps(_mm256_setr_pd(pair(0), pair(1), pair(4), pair(5)));
             let high = _mm256_castpd_ps(_mm256_setr_pd(pair(2), pair(3), pair(6), pair(7)));
             [Self(_mm256_shuffle_ps::<0b10_00_10_00>(low, high)), Self(_mm256_shuffle_ps::<0b11_01_11_01>(low, high))]

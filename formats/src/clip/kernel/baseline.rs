@@ -16,20 +16,20 @@ use super::{Clip, Lanes, OVERREAD, Pair, Pose, Transform, sample};
     all(target_arch = "x86_64", target_feature = "sse2")
 )))]
 use {
-    super::scalar::{unpack_singly as unpack, unpack_singly as unpack_wide},
+    super::scalar::{unpack_scalar as unpack, unpack_scalar as unpack_wide},
     std::convert::identity as in_lane_order,
 };
 
-pub(super) fn sample_by_fours(clip: &Clip, frame: usize, fraction: f32, pose: &mut Pose) {
-    sample::<Fours>(clip, frame, fraction, pose);
+pub(super) fn sample_baseline(clip: &Clip, frame: usize, fraction: f32, pose: &mut Pose) {
+    sample::<F32x4Pair>(clip, frame, fraction, pose);
 }
 
 #[derive(Clone, Copy)]
-struct Fours(Vec4, Vec4);
+struct F32x4Pair(Vec4, Vec4);
 
 macro_rules! operators {
     ($($operator:ident $method:ident),*) => {$(
-        impl $operator for Fours {
+        impl $operator for F32x4Pair {
             type Output = Self;
 
             #[inline(always)]
@@ -41,7 +41,7 @@ macro_rules! operators {
 }
 operators!(Add add, Sub sub, Mul mul, Div div);
 
-impl Fours {
+impl F32x4Pair {
     #[inline(always)]
     fn to_array(self) -> [f32; 8] {
         let Self(a, b) = self;
@@ -49,7 +49,7 @@ impl Fours {
     }
 }
 
-impl Lanes for Fours {
+impl Lanes for F32x4Pair {
     const COUNT: usize = 8;
 
     #[inline(always)]
@@ -69,7 +69,7 @@ impl Lanes for Fours {
     }
 
     #[inline(always)]
-    fn root(self) -> Self {
+    fn sqrt(self) -> Self {
         Self(self.0.map(f32::sqrt), self.1.map(f32::sqrt))
     }
 
@@ -98,9 +98,9 @@ impl Lanes for Fours {
     }
 
     #[inline(always)]
-    fn gather_pairs(pairs: &[Pair], places: &[u16]) -> [Self; 2] {
-        // SAFETY: every place is in range.
-        let pair = |lane: usize| unsafe { *pairs.get_unchecked(usize::from(places[lane])) };
+    fn gather_pairs(pairs: &[Pair], slots: &[u16]) -> [Self; 2] {
+        // SAFETY: every slot is in range.
+        let pair = |lane: usize| unsafe { *pairs.get_unchecked(usize::from(slots[lane])) };
         let (low, high) = (unzip([pair(0), pair(1), pair(2), pair(3)]), unzip([pair(4), pair(5), pair(6), pair(7)]));
         [Self(low[0], high[0]), Self(low[1], high[1])]
     }

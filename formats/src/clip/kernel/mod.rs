@@ -1,4 +1,4 @@
-//! The sampler, written once over vectors of any width.
+//! The sampler, written once over SIMD vectors of any width.
 //!
 //! It uses only operations that IEEE 754 rounds exactly, in one order and with no fused multiply-add,
 //! so every width gives the same bits.
@@ -8,11 +8,11 @@ mod avx2;
 mod baseline;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
 mod neon;
-#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")))]
-mod recipes;
 mod scalar;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod sse2;
+#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")))]
+mod unpack_tables;
 
 use std::ops::{Add, Div, Mul, Sub};
 
@@ -20,9 +20,9 @@ use glam::{Quat, Vec4};
 
 use super::Clip;
 use super::basis::basis;
-use super::blocks::{OVERREAD, Place, WIDE};
+use super::blocks::{FrameLocation, OVERREAD, WIDE};
 use super::encoding::{BLOCK_FRAMES, gain_factor};
-use super::plan::{Plan, Scalar, Turns};
+use super::plan::{Plan, RotationBatch, Scalar};
 use crate::{Pose, Transform};
 
 /// A code path of the sampler.
@@ -43,8 +43,8 @@ impl Kernel {
         match self {
             #[cfg(target_arch = "x86_64")]
             Self::Fastest if avx2::try_sample(clip, frame, fraction, pose) => {}
-            Self::Fastest | Self::Baseline => baseline::sample_by_fours(clip, frame, fraction, pose),
-            Self::Scalar => scalar::sample_singly(clip, frame, fraction, pose),
+            Self::Fastest | Self::Baseline => baseline::sample_baseline(clip, frame, fraction, pose),
+            Self::Scalar => scalar::sample_scalar(clip, frame, fraction, pose),
         }
     }
 }
@@ -63,15 +63,15 @@ trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
         self * splat
     }
     fn load(numbers: &[f32]) -> Self;
-    fn root(self) -> Self;
+    fn sqrt(self) -> Self;
     /// The bytes from `at`, which is the start or end of a group or run of this block.
     #[inline(always)]
     #[allow(unsafe_code)]
-    fn window<'a>(place: &Place<'a>, at: usize) -> &'a [u8; OVERREAD] {
-        debug_assert!(at + OVERREAD <= place.bytes.len());
+    fn window<'a>(location: &FrameLocation<'a>, at: usize) -> &'a [u8; OVERREAD] {
+        debug_assert!(at + OVERREAD <= location.bytes.len());
         // SAFETY: `Blocks::parse` walked these same widths, found that they end within the keys, and
         // found `OVERREAD` bytes after the keys. The bytes are borrowed, so they have not changed since.
-        unsafe { &*place.bytes.as_ptr().add(at).cast() }
+        unsafe { &*location.bytes.as_ptr().add(at).cast() }
     }
     /// Lanes `first..` of eight signed numbers whose width is less than [`WIDE`], in an order of the type's own.
     fn unpack(bytes: &[u8; OVERREAD], width: usize, first: usize) -> Self;
@@ -83,8 +83,8 @@ trait Lanes: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
         self
     }
     fn store_pairs(values: [Self; 2], pairs: &mut [Pair]);
-    /// Every place is within `pairs`: a plan seats channels only in its groups, and `sample` checks the pose has those.
-    fn gather_pairs(pairs: &[Pair], places: &[u16]) -> [Self; 2];
+    /// Every slot is within `pairs`: a plan allocates slots only in its groups, and `sample` checks the pose has those.
+    fn gather_pairs(pairs: &[Pair], slots: &[u16]) -> [Self; 2];
     /// Every joint is within `pose`, which `sample` checks is as long as the plan's rig.
     fn scatter_rotations(xyzw: [Self; 4], joints: &[u16], pose: &mut [Transform]);
 }
@@ -97,21 +97,21 @@ fn sample<L: Lanes>(clip: &Clip, frame: usize, fraction: f32, pose: &mut Pose) {
         morph_weights.copy_from_slice(&clip.rest.morph_weights);
     }
     decode_frames::<L>(clip, frame, fraction > 0.0, &mut channels[8..][..8 * clip.plan.steps.len()]);
-    for turns in &clip.plan.turns {
-        turn::<L>(turns, if turns.stepped { 0.0 } else { fraction }, channels, joint_to_parent);
+    for batch in &clip.plan.rotations {
+        sample_rotations::<L>(batch, if batch.stepped { 0.0 } else { fraction }, channels, joint_to_parent);
     }
-    set_singly(&clip.plan, fraction, pose);
+    set_scalar_tracks(&clip.plan, fraction, pose);
 }
 
 #[inline(always)]
 fn decode_frames<L: Lanes>(clip: &Clip, frame: usize, with_next: bool, pairs: &mut [Pair]) {
-    let Some(place) = clip.blocks.place_of(frame) else { return };
-    let (shapes, row) = (basis(place.block_frames), place.frame_in_block);
-    let in_one_block = row + 1 < place.block_frames;
-    decode_block::<L, false>(&place, [&shapes[row], &shapes[row + usize::from(in_one_block)]], &clip.plan.steps, pairs);
+    let Some(location) = clip.blocks.locate(frame) else { return };
+    let (rows, row) = (basis(location.block_frames), location.frame_in_block);
+    let in_one_block = row + 1 < location.block_frames;
+    decode_block::<L, false>(&location, [&rows[row], &rows[row + usize::from(in_one_block)]], &clip.plan.steps, pairs);
     if with_next
         && !in_one_block
-        && let Some(next) = clip.blocks.place_of(frame + 1)
+        && let Some(next) = clip.blocks.locate(frame + 1)
     {
         decode_block::<L, true>(&next, [&basis(next.block_frames)[0]; 2], &clip.plan.steps, pairs);
     }
@@ -120,7 +120,7 @@ fn decode_frames<L: Lanes>(clip: &Clip, frame: usize, with_next: bool, pairs: &m
 /// Sums every channel's coefficients with two rows of the basis.
 #[inline(always)]
 fn decode_block<L: Lanes, const SECOND_ONLY: bool>(
-    place: &Place,
+    location: &FrameLocation,
     rows: [&[f32; BLOCK_FRAMES]; 2],
     steps: &[[f32; 8]],
     pairs: &mut [Pair],
@@ -129,15 +129,15 @@ fn decode_block<L: Lanes, const SECOND_ONLY: bool>(
     for (k, weights) in weights.iter_mut().enumerate() {
         *weights = [L::splat(rows[0][k]), L::splat(rows[1][k])];
     }
-    let gain = L::splat(gain_factor(place.bytes[0]));
-    let code_bytes = place.block_frames.div_ceil(2);
+    let gain = L::splat(gain_factor(location.bytes[0]));
+    let code_bytes = location.block_frames.div_ceil(2);
     let mut at = 1;
     for (steps, pairs) in steps.iter().zip(pairs.as_chunks_mut::<8>().0) {
-        let codes = u64::from_le_bytes(L::window(place, at).as_chunks().0[0]) & (u64::MAX >> (64 - 8 * code_bytes));
+        let codes = u64::from_le_bytes(L::window(location, at).as_chunks().0[0]) & (u64::MAX >> (64 - 8 * code_bytes));
         let first_run = at + code_bytes;
         for first in (0..8 / L::COUNT).map(|part| part * L::COUNT) {
             at = first_run;
-            let sums = sum_runs(place, &mut at, codes, &weights, first);
+            let sums = sum_runs(location, &mut at, codes, &weights, first);
             let unit = L::load(&steps[first..]) * gain;
             let mut values = [sums[0].in_lane_order() * unit, sums[1].in_lane_order() * unit];
             if SECOND_ONLY {
@@ -148,10 +148,10 @@ fn decode_block<L: Lanes, const SECOND_ONLY: bool>(
     }
 }
 
-/// Weighs and adds up one group's runs of coefficients, and moves `at` past them.
+/// Sums one group's runs of coefficients by their weights, and moves `at` past them.
 #[inline(always)]
 fn sum_runs<L: Lanes>(
-    place: &Place,
+    location: &FrameLocation,
     at: &mut usize,
     mut codes: u64,
     weights: &[[L; 2]; BLOCK_FRAMES],
@@ -165,11 +165,11 @@ fn sum_runs<L: Lanes>(
             for (run, &[before, after]) in weights.iter().enumerate() {
                 let mut width = (codes >> (4 * run) & 15) as usize;
                 let coefficients = if width == WIDE {
-                    width = usize::from(place.bytes[*at]);
+                    width = usize::from(location.bytes[*at]);
                     *at += 1;
-                    L::unpack_wide(L::window(place, *at), width, first)
+                    L::unpack_wide(L::window(location, *at), width, first)
                 } else {
-                    L::unpack(L::window(place, *at), width, first)
+                    L::unpack(L::window(location, *at), width, first)
                 };
                 *at += width;
                 sums = [sums[0] + coefficients.times(before), sums[1] + coefficients.times(after)];
@@ -177,7 +177,7 @@ fn sum_runs<L: Lanes>(
         } else {
             for (run, &[before, after]) in weights.iter().enumerate() {
                 let width = (codes >> (4 * run) & 15) as usize;
-                let coefficients = L::unpack(L::window(place, *at), width, first);
+                let coefficients = L::unpack(L::window(location, *at), width, first);
                 *at += width;
                 sums = [sums[0] + coefficients.times(before), sums[1] + coefficients.times(after)];
             }
@@ -190,26 +190,31 @@ fn sum_runs<L: Lanes>(
     sums
 }
 
+/// Decodes eight rotations on both frames from their stereographic parameters, and nlerps between them.
 #[inline(always)]
-fn turn<L: Lanes>(turns: &Turns, fraction: f32, pairs: &[Pair], pose: &mut [Transform]) {
+fn sample_rotations<L: Lanes>(batch: &RotationBatch, fraction: f32, pairs: &[Pair], pose: &mut [Transform]) {
     for first in (0..8 / L::COUNT).map(|part| part * L::COUNT) {
-        let [x0, x1] = L::gather_pairs(pairs, &turns.channels[0][first..]);
-        let [y0, y1] = L::gather_pairs(pairs, &turns.channels[1][first..]);
-        let [z0, z1] = L::gather_pairs(pairs, &turns.channels[2][first..]);
+        let [x0, x1] = L::gather_pairs(pairs, &batch.channels[0][first..]);
+        let [y0, y1] = L::gather_pairs(pairs, &batch.channels[1][first..]);
+        let [z0, z1] = L::gather_pairs(pairs, &batch.channels[2][first..]);
         let (one, square0, square1) = (L::splat(1.0), x0 * x0 + y0 * y0 + z0 * z0, x1 * x1 + y1 * y1 + z1 * z1);
         // Each frame's quaternion is weighted by the other's length, which spares a division.
         let (weight0, weight1) = (L::splat(1.0 - fraction) * (one + square1), L::splat(fraction) * (one + square0));
         let w = weight0 * (one - square0) + weight1 * (one - square1);
         let (weight0, weight1) = (weight0 + weight0, weight1 + weight1);
         let (x, y, z) = (weight0 * x0 + weight1 * x1, weight0 * y0 + weight1 * y1, weight0 * z0 + weight1 * z1);
-        let shrink = one / ((x * x + y * y) + (z * z + w * w)).root();
+        let inverse_length = one / ((x * x + y * y) + (z * z + w * w)).sqrt();
 
-        let mut rotation = product(load_rotations(&turns.before, first), [x, y, z, w]);
-        if let Some(after) = &turns.after {
+        let mut rotation = product(load_rotations(&batch.before, first), [x, y, z, w]);
+        if let Some(after) = &batch.after {
             rotation = product(rotation, load_rotations(after, first));
         }
         let [x, y, z, w] = rotation;
-        L::scatter_rotations([x * shrink, y * shrink, z * shrink, w * shrink], &turns.joints[first..], pose);
+        L::scatter_rotations(
+            [x * inverse_length, y * inverse_length, z * inverse_length, w * inverse_length],
+            &batch.joints[first..],
+            pose,
+        );
     }
 }
 
@@ -228,22 +233,22 @@ fn product<L: Lanes>([ax, ay, az, aw]: [L; 4], [bx, by, bz, bw]: [L; 4]) -> [L; 
     ]
 }
 
-/// Sets what is too rare or too cheap to be worth lanes.
+/// Sets the tracks that are too rare or too cheap to be worth SIMD.
 #[inline(always)]
-fn set_singly(plan: &Plan, fraction: f32, pose: &mut Pose) {
+fn set_scalar_tracks(plan: &Plan, fraction: f32, pose: &mut Pose) {
     let Pose { joint_to_parent, morph_weights, channels } = pose;
     let between = |channel: u16, stepped: bool| {
         let [from, to] = channels[usize::from(channel)];
         from + (to - from) * [fraction, 0.0][usize::from(stepped)]
     };
     let value = |scalar: &Scalar| scalar.base + between(scalar.channel, scalar.stepped);
-    for &(joint, rotation) in &plan.held {
+    for &(joint, rotation) in &plan.constant_rotations {
         joint_to_parent[usize::from(joint)].rotation = Quat::from_array(rotation);
     }
-    for spin in &plan.spins {
-        let [x, y, z, w] = spin.channels.map(|channel| between(channel, spin.stepped));
+    for quaternion in &plan.quaternions {
+        let [x, y, z, w] = quaternion.channels.map(|channel| between(channel, quaternion.stepped));
         let length = ((x * x + y * y) + (z * z + w * w)).sqrt();
-        joint_to_parent[usize::from(spin.joint)].rotation = Quat::from_vec4(Vec4::new(x, y, z, w) / length);
+        joint_to_parent[usize::from(quaternion.joint)].rotation = Quat::from_vec4(Vec4::new(x, y, z, w) / length);
     }
     for scalar in &plan.translations {
         joint_to_parent[usize::from(scalar.index)].translation.as_mut()[usize::from(scalar.axis)] = value(scalar);

@@ -4,13 +4,13 @@ use glam::Quat;
 
 use super::{Clip, Lanes, OVERREAD, Pair, Pose, Transform, sample};
 
-pub(super) fn sample_singly(clip: &Clip, frame: usize, fraction: f32, pose: &mut Pose) {
+pub(super) fn sample_scalar(clip: &Clip, frame: usize, fraction: f32, pose: &mut Pose) {
     sample::<f32>(clip, frame, fraction, pose);
 }
 
 /// Eight signed numbers of any width up to 32.
 #[cold]
-pub(super) fn unpack_singly(bytes: &[u8; OVERREAD], width: usize) -> [f32; 8] {
+pub(super) fn unpack_scalar(bytes: &[u8; OVERREAD], width: usize) -> [f32; 8] {
     std::array::from_fn(|lane| f32::unpack_wide(bytes, width, lane))
 }
 
@@ -25,12 +25,12 @@ impl Lanes for f32 {
         numbers[0]
     }
 
-    fn root(self) -> Self {
+    fn sqrt(self) -> Self {
         self.sqrt()
     }
 
-    fn window<'a>(place: &super::Place<'a>, at: usize) -> &'a [u8; OVERREAD] {
-        &place.bytes[at..at + OVERREAD].as_chunks().0[0]
+    fn window<'a>(location: &super::FrameLocation<'a>, at: usize) -> &'a [u8; OVERREAD] {
+        &location.bytes[at..at + OVERREAD].as_chunks().0[0]
     }
 
     fn unpack(bytes: &[u8; OVERREAD], width: usize, lane: usize) -> Self {
@@ -47,8 +47,8 @@ impl Lanes for f32 {
         pairs[0] = values;
     }
 
-    fn gather_pairs(pairs: &[Pair], places: &[u16]) -> [Self; 2] {
-        pairs[usize::from(places[0])]
+    fn gather_pairs(pairs: &[Pair], slots: &[u16]) -> [Self; 2] {
+        pairs[usize::from(slots[0])]
     }
 
     fn scatter_rotations(xyzw: [Self; 4], joints: &[u16], pose: &mut [Transform]) {

@@ -1,4 +1,4 @@
-//! Unpacks with SSE2, which can neither pick bytes nor shift each lane by its own amount.
+//! Unpacks with SSE2, which can neither shuffle bytes nor shift each lane by its own amount.
 //!
 //! Numbers come out in the order 0, 4, 2, 6, 1, 5, 3, 7. They are summed like that, and sorted once at the end.
 #![allow(unsafe_code)]
@@ -7,7 +7,7 @@ use std::arch::x86_64::*;
 use std::mem::transmute;
 
 use super::OVERREAD;
-use super::scalar::unpack_singly;
+use super::scalar::unpack_scalar;
 
 /// The shifts that get eight numbers of one width out of their bytes.
 #[repr(C, align(64))]
@@ -55,7 +55,7 @@ pub(super) fn unpack(bytes: &[u8; OVERREAD], width: usize) -> [f32; 8] {
 #[inline(always)]
 pub(super) fn unpack_wide(bytes: &[u8; OVERREAD], width: usize) -> [f32; 8] {
     if !(15..=24).contains(&width) {
-        let [a, b, c, d, e, f, g, h] = unpack_singly(bytes, width);
+        let [a, b, c, d, e, f, g, h] = unpack_scalar(bytes, width);
         return [a, e, c, g, b, f, d, h];
     }
     let word = |pair: usize| i64::from_le_bytes(bytes[pair * width / 4..].as_chunks().0[0]) >> (2 * pair * width % 8);

@@ -1,4 +1,4 @@
-//! What a clip tells the game besides a pose.
+//! A clip's events and float curves.
 
 use std::borrow::Cow;
 
@@ -34,13 +34,13 @@ pub(super) fn between<'e, 'a>(
     // Numbers the events of every loop consecutively, so that spans which meet share no event and miss none.
     let count = events.len() as i64;
     let first_from = |seconds: f64| {
-        let (lap, within) = match (seconds.div_euclid(period) as i64, seconds.rem_euclid(period)) {
+        let (cycle, within) = match (seconds.div_euclid(period) as i64, seconds.rem_euclid(period)) {
             _ if period == 0.0 => (0, seconds),
-            (lap, 0.0) => (lap.saturating_sub(1), period),
-            place => place,
+            (cycle, 0.0) => (cycle.saturating_sub(1), period),
+            other => other,
         };
         let passed = events.partition_point(|event| event.seconds < within) as i64;
-        lap.saturating_mul(count).saturating_add(passed)
+        cycle.saturating_mul(count).saturating_add(passed)
     };
     let first = if from == 0.0 && to > 0.0 { 0 } else { first_from(from) };
     (first..first_from(to)).map(move |number| &events[number.rem_euclid(count) as usize])
