@@ -54,10 +54,10 @@ pub fn reroll(scene: &mut Scene, seed: f64) {
     );
 }
 
-/// The rest pose with some bones turned about axes of their own.
-pub fn bent(scene: &Scene, turns: &[(&str, [f64; 3])]) -> Pose {
+/// The rest pose with some bones rotated about axes of their own.
+pub fn bent(scene: &Scene, rotations: &[(&str, [f64; 3])]) -> Pose {
     let mut pose = scene.rest_pose();
-    for &(name, axis) in turns {
+    for &(name, axis) in rotations {
         pose.node_to_parent[scene.node_named(name).unwrap()].rotation *= DQuat::from_scaled_axis(axis.into()).as_quat();
     }
     pose
@@ -80,12 +80,12 @@ pub fn dress(outfits: &[Scene]) -> (Scene, RebindReport) {
 
 /// How far the suit is from the skin that it is a copy of, in the middle of a stride.
 pub fn misfit(dressed: &Scene) -> f64 {
-    let turns = [
+    let rotations = [
         ("spine_02", [0.2, 0.3, 0.0]),
         ("upperarm_l", [0.5, -0.4, 0.6]),
         ("lowerarm_r", [0.0, 0.9, 0.3]),
         ("thigh_l", [0.1, 0.2, 0.8]),
     ];
-    let pose = bent(dressed, &turns);
+    let pose = bent(dressed, &rotations);
     largest_gap(&vertices_of(dressed, PART, &pose), &vertices_of(dressed, "Body", &pose))
 }

@@ -17,7 +17,7 @@ pub const SKIN_RADIUS: f32 = 0.15;
 pub const HEIGHT: f32 = 2.0;
 const BONES: [(&str, f32); 4] = [("base", 0.0), ("lower", 0.5), ("upper", 1.0), ("tip", 2.0)];
 
-/// An open tube round the y axis, with a seam of doubled vertices as a textured mesh has.
+/// An open tube around the y axis, with a seam of doubled vertices as a textured mesh has.
 pub fn tube(heights: Range<f32>, sides: u32, radius_at: impl Fn(f32) -> f32) -> Primitive {
     let (mut tube, rows) = (Primitive::default(), ((heights.end - heights.start) / 0.05).round() as u32);
     for (row, side) in (0..=rows).flat_map(|row| (0..=sides).map(move |side| (row, side))) {
@@ -33,8 +33,8 @@ pub fn tube(heights: Range<f32>, sides: u32, radius_at: impl Fn(f32) -> f32) -> 
     tube
 }
 
-/// The share of `upper` in the weights at a height. The rest is on `lower`.
-pub fn upper_share(y: f32) -> f32 {
+/// The weight of `upper` at a height. The rest is on `lower`.
+pub fn upper_weight(y: f32) -> f32 {
     ((y - 0.7) / 0.6).clamp(0.0, 1.0)
 }
 
@@ -50,7 +50,7 @@ pub fn bare(name: &str, primitive: Primitive) -> Scene {
 
 pub fn skinned(name: &str, mut primitive: Primitive) -> Scene {
     let weights = |at: &Vec3| {
-        [(1, 1.0 - upper_share(at.y)), (2, upper_share(at.y))].map(|(joint, weight)| Influence { joint, weight })
+        [(1, 1.0 - upper_weight(at.y)), (2, upper_weight(at.y))].map(|(joint, weight)| Influence { joint, weight })
     };
     primitive.influences = Influences::from_vertices(primitive.positions.iter().map(weights));
     let (mut scene, mut skin, mut below) = (bare(name, primitive), Skin::default(), 0.0);

@@ -1,4 +1,7 @@
-//! Carries values from the body to a garment: directly where the cloth lies on the skin, and smoothly in between.
+//! Transfers values from the body to a garment: from the closest skin where the cloth lies on it, and by inpainting
+//! elsewhere.
+//!
+//! The method is that of Abdrashitov et al., "Robust Skin Weights Transfer via Weight Inpainting" (2023).
 
 use glam::Vec3;
 use sinew_core::geometry::bvh::{Closest, bounds};
@@ -7,105 +10,107 @@ use sinew_core::geometry::graph::islands;
 use sinew_core::geometry::shell::Shell;
 use sinew_core::parallel::Parallel;
 
-/// Cloth lies on the skin within this share of the garment's diagonal...
-const NEAR: f32 = 0.05;
-/// ...if their normals are within this cosine, or opposite as in a lining.
-const PARALLEL: f32 = 0.82;
-/// The nearest points count as near, up to this share of them all, however loose the garment is.
-const ALWAYS_NEAR: f32 = 0.1;
-/// A separate piece under this share of the body's size is a button or a buckle, and keeps its shape.
-const TRINKET: f32 = 0.025;
+/// Cloth matches the skin within this fraction of the garment's bounding-box diagonal, as in the authors' code.
+const MATCH_DISTANCE: f32 = 0.05;
+/// Their normals must also be within this cosine, about 35°, or as nearly opposite, which admits a lining.
+const MIN_MATCH_COSINE: f32 = 0.82;
+/// This quantile of the points counts as near however loose the garment is, so that inpainting has values to start
+/// from.
+const ALWAYS_NEAR_QUANTILE: f32 = 0.1;
+/// An island under this fraction of the body's size, 4 cm on a person, is a button or a buckle and moves rigidly.
+const MAX_RIGID_ISLAND_SIZE: f32 = 0.025;
 
-pub(super) struct Binding<'a> {
+pub(super) struct SurfaceBinding<'a> {
     skin: &'a Shell,
     cloth: &'a Shell,
-    /// Per point of the cloth: the closest skin.
-    anchors: Vec<Closest>,
+    /// Per point of the cloth: the closest point on the skin.
+    on_skin: Vec<Closest>,
     inpainter: Inpainter,
-    /// The points of pieces that touch the skin nowhere, each with the closest place on a piece that does.
-    riders: Vec<(usize, Closest)>,
-    /// The share of the points that lie on the skin.
+    /// The points of islands that match the skin nowhere, each with the closest point on an island that does.
+    detached: Vec<(usize, Closest)>,
+    /// The fraction of the points that match the skin.
     pub(super) matched: f64,
 }
 
-impl<'a> Binding<'a> {
+impl<'a> SurfaceBinding<'a> {
     pub(super) fn new(skin: &'a Shell, cloth: &'a Shell, body_size: f32) -> Self {
-        let anchors = closest_places(skin, &cloth.points);
-        let [low, high] = bounds(cloth.points.iter().copied());
-        let near = (NEAR * low.distance(high)).max(distance_at_share(&anchors, ALWAYS_NEAR));
-        let lies_on_skin = |(anchor, normal): (&Closest, &Vec3)| {
-            anchor.distance <= near && skin.normal_at(anchor).dot(*normal).abs() >= PARALLEL
+        let on_skin = closest_points(skin, &cloth.points);
+        let [min, max] = bounds(cloth.points.iter().copied());
+        let near = (MATCH_DISTANCE * min.distance(max)).max(distance_quantile(&on_skin, ALWAYS_NEAR_QUANTILE));
+        let lies_on_skin = |(closest, normal): (&Closest, &Vec3)| {
+            closest.distance <= near && skin.normal_at(closest).dot(*normal).abs() >= MIN_MATCH_COSINE
         };
-        let mut is_known: Vec<_> = anchors.iter().zip(&cloth.normals).map(lies_on_skin).collect();
+        let mut is_known: Vec<_> = on_skin.iter().zip(&cloth.normals).map(lies_on_skin).collect();
         let matched = is_known.iter().filter(|known| **known).count() as f64 / is_known.len().max(1) as f64;
         if matched == 0.0 {
-            is_known = anchors.iter().map(|anchor| anchor.distance <= near).collect();
+            is_known = on_skin.iter().map(|closest| closest.distance <= near).collect();
         }
 
         let island_of = islands(cloth.points.len(), &cloth.triangles);
         let mut touches = vec![false; island_of.len()];
         island_of.iter().zip(&is_known).for_each(|(&island, &known)| touches[island] |= known);
-        let adrift: Vec<_> = (0..island_of.len()).filter(|&point| !touches[island_of[point]]).collect();
-        adrift.iter().for_each(|&point| is_known[point] = true);
-        let carries = |triangle: usize| touches[island_of[cloth.corners(triangle)[0]]];
-        let ride =
-            |&point: &usize| Some((point, cloth.tree.closest(cloth.points[point], anchors[point].distance, carries)?));
-        let riders = adrift.iter().par_flat_map(ride);
-        Self { skin, cloth, inpainter: Inpainter::new(cloth, &is_known, body_size), anchors, riders, matched }
+        let detached_points: Vec<_> = (0..island_of.len()).filter(|&point| !touches[island_of[point]]).collect();
+        detached_points.iter().for_each(|&point| is_known[point] = true);
+        let is_on_matched_island = |triangle: usize| touches[island_of[cloth.corners(triangle)[0]]];
+        let attach = |&point: &usize| {
+            Some((point, cloth.tree.closest(cloth.points[point], on_skin[point].distance, is_on_matched_island)?))
+        };
+        let detached = detached_points.iter().par_flat_map(attach);
+        Self { skin, cloth, inpainter: Inpainter::new(cloth, &is_known, body_size), on_skin, detached, matched }
     }
 
     pub(super) fn comes_within(&self, distance: f32) -> bool {
-        self.anchors.iter().any(|anchor| anchor.distance <= distance)
+        self.on_skin.iter().any(|closest| closest.distance <= distance)
     }
 
-    /// The corners of the skin that the cloth is closest to.
+    /// The points of the skin triangles that the cloth is closest to.
     pub(super) fn skin_points(&self) -> impl Iterator<Item = usize> {
-        self.anchors.iter().flat_map(|anchor| self.skin.corners(anchor.triangle))
+        self.on_skin.iter().flat_map(|closest| self.skin.corners(closest.triangle))
     }
 
     /// From a value per point of the skin to one per point of the cloth.
-    pub(super) fn carry(&self, on_skin: &[Vec3]) -> Vec<Vec3> {
-        let mut values: Vec<_> = self.anchors.iter().map(|anchor| self.skin.blend(on_skin, anchor)).collect();
+    pub(super) fn transfer(&self, skin_values: &[Vec3]) -> Vec<Vec3> {
+        let mut values: Vec<_> = self.on_skin.iter().map(|closest| self.skin.blend(skin_values, closest)).collect();
         self.inpainter.fill(&mut values);
-        self.riders.iter().for_each(|(point, place)| values[*point] = self.cloth.blend(&values, place));
+        self.detached.iter().for_each(|(point, closest)| values[*point] = self.cloth.blend(&values, closest));
         values
     }
 }
 
-/// The closest place on a surface, which must have triangles, for each point.
-pub(super) fn closest_places(surface: &Shell, points: &[Vec3]) -> Vec<Closest> {
+/// The closest point on a surface, which must have triangles, for each point.
+pub(super) fn closest_points(mesh: &Shell, points: &[Vec3]) -> Vec<Closest> {
     let out_of_range = Closest { triangle: 0, shares: Vec3::X, distance: f32::MAX };
-    points.iter().par_map(|&point| surface.tree.closest(point, f32::INFINITY, |_| true).unwrap_or(out_of_range))
+    points.iter().par_map(|&point| mesh.tree.closest(point, f32::INFINITY, |_| true).unwrap_or(out_of_range))
 }
 
-/// The distance that a share of the places are within.
-pub(super) fn distance_at_share(places: &[Closest], share: f32) -> f32 {
-    let mut distances: Vec<_> = places.iter().map(|place| place.distance).collect();
+/// The distance that this fraction of the closest points are within.
+pub(super) fn distance_quantile(closest: &[Closest], fraction: f32) -> f32 {
+    let mut distances: Vec<_> = closest.iter().map(|closest| closest.distance).collect();
     distances.sort_unstable_by(f32::total_cmp);
-    distances.get((distances.len() as f32 * share) as usize).copied().unwrap_or(0.0)
+    distances.get((distances.len() as f32 * fraction) as usize).copied().unwrap_or(0.0)
 }
 
-/// The points of each small, separate piece of a garment.
-pub(super) struct Trinkets(Vec<Vec<usize>>);
+/// The points of each small island of a garment.
+pub(super) struct RigidIslands(Vec<Vec<usize>>);
 
-impl Trinkets {
+impl RigidIslands {
     pub(super) fn of(cloth: &Shell, body_size: f32) -> Self {
-        let mut pieces = vec![Vec::new(); cloth.points.len()];
+        let mut small_islands = vec![Vec::new(); cloth.points.len()];
         for (point, island) in islands(cloth.points.len(), &cloth.triangles).into_iter().enumerate() {
-            pieces[island].push(point);
+            small_islands[island].push(point);
         }
-        pieces.retain(|piece| {
-            let [low, high] = bounds(piece.iter().map(|&point| cloth.points[point]));
-            !piece.is_empty() && low.distance(high) < TRINKET * body_size
+        small_islands.retain(|island| {
+            let [min, max] = bounds(island.iter().map(|&point| cloth.points[point]));
+            !island.is_empty() && min.distance(max) < MAX_RIGID_ISLAND_SIZE * body_size
         });
-        Self(pieces)
+        Self(small_islands)
     }
 
-    /// Gives all the points of each piece their mean move.
-    pub(super) fn keep_rigid(&self, moves: &mut [Vec3]) {
-        for piece in &self.0 {
-            let mean = piece.iter().map(|&point| moves[point]).sum::<Vec3>() / piece.len() as f32;
-            piece.iter().for_each(|&point| moves[point] = mean);
+    /// Gives all the points of each island their mean displacement.
+    pub(super) fn keep_rigid(&self, displacements: &mut [Vec3]) {
+        for island in &self.0 {
+            let mean = island.iter().map(|&point| displacements[point]).sum::<Vec3>() / island.len() as f32;
+            island.iter().for_each(|&point| displacements[point] = mean);
         }
     }
 }

@@ -3,14 +3,14 @@
 use sinew_core::diagnostic::Result;
 use sinew_core::model::{NodeId, Scene};
 
-use super::measure::Gauge;
+use super::body_surface::BodySurface;
+use super::metrics::FitMetrics;
 use super::poses::{bent_poses, frames};
 use super::report::{FitReport, MissedLimit, MotionFit, UnmatchedBone};
-use super::wearer::Wearer;
 use super::{DressReport, DressedOutfit, FitCheckOptions};
 
-/// At most so many frames of each clip are measured.
-const FRAMES: usize = 24;
+/// The most frames of each clip that are measured, which bounds the time that a long clip takes.
+const MAX_FRAMES_PER_CLIP: usize = 24;
 
 /// One set of parts, worn together.
 #[doc(hidden)]
@@ -40,14 +40,14 @@ pub fn check_fit(scene: &Scene, report: &DressReport, options: &FitCheckOptions)
 #[doc(hidden)]
 pub fn check_look(look: &WornLook, options: &FitCheckOptions) -> Result<FitReport> {
     options.check()?;
-    let wearer = Wearer::new(look.dressed, look.body).map_err(|error| error.in_source_of(look.dressed))?;
-    let gauge = Gauge::new(look.dressed, &wearer, look.parts);
+    let body = BodySurface::new(look.dressed, look.body).map_err(|error| error.in_source_of(look.dressed))?;
+    let metrics = FitMetrics::new(look.dressed, &body, look.parts);
     let meshes = || look.finished.mesh_instances().map(|(_, mesh, _)| mesh);
     let mut report = FitReport {
         unmatched_bones: look.outfits.iter().flat_map(unmatched_bones).collect(),
-        motions: measure_motions(look.dressed, &wearer, &gauge, &options.fit_clips)?,
-        body_triangles: wearer.surface.triangles.len(),
-        hidden_triangles: gauge.hidden_count(),
+        motions: measure_motions(look.dressed, &body, &metrics, &options.fit_clips)?,
+        body_triangles: body.mesh.triangles.len(),
+        hidden_triangles: metrics.hidden_count(),
         triangles: meshes().map(|mesh| mesh.triangle_count()).sum(),
         draw_calls: meshes().map(|mesh| mesh.primitives.len()).sum(),
         missed: Vec::new(),
@@ -58,7 +58,7 @@ pub fn check_look(look: &WornLook, options: &FitCheckOptions) -> Result<FitRepor
         ("max-poke-through", options.max_poke_through, worst(|motion| motion.poke_through_percent)),
         ("max-holes", options.max_holes, worst(|motion| motion.holes_percent)),
         ("max-unmatched-weight", options.max_unmatched_weight, unmatched.fold(0.0, f64::max)),
-        ("max-draw-calls", options.max_draw_calls.map(|most| most as f64), report.draw_calls as f64),
+        ("max-draw-calls", options.max_draw_calls.map(|max| max as f64), report.draw_calls as f64),
     ];
     let missed = |(option, limit, found): (_, Option<f64>, f64)| {
         limit.filter(|&limit| found > limit).map(|limit| MissedLimit { option, limit, found })
@@ -67,18 +67,24 @@ pub fn check_look(look: &WornLook, options: &FitCheckOptions) -> Result<FitRepor
     Ok(report)
 }
 
-fn measure_motions(scene: &Scene, wearer: &Wearer, gauge: &Gauge, names: &[String]) -> Result<Vec<MotionFit>> {
+fn measure_motions(
+    scene: &Scene,
+    body: &BodySurface,
+    metrics: &FitMetrics,
+    names: &[String],
+) -> Result<Vec<MotionFit>> {
     let clips = match names {
         [] => (0..scene.clips.len()).collect(),
         _ => names.iter().map(|name| scene.clip_named(name)).collect::<Result<Vec<_>>>()?,
     };
     if clips.is_empty() {
-        let poses = [wearer.standing(scene)].into_iter().chain(bent_poses(scene, wearer));
-        return Ok(vec![gauge.measure(None, &poses.map(|pose| (None, pose)).collect::<Vec<_>>())]);
+        let poses = [body.bind_pose(scene)].into_iter().chain(bent_poses(scene, body));
+        return Ok(vec![metrics.measure(None, &poses.map(|pose| (None, pose)).collect::<Vec<_>>())]);
     }
     let measured = clips.into_iter().map(|clip| &scene.clips[clip]).map(|clip| {
-        let poses: Vec<_> = frames(clip, FRAMES).map(|seconds| (Some(seconds), scene.pose_at(clip, seconds))).collect();
-        gauge.measure(Some(clip.name.clone()), &poses)
+        let poses: Vec<_> =
+            frames(clip, MAX_FRAMES_PER_CLIP).map(|seconds| (Some(seconds), scene.pose_at(clip, seconds))).collect();
+        metrics.measure(Some(clip.name.clone()), &poses)
     });
     Ok(measured.collect())
 }

@@ -1,35 +1,36 @@
-//! Makes rebound outfits fit: weights, shape, sliders and the skin under them. Also measures how well they do.
+//! Fits rebound outfits to the body: weight transfer, refitting, push-out, sliders and hiding the skin under them.
+//! Also measures poke-through and holes.
 //!
-//! Every distance in here is a share of the body's size, so a doll and a giant are fitted alike.
+//! Every tuned distance in here is a fraction of the body's size, so a doll and a giant are fitted alike.
 
 mod binding;
+mod body_surface;
 mod check;
-mod draped;
 mod hide;
-mod measure;
+mod metrics;
 mod options;
 mod poses;
 mod push;
+mod pushed_garment;
 mod refit;
 mod report;
 mod sliders;
-mod surface;
-mod wearer;
 mod weights;
+mod welded_mesh;
 
 use std::sync::Arc;
 
+use body_surface::BodySurface;
 pub use check::check_fit;
 pub use check::{WornLook, check_look};
-use draped::Request;
 pub use options::{FitCheckOptions, FitOptions};
-use push::Pusher;
-use refit::Reshaping;
+use push::PushOutSolver;
+use pushed_garment::PushRequest;
+use refit::BodyDelta;
 pub use report::{DressReport, DressedOutfit, FitReport, MissedLimit, MotionFit, UnmatchedBone, WorstPoke};
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned};
 use sinew_core::model::{Cover, NodeId, Scene};
-use surface::{Surface, require_in_range};
-use wearer::Wearer;
+use welded_mesh::{WeldedMesh, require_in_range};
 
 use crate::rebind::rebind_in_place;
 
@@ -57,34 +58,34 @@ pub fn dress_in_place(scene: &mut Scene, outfits: &[Scene], options: &[FitOption
         .iter()
         .zip(options)
         .try_for_each(|(outfit, own)| own.check().map_err(|error| error.in_source_of(outfit)))?;
-    let handlings: Vec<_> = options.iter().map(FitOptions::handling).collect::<Result<_>>()?;
+    let rebind_options: Vec<_> = options.iter().map(FitOptions::rebind_options).collect::<Result<_>>()?;
 
     // What later steps need to know of the body without its outfits.
-    let body: Vec<_> = scene.mesh_instances().map(|(node, ..)| node).collect();
+    let body_nodes: Vec<_> = scene.mesh_instances().map(|(node, ..)| node).collect();
     let body_file = scene.sources.first().cloned();
-    let nameless_sliders = sliders::nameless(scene).filter(|_| options.iter().any(|own| own.follow_sliders));
+    let nameless_sliders = sliders::warn_of_nameless(scene).filter(|_| options.iter().any(|own| own.follow_sliders));
     let undressed = options.iter().any(|own| own.made_for.is_some()).then(|| scene.clone());
 
     let mut warnings = Vec::new();
-    let rebound = rebind_in_place(scene, outfits, &handlings)?.drain_into(&mut warnings).outfits;
+    let rebound = rebind_in_place(scene, outfits, &rebind_options)?.drain_into(&mut warnings).outfits;
     let dressed = rebound.into_iter().map(|rebound| DressedOutfit { rebound, ..DressedOutfit::default() });
-    let mut report = DressReport { body, outfits: dressed.collect(), ..DressReport::default() };
+    let mut report = DressReport { body: body_nodes, outfits: dressed.collect(), ..DressReport::default() };
     if options.iter().any(FitOptions::needs_body_surface) {
         let in_body_file = |error: Error| body_file.iter().fold(error, |error, file| error.in_file(file));
-        let wearer = Wearer::new(scene, &report.body).map_err(in_body_file)?;
+        let body = BodySurface::new(scene, &report.body).map_err(in_body_file)?;
         let jobs = outfits.iter().zip(options).zip(&mut report.outfits);
-        let mut jobs: Vec<_> = jobs.map(|((source, options), report)| Job { source, options, report }).collect();
-        reshape(scene, undressed.as_ref(), &wearer, &mut jobs)?;
+        let mut jobs: Vec<_> = jobs.map(|((source, options), report)| OutfitJob { source, options, report }).collect();
+        transfer_from_skin(scene, undressed.as_ref(), &body, &mut jobs)?;
         warnings.extend(nameless_sliders);
-        push_out(scene, &wearer, &mut jobs);
-        warnings.extend(hide_body(scene, &wearer, &mut jobs));
+        push_out(scene, &body, &mut jobs);
+        warnings.extend(hide_body(scene, &body, &mut jobs));
         scene.validate()?;
     }
     Ok(Warned { value: report, warnings })
 }
 
 /// Replaces the covers of the outfits that [`dress`] gave `report` for by what they cover when worn together, which
-/// takes in the skin where two overlap. The first part holds them all. Returns the number of triangles covered.
+/// includes the skin where two overlap. The first part holds them all. Returns the number of triangles covered.
 pub fn cover_together(scene: &mut Scene, report: &DressReport) -> Result<Warned<usize>> {
     let parts = report.parts_in(scene)?;
     cover_with(scene, &report.body, &parts)
@@ -92,72 +93,77 @@ pub fn cover_together(scene: &mut Scene, report: &DressReport) -> Result<Warned<
 
 /// [`cover_together`] for any mesh nodes.
 #[doc(hidden)]
-pub fn cover_with(scene: &mut Scene, body: &[NodeId], parts: &[NodeId]) -> Result<Warned<usize>> {
-    let wearer = Wearer::new(scene, body).map_err(|error| error.in_source_of(scene))?;
-    let garment = [Surface::new(scene, parts, &wearer.standing(scene))];
-    let covers = hide::covers(scene, &wearer, &garment).remove(0);
+pub fn cover_with(scene: &mut Scene, body_nodes: &[NodeId], parts: &[NodeId]) -> Result<Warned<usize>> {
+    let body = BodySurface::new(scene, body_nodes).map_err(|error| error.in_source_of(scene))?;
+    let garment = [WeldedMesh::new(scene, parts, &body.bind_pose(scene))];
+    let covers = hide::covers(scene, &body, &garment).remove(0);
     Ok(record_covers(scene, &garment[0], covers))
 }
 
-struct Job<'a> {
+struct OutfitJob<'a> {
     source: &'a Scene,
     options: &'a FitOptions,
     report: &'a mut DressedOutfit,
 }
 
-/// The steps that take values from the skin: shape, weights and sliders.
+/// The steps that transfer values from the skin: shape, weights and sliders.
 ///
 /// `undressed` is the body alone, which is there if any outfit was made for another.
-fn reshape(scene: &mut Scene, undressed: Option<&Scene>, wearer: &Wearer, jobs: &mut [Job]) -> Result<()> {
-    let mut latest: Option<(&Arc<Scene>, Reshaping)> = None;
-    for Job { source, options, report } in jobs {
+fn transfer_from_skin(
+    scene: &mut Scene,
+    undressed: Option<&Scene>,
+    body: &BodySurface,
+    jobs: &mut [OutfitJob],
+) -> Result<()> {
+    let mut latest: Option<(&Arc<Scene>, BodyDelta)> = None;
+    for OutfitJob { source, options, report } in jobs {
         let parts = &report.rebound.nodes;
         if options.needs_body_surface() {
-            require_in_range(scene, parts, &wearer.standing(scene)).map_err(|error| error.in_source_of(source))?;
+            require_in_range(scene, parts, &body.bind_pose(scene)).map_err(|error| error.in_source_of(source))?;
         }
-        if let Some((made_for, body)) = options.made_for.as_ref().zip(undressed) {
+        if let Some((made_for, undressed)) = options.made_for.as_ref().zip(undressed) {
             if !latest.as_ref().is_some_and(|(other, _)| *other == made_for) {
-                latest = Some((made_for, Reshaping::new(body, wearer, made_for)?));
+                latest = Some((made_for, BodyDelta::new(undressed, body, made_for)?));
                 scene.sources.extend_from_slice(&made_for.sources);
             }
-            report.refitted_metres = latest.as_ref().map(|(_, change)| change.apply(scene, wearer, parts).into());
+            report.refitted_metres = latest.as_ref().map(|(_, delta)| delta.apply(scene, body, parts).into());
         }
         if options.transfer_weights {
-            let matched = weights::transfer(scene, wearer, parts).map_err(|error| error.in_source_of(source))?;
-            report.weights_matched_percent = matched.map(|share| 100.0 * share);
+            let matched = weights::transfer(scene, body, parts).map_err(|error| error.in_source_of(source))?;
+            report.weights_matched_percent = matched.map(|fraction| 100.0 * fraction);
         }
         if options.follow_sliders {
-            report.sliders_added = Some(sliders::follow(scene, wearer, parts));
+            report.sliders_added = Some(sliders::transfer(scene, body, parts));
         }
     }
     Ok(())
 }
 
-fn push_out(scene: &mut Scene, wearer: &Wearer, jobs: &mut [Job]) {
+fn push_out(scene: &mut Scene, body: &BodySurface, jobs: &mut [OutfitJob]) {
     let mut waiting: Vec<_> = jobs.iter_mut().filter(|job| job.options.is_pushed_out()).collect();
     if waiting.is_empty() {
         return;
     }
-    let pusher = Pusher::new(scene, wearer);
+    let solver = PushOutSolver::new(scene, body);
     while let Some(last) = waiting.pop() {
         let set = &last.options.set;
         let mut together: Vec<_> = waiting.extract_if(.., |job| set.is_some() && job.options.set == *set).collect();
         together.push(last);
-        let requests = together.iter().map(|Job { options, report, .. }| Request {
+        let requests = together.iter().map(|OutfitJob { options, report, .. }| PushRequest {
             parts: &report.rebound.nodes,
-            margin: options.push_out.map_or(push::DEFAULT_MARGIN * wearer.size, |margin| margin.metres() as f32),
+            margin: options.push_out.map_or(push::DEFAULT_MARGIN * body.size, |margin| margin.metres() as f32),
             take_in: options.refit && options.made_for.is_none(),
         });
-        let moves = pusher.push_out(scene, &requests.collect::<Vec<_>>());
-        together.into_iter().zip(moves).for_each(|(job, metres)| job.report.pushed_metres = Some(metres.into()));
+        let distances = solver.push_out(scene, &requests.collect::<Vec<_>>());
+        together.into_iter().zip(distances).for_each(|(job, metres)| job.report.pushed_metres = Some(metres.into()));
     }
 }
 
-fn hide_body(scene: &mut Scene, wearer: &Wearer, jobs: &mut [Job]) -> Vec<Diagnostic> {
+fn hide_body(scene: &mut Scene, body: &BodySurface, jobs: &mut [OutfitJob]) -> Vec<Diagnostic> {
     let jobs: Vec<_> = jobs.iter_mut().filter(|job| job.options.hide_body).collect();
-    let (pose, mut warnings) = (wearer.standing(scene), Vec::new());
-    let garments: Vec<_> = jobs.iter().map(|job| Surface::new(scene, &job.report.rebound.nodes, &pose)).collect();
-    let covers = if jobs.is_empty() { Vec::new() } else { hide::covers(scene, wearer, &garments) };
+    let (pose, mut warnings) = (body.bind_pose(scene), Vec::new());
+    let garments: Vec<_> = jobs.iter().map(|job| WeldedMesh::new(scene, &job.report.rebound.nodes, &pose)).collect();
+    let covers = if jobs.is_empty() { Vec::new() } else { hide::covers(scene, body, &garments) };
     for ((job, garment), covers) in jobs.into_iter().zip(&garments).zip(covers) {
         let recorded = record_covers(scene, garment, covers).in_source_of(job.source);
         job.report.covered_triangles = Some(recorded.drain_into(&mut warnings));
@@ -165,7 +171,7 @@ fn hide_body(scene: &mut Scene, wearer: &Wearer, jobs: &mut [Job]) -> Vec<Diagno
     warnings
 }
 
-fn record_covers(scene: &mut Scene, garment: &Surface, mut covers: Vec<Cover>) -> Warned<usize> {
+fn record_covers(scene: &mut Scene, garment: &WeldedMesh, mut covers: Vec<Cover>) -> Warned<usize> {
     let value = covers.iter().map(|cover| cover.triangles.len()).sum();
     garment.nodes.iter().for_each(|&part| scene.nodes[part].covers = std::mem::take(&mut covers));
     let see_through = (!garment.is_opaque.is_empty() && !garment.is_opaque.contains(&true)).then(|| {

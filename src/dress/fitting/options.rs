@@ -7,7 +7,7 @@ use sinew_core::diagnostic::{Error, Result};
 use sinew_core::model::Scene;
 use sinew_rig::matching::BoneMap;
 
-use crate::rebind::Handling;
+use crate::rebind::OutfitOptions;
 
 /// What to do to an outfit once it is on the skeleton. By default, nothing.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -69,11 +69,11 @@ impl FitOptions {
         }
     }
 
-    pub(super) fn handling(&self) -> Result<Handling<'_>> {
-        Ok(Handling {
+    pub(super) fn rebind_options(&self) -> Result<OutfitOptions<'_>> {
+        Ok(OutfitOptions {
             map: BoneMap::given(self.map.as_deref(), self.bone_map.as_ref())?,
-            fold: self.fold_bones || self.transfer_weights,
-            loose: self.transfer_weights,
+            fold_bones: self.fold_bones || self.transfer_weights,
+            allow_unskinned: self.transfer_weights,
         })
     }
 

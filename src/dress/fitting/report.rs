@@ -32,7 +32,7 @@ pub struct DressedOutfit {
     /// Its bones and meshes, with the [nodes](OutfitReport::nodes) that it added.
     #[serde(flatten)]
     pub rebound: OutfitReport,
-    /// How much of it took its weights straight from the skin. The rest were filled in between.
+    /// How much of it took its weights straight from the skin. The rest were inpainted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub weights_matched_percent: Option<f64>,
     /// The farthest that a vertex followed the difference between two bodies.
@@ -78,7 +78,7 @@ pub struct UnmatchedBone {
     pub file: Option<PathBuf>,
     /// Its name there.
     pub name: String,
-    /// Its share of all that outfit's weights.
+    /// Its percentage of all that outfit's weights.
     pub weight_percent: f64,
     /// The bone that took its weights; `None` if it was grafted on.
     pub folded_into: Option<String>,
@@ -92,19 +92,19 @@ pub struct MotionFit {
     pub clip: Option<String>,
     /// How many poses were measured.
     pub poses: usize,
-    /// The mean share of the clothed skin that shows through the cloth.
+    /// The mean percentage of the clothed skin that shows through the cloth.
     pub poke_through_percent: f64,
     /// The same as an area.
     pub poke_through_square_metres: f64,
     /// Where it is deepest.
     pub worst: Option<WorstPoke>,
-    /// The share of the character's pixels in which hidden skin leaves the background or a back face in view.
+    /// The percentage of the character's pixels in which hidden skin leaves the background or a back face in view.
     pub holes_percent: f64,
     /// The bone whose skin accounts for most of them.
     pub most_holes_at: Option<String>,
 }
 
-/// The place where skin is farthest outside the cloth.
+/// The point where skin is farthest outside the cloth.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct WorstPoke {
@@ -160,7 +160,7 @@ impl DressedOutfit {
     pub fn steps(&self) -> impl Iterator<Item = String> {
         let steps = [
             self.weights_matched_percent
-                .map(|share| format!("weights transferred: {share:.0}% from the skin, the rest filled in")),
+                .map(|percent| format!("weights transferred: {percent:.0}% from the skin, the rest filled in")),
             self.refitted_metres.map(|metres| format!("refitted by up to {}", Length::rounded(metres))),
             self.pushed_metres.map(|metres| format!("moved by up to {} to clear the skin", Length::rounded(metres))),
             self.sliders_added.as_ref().map(|names| format!("sliders taken from the body: {}", listed(names))),

@@ -1,23 +1,27 @@
-//! Takes an outfit's vertices into the body's space, and weighs its bones.
+//! Bakes an outfit's vertices into the body's space, and totals its skin weights.
 
 use glam::DAffine3;
 use sinew_core::model::{Primitive, Scene};
 
+/// The least determinant of a blended matrix, relative to a joint's own, that is inverted. Linear blending collapses
+/// between joints that are rotated nearly 180° apart, and its inverse would fling the vertex away.
+const MIN_BLEND_VOLUME: f64 = 0.2;
+
 /// Moves the vertices so that the body, put in the outfit's bind pose, shows the outfit exactly as it was modelled.
 ///
 /// That takes the inverse of the blended inverses, since skinning will apply the blend itself.
-pub(super) fn bake(primitive: &mut Primitive, old_to_new: &[DAffine3]) {
-    let new_to_old: Vec<_> = old_to_new.iter().map(DAffine3::inverse).collect();
+pub(super) fn bake(primitive: &mut Primitive, outfit_to_body: &[DAffine3]) {
+    let body_to_outfit: Vec<_> = outfit_to_body.iter().map(DAffine3::inverse).collect();
     let per_vertex: Vec<_> = (0..primitive.positions.len())
         .map(|vertex| {
-            let blended = primitive.influences.blend(vertex, &new_to_old);
-            // Between joints that are turned nearly half a circle apart, the blend has no usable inverse.
-            let collapses = (blended.matrix3.determinant() / new_to_old[0].matrix3.determinant()).abs() < 0.2;
-            if collapses { primitive.influences.blend(vertex, old_to_new) } else { blended.inverse() }
+            let blended = primitive.influences.blend(vertex, &body_to_outfit);
+            let collapses =
+                (blended.matrix3.determinant() / body_to_outfit[0].matrix3.determinant()).abs() < MIN_BLEND_VOLUME;
+            if collapses { primitive.influences.blend(vertex, outfit_to_body) } else { blended.inverse() }
         })
         .collect();
     primitive.deform(|vertex| per_vertex[vertex]);
-    if old_to_new[0].matrix3.determinant() < 0.0 {
+    if outfit_to_body[0].matrix3.determinant() < 0.0 {
         primitive.turn_faces_round();
     }
 }

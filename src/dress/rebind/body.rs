@@ -5,19 +5,22 @@ use sinew_core::diagnostic::{Error, Result};
 use sinew_core::model::{NodeId, Role, Scene, Side};
 use sinew_rig::matching::find_roles;
 
-pub(super) struct Body {
+/// In metres. It keeps tolerances above zero for a skeleton whose joints all coincide.
+const MIN_SIZE: f64 = 1e-3;
+
+pub(super) struct BodySkeleton {
     /// Per node, in the bind pose.
     pub(super) node_to_world: Vec<DAffine3>,
-    /// The longest side of the box round its bones, which tolerances are shares of.
+    /// The longest side of its bones' bounding box, in metres. Tolerances are fractions of this.
     pub(super) size: f64,
     pub(super) bones: Vec<NodeId>,
-    /// Per node: on the way from the root to the head or to a limb. No rest pose turns these much.
+    /// Per node: whether it lies between the root and the head or a limb. Rest poses differ little in these.
     pub(super) is_trunk: Vec<bool>,
-    /// Per node: the trunk and the origins of the limbs, which stay put whatever the rest pose.
+    /// Per node: whether it is in the trunk or starts a limb, so that its position is alike in every rest pose.
     pub(super) is_landmark: Vec<bool>,
 }
 
-impl Body {
+impl BodySkeleton {
     pub(super) fn measure(scene: &Scene) -> Result<Self> {
         let bones: Vec<_> =
             scene.bone_mask().into_iter().enumerate().filter_map(|(id, bone)| bone.then_some(id)).collect();
@@ -37,21 +40,21 @@ impl Body {
         scene.mark_ancestors(&mut is_landmark);
         let is_trunk =
             (0..scene.nodes.len()).map(|id| is_landmark[id] && !limbs.is_empty() && !limbs.contains(&id)).collect();
-        Ok(Self { node_to_world, size: extent.max_element().max(1e-3), bones, is_trunk, is_landmark })
+        Ok(Self { node_to_world, size: extent.max_element().max(MIN_SIZE), bones, is_trunk, is_landmark })
     }
 
     pub(super) fn origin(&self, node: NodeId) -> DVec3 {
         self.node_to_world[node].translation
     }
 
-    /// The bone that runs closest to a point, from its own origin to a child's.
+    /// The bone closest to a point, where a bone is the segment from its own origin to a child's.
     pub(super) fn nearest_bone(&self, scene: &Scene, point: DVec3) -> NodeId {
         let joints = self.bones.iter().map(|&bone| (bone, self.origin(bone).distance(point)));
         let segments = self.bones.iter().filter_map(|&child| {
             let bone = scene.nodes[child].parent.filter(|parent| self.bones.binary_search(parent).is_ok())?;
             let (start, along) = (self.origin(bone), self.origin(child) - self.origin(bone));
-            let share = (point - start).dot(along) / along.length_squared();
-            (0.0..1.0).contains(&share).then(|| (bone, point.distance(start + along * share)))
+            let fraction = (point - start).dot(along) / along.length_squared();
+            (0.0..1.0).contains(&fraction).then(|| (bone, point.distance(start + along * fraction)))
         });
         joints.chain(segments).min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(bone, _)| bone)
     }

@@ -3,18 +3,19 @@
 //! Bones are paired by [`matching`](sinew_rig::matching). Their positions then give a map from the outfit's space
 //! to the body's for each joint, and the vertices are baked through it, so that every part shares the body's skin.
 
+mod alignment;
 mod bake;
 mod body;
-mod bring;
-mod fit;
+mod orientation;
+mod rebinder;
 mod report;
 mod tracks;
-mod trunk;
 mod unrigged;
 
-use body::Body;
-use bring::Bringer;
+use alignment::MIN_ALIGNED_JOINTS;
+use body::BodySkeleton;
 use glam::DAffine3;
+use rebinder::OutfitRebinder;
 pub use report::{BoneMatch, Fold, Graft, OutfitReport, PartFit, RebindReport};
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, Warned, listed};
 use sinew_core::help;
@@ -27,87 +28,93 @@ use sinew_rig::matching::{BoneMap, JointMap, Purpose, match_joints, match_joints
 /// part of the skeleton. Bones of its own are grafted on.
 pub fn rebind(body: &mut Scene, outfits: &[Scene]) -> Result<Warned<RebindReport>> {
     let mut dressed = body.clone();
-    let report = rebind_in_place(&mut dressed, outfits, &vec![Handling::default(); outfits.len()])?;
+    let report = rebind_in_place(&mut dressed, outfits, &vec![OutfitOptions::default(); outfits.len()])?;
     *body = dressed;
     Ok(report)
 }
 
 /// How one outfit departs from plain rebinding.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Handling<'a> {
+pub(crate) struct OutfitOptions<'a> {
     /// A bone map, which several outfits may share.
-    pub map: Option<&'a BoneMap>,
+    pub(crate) map: Option<&'a BoneMap>,
     /// Bones that the body lacks give their weights to an ancestor.
-    pub fold: bool,
-    /// A mesh that follows no bone of the body comes as a rigid one with no parent, to be skinned later.
-    pub(crate) loose: bool,
+    pub(crate) fold_bones: bool,
+    /// A mesh that follows no bone of the body is added as a rigid one with no parent, to be skinned later.
+    pub(crate) allow_unskinned: bool,
 }
 
-enum Route {
+/// How an outfit gets into the body's space.
+enum Placement {
     ByBones(JointMap),
-    AsItStands,
+    AsAuthored,
 }
 
 /// [`rebind`], with options for each outfit. An error may leave `body` half dressed.
 pub(crate) fn rebind_in_place(
     body: &mut Scene,
     outfits: &[Scene],
-    handlings: &[Handling],
+    options_per_outfit: &[OutfitOptions],
 ) -> Result<Warned<RebindReport>> {
-    let measured = Body::measure(body).map_err(|error| error.in_source_of(body))?;
+    let skeleton = BodySkeleton::measure(body).map_err(|error| error.in_source_of(body))?;
     // All are matched before any is grafted, so that one outfit's `cape_01` is not taken for another's.
-    let route =
-        |(outfit, &handling)| route(outfit, outfits, body, handling).map_err(|error| error.in_source_of(outfit));
-    let routes = outfits.iter().zip(handlings).map(route).collect::<Result<Vec<_>>>()?;
+    let choose = |(outfit, &options)| {
+        choose_placement(outfit, outfits, body, options).map_err(|error| error.in_source_of(outfit))
+    };
+    let placements = outfits.iter().zip(options_per_outfit).map(choose).collect::<Result<Vec<_>>>()?;
 
     let (mut report, mut warnings) = (RebindReport::default(), Vec::new());
     let shared_skin = body.main_skin().unwrap_or(body.skins.len());
-    for ((outfit, route), &handling) in outfits.iter().zip(&routes).zip(handlings) {
-        let mut brought = match route {
-            Route::AsItStands => unrigged::bring(body, outfit),
-            Route::ByBones(map) => {
-                let mut brought = Bringer::new(body, &measured, shared_skin, outfit, map, handling).bring_all();
-                brought.warnings.extend(ambiguity_warnings(outfit, body, map));
-                brought
+    for ((outfit, placement), &options) in outfits.iter().zip(&placements).zip(options_per_outfit) {
+        let mut added = match placement {
+            Placement::AsAuthored => unrigged::add_as_authored(body, outfit),
+            Placement::ByBones(map) => {
+                let mut added = OutfitRebinder::new(body, &skeleton, shared_skin, outfit, map, options).run();
+                added.warnings.extend(ambiguity_warnings(outfit, body, map));
+                added
             }
         };
-        brought.warnings.extend(left_behind(outfit, body));
-        report.outfits.push(brought.in_source_of(outfit).drain_into(&mut warnings));
+        added.warnings.extend(dropped_data_warnings(outfit, body));
+        report.outfits.push(added.in_source_of(outfit).drain_into(&mut warnings));
         body.sources.extend_from_slice(&outfit.sources);
         body.validate().map_err(|error| error.in_source_of(outfit))?;
     }
     Ok(Warned { value: report, warnings })
 }
 
-/// A joint's number in a skin, which it joins if need be. The skin is made if it does not exist.
-pub(crate) fn joint_slot(scene: &mut Scene, skin: usize, joint: NodeId, bound_to_world: DAffine3) -> u32 {
+/// A joint's index in a skin, which it joins if need be. The skin is made if it does not exist.
+pub(crate) fn joint_slot(scene: &mut Scene, skin: usize, joint: NodeId, joint_to_world_at_bind: DAffine3) -> u32 {
     if skin == scene.skins.len() {
         scene.skins.push(Skin::default());
     }
     let skin = &mut scene.skins[skin];
     match skin.joints.iter().position(|&other| other == joint) {
         Some(slot) => slot as u32,
-        None => skin.push(joint, bound_to_world.inverse() * skin.mesh_to_world_at_bind),
+        None => skin.push(joint, joint_to_world_at_bind.inverse() * skin.mesh_to_world_at_bind),
     }
 }
 
-fn route(outfit: &Scene, all: &[Scene], body: &Scene, handling: Handling) -> Result<Route> {
+fn choose_placement(outfit: &Scene, all: &[Scene], body: &Scene, options: OutfitOptions) -> Result<Placement> {
     if outfit.mesh_instances().next().is_none() {
         return Err(Error::new("outfit-has-no-mesh", "the outfit has no mesh")
             .help("to bring a file's clips to a body, use `sinew retarget`"));
     }
-    let map = match handling.map {
+    let map = match options.map {
         Some(map) => match_joints_with(outfit, body, Purpose::Rebind, &map.for_outfit(outfit, all))?,
         None => match_joints(outfit, body, Purpose::Rebind),
     };
-    if handling.loose {
-        // Fewer bones cannot place a garment better than its file does.
-        return Ok(if map.matches.len() < 3 { Route::AsItStands } else { Route::ByBones(map) });
+    if options.allow_unskinned {
+        // With fewer bones, the garment's own file is the better guide to its position.
+        return Ok(if map.matches.len() < MIN_ALIGNED_JOINTS {
+            Placement::AsAuthored
+        } else {
+            Placement::ByBones(map)
+        });
     }
     let weighted = outfit.weighted_vertex_counts();
     let in_use = (0..outfit.nodes.len()).filter(|&node| weighted[node] > 0 || outfit.nodes[node].mesh.is_some());
     if in_use.flat_map(|node| outfit.lineage(node)).any(|node| map.target_of(node).is_some()) {
-        return Ok(Route::ByBones(map));
+        return Ok(Placement::ByBones(map));
     }
     if !outfit.bone_mask().contains(&true) {
         return Err(Error::new("outfit-has-no-bones", "the outfit has no bones, so it shares none with the body")
@@ -125,9 +132,9 @@ fn route(outfit: &Scene, all: &[Scene], body: &Scene, handling: Handling) -> Res
     ]))
 }
 
-/// Only meshes and bones come from an outfit.
+/// Warns of an outfit's cameras, lights and copyright notice, since only its meshes and bones are kept.
 #[doc(hidden)]
-pub fn left_behind(outfit: &Scene, body: &Scene) -> Vec<Diagnostic> {
+pub fn dropped_data_warnings(outfit: &Scene, body: &Scene) -> Vec<Diagnostic> {
     let fixtures = outfit.nodes.iter().enumerate().filter(|(_, node)| node.camera.is_some() || node.light.is_some());
     let names: Vec<_> = fixtures.map(|(id, _)| outfit.node_label(id)).collect();
     let message = format!("the outfit's cameras and lights are left out: {}", listed(&names));
@@ -138,6 +145,9 @@ pub fn left_behind(outfit: &Scene, body: &Scene) -> Vec<Diagnostic> {
     });
     fixtures.into_iter().chain(notice).collect()
 }
+
+#[doc(hidden)]
+pub use dropped_data_warnings as left_behind; // RENAME
 
 fn bone_names(scene: &Scene) -> String {
     listed(scene.nodes.iter().zip(scene.bone_mask()).filter(|(_, is_bone)| *is_bone).map(|(node, _)| &node.name))

@@ -59,11 +59,11 @@ pub struct Graft {
     pub outfit: String,
     /// Its name now, which differs only if that one was taken.
     pub name: String,
-    /// The bone that it hangs on.
+    /// The bone that it is parented to.
     pub parent: String,
     /// How many vertices it moves.
     pub vertices: usize,
-    /// Its share of all the outfit's weights.
+    /// Its percentage of all the outfit's weights.
     pub weight_percent: f64,
 }
 
@@ -77,11 +77,11 @@ pub struct Fold {
     pub into: String,
     /// How many vertices it moved.
     pub vertices: usize,
-    /// Its share of all the outfit's weights.
+    /// Its percentage of all the outfit's weights.
     pub weight_percent: f64,
 }
 
-/// How one mesh was brought into the body's space.
+/// How one mesh was transformed into the body's space.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct PartFit {
@@ -89,13 +89,13 @@ pub struct PartFit {
     pub name: String,
     /// What its lengths were multiplied by.
     pub scale: f64,
-    /// How far it was turned as a whole.
+    /// How far it was rotated as a whole.
     pub turn_degrees: f64,
     /// Whether it was mirrored too.
     pub mirrored: bool,
-    /// The bones that were turned by over a degree to reach the body's bind pose.
+    /// The bones that were rotated by over a degree to reach the body's bind pose.
     pub reposed: Vec<String>,
-    /// The joint that scaling and turning left farthest from the body's.
+    /// The joint that scaling and rotation left farthest from the body's.
     pub worst_joint: Option<String>,
     /// How far that joint was then moved.
     pub worst_gap_metres: f64,
@@ -145,20 +145,29 @@ impl OutfitReport {
     }
 }
 
+/// A scale within this relative error of a unit's is put down to that unit.
+const UNIT_TOLERANCE: f64 = 0.01;
+/// The text leaves out changes that are only rounding. This is the last digit that it prints of a scale.
+const MIN_SHOWN_SCALE_CHANGE: f64 = 1e-4;
+/// The same for the rotation.
+const MIN_SHOWN_DEGREES: f64 = 0.1;
+/// The same for the distance that a joint was moved.
+const MIN_SHOWN_GAP_METRES: f64 = 5e-4;
+
 impl PartFit {
     fn line(&self) -> String {
         const UNITS: [(f64, &str); 4] =
             [(0.01, "centimetres"), (0.001, "millimetres"), (0.0254, "inches"), (0.3048, "feet")];
-        let unit = UNITS.iter().find(|(metres, _)| (self.scale / metres - 1.0).abs() < 0.01);
+        let unit = UNITS.iter().find(|(metres, _)| (self.scale / metres - 1.0).abs() < UNIT_TOLERANCE);
         let unit = unit.map_or(String::new(), |(_, name)| format!(" (from {name})"));
         let changes = [
-            ((self.scale - 1.0).abs() > 1e-4).then(|| format!("scaled by {:.4}{unit}", self.scale)),
+            ((self.scale - 1.0).abs() > MIN_SHOWN_SCALE_CHANGE).then(|| format!("scaled by {:.4}{unit}", self.scale)),
             self.mirrored.then(|| "mirrored".to_owned()),
-            (self.turn_degrees > 0.1).then(|| format!("turned by {:.0}°", self.turn_degrees)),
+            (self.turn_degrees > MIN_SHOWN_DEGREES).then(|| format!("rotated by {:.0}°", self.turn_degrees)),
             (!self.reposed.is_empty()).then(|| format!("reposed at {}", listed(&self.reposed))),
             self.worst_joint
                 .as_ref()
-                .filter(|_| self.worst_gap_metres > 5e-4)
+                .filter(|_| self.worst_gap_metres > MIN_SHOWN_GAP_METRES)
                 .map(|joint| format!("joints moved by up to {} (`{joint}`)", Length::rounded(self.worst_gap_metres))),
         ];
         let changes: Vec<_> = changes.into_iter().flatten().collect();

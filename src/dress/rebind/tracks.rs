@@ -4,26 +4,27 @@ use glam::DAffine3;
 use sinew_core::diagnostic::{Diagnostic, listed};
 use sinew_core::model::{Clip, NodeId, Property, Scene, Track};
 
-/// An outfit node that lives on in the dressed scene.
-pub(super) struct Carried {
+/// An outfit node, and its copy in the dressed scene.
+pub(super) struct CopiedNode {
     pub(super) from: NodeId,
     pub(super) to: NodeId,
     /// `None` for a mesh node, of which only the morph weights carry over.
     pub(super) old_parent_to_new: Option<DAffine3>,
 }
 
-/// Adds those tracks to the body's clip of the same name, or to a new one. The body's bones keep the body's motion.
-pub(super) fn carry_tracks(outfit: &Scene, dressed: &mut Scene, carried: &[Carried]) -> Option<Diagnostic> {
+/// Adds the tracks of the copied nodes to the body's clip of the same name, or to a new one. The body's bones keep the
+/// body's motion.
+pub(super) fn copy_tracks(outfit: &Scene, dressed: &mut Scene, copied: &[CopiedNode]) -> Option<Diagnostic> {
     let mut left_out = Vec::new();
     for clip in &outfit.clips {
-        let moved = |track: &Track| carried.iter().find_map(|node| carry(track, node, outfit));
+        let moved = |track: &Track| copied.iter().find_map(|node| copy_track(track, node, outfit));
         let tracks: Vec<_> = clip.tracks.iter().filter_map(moved).collect();
-        let namesake = dressed.clips.iter().position(|other| other.name == clip.name);
-        if namesake.is_none() && tracks.len() < clip.tracks.len() {
+        let same_name = dressed.clips.iter().position(|other| other.name == clip.name);
+        if same_name.is_none() && tracks.len() < clip.tracks.len() {
             left_out.push(&clip.name);
         }
-        match namesake {
-            Some(namesake) => add_tracks(&mut dressed.clips[namesake], tracks),
+        match same_name {
+            Some(same_name) => add_tracks(&mut dressed.clips[same_name], tracks),
             None if tracks.is_empty() => {}
             None => dressed.clips.push(clip.clone().with_tracks(tracks)),
         }
@@ -34,7 +35,7 @@ pub(super) fn carry_tracks(outfit: &Scene, dressed: &mut Scene, carried: &[Carri
     })
 }
 
-fn carry(track: &Track, node: &Carried, outfit: &Scene) -> Option<Track> {
+fn copy_track(track: &Track, node: &CopiedNode, outfit: &Scene) -> Option<Track> {
     if track.node != node.from || (track.property == Property::MorphWeights) != node.old_parent_to_new.is_none() {
         return None;
     }

@@ -1,7 +1,7 @@
 //! Shapes a character with sliders that drive morph targets and bones.
 //!
-//! Sliders say who the character is, and expressions what it does. The two never share a morph target, so a
-//! shaped face still animates.
+//! Sliders set the character's build, and expressions animate it. The two never share a morph target, so a shaped face
+//! still animates.
 
 mod bones;
 mod morphs;
@@ -80,7 +80,7 @@ impl Sliders {
     ///
     /// The morph targets of live ones stay, at their sliders' weights, and their bones are left for the game to move.
     pub fn bake(&self, scene: &mut Scene) {
-        morphs::set(scene, &self.sliders);
+        morphs::apply(scene, &self.sliders);
         self.bake_bones(scene, false);
     }
 

@@ -27,9 +27,9 @@ pub struct ShapeOptions {
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct SliderOptions {
-    /// The morph target that it turns on.
+    /// The morph target that it drives.
     pub morph: Option<String>,
-    /// The morph target that values below 0 turn on instead.
+    /// The morph target that values below 0 drive instead.
     pub negative_morph: Option<String>,
     /// What it does to bones at a value of 1, by their names.
     pub bones: BTreeMap<String, BoneChange>,
@@ -45,7 +45,7 @@ pub struct SliderOptions {
 pub struct BoneChange {
     /// Along the model's axes in the rest pose: x to the side, y up, z to the front or back.
     pub offset: [Length; 3],
-    /// Degrees about the bone's x, y and z, in that order.
+    /// A rotation, in degrees about the bone's x, y and z, in that order.
     pub turn: [f64; 3],
     /// Along the bone's axes. The bones below it keep their size.
     pub scale: Option<[f32; 3]>,

@@ -1,4 +1,4 @@
-//! From the sliders that a user wrote to ones that are known to fit the character.
+//! Checks the sliders that a user wrote against the character, and resolves their names.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -38,17 +38,14 @@ pub(super) fn resolve(scene: &Scene, options: &ShapeOptions) -> Result<Sliders> 
     Ok(resolved)
 }
 
-fn in_range(Slider { name, range: [least, greatest], .. }: &Slider, value: Option<f32>) -> Result<f32> {
-    let value = value.unwrap_or(0f32.clamp(*least, *greatest));
-    if (least..=greatest).contains(&&value) {
+fn in_range(Slider { name, range: [min, max], .. }: &Slider, value: Option<f32>) -> Result<f32> {
+    let value = value.unwrap_or(0f32.clamp(*min, *max));
+    if (min..=max).contains(&&value) {
         return Ok(value);
     }
-    Err(Error::new(
-        "invalid-slider",
-        format!("the slider `{name}` goes from {least} to {greatest}, and cannot be {value}"),
-    )
-    .about(name)
-    .help("give a value in that range, or widen the slider's `range`"))
+    Err(Error::new("invalid-slider", format!("the slider `{name}` goes from {min} to {max}, and cannot be {value}"))
+        .about(name)
+        .help("give a value in that range, or widen the slider's `range`"))
 }
 
 fn declare(scene: &Scene, name: &str, options: &ShapeOptions) -> Result<NamedSlider> {

@@ -15,7 +15,7 @@ use sinew_core::color::from_srgb;
 pub struct Color([u8; 3]);
 
 impl Color {
-    /// Red, green and blue as materials hold them.
+    /// In linear RGB, as materials hold them.
     pub(crate) fn linear(self) -> Vec3 {
         Vec3::from(self.0.map(|byte| from_srgb(f32::from(byte) / 255.0)))
     }

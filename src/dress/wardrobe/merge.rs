@@ -17,6 +17,8 @@ const DEFAULT_ATLAS_SIZE: u32 = 2048;
 const MIN_ATLAS_SIZE: u32 = 16;
 /// In pixels: the largest texture that Direct3D 11 takes.
 const MAX_ATLAS_SIZE: u32 = 16384;
+/// Two inverse bind matrices are equal within this, relative to their scale. It covers their rounding to `f32`.
+const BIND_TOLERANCE: f64 = 1e-5;
 
 /// Whether to merge, and how far.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,7 +28,7 @@ pub struct MergeOptions {
     /// Join all meshes into one, with one joint list and one primitive per material
     #[cfg_attr(feature = "cli", arg(long))]
     pub merge: bool,
-    /// Merge, and paint the materials into one set of textures, for one draw call
+    /// Merge, and pack the materials into one set of textures, for one draw call
     #[cfg_attr(feature = "cli", arg(long))]
     pub atlas: bool,
     /// The most pixels along an atlas's side [default: 2048]
@@ -70,9 +72,9 @@ pub fn merge(scene: &mut Scene, options: &MergeOptions) -> Result<Warned<()>> {
     }
     share_equal_materials(scene);
     let mut morphs = JoinedMorphs::new(scene, &parts)?;
-    let mut palette = Palette::new(scene);
+    let mut palette = JointPalette::new(scene);
     let primitives: Vec<_> =
-        parts.iter().flat_map(|&part| bound_primitives(scene, part, &mut palette, &morphs)).collect();
+        parts.iter().flat_map(|&part| skinned_primitives(scene, part, &mut palette, &morphs)).collect();
     let mut primitives = join_by_material(primitives);
 
     let mut warnings = std::mem::take(&mut morphs.warnings);
@@ -96,7 +98,7 @@ fn lost_user_data(scene: &Scene) -> Option<Diagnostic> {
     (!names.is_empty()).then(|| Diagnostic::new("unmerged-user-data", message))
 }
 
-/// Points primitives at the first of any materials that differ only in name, or in which copy of a picture they use.
+/// Points primitives at the first of any materials that differ only in name, or in which copy of an image they use.
 fn share_equal_materials(scene: &mut Scene) {
     let first_copy: Vec<_> = scene
         .images
@@ -116,20 +118,20 @@ fn share_equal_materials(scene: &mut Scene) {
     }
 }
 
-/// The joints of the merged mesh, whose space is the world in the bind pose.
-struct Palette {
+/// The joint palette of the merged mesh, whose space is the world in the bind pose.
+struct JointPalette {
     node_to_world: Vec<DAffine3>,
-    /// A joint is here twice if two skins bound it in different places.
+    /// A joint is here twice if two skins bound it with different inverse bind matrices.
     entries: Vec<(NodeId, DAffine3)>,
 }
 
-impl Palette {
+impl JointPalette {
     fn new(scene: &Scene) -> Self {
         Self { node_to_world: scene.bind_pose_to_world(), entries: Vec::new() }
     }
 
     fn slot(&mut self, joint: NodeId, world_to_joint: DAffine3) -> u32 {
-        let tolerance = 1e-5 * mean_scale(world_to_joint);
+        let tolerance = BIND_TOLERANCE * mean_scale(world_to_joint);
         let same = self
             .entries
             .iter()
@@ -160,13 +162,18 @@ impl Palette {
 }
 
 /// A part's primitives in the merged mesh's space, weighted to the palette, with the merged morph targets.
-fn bound_primitives(scene: &Scene, part: NodeId, palette: &mut Palette, morphs: &JoinedMorphs) -> Vec<Primitive> {
+fn skinned_primitives(
+    scene: &Scene,
+    part: NodeId,
+    palette: &mut JointPalette,
+    morphs: &JoinedMorphs,
+) -> Vec<Primitive> {
     let node = &scene.nodes[part];
     let skin = node.skin.map(|skin| &scene.skins[skin]);
     let mesh_to_world = skin.map_or(palette.node_to_world[part], |skin| skin.mesh_to_world_at_bind);
-    // A prop that is hidden by a zero scale has no place in the bind pose, and stays in its own space.
-    let placed = Some(mesh_to_world).filter(|matrix| matrix.inverse().is_finite());
-    let (mesh_to_world, world_to_mesh) = placed.map_or_else(Default::default, |matrix| (matrix, matrix.inverse()));
+    // A prop that is hidden by a zero scale has no invertible bind matrix, and stays in its own space.
+    let invertible = Some(mesh_to_world).filter(|matrix| matrix.inverse().is_finite());
+    let (mesh_to_world, world_to_mesh) = invertible.map_or_else(Default::default, |matrix| (matrix, matrix.inverse()));
 
     let mut slots = vec![None; skin.map_or(0, |skin| skin.joints.len())];
     let mut primitives = node.mesh.map_or(Vec::new(), |mesh| scene.meshes[mesh].primitives.clone());
@@ -174,7 +181,7 @@ fn bound_primitives(scene: &Scene, part: NodeId, palette: &mut Palette, morphs: 
         primitive.transform(mesh_to_world);
         primitive.morph_deltas = morphs.arrange(part, std::mem::take(&mut primitive.morph_deltas));
         let Some(skin) = skin else {
-            let joint = match node.parent.filter(|_| placed.is_some() && !scene.is_moved_by_clips(part)) {
+            let joint = match node.parent.filter(|_| invertible.is_some() && !scene.is_moved_by_clips(part)) {
                 Some(bone) => palette.slot(bone, palette.node_to_world[bone].inverse()),
                 None => palette.slot(part, world_to_mesh),
             };
@@ -205,21 +212,20 @@ fn join_by_material(primitives: Vec<Primitive>) -> Vec<Primitive> {
     groups.iter().map(|group| join(group)).collect()
 }
 
-/// One after another, without welding. Attributes that only some have are filled in; tangents, which cannot be, go.
+/// Concatenates primitives without welding. Attributes that only some have get defaults, but tangents are dropped.
 fn join(group: &[Primitive]) -> Primitive {
-    let most = |count: fn(&Primitive) -> usize| group.iter().map(count).max().unwrap_or(0);
+    let max_of = |count: fn(&Primitive) -> usize| group.iter().map(count).max().unwrap_or(0);
     let rows = group
         .iter()
         .flat_map(|part| (0..part.positions.len()).map(|vertex| part.influences.of(vertex).iter().copied()));
-    let mut joined = Primitive::default()
-        .with_topology(group[0].topology)
-        .with_material(group[0].material)
-        .with_uv_sets(vec![Vec::new(); most(|part| part.uv_sets.len())])
-        .with_color_sets(vec![Vec::new(); most(|part| part.color_sets.len())])
-        .with_morph_deltas(vec![MorphDeltas::default(); group[0].morph_deltas.len()])
-        .with_influences(Influences::from_vertices(rows));
+    let mut joined = Primitive::default();
+    (joined.topology, joined.material) = (group[0].topology, group[0].material);
+    joined.uv_sets = vec![Vec::new(); max_of(|part| part.uv_sets.len())];
+    joined.color_sets = vec![Vec::new(); max_of(|part| part.color_sets.len())];
+    joined.morph_deltas = vec![MorphDeltas::default(); group[0].morph_deltas.len()];
+    joined.influences = Influences::from_vertices(rows);
     let (has_normals, has_tangents) =
-        (most(|part| part.normals.len()) > 0, group.iter().all(|part| !part.tangents.is_empty()));
+        (max_of(|part| part.normals.len()) > 0, group.iter().all(|part| !part.tangents.is_empty()));
     for part in group {
         let first = joined.positions.len() as u32;
         joined.indices.extend(part.indices.iter().map(|index| first + index));

@@ -5,17 +5,20 @@ use std::collections::BTreeMap;
 use sinew_core::diagnostic::{Diagnostic, Result, listed};
 use sinew_core::model::{Clip, Interpolation, KeyPart, Morph, MorphClass, MorphDeltas, NodeId, Property, Scene, Track};
 
+/// How long a step takes among linear keys, in seconds. Past 1 s it is relative, so that `f32` times stay distinct.
+const STEP_RAMP: f32 = 1e-4;
+
 /// One target of the merged mesh.
-struct Joined {
+struct JoinedMorph {
     morph: Morph,
     /// The name of the targets that it joins, as [`Morph::key`] has it.
     key: String,
     /// Per clip, the keys that drive it, unless it stays at its own weight.
-    motion: Vec<Option<Track>>,
+    tracks: Vec<Option<Track>>,
 }
 
 pub(super) struct JoinedMorphs {
-    joined: Vec<Joined>,
+    joined: Vec<JoinedMorph>,
     /// For each part, where each of its targets goes.
     slots: BTreeMap<NodeId, Vec<usize>>,
     /// Per clip, the times at which its splines are sampled; none if it has none.
@@ -24,9 +27,9 @@ pub(super) struct JoinedMorphs {
 }
 
 impl JoinedMorphs {
-    /// Namesakes join only if they have the same weight at rest and in every clip, so nothing moves differently.
+    /// Targets of one name join only if their weights agree at rest and in every clip, so nothing moves differently.
     pub(super) fn new(scene: &Scene, parts: &[NodeId]) -> Result<Self> {
-        let (mut joined, mut slots, mut renamed) = (Vec::<Joined>::new(), BTreeMap::new(), Vec::new());
+        let (mut joined, mut slots, mut renamed) = (Vec::<JoinedMorph>::new(), BTreeMap::new(), Vec::new());
         let at_rest = scene.rest_pose().morph_weights;
         for &part in parts {
             let mut own_slots = Vec::new();
@@ -34,18 +37,18 @@ impl JoinedMorphs {
                 scene.nodes[part].mesh.into_iter().flat_map(|mesh| &scene.meshes[mesh].morphs).enumerate()
             {
                 let (key, weight) = (morph.key(), at_rest[part][index]);
-                let motion: Vec<_> = scene.clips.iter().map(|clip| column(clip, part, index, weight)).collect();
-                let is_twin = |other: &Joined| {
-                    !key.is_empty() && (&other.key, other.morph.weight, &other.motion) == (&key, weight, &motion)
+                let tracks: Vec<_> = scene.clips.iter().map(|clip| column(clip, part, index, weight)).collect();
+                let is_same = |other: &JoinedMorph| {
+                    !key.is_empty() && (&other.key, other.morph.weight, &other.tracks) == (&key, weight, &tracks)
                 };
-                let twin = (0..joined.len()).find(|slot| is_twin(&joined[*slot]) && !own_slots.contains(slot));
-                let slot = twin.unwrap_or_else(|| {
+                let same = (0..joined.len()).find(|slot| is_same(&joined[*slot]) && !own_slots.contains(slot));
+                let slot = same.unwrap_or_else(|| {
                     let mut morph = morph.clone().with_weight(weight);
                     if !key.is_empty() && joined.iter().any(|other| other.key == key) {
                         morph.name = format!("{}_{}", morph.name, scene.nodes[part].name);
                         renamed.push(morph.name.clone());
                     }
-                    joined.push(Joined { morph, key, motion });
+                    joined.push(JoinedMorph { morph, key, tracks });
                     joined.len() - 1
                 });
                 if morph.class == MorphClass::Expression {
@@ -55,10 +58,11 @@ impl JoinedMorphs {
             }
             slots.insert(part, own_slots);
         }
-        let message = format!("morph targets that move unlike their namesakes stay apart, as {}", listed(&renamed));
+        let message =
+            format!("morph targets that share a name but not their weights stay apart, as {}", listed(&renamed));
         let warnings = (!renamed.is_empty()).then(|| Diagnostic::new("morph-renamed", message)).into_iter().collect();
         let spline_times = scene.clips.iter().enumerate().map(|(index, clip)| {
-            let mut columns = joined.iter().flat_map(|joined| &joined.motion[index]);
+            let mut columns = joined.iter().flat_map(|joined| &joined.tracks[index]);
             match columns.any(|track| track.interpolation == Interpolation::Cubic) {
                 true => clip.bounded_frame_times(joined.len()),
                 false => Ok(Vec::new()),
@@ -78,7 +82,7 @@ impl JoinedMorphs {
     pub(super) fn install(self, scene: &mut Scene, node: NodeId) -> Vec<Morph> {
         for (index, clip) in scene.clips.iter_mut().enumerate() {
             let columns: Vec<_> =
-                self.joined.iter().map(|joined| (joined.motion[index].as_ref(), joined.morph.weight)).collect();
+                self.joined.iter().map(|joined| (joined.tracks[index].as_ref(), joined.morph.weight)).collect();
             let track = joined_track(node, &columns, &self.spline_times[index]);
             clip.tracks.extend(track);
         }
@@ -91,8 +95,8 @@ fn column(clip: &Clip, node: NodeId, target: usize, at_rest: f32) -> Option<Trac
     let track = clip.tracks.iter().find(|track| (track.node, track.property) == (node, Property::MorphWeights))?;
     let values = track.values.iter().skip(target).step_by(track.width()).copied().collect();
     let column = Track::linear(0, track.property, track.times.clone(), values).with_interpolation(track.interpolation);
-    let is_still = column.rows().all(|(part, row)| row == [if part == KeyPart::Value { at_rest } else { 0.0 }]);
-    (!is_still).then_some(column)
+    let is_constant = column.rows().all(|(part, row)| row == [if part == KeyPart::Value { at_rest } else { 0.0 }]);
+    (!is_constant).then_some(column)
 }
 
 /// Each column is a target's keys, if it has any, and its weight at rest.
@@ -104,7 +108,7 @@ fn joined_track(node: NodeId, columns: &[(Option<&Track>, f32)], spline_times: &
         times.extend(track.times.iter());
         // Among linear keys, a step is two keys close together.
         if track.interpolation == Interpolation::Step && !all_step {
-            times.extend(track.times.iter().map(|time| (time - 1e-4 * time.max(1.0)).max(0.0)));
+            times.extend(track.times.iter().map(|time| (time - STEP_RAMP * time.max(1.0)).max(0.0)));
         }
     }
     times.sort_by(f32::total_cmp);

@@ -1,4 +1,4 @@
-//! Picking a part out of a file, placing it, and taking parts off again.
+//! Picking a part out of a file, positioning it, and taking parts off again.
 
 use glam::{DAffine3, DVec3};
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean, listed};
@@ -23,29 +23,29 @@ pub fn keep_meshes(scene: &mut Scene, names: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// Moves all that a scene holds.
+/// Applies a transform to all that a scene holds.
 #[doc(hidden)]
-pub fn place(scene: &mut Scene, old_to_new: DAffine3) {
+pub fn transform_scene(scene: &mut Scene, old_to_new: DAffine3) {
     for node in scene.nodes.iter_mut().filter(|node| node.parent.is_none()) {
         node.rest = Transform::from_daffine(old_to_new * node.rest.to_daffine());
     }
     scene.skins.iter_mut().for_each(|skin| skin.mesh_to_world_at_bind = old_to_new * skin.mesh_to_world_at_bind);
 }
 
-/// Hangs every mesh of `prop` on a bone of `body`, rigidly, and returns the new nodes.
+/// Parents every mesh of `prop` to a bone of `body`, rigidly, and returns the new nodes.
 ///
-/// A mesh that hangs on a bone in its own file keeps its place on that bone, and any other its place round the
-/// file's origin. `prop_to_bone` then moves it, in metres.
+/// A mesh under a bone in its own file keeps its offset from that bone, and any other its offset from the file's
+/// origin. `prop_to_bone` then moves it, in metres.
 #[doc(hidden)]
 pub fn attach(body: &mut Scene, prop: &Scene, bone: &str, prop_to_bone: DAffine3) -> Result<Warned<Vec<NodeId>>> {
     let bone = body.require_node(bone)?;
     let rest = Transform::from_daffine(without_scale_of(body.node_to_world(&body.rest_pose())[bone]) * prop_to_bone);
     let (node_to_world, is_bone, first) = (prop.node_to_world(&prop.rest_pose()), prop.bone_mask(), body.nodes.len());
     for (id, mesh, skin) in prop.mesh_instances() {
-        let holder =
+        let parent_bone_to_world =
             prop.ancestors(id).find(|&above| is_bone[above]).filter(|_| skin.is_none()).map(|bone| node_to_world[bone]);
-        let world_to_prop =
-            holder.map_or(DAffine3::IDENTITY, |to_world| (to_world * without_scale_of(to_world)).inverse());
+        let world_to_prop = parent_bone_to_world
+            .map_or(DAffine3::IDENTITY, |to_world| (to_world * without_scale_of(to_world)).inverse());
         let mut mesh = mesh.clone();
         mesh.transform(world_to_prop * skin.map_or(node_to_world[id], |skin| skin.mesh_to_world_at_bind));
         mesh.primitives.iter_mut().for_each(|primitive| primitive.influences = Default::default());
@@ -68,7 +68,7 @@ pub fn attach(body: &mut Scene, prop: &Scene, bone: &str, prop_to_bone: DAffine3
     Ok(Warned { value: (first..body.nodes.len()).collect(), warnings })
 }
 
-/// Undoes a bone's size, so that lengths on it are metres even under an armature in centimetres.
+/// Undoes a bone's scale, so that lengths on it are metres even under an armature in centimetres.
 fn without_scale_of(bone_to_world: DAffine3) -> DAffine3 {
     DAffine3::from_scale(DVec3::splat(mean_scale(bone_to_world).recip()))
 }

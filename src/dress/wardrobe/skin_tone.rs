@@ -21,7 +21,7 @@ pub fn tag_skin(scene: &mut Scene, patterns: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// Makes every skin material show this colour. A textured one keeps its detail, round that colour.
+/// Makes every skin material show this colour. A textured one keeps its detail, around that colour.
 #[doc(hidden)]
 pub fn set_skin_tone(scene: &mut Scene, tone: Color) -> Result<()> {
     let skins: Vec<_> = (0..scene.materials.len()).filter(|&index| scene.materials[index].is_skin).collect();

@@ -1,4 +1,5 @@
-//! Makes rebound outfits fit: weights, shape, sliders and the skin under them. Also measures how well they do.
+//! Fits rebound outfits to the body: weight transfer, refitting, push-out, sliders and hiding the skin under them.
+//! Also measures poke-through and holes.
 //!
 //! ```no_run
 //! use sinew::fitting::{self, FitOptions};

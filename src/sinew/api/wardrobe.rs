@@ -1,4 +1,4 @@
-//! What a dress-up system does with parts that are on one skeleton: pick, paint, hide and merge them.
+//! What a dress-up system does with parts that are on one skeleton: pick, recolour, hide and merge them.
 //!
 //! ```no_run
 //! use sinew::wardrobe::{self, MergeOptions};

@@ -10,7 +10,7 @@ fn transferred(body: Scene, garment: Scene) -> Scene {
 }
 
 /// How far the sleeve is from one with the pillar's own weights, when the pillar bends.
-fn miss_when_bent(scene: &Scene) -> f64 {
+fn error_when_bent(scene: &Scene) -> f64 {
     let bent = |scene: &Scene| {
         let mut pose = scene.rest_pose();
         pose.node_to_parent[scene.node_named("upper").unwrap()].rotation = Quat::from_rotation_x(1.0);
@@ -21,7 +21,7 @@ fn miss_when_bent(scene: &Scene) -> f64 {
 
 #[test]
 fn a_bare_garment_gets_the_weights_under_it() {
-    assert!(miss_when_bent(&transferred(pillar(), bare("Sleeve", tube(0.5..1.5, 32, |_| 0.16)))) < 1e-3);
+    assert!(error_when_bent(&transferred(pillar(), bare("Sleeve", tube(0.5..1.5, 32, |_| 0.16)))) < 1e-3);
 }
 
 #[test]
@@ -29,8 +29,8 @@ fn unusable_weights_are_replaced_and_the_skeleton_still_gives_the_units() {
     let mut stiff = sleeve("Sleeve", 0.5..1.5, 0.16);
     stiff.meshes[0].primitives[0].influences.entries.iter_mut().for_each(|influence| influence.joint = 0);
     stiff.scale_lengths(100.0);
-    assert!(miss_when_bent(&dressed(pillar(), &[stiff.clone()], |_| ()).0) > 0.1);
-    assert!(miss_when_bent(&transferred(pillar(), stiff)) < 1e-3);
+    assert!(error_when_bent(&dressed(pillar(), &[stiff.clone()], |_| ()).0) > 0.1);
+    assert!(error_when_bent(&transferred(pillar(), stiff)) < 1e-3);
 }
 
 #[test]

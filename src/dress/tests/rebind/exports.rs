@@ -9,14 +9,14 @@ proptest! {
     #[test]
     fn size_place_axes_names_and_arm_pose_make_no_difference(
         size in prop_oneof![Just(100.0), Just(0.0254), 0.5..2.0f64],
-        turn in prop::array::uniform3(-2.0..2.0f64),
+        rotation in prop::array::uniform3(-2.0..2.0f64),
         arms in prop::array::uniform3(-0.6..0.6f64),
         seed in 0.1..9.0f64,
     ) {
         let mut outfit = suit();
         let pose = bent(&outfit, &[("upperarm_l", arms), ("upperarm_r", arms)]);
         freeze(&mut outfit, &pose);
-        move_whole(&mut outfit, DAffine3::from_scale_rotation_translation(DVec3::splat(size), DQuat::from_scaled_axis(turn.into()), DVec3::X * size));
+        move_whole(&mut outfit, DAffine3::from_scale_rotation_translation(DVec3::splat(size), DQuat::from_scaled_axis(rotation.into()), DVec3::X * size));
         reroll(&mut outfit, seed);
         outfit.nodes.iter_mut().filter(|node| node.mesh.is_none()).for_each(|node| node.name = format!("rig:{}.001", node.name.to_uppercase()));
 

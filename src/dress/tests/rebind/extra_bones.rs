@@ -70,9 +70,9 @@ fn a_rigid_prop_rides_its_bone() {
     let mut prop = Node::new("Doll", hand, Transform::from_daffine(grip));
     prop.mesh = outfit.nodes[part].mesh;
     outfit.nodes.push(prop);
-    let turns = [("lowerarm_r", [0.3, 1.0, 0.0])];
-    let expected = vertices_of(&outfit, "Doll", &bent(&outfit, &turns));
+    let rotations = [("lowerarm_r", [0.3, 1.0, 0.0])];
+    let expected = vertices_of(&outfit, "Doll", &bent(&outfit, &rotations));
     outfit.scale_lengths(100.0);
     let (dressed, _) = dress(&[outfit]);
-    assert!(largest_gap(&vertices_of(&dressed, "Doll", &bent(&dressed, &turns)), &expected) < 1e-5);
+    assert!(largest_gap(&vertices_of(&dressed, "Doll", &bent(&dressed, &rotations)), &expected) < 1e-5);
 }

@@ -7,7 +7,7 @@ mod tint;
 
 pub(super) use atlas::build_atlas;
 use image::RgbaImage;
-pub use sampler::{Texels, srgb_pixel};
+pub use sampler::{TextureSampler, srgb_pixel};
 use sinew_core::diagnostic::{Error, Result};
 use sinew_core::model::Image;
 pub(super) use tint::tint_base_texture;

@@ -1,4 +1,4 @@
-//! Looks up textures on the CPU, as a renderer would.
+//! Samples textures on the CPU, as a renderer would.
 
 use glam::{Vec2, Vec3, Vec4};
 use image::RgbaImage;
@@ -7,7 +7,7 @@ use sinew_core::model::{Texture, Wrap};
 
 use super::to_byte;
 
-/// The bytes that stand for a linear colour.
+/// Encodes a linear colour as sRGB bytes.
 #[doc(hidden)]
 pub fn srgb_pixel(linear: Vec3) -> [u8; 3] {
     linear.to_array().map(|channel| to_byte(to_srgb(channel)))
@@ -15,21 +15,21 @@ pub fn srgb_pixel(linear: Vec3) -> [u8; 3] {
 
 /// A texture with its pixels.
 #[doc(hidden)]
-pub struct Texels<'a> {
+pub struct TextureSampler<'a> {
     pixels: &'a RgbaImage,
     texture: Texture,
-    /// What each byte of red, green or blue means.
-    levels: [f32; 256],
+    /// The linear value of each byte of red, green or blue.
+    byte_to_linear: [f32; 256],
 }
 
-impl<'a> Texels<'a> {
+impl<'a> TextureSampler<'a> {
     pub fn new(pixels: &'a RgbaImage, texture: Texture, is_srgb: bool) -> Self {
-        let levels =
+        let byte_to_linear =
             std::array::from_fn(|byte| byte as f32 / 255.0).map(|level| if is_srgb { from_srgb(level) } else { level });
-        Self { pixels, texture, levels }
+        Self { pixels, texture, byte_to_linear }
     }
 
-    /// The pixels that one unit of the mesh's coordinates spans.
+    /// Texels per unit of the mesh's UVs.
     pub fn density(&self) -> Vec2 {
         self.size() * self.texture.transform.map_or(Vec2::ONE, |transform| transform.scale.abs())
     }
@@ -38,25 +38,25 @@ impl<'a> Texels<'a> {
         Vec2::new(self.pixels.width() as f32, self.pixels.height() as f32)
     }
 
-    /// The linear value at a mesh's coordinates, filtered between the four nearest pixels.
-    pub fn at(&self, uv: Vec2) -> Vec4 {
-        let place = self.texture.transformed(uv) * self.size() - 0.5;
-        let (corner, share) = (place.floor().as_i64vec2(), place - place.floor());
-        let row = |y: i64| self.pixel(corner.x, y).lerp(self.pixel(corner.x.saturating_add(1), y), share.x);
-        row(corner.y).lerp(row(corner.y.saturating_add(1)), share.y)
+    /// The linear value at a mesh's UV, with bilinear filtering.
+    pub fn bilinear(&self, uv: Vec2) -> Vec4 {
+        let position = self.texture.transformed(uv) * self.size() - 0.5;
+        let (corner, fraction) = (position.floor().as_i64vec2(), position - position.floor());
+        let row = |y: i64| self.texel(corner.x, y).lerp(self.texel(corner.x.saturating_add(1), y), fraction.x);
+        row(corner.y).lerp(row(corner.y.saturating_add(1)), fraction.y)
     }
 
-    /// [`at`](Self::at), from the nearest pixel alone.
+    /// The same, from the nearest texel alone.
     pub fn nearest(&self, uv: Vec2) -> Vec4 {
-        let place = (self.texture.transformed(uv) * self.size()).floor().as_i64vec2();
-        self.pixel(place.x, place.y)
+        let position = (self.texture.transformed(uv) * self.size()).floor().as_i64vec2();
+        self.texel(position.x, position.y)
     }
 
-    fn pixel(&self, x: i64, y: i64) -> Vec4 {
+    fn texel(&self, x: i64, y: i64) -> Vec4 {
         let [along_u, along_v] = self.texture.sampler.wrap;
         let [r, g, b, a] =
             self.pixels.get_pixel(wrap(along_u, x, self.pixels.width()), wrap(along_v, y, self.pixels.height())).0;
-        let [r, g, b] = [r, g, b].map(|byte| self.levels[usize::from(byte)]);
+        let [r, g, b] = [r, g, b].map(|byte| self.byte_to_linear[usize::from(byte)]);
         Vec4::new(r, g, b, f32::from(a) / 255.0)
     }
 }

@@ -1,9 +1,9 @@
-//! Places rectangles in a square.
+//! Shelf packing of rectangles into a square.
 
 use glam::UVec2;
 
 /// The corner of each rectangle, in rows from the tallest down; `None` if they do not fit.
-pub(super) fn place(sizes: &[UVec2], side: u32) -> Option<Vec<UVec2>> {
+pub(super) fn pack(sizes: &[UVec2], side: u32) -> Option<Vec<UVec2>> {
     let mut tallest_first: Vec<_> = (0..sizes.len()).collect();
     tallest_first.sort_by_key(|&index| std::cmp::Reverse(sizes[index].y));
     let (mut corners, mut next_row) = (vec![UVec2::ZERO; sizes.len()], 0u32);

@@ -1,4 +1,4 @@
-//! Brings one outfit's meshes and extra bones into the dressed scene.
+//! Adds one outfit's meshes and extra bones to the dressed scene.
 
 use glam::{DAffine3, DMat3, DVec3};
 use sinew_core::Length;
@@ -7,42 +7,48 @@ use sinew_core::help;
 use sinew_core::model::{Influence, Influences, Mesh, Node, NodeId, NodeKind, Scene, Skin, Transform};
 use sinew_rig::matching::JointMap;
 
+use super::alignment::{Alignment, MIN_ALIGNED_JOINTS};
 use super::bake::{bake, weight_percentages};
-use super::body::Body;
-use super::fit::Fit;
+use super::body::BodySkeleton;
 use super::report::{BoneMatch, Fold, Graft, OutfitReport, PartFit};
-use super::tracks::{Carried, carry_tracks};
-use super::{Handling, joint_slot};
+use super::tracks::{CopiedNode, copy_tracks};
+use super::{OutfitOptions, joint_slot};
 
-/// A joint farther than this share of the body's size from its match shows that the outfit has another build.
-const OTHER_BUILD: f64 = 0.03;
+/// A joint farther than this from its match, as a fraction of the body's size, gets a warning that the outfit has other
+/// proportions. It is about 5 cm on a person, which shows in the cloth.
+const MAX_PROPORTION_GAP: f64 = 0.03;
+/// Two outfits share a grafted bone if its local matrices differ by less than this fraction of the body's size, which
+/// allows for an exporter's rounding and no more.
+const SAME_GRAFT_TOLERANCE: f64 = 1e-4;
+/// A graft within this fraction of the body's size of a body bone, a few millimetres on a person, is likely that bone.
+const COINCIDENT_DISTANCE: f64 = 2e-3;
 
-pub(super) struct Bringer<'a> {
+pub(super) struct OutfitRebinder<'a> {
     dressed: &'a mut Scene,
-    body: &'a Body,
+    body: &'a BodySkeleton,
     shared_skin: usize,
     outfit: &'a Scene,
-    handling: Handling<'a>,
+    options: OutfitOptions<'a>,
     /// Per outfit node: its match on the body.
     matched: Vec<Option<NodeId>>,
     /// Per outfit node: its match, or the graft made for it.
     target_of: Vec<Option<NodeId>>,
     /// Per dressed node, in the bind pose.
     node_to_world: Vec<DAffine3>,
-    carried: Vec<Carried>,
+    copied: Vec<CopiedNode>,
     report: OutfitReport,
     warnings: Vec<Diagnostic>,
 }
 
-impl<'a> Bringer<'a> {
+impl<'a> OutfitRebinder<'a> {
     /// `shared_skin` is the skin that all parts join; it is made if it does not exist.
     pub(super) fn new(
         dressed: &'a mut Scene,
-        body: &'a Body,
+        body: &'a BodySkeleton,
         shared_skin: usize,
         outfit: &'a Scene,
         map: &JointMap,
-        handling: Handling<'a>,
+        options: OutfitOptions<'a>,
     ) -> Self {
         let mut matched = vec![None; outfit.nodes.len()];
         let mut report = OutfitReport { file: outfit.sources.first().cloned(), ..OutfitReport::default() };
@@ -52,44 +58,45 @@ impl<'a> Bringer<'a> {
             report.matched.push(BoneMatch { outfit, body, rule: pair.rule, reason: pair.reason.clone() });
         }
         let (node_to_world, target_of) = (dressed.bind_pose_to_world(), matched.clone());
-        let (carried, warnings) = (Vec::new(), Vec::new());
+        let (copied, warnings) = (Vec::new(), Vec::new());
         Self {
             dressed,
             body,
             shared_skin,
             outfit,
-            handling,
+            options,
             matched,
             target_of,
             node_to_world,
-            carried,
+            copied,
             report,
             warnings,
         }
     }
 
-    pub(super) fn bring_all(mut self) -> Warned<OutfitReport> {
+    pub(super) fn run(mut self) -> Warned<OutfitReport> {
         let outfit = self.outfit;
-        let fit_of = |skin| Fit::new(outfit, skin, &self.matched, self.body);
-        let skin_fits: Vec<_> = outfit.skins.iter().map(|skin| fit_of(Some(skin))).collect();
-        let rigid_fit = fit_of(outfit.main_skin().map(|skin| &outfit.skins[skin]));
+        let align = |skin| Alignment::new(outfit, skin, &self.matched, self.body);
+        let skin_alignments: Vec<_> = outfit.skins.iter().map(|skin| align(Some(skin))).collect();
+        let rigid_alignment = align(outfit.main_skin().map(|skin| &outfit.skins[skin]));
 
-        self.graft_own_bones(&skin_fits, &rigid_fit);
+        self.graft_own_bones(&skin_alignments, &rigid_alignment);
         for (id, mesh, _) in outfit.mesh_instances() {
             let node = &outfit.nodes[id];
-            let fit = node.skin.map_or(&rigid_fit, |skin| &skin_fits[skin]);
-            let placed = match node.skin {
-                Some(skin) => self.bring_skinned(mesh, &outfit.skins[skin], fit),
-                None => self.bring_rigid(id, mesh, fit),
+            let alignment = node.skin.map_or(&rigid_alignment, |skin| &skin_alignments[skin]);
+            let mut mesh_node = match node.skin {
+                Some(skin) => self.skinned_mesh_node(mesh, &outfit.skins[skin], alignment),
+                None => self.rigid_mesh_node(id, mesh, alignment),
             };
-            let (morph_weights, extras) = (node.morph_weights.clone(), node.extras.clone());
-            let part = self
-                .add_node(placed.with_name(node.name.clone()).with_morph_weights(morph_weights).with_extras(extras));
-            self.carried.push(Carried { from: id, to: part, old_parent_to_new: None });
+            mesh_node.name.clone_from(&node.name);
+            mesh_node.morph_weights.clone_from(&node.morph_weights);
+            mesh_node.extras.clone_from(&node.extras);
+            let part = self.add_node(mesh_node);
+            self.copied.push(CopiedNode { from: id, to: part, old_parent_to_new: None });
             self.report.nodes.push(part);
-            self.describe_part(id, fit);
+            self.describe_part(id, alignment);
         }
-        self.warnings.extend(carry_tracks(outfit, self.dressed, &self.carried));
+        self.warnings.extend(copy_tracks(outfit, self.dressed, &self.copied));
         self.warnings.dedup();
         if !self.report.folded.is_empty() {
             let names = listed(self.report.folded.iter().map(|bone| &bone.outfit));
@@ -108,7 +115,7 @@ impl<'a> Bringer<'a> {
     }
 
     /// Grafts every chain of unmatched bones that moves a vertex or holds a mesh, out to its tips, or folds it.
-    fn graft_own_bones(&mut self, skin_fits: &[Fit], rigid_fit: &Fit) {
+    fn graft_own_bones(&mut self, skin_alignments: &[Alignment], rigid_alignment: &Alignment) {
         let (outfit, weighted, is_bone) = (self.outfit, self.outfit.weighted_vertex_counts(), self.outfit.bone_mask());
         let mut in_use: Vec<_> =
             outfit.nodes.iter().zip(&weighted).map(|(n, &w)| w > 0 || n.shows_rigid_mesh()).collect();
@@ -127,31 +134,41 @@ impl<'a> Bringer<'a> {
                 continue;
             } else if weighted[id] > 0 || (!leads_to_match[id] && (in_use[id] || on_graft)) {
                 let skin = outfit.skins.iter().position(|skin| skin.joints.contains(&id));
-                let keep = if self.handling.fold { Self::fold } else { Self::graft };
-                keep(self, id, skin.map_or(rigid_fit, |skin| &skin_fits[skin]), weighted[id], percentages[id]);
+                let keep = if self.options.fold_bones { Self::fold } else { Self::graft };
+                keep(
+                    self,
+                    id,
+                    skin.map_or(rigid_alignment, |skin| &skin_alignments[skin]),
+                    weighted[id],
+                    percentages[id],
+                );
             } else {
                 self.report.dropped.push(outfit.nodes[id].name.clone());
             }
         }
     }
 
-    fn fold(&mut self, id: NodeId, fit: &Fit, vertices: usize, weight_percent: f64) {
-        let host = self.host_of(id, fit);
+    /// Gives the weights of a bone that the body lacks to the bone that it follows.
+    fn fold(&mut self, id: NodeId, alignment: &Alignment, vertices: usize, weight_percent: f64) {
+        let host = self.host_of(id, alignment);
         self.target_of[id] = Some(host);
         let (outfit, into) = (self.outfit.nodes[id].name.clone(), self.dressed.nodes[host].name.clone());
         self.report.folded.push(Fold { outfit, into, vertices, weight_percent });
     }
 
-    fn graft(&mut self, id: NodeId, fit: &Fit, vertices: usize, weight_percent: f64) {
+    /// Adds a bone that the body lacks, unless an earlier outfit added the same one.
+    fn graft(&mut self, id: NodeId, alignment: &Alignment, vertices: usize, weight_percent: f64) {
         let source = &self.outfit.nodes[id];
-        let host = self.host_of(id, fit);
-        let outfit_to_host = self.node_to_world[host].inverse() * fit.outfit_to_body[id];
-        let rest =
-            Transform { scale: glam::Vec3::ONE, ..Transform::from_daffine(outfit_to_host * fit.node_to_outfit[id]) };
+        let host = self.host_of(id, alignment);
+        let outfit_to_host = self.node_to_world[host].inverse() * alignment.outfit_to_body[id];
+        let rest = Transform {
+            scale: glam::Vec3::ONE,
+            ..Transform::from_daffine(outfit_to_host * alignment.node_to_outfit[id])
+        };
 
         let is_the_same = |other: &Node| {
             (&other.name, other.parent) == (&source.name, Some(host))
-                && other.rest.to_daffine().abs_diff_eq(rest.to_daffine(), 1e-4 * self.body.size)
+                && other.rest.to_daffine().abs_diff_eq(rest.to_daffine(), SAME_GRAFT_TOLERANCE * self.body.size)
         };
         let earlier_grafts = self.body.node_to_world.len()..self.dressed.nodes.len();
         let graft =
@@ -163,27 +180,33 @@ impl<'a> Bringer<'a> {
             });
         self.target_of[id] = Some(graft);
         self.joint_slot(graft);
-        let parent_to_outfit = source.parent.map_or(DAffine3::IDENTITY, |parent| fit.node_to_outfit[parent]);
-        self.carried.push(Carried { from: id, to: graft, old_parent_to_new: Some(outfit_to_host * parent_to_outfit) });
+        let parent_to_outfit = source.parent.map_or(DAffine3::IDENTITY, |parent| alignment.node_to_outfit[parent]);
+        self.copied.push(CopiedNode {
+            from: id,
+            to: graft,
+            old_parent_to_new: Some(outfit_to_host * parent_to_outfit),
+        });
         let [name, parent] = [graft, host].map(|node| self.dressed.nodes[node].name.clone());
         self.report.grafted.push(Graft { outfit: source.name.clone(), name, parent, vertices, weight_percent });
         if vertices > 0 {
-            self.warn_of_twin(id, graft);
+            self.warn_if_on_body_bone(id, graft);
         }
     }
 
-    /// A graft that sits on a free bone of the body is probably that bone under a name that we do not know.
-    fn warn_of_twin(&mut self, id: NodeId, graft: NodeId) {
+    /// A graft at the position of an unmatched body bone is probably that bone, under a name that matching missed.
+    fn warn_if_on_body_bone(&mut self, id: NodeId, graft: NodeId) {
         let origin = self.node_to_world[graft].translation;
-        let mut free = self.body.bones.iter().filter(|&&bone| !self.matched.contains(&Some(bone)));
-        let Some(&twin) = free.find(|&&bone| self.body.origin(bone).distance(origin) < 2e-3 * self.body.size) else {
+        let mut unmatched = self.body.bones.iter().filter(|&&bone| !self.matched.contains(&Some(bone)));
+        let Some(&body_bone) =
+            unmatched.find(|&&bone| self.body.origin(bone).distance(origin) < COINCIDENT_DISTANCE * self.body.size)
+        else {
             return;
         };
-        let twin = &self.dressed.nodes[twin].name;
+        let body_bone = &self.dressed.nodes[body_bone].name;
         self.warnings.push(
             Diagnostic::new(
                 "graft-on-body-bone",
-                format!("the bone is grafted on, but lies where the body's `{twin}` does"),
+                format!("the bone is grafted on, but lies where the body's `{body_bone}` does"),
             )
             .at(format!("bone `{}`", self.outfit.nodes[id].name))
             .help(help![
@@ -195,12 +218,12 @@ impl<'a> Bringer<'a> {
     }
 
     /// The dressed node that an outfit node follows: its own, its nearest ancestor's, or else the nearest bone.
-    fn host_of(&mut self, id: NodeId, fit: &Fit) -> NodeId {
+    fn host_of(&mut self, id: NodeId, alignment: &Alignment) -> NodeId {
         self.outfit.lineage(id).find_map(|node| self.target_of[node]).unwrap_or_else(|| {
-            let origin = (fit.outfit_to_body[id] * fit.node_to_outfit[id]).translation;
+            let origin = (alignment.outfit_to_body[id] * alignment.node_to_outfit[id]).translation;
             let nearest = self.body.nearest_bone(self.dressed, origin);
             let message = format!(
-                "it hangs on no bone that the body has, and now follows `{}`",
+                "it is under no bone that the body has, and now follows `{}`",
                 self.dressed.nodes[nearest].name
             );
             self.warnings.push(
@@ -216,25 +239,25 @@ impl<'a> Bringer<'a> {
         joint_slot(self.dressed, self.shared_skin, joint, self.node_to_world[joint])
     }
 
-    fn bring_skinned(&mut self, mesh: &Mesh, skin: &Skin, fit: &Fit) -> Node {
+    fn skinned_mesh_node(&mut self, mesh: &Mesh, skin: &Skin, alignment: &Alignment) -> Node {
         let mut slots = vec![None; skin.joints.len()];
         let influences = mesh.primitives.iter().flat_map(|primitive| &primitive.influences.entries);
         for old in influences.filter(|influence| influence.weight > 0.0).map(|influence| influence.joint as usize) {
             if slots[old].is_none() {
-                let host = self.host_of(skin.joints[old], fit);
+                let host = self.host_of(skin.joints[old], alignment);
                 slots[old] = Some(self.joint_slot(host));
             }
         }
         let body_to_shared = self.dressed.skins[self.shared_skin].mesh_to_world_at_bind.inverse();
-        let old_to_new: Vec<_> = skin
+        let old_mesh_to_new_mesh: Vec<_> = skin
             .joints
             .iter()
-            .map(|&joint| body_to_shared * fit.outfit_to_body[joint] * skin.mesh_to_world_at_bind)
+            .map(|&joint| body_to_shared * alignment.outfit_to_body[joint] * skin.mesh_to_world_at_bind)
             .collect();
 
-        let mut mesh = mesh.clone().with_source_to_mesh(old_to_new[0] * mesh.source_to_mesh);
+        let mut mesh = mesh.clone().with_source_to_mesh(old_mesh_to_new_mesh[0] * mesh.source_to_mesh);
         for primitive in &mut mesh.primitives {
-            bake(primitive, &old_to_new);
+            bake(primitive, &old_mesh_to_new_mesh);
             let renumbered =
                 |old: &Influence| Influence { joint: slots[old.joint as usize].unwrap_or_default(), ..*old };
             let rows =
@@ -244,11 +267,12 @@ impl<'a> Bringer<'a> {
         Node::default().with_mesh(Some(self.dressed.adopt_mesh(mesh, self.outfit))).with_skin(Some(self.shared_skin))
     }
 
-    fn bring_rigid(&mut self, id: NodeId, mesh: &Mesh, fit: &Fit) -> Node {
-        let is_loose = self.handling.loose && self.outfit.lineage(id).all(|node| self.target_of[node].is_none());
-        let host = (!is_loose).then(|| self.host_of(id, fit));
+    fn rigid_mesh_node(&mut self, id: NodeId, mesh: &Mesh, alignment: &Alignment) -> Node {
+        let is_unparented =
+            self.options.allow_unskinned && self.outfit.lineage(id).all(|node| self.target_of[node].is_none());
+        let host = (!is_unparented).then(|| self.host_of(id, alignment));
         let world_to_host = host.map_or(DAffine3::IDENTITY, |host| self.node_to_world[host].inverse());
-        let mesh_to_host = world_to_host * fit.outfit_to_body[id] * fit.node_to_outfit[id];
+        let mesh_to_host = world_to_host * alignment.outfit_to_body[id] * alignment.node_to_outfit[id];
         // Scale and shear go into the vertices, which leaves a node that any engine can hold.
         let rest = Transform { scale: glam::Vec3::ONE, ..Transform::from_daffine(mesh_to_host) };
         let mut mesh = mesh.clone();
@@ -256,20 +280,21 @@ impl<'a> Bringer<'a> {
         Node::new("", host, rest).with_mesh(Some(self.dressed.adopt_mesh(mesh, self.outfit)))
     }
 
-    fn describe_part(&mut self, id: NodeId, fit: &Fit) {
+    fn describe_part(&mut self, id: NodeId, alignment: &Alignment) {
         let name_of = |node: NodeId| self.outfit.nodes[node].name.clone();
-        let mirrored = fit.orientation.determinant() < 0.0;
-        let turn = fit.orientation * DMat3::from_diagonal(DVec3::new(if mirrored { -1.0 } else { 1.0 }, 1.0, 1.0));
+        let mirrored = alignment.orientation.determinant() < 0.0;
+        let rotation =
+            alignment.orientation * DMat3::from_diagonal(DVec3::new(if mirrored { -1.0 } else { 1.0 }, 1.0, 1.0));
         let part = PartFit {
             name: name_of(id),
-            scale: fit.scale,
-            turn_degrees: glam::DQuat::from_mat3(&turn).angle_between(glam::DQuat::IDENTITY).to_degrees(),
+            scale: alignment.scale,
+            turn_degrees: glam::DQuat::from_mat3(&rotation).angle_between(glam::DQuat::IDENTITY).to_degrees(),
             mirrored,
-            reposed: fit.reposed.iter().copied().map(name_of).collect(),
-            worst_joint: fit.worst_gap.map(|(joint, _)| name_of(joint)),
-            worst_gap_metres: fit.worst_gap.map_or(0.0, |(_, gap)| gap),
+            reposed: alignment.reposed.iter().copied().map(name_of).collect(),
+            worst_joint: alignment.worst_gap.map(|(joint, _)| name_of(joint)),
+            worst_gap_metres: alignment.worst_gap.map_or(0.0, |(_, gap)| gap),
         };
-        if fit.joints_used < 3 {
+        if alignment.joints_used < MIN_ALIGNED_JOINTS {
             let used = listed(self.report.matched.iter().map(|bone| &bone.outfit));
             let message = format!(
                 "too few bones are shared ({used}) to measure the outfit, so its file's units and axes are trusted"
@@ -277,11 +302,12 @@ impl<'a> Bringer<'a> {
             self.warnings
                 .push(Diagnostic::new("outfit-not-measured", message).help("export it with more of the skeleton"));
         }
-        if let Some((joint, gap)) = fit.worst_gap.filter(|&(_, gap)| gap > OTHER_BUILD * self.body.size) {
+        if let Some((joint, gap)) = alignment.worst_gap.filter(|&(_, gap)| gap > MAX_PROPORTION_GAP * self.body.size) {
             let (joint, gap) = (name_of(joint), Length::rounded(gap));
             let message =
                 format!("the outfit has other proportions than the body: `{joint}` is moved by {gap} to meet it");
-            self.warnings.push(Diagnostic::new("other-proportions", message).help("look at the fit round that joint"));
+            self.warnings
+                .push(Diagnostic::new("other-proportions", message).help("look at the outfit around that joint"));
         }
         self.report.parts.push(part);
     }

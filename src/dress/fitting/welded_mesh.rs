@@ -1,4 +1,4 @@
-//! The meshes of some nodes as one surface, in which vertices at one place are one point.
+//! The meshes of some nodes as one welded mesh, in which vertices at one position are one point.
 
 use std::sync::Arc;
 
@@ -10,36 +10,38 @@ use sinew_core::geometry::shell::{Shell, point_and_face_normals};
 use sinew_core::help;
 use sinew_core::model::{AlphaMode, Material, NodeId, Pose, Primitive, Scene};
 
-/// Vertices are one point if they round to the same multiple of this share of the surface's size.
-const WELD: f32 = 1e-6;
+/// The cell of the welding grid, as a fraction of the mesh's size: a few steps of `f32`, so only split vertices join.
+const WELD_CELL: f32 = 1e-6;
 
 /// In metres. Beyond this, the square of a triangle's area overflows single precision.
-const FARTHEST: f32 = 1e9;
+const MAX_COORDINATE: f32 = 1e9;
+/// A normal that swings past this cosine, 60°, is on a sharp rim and says little about the faces beside it.
+const MIN_NORMAL_COSINE: f32 = 0.5;
 
 /// The nodes that move a point, with their weights.
-pub(super) type Pulls = Vec<(NodeId, f32)>;
+pub(super) type PointInfluences = Vec<(NodeId, f32)>;
 
-pub(super) struct Surface {
+pub(super) struct WeldedMesh {
     pub(super) nodes: Vec<NodeId>,
     /// Vertices are counted through the nodes, and through each node's primitives.
     point_of_vertex: Vec<u32>,
     first_vertex_of_point: Vec<usize>,
     pub(super) triangles: Arc<[[u32; 3]]>,
-    /// Per triangle: its node, and its number in that node's mesh.
+    /// Per triangle: its node, and its index in that node's mesh.
     pub(super) sources: Vec<(NodeId, u32)>,
     /// Per triangle.
     pub(super) is_opaque: Vec<bool>,
 }
 
-impl Surface {
-    /// `pose` decides which vertices are at one place.
+impl WeldedMesh {
+    /// `pose` decides which vertices coincide.
     pub(super) fn new(scene: &Scene, nodes: &[NodeId], pose: &Pose) -> Self {
         let vertices = posed_vertices(scene, nodes, pose);
-        let [low, high] = bounds(vertices.iter().copied());
-        let step = ((high - low).max_element() * WELD).max(f32::MIN_POSITIVE);
+        let [min, max] = bounds(vertices.iter().copied());
+        let step = ((max - min).max_element() * WELD_CELL).max(f32::MIN_POSITIVE);
         let (mut point_at, mut first_vertex_of_point) = (FxHashMap::default(), Vec::new());
         let weld = |(vertex, position): (usize, &Vec3)| {
-            *point_at.entry(((position - low) / step).round().as_ivec3()).or_insert_with(|| {
+            *point_at.entry(((position - min) / step).round().as_ivec3()).or_insert_with(|| {
                 first_vertex_of_point.push(vertex);
                 first_vertex_of_point.len() as u32 - 1
             })
@@ -51,7 +53,7 @@ impl Surface {
         for &node in nodes {
             let mut numbers = 0..;
             for primitive in primitives(scene, node) {
-                let to_world = VertexSpaces::new(scene, node, &node_to_world).mesh_to_world(primitive, 0);
+                let to_world = SkinningMatrices::new(scene, node, &node_to_world).mesh_to_world(primitive, 0);
                 let winding = if to_world.matrix3.determinant() < 0.0 { [0, 2, 1] } else { [0, 1, 2] };
                 let own = primitive.triangles();
                 triangles.extend(own.iter().map(|corners| winding.map(|corner| points[corners[corner] as usize])));
@@ -64,7 +66,7 @@ impl Surface {
         Self { nodes, point_of_vertex, first_vertex_of_point, triangles, sources, is_opaque }
     }
 
-    /// In the world.
+    /// In world space.
     pub(super) fn points(&self, scene: &Scene, pose: &Pose) -> Vec<Vec3> {
         let vertices = posed_vertices(scene, &self.nodes, pose);
         self.first_vertex_of_point.iter().map(|&vertex| vertices[vertex]).collect()
@@ -74,18 +76,18 @@ impl Surface {
         Shell::new(self.points(scene, pose), self.triangles.clone())
     }
 
-    /// Per point. A rigid mesh is pulled by the bone that it hangs on.
-    pub(super) fn pulls(&self, scene: &Scene) -> Vec<Pulls> {
-        let (is_bone, mut per_vertex) = (scene.bone_mask(), Vec::<Pulls>::new());
+    /// Per point. A rigid mesh has one influence: the bone above it.
+    pub(super) fn influences(&self, scene: &Scene) -> Vec<PointInfluences> {
+        let (is_bone, mut per_vertex) = (scene.bone_mask(), Vec::<PointInfluences>::new());
         for &node in &self.nodes {
-            let carrier = scene.lineage(node).find(|&above| is_bone[above]).unwrap_or(node);
+            let parent_bone = scene.lineage(node).find(|&above| is_bone[above]).unwrap_or(node);
             let joints = scene.nodes[node].skin.map(|skin| &scene.skins[skin].joints);
             for primitive in primitives(scene, node) {
                 per_vertex.extend((0..primitive.positions.len()).map(|vertex| match joints {
                     Some(joints) => {
                         primitive.influences.of(vertex).iter().map(|i| (joints[i.joint as usize], i.weight)).collect()
                     }
-                    None => vec![(carrier, 1.0)],
+                    None => vec![(parent_bone, 1.0)],
                 }));
             }
         }
@@ -104,16 +106,22 @@ impl Surface {
         }
     }
 
-    /// Moves each point by a world vector, as seen in `pose`, and turns the normals with the surface.
-    pub(super) fn displace(&self, scene: &mut Scene, pose: &Pose, moves: &[Vec3]) {
-        let (node_to_world, turns) = (scene.node_to_world(pose), self.turns(&self.points(scene, pose), moves));
+    /// Moves each point by a world vector, as seen in `pose`, and rotates the normals with the surface.
+    pub(super) fn displace(&self, scene: &mut Scene, pose: &Pose, displacements: &[Vec3]) {
+        let (node_to_world, rotations) =
+            (scene.node_to_world(pose), self.rotations(&self.points(scene, pose), displacements));
         for &node in &self.nodes {
-            let spaces = VertexSpaces::new(scene, node, &node_to_world);
+            let skinning = SkinningMatrices::new(scene, node, &node_to_world);
             self.edit(scene, node, |primitive, points| {
                 let old_to_new = |(vertex, &point): (usize, &u32)| {
-                    let (shift, turn) = spaces.in_mesh(primitive, vertex, moves[point as usize], turns[point as usize]);
+                    let (displacement, rotation) = skinning.to_mesh_space(
+                        primitive,
+                        vertex,
+                        displacements[point as usize],
+                        rotations[point as usize],
+                    );
                     let position = primitive.positions[vertex].as_dvec3();
-                    DAffine3::from_mat3_translation(turn, position + shift.as_dvec3() - turn * position)
+                    DAffine3::from_mat3_translation(rotation, position + displacement.as_dvec3() - rotation * position)
                 };
                 let old_to_new: Vec<_> = points.iter().enumerate().map(old_to_new).collect();
                 primitive.deform(|vertex| old_to_new[vertex]);
@@ -121,26 +129,25 @@ impl Surface {
         }
     }
 
-    /// How the surface turns at each point when the points are moved.
-    pub(super) fn turns(&self, points: &[Vec3], moves: &[Vec3]) -> Vec<DQuat> {
-        let moved: Vec<_> = points.iter().zip(moves).map(|(point, by)| point + by).collect();
+    /// How the surface rotates at each point when the points are moved.
+    pub(super) fn rotations(&self, points: &[Vec3], displacements: &[Vec3]) -> Vec<DQuat> {
+        let moved: Vec<_> = points.iter().zip(displacements).map(|(point, by)| point + by).collect();
         let [before, after] = [points, &moved].map(|points| point_and_face_normals(points, &self.triangles).0);
-        // A normal that swings further belongs to a sharp rim, and says little about the faces beside it.
-        let turn = |(from, to): (&Vec3, Vec3)| match from.dot(to) > 0.5 {
+        let rotation = |(from, to): (&Vec3, Vec3)| match from.dot(to) > MIN_NORMAL_COSINE {
             true => DQuat::from_rotation_arc(from.as_dvec3().normalize(), to.as_dvec3().normalize()),
             false => DQuat::IDENTITY,
         };
-        before.iter().zip(after).map(turn).collect()
+        before.iter().zip(after).map(rotation).collect()
     }
 }
 
-/// Where the vertices of one node's mesh go in a pose.
-pub(super) enum VertexSpaces {
+/// The skinning matrices of one node's mesh in a pose.
+pub(super) enum SkinningMatrices {
     Rigid(DAffine3),
     Skinned(Vec<DAffine3>),
 }
 
-impl VertexSpaces {
+impl SkinningMatrices {
     pub(super) fn new(scene: &Scene, node: NodeId, node_to_world: &[DAffine3]) -> Self {
         match scene.nodes[node].skin {
             Some(skin) => Self::Skinned(scene.skins[skin].skinning_matrices(node_to_world)),
@@ -155,19 +162,29 @@ impl VertexSpaces {
         }
     }
 
-    /// A shift and a turn in the world, as the mesh sees them at one vertex. A vertex that is scaled to nothing stays.
-    pub(super) fn in_mesh(&self, primitive: &Primitive, vertex: usize, shift: Vec3, turn: DQuat) -> (Vec3, DMat3) {
+    /// Takes a displacement and a rotation from world space to the mesh's, at one vertex. A vertex that is scaled to
+    /// nothing stays.
+    pub(super) fn to_mesh_space(
+        &self,
+        primitive: &Primitive,
+        vertex: usize,
+        displacement: Vec3,
+        rotation: DQuat,
+    ) -> (Vec3, DMat3) {
         let mesh_to_world = self.mesh_to_world(primitive, vertex).matrix3;
         let world_to_mesh = mesh_to_world.inverse();
         if !world_to_mesh.is_finite() {
             return (Vec3::ZERO, DMat3::IDENTITY);
         }
-        ((world_to_mesh * shift.as_dvec3()).as_vec3(), world_to_mesh * DMat3::from_quat(turn) * mesh_to_world)
+        (
+            (world_to_mesh * displacement.as_dvec3()).as_vec3(),
+            world_to_mesh * DMat3::from_quat(rotation) * mesh_to_world,
+        )
     }
 }
 
 /// The weight that two points have on the same nodes: 1 if they move alike, 0 if they share none.
-pub(super) fn shared_weight(a: &Pulls, b: &Pulls) -> f32 {
+pub(super) fn shared_weight(a: &PointInfluences, b: &PointInfluences) -> f32 {
     a.iter().flat_map(|a| b.iter().filter(|b| b.0 == a.0).map(|b| a.1.min(b.1))).sum()
 }
 
@@ -176,7 +193,7 @@ pub(super) fn primitives(scene: &Scene, node: NodeId) -> &[Primitive] {
 }
 
 pub(super) fn require_in_range(scene: &Scene, nodes: &[NodeId], pose: &Pose) -> Result<()> {
-    let is_in_range = |at: &Vec3| at.abs().cmplt(Vec3::splat(FARTHEST)).all();
+    let is_in_range = |at: &Vec3| at.abs().cmplt(Vec3::splat(MAX_COORDINATE)).all();
     if posed_vertices(scene, nodes, pose).iter().all(is_in_range) {
         return Ok(());
     }

@@ -8,7 +8,7 @@ use super::Color;
 /// One change to one material.
 #[doc(hidden)]
 #[derive(Clone, Debug)]
-pub enum Paint<'a> {
+pub enum MaterialOverride<'a> {
     /// Sets the base colour, which multiplies the base texture if there is one.
     Color(Color),
     /// Replaces the base texture.
@@ -17,7 +17,7 @@ pub enum Paint<'a> {
     Material(&'a Scene, usize),
 }
 
-/// Adds a copy of each of some mesh nodes, to be painted as a variant, and returns the copies.
+/// Adds a copy of each of some mesh nodes, to be given a variant's materials, and returns the copies.
 #[doc(hidden)]
 pub fn duplicate(scene: &mut Scene, nodes: &[NodeId]) -> Vec<NodeId> {
     let first = scene.nodes.len();
@@ -37,7 +37,7 @@ pub fn duplicate(scene: &mut Scene, nodes: &[NodeId]) -> Vec<NodeId> {
 ///
 /// `material` is a name, or a number counted from 0 through the materials that those nodes use.
 #[doc(hidden)]
-pub fn paint(scene: &mut Scene, nodes: &[NodeId], material: &str, change: &Paint) -> Result<()> {
+pub fn override_material(scene: &mut Scene, nodes: &[NodeId], material: &str, change: &MaterialOverride) -> Result<()> {
     let used = materials_of(scene, nodes);
     let by_number = || used.get(material.parse::<usize>().ok()?);
     let old =
@@ -49,13 +49,15 @@ pub fn paint(scene: &mut Scene, nodes: &[NodeId], material: &str, change: &Paint
     let mut new = scene.materials[old].clone();
     match change {
         // A colour that was asked for by name outranks the character's skin tone.
-        Paint::Color(color) => (new.base_color, new.is_skin) = (color.linear().extend(new.base_color.w), false),
-        Paint::Texture(image) => {
+        MaterialOverride::Color(color) => {
+            (new.base_color, new.is_skin) = (color.linear().extend(new.base_color.w), false)
+        }
+        MaterialOverride::Texture(image) => {
             new.base_color_texture = Some(new.base_color_texture.unwrap_or_default().with_image(scene.images.len()));
             scene.images.push(image.clone());
         }
-        // It keeps its place under its old name, so that further changes can find it.
-        Paint::Material(other, index) => new = scene.adopt_material(*index, other).with_name(new.name),
+        // It keeps the old name, so that further overrides can find it.
+        MaterialOverride::Material(other, index) => new = scene.adopt_material(*index, other).with_name(new.name),
     }
     scene.materials.push(new);
     let new = scene.materials.len() - 1;
@@ -63,13 +65,13 @@ pub fn paint(scene: &mut Scene, nodes: &[NodeId], material: &str, change: &Paint
     Ok(())
 }
 
-/// Puts the materials of the nodes `from` on the nodes `onto`: by name if they all have namesakes, or else in order.
+/// Puts the materials of the nodes `from` on the nodes `onto`: by name if all the names match, or else in order.
 #[doc(hidden)]
 pub fn copy_materials(scene: &mut Scene, from: &[NodeId], onto: &[NodeId]) -> Result<()> {
     let (wanted, own) = (materials_of(scene, from), materials_of(scene, onto));
-    let namesake =
+    let same_name =
         |&own: &usize| wanted.iter().copied().find(|&other| scene.materials[other].name == scene.materials[own].name);
-    let by_name: Option<Vec<_>> = own.iter().map(namesake).collect();
+    let by_name: Option<Vec<_>> = own.iter().map(same_name).collect();
     let replacements = by_name.or_else(|| (wanted.len() == own.len()).then(|| wanted.clone())).ok_or_else(|| {
         let message = format!(
             "the other mesh has {} materials, the part has {}, and their names differ",
