@@ -1,7 +1,6 @@
-//! Slots, looks, variants, merging and shaping.
+//! Slots, looks, variants and shaping, as a manifest asks for them.
 
 mod looks;
-mod merging;
 mod shaping;
 
 use sinew::Scene;

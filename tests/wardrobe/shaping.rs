@@ -1,10 +1,10 @@
 use proptest::prelude::*;
 use sinew::Scene;
-use sinew::glam::{Affine3A, DVec3, Quat, Vec3};
+use sinew::glam::{Affine3A, Quat, Vec3};
 use sinew::model::{Clip, Property, Track};
 use sinew_formats::shape::{Controls, Shape};
 use sinew_formats::{Pose, Rig, Skin};
-use support::{Scratch, assert_mentions, largest_gap, position_of, sample_scene, seeded, vertices_of};
+use support::{Scratch, assert_mentions, largest_gap, sample_scene, seeded, vertices_of};
 
 use super::{built, manifest};
 
@@ -18,34 +18,6 @@ sliders.arm.bones.upperarm_l = { scale = [1.2, 2, 1.5] }
 
 fn hero(rest: &str) -> Scene {
     built(rest).import("out/hero.glb")
-}
-
-/// The vertices of the body that only this bone moves, in the bone's own space and halfway through the walk.
-fn flesh(scene: &Scene, bone: &str) -> Vec<DVec3> {
-    let (pose, bone) = (scene.pose_at(&scene.clips[0], 0.4), scene.node_named(bone).unwrap());
-    let influences =
-        scene.meshes[0].primitives.iter().flat_map(|p| (0..p.positions.len()).map(|vertex| p.influences.of(vertex)));
-    let own = vertices_of(scene, "Body", &pose).into_iter().zip(influences);
-    let own = own.filter(|(_, row)| row.len() == 1 && scene.skins[0].joints[row[0].joint as usize] == bone);
-    let bone_to_world = scene.node_to_world(&pose)[bone];
-    // A turn and a move only, so that any size or shear in the bone would show in the vertices.
-    let (_, turn, origin) = bone_to_world.to_scale_rotation_translation();
-    own.map(|(vertex, _)| turn.inverse() * (vertex - origin)).collect()
-}
-
-#[test]
-fn a_scaled_bone_leaves_its_children_their_size_and_shape() {
-    let (plain, shaped) = (hero(&THICK_ARM.replace("arm = 1", "arm = 0")), hero(THICK_ARM));
-    let scaled: Vec<_> = flesh(&plain, "upperarm_l").iter().map(|vertex| vertex * DVec3::new(1.2, 2.0, 1.5)).collect();
-    assert!(largest_gap(&flesh(&shaped, "upperarm_l"), &scaled) < 1e-5);
-    for bone in ["lowerarm_l", "index_03_l", "upperarm_r", "head"] {
-        assert!(largest_gap(&flesh(&shaped, bone), &flesh(&plain, bone)) < 1e-5, "{bone}");
-    }
-    let [before, after] = [&plain, &shaped].map(|scene| {
-        let pose = scene.pose_at(&scene.clips[0], 0.4);
-        position_of(scene, "upperarm_l", &pose).distance(position_of(scene, "lowerarm_l", &pose))
-    });
-    assert!((after / before - 1.2).abs() < 1e-4, "the elbow moves out with the bone");
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! Rebinding and fitting, through their public interface.
+//! Rebinding, fitting, merging and shaping, through their public interface.
 
 mod fitting;
 mod rebind;
+mod wardrobe;

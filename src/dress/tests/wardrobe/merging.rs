@@ -1,23 +1,11 @@
-use sinew::Scene;
-use sinew::glam::{DAffine3, DVec3, Mat4, Quat, Vec2, Vec3, Vec4};
-use sinew::model::{AlphaMode, Clip, Cover, Image, Interpolation, Node, Pose, Property, Texture, Track, Transform};
-use sinew::wardrobe::{MergeOptions, merge, remove_covered};
-use support::sample_scene;
+use sinew_core::Scene;
+use sinew_core::glam::{DAffine3, DVec3, Mat4, Quat, Vec3};
+use sinew_core::model::{Clip, Cover, Interpolation, MorphClass, Node, Pose, Property, Track, Transform};
+use sinew_dress::wardrobe::{MergeOptions, merge, remove_covered};
+use support::tubes::{SKIN_RADIUS, assert_all_within, pillar, radii, sleeve, with_swell};
+use support::{sample_scene, tubes, vertices_of};
 
-use super::built;
-
-fn dressed() -> Scene {
-    built("outfits = [\"jacket.glb\", \"trousers.fbx\"]\nclips = [\"walk.glb\"]\nformats = [\"glb\"]")
-        .import("out/hero.glb")
-}
-
-fn merged(scene: &Scene, atlas: bool) -> (Scene, Vec<&'static str>) {
-    let (mut scene, mut options) = (scene.clone(), MergeOptions::default());
-    (options.merge, options.atlas) = (true, atlas);
-    let warnings = merge(&mut scene, &options).unwrap().warnings;
-    scene.validate().unwrap();
-    (scene, warnings.iter().map(|warning| warning.code).collect())
-}
+use super::{avatar, dressed, merged};
 
 /// The corners of every triangle, in the world.
 fn triangles(scene: &Scene, pose: &Pose) -> Vec<[DVec3; 3]> {
@@ -34,7 +22,7 @@ fn triangles(scene: &Scene, pose: &Pose) -> Vec<[DVec3; 3]> {
     all
 }
 
-/// Merging reorders triangles, so this compares sums that any moved or turned triangle changes.
+/// Merging reorders triangles, so this compares sums that any moved or flipped triangle changes.
 #[track_caller]
 fn assert_same_surface(a: &Scene, b: &Scene, seconds: f64) {
     let [a, b] = [a, b].map(|scene| {
@@ -109,50 +97,30 @@ fn morphs_that_share_a_name_but_not_their_motion_stay_apart() {
     [0.25, 0.49, 0.5, 0.8].into_iter().for_each(|seconds| assert_same_surface(&scene, &one, seconds));
 }
 
-/// The colour at the middle of each triangle, as the nearest pixel has it.
-fn colors(scene: &Scene) -> Vec<Vec3> {
-    let mut found = Vec::new();
-    for primitive in scene.meshes.iter().flat_map(|mesh| &mesh.primitives) {
-        let material = &scene.materials[primitive.material.unwrap()];
-        let pixels = material
-            .base_color_texture
-            .map(|texture| image::load_from_memory(&scene.images[texture.image].bytes).unwrap().to_rgb8());
-        for corners in primitive.triangles() {
-            let texel = pixels.as_ref().map_or(Vec3::ONE, |pixels| {
-                let uv = (corners.iter().map(|&corner| primitive.uv_sets[0][corner as usize]).sum::<Vec2>() / 3.0)
-                    .fract_gl();
-                let bytes = pixels[((uv.x * pixels.width() as f32) as u32, (uv.y * pixels.height() as f32) as u32)].0;
-                Vec3::from(bytes.map(|byte| ((f32::from(byte) / 255.0 + 0.055) / 1.055).powf(2.4)))
-            });
-            found.push(texel * material.base_color.truncate());
-        }
+#[test]
+fn opposite_morphs_stay_apart_and_other_spellings_join() {
+    let body = with_swell(pillar(), "Nose+", 0.02, MorphClass::Slider);
+    let cuff = with_swell(sleeve("Cuff", 0.5..1.0, 0.2), "Nose-", -0.03, MorphClass::Slider);
+    let cuff = with_swell(cuff, "nose +", 0.01, MorphClass::Slider);
+    let skin_vertices = body.meshes[0].primitives[0].positions.len();
+    let (one, warnings) = merged(&tubes::dressed(body, &[cuff], |_| ()).0, false);
+    let names: Vec<_> = one.meshes[0].morphs.iter().map(|morph| morph.name.as_str()).collect();
+    assert_eq!((names, warnings.len()), (vec!["Nose+", "Nose-"], 0));
+    for (weights, skin, cloth) in [([1.0, 0.0], SKIN_RADIUS + 0.02, 0.21), ([0.0, 1.0], SKIN_RADIUS, 0.17)] {
+        let mut pose = one.rest_pose();
+        pose.morph_weights[one.node_named("Merged").unwrap()] = weights.into();
+        let radii = radii(&vertices_of(&one, "Merged", &pose));
+        assert_all_within(&radii[..skin_vertices], skin - 1e-5..skin + 1e-5);
+        assert_all_within(&radii[skin_vertices..], cloth - 1e-5..cloth + 1e-5);
     }
-    found
 }
 
 #[test]
-fn an_atlas_shows_the_same_colours_in_one_draw_call() {
-    let mut scene = sample_scene("jacket.glb");
-    // A smooth picture that repeats three times, so that the nearest pixel is close to the filtered one.
-    let wave = image::RgbImage::from_fn(64, 64, |x, y| {
-        image::Rgb([x, y, 16].map(|n| (160.0 + 60.0 * (n as f32 / 64.0 * std::f32::consts::TAU).sin()) as u8))
-    });
-    let mut bytes = std::io::Cursor::new(Vec::new());
-    wave.write_to(&mut bytes, image::ImageFormat::Png).unwrap();
-    let primitive = &mut scene.meshes[0].primitives[0];
-    primitive.uv_sets = vec![primitive.positions.iter().map(|position| position.truncate() * 3.0).collect()];
-    let cloth = &mut scene.materials[primitive.material.unwrap()];
-    (cloth.base_color_texture, cloth.base_color) =
-        (Some(Texture::new(scene.images.len())), Vec4::new(1.0, 0.5, 1.0, 1.0));
-    scene.images.push(Image::new("wave", bytes.into_inner()).unwrap());
-
-    let (apart, (one, warnings)) = (merged(&scene, false).0, merged(&scene, true));
-    assert_eq!((one.meshes[0].primitives.len(), one.materials.len(), warnings.len()), (1, 1, 0));
-    assert!(colors(&apart).iter().zip(colors(&one)).all(|(before, after)| before.distance(after) < 0.06));
-
-    scene.materials[0].alpha_mode = AlphaMode::Blend;
-    let (two, warnings) = merged(&scene, true);
-    assert_eq!((two.meshes[0].primitives.len(), warnings), (2, vec!["not-in-atlas"]));
+fn meshes_that_carried_data_refers_to_are_not_merged() {
+    let (mut scene, mut options) = (avatar(), MergeOptions::default());
+    options.merge = true;
+    assert_eq!(merge(&mut scene, &options).unwrap_err().diagnostic().code, "cannot-merge-vrm");
+    assert!(scene == avatar());
 }
 
 #[test]
