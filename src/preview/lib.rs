@@ -2,25 +2,25 @@
 //!
 //! `sinew::pipeline::preview` makes them from files.
 
-mod actor;
-mod blocking;
-mod finish;
+mod framing;
+mod group;
+mod input;
+mod material;
+mod model;
 mod options;
 mod page;
-mod picture;
-mod show;
-mod stage;
-mod subject;
+mod plan;
+mod render;
 
 use std::fmt;
 use std::path::Path;
 
+pub use input::{InputLook, InputModel, InputPart};
 pub use options::{FrameSize, PreviewOptions, View};
+use plan::Plan;
 use serde::Serialize;
-use show::Show;
 use sinew_core::diagnostic::{Error, Result, Warned, listed, printable};
 use sinew_core::files;
-pub use subject::{Look, Part, Subject};
 
 /// What a preview shows.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -28,9 +28,9 @@ pub use subject::{Look, Part, Subject};
 pub struct PreviewReport {
     /// The clips, in order; none for the rest pose.
     pub clips: Vec<String>,
-    /// How many moments were drawn, counted over all the clips; 0 for a page.
+    /// How many frames were drawn, counted over all the clips; 0 for a page.
     pub frames: usize,
-    /// The width and height of a picture, in pixels.
+    /// The width and height of an image, in pixels.
     pub size: Option<[u32; 2]>,
 }
 
@@ -72,18 +72,18 @@ impl Medium {
 /// Returns the bytes of the file. `results` share one floor, and so do `sources`, of which there may be none.
 #[doc(hidden)]
 pub fn make(
-    results: Vec<Subject>,
-    sources: Vec<Subject>,
+    results: Vec<InputModel>,
+    sources: Vec<InputModel>,
     medium: Medium,
     options: &PreviewOptions,
 ) -> Result<Warned<(Vec<u8>, PreviewReport)>> {
     let mut warnings = options.check(medium)?;
-    let show = Show::new(results, sources, medium, options, &mut warnings)?;
+    let plan = Plan::new(results, sources, medium, options, &mut warnings)?;
     let (bytes, mut report) = match medium {
-        Medium::Sheet => picture::sheet(&show, &mut warnings)?,
-        Medium::Gif => picture::gif(&show, &mut warnings)?,
-        Medium::Page => (page::page(&show), PreviewReport::default()),
+        Medium::Sheet => render::sheet(&plan, &mut warnings)?,
+        Medium::Gif => render::gif(&plan, &mut warnings)?,
+        Medium::Page => (page::page(&plan), PreviewReport::default()),
     };
-    report.clips = show.acts.iter().filter_map(|act| act.name.clone()).collect();
+    report.clips = plan.playbacks.iter().filter_map(|playback| playback.name.clone()).collect();
     Ok(Warned { value: (bytes, report), warnings })
 }

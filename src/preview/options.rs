@@ -1,4 +1,5 @@
 use std::num::NonZeroUsize;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -23,13 +24,13 @@ pub struct PreviewOptions {
     /// Draw this many evenly spaced frames of each clip [default: 6; in a GIF, 25 a second]
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub frames: Option<NonZeroUsize>,
-    /// Draw these moments of a sheet's clips, in seconds or frames from the start: 0,0.4,20f
+    /// Draw these times of a sheet's clips, in seconds or frames from the start: 0,0.4,20f
     #[cfg_attr(feature = "cli", arg(long, value_name = "TIME", value_delimiter = ',', conflicts_with_all = ["frames", "trim"]))]
     pub at: Vec<Moment>,
     /// Draw only this part of each clip: 0.5..2, 10f..40f
     #[cfg_attr(feature = "cli", arg(long, value_name = "FROM..TO"))]
     pub trim: Option<TimeRange>,
-    /// Look from these sides: three-quarter, front, back, left, right, top, or degrees as ROUND or ROUND:UP
+    /// Look from these sides: three-quarter, front, back, left, right, top, or degrees as AZIMUTH:ELEVATION
     #[cfg_attr(
         feature = "cli",
         arg(long = "view", value_name = "VIEW", value_delimiter = ',', allow_hyphen_values = true)
@@ -38,7 +39,7 @@ pub struct PreviewOptions {
     /// Follow this joint in close-up: its name, its role (leftFoot) or ABOVE/NAME (may be repeated)
     #[cfg_attr(feature = "cli", arg(long, value_name = "JOINT"))]
     pub follow: Vec<String>,
-    /// The height of what a close-up takes in, such as 40cm [default: a third of the character]
+    /// The height of what a close-up shows, such as 40cm [default: a third of the character]
     #[cfg_attr(feature = "cli", arg(long, value_name = "LENGTH", requires = "follow"))]
     pub span: Option<Length>,
     /// Show this file beside the result, playing the same clip (may be repeated, like the inputs)
@@ -62,26 +63,31 @@ pub struct PreviewOptions {
     /// The size of each frame in pixels, as HEIGHT or WIDTHxHEIGHT [default: 400, and as wide as it needs]
     #[cfg_attr(feature = "cli", arg(long, value_name = "PIXELS"))]
     pub size: Option<FrameSize>,
-    /// Write no text on the picture
+    /// Write no text on the image
     #[cfg_attr(feature = "cli", arg(long))]
     pub no_labels: bool,
 }
 
+/// In degrees: just high enough to see where feet meet the floor.
+const LEVEL_ELEVATION: f64 = 6.0;
+/// In metres. Outside this, the camera's `f32` arithmetic would underflow or overflow.
+const USABLE_SPANS: Range<f64> = 1e-9..1e9;
+
 impl PreviewOptions {
     /// Refuses what makes no sense, and warns of what has no effect on this kind of preview.
     pub(super) fn check(&self, medium: Medium) -> Result<Vec<Diagnostic>> {
-        if self.span.is_some_and(|span| !(1e-9..1e9).contains(&span.metres())) {
+        if self.span.is_some_and(|span| !USABLE_SPANS.contains(&span.metres())) {
             return Err(Error::new("bad-span", "a close-up cannot have that span").help("give a length such as `40cm`"));
         }
-        let (is_sheet, is_picture) = (medium == Medium::Sheet, medium != Medium::Page);
+        let (is_sheet, is_image) = (medium == Medium::Sheet, medium != Medium::Page);
         let options = [
             (Setting::AT, !self.at.is_empty(), is_sheet),
-            (Setting::FRAMES, self.frames.is_some(), is_picture),
-            (Setting::TRIM, self.trim.is_some(), is_picture),
-            (Setting::SIZE, self.size.is_some(), is_picture),
-            (Setting::NO_LABELS, self.no_labels, is_picture),
+            (Setting::FRAMES, self.frames.is_some(), is_image),
+            (Setting::TRIM, self.trim.is_some(), is_image),
+            (Setting::SIZE, self.size.is_some(), is_image),
+            (Setting::NO_LABELS, self.no_labels, is_image),
         ];
-        let kind = if is_picture { "a GIF" } else { "a page" };
+        let kind = if is_image { "a GIF" } else { "a page" };
         let unused = options.into_iter().filter(|&(_, is_given, applies)| is_given && !applies);
         Ok(unused
             .map(|(setting, ..)| {
@@ -92,39 +98,39 @@ impl PreviewOptions {
     }
 }
 
-/// Where a character is seen from: a name such as `front`, or degrees written `ROUND` or `ROUND:UP`.
+/// Where a character is seen from: a name such as `front`, or degrees written `AZIMUTH` or `AZIMUTH:ELEVATION`.
 ///
-/// `ROUND` goes from the character's front towards its left side.
+/// `AZIMUTH` goes from the character's front towards its left side.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View {
-    pub(super) round: f64,
-    pub(super) up: f64,
+    pub(super) azimuth: f64,
+    pub(super) elevation: f64,
 }
 
 impl View {
-    pub(super) const THREE_QUARTER: Self = Self { round: 35.0, up: 12.0 };
+    /// The default, which shows both the stride and the face.
+    pub(super) const THREE_QUARTER: Self = Self { azimuth: 35.0, elevation: 12.0 };
     const NAMED: [(&str, Self); 6] = [
         ("three-quarter", Self::THREE_QUARTER),
         ("front", Self::level(0.0)),
         ("left", Self::level(90.0)),
         ("back", Self::level(180.0)),
         ("right", Self::level(-90.0)),
-        ("top", Self { round: 0.0, up: 90.0 }),
+        ("top", Self { azimuth: 0.0, elevation: 90.0 }),
     ];
 
-    /// Just high enough to see where feet meet the floor.
-    const fn level(round: f64) -> Self {
-        Self { round, up: 6.0 }
+    const fn level(azimuth: f64) -> Self {
+        Self { azimuth, elevation: LEVEL_ELEVATION }
     }
 
-    /// The views that describe something that stands still.
+    /// The views of a turnaround sheet, for something that stands still.
     pub(super) fn turnaround() -> Vec<Self> {
         Self::NAMED[..4].iter().map(|(_, view)| *view).collect()
     }
 
     pub(super) fn label(self) -> String {
         let named = Self::NAMED.iter().find(|(_, view)| *view == self);
-        named.map_or_else(|| format!("{}:{}", self.round, self.up), |(name, _)| (*name).to_owned())
+        named.map_or_else(|| format!("{}:{}", self.azimuth, self.elevation), |(name, _)| (*name).to_owned())
     }
 }
 
@@ -135,12 +141,14 @@ impl FromStr for View {
         let degrees = |text: &str, limit: f64| text.trim().parse().ok().filter(|angle: &f64| angle.abs() <= limit);
         let named = Self::NAMED.iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim())).map(|(_, view)| *view);
         let by_angle = || match text.split_once(':') {
-            Some((round, up)) => Some(Self { round: degrees(round, 360.0)?, up: degrees(up, 90.0)? }),
+            Some((azimuth, elevation)) => {
+                Some(Self { azimuth: degrees(azimuth, 360.0)?, elevation: degrees(elevation, 90.0)? })
+            }
             None => degrees(text, 360.0).map(Self::level),
         };
         named.or_else(by_angle).ok_or_else(|| {
             let names = did_you_mean(text, Self::NAMED.map(|(name, _)| name));
-            format!("`{text}` is not a view: {names}, or degrees round and up, as in `45:20`")
+            format!("`{text}` is not a view: {names}, or degrees of azimuth and elevation, as in `45:20`")
         })
     }
 }

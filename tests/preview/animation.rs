@@ -6,6 +6,7 @@ use sinew::model::Property;
 use support::Scratch;
 
 use super::models::*;
+use super::words;
 
 /// Each frame as a viewer would show it, and its delay in hundredths of a second.
 fn play(scene: &Scene, options: &str) -> Vec<(RgbImage, u16)> {

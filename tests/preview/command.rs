@@ -1,11 +1,14 @@
 //! Inputs, reports and refusals.
 
 use serde_json::json;
+use sinew::glam::Vec2;
+use sinew::model::Property;
 use sinew::pipeline;
 use sinew::preview::PreviewOptions;
 use support::{Scratch, assert_mentions, warning_codes};
 
 use super::models::*;
+use super::{sheet_of, words};
 
 fn with_arm() -> Scratch {
     let scratch = Scratch::new();
@@ -17,7 +20,7 @@ fn with_arm() -> Scratch {
 fn the_report_gives_the_clips_and_the_layout() {
     let scratch = with_arm();
     let report = scratch.json(&words("preview arm.glb --frames 10 --view front,left --size 40x50 -o out.png"));
-    // Two runs of five moments, in two views.
+    // Two runs of five times, in two views.
     assert_eq!(
         report,
         json!({"clips": ["bend"], "frames": 10, "size": [208, 206], "files": ["out.png"], "warnings": []})
@@ -49,6 +52,25 @@ fn packed_files_and_a_file_of_clips_give_the_same_picture() {
 }
 
 #[test]
+fn two_files_share_a_floor_and_a_source_gets_its_own_row() {
+    let (scratch, mut other) = (Scratch::new(), card(BLUE));
+    add_clip(&mut other, "bend", 0, Property::Translation, &[&[-1.5, 0.0, 0.0], &[-1.5, 0.5, 0.0]]);
+    scratch.export("arm.glb", &arm());
+    scratch.export("other.glb", &other);
+    let rendered = sheet_of(&scratch, "arm.glb other.glb --at 1");
+    let (blue, green) = (Patch::of(&rendered, BLUE), Patch::of(&rendered, GREEN));
+    assert_pixels(green.centre() - blue.centre(), Vec2::X * 1.5 * blue.size().x);
+    assert_pixels(
+        Patch::of(&sheet_of(&scratch, "arm.glb other.glb --at 1 --follow other/Card"), BLUE).min,
+        Vec2::new(64.0, 0.0),
+    );
+
+    let rendered = sheet_of(&scratch, "arm.glb --source other.glb --at 0,1");
+    assert!(frame(&rendered, 1, 0) == frame(&sheet_of(&scratch, "other.glb --at 0,1"), 1, 0));
+    assert!(frame(&rendered, 1, 1) == frame(&sheet_of(&scratch, "arm.glb --at 0,1"), 1, 0));
+}
+
+#[test]
 fn the_bytes_do_not_depend_on_the_threads() {
     let (scratch, mut options) = (Scratch::with_samples(), PreviewOptions::default());
     (options.size, options.frames) = ("64".parse().ok(), 3.try_into().ok());
@@ -77,7 +99,7 @@ fn names_cannot_break_out_of_a_page() {
     );
     assert!(!page.contains("://") && page.contains("default-src 'none'"));
     let description = page.split("application/json\">").nth(1).unwrap().split("</script>").next().unwrap();
-    assert_eq!(serde_json::from_str::<serde_json::Value>(description).unwrap()["acts"][1]["name"], name);
+    assert_eq!(serde_json::from_str::<serde_json::Value>(description).unwrap()["playbacks"][1]["name"], name);
 }
 
 #[test]
@@ -131,7 +153,7 @@ fn a_manifest_and_its_packed_files_look_like_what_it_builds() {
     scratch.write("sinew.toml", manifest);
     let [bare, smart] = ["", "--look smart"].map(|look| sheet_of(&scratch, &format!("sinew.toml --rest {look}")));
     assert!(!scratch.path("out").exists());
-    assert_eq!([&bare, &smart].map(|picture| Patch::find(picture, BLUE).is_some()), [false, true]);
+    assert_eq!([&bare, &smart].map(|rendered| Patch::find(rendered, BLUE).is_some()), [false, true]);
     let green = Patch::of(&bare, GREEN).size();
     assert_pixels(green, green.with_x(0.6 * green.y));
 

@@ -145,7 +145,7 @@ test("the camera orbits, pans, zooms and comes back", async (t) => {
   }
 });
 
-test("selecting a joint shows its weights and its place, and names stay text", async (t) => {
+test("selecting a joint shows its weights and its position, and names stay text", async (t) => {
   const view = await openArm(t);
   const { page } = view;
   const plain = await view.colors();
@@ -165,7 +165,10 @@ test("selecting a joint shows its weights and its place, and names stay text", a
     .locator("canvas")
     .click({ position: { x: (plain.green.left + plain.green.right) / 2, y: plain.green.top } });
   await view.control("Time").fill("1");
-  assert.deepEqual([await view.text("#joint-name"), await view.text("#joint-place")], ["tip", "1.000, 1.000, 0.000 m"]);
+  assert.deepEqual(
+    [await view.text("#joint-name"), await view.text("#joint-position")],
+    ["tip", "1.000, 1.000, 0.000 m"],
+  );
   await view.control("Skeleton").uncheck();
   await view.control("Follow").check();
   const close = await view.colors();
@@ -246,7 +249,7 @@ test("live sliders give the vertices that baking them gives", async (t) => {
   write("live.toml", MANIFEST.replace("fit.hide-body = true", ""));
   write("baked.toml", `${MANIFEST.replace("fit.hide-body = true", "")}preset = "heavy"`);
   sinew("build", "baked.toml", "-o", "baked");
-  // Following a joint puts both pages' origins at one place.
+  // Following a joint puts both pages' origins at one position.
   const posed = async (view) => {
     await view.control("Time").fill("0.41");
     return (await view.surfaces()).flat();

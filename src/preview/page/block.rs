@@ -1,4 +1,4 @@
-//! The page's long lists of numbers, and its pictures, end to end.
+//! The page's binary buffer: its long lists of numbers and its images, end to end.
 
 use std::io::Write;
 

@@ -1,28 +1,28 @@
-// What the page is given. Long lists of numbers lie in one compressed block, and a span says where.
+// The data that the page is given. Long lists of numbers lie in one compressed block, and a span says where.
 
 /**
  * @typedef {[offset: number, count: number]} Span
- * @typedef {[actor: number, node: number]} Joint
+ * @typedef {[model: number, node: number]} Joint
  *
- * @typedef {object} Show
+ * @typedef {object} Plan
  * @property {string} title
- * @property {Stage[]} stages The source if there is one, and then the result.
- * @property {Act[]} acts The rest pose, and then the clips.
- * @property {{act: number, round: number, up: number, skeleton: boolean, joint: Joint | null, weights: boolean,
- *   follow: boolean, span: number | null}} start
+ * @property {ModelGroup[]} groups The source if there is one, and then the result.
+ * @property {Playback[]} playbacks The rest pose, and then the clips.
+ * @property {{playback: number, azimuth: number, elevation: number, skeleton: boolean, joint: Joint | null,
+ *   weights: boolean, follow: boolean, span: number | null}} start
  *
- * @typedef {{heading: number, actors: Actor[]}} Stage
- * @typedef {{name: string, frameRate: number, duration: number, takes: Take[]}} Act
+ * @typedef {{heading: number, models: Model[]}} ModelGroup
+ * @typedef {{name: string, frameRate: number, duration: number, framings: Framing[]}} Playback
  *
- * @typedef {object} Take One clip on one stage.
- * @property {(number | null)[]} clips Per actor.
+ * @typedef {object} Framing How one group is framed during one clip.
+ * @property {(number | null)[]} clips Per model.
  * @property {number} size
  * @property {number} floor
- * @property {number} step The side of the floor's squares.
+ * @property {number} gridStep The side of the floor's squares.
  * @property {number[][]} path What the camera looks at, at evenly spaced times.
- * @property {[radius: number, halfHeight: number]} reach A cylinder round all that must be in sight.
+ * @property {[radius: number, halfHeight: number]} bounds A cylinder around all that must be in sight.
  *
- * @typedef {object} Actor
+ * @typedef {object} Model
  * @property {string} name
  * @property {SceneNode[]} nodes Parents first.
  * @property {Bone[]} bones
@@ -43,12 +43,12 @@
  * @property {number | null} parent
  * @property {number[]} rest A translation, a quaternion and a scale.
  * @property {number[]} morphWeights
- * @property {boolean} isProp It holds no bone, so it is part of its parent's flesh.
+ * @property {boolean} isProp It has no bone under it, so it scales with its parent's geometry.
  *
  * @typedef {object} Bone
  * @property {number} node
  * @property {number | null} parent
- * @property {"left" | "right" | "middle" | "tether"} kind
+ * @property {"left" | "right" | "middle" | "rootLink"} kind
  * @property {Joint | null} counterpart The same joint in the source.
  *
  * @typedef {object} Instance A mesh on a node.
@@ -56,17 +56,17 @@
  * @property {number} node
  * @property {number} mesh
  * @property {number | null} skin
- * @property {number | null} holder The joint that carries it, if it has no skin.
+ * @property {number | null} parentJoint The joint that it follows, if it has no skin.
  * @property {number | null} part
  * @property {{node: number, triangles: Span}[]} covers
  *
  * @typedef {{vertices: Span, positions: Span, normals: Span}} Morph
  * @typedef {{indices: Span, positions: Span, normals: Span, uvs: Span, colors: Span, perVertex: number, joints: Span,
  *   weights: Span, morphs: Morph[], material: number}} Primitive
- * @typedef {{image: number, wrap: number[], isBlocky: boolean, uvToImage: number[]}} Texture
- * @typedef {{color: number[], base: Texture | null, glow: number[], glowMap: Texture | null, roughness: number,
+ * @typedef {{image: number, wrap: number[], isNearest: boolean, uvToImage: number[]}} Texture
+ * @typedef {{color: number[], base: Texture | null, emissive: number[], emissiveMap: Texture | null, roughness: number,
  *   cutoff: number, blends: boolean, isDoubleSided: boolean, isUnlit: boolean}} Material
- * @typedef {[node: number, property: "t" | "r" | "s" | "w", curve: "step" | "linear" | "cubic", times: Span,
+ * @typedef {[node: number, property: "t" | "r" | "s" | "w", interpolation: "step" | "linear" | "cubic", times: Span,
  *   values: Span]} Track
  *
  * @typedef {object} Slider
@@ -75,7 +75,7 @@
  * @property {number} value
  * @property {boolean} isExpression
  * @property {[node: number, target: number, sign: number][]} morphs
- * @property {{node: number, offset: number[], turn: number[], scale: number[], branchScale: number}[]} joints
+ * @property {{node: number, offset: number[], rotation: number[], scale: number[], branchScale: number}[]} joints
  */
 
 /** The block of numbers. */
@@ -89,7 +89,7 @@ export class Block {
   static async unpack(base64) {
     const text = atob(base64);
     const packed = new Uint8Array(text.length);
-    for (let place = 0; place < text.length; place++) packed[place] = text.charCodeAt(place);
+    for (let index = 0; index < text.length; index++) packed[index] = text.charCodeAt(index);
     const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
     return new Block(await new Response(stream).arrayBuffer());
   }

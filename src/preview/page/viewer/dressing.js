@@ -1,7 +1,10 @@
 // The controls for a character's slots, meshes and sliders.
 
-/** @import { Figure } from "./figure.js" */
+/** @import { PosedModel } from "./posed_model.js" */
 import { element, labelled } from "./dom.js";
+
+/** A longer list of expressions starts folded, so that it does not bury the other controls. */
+const MAX_OPEN_EXPRESSIONS = 12;
 
 /**
  * @param {string} title
@@ -29,18 +32,18 @@ function menu(none, choices, choose) {
   return select;
 }
 
-/** @param {Figure} figure */
-function wardrobeRows(figure) {
-  const { parts, looks } = figure.actor;
+/** @param {PosedModel} posedModel */
+function wardrobeRows(posedModel) {
+  const { parts, looks } = posedModel.model;
   /** @type {(slot: string) => number} */
-  const partIn = (slot) => [...figure.worn].find((part) => parts[part].slots.includes(slot)) ?? -1;
+  const partIn = (slot) => [...posedModel.worn].find((part) => parts[part].slots.includes(slot)) ?? -1;
   const slots = [...new Set(parts.flatMap((part) => part.slots.slice(0, 1)))].map((slot) => {
     /** @type {[number, string][]} */
     const choices = parts.flatMap((part, index) => (part.slots.includes(slot) ? [[index, part.name]] : []));
     const select = menu("nothing", choices, (chosen) => {
       // A robe comes off when any slot that it fills is wanted.
-      for (const wanted of parts[chosen]?.slots ?? [slot]) figure.worn.delete(partIn(wanted));
-      if (chosen >= 0) figure.worn.add(chosen);
+      for (const wanted of parts[chosen]?.slots ?? [slot]) posedModel.worn.delete(partIn(wanted));
+      if (chosen >= 0) posedModel.worn.add(chosen);
       update();
     });
     return { slot, select };
@@ -49,16 +52,16 @@ function wardrobeRows(figure) {
     "custom",
     looks.map((look, index) => [index, look.name]),
     (chosen) => {
-      figure.worn = new Set(looks[chosen]?.parts ?? figure.worn);
+      posedModel.worn = new Set(looks[chosen]?.parts ?? posedModel.worn);
       update();
     },
   );
   function update() {
-    const { worn } = figure;
+    const { worn } = posedModel;
     slots.forEach(({ slot, select }) => (select.value = `${partIn(slot)}`));
     const look = looks.findIndex((it) => it.parts.length === worn.size && it.parts.every((part) => worn.has(part)));
     lookMenu.value = `${look}`;
-    figure.dress();
+    posedModel.dress();
   }
   update();
   return [
@@ -67,29 +70,29 @@ function wardrobeRows(figure) {
   ];
 }
 
-/** @param {Figure} figure */
-function meshRows(figure) {
-  return figure.actor.instances
+/** @param {PosedModel} posedModel */
+function meshRows(posedModel) {
+  return posedModel.model.instances
     .filter((instance) => instance.part === null)
     .map((instance) => {
       const box = element("input", { type: "checkbox", checked: true });
       box.onchange = () => {
-        figure.hidden[box.checked ? "delete" : "add"](instance);
-        figure.dress();
+        posedModel.hidden[box.checked ? "delete" : "add"](instance);
+        posedModel.dress();
       };
       return element("label", { className: "check", title: instance.name }, box, element("span", {}, instance.name));
     });
 }
 
-/** @param {Figure} figure */
-function sliderRows(figure) {
-  const { sliders, presets } = figure.actor;
+/** @param {PosedModel} posedModel */
+function sliderRows(posedModel) {
+  const { sliders, presets } = posedModel.model;
   const controls = sliders.map(({ name, range, value, isExpression }, index) => {
     const input = element("input", { type: "range", min: `${range[0]}`, max: `${range[1]}`, step: "any" });
     const shown = element("output");
     /** @param {number} to */
     const set = (to) => {
-      input.valueAsNumber = figure.values[index] = to;
+      input.valueAsNumber = posedModel.values[index] = to;
       shown.value = to.toFixed(2);
     };
     set(value);
@@ -119,15 +122,15 @@ function sliderRows(figure) {
 }
 
 /**
- * @param {Figure} figure
+ * @param {PosedModel} posedModel
  * @param {string} prefix Tells it from other characters.
  */
-export function dressingPanels(figure, prefix) {
-  const { shaping, expressions } = sliderRows(figure);
+export function dressingPanels(posedModel, prefix) {
+  const { shaping, expressions } = sliderRows(posedModel);
   return [
-    ...section(`${prefix}Slots`, wardrobeRows(figure)),
-    ...section(`${prefix}Meshes`, meshRows(figure)),
+    ...section(`${prefix}Slots`, wardrobeRows(posedModel)),
+    ...section(`${prefix}Meshes`, meshRows(posedModel)),
     ...section(`${prefix}Sliders`, shaping),
-    ...section(`${prefix}Expressions`, expressions, expressions.length <= 12),
+    ...section(`${prefix}Expressions`, expressions, expressions.length <= MAX_OPEN_EXPRESSIONS),
   ];
 }

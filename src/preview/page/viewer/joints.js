@@ -29,12 +29,12 @@ export class JointTree {
     this.viewer = viewer;
     this.filter = byId("joint-filter", HTMLInputElement);
     this.filter.oninput = () => this.fold();
-    this.rows = viewer.results.flatMap(({ actor }, index) =>
-      inTreeOrder(actor.bones).map(({ bone, depth, hasChildren }) => {
+    this.rows = viewer.results.flatMap(({ model }, index) =>
+      inTreeOrder(model.bones).map(({ bone, depth, hasChildren }) => {
         /** @type {Joint} */
         const joint = [index, bone.node];
-        const own = actor.nodes[bone.node].name || `node ${bone.node}`;
-        const name = depth === 0 && viewer.results.length > 1 ? `${actor.name}/${own}` : own;
+        const own = model.nodes[bone.node].name || `node ${bone.node}`;
+        const name = depth === 0 && viewer.results.length > 1 ? `${model.name}/${own}` : own;
         const twisty = element("button", {
           className: "twisty",
           disabled: !hasChildren,
@@ -71,7 +71,7 @@ export class JointTree {
   select(joint) {
     const { viewer } = this;
     viewer.joint = joint;
-    viewer.weigh();
+    viewer.updateHeatMap();
     for (const { button, joint: other } of this.rows) {
       button.ariaPressed = `${other[0] === joint?.[0] && other[1] === joint[1]}`;
       if (button.ariaPressed === "true") button.scrollIntoView({ block: "nearest" });
@@ -80,15 +80,15 @@ export class JointTree {
 
   /** Writes the legend for the frame that was just drawn. */
   describe() {
-    const { joint, jointPlace, results, showsWeights } = this.viewer;
+    const { joint, jointPosition, results, showsWeights } = this.viewer;
     byId("legend", HTMLElement).hidden = !joint;
     byId("follow", HTMLInputElement).disabled = byId("weights", HTMLInputElement).disabled = !joint;
     if (!joint) return;
-    const { actor, shown } = results[joint[0]];
+    const { model, shown } = results[joint[0]];
     const moved = shown.reduce((sum, { heat }) => heat.reduce((count, weight) => count + Number(weight > 0), sum), 0);
-    byId("joint-name", HTMLElement).textContent = actor.nodes[joint[1]].name;
-    byId("joint-place", HTMLElement).textContent =
-      `${jointPlace.map((metres) => (metres + 1e-9).toFixed(3)).join(", ")} m`;
+    byId("joint-name", HTMLElement).textContent = model.nodes[joint[1]].name;
+    byId("joint-position", HTMLElement).textContent =
+      `${jointPosition.map((metres) => (metres + 1e-9).toFixed(3)).join(", ")} m`;
     byId("joint-vertices", HTMLElement).textContent = `moves ${moved} ${moved === 1 ? "vertex" : "vertices"}`;
     byId("heat", HTMLElement).hidden = !showsWeights || shown.length === 0;
   }

@@ -1,6 +1,6 @@
 // Joins the page's controls to the viewer, and runs it.
 
-/** @import { Show } from "./data.js" */
+/** @import { Plan } from "./data.js" */
 import { Block } from "./data.js";
 import { byId, element, fitsFilter } from "./dom.js";
 import { dressingPanels } from "./dressing.js";
@@ -10,6 +10,9 @@ import { listenToPointer } from "./orbit.js";
 import { Renderer } from "./renderer.js";
 import { Viewer } from "./viewer.js";
 
+/** A list this short is read at a glance, and gets no search box. */
+const MAX_UNFILTERED_CLIPS = 8;
+
 /** @param {string} message */
 function notify(message) {
   Object.assign(byId("notice", HTMLElement), { textContent: message, hidden: message === "" });
@@ -18,22 +21,22 @@ function notify(message) {
 /** @param {Viewer} viewer */
 function listClips(viewer) {
   const filter = byId("clip-filter", HTMLInputElement);
-  const buttons = viewer.show.acts.map((act) => {
-    const length = element("small", {}, act.duration > 0 ? `${act.duration.toFixed(2)} s` : "");
+  const buttons = viewer.plan.playbacks.map((playback) => {
+    const length = element("small", {}, playback.duration > 0 ? `${playback.duration.toFixed(2)} s` : "");
     const button = element(
       "button",
-      { title: act.name, ariaPressed: `${act === viewer.act}` },
-      element("span", {}, act.name),
+      { title: playback.name, ariaPressed: `${playback === viewer.playback}` },
+      element("span", {}, playback.name),
       length,
     );
     button.onclick = () => {
-      Object.assign(viewer, { act, seconds: 0 });
+      Object.assign(viewer, { playback, seconds: 0 });
       buttons.forEach((other) => (other.ariaPressed = `${other === button}`));
     };
     byId("clips", HTMLElement).append(button);
     return button;
   });
-  filter.hidden = buttons.length <= 8;
+  filter.hidden = buttons.length <= MAX_UNFILTERED_CLIPS;
   filter.oninput = () => buttons.forEach((button) => (button.hidden = !fitsFilter(button.title, filter)));
 }
 
@@ -49,9 +52,10 @@ function wireTransport(viewer) {
   ];
   /** @param {number} seconds */
   const stopAt = (seconds) =>
-    Object.assign(viewer, { seconds: clamp(seconds, 0, viewer.act.duration), isPlaying: false });
+    Object.assign(viewer, { seconds: clamp(seconds, 0, viewer.playback.duration), isPlaying: false });
   /** @param {number} frames */
-  const step = (frames) => stopAt((Math.round(viewer.seconds * viewer.act.frameRate) + frames) / viewer.act.frameRate);
+  const step = (frames) =>
+    stopAt((Math.round(viewer.seconds * viewer.playback.frameRate) + frames) / viewer.playback.frameRate);
   const toggle = () => (viewer.isPlaying = !viewer.isPlaying);
   /** @type {Record<string, (() => void) | undefined>} */
   const keys = { " ": toggle, ArrowLeft: () => step(-1), ArrowRight: () => step(1) };
@@ -70,11 +74,11 @@ function wireTransport(viewer) {
     keys[key]();
   };
   return () => {
-    const { act, seconds, isPlaying } = viewer;
+    const { playback, seconds, isPlaying } = viewer;
     play.textContent = isPlaying ? "Pause" : "Play";
-    play.disabled = scrubber.disabled = act.duration === 0;
-    Object.assign(scrubber, { max: act.duration, valueAsNumber: seconds });
-    const [frame, frames] = [seconds, act.duration].map((time) => Math.round(time * act.frameRate));
+    play.disabled = scrubber.disabled = playback.duration === 0;
+    Object.assign(scrubber, { max: playback.duration, valueAsNumber: seconds });
+    const [frame, frames] = [seconds, playback.duration].map((time) => Math.round(time * playback.frameRate));
     byId("clock", HTMLElement).textContent = `${seconds.toFixed(2)} s · ${frame} / ${frames}`;
   };
 }
@@ -92,36 +96,36 @@ function wireView(viewer) {
     box.checked = viewer[property];
     box.onchange = () => {
       viewer[property] = box.checked;
-      viewer.weigh();
+      viewer.updateHeatMap();
     };
   }
-  byId("source-switch", HTMLElement).hidden = viewer.figures.length === 1;
+  byId("source-switch", HTMLElement).hidden = viewer.posedModels.length === 1;
   for (const button of byId("views", HTMLElement).querySelectorAll("button")) {
-    const [round, up] = button.value.split(":").map((degrees) => (Number(degrees) * Math.PI) / 180);
-    button.onclick = () => Object.assign(viewer.camera, button.value ? { round, up } : viewer.firstCamera());
+    const [azimuth, elevation] = button.value.split(":").map((degrees) => (Number(degrees) * Math.PI) / 180);
+    button.onclick = () => Object.assign(viewer.camera, button.value ? { azimuth, elevation } : viewer.firstCamera());
   }
 }
 
 async function start() {
-  /** @type {Show} */
-  const show = JSON.parse(byId("show", HTMLScriptElement).text);
-  document.title = byId("title", HTMLElement).textContent = show.title;
+  /** @type {Plan} */
+  const plan = JSON.parse(byId("plan", HTMLScriptElement).text);
+  document.title = byId("title", HTMLElement).textContent = plan.title;
   const block = await Block.unpack(byId("block", HTMLScriptElement).text);
   const canvas = byId("canvas", HTMLCanvasElement);
   const renderer = new Renderer(canvas);
-  const actors = show.stages.flatMap((stage) => stage.actors);
-  const unread = (await Promise.all(actors.map((actor) => renderer.loadTextures(block, actor)))).flat();
+  const models = plan.groups.flatMap((group) => group.models);
+  const unread = (await Promise.all(models.map((model) => renderer.loadTextures(block, model)))).flat();
   notify(unread.length > 0 ? `This browser cannot decode these textures: ${unread.join(", ")}` : "");
   canvas.addEventListener("webglcontextlost", () => notify("The browser took the graphics away. Reload the page."));
 
-  const viewer = new Viewer(show, block, canvas, renderer);
+  const viewer = new Viewer(plan, block, canvas, renderer);
   viewer.isPlaying = !matchMedia("(prefers-reduced-motion: reduce)").matches;
   const [tree, showTime] = [new JointTree(viewer), wireTransport(viewer)];
   listClips(viewer);
   wireView(viewer);
   listenToPointer(viewer, (x, y) => tree.select(viewer.pick(x, y) ?? viewer.joint));
-  const panels = viewer.results.flatMap((figure) =>
-    dressingPanels(figure, viewer.results.length > 1 ? `${figure.actor.name}: ` : ""),
+  const panels = viewer.results.flatMap((posedModel) =>
+    dressingPanels(posedModel, viewer.results.length > 1 ? `${posedModel.model.name}: ` : ""),
   );
   byId("dressing", HTMLElement).append(...panels);
 
@@ -131,8 +135,8 @@ async function start() {
   let before = performance.now();
   /** @param {number} now */
   const frame = (now) => {
-    if (viewer.isPlaying && viewer.act.duration > 0) {
-      viewer.seconds = (viewer.seconds + (Math.max(now - before, 0) / 1000) * viewer.speed) % viewer.act.duration;
+    if (viewer.isPlaying && viewer.playback.duration > 0) {
+      viewer.seconds = (viewer.seconds + (Math.max(now - before, 0) / 1000) * viewer.speed) % viewer.playback.duration;
       redraw();
     }
     before = now;
@@ -141,7 +145,7 @@ async function start() {
       viewer.draw();
       showTime();
       tree.describe();
-      byId("sides", HTMLElement).hidden = viewer.figures.length === 1 || !viewer.showsSource;
+      byId("sides", HTMLElement).hidden = viewer.posedModels.length === 1 || !viewer.showsSource;
       document.body.ariaBusy = "false";
     }
     requestAnimationFrame(frame);

@@ -2,8 +2,8 @@
 
 /** @typedef {number[]} Vector */
 
-/** @type {(a: Vector, b: Vector, share?: number) => Vector} */
-export const add = (a, b, share = 1) => a.map((value, axis) => value + b[axis] * share);
+/** @type {(a: Vector, b: Vector, factor?: number) => Vector} */
+export const add = (a, b, factor = 1) => a.map((value, axis) => value + b[axis] * factor);
 
 /** @type {(a: Vector, factor: number) => Vector} */
 export const scaled = (a, factor) => a.map((value) => value * factor);
@@ -20,26 +20,29 @@ export const cross = (a, b) => [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * 
 /** @type {(a: Vector) => Vector} */
 export const unit = (a) => scaled(a, 1 / (Math.hypot(...a) || 1));
 
-/** @type {(value: number, least: number, most: number) => number} */
-export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+/** @type {(value: number, min: number, max: number) => number} */
+export const clamp = (value, min, max) => Math.min(Math.max(value, min), max);
 
 /**
- * The quaternion that turns by `b` and then by `a`.
+ * The quaternion product, which rotates by `b` and then by `a`.
  * @type {(a: Vector, b: Vector) => Vector}
  */
-export const turned = (a, b) => {
+export const quatProduct = (a, b) => {
   const [u, v] = [a.slice(0, 3), b.slice(0, 3)];
   return [...add(add(cross(u, v), v, a[3]), u, b[3]), a[3] * b[3] - dot(u, v)];
 };
 
+/** In radians. Below this the sines vanish, and a linear blend is as exact. */
+const MIN_SLERP_ANGLE = 1e-4;
+
 /**
- * Along the shorter arc. `share` may lie outside 0 to 1.
- * @type {(a: Vector, b: Vector, share: number) => Vector}
+ * Along the shorter arc. `t` may lie outside 0 to 1.
+ * @type {(a: Vector, b: Vector, t: number) => Vector}
  */
-export const slerp = (a, b, share) => {
+export const slerp = (a, b, t) => {
   const cosine = dot(a, b);
   const angle = Math.acos(Math.min(Math.abs(cosine), 1));
-  const [from, to] = angle < 1e-4 ? [1 - share, share] : [Math.sin(angle * (1 - share)), Math.sin(angle * share)];
+  const [from, to] = angle < MIN_SLERP_ANGLE ? [1 - t, t] : [Math.sin(angle * (1 - t)), Math.sin(angle * t)];
   return unit(add(scaled(a, from), b, cosine < 0 ? -to : to));
 };
 

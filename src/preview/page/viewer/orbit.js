@@ -3,9 +3,14 @@
 /** @import { Viewer } from "./viewer.js" */
 import { add, clamp } from "./math.js";
 
+/** A drag of 360 pixels goes half way around. */
 const RADIANS_PER_PIXEL = Math.PI / 360;
 /** A press that moves less than this many pixels is a click. */
-const STEADY_HAND = 4;
+const MAX_CLICK_TRAVEL = 4;
+/** Magnifications of the first view: from the whole floor down to a fingertip. */
+const [MIN_ZOOM, MAX_ZOOM] = [0.05, 100];
+/** The logarithm of the zoom per pixel or per line that the wheel reports. A notch is about 15% either way. */
+const [ZOOM_PER_PIXEL, ZOOM_PER_LINE] = [0.0015, 0.05];
 
 /**
  * @param {Viewer} viewer
@@ -19,8 +24,8 @@ export function listenToPointer(viewer, click) {
   /** @param {number} factor */
   const zoomBy = (factor) => {
     const { camera } = viewer;
-    const zoom = clamp(camera.zoom * factor, 0.05, 100);
-    camera.pan = camera.pan.map((share) => (share * zoom) / camera.zoom);
+    const zoom = clamp(camera.zoom * factor, MIN_ZOOM, MAX_ZOOM);
+    camera.pan = camera.pan.map((offset) => (offset * zoom) / camera.zoom);
     camera.zoom = zoom;
     viewer.isStale = true;
   };
@@ -46,19 +51,19 @@ export function listenToPointer(viewer, click) {
     if (other || event.shiftKey || event.buttons > 1) {
       camera.pan = add(camera.pan, [-right, down], 2 / canvas.clientHeight / pressed.size);
     } else {
-      camera.round -= right * RADIANS_PER_PIXEL;
-      camera.up = clamp(camera.up + down * RADIANS_PER_PIXEL, -Math.PI / 2, Math.PI / 2);
+      camera.azimuth -= right * RADIANS_PER_PIXEL;
+      camera.elevation = clamp(camera.elevation + down * RADIANS_PER_PIXEL, -Math.PI / 2, Math.PI / 2);
     }
     pressed.set(event.pointerId, event);
     travelled += Math.hypot(right, down);
     viewer.isStale = true;
   };
   canvas.onpointerup = canvas.onpointercancel = (event) => {
-    if (pressed.delete(event.pointerId) && travelled < STEADY_HAND && event.button === 0)
+    if (pressed.delete(event.pointerId) && travelled < MAX_CLICK_TRAVEL && event.button === 0)
       click(event.offsetX, event.offsetY);
   };
   canvas.onwheel = (event) => {
     event.preventDefault();
-    zoomBy(Math.exp(-event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 0.0015 : 0.05)));
+    zoomBy(Math.exp(-event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? ZOOM_PER_PIXEL : ZOOM_PER_LINE)));
   };
 }

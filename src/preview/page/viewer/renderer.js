@@ -1,14 +1,17 @@
 // Draws surfaces and a floor with WebGL 2.
 
-/** @import { Actor, Block, Material, Texture } from "./data.js" */
-/** @import { Surface } from "./figure.js" */
+/** @import { Model, Block, Material, Texture } from "./data.js" */
+/** @import { DrawBatch } from "./posed_model.js" */
 import { FLOOR_SHADERS, SHADOW_SHADERS, SURFACE_SHADERS } from "./shaders.js";
 
 /** @typedef {Record<string, number | number[]>} Uniforms */
 
-const SHADOW_CELLS = 512;
+/** The texels along each side of the shadow map. */
+const SHADOW_MAP_SIDE = 512;
+/** Blended fragments above this alpha write depth like opaque ones, and those below the least are invisible. */
+const [MIN_ALPHA, OPAQUE_ALPHA] = [0.002, 0.9];
 const IDENTITY = [1, 0, 0, 0, 1, 0, 0, 0, 1];
-/** In the order of their locations, each with its width and its value where a surface has none. */
+/** In the order of their locations, each with its width and its value where a batch has none. */
 const ATTRIBUTES = /** @type {const} */ ([
   ["positions", 3, 0],
   ["normals", 3, 0],
@@ -20,8 +23,8 @@ const ATTRIBUTES = /** @type {const} */ ([
 const PLAIN = {
   color: [1, 1, 1, 1],
   base: null,
-  glow: [0, 0, 0],
-  glowMap: null,
+  emissive: [0, 0, 0],
+  emissiveMap: null,
   roughness: 0.7,
   cutoff: -1,
   blends: false,
@@ -67,14 +70,14 @@ class Program {
 export class Renderer {
   /** @param {HTMLCanvasElement} canvas */
   constructor(canvas) {
-    // The buffer is kept so that the picture can be printed or read back.
+    // The buffer is kept so that the image can be printed or read back.
     const gl = canvas.getContext("webgl2", { alpha: false, preserveDrawingBuffer: true });
     if (!gl) throw new Error("this browser has no WebGL 2");
     this.gl = gl;
     this.surfaces = new Program(gl, SURFACE_SHADERS);
     this.shadows = new Program(gl, SHADOW_SHADERS);
     this.floor = new Program(gl, FLOOR_SHADERS);
-    /** @type {Map<Surface, {array: WebGLVertexArrayObject, buffers: WebGLBuffer[], sent: unknown[]}>} */
+    /** @type {Map<DrawBatch, {array: WebGLVertexArrayObject, buffers: WebGLBuffer[], sent: unknown[]}>} */
     this.uploads = new Map();
     /** @type {Map<Texture, {image: WebGLTexture, sampler: WebGLSampler}>} */
     this.textures = new Map();
@@ -82,11 +85,11 @@ export class Renderer {
     this.white = this.newTexture();
     gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, 1, 1, 0, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(4).fill(255));
     this.shadowMap = this.newTexture();
-    gl.texStorage2D(gl.TEXTURE_2D, 1, gl.RGBA8, SHADOW_CELLS, SHADOW_CELLS);
+    gl.texStorage2D(gl.TEXTURE_2D, 1, gl.RGBA8, SHADOW_MAP_SIDE, SHADOW_MAP_SIDE);
     this.shadowTarget = gl.createFramebuffer();
     gl.bindFramebuffer(gl.FRAMEBUFFER, this.shadowTarget);
     gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, this.shadowMap, 0);
-    ATTRIBUTES.forEach(([, , usual], location) => gl.vertexAttrib4f(location, usual, usual, usual, 1));
+    ATTRIBUTES.forEach(([, , fallback], location) => gl.vertexAttrib4f(location, fallback, fallback, fallback, 1));
   }
 
   newTexture() {
@@ -97,20 +100,20 @@ export class Renderer {
   }
 
   /**
-   * Returns the names of the pictures that the browser cannot decode.
+   * Returns the names of the images that the browser cannot decode.
    * @param {Block} block
-   * @param {Actor} actor
+   * @param {Model} model
    */
-  async loadTextures(block, actor) {
+  async loadTextures(block, model) {
     const { gl } = this;
     /** @type {ImageBitmapOptions} */
     const asStored = { premultiplyAlpha: "none", colorSpaceConversion: "none" };
     /** @type {(bytes: Uint8Array<ArrayBuffer>) => Promise<WebGLTexture>} */
     const load = async (bytes) => {
       let bitmap = await createImageBitmap(new Blob([bytes]), asStored);
-      const most = gl.getParameter(gl.MAX_TEXTURE_SIZE);
-      if (Math.max(bitmap.width, bitmap.height) > most) {
-        const [resizeWidth, resizeHeight] = [bitmap.width, bitmap.height].map((side) => Math.min(side, most));
+      const maxSide = gl.getParameter(gl.MAX_TEXTURE_SIZE);
+      if (Math.max(bitmap.width, bitmap.height) > maxSide) {
+        const [resizeWidth, resizeHeight] = [bitmap.width, bitmap.height].map((side) => Math.min(side, maxSide));
         bitmap = await createImageBitmap(bitmap, { ...asStored, resizeWidth, resizeHeight });
       }
       const texture = this.newTexture();
@@ -119,41 +122,41 @@ export class Renderer {
       return texture;
     };
     const images = await Promise.all(
-      actor.images.map((image) => image && load(block.bytes(image.bytes)).catch(() => null)),
+      model.images.map((image) => image && load(block.bytes(image.bytes)).catch(() => null)),
     );
-    for (const texture of actor.materials.flatMap((material) => [material.base, material.glowMap])) {
+    for (const texture of model.materials.flatMap((material) => [material.base, material.emissiveMap])) {
       const image = texture && images[texture.image];
       if (!texture || !image) continue;
       const sampler = gl.createSampler();
       gl.samplerParameteri(sampler, gl.TEXTURE_WRAP_S, texture.wrap[0]);
       gl.samplerParameteri(sampler, gl.TEXTURE_WRAP_T, texture.wrap[1]);
       gl.samplerParameteri(sampler, gl.TEXTURE_MIN_FILTER, gl.LINEAR_MIPMAP_LINEAR);
-      gl.samplerParameteri(sampler, gl.TEXTURE_MAG_FILTER, texture.isBlocky ? gl.NEAREST : gl.LINEAR);
+      gl.samplerParameteri(sampler, gl.TEXTURE_MAG_FILTER, texture.isNearest ? gl.NEAREST : gl.LINEAR);
       this.textures.set(texture, { image, sampler });
     }
-    return actor.images.flatMap((image, index) => (image && !images[index] ? [image.name] : []));
+    return model.images.flatMap((image, index) => (image && !images[index] ? [image.name] : []));
   }
 
   /**
-   * Positions and normals change in place, and are sent each time. Any other list is sent when it is a new one.
-   * @param {Surface} surface
+   * Positions and normals are edited in place, and are sent each time. Any other list is sent when it is a new one.
+   * @param {DrawBatch} batch
    */
-  upload(surface) {
+  upload(batch) {
     const { gl } = this;
-    const upload = this.uploads.get(surface) ?? {
+    const upload = this.uploads.get(batch) ?? {
       array: gl.createVertexArray(),
       buffers: Array.from({ length: ATTRIBUTES.length + 1 }, () => gl.createBuffer()),
       sent: /** @type {unknown[]} */ ([]),
     };
-    this.uploads.set(surface, upload);
+    this.uploads.set(batch, upload);
     gl.bindVertexArray(upload.array);
-    [...ATTRIBUTES.map(([name]) => surface[name]), surface.indices].forEach((values, location) => {
+    [...ATTRIBUTES.map(([name]) => batch[name]), batch.indices].forEach((values, location) => {
       if (location > 1 && upload.sent[location] === values) return;
       upload.sent[location] = values;
-      const target = values === surface.indices ? gl.ELEMENT_ARRAY_BUFFER : gl.ARRAY_BUFFER;
+      const target = values === batch.indices ? gl.ELEMENT_ARRAY_BUFFER : gl.ARRAY_BUFFER;
       gl.bindBuffer(target, upload.buffers[location]);
       gl.bufferData(target, values, location > 1 ? gl.STATIC_DRAW : gl.DYNAMIC_DRAW);
-      if (values === surface.indices) return;
+      if (values === batch.indices) return;
       gl.vertexAttribPointer(location, ATTRIBUTES[location][1], gl.FLOAT, false, 0, 0);
       gl[values.length > 0 ? "enableVertexAttribArray" : "disableVertexAttribArray"](location);
     });
@@ -161,23 +164,23 @@ export class Renderer {
 
   /**
    * @param {[x: number, y: number, width: number, height: number]} viewport
-   * @param {Uniforms} setting The camera and the floor.
-   * @param {Surface[]} solids
-   * @param {Surface[]} overlays These show through the solids.
+   * @param {Uniforms} uniforms The camera and the floor.
+   * @param {DrawBatch[]} solids
+   * @param {DrawBatch[]} overlays These show through the solids.
    */
-  draw(viewport, setting, solids, overlays) {
+  draw(viewport, uniforms, solids, overlays) {
     const { gl } = this;
-    [...solids, ...overlays].forEach((surface) => this.upload(surface));
-    const blending = solids.filter((surface) => surface.material?.blends && surface.heat.length === 0);
+    [...solids, ...overlays].forEach((batch) => this.upload(batch));
+    const blending = solids.filter((batch) => batch.material?.blends && batch.heat.length === 0);
     [gl.DEPTH_TEST, gl.CULL_FACE].forEach((feature) => gl.disable(feature));
 
     gl.bindFramebuffer(gl.FRAMEBUFFER, this.shadowTarget);
-    gl.viewport(0, 0, SHADOW_CELLS, SHADOW_CELLS);
+    gl.viewport(0, 0, SHADOW_MAP_SIDE, SHADOW_MAP_SIDE);
     gl.clear(gl.COLOR_BUFFER_BIT);
     gl.enable(gl.BLEND);
     gl.blendEquation(gl.MAX);
-    this.shadows.use(setting);
-    solids.filter((surface) => !blending.includes(surface)).forEach((surface) => this.submit(surface, 2));
+    this.shadows.use(uniforms);
+    solids.filter((batch) => !blending.includes(batch)).forEach((batch) => this.submit(batch, 2));
 
     gl.bindFramebuffer(gl.FRAMEBUFFER, null);
     gl.viewport(...viewport);
@@ -185,32 +188,32 @@ export class Renderer {
     gl.blendFunc(gl.SRC_ALPHA, gl.ONE_MINUS_SRC_ALPHA);
     gl.activeTexture(gl.TEXTURE2);
     gl.bindTexture(gl.TEXTURE_2D, this.shadowMap);
-    this.floor.use({ ...setting, shadowMap: 2 });
+    this.floor.use({ ...uniforms, shadowMap: 2 });
     gl.bindVertexArray(null);
     gl.drawArrays(gl.TRIANGLES, 0, 3);
 
     gl.enable(gl.DEPTH_TEST);
     gl.depthFunc(gl.LEQUAL);
     gl.clear(gl.DEPTH_BUFFER_BIT);
-    this.surfaces.use({ ...setting, baseMap: 0, glowMap: 1 });
+    this.surfaces.use({ ...uniforms, baseMap: 0, emissiveMap: 1 });
     // The nearly opaque part of what blends goes with the solids, which spares sorting hair by depth.
-    solids.forEach((surface) => this.paint(surface, blending.includes(surface) ? [0.9, 9] : null));
+    solids.forEach((batch) => this.shade(batch, blending.includes(batch) ? [OPAQUE_ALPHA, 9] : null));
     gl.depthMask(false);
-    blending.forEach((surface) => this.paint(surface, [0.002, 0.9]));
+    blending.forEach((batch) => this.shade(batch, [MIN_ALPHA, OPAQUE_ALPHA]));
     gl.depthMask(true);
     gl.clear(gl.DEPTH_BUFFER_BIT);
     this.surfaces.use({ dimming: 0 });
-    overlays.forEach((surface) => this.paint(surface, null));
+    overlays.forEach((batch) => this.shade(batch, null));
   }
 
   /**
-   * @param {Surface} surface
-   * @param {number[] | null} alphas The range to draw, of a surface that blends.
+   * @param {DrawBatch} batch
+   * @param {number[] | null} alphas The range to draw, of a batch that blends.
    */
-  paint(surface, alphas) {
+  shade(batch, alphas) {
     const { gl } = this;
-    const material = (surface.heat.length === 0 && surface.material) || PLAIN;
-    const [base, glow] = [material.base, material.glowMap].map((texture, unit) => {
+    const material = (batch.heat.length === 0 && batch.material) || PLAIN;
+    const [base, emissive] = [material.base, material.emissiveMap].map((texture, unit) => {
       const loaded = texture && this.textures.get(texture);
       gl.activeTexture(gl.TEXTURE0 + unit);
       gl.bindTexture(gl.TEXTURE_2D, loaded?.image ?? this.white);
@@ -219,28 +222,28 @@ export class Renderer {
     });
     this.surfaces.use({
       baseColor: material.color,
-      glow: material.glowMap && !glow ? [0, 0, 0] : material.glow,
+      emissive: material.emissiveMap && !emissive ? [0, 0, 0] : material.emissive,
       uvToBase: base ?? IDENTITY,
-      uvToGlow: glow ?? IDENTITY,
+      uvToEmissive: emissive ?? IDENTITY,
       roughness: material.roughness,
       drawnAlphas: alphas ?? [material.cutoff, 9],
       blends: Number(alphas !== null),
       isUnlit: Number(material.isUnlit),
-      showsHeat: Number(surface.heat.length > 0),
-      isFlat: Number(surface.normals.length === 0),
+      showsHeat: Number(batch.heat.length > 0),
+      isFlat: Number(batch.normals.length === 0),
     });
     gl[material.isDoubleSided ? "disable" : "enable"](gl.CULL_FACE);
-    gl.frontFace(surface.isMirrored ? gl.CW : gl.CCW);
-    this.submit(surface, 1);
+    gl.frontFace(batch.isMirrored ? gl.CW : gl.CCW);
+    this.submit(batch, 1);
   }
 
   /**
-   * @param {Surface} surface
-   * @param {number} times
+   * @param {DrawBatch} batch
+   * @param {number} instances
    */
-  submit(surface, times) {
+  submit(batch, instances) {
     const { gl } = this;
-    gl.bindVertexArray(this.uploads.get(surface)?.array ?? null);
-    gl.drawElementsInstanced(gl.TRIANGLES, surface.indices.length, gl.UNSIGNED_INT, 0, times);
+    gl.bindVertexArray(this.uploads.get(batch)?.array ?? null);
+    gl.drawElementsInstanced(gl.TRIANGLES, batch.indices.length, gl.UNSIGNED_INT, 0, instances);
   }
 }

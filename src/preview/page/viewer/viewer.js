@@ -1,87 +1,97 @@
-// What is on show: the clip, the time, the camera and the selected joint.
+// The viewer's state: the clip, the time, the camera and the selected joint.
 
-/** @import { Block, Joint, Show, Take } from "./data.js" */
-/** @import { Surface } from "./figure.js" */
+/** @import { Block, Joint, Plan, Framing } from "./data.js" */
+/** @import { DrawBatch } from "./posed_model.js" */
 /** @import { Vector } from "./math.js" */
 /** @import { Renderer } from "./renderer.js" */
-import { Figure } from "./figure.js";
+import { PosedModel } from "./posed_model.js";
 import { add, cross, dot, scaled } from "./math.js";
 import { poseOf } from "./pose.js";
 
-/** The tangent of half the angle that the lens takes in. */
-const HALF_ANGLE = 0.2;
+/** The tangent of half the vertical field of view. */
+const TAN_HALF_FOV = 0.2;
 /** How close a click must come to a joint, in CSS pixels. */
 const PICKING_RADIUS = 14;
+/** The frame's height over that of what it must hold, which leaves a border. */
+const FRAME_MARGIN = 1.18;
+/** The near plane, as a fraction of the camera's distance. */
+const NEAR_PLANE = 0.1;
+/** The floor's least radius in half-heights of the frame, so that it still fills a view that is zoomed out. */
+const MIN_FLOOR_RADIUS = 2.5;
+// These are the CPU renderer's, and `render/` explains them.
+const [MAX_BONE_RADIUS, MAX_OVERLAY_RADIUS] = [0.02, 0.011];
+const [CLOSE_UP_MAGNIFICATION, MIN_CLOSE_UP_DISTANCE] = [3, 1.5];
+const [DIMMING, FADE_RADIUS] = [0.45, 1.3];
 
 /**
- * @param {Take} take
- * @param {number} share Of the clip's duration.
+ * @param {Framing} framing
+ * @param {number} fraction Of the clip's duration.
  */
-function alongPath({ path }, share) {
-  const place = share * (path.length - 1);
-  const before = Math.floor(place);
-  return add(scaled(path[before], 1 + before - place), path[Math.ceil(place)], place - before);
+function alongPath({ path }, fraction) {
+  const position = fraction * (path.length - 1);
+  const before = Math.floor(position);
+  return add(scaled(path[before], 1 + before - position), path[Math.ceil(position)], position - before);
 }
 
 export class Viewer {
   /**
-   * @param {Show} show
+   * @param {Plan} plan
    * @param {Block} block
    * @param {HTMLCanvasElement} canvas
    * @param {Renderer} renderer
    */
-  constructor(show, block, canvas, renderer) {
-    this.show = show;
+  constructor(plan, block, canvas, renderer) {
+    this.plan = plan;
     this.block = block;
     this.canvas = canvas;
     this.renderer = renderer;
-    /** Per stage and actor. */
-    this.figures = show.stages.map((stage) => stage.actors.map((actor) => new Figure(block, actor)));
-    this.act = show.acts[show.start.act];
+    /** Per group and model. */
+    this.posedModels = plan.groups.map((group) => group.models.map((model) => new PosedModel(block, model)));
+    this.playback = plan.playbacks[plan.start.playback];
     this.seconds = 0;
     this.speed = 1;
     this.isPlaying = false;
     this.showsSource = true;
-    this.showsSkeleton = show.start.skeleton;
-    this.showsWeights = show.start.weights;
-    this.follows = show.start.follow;
+    this.showsSkeleton = plan.start.skeleton;
+    this.showsWeights = plan.start.weights;
+    this.follows = plan.start.follow;
     /** A joint of the result. */
-    this.joint = show.start.joint;
+    this.joint = plan.start.joint;
     /** Where that joint was last drawn, in metres. */
-    this.jointPlace = [0, 0, 0];
+    this.jointPosition = [0, 0, 0];
     this.camera = this.firstCamera();
     /** @type {{joint: Joint, x: number, y: number}[]} */
     this.pickable = [];
     this.isStale = true;
-    this.weigh();
+    this.updateHeatMap();
   }
 
   /** Angles are radians, and `pan` counts in halves of the frame's height. */
   firstCamera() {
-    return { round: this.show.start.round, up: this.show.start.up, zoom: 1, pan: [0, 0] };
+    return { azimuth: this.plan.start.azimuth, elevation: this.plan.start.elevation, zoom: 1, pan: [0, 0] };
   }
 
   get results() {
-    return this.figures[this.figures.length - 1];
+    return this.posedModels[this.posedModels.length - 1];
   }
 
-  /** @param {number} stage */
-  jointOn(stage) {
+  /** @param {number} group */
+  jointOn(group) {
     const { joint } = this;
-    if (!joint || this.figures[stage] === this.results) return joint;
-    return this.results[joint[0]].actor.bones.find((bone) => bone.node === joint[1])?.counterpart ?? null;
+    if (!joint || this.posedModels[group] === this.results) return joint;
+    return this.results[joint[0]].model.bones.find((bone) => bone.node === joint[1])?.counterpart ?? null;
   }
 
   /** Call after changing `joint` or `showsWeights`. */
-  weigh() {
-    this.figures.forEach((figures, stage) => {
-      const joint = this.showsWeights ? this.jointOn(stage) : null;
-      figures.forEach((figure, actor) => figure.weigh(joint?.[0] === actor ? joint[1] : null));
+  updateHeatMap() {
+    this.posedModels.forEach((posedModels, group) => {
+      const joint = this.showsWeights ? this.jointOn(group) : null;
+      posedModels.forEach((posedModel, model) => posedModel.updateHeatMap(joint?.[0] === model ? joint[1] : null));
     });
   }
 
   /**
-   * The joint that is drawn at a place on the canvas.
+   * The joint that is drawn at a point on the canvas.
    * @param {number} x
    * @param {number} y
    */
@@ -96,90 +106,95 @@ export class Viewer {
       Math.max(Math.round(side * devicePixelRatio), 2),
     );
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    const stages = [...this.figures.keys()].slice(this.showsSource ? 0 : -1);
-    /** @type {(place: number) => number} */
-    const edge = (place) => Math.round((width * place) / stages.length);
-    stages.forEach((stage, place) => this.drawStage(stage, edge(place), edge(place + 1) - edge(place), height));
+    const groups = [...this.posedModels.keys()].slice(this.showsSource ? 0 : -1);
+    /** @type {(column: number) => number} */
+    const edge = (column) => Math.round((width * column) / groups.length);
+    groups.forEach((group, column) => this.drawGroup(group, edge(column), edge(column + 1) - edge(column), height));
   }
 
   /**
-   * @param {number} stage
+   * @param {number} group
    * @param {number} left
    * @param {number} width
    * @param {number} height
    */
-  drawStage(stage, left, width, height) {
-    const [figures, take, joint] = [this.figures[stage], this.act.takes[stage], this.jointOn(stage)];
-    const { size, step, floor, reach } = take;
-    const poses = figures.map(({ actor, values }, index) =>
-      poseOf(this.block, actor, take.clips[index], this.seconds, values),
+  drawGroup(group, left, width, height) {
+    const [posedModels, framing, joint] = [this.posedModels[group], this.playback.framings[group], this.jointOn(group)];
+    const { size, gridStep, floor, bounds } = framing;
+    const poses = posedModels.map(({ model, values }, index) =>
+      poseOf(this.block, model, framing.clips[index], this.seconds, values),
     );
-    const jointPlace = joint && poses[joint[0]].nodeToWorld[joint[1]].slice(9);
-    const followed = this.follows ? jointPlace : null;
-    const origin = followed ?? alongPath(take, this.act.duration > 0 ? this.seconds / this.act.duration : 0);
+    const jointPosition = joint && poses[joint[0]].nodeToWorld[joint[1]].slice(9);
+    const followed = this.follows ? jointPosition : null;
+    const origin =
+      followed ?? alongPath(framing, this.playback.duration > 0 ? this.seconds / this.playback.duration : 0);
 
-    const { round, up, zoom, pan } = this.camera;
+    const { azimuth, elevation, zoom, pan } = this.camera;
     // Fitted to the first view alone, so that the size holds steady while the camera orbits.
-    const tilt = Math.abs(this.show.start.up);
-    const needed = Math.max(reach[1] * Math.cos(tilt) + reach[0] * Math.sin(tilt), (reach[0] * height) / width);
-    const fitted = followed ? (this.show.start.span ?? size / 3) / 2 : 1.18 * needed;
+    const tilt = Math.abs(this.plan.start.elevation);
+    const needed = Math.max(bounds[1] * Math.cos(tilt) + bounds[0] * Math.sin(tilt), (bounds[0] * height) / width);
+    const fitted = followed ? (this.plan.start.span ?? size / CLOSE_UP_MAGNIFICATION) / 2 : FRAME_MARGIN * needed;
     const halfHeight = fitted / size / zoom;
-    const distance = Math.max(halfHeight / HALF_ANGLE, 1.5);
-    const heading = this.show.stages[stage].heading + round;
-    const back = [Math.sin(heading) * Math.cos(up), Math.sin(up), Math.cos(heading) * Math.cos(up)];
+    const distance = Math.max(halfHeight / TAN_HALF_FOV, MIN_CLOSE_UP_DISTANCE);
+    const heading = this.plan.groups[group].heading + azimuth;
+    const back = [
+      Math.sin(heading) * Math.cos(elevation),
+      Math.sin(elevation),
+      Math.cos(heading) * Math.cos(elevation),
+    ];
     const right = [Math.cos(heading), 0, -Math.sin(heading)];
     const axes = [right, cross(back, right), back];
     const eye = add(add(scaled(back, distance), axes[0], pan[0] * halfHeight), axes[1], pan[1] * halfHeight);
     const lens = scaled([height / width, 1], distance / halfHeight);
 
-    /** @type {Surface[]} */
-    const solids = figures.flatMap((figure) => figure.shown);
-    /** @type {Surface[]} */
+    /** @type {DrawBatch[]} */
+    const solids = posedModels.flatMap((posedModel) => posedModel.shown);
+    /** @type {DrawBatch[]} */
     const overlays = [];
-    const drawsBones = figures.map((figure) => this.showsSkeleton || figure.shown.length === 0);
-    figures.forEach((figure, actor) => {
-      figure.deform(poses[actor], origin);
-      if (!drawsBones[actor]) return;
-      const isBare = figure.shown.length === 0;
-      figure.buildSkeleton(
-        poses[actor],
+    const drawsBones = posedModels.map((posedModel) => this.showsSkeleton || posedModel.shown.length === 0);
+    posedModels.forEach((posedModel, model) => {
+      posedModel.deform(poses[model], origin);
+      if (!drawsBones[model]) return;
+      const isBare = posedModel.shown.length === 0;
+      posedModel.buildSkeleton(
+        poses[model],
         origin,
-        size * (isBare ? 0.02 : 0.011),
-        joint?.[0] === actor ? joint[1] : null,
+        size * (isBare ? MAX_BONE_RADIUS : MAX_OVERLAY_RADIUS),
+        joint?.[0] === model ? joint[1] : null,
       );
-      (isBare ? solids : overlays).push(figure.skeleton);
+      (isBare ? solids : overlays).push(posedModel.skeleton);
     });
-    const shadowReach = 1 + reach[0] / size;
-    const setting = {
+    const shadowExtent = 1 + bounds[0] / size;
+    const uniforms = {
       viewToWorld: axes.flat(),
       eye,
       lens,
-      near: 0.1 * distance,
+      near: NEAR_PLANE * distance,
       size,
-      shadowReach,
+      shadowExtent,
       // Bones stand out against dulled colours, but a heat map must stay true.
-      dimming: overlays.length > 0 && !(joint && this.showsWeights) ? 0.45 : 0,
+      dimming: overlays.length > 0 && !(joint && this.showsWeights) ? DIMMING : 0,
       floorHeight: (floor - origin[1]) / size,
-      floorReach: Math.max(1.3 * shadowReach, 2.5 * halfHeight),
-      gridStep: step / size,
-      gridOffset: [(origin[0] / step) % 1, (origin[2] / step) % 1],
+      floorRadius: Math.max(FADE_RADIUS * shadowExtent, MIN_FLOOR_RADIUS * halfHeight),
+      gridStep: gridStep / size,
+      gridOffset: [(origin[0] / gridStep) % 1, (origin[2] / gridStep) % 1],
     };
-    this.renderer.draw([left, 0, width, height], setting, solids, overlays);
+    this.renderer.draw([left, 0, width, height], uniforms, solids, overlays);
 
-    if (figures !== this.results) return;
-    this.jointPlace = jointPlace ?? this.jointPlace;
-    /** @type {(place: Vector) => {x: number, y: number}} */
-    const onCanvas = (place) => {
-      const [x, y, z] = axes.map((axis) => dot(axis, add(scaled(add(place, origin, -1), 1 / size), eye, -1)));
+    if (posedModels !== this.results) return;
+    this.jointPosition = jointPosition ?? this.jointPosition;
+    /** @type {(position: Vector) => {x: number, y: number}} */
+    const onCanvas = (position) => {
+      const [x, y, z] = axes.map((axis) => dot(axis, add(scaled(add(position, origin, -1), 1 / size), eye, -1)));
       return {
         x: (left + (width * (1 - (x * lens[0]) / z)) / 2) / devicePixelRatio,
         y: (height * (1 + (y * lens[1]) / z)) / 2 / devicePixelRatio,
       };
     };
-    this.pickable = figures.flatMap((figure, actor) =>
-      (drawsBones[actor] ? figure.actor.bones : []).map(({ node }) => ({
-        joint: /** @type {Joint} */ ([actor, node]),
-        ...onCanvas(poses[actor].nodeToWorld[node].slice(9)),
+    this.pickable = posedModels.flatMap((posedModel, model) =>
+      (drawsBones[model] ? posedModel.model.bones : []).map(({ node }) => ({
+        joint: /** @type {Joint} */ ([model, node]),
+        ...onCanvas(poses[model].nodeToWorld[node].slice(9)),
       })),
     );
   }

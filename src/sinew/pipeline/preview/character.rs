@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use sinew_core::diagnostic::{Error, Result, Warned, did_you_mean};
-use sinew_preview::{Look, Part, PreviewOptions, Subject};
+use sinew_preview::{InputLook, InputModel, InputPart, PreviewOptions};
 
 use crate::pipeline::{build, manifest};
 
-pub(super) fn read(path: &Path, options: &PreviewOptions) -> Result<Warned<Subject>> {
+pub(super) fn read(path: &Path, options: &PreviewOptions) -> Result<Warned<InputModel>> {
     let mut plan = manifest::read(path, None)?;
     let names: Vec<_> = plan.characters.iter().map(|character| &*character.name).collect();
     let chosen = choose(&names, options.character.as_deref(), ("unknown-character", "character"))?;
@@ -15,7 +15,8 @@ pub(super) fn read(path: &Path, options: &PreviewOptions) -> Result<Warned<Subje
         Error::new("nothing-to-draw", "the manifest names no character")
             .help("to see an interaction, build it and preview its output")
     })?;
-    let looks = character.looks.iter().filter_map(|it| Some(Look { name: it.name.clone()?, parts: it.parts.clone() }));
+    let looks =
+        character.looks.iter().filter_map(|it| Some(InputLook { name: it.name.clone()?, parts: it.parts.clone() }));
     let looks: Vec<_> = looks.collect();
     let names: Vec<_> = looks.iter().map(|look| &*look.name).collect();
     let look = looks.get(choose(&names, options.look.as_deref(), ("unknown-look", "look"))?);
@@ -30,8 +31,9 @@ pub(super) fn read(path: &Path, options: &PreviewOptions) -> Result<Warned<Subje
         build::assemble(&plan.folder, character).map_err(|it| it.at(format!("character `{}`", character.name)))?;
     Ok(assembled.map(|(mut scene, sliders)| {
         scene.sources.push(path.to_owned());
-        let parts = character.pieces.iter().map(|it| Part { name: it.name.clone(), slots: it.slots.clone() }).collect();
-        Subject { name: character.name.clone(), scene, parts, looks, worn, sliders }
+        let parts =
+            character.pieces.iter().map(|it| InputPart { name: it.name.clone(), slots: it.slots.clone() }).collect();
+        InputModel { name: character.name.clone(), scene, parts, looks, worn, sliders }
     }))
 }
 

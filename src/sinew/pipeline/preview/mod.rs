@@ -1,4 +1,4 @@
-//! From models to a picture of them.
+//! From models to a preview of them.
 
 mod character;
 
@@ -12,7 +12,7 @@ use sinew_dress::shape::Sliders;
 use sinew_formats::Rig;
 use sinew_formats::shape::Shape;
 use sinew_io::import::{self, ImportOptions};
-use sinew_preview::{Medium, PreviewOptions, PreviewReport, Subject};
+use sinew_preview::{InputModel, Medium, PreviewOptions, PreviewReport};
 
 use super::Written;
 
@@ -41,7 +41,7 @@ pub fn preview(
     let (medium, mut warnings) = (Medium::of(output)?, Vec::new());
     let results = read(inputs, import, options, &mut warnings)?;
     let sources = read(&options.sources, import, &PreviewOptions::default(), &mut warnings)?;
-    let read: Vec<_> = results.iter().chain(&sources).flat_map(|subject| subject.scene.sources.clone()).collect();
+    let read: Vec<_> = results.iter().chain(&sources).flat_map(|input| input.scene.sources.clone()).collect();
     let (bytes, report) = sinew_preview::make(results, sources, medium, options)?.drain_into(&mut warnings);
     files::write_all(&[OutputFile { path: output.to_owned(), bytes }], &read)?;
     Ok(Warned { value: Written { report, files: vec![output.to_owned()] }, warnings })
@@ -52,14 +52,14 @@ fn read(
     import: &ImportOptions,
     options: &PreviewOptions,
     warnings: &mut Vec<Diagnostic>,
-) -> Result<Vec<Subject>> {
+) -> Result<Vec<InputModel>> {
     let (manifests, others): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|it| files::extension_of(it) == "toml");
     let (shapes, models): (Vec<_>, Vec<_>) = others.into_iter().partition(|it| files::extension_of(it) == "shape");
     let has_mesh = |scene: &Scene| scene.mesh_instances().next().is_some();
-    let mut subjects = Vec::new();
+    let mut loaded = Vec::new();
     for path in &manifests {
         let character = character::read(path, options).map_err(|error| error.in_file(path))?;
-        subjects.push(character.in_file(path).drain_into(warnings));
+        loaded.push(character.in_file(path).drain_into(warnings));
     }
     if manifests.is_empty() && (options.character.is_some() || options.look.is_some()) {
         warnings.push(Diagnostic::new("unused-option", "`--character` and `--look` have no effect without a manifest"));
@@ -69,14 +69,14 @@ fn read(
         warnings.push(warning.help("set them in its `import` table"));
     }
     for mut scene in import::read_models(&models, import)?.drain_into(warnings) {
-        match subjects.last_mut().filter(|last| has_mesh(&last.scene) && !has_mesh(&scene)) {
+        match loaded.last_mut().filter(|last| has_mesh(&last.scene) && !has_mesh(&scene)) {
             Some(model) => {
                 name_takes_after_file(&mut scene);
                 warnings.extend(add_clips(&mut model.scene, &scene)?);
             }
             None => {
                 let name = scene.sources.first().map(|file| files::stem_of(file)).unwrap_or_default();
-                subjects.push(Subject { name, scene, ..Subject::default() });
+                loaded.push(InputModel { name, scene, ..InputModel::default() });
             }
         }
     }
@@ -85,16 +85,16 @@ fn read(
             let error = Error::new("missing-rig", "sliders cannot be read without their rig");
             error.help("name the `.rig` file that was packed with them too").in_file(shape)
         })?;
-        let mut packed = subjects.iter_mut().filter(|subject| subject.scene.sources.contains(rig)).take(1);
-        packed.try_for_each(|subject| add_sliders(subject, rig, shape)).map_err(|it| it.in_file(shape))?;
+        let mut packed = loaded.iter_mut().filter(|input| input.scene.sources.contains(rig)).take(1);
+        packed.try_for_each(|input| add_sliders(input, rig, shape)).map_err(|it| it.in_file(shape))?;
     }
-    Ok(subjects)
+    Ok(loaded)
 }
 
-fn add_sliders(subject: &mut Subject, rig: &Path, shape: &Path) -> Result<()> {
+fn add_sliders(input: &mut InputModel, rig: &Path, shape: &Path) -> Result<()> {
     let rig = Rig::parse(&files::read(rig)?)?;
-    subject.sliders = Sliders::unpack(&Shape::parse(&files::read(shape)?, &rig)?, &rig);
-    subject.sliders.bake(&mut subject.scene);
-    subject.scene.sources.push(shape.to_owned());
+    input.sliders = Sliders::unpack(&Shape::parse(&files::read(shape)?, &rig)?, &rig);
+    input.sliders.bake(&mut input.scene);
+    input.scene.sources.push(shape.to_owned());
     Ok(())
 }

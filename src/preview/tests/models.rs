@@ -1,14 +1,13 @@
-//! Flat models whose pictures can be worked out by hand, and ways to measure those pictures.
+//! Flat models whose images can be worked out by hand, and ways to measure those images.
+//!
+//! The tests of the `preview` command use this file too.
 
-use std::io::Cursor;
-
-use image::{RgbImage, RgbaImage};
-use sinew::Scene;
-use sinew::glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
-use sinew::model::{
-    Clip, Image, Influence, Influences, Material, Mesh, Node, NodeKind, Primitive, Property, Skin, Track, Transform,
+use image::RgbImage;
+use sinew_core::Scene;
+use sinew_core::glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
+use sinew_core::model::{
+    Clip, Influence, Influences, Material, Mesh, Node, NodeKind, Primitive, Property, Skin, Track, Transform,
 };
-use support::Scratch;
 
 pub const RED: Vec4 = Vec4::new(1.0, 0.0, 0.0, 1.0);
 pub const GREEN: Vec4 = Vec4::new(0.0, 1.0, 0.0, 1.0);
@@ -44,13 +43,6 @@ pub fn card(color: Vec4) -> Scene {
     scene
 }
 
-pub fn png(width: u32, pixels: &[[u8; 4]]) -> Image {
-    let mut bytes = Cursor::new(Vec::new());
-    let picture = RgbaImage::from_raw(width, pixels.len() as u32 / width, pixels.concat()).unwrap();
-    picture.write_to(&mut bytes, image::ImageFormat::Png).unwrap();
-    Image::new("picture", bytes.into_inner()).unwrap()
-}
-
 /// Adds a clip of one second at 30 frames, with evenly spaced keys of one track.
 pub fn add_clip(scene: &mut Scene, name: &str, node: usize, property: Property, keys: &[&[f32]]) {
     let times = (0..keys.len()).map(|key| key as f32 / (keys.len() - 1) as f32).collect();
@@ -59,7 +51,7 @@ pub fn add_clip(scene: &mut Scene, name: &str, node: usize, property: Property, 
     scene.clips.push(clip);
 }
 
-/// A red strip from y = 0 to 1 on `root`, and a green one from 1 to 2 on `elbow`, which `bend` turns towards +X.
+/// A red strip from y = 0 to 1 on `root`, and a green one from 1 to 2 on `elbow`, which `bend` rotates towards +X.
 pub fn arm() -> Scene {
     let mut scene = Scene::default();
     let mut skin = Skin::default();
@@ -80,23 +72,6 @@ pub fn arm() -> Scene {
     scene
 }
 
-pub fn words(line: &str) -> Vec<&str> {
-    line.split_whitespace().collect()
-}
-
-/// The sheet that these arguments give, from straight ahead unless they name a view, and with no labels.
-pub fn sheet_of(scratch: &Scratch, arguments: &str) -> RgbImage {
-    let view = if arguments.contains("--view") { "" } else { "--view 0:0" };
-    scratch.succeeds(&words(&format!("preview {arguments} {view} --size 128x128 --no-labels -o out.png")));
-    image::load_from_memory(&scratch.read("out.png")).unwrap().into_rgb8()
-}
-
-pub fn sheet(scene: &Scene, options: &str) -> RgbImage {
-    let scratch = Scratch::new();
-    scratch.export("model.glb", scene);
-    sheet_of(&scratch, &format!("model.glb {options}"))
-}
-
 pub fn frame(sheet: &RgbImage, column: u32, row: u32) -> RgbImage {
     image::imageops::crop_imm(sheet, 130 * column, 130 * row, 128, 128).to_image()
 }
@@ -105,30 +80,30 @@ pub fn frame(sheet: &RgbImage, column: u32, row: u32) -> RgbImage {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Patch {
     pub count: usize,
-    pub least: Vec2,
-    pub most: Vec2,
+    pub min: Vec2,
+    pub max: Vec2,
 }
 
 impl Patch {
-    pub fn find(picture: &RgbImage, color: Vec4) -> Option<Self> {
+    pub fn find(rendered: &RgbImage, color: Vec4) -> Option<Self> {
         let fits = |channel: usize, level: u8| if color[channel] > 0.5 { level > 150 } else { level < 125 };
-        let pixels = picture.enumerate_pixels().filter(|(.., pixel)| (0..3).all(|it| fits(it, pixel[it])));
-        let places = pixels.map(|(x, y, _)| Vec2::new(x as f32, y as f32));
-        let patches = places.map(|place| Self { count: 1, least: place, most: place + 1.0 });
-        patches.reduce(|a, b| Self { count: a.count + b.count, least: a.least.min(b.least), most: a.most.max(b.most) })
+        let pixels = rendered.enumerate_pixels().filter(|(.., pixel)| (0..3).all(|it| fits(it, pixel[it])));
+        let positions = pixels.map(|(x, y, _)| Vec2::new(x as f32, y as f32));
+        let patches = positions.map(|position| Self { count: 1, min: position, max: position + 1.0 });
+        patches.reduce(|a, b| Self { count: a.count + b.count, min: a.min.min(b.min), max: a.max.max(b.max) })
     }
 
     #[track_caller]
-    pub fn of(picture: &RgbImage, color: Vec4) -> Self {
-        Self::find(picture, color).expect("the colour is not in the picture")
+    pub fn of(rendered: &RgbImage, color: Vec4) -> Self {
+        Self::find(rendered, color).expect("the colour is not in the image")
     }
 
     pub fn size(self) -> Vec2 {
-        self.most - self.least
+        self.max - self.min
     }
 
     pub fn centre(self) -> Vec2 {
-        self.least.midpoint(self.most)
+        self.min.midpoint(self.max)
     }
 }
 

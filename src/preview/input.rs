@@ -7,14 +7,14 @@ use sinew_dress::wardrobe;
 
 #[doc(hidden)]
 #[derive(Default)]
-pub struct Subject {
+pub struct InputModel {
     /// Its file's stem, or its name in a manifest.
     pub name: String,
     /// With every part on at once, and its live sliders not yet in its bones.
     pub scene: Scene,
     /// One per [`Node::piece`](sinew_core::model::Node::piece).
-    pub parts: Vec<Part>,
-    pub looks: Vec<Look>,
+    pub parts: Vec<InputPart>,
+    pub looks: Vec<InputLook>,
     /// The parts that are on at first.
     pub worn: Vec<usize>,
     pub sliders: Sliders,
@@ -22,7 +22,7 @@ pub struct Subject {
 
 #[doc(hidden)]
 #[derive(Serialize)]
-pub struct Part {
+pub struct InputPart {
     pub name: String,
     /// Its own first. An outfit, which is always worn, has none.
     pub slots: Vec<String>,
@@ -30,18 +30,18 @@ pub struct Part {
 
 #[doc(hidden)]
 #[derive(Serialize)]
-pub struct Look {
+pub struct InputLook {
     pub name: String,
     pub parts: Vec<usize>,
 }
 
-impl Subject {
+impl InputModel {
     pub(super) fn is_in_slot(&self, part: usize) -> bool {
         self.parts.get(part).is_some_and(|part| !part.slots.is_empty())
     }
 
-    /// Makes the scene what is seen at first, for a picture, which has no controls.
-    pub(super) fn settle(&mut self) {
+    /// Makes the scene what is seen at first, for an image, which has no controls.
+    pub(super) fn apply_initial_state(&mut self) {
         let is_on: Vec<_> = (0..self.parts.len()).map(|it| !self.is_in_slot(it) || self.worn.contains(&it)).collect();
         if is_on.contains(&false) {
             wardrobe::take_off(&mut self.scene, |part| is_on[part]);

@@ -1,4 +1,4 @@
-//! One actor, as the page's script reads it.
+//! One model, as the page's script reads it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,40 +10,40 @@ use sinew_core::model::{
 use sinew_formats::shape::Slider;
 
 use super::block::Block;
-use crate::Subject;
-use crate::actor::{Actor, Bone};
-use crate::finish::Finish;
-use crate::show::Show;
-use crate::stage::Joint;
+use crate::InputModel;
+use crate::group::Joint;
+use crate::material::PreviewMaterial;
+use crate::model::{Bone, Model};
+use crate::plan::Plan;
 
-pub(super) fn describe(show: &Show, stage: usize, index: usize, block: &mut Block) -> Value {
-    let actor = &show.stages[stage].actors[index];
-    let Subject { name, scene, parts, looks, worn, sliders } = &actor.subject;
+pub(super) fn describe(plan: &Plan, group: usize, index: usize, block: &mut Block) -> Value {
+    let model = &plan.groups[group].models[index];
+    let InputModel { name, scene, parts, looks, worn, sliders } = &model.input;
     let bone = |bone: &Bone| {
         let kind = match bone.side {
-            _ if bone.is_tether => "tether",
+            _ if bone.is_root_link => "rootLink",
             Some(Side::Left) => "left",
             Some(Side::Right) => "right",
             None => "middle",
         };
-        let in_source = || show.stages[0].counterpart(&show.stages[stage], Joint { actor: index, node: bone.node });
-        let counterpart = (stage > 0).then(in_source).flatten().map(|joint| [joint.actor, joint.node]);
+        let in_source = || plan.groups[0].counterpart(&plan.groups[group], Joint { model: index, node: bone.node });
+        let counterpart = (group > 0).then(in_source).flatten().map(|joint| [joint.model, joint.node]);
         json!({"node": bone.node, "parent": bone.parent, "kind": kind, "counterpart": counterpart})
     };
-    let is_played = |clip: usize| show.acts.iter().any(|act| act.takes[stage][index] == Some(clip));
+    let is_played = |clip: usize| plan.playbacks.iter().any(|playback| playback.clip_sets[group][index] == Some(clip));
     let materials = scene.materials.iter().map(Some).chain([None]);
     json!({
         "name": name,
         "nodes": nodes(scene),
-        "bones": actor.bones.iter().map(bone).collect::<Value>(),
+        "bones": model.bones.iter().map(bone).collect::<Value>(),
         "skins": scene.skins.iter().map(|skin| {
             let matrices: Vec<_> = skin.mesh_to_joint.iter().flat_map(|&it| Affine3A::from_mat4(it).to_cols_array()).collect();
             json!({"joints": skin.joints, "meshToJoint": block.floats(&matrices)})
         }).collect::<Value>(),
-        "instances": instances(actor, block),
+        "instances": instances(model, block),
         "meshes": meshes(scene, block),
-        "materials": materials.map(|it| material(Finish::of(it))).collect::<Value>(),
-        "images": scene.images.iter().zip(Finish::used_images(scene)).map(|(image, is_used)| {
+        "materials": materials.map(|it| material(PreviewMaterial::of(it))).collect::<Value>(),
+        "images": scene.images.iter().zip(PreviewMaterial::used_images(scene)).map(|(image, is_used)| {
             is_used.then(|| json!({"name": image.name, "bytes": block.bytes(&image.bytes)}))
         }).collect::<Value>(),
         "clips": (0..scene.clips.len()).map(|it| is_played(it).then(|| clip(&scene.clips[it], block))).collect::<Value>(),
@@ -68,9 +68,9 @@ fn nodes(scene: &Scene) -> Value {
     described.collect()
 }
 
-fn instances(actor: &Actor, block: &mut Block) -> Value {
-    let described = actor.scene().mesh_instances().map(|(id, mesh, _)| {
-        let node = &actor.scene().nodes[id];
+fn instances(model: &Model, block: &mut Block) -> Value {
+    let described = model.scene().mesh_instances().map(|(id, mesh, _)| {
+        let node = &model.scene().nodes[id];
         let covers =
             node.covers.iter().map(|it| json!({"node": it.node, "triangles": block.integers(it.triangles.clone())}));
         let name = [&*node.name, &mesh.name].into_iter().find(|name| !name.is_empty());
@@ -79,8 +79,8 @@ fn instances(actor: &Actor, block: &mut Block) -> Value {
             "node": id,
             "mesh": node.mesh,
             "skin": node.skin,
-            "holder": actor.holder_of(id),
-            "part": node.piece.filter(|&piece| actor.subject.is_in_slot(piece)),
+            "parentJoint": model.parent_joint(id),
+            "part": node.piece.filter(|&piece| model.input.is_in_slot(piece)),
             "covers": covers.collect::<Value>(),
         })
     });
@@ -99,7 +99,7 @@ fn meshes(scene: &Scene, block: &mut Block) -> Value {
 
 fn primitive(scene: &Scene, primitive: &Primitive, block: &mut Block) -> Value {
     let Primitive { indices, positions, normals, uv_sets, color_sets, influences, morph_deltas, .. } = primitive;
-    let uv_set = Finish::of(primitive.material.map(|material| &scene.materials[material])).uv_set();
+    let uv_set = PreviewMaterial::of(primitive.material.map(|material| &scene.materials[material])).uv_set();
     json!({
         "indices": block.integers(indices.iter().copied()),
         "positions": block.floats(positions),
@@ -118,7 +118,7 @@ fn primitive(scene: &Scene, primitive: &Primitive, block: &mut Block) -> Value {
     })
 }
 
-fn material(finish: Finish) -> Value {
+fn material(material: PreviewMaterial) -> Value {
     let texture = |texture: Texture| {
         // WebGL's constants.
         let wrap = texture.sampler.wrap.map(|wrap| match wrap {
@@ -129,18 +129,18 @@ fn material(finish: Finish) -> Value {
         let [origin, u, v] = [Vec2::ZERO, Vec2::X, Vec2::Y].map(|uv| texture.transformed(uv));
         let uv_to_image =
             [(u - origin).extend(0.0), (v - origin).extend(0.0), origin.extend(1.0)].map(|it| it.to_array());
-        json!({"image": texture.image, "wrap": wrap, "isBlocky": Finish::is_blocky(texture), "uvToImage": uv_to_image.concat()})
+        json!({"image": texture.image, "wrap": wrap, "isNearest": PreviewMaterial::is_nearest(texture), "uvToImage": uv_to_image.concat()})
     };
     json!({
-        "color": finish.color.to_array(),
-        "base": finish.base_texture.map(texture),
-        "glow": finish.glow.to_array(),
-        "glowMap": finish.glow_texture.map(texture),
-        "roughness": finish.roughness,
-        "cutoff": if let AlphaMode::Mask(cutoff) = finish.alpha { cutoff } else { -1.0 },
-        "blends": finish.alpha == AlphaMode::Blend,
-        "isDoubleSided": finish.is_double_sided,
-        "isUnlit": finish.is_unlit,
+        "color": material.color.to_array(),
+        "base": material.base_texture.map(texture),
+        "emissive": material.emissive.to_array(),
+        "emissiveMap": material.emissive_texture.map(texture),
+        "roughness": material.roughness,
+        "cutoff": if let AlphaMode::Mask(cutoff) = material.alpha { cutoff } else { -1.0 },
+        "blends": material.alpha == AlphaMode::Blend,
+        "isDoubleSided": material.is_double_sided,
+        "isUnlit": material.is_unlit,
     })
 }
 
@@ -153,17 +153,17 @@ fn clip(clip: &Clip, block: &mut Block) -> Value {
             Property::MorphWeights => "w",
             other => sinew_core::model::unhandled(other),
         };
-        let curve = match track.interpolation {
+        let interpolation = match track.interpolation {
             Interpolation::Step => "step",
             Interpolation::Linear => "linear",
             Interpolation::Cubic => "cubic",
         };
-        json!([track.node, property, curve, block.floats(&track.times), block.floats(&track.values)])
+        json!([track.node, property, interpolation, block.floats(&track.times), block.floats(&track.values)])
     });
     json!({"start": clip.start, "duration": clip.duration, "tracks": tracks.collect::<Value>()})
 }
 
-/// The declared sliders, and then one for each morph target that they leave alone. Namesakes share it.
+/// The declared sliders, and then one for each morph target that they leave alone. Targets of one name share it.
 fn all_sliders(scene: &Scene, declared: &[Slider]) -> Value {
     let at_rest = scene.rest_pose().morph_weights;
     let targets: Vec<(NodeId, usize, &Morph)> = (scene.mesh_instances())
@@ -175,7 +175,7 @@ fn all_sliders(scene: &Scene, declared: &[Slider]) -> Value {
             targets.iter().filter_map(|&(node, slot, morph)| Some(json!([node, slot, sign_in(slider, morph)?])));
         let joints = slider.joints.iter().map(|(node, control)| {
             json!({
-                "node": node, "offset": control.offset.to_array(), "turn": control.turn.to_array(),
+                "node": node, "offset": control.offset.to_array(), "rotation": control.turn.to_array(),
                 "scale": control.scale.to_array(), "branchScale": control.branch_scale,
             })
         });
@@ -185,21 +185,21 @@ fn all_sliders(scene: &Scene, declared: &[Slider]) -> Value {
         })
     });
 
-    let (mut free, mut places) = (Vec::<(Value, Vec<Value>)>::new(), BTreeMap::new());
+    let (mut free, mut index_of_key) = (Vec::<(Value, Vec<Value>)>::new(), BTreeMap::new());
     for &(node, slot, morph) in
         targets.iter().filter(|it| declared.iter().all(|slider| sign_in(slider, it.2).is_none()))
     {
         let name =
             if morph.key().is_empty() { format!("{} {slot}", scene.nodes[node].name) } else { morph.name.clone() };
-        let place = *places.entry(Morph::key_of(&name)).or_insert(free.len());
-        if place == free.len() {
+        let index = *index_of_key.entry(Morph::key_of(&name)).or_insert(free.len());
+        if index == free.len() {
             let (value, is_expression) = (at_rest[node][slot], morph.class == MorphClass::Expression);
             let range = [value.min(0.0), value.max(1.0)];
             let slider =
                 json!({"name": name, "range": range, "value": value, "isExpression": is_expression, "joints": []});
             free.push((slider, Vec::new()));
         }
-        free[place].1.push(json!([node, slot, 0]));
+        free[index].1.push(json!([node, slot, 0]));
     }
     let free = free.into_iter().map(|(mut slider, morphs)| {
         slider["morphs"] = morphs.into();

@@ -9,13 +9,15 @@ pub(super) type Rgb = [u8; 3];
 
 pub(super) const LINE_HEIGHT: u32 = RasterHeight::Size16.val() as u32;
 pub(super) const LETTER_WIDTH: u32 = get_raster_width(FontWeight::Regular, RasterHeight::Size16) as u32;
-/// Between two frames.
+/// Pixels between two frames.
 const GUTTER: u32 = 2;
-const PAPER: Rgb = [244, 245, 247];
+const GUTTER_COLOR: Rgb = [244, 245, 247];
 /// Behind text. It is the backdrop's colour, so it shows only over a model.
-const BACKING: Rgb = [203, 209, 216];
-/// The most pixels of one picture, which then takes 300 MB.
-const MOST_PIXELS: u64 = 100_000_000;
+const LABEL_BACKGROUND: Rgb = [203, 209, 216];
+/// Out of 255: enough to read text by, while the model still shows.
+const LABEL_OPACITY: u8 = 210;
+/// The most pixels of one image, which then takes 300 MB.
+const MAX_PIXELS: u64 = 100_000_000;
 
 pub(super) struct Canvas {
     pub size: UVec2,
@@ -27,18 +29,18 @@ impl Canvas {
     pub(super) fn table_size(frame: UVec2, columns: usize, rows: usize) -> Result<UVec2> {
         let side = |count: usize, frame: u32| count as u64 * u64::from(frame + GUTTER) - u64::from(GUTTER);
         let (width, height) = (side(columns, frame.x), side(rows, frame.y));
-        if width.saturating_mul(height) > MOST_PIXELS || width.max(height) > u64::from(u16::MAX) {
-            return Err(Error::new("picture-too-large", format!("the picture would be {width} x {height} pixels"))
+        if width.saturating_mul(height) > MAX_PIXELS || width.max(height) > u64::from(u16::MAX) {
+            return Err(Error::new("picture-too-large", format!("the image would be {width} x {height} pixels"))
                 .help(help!["ask for fewer clips, frames or views, or for a smaller ", Setting::SIZE]));
         }
         Ok(UVec2::new(width as u32, height as u32))
     }
 
     pub(super) fn new(size: UVec2) -> Self {
-        Self { size, pixels: vec![PAPER; size.element_product() as usize] }
+        Self { size, pixels: vec![GUTTER_COLOR; size.element_product() as usize] }
     }
 
-    /// Puts a frame in its place in a table.
+    /// Puts a frame in its cell of a table.
     pub(super) fn paste(&mut self, frame: &Self, column: usize, row: usize) {
         let corner = UVec2::new(column as u32, row as u32) * (frame.size + GUTTER);
         let rows = self.pixels.chunks_exact_mut(self.size.x as usize).skip(corner.y as usize);
@@ -57,20 +59,22 @@ impl Canvas {
 
     /// Writes one line, which loses its middle if it would pass the right edge.
     pub(super) fn write(&mut self, corner: UVec2, text: &str, color: Rgb) {
-        let room = (self.size.x.saturating_sub(corner.x) / LETTER_WIDTH) as usize;
+        let max_letters = (self.size.x.saturating_sub(corner.x) / LETTER_WIDTH) as usize;
         let mut letters: Vec<_> = text.chars().collect();
-        if letters.len() > room && room > 4 {
-            letters.splice(room / 2 - 1..letters.len() - (room - room / 2 - 1), ['.', '.']);
+        if letters.len() > max_letters && max_letters > 4 {
+            letters.splice(max_letters / 2 - 1..letters.len() - (max_letters - max_letters / 2 - 1), ['.', '.']);
         }
         for y in corner.y..corner.y + LINE_HEIGHT {
             let across = corner.x.saturating_sub(2)..corner.x + LETTER_WIDTH * letters.len() as u32 + 2;
-            across.filter(|_| !text.is_empty()).for_each(|x| self.blend(UVec2::new(x, y), BACKING, 210));
+            across
+                .filter(|_| !text.is_empty())
+                .for_each(|x| self.blend(UVec2::new(x, y), LABEL_BACKGROUND, LABEL_OPACITY));
         }
         let glyph = |letter| get_raster(letter, FontWeight::Regular, RasterHeight::Size16);
-        for (place, glyph) in (0..).zip(letters.into_iter().filter_map(|it| glyph(it).or_else(|| glyph('?')))) {
+        for (column, glyph) in (0..).zip(letters.into_iter().filter_map(|it| glyph(it).or_else(|| glyph('?')))) {
             for (y, row) in (0..).zip(glyph.rows()) {
                 for (x, &opacity) in (0..).zip(row.iter()) {
-                    self.blend(corner + UVec2::new(place * LETTER_WIDTH + x, y), color, opacity);
+                    self.blend(corner + UVec2::new(column * LETTER_WIDTH + x, y), color, opacity);
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! A camera with a long lens. Its space has Y up and looks down −Z, with the target one unit away.
+//! A perspective camera. Its view space has Y up and looks down −Z, with the target one unit away.
 
 use glam::{DMat3, DVec3, Vec2, Vec3};
 
@@ -15,9 +15,9 @@ pub(super) struct Camera {
 }
 
 impl Camera {
-    /// `round` and `up` are radians. Until the lens is set, [`project`](Self::project) gives metres at the target.
-    pub(super) fn new(target: DVec3, distance: f64, round: f64, up: f64) -> Self {
-        let view_to_world = DMat3::from_rotation_y(round) * DMat3::from_rotation_x(-up);
+    /// The angles are radians. Until the focal length is set, [`project`](Self::project) gives metres at the target.
+    pub(super) fn new(target: DVec3, distance: f64, azimuth: f64, elevation: f64) -> Self {
+        let view_to_world = DMat3::from_rotation_y(azimuth) * DMat3::from_rotation_x(-elevation);
         Self { target, distance, view_to_world, focal_length: distance as f32, centre: Vec2::ZERO }
     }
 
@@ -37,7 +37,7 @@ impl Camera {
         self.centre + Vec2::new(in_view.x, -in_view.y) * (self.focal_length / -in_view.z)
     }
 
-    /// The direction in the world of what a pixel sees.
+    /// The world-space direction of the ray through a pixel.
     pub(super) fn ray(&self, pixel: Vec2) -> DVec3 {
         let slope = ((pixel - self.centre) / self.focal_length).as_dvec2();
         self.view_to_world * DVec3::new(slope.x, -slope.y, -1.0)

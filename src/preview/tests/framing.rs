@@ -1,21 +1,20 @@
 //! Where the camera goes.
 
 use proptest::prelude::*;
-use sinew::glam::{Quat, Vec2, Vec3};
-use sinew::model::{Node, NodeKind, Property};
-use support::{Scratch, seeded};
+use sinew_core::glam::{Quat, Vec2, Vec3};
+use sinew_core::model::{Node, NodeKind, Property};
+use support::seeded;
 
 use super::models::*;
+use super::sheet;
 
 #[test]
 fn size_and_distance_from_the_origin_make_no_difference() {
-    let scratch = Scratch::new();
-    scratch.export("arm.glb", &arm());
-    let usual = sheet_of(&scratch, "arm.glb --view 30:15 --at 0.5");
-    for scale in ["0.00001", "100000"] {
-        assert!(
-            differences(&usual, &sheet_of(&scratch, &format!("arm.glb --view 30:15 --at 0.5 --scale {scale}"))) < 20
-        );
+    let usual = sheet(&arm(), "--view 30:15 --at 0.5");
+    for scale in [0.00001, 100000.0] {
+        let mut scaled = arm();
+        scaled.scale_lengths(scale);
+        assert!(differences(&usual, &sheet(&scaled, "--view 30:15 --at 0.5")) < 20);
     }
     let mut far = arm();
     far.nodes[0].rest = at(1e5, -3e4, 1e5);
@@ -50,10 +49,10 @@ fn a_floor_that_passes_behind_the_camera_is_still_drawn() {
     (0..3).for_each(|_| _ = add_card(&mut scene, "Trim", [-0.1, 0.0, 0.1, 0.1], RED));
     let ground = add_card(&mut scene, "Ground", [-100.0, -100.0, 100.0, 100.0], BLUE);
     scene.nodes[ground].rest.rotation = Quat::from_rotation_x(-std::f32::consts::FRAC_PI_2);
-    let picture = sheet(&scene, "--rest");
-    assert!(Patch::of(&picture, GREEN).size().y > 45.0);
-    let blue = Patch::of(&picture, BLUE);
-    assert_eq!((blue.size().x, blue.most.y), (128.0, 128.0));
+    let rendered = sheet(&scene, "--rest");
+    assert!(Patch::of(&rendered, GREEN).size().y > 45.0);
+    let blue = Patch::of(&rendered, BLUE);
+    assert_eq!((blue.size().x, blue.max.y), (128.0, 128.0));
 }
 
 #[test]
@@ -61,44 +60,25 @@ fn the_camera_goes_along_with_a_traveller_and_stays_for_a_jump() {
     let mut scene = card(RED);
     add_clip(&mut scene, "roam", 0, Property::Translation, &[&[0.0; 3], &[0.0, 0.0, -30.0], &[40.0, 0.0, 0.0]]);
     add_clip(&mut scene, "jump", 0, Property::Translation, &[&[0.0; 3], &[0.0, 0.5, 0.0], &[0.0; 3]]);
-    let picture = sheet(&scene, "--clip * --at 0,0.5,1");
+    let rendered = sheet(&scene, "--clip * --at 0,0.5,1");
     for column in 0..3 {
-        let red = Patch::of(&frame(&picture, column, 0), RED);
+        let red = Patch::of(&frame(&rendered, column, 0), RED);
         assert!(
-            red.size().min_element() > 90.0 && red.least.min_element() > 0.0 && red.most.max_element() < 128.0,
+            red.size().min_element() > 90.0 && red.min.min_element() > 0.0 && red.max.max_element() < 128.0,
             "{red:?}"
         );
     }
-    let [low, high] = [0, 1].map(|column| Patch::of(&frame(&picture, column, 1), RED));
+    let [low, high] = [0, 1].map(|column| Patch::of(&frame(&rendered, column, 1), RED));
     assert_pixels(high.centre(), low.centre() - Vec2::Y * low.size().y / 2.0);
 }
 
 #[test]
 fn a_close_up_keeps_its_joint_in_the_middle_at_the_given_span() {
-    let picture = sheet(&arm(), "--follow tip --span 80cm --at 0,1");
-    let [upright, bent] = [0, 1].map(|column| Patch::of(&frame(&picture, column, 0), GREEN));
+    let rendered = sheet(&arm(), "--follow tip --span 80cm --at 0,1");
+    let [upright, bent] = [0, 1].map(|column| Patch::of(&frame(&rendered, column, 0), GREEN));
     // The strip is 20 cm wide, which is 32 pixels.
-    assert_eq!([upright.least, upright.most], [Vec2::new(48.0, 64.0), Vec2::new(80.0, 128.0)]);
-    assert_eq!([bent.least, bent.most], [Vec2::new(0.0, 48.0), Vec2::new(64.0, 80.0)]);
-}
-
-#[test]
-fn two_files_share_a_floor_and_a_source_gets_its_own_row() {
-    let (scratch, mut other) = (Scratch::new(), card(BLUE));
-    add_clip(&mut other, "bend", 0, Property::Translation, &[&[-1.5, 0.0, 0.0], &[-1.5, 0.5, 0.0]]);
-    scratch.export("arm.glb", &arm());
-    scratch.export("other.glb", &other);
-    let picture = sheet_of(&scratch, "arm.glb other.glb --at 1");
-    let (blue, green) = (Patch::of(&picture, BLUE), Patch::of(&picture, GREEN));
-    assert_pixels(green.centre() - blue.centre(), Vec2::X * 1.5 * blue.size().x);
-    assert_pixels(
-        Patch::of(&sheet_of(&scratch, "arm.glb other.glb --at 1 --follow other/Card"), BLUE).least,
-        Vec2::new(64.0, 0.0),
-    );
-
-    let picture = sheet_of(&scratch, "arm.glb --source other.glb --at 0,1");
-    assert!(frame(&picture, 1, 0) == frame(&sheet_of(&scratch, "other.glb --at 0,1"), 1, 0));
-    assert!(frame(&picture, 1, 1) == frame(&sheet_of(&scratch, "arm.glb --at 0,1"), 1, 0));
+    assert_eq!([upright.min, upright.max], [Vec2::new(48.0, 64.0), Vec2::new(80.0, 128.0)]);
+    assert_eq!([bent.min, bent.max], [Vec2::new(0.0, 48.0), Vec2::new(64.0, 80.0)]);
 }
 
 proptest! {

@@ -6,15 +6,18 @@ use glam::{DAffine3, DVec3, Vec3};
 use sinew_core::model::{NodeId, Pose, Primitive, Role, Scene, Side};
 use sinew_rig::matching::Rig;
 
-use super::Subject;
-use super::blocking::Bounds;
+use super::InputModel;
+use super::framing::Bounds;
 
-pub(super) struct Actor {
-    pub subject: Subject,
+/// A mesh under this fraction of the main mesh's size is under a pixel, and is taken to be hidden by its scale.
+const COLLAPSED_MESH_SIZE: f64 = 1e-3;
+
+pub(super) struct Model {
+    pub input: InputModel,
     pub bones: Vec<Bone>,
     pub roles: BTreeMap<Role, NodeId>,
-    /// Per node and primitive, the few vertices that lie outermost on each joint.
-    probes: Vec<(NodeId, usize, Vec<usize>)>,
+    /// Per node and primitive, the extreme vertices of each joint, which stand for the mesh when it is framed.
+    hull_vertices: Vec<(NodeId, usize, Vec<usize>)>,
 }
 
 /// A joint of the skeleton that is drawn.
@@ -24,18 +27,18 @@ pub(super) struct Bone {
     pub parent: Option<NodeId>,
     pub side: Option<Side>,
     /// Whether the line from its parent is no part of the body, as from a root to the hips.
-    pub is_tether: bool,
+    pub is_root_link: bool,
 }
 
-/// An actor at one moment.
+/// A model at one time.
 pub(super) struct Posed {
     pub pose: Pose,
     pub node_to_world: Vec<DAffine3>,
 }
 
-impl Actor {
-    pub(super) fn new(subject: Subject) -> Self {
-        let scene = &subject.scene;
+impl Model {
+    pub(super) fn new(input: InputModel) -> Self {
+        let scene = &input.scene;
         let Rig { skeleton, humanoid } = Rig::of(scene);
         let roles: BTreeMap<_, _> = humanoid.roles().collect();
         let mut sides = vec![None; scene.nodes.len()];
@@ -50,22 +53,22 @@ impl Actor {
         let has_body = is_in_body.contains(&true);
         for node in skeleton.bones() {
             let parent = scene.ancestors(node).find(|&above| skeleton.is_bone(above));
-            let is_tether = has_body && parent.is_some_and(|it| !is_in_body[it] && !skeleton.is_weighted(it));
-            bones.push(Bone { node, parent, side: sides[node], is_tether });
+            let is_root_link = has_body && parent.is_some_and(|it| !is_in_body[it] && !skeleton.is_weighted(it));
+            bones.push(Bone { node, parent, side: sides[node], is_root_link });
         }
-        let probes = scene.mesh_instances().flat_map(|(node, mesh, _)| {
+        let hull_vertices = scene.mesh_instances().flat_map(|(node, mesh, _)| {
             let drawn = mesh.primitives.iter().enumerate().filter(|(_, primitive)| !primitive.triangles().is_empty());
-            drawn.map(move |(index, primitive)| (node, index, outermost_vertices(primitive)))
+            drawn.map(move |(index, primitive)| (node, index, extreme_vertices(primitive)))
         });
-        Self { probes: probes.collect(), subject, bones, roles }
+        Self { hull_vertices: hull_vertices.collect(), input, bones, roles }
     }
 
     pub(super) fn scene(&self) -> &Scene {
-        &self.subject.scene
+        &self.input.scene
     }
 
-    pub(super) fn has_surface(&self) -> bool {
-        !self.probes.is_empty()
+    pub(super) fn has_triangles(&self) -> bool {
+        !self.hull_vertices.is_empty()
     }
 
     /// `seconds` count from the clip's start, and its last pose holds.
@@ -76,14 +79,14 @@ impl Actor {
         Posed { node_to_world: scene.node_to_world(&pose), pose }
     }
 
-    /// Points that stand for all that is seen of it: some vertices, or its joints if it has no surface.
-    pub(super) fn outline(&self, Posed { pose, node_to_world }: &Posed) -> Vec<DVec3> {
-        if !self.has_surface() {
+    /// Points that approximate its convex hull: its extreme vertices, or its joints if it has no triangles.
+    pub(super) fn hull(&self, Posed { pose, node_to_world }: &Posed) -> Vec<DVec3> {
+        if !self.has_triangles() {
             return self.bones.iter().map(|bone| node_to_world[bone.node].translation).collect();
         }
         let (scene, mut parts) = (self.scene(), Vec::<Vec<_>>::new());
         let skins: Vec<_> = scene.skins.iter().map(|skin| skin.skinning_matrices(node_to_world)).collect();
-        for (node, index, vertices) in &self.probes {
+        for (node, index, vertices) in &self.hull_vertices {
             let Some(mesh) = scene.nodes[*node].mesh else { continue };
             let primitive = &scene.meshes[mesh].primitives[*index];
             let positions = primitive.morphed(&pose.morph_weights[*node]);
@@ -98,11 +101,11 @@ impl Actor {
         let size_of = |points: &Vec<DVec3>| Bounds::of(points.iter().copied()).sides().max_element();
         let main_size =
             parts.iter().max_by_key(|points| (points.len(), size_of(points).to_bits())).map_or(0.0, size_of);
-        parts.retain(|points| size_of(points) > 1e-3 * main_size);
+        parts.retain(|points| size_of(points) > COLLAPSED_MESH_SIZE * main_size);
         parts.concat()
     }
 
-    /// Radians about Y from +Z to where it faces at rest, to the nearest quarter turn.
+    /// Its yaw at rest, in radians about Y from +Z, to the nearest 90°.
     pub(super) fn heading(&self) -> f64 {
         let at_rest = self.pose(None, 0.0).node_to_world;
         let across = |role: fn(Side) -> Role| {
@@ -115,16 +118,16 @@ impl Actor {
         forward.map_or(0.0, |forward| (forward.x.atan2(forward.z) / quarter).round() * quarter)
     }
 
-    /// The joint that carries a node's mesh, if that has no skin.
-    pub(super) fn holder_of(&self, node: NodeId) -> Option<NodeId> {
+    /// The nearest joint at or above a node, which its mesh follows if that has no skin.
+    pub(super) fn parent_joint(&self, node: NodeId) -> Option<NodeId> {
         self.scene().lineage(node).find(|above| self.bones.binary_search_by_key(above, |bone| bone.node).is_ok())
     }
 
-    /// Per vertex of a node's primitive, how much of it follows a joint.
+    /// Per vertex of a node's primitive, its skin weight on a joint.
     pub(super) fn weights(&self, node: NodeId, primitive: &Primitive, joint: NodeId) -> Vec<f32> {
         let scene = self.scene();
         let Some(skin) = scene.nodes[node].skin.map(|skin| &scene.skins[skin]) else {
-            return vec![f32::from(self.holder_of(node) == Some(joint)); primitive.positions.len()];
+            return vec![f32::from(self.parent_joint(node) == Some(joint)); primitive.positions.len()];
         };
         let weight = |vertex| {
             let mut influences = primitive.influences.of(vertex).iter();
@@ -134,8 +137,9 @@ impl Actor {
     }
 }
 
-/// For each joint, the vertices that it rules and that reach farthest towards a cube's faces, edges and corners.
-fn outermost_vertices(primitive: &Primitive) -> Vec<usize> {
+/// For each joint, of the vertices on which it has the most weight, the extreme ones along the 26 directions of a
+/// 26-DOP.
+fn extreme_vertices(primitive: &Primitive) -> Vec<usize> {
     let towards = |n: usize| Vec3::new((n % 3) as f32, (n / 3 % 3) as f32, (n / 9) as f32) - 1.0;
     let directions: [Vec3; 26] = std::array::from_fn(|n| towards(n + usize::from(n >= 13)));
     let mut is_used = vec![false; primitive.positions.len()];
@@ -143,11 +147,11 @@ fn outermost_vertices(primitive: &Primitive) -> Vec<usize> {
     let mut farthest = BTreeMap::new();
     for (vertex, position) in primitive.positions.iter().enumerate().filter(|(vertex, _)| is_used[*vertex]) {
         let joint = primitive.influences.of(vertex).first().map(|influence| influence.joint);
-        let records = farthest.entry(joint).or_insert([(f32::MIN, vertex); 26]);
-        for (record, direction) in records.iter_mut().zip(&directions) {
-            let reach = position.dot(*direction);
-            if reach > record.0 {
-                *record = (reach, vertex);
+        let extremes = farthest.entry(joint).or_insert([(f32::MIN, vertex); 26]);
+        for (extreme, direction) in extremes.iter_mut().zip(&directions) {
+            let distance = position.dot(*direction);
+            if distance > extreme.0 {
+                *extreme = (distance, vertex);
             }
         }
     }

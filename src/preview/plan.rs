@@ -1,44 +1,54 @@
-//! The options, checked against the models: who plays what.
+//! The options, resolved against the models: which clips each plays, and which joints are shown.
 
 use sinew_core::diagnostic::{Diagnostic, Error, Result, did_you_mean};
 use sinew_core::model::{Clip, Topology, fits_pattern};
 
-use super::blocking::Survey;
-use super::stage::{Joint, Stage, Take};
-use super::{Medium, PreviewOptions, Subject};
+use super::framing::ClipMetrics;
+use super::group::{ClipSet, Joint, ModelGroup};
+use super::{InputModel, Medium, PreviewOptions};
 
-pub(super) struct Show<'a> {
+/// A clip shorter than this is too brief to be seen as motion.
+const MAX_POSE_SECONDS: f64 = 0.1;
+/// A pose lasts one frame, and half a frame allows for rounding.
+const MAX_POSE_FRAMES: f64 = 1.5;
+
+pub(super) struct Plan<'a> {
     pub options: &'a PreviewOptions,
     /// The source if there is one, and then the result.
-    pub stages: Vec<Stage>,
+    pub groups: Vec<ModelGroup>,
     /// At least one.
-    pub acts: Vec<Act>,
-    /// The act that a page opens with, unless that is the rest pose.
-    pub opening: Option<usize>,
-    /// Per stage, the joint whose weights are shown.
-    pub weighed: Vec<Option<Joint>>,
-    /// Per close-up and stage, the joint that is followed.
+    pub playbacks: Vec<Playback>,
+    /// The playback that a page opens with, unless that is the rest pose.
+    pub initial_playback: Option<usize>,
+    /// Per group, the joint whose weights are shown.
+    pub heat_map_joint: Vec<Option<Joint>>,
+    /// Per close-up and group, the joint that is followed.
     pub followed: Vec<Vec<Option<Joint>>>,
 }
 
-/// One clip, on every stage.
-pub(super) struct Act {
+/// One clip, as every group plays it.
+pub(super) struct Playback {
     /// `None` for the rest pose.
     pub name: Option<String>,
     pub frame_rate: f64,
     pub duration: f64,
-    /// Per stage.
-    pub takes: Vec<Take>,
+    /// Per group.
+    pub clip_sets: Vec<ClipSet>,
 }
 
-impl Act {
-    pub(super) fn at_rest(stages: &[Stage]) -> Self {
-        Self { name: None, frame_rate: 30.0, duration: 0.0, takes: stages.iter().map(Stage::at_rest).collect() }
+impl Playback {
+    pub(super) fn at_rest(groups: &[ModelGroup]) -> Self {
+        Self {
+            name: None,
+            frame_rate: 30.0,
+            duration: 0.0,
+            clip_sets: groups.iter().map(ModelGroup::at_rest).collect(),
+        }
     }
 
-    /// Exporters write a single pose as a take of one frame's length.
+    /// Exporters write a single pose as a clip of one frame's length.
     pub(super) fn is_pose(&self) -> bool {
-        self.duration * self.frame_rate < 1.5 && self.duration < 0.1
+        self.duration * self.frame_rate < MAX_POSE_FRAMES && self.duration < MAX_POSE_SECONDS
     }
 
     /// The part to draw, in seconds from the start.
@@ -51,7 +61,7 @@ impl Act {
         Ok((self.require_time(from)?, to.min(self.duration)))
     }
 
-    /// Passes a time that is within the clip.
+    /// Checks that a time is within the clip, give or take half a frame.
     pub(super) fn require_time(&self, seconds: f64) -> Result<f64> {
         if seconds <= self.duration + 0.5 / self.frame_rate {
             return Ok(seconds.min(self.duration));
@@ -63,78 +73,79 @@ impl Act {
     }
 }
 
-impl<'a> Show<'a> {
-    /// One per stage.
-    pub(super) fn surveys(&self, act: &Act) -> Vec<Survey> {
-        self.stages.iter().zip(&act.takes).map(|(stage, take)| Survey::of(stage, take)).collect()
+impl<'a> Plan<'a> {
+    /// One per group.
+    pub(super) fn group_metrics(&self, playback: &Playback) -> Vec<ClipMetrics> {
+        self.groups.iter().zip(&playback.clip_sets).map(|(group, clip_set)| ClipMetrics::of(group, clip_set)).collect()
     }
 
     pub(super) fn new(
-        mut results: Vec<Subject>,
-        mut sources: Vec<Subject>,
+        mut results: Vec<InputModel>,
+        mut sources: Vec<InputModel>,
         medium: Medium,
         options: &'a PreviewOptions,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Self> {
         options.hide.iter().try_for_each(|pattern| hide(results.iter_mut().chain(&mut sources), pattern))?;
-        for subject in results.iter_mut().chain(&mut sources) {
+        for input in results.iter_mut().chain(&mut sources) {
             if medium != Medium::Page {
-                subject.settle();
+                input.apply_initial_state();
             }
-            for (index, clip) in subject.scene.clips.iter_mut().enumerate().filter(|(_, clip)| clip.name.is_empty()) {
+            for (index, clip) in input.scene.clips.iter_mut().enumerate().filter(|(_, clip)| clip.name.is_empty()) {
                 clip.name = format!("clip{index}");
             }
-            warnings.extend(undrawn(subject));
+            warnings.extend(warn_of_lines_and_points(input));
         }
-        let stages: Vec<_> = [sources, results].into_iter().filter(|it| !it.is_empty()).map(Stage::new).collect();
-        let result = stages.last().ok_or_else(|| Error::new("no-input", "there is no input").help("name a file"))?;
+        let groups: Vec<_> = [sources, results].into_iter().filter(|it| !it.is_empty()).map(ModelGroup::new).collect();
+        let result = groups.last().ok_or_else(|| Error::new("no-input", "there is no input").help("name a file"))?;
         if let Some(empty) =
-            stages.iter().find(|it| it.actors.iter().all(|it| it.bones.is_empty() && !it.has_surface()))
+            groups.iter().find(|it| it.models.iter().all(|it| it.bones.is_empty() && !it.has_triangles()))
         {
             let error = Error::new("nothing-to-draw", "there is neither a mesh nor a skeleton to draw");
             return Err(error
                 .help("check what the file holds with `sinew inspect`")
-                .in_source_of(empty.actors[0].scene()));
+                .in_source_of(empty.models[0].scene()));
         }
 
         let clips = result.clips();
-        let mut chosen = chosen_clips(result, &stages[0], options)?;
+        let mut chosen = chosen_clips(result, &groups[0], options)?;
         let first = chosen.first().copied();
-        let mut opening = first.map(|_| 0);
+        let mut initial_playback = first.map(|_| 0);
         if medium == Medium::Page && options.clips.is_empty() && !options.rest {
-            (opening, chosen) = (first, (0..clips.len()).collect());
+            (initial_playback, chosen) = (first, (0..clips.len()).collect());
         }
-        let mut acts: Vec<_> = (chosen.into_iter())
+        let mut playbacks: Vec<_> = (chosen.into_iter())
             .map(|index| {
                 let mut unmatched = Vec::new();
-                let takes: Vec<_> = stages.iter().map(|stage| stage.take(clips, index, &mut unmatched)).collect();
+                let clip_sets: Vec<_> =
+                    groups.iter().map(|group| group.clip_set_for(clips, index, &mut unmatched)).collect();
                 // A page lists clips that nobody asked for, which need no partner.
                 if !options.clips.is_empty() || Some(index) == first {
                     warnings.append(&mut unmatched);
                 }
                 let Clip { name, frame_rate, .. } = &clips[index];
-                let duration = result.duration(&takes[stages.len() - 1]);
-                Act { name: Some(name.clone()), frame_rate: *frame_rate, duration, takes }
+                let duration = result.duration(&clip_sets[groups.len() - 1]);
+                Playback { name: Some(name.clone()), frame_rate: *frame_rate, duration, clip_sets }
             })
             .collect();
-        if acts.is_empty() {
-            acts.push(Act::at_rest(&stages));
+        if playbacks.is_empty() {
+            playbacks.push(Playback::at_rest(&groups));
         }
 
-        let on_every_stage = |name: &String| {
+        let in_every_group = |name: &String| {
             let joint = result.joint(name)?;
-            let on_source = stages[..stages.len() - 1].iter().map(|source| source.counterpart(result, joint));
+            let on_source = groups[..groups.len() - 1].iter().map(|source| source.counterpart(result, joint));
             Ok(on_source.chain([Some(joint)]).collect::<Vec<_>>())
         };
-        let weighed = options.weights.as_ref().map_or(Ok(vec![None; stages.len()]), on_every_stage)?;
-        let followed = options.follow.iter().map(on_every_stage).collect::<Result<_>>()?;
-        Ok(Self { options, stages, acts, opening, weighed, followed })
+        let heat_map_joint = options.weights.as_ref().map_or(Ok(vec![None; groups.len()]), in_every_group)?;
+        let followed = options.follow.iter().map(in_every_group).collect::<Result<_>>()?;
+        Ok(Self { options, groups, playbacks, initial_playback, heat_map_joint, followed })
     }
 }
 
-fn hide<'a>(subjects: impl Iterator<Item = &'a mut Subject>, pattern: &str) -> Result<()> {
+fn hide<'a>(inputs: impl Iterator<Item = &'a mut InputModel>, pattern: &str) -> Result<()> {
     let (mut others, mut is_found) = (Vec::new(), false);
-    for Subject { scene, .. } in subjects {
+    for InputModel { scene, .. } in inputs {
         let meshes: Vec<_> = scene.mesh_instances().map(|(node, mesh, _)| (node, mesh.name.clone())).collect();
         for (node, mesh_name) in meshes {
             if fits_pattern(pattern, &scene.nodes[node].name) || fits_pattern(pattern, &mesh_name) {
@@ -152,7 +163,7 @@ fn hide<'a>(subjects: impl Iterator<Item = &'a mut Subject>, pattern: &str) -> R
     })
 }
 
-fn undrawn(Subject { scene, name, .. }: &Subject) -> Option<Diagnostic> {
+fn warn_of_lines_and_points(InputModel { scene, name, .. }: &InputModel) -> Option<Diagnostic> {
     let mut primitives = scene.mesh_instances().flat_map(|(_, mesh, _)| &mesh.primitives);
     primitives
         .any(|primitive| primitive.topology != Topology::Triangles)
@@ -160,26 +171,26 @@ fn undrawn(Subject { scene, name, .. }: &Subject) -> Option<Diagnostic> {
 }
 
 /// Indices into the result's clips. `source` is the result itself when there is no other.
-fn chosen_clips(result: &Stage, source: &Stage, options: &PreviewOptions) -> Result<Vec<usize>> {
+fn chosen_clips(result: &ModelGroup, source: &ModelGroup, options: &PreviewOptions) -> Result<Vec<usize>> {
     let clips = result.clips();
     if options.rest {
         return Ok(Vec::new());
     }
     if options.clips.is_empty() {
         let is_in_source = |clip: &Clip| source.clips().iter().any(|other| other.name == clip.name);
-        let is_dull = |clip: &Clip| (!is_in_source(clip), clip.duration < 0.1 || clip.tracks.is_empty());
-        return Ok((0..clips.len()).min_by_key(|&clip| is_dull(&clips[clip])).into_iter().collect());
+        let rank = |clip: &Clip| (!is_in_source(clip), clip.duration < MAX_POSE_SECONDS || clip.tracks.is_empty());
+        return Ok((0..clips.len()).min_by_key(|&clip| rank(&clips[clip])).into_iter().collect());
     }
     let mut chosen = Vec::new();
     for pattern in &options.clips {
-        let fitting: Vec<_> = (0..clips.len()).filter(|&clip| fits_pattern(pattern, &clips[clip].name)).collect();
-        if fitting.is_empty() {
+        let matching: Vec<_> = (0..clips.len()).filter(|&clip| fits_pattern(pattern, &clips[clip].name)).collect();
+        if matching.is_empty() {
             return Err(Error::new("unknown-clip", format!("there is no clip `{pattern}`"))
                 .about(pattern)
                 .help(did_you_mean(pattern, clips.iter().map(|clip| &*clip.name)))
-                .in_source_of(result.actors[0].scene()));
+                .in_source_of(result.models[0].scene()));
         }
-        let new: Vec<_> = fitting.into_iter().filter(|clip| !chosen.contains(clip)).collect();
+        let new: Vec<_> = matching.into_iter().filter(|clip| !chosen.contains(clip)).collect();
         chosen.extend(new);
     }
     Ok(chosen)
