@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use sinew_anim::pair::{Grip, Part, reference};
+use sinew_anim::pair::{ExplicitContact, RoleInput, reference};
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean, listed};
 use sinew_core::model::{Clip, NodeId, Scene, Side};
 use sinew_core::parallel::Parallel;
@@ -73,17 +73,17 @@ impl<'a> ModelLibrary<'a> {
         &self.scenes[self.inputs.iter().position(|other| Some(other) == input.as_ref()).unwrap_or_default()]
     }
 
-    pub(super) fn parts(&self, set: &SetEntry, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Part<'_>>> {
-        let parts = set.tracks.iter().enumerate().map(|(role, keys)| self.part(role, keys));
-        let mut parts = parts.collect::<Result<Vec<_>>>()?;
+    pub(super) fn role_inputs(&self, set: &SetEntry, warnings: &mut Vec<Diagnostic>) -> Result<Vec<RoleInput<'_>>> {
+        let inputs = set.tracks.iter().enumerate().map(|(role, keys)| self.role_input(role, keys));
+        let mut inputs = inputs.collect::<Result<Vec<_>>>()?;
         for (role, keys) in set.tracks.iter().enumerate() {
             if let Some(bone) = &keys.reference_bone {
-                let Part { source, clip_to_scene, .. } = &parts[self.spec.primary];
+                let RoleInput { source, clip_to_scene, .. } = &inputs[self.spec.primary];
                 // The bone is in the primary's clip, and the role may be a prop that has none.
-                let longer = source.clips[0].duration.max(parts[role].source.clips[0].duration);
+                let longer = source.clips[0].duration.max(inputs[role].source.clips[0].duration);
                 let time = self.spec.number(&keys.reference_time, "reference-time", 0.0..=longer)?.unwrap_or(0.0);
                 let mark = reference::read(source, &source.clips[0], bone_in(self.spec, source, bone)?, time);
-                parts[role].mark = Some((*clip_to_scene * mark, time));
+                inputs[role].mark = Some((*clip_to_scene * mark, time));
             }
             for contact in keys.contacts.iter().flatten() {
                 let other = self.spec.role_named(&contact.role)?;
@@ -96,16 +96,21 @@ impl<'a> ModelLibrary<'a> {
                         help,
                     ));
                 }
-                let node = bone_in(self.spec, &parts[other].source, &contact.bone)?;
-                let seconds = window_in(self.spec, &parts[role].source.clips[0], &contact.during)?;
-                parts[role].grips.push(Grip { side: Side::BOTH[contact.hand as usize], role: other, node, seconds });
+                let node = bone_in(self.spec, &inputs[other].source, &contact.bone)?;
+                let seconds = window_in(self.spec, &inputs[role].source.clips[0], &contact.during)?;
+                inputs[role].grips.push(ExplicitContact {
+                    side: Side::BOTH[contact.hand as usize],
+                    role: other,
+                    node,
+                    seconds,
+                });
             }
         }
-        warnings.extend(unequal_lengths(&parts).map(|warning| warning.at(format!("set `{}`", set.name))));
-        Ok(parts)
+        warnings.extend(unequal_lengths(&inputs).map(|warning| warning.at(format!("set `{}`", set.name))));
+        Ok(inputs)
     }
 
-    fn part(&self, role: usize, keys: &RoleKeys) -> Result<Part<'_>> {
+    fn role_input(&self, role: usize, keys: &RoleKeys) -> Result<RoleInput<'_>> {
         let (spec, (body, body_clips)) = (self.spec, self.body_and_clips(role)?);
         let (own, clips) = self.find(file_of(spec, keys)?);
         let is_prop = keys.prop.as_ref().map_or_else(|| !body.bone_mask().contains(&true), |prop| *prop.get_ref());
@@ -136,7 +141,7 @@ impl<'a> ModelLibrary<'a> {
             let _ = edit::edit(&mut source, &trim_all)?;
         }
         let map = keys.map.as_ref().map(|name| BoneMap::read(spec.text.existing_file(name)?)).transpose()?;
-        Ok(Part {
+        Ok(RoleInput {
             name: spec.roles[role].0.get_ref(),
             source,
             body,
@@ -189,8 +194,11 @@ pub(super) fn window_in(spec: &InteractionFile, clip: &Clip, during: &Spanned<Ti
     Err(spec.text.point_at(during.span(), error.help(help)))
 }
 
-fn unequal_lengths(parts: &[Part]) -> Option<Diagnostic> {
-    let clips = parts.iter().map(|part| (part.name, &part.source.clips[0])).filter(|(_, clip)| !clip.tracks.is_empty());
+fn unequal_lengths(inputs: &[RoleInput]) -> Option<Diagnostic> {
+    let clips = inputs
+        .iter()
+        .map(|role_input| (role_input.name, &role_input.source.clips[0]))
+        .filter(|(_, clip)| !clip.tracks.is_empty());
     let by_length = |a: &(&str, &Clip), b: &(&str, &Clip)| a.1.duration.total_cmp(&b.1.duration);
     let ((short, shortest), (long, longest)) = (clips.clone().min_by(by_length)?, clips.max_by(by_length)?);
     let message = format!(

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use sinew_anim::pair::Cast;
+use sinew_anim::pair::FinishedRole;
 use sinew_core::diagnostic::{Diagnostic, Result};
 use sinew_core::files::{FileNames, OutputFile};
 use sinew_formats::FileKind;
@@ -13,14 +13,14 @@ use sinew_pack::PackOptions;
 pub(super) fn files(
     name: &str,
     interaction: &Interaction,
-    roles: Vec<Cast>,
+    roles: Vec<FinishedRole>,
     (folder, options): (&Path, &PackOptions),
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Vec<OutputFile>> {
     let (mut named, mut sets) = (interaction.roles().to_vec(), interaction.sets().to_vec());
     let (mut names, mut files) = (FileNames::default(), Vec::new());
     let own_name = names.claim(name, FileKind::Interaction.extension());
-    for (index, Cast { name, mut scene, .. }) in roles.into_iter().enumerate() {
+    for (index, FinishedRole { name, mut scene, .. }) in roles.into_iter().enumerate() {
         let moves: Vec<_> = scene.clips.iter().map(|clip| !clip.tracks.is_empty()).collect();
         scene.clips.retain(|clip| !clip.tracks.is_empty());
         if scene.clips.is_empty() && scene.meshes.is_empty() && !scene.bone_mask().contains(&true) {

@@ -1,6 +1,6 @@
 //! Builds the runtime's `Interaction` from an interaction's file and its finished clips.
 
-use sinew_anim::pair::{Part, Take, reference};
+use sinew_anim::pair::{RoleClip, RoleInput, reference};
 use sinew_core::diagnostic::Result;
 use sinew_formats::pair::{Interaction, Placement, Role, Set, Track, Warp, WarpParts, Window};
 
@@ -19,31 +19,36 @@ pub(super) fn interaction(spec: &InteractionFile, sets: Vec<Set>) -> Result<Inte
     Ok(Interaction::new(roles.collect(), spec.primary, points, sets)?)
 }
 
-pub(super) fn set(spec: &InteractionFile, keys: &SetEntry, parts: &[Part], takes: Vec<Take>) -> Result<Set> {
+pub(super) fn set(
+    spec: &InteractionFile,
+    keys: &SetEntry,
+    inputs: &[RoleInput],
+    role_clips: Vec<RoleClip>,
+) -> Result<Set> {
     let mut set = Set::default();
     (set.name, set.weight) = (keys.name.clone(), keys.weight);
     for (point, bone) in &spec.points {
-        let (body, Take { clip, path, .. }) = (parts[point.role].body, &takes[point.role]);
+        let (body, RoleClip { clip, path, .. }) = (inputs[point.role].body, &role_clips[point.role]);
         let node = bone.as_ref().map(|bone| bone_in(spec, body, bone)).transpose()?;
         let on_root = |node| path.root_to_clip(0.0).inverse() * reference::read(body, clip, node, 0.0);
         set.point_to_root.push(node.map_or(Placement::IDENTITY, on_root));
     }
-    for ((keys, part), take) in keys.tracks.iter().zip(parts).zip(takes) {
-        set.tracks.push(track(spec, keys, part, take)?);
+    for ((keys, role_input), role_clip) in keys.tracks.iter().zip(inputs).zip(role_clips) {
+        set.tracks.push(track(spec, keys, role_input, role_clip)?);
     }
     Ok(set)
 }
 
-fn track(spec: &InteractionFile, keys: &RoleKeys, part: &Part, take: Take) -> Result<Track> {
+fn track(spec: &InteractionFile, keys: &RoleKeys, role_input: &RoleInput, role_clip: RoleClip) -> Result<Track> {
     let mut track = Track::default();
-    (track.clip_to_scene, track.path) = (take.clip_to_world, take.path);
+    (track.clip_to_scene, track.path) = (role_clip.clip_to_world, role_clip.path);
     track.ignores_collisions = keys.ignore_collisions.unwrap_or(false);
     track.movement = keys.movement.map(Into::into).unwrap_or_default();
     for keys in keys.criteria.iter().flatten() {
         let wrong = |cause| spec.error(keys.span(), "bad-criterion", cause, "as it is, nothing could pass it");
         track.criteria.push(keys.get_ref().criterion().map_err(wrong)?);
     }
-    let mut clip = sinew_core::model::Clip::new("", part.source.clips[0].frame_rate, 0.0, 0.0);
+    let mut clip = sinew_core::model::Clip::new("", role_input.source.clips[0].frame_rate, 0.0, 0.0);
     clip.duration = track.path.duration();
     for keys in keys.warps.iter().flatten() {
         let window = window_in(spec, &clip, &keys.during)?;

@@ -1,6 +1,6 @@
 //! Aligns, retargets and warps each set, and chooses among them as a game would.
 
-use sinew_anim::pair::{Cast, PairOptions, SetReport, Stage, Take, reference};
+use sinew_anim::pair::{FinishedRole, PairOptions, RoleClip, SetReport, SetSolver, reference};
 use sinew_core::diagnostic::{Diagnostic, Error, Result};
 use sinew_formats::pair::{Interaction, Placement, Playback, Refusal};
 
@@ -11,7 +11,7 @@ use super::runtime;
 pub(super) struct SolvedSets {
     pub(super) interaction: Interaction,
     /// With a clip for each set that is written.
-    pub(super) roles: Vec<Cast>,
+    pub(super) roles: Vec<FinishedRole>,
     pub(super) reports: Vec<SetReport>,
 }
 
@@ -23,43 +23,43 @@ pub(super) fn solve(
     is_packed: bool,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<SolvedSets> {
-    let parts = sets.iter().map(|set| library.parts(set, warnings)).collect::<Result<Vec<_>>>()?;
-    let (mut stages, mut runtime_sets) = (Vec::new(), Vec::new());
-    for (set, parts) in sets.iter().zip(&parts) {
-        let stage = in_set(set, warnings, |warnings| {
-            Stage::new(&set.name, parts, spec.travel_scale, !options.no_contacts, warnings)
+    let inputs = sets.iter().map(|set| library.role_inputs(set, warnings)).collect::<Result<Vec<_>>>()?;
+    let (mut solvers, mut runtime_sets) = (Vec::new(), Vec::new());
+    for (set, inputs) in sets.iter().zip(&inputs) {
+        let solver = in_set(set, warnings, |warnings| {
+            SetSolver::new(&set.name, inputs, spec.travel_scale, !options.no_contacts, warnings)
         })?;
-        let takes = (0..parts.len()).map(|role| stage.take(role)).collect::<Result<_>>()?;
-        runtime_sets.push(runtime::set(spec, set, parts, takes)?);
-        stages.push(stage);
+        let role_clips = (0..inputs.len()).map(|role| solver.role_clip(role)).collect::<Result<_>>()?;
+        runtime_sets.push(runtime::set(spec, set, inputs, role_clips)?);
+        solvers.push(solver);
     }
     let mut playback = Playback::new(runtime::interaction(spec, runtime_sets)?);
     let interaction = playback.interaction().clone();
-    let (mut takes, mut reports) = (Vec::new(), Vec::new());
+    let (mut role_clips, mut reports) = (Vec::new(), Vec::new());
     let selections = selections(spec, &interaction, options.seed, is_packed)?;
-    for (index, (mut stage, (is_written, refusal))) in stages.into_iter().zip(selections).enumerate() {
+    for (index, (mut solver, (is_written, refusal))) in solvers.into_iter().zip(selections).enumerate() {
         if !is_written {
             let mut report = SetReport::default();
             (report.name, report.refusal) = (sets[index].name.clone(), refusal);
             reports.push(report);
             continue;
         }
-        let (set_takes, mut report) = in_set(&sets[index], warnings, |warnings| {
+        let (set_clips, mut report) = in_set(&sets[index], warnings, |warnings| {
             if !is_packed {
                 playback.start(index, &runtime::actors(spec, &interaction, index));
-                stage.perform(&mut playback, index, warnings);
+                solver.bake_warps(&mut playback, index, warnings);
             }
-            stage.finish(warnings)
+            solver.finish(warnings)
         })?;
         for (role, report) in report.roles.iter_mut().enumerate() {
             let Placement { position, yaw } = interaction.align(index, role, Placement::IDENTITY);
             (report.position, report.yaw) = (position.to_array(), yaw.to_degrees());
         }
-        takes.push(set_takes);
+        role_clips.push(set_clips);
         report.refusal = refusal;
         reports.push(report);
     }
-    Ok(SolvedSets { roles: role_scenes(library, spec, &takes)?, interaction, reports })
+    Ok(SolvedSets { roles: role_scenes(library, spec, &role_clips)?, interaction, reports })
 }
 
 /// Runs `work`, and gives the set as the place of each of its diagnostics that has none.
@@ -109,22 +109,26 @@ fn selections(
     Ok(selected)
 }
 
-/// `takes` are per set and role.
-fn role_scenes(library: &ModelLibrary, spec: &InteractionFile, takes: &[Vec<Take>]) -> Result<Vec<Cast>> {
+/// `role_clips` are per set and role.
+fn role_scenes(
+    library: &ModelLibrary,
+    spec: &InteractionFile,
+    role_clips: &[Vec<RoleClip>],
+) -> Result<Vec<FinishedRole>> {
     let roles = spec.role_names().enumerate().map(|(role, name)| {
         let mut scene = library.body(role)?.clone();
-        scene.clips = takes.iter().map(|set| set[role].clip.clone()).collect();
-        Ok(Cast {
+        scene.clips = role_clips.iter().map(|set| set[role].clip.clone()).collect();
+        Ok(FinishedRole {
             name: name.to_owned(),
             scene,
-            clip_to_world: takes.iter().map(|set| set[role].clip_to_world).collect(),
+            clip_to_world: role_clips.iter().map(|set| set[role].clip_to_world).collect(),
         })
     });
     let mut roles = roles.collect::<Result<Vec<_>>>()?;
     for (role, (_, keys)) in spec.roles.iter().enumerate() {
         let Some(name) = &keys.add_reference_bone else { continue };
         let bone_to_clip = |set: usize, seconds: f64| {
-            let (primary, marked) = (&takes[set][spec.primary], &takes[set][role]);
+            let (primary, marked) = (&role_clips[set][spec.primary], &role_clips[set][role]);
             primary.clip_to_world.inverse() * marked.clip_to_world * marked.path.root_to_clip(seconds)
         };
         reference::add(&mut roles[spec.primary].scene, name.get_ref(), bone_to_clip)
