@@ -5,6 +5,7 @@ use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned, listed};
 use sinew_core::files;
 use sinew_core::geometry::scale::mean_scale;
 use sinew_core::model::{Clip, NodeId, Property, Scene, Track, Transform};
+use sinew_core::sort::sort_by_number;
 use sinew_rig::matching::{Purpose, match_joints};
 
 use crate::morph_index::unmatched_morphs;
@@ -38,7 +39,7 @@ pub fn name_takes_after_file(scene: &mut Scene) {
     let Some(stem) = scene.sources.first().map(|file| files::stem_of(file)) else { return };
     let mut unnamed: Vec<_> = (0..scene.clips.len()).filter(|&clip| is_default_name(&scene.clips[clip].name)).collect();
     // Mixamo adds a second, idle take. The one with the motion gets the plain name.
-    unnamed.sort_by_key(|&clip| std::cmp::Reverse(scene.clips[clip].key_count()));
+    sort_by_number(&mut unnamed, |&clip| -(scene.clips[clip].key_count() as f64));
     for clip in unnamed {
         scene.clips[clip].name.clear();
         scene.clips[clip].name = scene.unused_clip_name(&stem);

@@ -17,6 +17,8 @@ pub mod model;
 pub mod numbering;
 #[doc(hidden)]
 pub mod parallel;
+#[doc(hidden)]
+pub mod sort;
 
 #[doc(inline)]
 pub use diagnostic::{Diagnostic, Error, Mention, Result, Setting, Warned};

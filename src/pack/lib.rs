@@ -15,8 +15,6 @@ mod skin;
 use std::borrow::Cow;
 use std::num::NonZeroUsize;
 
-#[doc(hidden)]
-pub use jobs as apart; // RENAME
 use layout::{RigLayout, has_user_data};
 pub use options::{ClipEvent, JointLength, PackOptions, Socket};
 use output::Output;

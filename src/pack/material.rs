@@ -1,6 +1,7 @@
 //! Materials as a skin holds them, and the texture files that lie beside it.
 
 use glam::Vec3;
+use sinew_core::diagnostic::Diagnostic;
 use sinew_core::files::FileNames;
 use sinew_core::model::{AlphaMode, Image, Material, Mesh, Scene, Texture, Wrap};
 use sinew_formats::skin as native;
@@ -64,13 +65,25 @@ pub(super) struct PreparedMaterial<'a> {
     texture_tone: Option<Vec3>,
 }
 
+#[cfg(feature = "textures")]
+fn tone_of(scene: &Scene, material: usize, texture: Texture, _: &mut Vec<Diagnostic>) -> Option<Vec3> {
+    scene.median_color(material, texture, &scene.images[texture.image].pixels()?)
+}
+
+#[cfg(not(feature = "textures"))]
+fn tone_of(scene: &Scene, material: usize, _: Texture, warnings: &mut Vec<Diagnostic>) -> Option<Vec3> {
+    let error = sinew_core::Error::missing_feature("storing the tone of a skin texture", "textures");
+    warnings.push(error.diagnostic().clone().at(format!("material `{}`", scene.materials[material].name)));
+    None
+}
+
 impl<'a> PreparedMaterial<'a> {
-    pub(super) fn new(scene: &'a Scene, index: usize) -> Self {
+    pub(super) fn new(scene: &'a Scene, index: usize, warnings: &mut Vec<Diagnostic>) -> Self {
         let material = &scene.materials[index];
         let texture_tone = material
             .base_color_texture
             .filter(|_| material.is_skin)
-            .and_then(|it| scene.median_color(index, it, &scene.images[it.image].pixels()?));
+            .and_then(|texture| tone_of(scene, index, texture, warnings));
         let extensions = (!material.extensions.is_empty()).then(|| serde_json::json!(material.extensions));
         let [extensions, extras] = [&extensions, &material.extras].map(|json| json.as_ref().map(ToString::to_string));
         Self { material, texture_tone, extensions: extensions.unwrap_or_default(), extras: extras.unwrap_or_default() }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use glam::DVec3;
 use sinew_core::parallel::Parallel;
+use sinew_core::sort::sort_f64;
 
 use super::group::{ClipSet, ModelGroup};
 
@@ -180,7 +181,7 @@ fn without_outliers(mut points: Vec<DVec3>) -> Vec<DVec3> {
     };
     let middle = DVec3::new(median(0), median(1), median(2));
     let mut distances: Vec<_> = points.iter().map(|point| point.distance(middle)).collect();
-    distances.sort_unstable_by(f64::total_cmp);
+    sort_f64(&mut distances);
     let outer = &distances[points.len() * 3 / 4..];
     if let Some(gap) = outer.windows(2).find(|pair| pair[0] > 0.0 && pair[1] > OUTLIER_GAP * pair[0]) {
         points.retain(|point| point.distance(middle) <= gap[0]);

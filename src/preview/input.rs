@@ -12,8 +12,9 @@ pub struct InputModel {
     pub name: String,
     /// With every part on at once, and its live sliders not yet in its bones.
     pub scene: Scene,
-    /// One per [`Node::piece`](sinew_core::model::Node::piece).
     pub parts: Vec<InputPart>,
+    /// For each node of `scene`, the index of the part that it came with. It is empty if there are no parts.
+    pub node_parts: Vec<Option<usize>>,
     pub looks: Vec<InputLook>,
     /// The parts that are on at first.
     pub worn: Vec<usize>,
@@ -44,7 +45,7 @@ impl InputModel {
     pub(super) fn apply_initial_state(&mut self) {
         let is_on: Vec<_> = (0..self.parts.len()).map(|it| !self.is_in_slot(it) || self.worn.contains(&it)).collect();
         if is_on.contains(&false) {
-            wardrobe::take_off(&mut self.scene, |part| is_on[part]);
+            wardrobe::take_off(&mut self.scene, &std::mem::take(&mut self.node_parts), &|part| is_on[part]);
         }
         wardrobe::remove_covered(&mut self.scene);
         self.sliders.bake_live_bones(&mut self.scene);

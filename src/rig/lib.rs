@@ -5,5 +5,3 @@ pub mod fits;
 pub mod matching;
 #[doc(hidden)]
 pub mod measure;
-#[doc(hidden)]
-pub mod sort;

@@ -20,9 +20,7 @@
 //! ```
 
 mod api;
-pub mod check;
-pub mod diff;
-pub mod inspect;
+
 mod maps;
 #[cfg(feature = "fs")]
 pub mod pipeline;

@@ -1,4 +1,4 @@
-//! `diff` and `check`, on faults that are planted in sound scenes.
+//! `diff` and `check` as gates: files in, exit codes out.
 
 mod check;
 mod diff;

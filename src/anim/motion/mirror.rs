@@ -6,9 +6,10 @@ use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, Warned, listed}
 use sinew_core::help;
 use sinew_core::model::{Clip, NodeId, Property, Scene, Track, Transform};
 use sinew_core::parallel::Parallel;
+use sinew_core::sort::sorted_set;
 use sinew_rig::matching::Rig;
 use sinew_rig::matching::skeleton::Skeleton;
-use sinew_rig::matching::vocabulary::Part;
+use sinew_rig::matching::vocabulary::BodyPart;
 
 use super::sides::{Sides, other_side};
 use super::tracks::{self, Converter, MotionThreshold};
@@ -101,7 +102,7 @@ fn check_symmetry(skeleton: &Skeleton, sides: &Sides) -> Result<()> {
     let at = |bone: NodeId| skeleton.position(bone) - centre;
     let size = 2.0 * skeleton.bones().map(|bone| at(bone).length()).fold(0.0, f64::max);
     let gap = |&[a, b]: &[NodeId; 2]| at(a).reflect(sides.normal).distance(at(b));
-    let is_anatomy = |&&[bone, _]: &&[NodeId; 2]| skeleton.names[bone].part != Some(Part::Control);
+    let is_anatomy = |&&[bone, _]: &&[NodeId; 2]| skeleton.names[bone].part != Some(BodyPart::Control);
     let worst = pairs.iter().filter(is_anatomy).max_by(|a, b| gap(a).total_cmp(&gap(b)));
     let Some(pair) = worst.filter(|pair| gap(pair) > MAX_ASYMMETRY * size) else { return Ok(()) };
     let [a, b] = pair.map(|bone| skeleton.label(bone));
@@ -113,7 +114,7 @@ fn one_sided(scene: &Scene, clips: &[Clip], sides: &Sides) -> Option<Diagnostic>
     let all = clips.iter().flat_map(|clip| &clip.tracks).filter(|track| track.property != Property::MorphWeights);
     let threshold = MotionThreshold::of(scene);
     let unpaired = all.filter(|track| sides.opposites[track.node].is_none() && threshold.is_exceeded_by(track));
-    let names: std::collections::BTreeSet<_> = unpaired.map(|track| &scene.nodes[track.node].name).collect();
+    let names = sorted_set(unpaired.map(|track| &scene.nodes[track.node].name));
     let message = format!("{} have no counterpart on the other side, and keep their own motion", listed(&names));
     (!names.is_empty()).then(|| Diagnostic::new("bone-not-mirrored", message))
 }

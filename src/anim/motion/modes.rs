@@ -7,6 +7,7 @@ use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, Warned, listed}
 use sinew_core::help;
 use sinew_core::model::{Clip, NodeId, Property, Role, Scene};
 use sinew_core::parallel::Parallel;
+use sinew_core::sort::sorted_set;
 use sinew_formats::Rig;
 use sinew_formats::retarget::SharedSkeleton;
 use sinew_formats::rig::{Joint, JointKind};
@@ -141,7 +142,7 @@ fn dropped_bones(source: &Scene, pairs: &[(NodeId, NodeId)]) -> Option<Diagnosti
     let all = source.clips.iter().flat_map(|clip| &clip.tracks);
     let threshold = MotionThreshold::of(source);
     let moving = all.filter(|track| track.property != Property::MorphWeights && threshold.is_exceeded_by(track));
-    let mut lost: BTreeSet<_> = moving.map(|track| track.node).collect();
+    let mut lost = sorted_set(moving.map(|track| track.node));
     pairs.iter().for_each(|(from, _)| _ = lost.remove(from));
     let names = listed(lost.iter().map(|&node| &source.nodes[node].name));
     (!lost.is_empty())

@@ -7,7 +7,7 @@ use serde::Serialize;
 use sinew_core::diagnostic::{Diagnostic, Error, Result, printable};
 use sinew_core::model::{Clip, NodeId, Role, Scene, Transform};
 use sinew_rig::matching::Rig;
-use sinew_rig::matching::vocabulary::Part;
+use sinew_rig::matching::vocabulary::BodyPart;
 
 use super::tracks::{self, MotionThreshold};
 use super::{RootMotion, bones, path};
@@ -66,7 +66,7 @@ impl RootRig {
         let mut below = vec![0_usize; scene.nodes.len()];
         skeleton.bones().flat_map(|bone| skeleton.ancestors(bone)).for_each(|above| below[above] += 1);
         let floor = skeleton.bones().map(|bone| skeleton.position(bone).y).fold(f64::INFINITY, f64::min);
-        let is_root = |joint: NodeId| skeleton.names[joint].part == Some(Part::Root);
+        let is_root = |joint: NodeId| skeleton.names[joint].part == Some(BodyPart::Root);
         // A creature's hips are the first bone off the ground that carries most of the others.
         let count = skeleton.bones().count();
         let candidates = || skeleton.bones().filter(|&bone| 2 * (below[bone] + 1) > count);

@@ -7,6 +7,7 @@ use glam::{DAffine3, Quat, Vec3};
 use sinew_core::diagnostic::{Error, Result};
 use sinew_core::geometry::scale::mean_scale;
 use sinew_core::model::{Clip, KeyPart, NodeId, Property, Scene, Track, Transform};
+use sinew_core::sort::sort_f64;
 
 const PROPERTIES: [Property; 3] = [Property::Translation, Property::Rotation, Property::Scale];
 const ZERO: Transform =
@@ -43,18 +44,9 @@ fn stays_at(values: &[f32], value: &[f32]) -> bool {
     values.iter().zip(value.iter().cycle()).all(|(a, b)| (a - b).abs() <= tolerance)
 }
 
-/// Whether a key differs from the first by more than `tolerance` in some component.
-fn varies(track: &Track, tolerance: f32) -> bool {
-    let differs =
-        |key: usize, sign: f32| track.key(key).iter().zip(track.key(0)).any(|(a, b)| (a - sign * b).abs() > tolerance);
-    // A quaternion and its negative are one rotation.
-    (1..track.times.len()).any(|key| differs(key, 1.0) && (track.property != Property::Rotation || differs(key, -1.0)))
-}
-
 /// Tells whether a track has any motion beyond rounding, with translations measured in world space.
 ///
-/// [`Track::moves`] is too coarse where motion would be lost or left wrong: it overlooks 4 mm, and 40 cm under a node
-/// with a scale of 100.
+/// In a node's own units, a tolerance that suits one rig would hide a hundred times as much under a scale of 100.
 pub(super) struct MotionThreshold {
     /// Per node, the metres in one unit of its translation.
     parent_scales: Vec<f32>,
@@ -69,7 +61,7 @@ impl MotionThreshold {
 
     pub(super) fn is_exceeded_by(&self, track: &Track) -> bool {
         let scale = if track.property == Property::Translation { self.parent_scales[track.node] } else { 1.0 };
-        varies(track, MIN_MOTION / scale)
+        track.moves(MIN_MOTION / scale)
     }
 }
 
@@ -115,7 +107,7 @@ impl<'a> Converter<'a> {
                 let numbers = channel(&value, property).iter().zip(channel(&offset, property));
                 values.extend(numbers.map(|(number, offset)| if is_tangent { number - offset } else { *number }));
             }
-            let is_flattened = varies(track, MIN_MOTION) && stays_at(&values, channel(rest, property));
+            let is_flattened = track.moves(MIN_MOTION) && stays_at(&values, channel(rest, property));
             (!is_flattened).then(|| track.with_new_values(values).with_node(to))
         });
         converted.collect()
@@ -138,7 +130,7 @@ pub(super) fn sample_times(clip: &Clip, watched: impl Fn(NodeId) -> bool) -> Res
             && (clip.end() - time) * clip.frame_rate > FRAME_TOLERANCE
     };
     times.extend(keys.map(|&time| f64::from(time)).filter(is_between_frames));
-    times.sort_by(f64::total_cmp);
+    sort_f64(&mut times);
     times.dedup_by_key(|time| *time as f32);
     Ok(times)
 }

@@ -2,6 +2,7 @@
 
 use glam::{DAffine3, DVec3};
 use sinew_core::model::{NodeId, Role, Scene, Side};
+use sinew_core::sort::sort_indices;
 use sinew_rig::matching::Rig;
 use sinew_rig::matching::skeleton::Skeleton;
 
@@ -71,7 +72,7 @@ impl BipedLimbs {
         let arms = biped.arms.map(|joints| limb(joints, -forward));
         let shoulder = |side: Side| {
             let arm = &arms[side as usize].subtrees[0];
-            let clavicle = humanoid.get(Role::Shoulder(side)).filter(|&bone| skeleton.is_above(bone, arm[0]));
+            let clavicle = humanoid.get(Role::Shoulder(side)).filter(|&bone| skeleton.is_ancestor(bone, arm[0]));
             let mut nodes = subtrees_of(scene, |node| Some(node) == clavicle);
             let others: Vec<_> = arm.iter().filter(|node| clavicle.is_some() && !nodes.contains(node)).collect();
             nodes.extend(others);
@@ -80,7 +81,7 @@ impl BipedLimbs {
         let legs = biped.legs.map(|joints| limb(joints, forward));
         let mut body: Vec<_> =
             body.iter().chain(arms.iter().chain(&legs).flat_map(|limb| &limb.subtrees[2])).copied().collect();
-        body.sort_unstable();
+        sort_indices(&mut body);
         body.dedup();
         Self {
             shoulders: Side::BOTH.map(shoulder),
@@ -110,7 +111,7 @@ impl IkLimb {
         // An IK helper is parented outside the body and lies on the hand or the foot. Its own children may mark others.
         let is_helper = |&bone: &NodeId| {
             body.binary_search(&bone).is_err()
-                && !skeleton.is_above(bone, top)
+                && !skeleton.is_ancestor(bone, top)
                 && skeleton.distance(bone, end) < MAX_HELPER_DISTANCE * length
         };
         let helpers: Vec<_> = skeleton.bones().filter(is_helper).collect();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::DVec3;
 use sinew_core::diagnostic::{Error, Result};
-use sinew_core::geometry::numbers::ease;
+use sinew_core::geometry::numbers::smoothstep;
 use sinew_core::model::{NodeId, Role, Side};
 
 use super::posed_clip::PosedClip;
@@ -153,12 +153,14 @@ pub(super) fn find(inputs: &[RoleInput], roles: &[SoloRetarget], timeline: &Time
     let wrist = |hand: Hand, frame: usize| hand.wrist_of(&roles[hand.role].source, frame);
     let arm = |hand: Hand| roles[hand.role].source.limbs().map_or(1.0, |limbs| limbs.arms[hand.side as usize].length);
     let closeness = |[near, far]: [f64; 2], arm: f64, distance: &dyn Fn(usize) -> f64| {
-        (0..timeline.len()).map(|frame| ease((far - distance(frame) / arm) / (far - near))).collect::<Vec<_>>()
+        (0..timeline.len()).map(|frame| smoothstep((far - distance(frame) / arm) / (far - near))).collect::<Vec<_>>()
     };
     let mut list = ContactList { timeline, contacts: Vec::new(), earlier: 0 };
 
-    for (role, explicit) in
-        inputs.iter().enumerate().flat_map(|(role, input)| input.grips.iter().map(move |explicit| (role, explicit)))
+    for (role, explicit) in inputs
+        .iter()
+        .enumerate()
+        .flat_map(|(role, input)| input.explicit_contacts.iter().map(move |explicit| (role, explicit)))
     {
         let name = inputs[explicit.role].source.nodes[explicit.node].name.clone();
         let node_pair = roles[explicit.role]

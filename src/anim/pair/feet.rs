@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use glam::{DAffine3, DQuat, DVec3};
-use sinew_core::geometry::numbers::ease;
+use sinew_core::geometry::numbers::smoothstep;
 use sinew_formats::pair::Placement;
 
 use super::posed_clip::PosedClip;
@@ -192,7 +192,7 @@ impl FootPath<'_> {
             let is_added = upcoming.is_some_and(|plant| plant.is_added) && until > 0.0;
             let span = if is_added { gap } else { gap.min(CATCH_UP_TIME) };
             let weights =
-                if until == 0.0 { [0.0, 1.0] } else { [since, until].map(|seconds| 1.0 - ease(seconds / span)) };
+                if until == 0.0 { [0.0, 1.0] } else { [since, until].map(|seconds| 1.0 - smoothstep(seconds / span)) };
             let (own, ankle) = (self.corrections[frame], self.ankles[frame]);
             let (mut position, mut yaw) = (own.transform_point(ankle), 0.0);
             for (plant, weight) in

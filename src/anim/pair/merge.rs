@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use sinew_core::diagnostic::{Diagnostic, Warned};
 use sinew_core::model::{Clip, Node, NodeId, Property, Scene, Track, Transform};
+use sinew_core::sort::sort_by_number;
 use sinew_formats::pair::Placement;
 
 /// One role, finished.
@@ -62,7 +63,7 @@ fn add_clip(merged: &mut Clip, mut clip: Clip, first_node: NodeId, prefix: &str)
     merged.tracks.append(&mut clip.tracks);
     merged.curves.append(&mut clip.curves);
     merged.events.append(&mut clip.events);
-    merged.events.sort_by(|a, b| a.time.total_cmp(&b.time));
+    sort_by_number(&mut merged.events, |event| event.time.into());
     merged.extras = merged.extras.take().or(clip.extras);
 }
 

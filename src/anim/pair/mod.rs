@@ -24,5 +24,3 @@ pub use options::PairOptions;
 pub use report::{ContactReport, InteractionReport, RoleReport, SetReport};
 pub use solo::RoleInput;
 pub use solver::{RoleClip, SetSolver};
-#[doc(hidden)]
-pub use {ExplicitContact as Grip, FinishedRole as Cast, RoleClip as Take, RoleInput as Part, SetSolver as Stage}; // RENAME

@@ -38,8 +38,8 @@ pub struct RoleInput<'a> {
     pub map: Option<BoneMap>,
     pub clip_to_scene: Placement,
     /// A placement in the scene that its root is to have at a time, which overrules `clip_to_scene`.
-    pub mark: Option<(Placement, f64)>,
-    pub grips: Vec<ExplicitContact>,
+    pub root_target: Option<(Placement, f64)>,
+    pub explicit_contacts: Vec<ExplicitContact>,
 }
 
 /// A role as its source plays it, and as retargeted with no regard for the others.
@@ -58,7 +58,7 @@ impl<'a> SoloRetarget<'a> {
         let (rigs, node_pairs) = correspondence(input)?;
         let [from, to] = rigs.map(|rig| Rc::new(BodyInfo::of(&rig, input.is_prop)));
         let mut source = PosedClip::new(&input.source, from, clip.clone(), timeline);
-        source.relocate(match input.mark {
+        source.relocate(match input.root_target {
             Some((mark, time)) => mark * source.root_path(clip, clip.duration)?.root_to_clip(time).inverse(),
             None => input.clip_to_scene,
         });

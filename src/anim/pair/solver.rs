@@ -138,16 +138,6 @@ impl<'a> SetSolver<'a> {
         }
     }
 
-    #[doc(hidden)] // RENAME
-    pub fn take(&self, role: usize) -> Result<RoleClip> {
-        self.role_clip(role)
-    }
-
-    #[doc(hidden)] // RENAME
-    pub fn perform(&mut self, playback: &mut Playback, set: usize, warnings: &mut Vec<Diagnostic>) {
-        self.bake_warps(playback, set, warnings);
-    }
-
     /// Solves the arms, and measures the result.
     pub fn finish(mut self, warnings: &mut Vec<Diagnostic>) -> Result<(Vec<RoleClip>, SetReport)> {
         if self.keeps_contacts {

@@ -6,7 +6,7 @@
 use glam::{DMat3, DQuat, DVec3};
 use sinew_core::geometry::two_bone::swing;
 use sinew_core::model::{Finger, NodeId, Role, Side};
-use sinew_rig::matching::humanoid::Trunk;
+use sinew_rig::matching::humanoid::TrunkChain;
 
 use super::body::{Biped, Body};
 use super::frame::{angle_between, yaw_between};
@@ -61,8 +61,8 @@ impl<'a> ReferencePose<'a> {
         };
         let has_lateral_axes =
             angle_between(sideways(biped.hips, hip_line), hip_line) < LATERAL_AXIS_DEGREES.to_radians();
-        let spine = body.humanoid.chain(Trunk::Spine);
-        let joints = [&[biped.hips], spine, body.humanoid.chain(Trunk::Neck), &[biped.head]].concat();
+        let spine = body.humanoid.chain(TrunkChain::Spine);
+        let joints = [&[biped.hips], spine, body.humanoid.chain(TrunkChain::Neck), &[biped.head]].concat();
         for (segment, joint) in joints.into_iter().enumerate() {
             let line = hip_line.lerp(shoulder_line, (segment as f64 / spine.len().max(1) as f64).min(1.0));
             let line = if has_lateral_axes && segment > 0 { sideways(joint, line) } else { line };
@@ -71,7 +71,7 @@ impl<'a> ReferencePose<'a> {
     }
 
     pub(super) fn chest(&self) -> NodeId {
-        self.body.humanoid.chain(Trunk::Spine).last().copied().unwrap_or(self.biped.hips)
+        self.body.humanoid.chain(TrunkChain::Spine).last().copied().unwrap_or(self.biped.hips)
     }
 
     pub(super) fn forward(&self) -> DVec3 {

@@ -1,7 +1,7 @@
 //! Arm IK: hand goals, which bring the hands together where the source's are, and floor avoidance.
 
 use glam::{DQuat, DVec3};
-use sinew_core::geometry::numbers::ease;
+use sinew_core::geometry::numbers::smoothstep;
 use sinew_core::model::{NodeId, Side};
 
 use super::align::ReferencePose;
@@ -113,7 +113,7 @@ impl Arm {
 pub(super) fn apply_hand_goals(arms: &[Arm; 2], free: [bool; 2], source: &Biped, from: &Frame, to: &mut Frame) {
     let [shoulder, elbow, wrist] = source.arms[0].map(|joint| from.positions[joint]);
     let gap = (wrist - from.positions[source.arms[1][2]]) / (shoulder.distance(elbow) + elbow.distance(wrist));
-    let weight = ease((HANDS_APART - gap.length()) / (HANDS_APART - HANDS_TOGETHER));
+    let weight = smoothstep((HANDS_APART - gap.length()) / (HANDS_APART - HANDS_TOGETHER));
     if !(weight > 0.0 && free.contains(&true)) {
         return;
     }

@@ -1,7 +1,7 @@
 //! The phases that only whole humanoids have: foot IK, floor contact, hand goals and helper bones.
 
 use glam::{DQuat, DVec3};
-use sinew_core::geometry::numbers::ease;
+use sinew_core::geometry::numbers::smoothstep;
 use sinew_core::model::{NodeId, Side};
 use sinew_rig::matching::chains::ChainPair;
 
@@ -190,8 +190,10 @@ impl BipedSolver {
         let legs = self.bipeds[1].legs.map(|joints| joints.map(|joint| frame.positions[joint]));
         let lowest = legs.iter().map(|[thigh, knee, ankle]| thigh.y.min(knee.y) - ankle.y).fold(f64::MAX, f64::min);
         let longest = legs.iter().map(|[thigh, _, ankle]| thigh.distance(*ankle)).fold(0.0, f64::max);
-        let (standing, squatting) =
-            (ease(lowest / (STANDING_KNEE_HEIGHT * leg)), ease((SQUAT_EXTENSION - longest / leg) / SQUAT_FADE));
+        let (standing, squatting) = (
+            smoothstep(lowest / (STANDING_KNEE_HEIGHT * leg)),
+            smoothstep((SQUAT_EXTENSION - longest / leg) / SQUAT_FADE),
+        );
         let arms = (0..2).filter(|&side| self.solves_arms[side] && standing * squatting > 0.0);
         let hands = arms.map(|side| self.arms[side].residual_penetration(frame, floor)).fold(0.0, f64::max);
         let hems = (floor - self.hems.lowest(frame)).clamp(0.0, MAX_HEM_RELIEF * leg);

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use glam::{DAffine3, DQuat, DVec3};
 use sinew_core::model::{Clip, NodeId, Pose, Role, Side};
+use sinew_core::sort::sort_by_number;
 use sinew_rig::matching::Rig;
 use sinew_rig::matching::humanoid::{ARM, Humanoid, LEG};
 use sinew_rig::matching::skeleton::Skeleton;
@@ -49,7 +50,7 @@ impl<'a> Body<'a> {
         let limbs = [ARM, LEG].into_iter().flat_map(|roles| Side::BOTH.map(|side| humanoid.limb(roles, side)));
         let limbs: Vec<_> = limbs.flatten().collect();
         for &[_, lower, end] in &limbs {
-            if !skeleton.is_above(lower, end) && limbs.iter().all(|limb| !skeleton.is_above(end, limb[1])) {
+            if !skeleton.is_ancestor(lower, end) && limbs.iter().all(|limb| !skeleton.is_ancestor(end, limb[1])) {
                 (logical_parents[end], is_detached[end]) = (Some(lower), true);
             }
         }
@@ -57,7 +58,7 @@ impl<'a> Body<'a> {
             is_detached[id] |= node.parent.is_some_and(|parent| is_detached[parent]);
         }
         let mut order: Vec<_> = (0..logical_parents.len()).collect();
-        order.sort_by_key(|&node| is_detached[node]);
+        sort_by_number(&mut order, |&node| is_detached[node].into());
         Self { skeleton, humanoid, facing, positions, axes, logical_parents, order }
     }
 

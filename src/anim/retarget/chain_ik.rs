@@ -1,7 +1,7 @@
 //! IK for named chains: a creature's legs, and any other chain that a bone map asks it for.
 
 use glam::DVec3;
-use sinew_core::geometry::numbers::ease;
+use sinew_core::geometry::numbers::smoothstep;
 use sinew_core::model::NodeId;
 use sinew_rig::matching::chains::ChainPair;
 
@@ -75,7 +75,9 @@ impl ChainIk {
         let offsets = path.iter().zip(*source_frames).zip(frames).map(|((&paw, from), to)| {
             let stride_offset = to_target.stride_offset(paw - from.positions[input.hips]);
             let fk_offset = to.positions[self.limb.joints[2]] + stride_offset - to_target.transform_point(paw);
-            fk_offset.with_y(on_ground).lerp(fk_offset, ease((paw.y - rest.y) / (AIRBORNE_HEIGHT * self.source_length)))
+            fk_offset
+                .with_y(on_ground)
+                .lerp(fk_offset, smoothstep((paw.y - rest.y) / (AIRBORNE_HEIGHT * self.source_length)))
         });
         let offsets = foot_contacts.hold_while_planted(&offsets.collect::<Vec<_>>(), timeline);
         let mut goals: Vec<_> =

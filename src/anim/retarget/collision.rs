@@ -1,9 +1,9 @@
 //! Collision proxies for what meets the floor when a character kneels, sits, rolls or lies.
 
 use glam::DVec3;
-use sinew_core::geometry::numbers::ease;
+use sinew_core::geometry::numbers::smoothstep;
 use sinew_core::model::NodeId;
-use sinew_rig::matching::humanoid::Trunk;
+use sinew_rig::matching::humanoid::TrunkChain;
 
 use super::body::{Biped, Body};
 use super::frame::Frame;
@@ -26,7 +26,8 @@ impl CollisionProxy {
     /// those.
     pub(super) fn of(body: &Body, biped: &Biped, vertices: &[Vec<DVec3>]) -> Self {
         let chain = |trunk| body.humanoid.chain(trunk);
-        let joints = [&[biped.hips, biped.head], chain(Trunk::Spine), chain(Trunk::Neck), &biped.thighs()].concat();
+        let joints =
+            [&[biped.hips, biped.head], chain(TrunkChain::Spine), chain(TrunkChain::Neck), &biped.thighs()].concat();
         let knees = body.midpoint(biped.legs.map(|leg| leg[1])).y - KNEE_MARGIN * biped.leg_length;
         let hull = |joint: NodeId| {
             let above_knees = vertices[joint].iter().filter(|vertex| vertex.y > knees);
@@ -71,7 +72,7 @@ pub(super) fn kneecap(body: &Body, [_, knee, ankle]: [NodeId; 3], vertices: &[Ve
 /// How far to raise a body that has some `clearance` above the floor, given the source's at the same size.
 /// A stouter one comes up out of the floor, and a slimmer one down onto it.
 pub(super) fn floor_offset(clearance: f64, source_clearance: f64, leg_length: f64) -> f64 {
-    let resting = ease(1.0 - source_clearance / (NEAR_FLOOR * leg_length));
+    let resting = smoothstep(1.0 - source_clearance / (NEAR_FLOOR * leg_length));
     let hovering = if clearance.is_finite() { (clearance - source_clearance.max(0.0)).max(0.0) } else { 0.0 };
     (-clearance).max(-resting * hovering)
 }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use glam::{DQuat, DVec3};
-use sinew_core::geometry::numbers::{ease, quantile};
+use sinew_core::geometry::numbers::{quantile, smoothstep};
 use sinew_core::geometry::two_bone::swing;
 
 use super::body::Biped;
@@ -112,7 +112,7 @@ impl FootContacts {
         if next_run.is_some_and(|run| run.start <= frame) {
             0.0
         } else {
-            ease((speed - RELEASED_SPEED) / SWING_FADE_SPEED)
+            smoothstep((speed - RELEASED_SPEED) / SWING_FADE_SPEED)
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec3};
 use sinew_core::model::{NodeId, Side};
-use sinew_rig::matching::vocabulary::Part;
+use sinew_rig::matching::vocabulary::BodyPart;
 
 use super::body::{Biped, Body};
 use super::frame::{Frame, twist_angle};
@@ -45,9 +45,9 @@ impl HelperBones {
         let limbs = [biped.arms, biped.legs].concat();
         let twist_bones = limbs.iter().flat_map(|&limb| twist_bones_of(body, limb));
         let in_limb =
-            |node: NodeId| limbs.iter().flatten().any(|&joint| joint == node || body.skeleton.is_above(joint, node));
+            |node: NodeId| limbs.iter().flatten().any(|&joint| joint == node || body.skeleton.is_ancestor(joint, node));
         let outside_limbs =
-            body.skeleton.bones().filter(|&node| !in_limb(node) && !body.skeleton.is_above(node, biped.hips));
+            body.skeleton.bones().filter(|&node| !in_limb(node) && !body.skeleton.is_ancestor(node, biped.hips));
         let ik_helper =
             |node| Some(IkHelper { node, joint: followed_joint(body, biped, node)?, subtree: body.subtree(node) });
         Self {
@@ -83,7 +83,9 @@ fn twist_bones_of(body: &Body, [upper, lower, end]: [NodeId; 3]) -> Vec<TwistBon
         let (line, in_line) = (body.offset(bone, next), skeleton.between(bone, next));
         let (Some(axis), Some(above)) = (line.try_normalize(), skeleton.parent[bone]) else { continue };
         let beside = skeleton.subtree(bone).into_iter().filter(|&node| {
-            skeleton.names[node].part == Some(Part::Twist) && !skeleton.is_above(next, node) && !in_line.contains(&node)
+            skeleton.names[node].part == Some(BodyPart::Twist)
+                && !skeleton.is_ancestor(next, node)
+                && !in_line.contains(&node)
         });
         let is_on_line = |node: &NodeId| {
             bone == lower && body.offset(bone, *node).cross(axis).length() < MAX_AXIS_DISTANCE * line.length()
@@ -102,7 +104,7 @@ fn twist_bones_of(body: &Body, [upper, lower, end]: [NodeId; 3]) -> Vec<TwistBon
 fn followed_joint(body: &Body, biped: &Biped, node: NodeId) -> Option<NodeId> {
     let name = &body.skeleton.names[node];
     let text = body.skeleton.name(node).to_lowercase();
-    let is_control = name.part == Some(Part::Control);
+    let is_control = name.part == Some(BodyPart::Control);
     let is_pole = is_control && ["knee", "elbow", "pole"].iter().any(|word| text.contains(word));
     let sides = Side::BOTH.into_iter().filter(|&side| name.side.is_none_or(|own| own == side));
     let limbs = sides.flat_map(|side| [biped.arms[side as usize], biped.legs[side as usize]]);

@@ -2,6 +2,7 @@
 
 use glam::{DQuat, DVec3};
 use sinew_core::parallel::Parallel;
+use sinew_core::sort::sort_indices;
 
 /// The support points of a set of points in some directions, which stand in for its convex hull.
 #[derive(Clone, Debug, Default)]
@@ -32,7 +33,7 @@ impl Hull {
         };
         let found = directions.into_iter().par_map_batched(PRODUCTS_PER_TASK.div_ceil(points.len().max(1)), farthest);
         let mut chosen: Vec<_> = found.into_iter().flatten().collect();
-        chosen.sort_unstable();
+        sort_indices(&mut chosen);
         chosen.dedup();
         Self(chosen.into_iter().map(|point| points[point]).collect())
     }

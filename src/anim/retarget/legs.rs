@@ -1,7 +1,7 @@
 //! Foot IK: each foot does what the source's does, scaled to the legs and kept on the floor.
 
 use glam::DVec3;
-use sinew_core::geometry::numbers::{ease, quantile};
+use sinew_core::geometry::numbers::{quantile, smoothstep};
 use sinew_core::model::{NodeId, Side};
 
 use super::align::ReferencePose;
@@ -83,8 +83,9 @@ impl FootMotion<'_> {
 
     /// Raises a leg that lies on the floor along with a body that has to rise. A standing foot stays where it is.
     pub(super) fn raise_if_lying(&mut self, rises: &[f64], leg_length: f64, timeline: &Timeline) {
-        let lying =
-            |frame: usize| ease(1.0 - (self.thighs[frame].y - self.ankles[frame].y) / (LYING_HEIGHT * leg_length));
+        let lying = |frame: usize| {
+            smoothstep(1.0 - (self.thighs[frame].y - self.ankles[frame].y) / (LYING_HEIGHT * leg_length))
+        };
         let raises: Vec<_> = rises.iter().enumerate().map(|(frame, rise)| rise.max(0.0) * lying(frame)).collect();
         let raises =
             timeline.hold_runs(&raises, &self.foot_contacts.runs, |run| run.iter().sum::<f64>() / run.len() as f64);
@@ -146,7 +147,7 @@ impl Leg {
         let widening = widening.sum::<f64>() / frames.len() as f64;
         let offsets = frames.iter().enumerate().map(|(index, frame)| {
             let fk_offset = frame.positions[ankle] + foot_motion.stride_offsets[index] - foot_motion.ankles[index];
-            let airborne = ease(foot_motion.clearances[index] / (AIRBORNE_HEIGHT * self.limb.length));
+            let airborne = smoothstep(foot_motion.clearances[index] / (AIRBORNE_HEIGHT * self.limb.length));
             stance(index).lerp(fk_offset, airborne) + outwards(index).normalize_or_zero() * widening
         });
         // The offset rotates with the pelvis, which would drag a planted foot along.
@@ -166,7 +167,7 @@ impl Leg {
         let mut needs = vec![0.0; poses.len()];
         for run in &foot_motion.foot_contacts.runs {
             let height = quantile(foot_motion.clearances[run.clone()].iter().copied(), 0.5).unwrap_or(0.0);
-            let wanted = height * ease(height / (GROUNDED_HEIGHT * self.limb.length) - 1.0);
+            let wanted = height * smoothstep(height / (GROUNDED_HEIGHT * self.limb.length) - 1.0);
             let need = run.clone().map(|frame| {
                 let max_depth = ankles[frame].y - floor - wanted;
                 self.foot.depth(self.foot.tilted_to_clear(poses[frame], max_depth)) - max_depth
@@ -191,7 +192,7 @@ impl Leg {
         let (span, highest) = self.span(goal, frame);
         let bears_weight = (goal.is_planted || goal.is_grounded) && span.y > 0.0;
         // The flatter a leg lies, the less a drop helps it.
-        let steepness = ease(span.y / (STEEP_LEG_HEIGHT * self.limb.length));
+        let steepness = smoothstep(span.y / (STEEP_LEG_HEIGHT * self.limb.length));
         if bears_weight { steepness * (span.y - highest).clamp(0.0, MAX_HIP_DROP * self.limb.length) } else { 0.0 }
     }
 

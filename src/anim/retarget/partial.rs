@@ -4,7 +4,7 @@ use glam::DVec3;
 use sinew_core::geometry::numbers::quantile;
 use sinew_core::model::{NodeId, Role, Side};
 use sinew_rig::matching::Rig;
-use sinew_rig::matching::humanoid::{ARM, LEG, Trunk};
+use sinew_rig::matching::humanoid::{ARM, LEG, TrunkChain};
 
 use super::body::{Biped, Body};
 use super::contacts::FLOOR_QUANTILE;
@@ -22,7 +22,7 @@ impl Biped {
     /// `None` if a limb is only partly there, or if the rig has bones that could be the missing ones.
     pub(super) fn partial(rig @ Rig { skeleton, humanoid }: &Rig) -> Option<Self> {
         let (hips, head) = (humanoid.get(Role::Hips)?, humanoid.get(Role::Head)?);
-        let chest = *humanoid.chain(Trunk::Spine).last()?;
+        let chest = *humanoid.chain(TrunkChain::Spine).last()?;
         let hand = |side| humanoid.get(Role::Hand(side)).unwrap_or(chest);
         let arms = Side::BOTH.map(|side| humanoid.limb(ARM, side).unwrap_or([hand(side); 3]));
         let legs = Side::BOTH.map(|side| humanoid.limb(LEG, side).unwrap_or([hips; 3]));
@@ -60,7 +60,7 @@ fn has_unknown_limbs(Rig { skeleton, humanoid }: &Rig, hips: NodeId) -> bool {
         let bones = skeleton.subtree(top);
         bones.len() >= MIN_LIMB_BONES && humanoid.roles().all(|(_, joint)| !bones.contains(&joint))
     };
-    let mut torso = humanoid.chain(Trunk::Spine).iter().chain([&hips]);
+    let mut torso = humanoid.chain(TrunkChain::Spine).iter().chain([&hips]);
     torso.any(|&joint| skeleton.children[joint].iter().filter(is_unknown).count() >= 2)
 }
 

@@ -3,7 +3,7 @@
 use glam::{DQuat, DVec3};
 use sinew_core::model::{NodeId, Role, Side};
 use sinew_rig::matching::JointMap;
-use sinew_rig::matching::humanoid::{Sided, Trunk};
+use sinew_rig::matching::humanoid::{SidedRole, TrunkChain};
 
 use super::align::{self, ReferencePose};
 use super::body::{Biped, Body};
@@ -91,9 +91,10 @@ impl Plan {
             self.drives[driven].rotation = RotationDrive::Copy(driver(joint, driven));
         }
         let spines = [(source, bipeds[0]), (target, bipeds[1])]
-            .map(|(body, biped)| [&[biped.hips], body.humanoid.chain(Trunk::Spine)].concat());
-        let necks = [(source, &from, bipeds[0]), (target, &to, bipeds[1])]
-            .map(|(body, pose, biped)| [&[pose.chest()], body.humanoid.chain(Trunk::Neck), &[biped.head]].concat());
+            .map(|(body, biped)| [&[biped.hips], body.humanoid.chain(TrunkChain::Spine)].concat());
+        let necks = [(source, &from, bipeds[0]), (target, &to, bipeds[1])].map(|(body, pose, biped)| {
+            [&[pose.chest()], body.humanoid.chain(TrunkChain::Neck), &[biped.head]].concat()
+        });
         for [source_chain, driven] in [spines, necks] {
             let blends = blend_chain(&chain_fractions(source, &source_chain), &chain_fractions(target, &driven));
             for (&node, (index, fraction)) in driven.iter().zip(blends).skip(1) {
@@ -121,7 +122,7 @@ impl Plan {
     /// A 3ds Max Biped parents its thighs to the spine and its clavicles to the neck, but they do not move with those.
     fn reparent_limbs(&mut self, target: &Body, hips: NodeId, chest: NodeId) {
         for (role, trunk, position_parent) in
-            [(Role::UpperLeg as Sided, Trunk::Spine, hips), (Role::Shoulder, Trunk::Neck, chest)]
+            [(Role::UpperLeg as SidedRole, TrunkChain::Spine, hips), (Role::Shoulder, TrunkChain::Neck, chest)]
         {
             for joint in target.humanoid.both(role).into_iter().flatten() {
                 let is_on_chain =
@@ -212,7 +213,7 @@ fn has_same_axes(source: &Body, target: &Body, map: &JointMap, rig_pair: &RigPai
         body.skeleton.parent[joint]
             .map_or(DVec3::ZERO, |parent| body.axes[parent].inverse() * body.offset(parent, joint))
     };
-    let mut pairs = map.matches.iter().filter(|pair| target.skeleton.is_above(rig_pair.hips[1], pair.to));
+    let mut pairs = map.matches.iter().filter(|pair| target.skeleton.is_ancestor(rig_pair.hips[1], pair.to));
     let is_posed = rig_pair.bipeds.is_some_and(|bipeds| bipeds.iter().any(|biped| biped.is_posed));
     let tolerance = rig_pair.bipeds.map_or(0.0, |bipeds| LOCAL_OFFSET_TOLERANCE * bipeds[1].leg_length);
     is_posed

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::Serialize;
 use sinew_core::diagnostic::{Diagnostic, listed, printable};
 use sinew_core::model::{Clip, Node, NodeId, NodeKind, Property};
+use sinew_core::sort::sorted_set;
 use sinew_rig::matching::{JointMap, MatchRule};
 
 use super::body::Body;
@@ -17,6 +18,9 @@ use super::retargeter::Retargeter;
 const MAX_REST_DIFFERENCE_DEGREES: f64 = 15.0;
 /// In characters, so that one long name does not widen every row.
 const MAX_COLUMN_WIDTH: usize = 40;
+/// In a key's components: 5 mm, or about 0.6°. A bone that drives nothing and moves less has only a capture's noise to
+/// lose, and does not count towards `max-unmapped`.
+const UNMAPPED_TOLERANCE: f32 = 5e-3;
 
 /// What [`retarget`](super::retarget) did.
 #[derive(Clone, Debug, Serialize)]
@@ -131,14 +135,15 @@ fn unaligned_rest(source: &Body, target: &Body, map: &JointMap) -> Option<Diagno
 pub(super) fn dropped_motion(Retargeter { source, plan, .. }: &Retargeter) -> Vec<Diagnostic> {
     let skeleton = &source.skeleton;
     let is_used = plan.used_nodes(source);
-    let moving = skeleton.scene.clips.iter().flat_map(|clip| &clip.tracks).filter(|track| track.moves());
+    let moving =
+        skeleton.scene.clips.iter().flat_map(|clip| &clip.tracks).filter(|track| track.moves(UNMAPPED_TOLERANCE));
     let (moving, others): (BTreeSet<_>, BTreeSet<_>) =
         moving.map(|track| (track.node, track.property)).partition(|&(node, _)| skeleton.is_bone(node));
     // A helper is a part of its bone's motion, and a skinned mesh follows its joints alone.
     let is_prop = |node: &Node| node.kind != NodeKind::Helper && node.skin.is_none();
     let props = others.into_iter().filter(|&(_, property)| property != Property::MorphWeights).map(|(node, _)| node);
-    let props: BTreeSet<_> = props.filter(|&node| !is_used[node] && is_prop(&skeleton.scene.nodes[node])).collect();
-    let unused: BTreeSet<_> = moving.iter().map(|&(node, _)| node).filter(|&node| !is_used[node]).collect();
+    let props = sorted_set(props.filter(|&node| !is_used[node] && is_prop(&skeleton.scene.nodes[node])));
+    let unused = sorted_set(moving.iter().map(|&(node, _)| node).filter(|&node| !is_used[node]));
     let scaled = moving.iter().filter(|&&(node, property)| is_used[node] && property == Property::Scale);
     let warning = |code, bones: Vec<NodeId>, message: &str| {
         let names = listed(bones.iter().map(|&bone| skeleton.label(bone)));
@@ -168,6 +173,6 @@ pub(super) fn dropped_motion(Retargeter { source, plan, .. }: &Retargeter) -> Ve
 pub(super) fn unmapped(Retargeter { source, plan, .. }: &Retargeter, clip: &Clip) -> Vec<String> {
     let is_used = plan.used_nodes(source);
     let lost = clip.tracks.iter().filter(|track| source.skeleton.is_bone(track.node) && !is_used[track.node]);
-    let bones: BTreeSet<_> = lost.filter(|track| track.moves()).map(|track| track.node).collect();
+    let bones = sorted_set(lost.filter(|track| track.moves(UNMAPPED_TOLERANCE)).map(|track| track.node));
     bones.into_iter().map(|bone| source.skeleton.label(bone)).collect()
 }

@@ -45,14 +45,14 @@ impl<'a> Retargeter<'a> {
         options.validate()?;
         let found = Correspondence::corrected(source, target, Purpose::Retarget, map)?;
         let rig_pair = RigPair::between(&found)?;
-        let Correspondence { source, target, map, chains, left_out, rest_turns, .. } = found;
+        let Correspondence { source, target, map, chains, left_out, rest_rotations, .. } = found;
         let (source, target) = (Body::new(source, rig_pair.facing), Body::new(target, DQuat::IDENTITY));
         let body_nodes = target.subtree(rig_pair.hips[1]);
 
         let mut plan = Plan::new(&source, &target, &map, &rig_pair);
         chains.iter().for_each(|chain| plan.drive_chain(&source, &target, chain));
         plan.apply_bone_map(&target, &map, &chains, &left_out);
-        plan.apply_rest_corrections([&source, &target], &rest_turns);
+        plan.apply_rest_corrections([&source, &target], &rest_rotations);
         if options.no_rotation {
             plan.rest(body_nodes[1..].iter().copied());
         }
@@ -223,7 +223,7 @@ impl<'a> Retargeter<'a> {
         let (skeleton, hips) = (&self.target.skeleton, self.rig_pair.hips[1]);
         let mut is_in_body = vec![false; self.target.positions.len()];
         self.body_nodes.iter().for_each(|&node| is_in_body[node] = true);
-        let is_helper = move |node: NodeId| skeleton.is_bone(node) && !skeleton.is_above(node, hips);
+        let is_helper = move |node: NodeId| skeleton.is_bone(node) && !skeleton.is_ancestor(node, hips);
         (0..is_in_body.len()).filter(move |&node| !is_in_body[node] && !is_helper(node))
     }
 }

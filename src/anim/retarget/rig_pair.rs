@@ -5,7 +5,7 @@ use sinew_core::diagnostic::{Error, Result, Setting, listed};
 use sinew_core::model::{NodeId, Role};
 use sinew_core::{files, help};
 use sinew_rig::matching::skeleton::Skeleton;
-use sinew_rig::matching::vocabulary::Part;
+use sinew_rig::matching::vocabulary::BodyPart;
 use sinew_rig::matching::{Correspondence, JointMap, Rig};
 
 use super::body::{Biped, FACING_SNAP_DEGREES, snap_to_right_angle};
@@ -35,12 +35,12 @@ pub(super) struct RigPair {
 }
 
 impl RigPair {
-    pub(super) fn between(Correspondence { source, target, map, are_kin, .. }: &Correspondence) -> Result<Self> {
+    pub(super) fn between(Correspondence { source, target, map, are_compatible, .. }: &Correspondence) -> Result<Self> {
         let rig_pair = match (Biped::of(source), Biped::of(target)) {
             (Some(from), Some(to)) => Some(Self::of_humanoids(source, target, map, [from, to])),
             (from, to) => match (from.or_else(|| Biped::partial(source)), to.or_else(|| Biped::partial(target))) {
                 (Some(from), Some(to)) => Some(Self::of_partial(&source.skeleton, &target.skeleton, [from, to])),
-                _ => are_kin.then(|| Self::of_creatures(&source.skeleton, &target.skeleton, map)).flatten(),
+                _ => are_compatible.then(|| Self::of_creatures(&source.skeleton, &target.skeleton, map)).flatten(),
             },
         };
         let rig_pair = rig_pair.ok_or_else(|| mismatch(source, target, map))?;
@@ -69,14 +69,14 @@ impl RigPair {
         };
         let has_role = |bone: NodeId| target.humanoid.roles().any(|(_, joint)| joint == bone);
         let is_extra_leaf = |bone: NodeId| source_of[bone].is_none() && b.children[bone].is_empty() && !has_role(bone);
-        let mut body = b.bones().filter(|&bone| b.is_above(to.hips, bone) && !is_extra_leaf(bone));
+        let mut body = b.bones().filter(|&bone| b.is_ancestor(to.hips, bone) && !is_extra_leaf(bone));
         Self {
             bipeds: Some([from, to]),
             partial: None,
             hips: [from.hips, to.hips],
             facing: yaw_between(from.left, to.left),
             scale,
-            same_skeleton: body.all(is_same_bone) && to.legs.iter().all(|leg| b.is_above(leg[1], leg[2])),
+            same_skeleton: body.all(is_same_bone) && to.legs.iter().all(|leg| b.is_ancestor(leg[1], leg[2])),
         }
     }
 
@@ -93,7 +93,7 @@ impl RigPair {
 
     fn of_creatures(source: &Skeleton, target: &Skeleton, map: &JointMap) -> Option<Self> {
         let pairs: Vec<_> = map.matches.iter().map(|pair| (pair.from, pair.to)).collect();
-        let is_body = |joint: NodeId| source.is_bone(joint) && source.names[joint].part != Some(Part::Root);
+        let is_body = |joint: NodeId| source.is_bone(joint) && source.names[joint].part != Some(BodyPart::Root);
         let &(from_hips, to_hips) = pairs.iter().find(|pair| is_body(pair.0)).or(pairs.first())?;
         let offsets = pairs.iter().map(|&(from, to)| {
             (source.position(from) - source.position(from_hips), target.position(to) - target.position(to_hips))

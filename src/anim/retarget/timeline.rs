@@ -5,7 +5,7 @@ use std::ops::{Add, Mul, Range, Sub};
 
 use glam::DVec3;
 use sinew_core::diagnostic::Result;
-use sinew_core::geometry::numbers::ease;
+use sinew_core::geometry::numbers::smoothstep;
 use sinew_core::model::Clip;
 
 /// In frames a second. Between sparser keys, interpolated legs would stray from their goals.
@@ -143,7 +143,7 @@ impl Timeline {
         for (first, last) in [0].into_iter().chain(ends).zip(starts) {
             let [leaving, arriving] = [first, last].map(|frame| result[frame] - values[frame]);
             for frame in first + 1..last {
-                let weight = ease((frame - first) as f64 / (last - first) as f64);
+                let weight = smoothstep((frame - first) as f64 / (last - first) as f64);
                 result[frame] = values[frame] + leaving * (1.0 - weight) + arriving * weight;
             }
         }

@@ -1,4 +1,4 @@
-//! A tree of boxes over triangles, for rays and closest points. Boxes and triangles are tested four at a time.
+//! A bounding volume hierarchy over triangles, for rays and closest points. Boxes and triangles are tested four at a time.
 
 use std::ops::Range;
 
@@ -6,8 +6,12 @@ use glam::{Vec3, Vec4};
 
 /// Marks a child as an index into the leaves.
 const LEAF: u32 = 1 << 31;
-/// Triangles are widened by this share, so that no ray slips between two of them.
+/// Triangles are widened by this fraction of their size, so that no ray slips between two of them.
 const OVERLAP: f32 = 1e-4;
+/// Stands in for a zero component of a ray's direction, so that the slab test has no infinity to multiply by zero.
+const MIN_DIRECTION: f32 = 1e-12;
+/// In square metres. It keeps an edge of no length from dividing by zero.
+const MIN_SQUARED_LENGTH: f32 = 1e-30;
 
 /// The x, y and z of four vectors.
 type Lanes = [Vec4; 3];
@@ -45,12 +49,12 @@ pub struct Hit {
     pub distance: f32,
 }
 
-/// The place on a triangle that is closest to some point.
+/// The point of a triangle that is closest to some other.
 #[derive(Clone, Copy)]
 pub struct Closest {
     pub triangle: usize,
     /// One per corner, summing to 1.
-    pub shares: Vec3,
+    pub barycentrics: Vec3,
     pub distance: f32,
 }
 
@@ -88,38 +92,40 @@ impl Bvh {
         ((self.leaves.len() - 1) as u32 | LEAF, [low - slack, high + slack])
     }
 
-    /// The nearest of the triangles that count, from either side.
-    pub fn first_hit(&self, ray: Ray, span: Range<f32>, counts: impl Fn(usize) -> bool) -> Option<Hit> {
-        self.trace::<false>(ray, span, counts)
+    /// The nearest of the triangles that pass `filter`, from either side.
+    pub fn first_hit(&self, ray: Ray, span: Range<f32>, filter: impl Fn(usize) -> bool) -> Option<Hit> {
+        self.trace::<false>(ray, span, filter)
     }
 
     /// Whether there is a [`first_hit`](Self::first_hit), which is quicker to tell.
-    pub fn blocks(&self, ray: Ray, span: Range<f32>, counts: impl Fn(usize) -> bool) -> bool {
-        self.trace::<true>(ray, span, counts).is_some()
+    pub fn blocks(&self, ray: Ray, span: Range<f32>, filter: impl Fn(usize) -> bool) -> bool {
+        self.trace::<true>(ray, span, filter).is_some()
     }
 
-    fn trace<const ANY: bool>(&self, ray: Ray, mut span: Range<f32>, counts: impl Fn(usize) -> bool) -> Option<Hit> {
+    fn trace<const ANY: bool>(&self, ray: Ray, mut span: Range<f32>, filter: impl Fn(usize) -> bool) -> Option<Hit> {
         let (origin, direction) = (splat(ray.origin), splat(ray.direction));
-        let slope = ray.direction.map(|along| 1.0 / along.abs().max(1e-12).copysign(along));
-        let entry_side = [slope.x, slope.y, slope.z].map(|slope| usize::from(slope < 0.0));
-        let slope = splat(slope);
+        let inverse_direction = ray.direction.map(|along| 1.0 / along.abs().max(MIN_DIRECTION).copysign(along));
+        let entry_side = [inverse_direction.x, inverse_direction.y, inverse_direction.z]
+            .map(|inverse_direction| usize::from(inverse_direction < 0.0));
+        let inverse_direction = splat(inverse_direction);
         let (mut stack, mut found) = (Stack::new(0), None);
         while let Some(child) = stack.pop() {
             if child & LEAF == 0 {
                 let branch = &self.branches[child as usize];
-                let reach = |side: usize, axis: usize| (branch.bounds[side][axis] - origin[axis]) * slope[axis];
+                let slab =
+                    |side: usize, axis: usize| (branch.bounds[side][axis] - origin[axis]) * inverse_direction[axis];
                 let [x, y, z] = entry_side;
-                let enter = reach(x, 0).max(reach(y, 1)).max(reach(z, 2).max(Vec4::splat(span.start)));
-                let leave = reach(x ^ 1, 0).min(reach(y ^ 1, 1)).min(reach(z ^ 1, 2).min(Vec4::splat(span.end)));
+                let enter = slab(x, 0).max(slab(y, 1)).max(slab(z, 2).max(Vec4::splat(span.start)));
+                let leave = slab(x ^ 1, 0).min(slab(y ^ 1, 1)).min(slab(z ^ 1, 2).min(Vec4::splat(span.end)));
                 let entered = set_lanes(enter.cmple(leave).bitmask()).map(|lane| branch.children[lane]);
                 entered.filter(|&child| child != 0).for_each(|child| stack.push(child));
                 continue;
             }
             let leaf = &self.leaves[(child ^ LEAF) as usize];
-            let (crossed, distances) = leaf.cross(&origin, &direction);
+            let (crossed, distances) = leaf.intersect(&origin, &direction);
             for lane in set_lanes(crossed) {
                 let (triangle, distance) = (leaf.triangles[lane] as usize, distances[lane]);
-                if span.contains(&distance) && counts(triangle) {
+                if span.contains(&distance) && filter(triangle) {
                     (found, span.end) = (Some(Hit { triangle, distance }), distance);
                     if ANY {
                         return found;
@@ -130,11 +136,11 @@ impl Bvh {
         found
     }
 
-    /// The closest place, within `reach`, on the triangles that count.
-    pub fn closest(&self, point: Vec3, mut reach: f32, counts: impl Fn(usize) -> bool) -> Option<Closest> {
+    /// The closest point, within `radius`, on the triangles that pass `filter`.
+    pub fn closest(&self, point: Vec3, mut radius: f32, filter: impl Fn(usize) -> bool) -> Option<Closest> {
         let (mut stack, mut found, at) = (Stack::new((0.0, 0)), None, splat(point));
         while let Some((squared_gap, child)) = stack.pop() {
-            if squared_gap >= reach * reach {
+            if squared_gap >= radius * radius {
                 continue;
             } else if child & LEAF == 0 {
                 let Branch { bounds: [low, high], children } = &self.branches[child as usize];
@@ -142,17 +148,17 @@ impl Bvh {
                 let squared_gaps = dot(&gap, &gap);
                 let mut nearest_last = [0, 1, 2, 3].map(|lane| (squared_gaps[lane], children[lane]));
                 nearest_last.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-                let near = nearest_last.into_iter().filter(|&(gap, child)| gap < reach * reach && child != 0);
+                let near = nearest_last.into_iter().filter(|&(gap, child)| gap < radius * radius && child != 0);
                 near.for_each(|entry| stack.push(entry));
                 continue;
             }
             let leaf = &self.leaves[(child ^ LEAF) as usize];
             for (lane, triangle) in leaf.triangles.map(|triangle| triangle as usize).into_iter().enumerate() {
                 let vector = |[x, y, z]: &Lanes| Vec3::new(x[lane], y[lane], z[lane]);
-                let (shares, distance) =
+                let (barycentrics, distance) =
                     closest_on_triangle(point - vector(&leaf.corner), vector(&leaf.edges[0]), vector(&leaf.edges[1]));
-                if distance < reach && counts(triangle) {
-                    (found, reach) = (Some(Closest { triangle, shares, distance }), distance);
+                if distance < radius && filter(triangle) {
+                    (found, radius) = (Some(Closest { triangle, barycentrics, distance }), distance);
                 }
             }
         }
@@ -163,7 +169,7 @@ impl Bvh {
 impl Leaf {
     /// Möller and Trumbore's test: a bit for each triangle that the line crosses, and how far along it does.
     #[inline]
-    fn cross(&self, origin: &Lanes, direction: &Lanes) -> (u32, Vec4) {
+    fn intersect(&self, origin: &Lanes, direction: &Lanes) -> (u32, Vec4) {
         let offset = [origin[0] - self.corner[0], origin[1] - self.corner[1], origin[2] - self.corner[2]];
         let (across, up) = (cross(direction, &self.edges[1]), cross(&offset, &self.edges[0]));
         let scale = dot(&self.edges[0], &across).recip();
@@ -212,15 +218,17 @@ pub(super) fn halves(items: &mut [(Vec3, u32)]) -> [&mut [(Vec3, u32)]; 2] {
     items.split_at_mut(middle).into()
 }
 
-/// For the triangle with corners at zero, `b` and `c`: each corner's share in the closest place, and its distance.
+/// For the triangle with corners at zero, `b` and `c`: the barycentric coordinates of the closest point, and its distance.
 fn closest_on_triangle(point: Vec3, b: Vec3, c: Vec3) -> (Vec3, f32) {
     let normal = b.cross(c);
     let [v, w] = [point.cross(c), b.cross(point)].map(|area| area.dot(normal) / normal.length_squared());
-    let measured = |shares: Vec3| (shares, point.distance(b * shares.y + c * shares.z));
+    let measured = |barycentrics: Vec3| (barycentrics, point.distance(b * barycentrics.y + c * barycentrics.z));
     if v >= 0.0 && w >= 0.0 && v + w <= 1.0 {
         return measured(Vec3::new(1.0 - v - w, v, w));
     }
-    let along = |from: Vec3, edge: Vec3| ((point - from).dot(edge) / edge.length_squared().max(1e-30)).clamp(0.0, 1.0);
+    let along = |from: Vec3, edge: Vec3| {
+        ((point - from).dot(edge) / edge.length_squared().max(MIN_SQUARED_LENGTH)).clamp(0.0, 1.0)
+    };
     let (ab, ac, bc) = (along(Vec3::ZERO, b), along(Vec3::ZERO, c), along(b, c - b));
     let nearer = |a: (Vec3, f32), b: (Vec3, f32)| if b.1 < a.1 { b } else { a };
     let on_ab_or_ac = nearer(measured(Vec3::new(1.0 - ab, ab, 0.0)), measured(Vec3::new(1.0 - ac, 0.0, ac)));

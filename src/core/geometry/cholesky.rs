@@ -3,6 +3,12 @@
 use glam::{DVec3, Vec3};
 
 use super::bvh::halves;
+use crate::sort::sort_indices;
+
+/// The least fraction of its diagonal entry that a pivot keeps: a little above the rounding of an `f64`.
+const MIN_PIVOT: f64 = 1e-14;
+/// A set of unknowns this small fills in little, whatever its order.
+const UNSPLIT_UNKNOWNS: usize = 16;
 
 /// A sparse row, as (column, value). Entries of one column add up.
 pub(super) type Row = Vec<(u32, f64)>;
@@ -17,11 +23,11 @@ pub(super) struct Cholesky {
 }
 
 impl Cholesky {
-    /// `places` says where each unknown lies.
-    pub(super) fn new(rows: &[Row], places: &[Vec3]) -> Self {
+    /// `positions` says where each unknown lies.
+    pub(super) fn new(rows: &[Row], positions: &[Vec3]) -> Self {
         let count = rows.len();
         let mut order = Vec::with_capacity(count);
-        dissect(&mut places.iter().copied().zip(0..).collect::<Vec<_>>(), rows, &mut vec![false; count], &mut order);
+        dissect(&mut positions.iter().copied().zip(0..).collect::<Vec<_>>(), rows, &mut vec![false; count], &mut order);
         let mut step_of = vec![0; count];
         order.iter().enumerate().for_each(|(step, &unknown)| step_of[unknown as usize] = step);
 
@@ -38,7 +44,7 @@ impl Cholesky {
                     column = columns[column].first().map_or(step, |entry| entry.0 as usize);
                 }
             }
-            pattern.sort_unstable();
+            sort_indices(&mut pattern);
             let own = std::mem::take(&mut dense[step]);
             let mut pivot = own;
             for column in pattern.drain(..) {
@@ -48,7 +54,7 @@ impl Cholesky {
                 columns[column].push((step as u32, value / diagonal[column]));
             }
             // Rounding can use up the pivot of a nearly singular system.
-            diagonal.push(pivot.max(own * 1e-14).max(f64::MIN_POSITIVE));
+            diagonal.push(pivot.max(own * MIN_PIVOT).max(f64::MIN_POSITIVE));
         }
         Self { order, columns, diagonal }
     }
@@ -71,15 +77,15 @@ impl Cholesky {
 
 /// Nested dissection: orders each half, and then the unknowns that join the two.
 fn dissect(items: &mut [(Vec3, u32)], rows: &[Row], is_beyond: &mut [bool], order: &mut Vec<u32>) {
-    if items.len() <= 16 {
+    if items.len() <= UNSPLIT_UNKNOWNS {
         return order.extend(items.iter().map(|item| item.1));
     }
     let [near, far] = halves(items);
     far.iter().for_each(|item| is_beyond[item.1 as usize] = true);
-    let (seam, mut inner): (Vec<_>, Vec<_>) =
+    let (separator, mut inner): (Vec<_>, Vec<_>) =
         near.iter().partition(|item| rows[item.1 as usize].iter().any(|entry| is_beyond[entry.0 as usize]));
     far.iter().for_each(|item| is_beyond[item.1 as usize] = false);
     dissect(&mut inner, rows, is_beyond, order);
     dissect(far, rows, is_beyond, order);
-    order.extend(seam.iter().map(|item: &(Vec3, u32)| item.1));
+    order.extend(separator.iter().map(|item: &(Vec3, u32)| item.1));
 }

@@ -2,7 +2,10 @@
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
-/// A square picture of the nearest surface at each pixel.
+/// In pixels of depth. Where cloth is doubled back to back, it lets the side that faces the viewer win.
+const FRONT_BIAS: f32 = 0.01;
+
+/// A square image of the nearest surface at each pixel.
 pub struct DepthImage {
     side: usize,
     pub pixels: Vec<Pixel>,
@@ -39,8 +42,7 @@ impl DepthImage {
         if area == 0.0 {
             return;
         }
-        // Where cloth is doubled back to back, the side that faces the viewer wins.
-        let (faces_viewer, bias) = if area > 0.0 { (true, 0.01) } else { (false, 0.0) };
+        let (faces_viewer, bias) = if area > 0.0 { (true, FRONT_BIAS) } else { (false, 0.0) };
         let (low, high) = (a.min(b).min(c), a.max(b).max(c));
         let side = self.side;
         let span = |low: f32, high: f32| (low + 1.0) as usize..((high + 1.0) as usize).min(side);
@@ -48,10 +50,10 @@ impl DepthImage {
             for x in span(low.x, high.x) {
                 let at = Vec2::new(x as f32, y as f32);
                 let (to_a, to_b, to_c) = (a.xy() - at, b.xy() - at, c.xy() - at);
-                let shares = Vec3::new(to_b.perp_dot(to_c), to_c.perp_dot(to_a), to_a.perp_dot(to_b)) / area;
-                let height = shares.dot(Vec3::new(a.z, b.z, c.z)) + bias;
+                let barycentrics = Vec3::new(to_b.perp_dot(to_c), to_c.perp_dot(to_a), to_a.perp_dot(to_b)) / area;
+                let height = barycentrics.dot(Vec3::new(a.z, b.z, c.z)) + bias;
                 let pixel = &mut self.pixels[y * side + x];
-                if shares.min_element() >= 0.0 && height > pixel.height {
+                if barycentrics.min_element() >= 0.0 && height > pixel.height {
                     *pixel = Pixel { height, faces_viewer, point: corners[0] };
                 }
             }

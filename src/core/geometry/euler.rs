@@ -1,4 +1,4 @@
-//! Turns as users write them.
+//! Rotations from Euler angles.
 
 use glam::{DQuat, DVec3};
 
@@ -7,25 +7,27 @@ pub fn from_xyz_degrees(degrees: [f64; 3]) -> DQuat {
     from_degrees([0, 1, 2], degrees.into())
 }
 
-/// Turns about the three fixed axes, in the order of `axes`. `degrees` has x's angle first, whatever the order.
+/// Rotates about the three fixed axes, in the order of `axes`. `degrees` has x's angle first, whatever the order.
 #[inline]
 pub fn from_degrees(axes: [usize; 3], degrees: DVec3) -> DQuat {
     let halves = degrees.to_array().map(|degrees| sin_cos_degrees(degrees / 2.0));
     let ([first, second, third], [(s1, c1), (s2, c2), (s3, c3)]) = (axes, axes.map(|axis| halves[axis]));
     let handedness = if second == (first + 1) % 3 { 1.0 } else { -1.0 };
-    let mut turn = [c1 * c2 * c3 + handedness * s1 * s2 * s3; 4];
-    turn[first] = s1 * c2 * c3 - handedness * c1 * s2 * s3;
-    turn[second] = c1 * s2 * c3 + handedness * s1 * c2 * s3;
-    turn[third] = c1 * c2 * s3 - handedness * s1 * s2 * c3;
-    DQuat::from_array(turn)
+    let mut rotation = [c1 * c2 * c3 + handedness * s1 * s2 * s3; 4];
+    rotation[first] = s1 * c2 * c3 - handedness * c1 * s2 * s3;
+    rotation[second] = c1 * s2 * c3 + handedness * s1 * c2 * s3;
+    rotation[third] = c1 * c2 * s3 - handedness * s1 * s2 * c3;
+    DQuat::from_array(rotation)
 }
 
-/// Baking a take is mostly this. Quarter turns come off exactly in degrees, so a short series does the rest,
-/// in less time than the system's library and with the same bits on every system.
+/// Most of the time of baking an FBX take goes here. Multiples of 90° come off exactly, and a short Taylor series does the
+/// rest, in less time than the system's library and with the same bits on every system.
 #[inline]
 fn sin_cos_degrees(degrees: f64) -> (f64, f64) {
     /// Adding this leaves a number's nearest integer in the lowest bits of the sum.
     const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
+    /// In degrees. Below this, `ROUNDER` still has the bits to count quarter turns.
+    const MAX_UNREDUCED: f64 = 1e12;
     /// The series of the cosine and of the sine over the angle, in the angle's square.
     const TERMS: [[f64; 2]; 8] = {
         let (mut terms, mut power) = ([[1.0; 2]; 8], 1);
@@ -36,7 +38,7 @@ fn sin_cos_degrees(degrees: f64) -> (f64, f64) {
         }
         terms
     };
-    let degrees = if degrees.abs() < 1e12 { degrees } else { degrees % 360.0 };
+    let degrees = if degrees.abs() < MAX_UNREDUCED { degrees } else { degrees % 360.0 };
     let quarters = degrees * (1.0 / 90.0) + ROUNDER;
     let angle = (degrees - 90.0 * (quarters - ROUNDER)).to_radians();
     let square = angle * angle;
@@ -55,18 +57,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_order_agrees_with_three_turns_about_axes() {
+    fn every_order_agrees_with_three_rotations_about_axes() {
         for axes in [[0, 1, 2], [0, 2, 1], [1, 2, 0], [1, 0, 2], [2, 0, 1], [2, 1, 0]] {
             for step in -500..500 {
                 let degrees = DVec3::new(2.5, -7.3, 0.9) * f64::from(step);
-                let turns = axes.map(|axis| DQuat::from_axis_angle(DVec3::AXES[axis], degrees[axis].to_radians()));
-                assert!(from_degrees(axes, degrees).abs_diff_eq(turns[2] * turns[1] * turns[0], 2e-14), "{degrees}");
+                let rotations = axes.map(|axis| DQuat::from_axis_angle(DVec3::AXES[axis], degrees[axis].to_radians()));
+                assert!(
+                    from_degrees(axes, degrees).abs_diff_eq(rotations[2] * rotations[1] * rotations[0], 2e-14),
+                    "{degrees}"
+                );
             }
         }
     }
 
     #[test]
-    fn absurd_angles_are_still_turns() {
+    fn absurd_angles_are_still_rotations() {
         assert!(from_xyz_degrees([3e38, -1e17, 1e300]).is_normalized());
     }
 }

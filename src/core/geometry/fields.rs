@@ -3,18 +3,26 @@
 use glam::{DVec3, Vec3};
 
 use super::cholesky::{Cholesky, Row};
-use super::shell::Shell;
+use super::triangle_mesh::TriangleMesh;
 use crate::parallel::Parallel;
 
-/// The cotangent stiffness matrix and each point's area, with lengths in multiples of `unit`.
-fn stiffness_and_areas(shell: &Shell, unit: f32) -> (Vec<Row>, Vec<f64>) {
-    let (mut rows, mut areas) = (vec![Row::new(); shell.points.len()], vec![1e-9; shell.points.len()]);
-    for &[a, b, c] in shell.triangles.iter() {
+/// In square units. It keeps the system definite at a point that no triangle uses.
+const MIN_AREA: f64 = 1e-9;
+/// In square units. It keeps a triangle of no area from dividing by zero.
+const MIN_TWICE_AREA: f64 = 1e-30;
+/// Those of about 89° and 1°. Obtuse corners would make the system indefinite, and slivers would make it stiff.
+const COTANGENTS: std::ops::Range<f64> = 0.02..50.0;
+
+/// The cotangent Laplacian and each point's area (the lumped mass matrix), with lengths in multiples of `unit`.
+fn laplacian_and_areas(mesh: &TriangleMesh, unit: f32) -> (Vec<Row>, Vec<f64>) {
+    let (mut rows, mut areas) = (vec![Row::new(); mesh.points.len()], vec![MIN_AREA; mesh.points.len()]);
+    for &[a, b, c] in mesh.triangles.iter() {
         for [apex, from, to] in [[a, b, c], [b, c, a], [c, a, b]] {
-            let side = |end: u32| ((shell.points[end as usize] - shell.points[apex as usize]) / unit).as_dvec3();
+            let side = |end: u32| ((mesh.points[end as usize] - mesh.points[apex as usize]) / unit).as_dvec3();
             let twice_area = side(from).cross(side(to)).length();
-            // Slivers and obtuse corners would make the system stiff or indefinite.
-            let weight = (side(from).dot(side(to)) / twice_area.max(1e-30)).clamp(0.02, 50.0) / 2.0;
+            let weight = (side(from).dot(side(to)) / twice_area.max(MIN_TWICE_AREA))
+                .clamp(COTANGENTS.start, COTANGENTS.end)
+                / 2.0;
             areas[apex as usize] += twice_area / 6.0;
             rows[from as usize].extend([(from, weight), (to, -weight)]);
             rows[to as usize].extend([(to, weight), (from, -weight)]);
@@ -35,10 +43,10 @@ pub struct Blur {
 }
 
 impl Blur {
-    pub fn new(shell: &Shell, radius: f32) -> Self {
-        let (mut rows, areas) = stiffness_and_areas(shell, radius);
+    pub fn new(mesh: &TriangleMesh, radius: f32) -> Self {
+        let (mut rows, areas) = laplacian_and_areas(mesh, radius);
         rows.iter_mut().zip(&areas).zip(0..).for_each(|((row, &area), point)| row.push((point, area)));
-        Self { system: Cholesky::new(&rows, &shell.points), areas }
+        Self { system: Cholesky::new(&rows, &mesh.points), areas }
     }
 
     pub fn apply(&self, values: &[Vec3]) -> Vec<Vec3> {
@@ -54,35 +62,36 @@ pub struct Inpainter {
     system: Cholesky,
     unknown: Vec<usize>,
     /// Per unknown point, its entries for the known ones.
-    ties: Vec<Row>,
+    couplings: Vec<Row>,
 }
 
 impl Inpainter {
     /// Every island needs a known point. Bending counts for more than slope over distances below `unit`.
-    pub fn new(shell: &Shell, is_known: &[bool], unit: f32) -> Self {
-        let (stiffness, areas) = stiffness_and_areas(shell, unit);
+    pub fn new(mesh: &TriangleMesh, is_known: &[bool], unit: f32) -> Self {
+        let (laplacian, areas) = laplacian_and_areas(mesh, unit);
         let unknown: Vec<_> = (0..is_known.len()).filter(|&point| !is_known[point]).collect();
         let mut slot_of = vec![0; is_known.len()];
         unknown.iter().zip(0..).for_each(|(&point, slot)| slot_of[point] = slot);
         let energy_row = |&point: &usize| {
-            let bending = stiffness[point].iter().flat_map(|&(via, first)| {
+            let bending = laplacian[point].iter().flat_map(|&(via, first)| {
                 let factor = first / areas[via as usize];
-                stiffness[via as usize].iter().map(move |&(other, second)| (other, factor * second))
+                laplacian[via as usize].iter().map(move |&(other, second)| (other, factor * second))
             });
-            let row = summed(bending.chain(stiffness[point].iter().copied()).collect());
-            let (ties, mut own): (Row, Row) = row.into_iter().partition(|entry| is_known[entry.0 as usize]);
+            let row = summed(bending.chain(laplacian[point].iter().copied()).collect());
+            let (couplings, mut own): (Row, Row) = row.into_iter().partition(|entry| is_known[entry.0 as usize]);
             own.iter_mut().for_each(|entry| entry.0 = slot_of[entry.0 as usize]);
-            (own, ties)
+            (own, couplings)
         };
-        let (rows, ties): (Vec<_>, Vec<_>) = unknown.iter().par_map(energy_row).into_iter().unzip();
-        let places: Vec<_> = unknown.iter().map(|&point| shell.points[point]).collect();
-        Self { system: Cholesky::new(&rows, &places), unknown, ties }
+        let (rows, couplings): (Vec<_>, Vec<_>) = unknown.iter().par_map(energy_row).into_iter().unzip();
+        let positions: Vec<_> = unknown.iter().map(|&point| mesh.points[point]).collect();
+        Self { system: Cholesky::new(&rows, &positions), unknown, couplings }
     }
 
     pub fn fill(&self, values: &mut [Vec3]) {
-        let pull =
-            |ties: &Row| ties.iter().map(|&(known, tie)| values[known as usize].as_dvec3() * -tie).sum::<DVec3>();
-        let solved = self.system.solve(self.ties.iter().map(pull).collect());
+        let right_side = |couplings: &Row| {
+            couplings.iter().map(|&(known, coupling)| values[known as usize].as_dvec3() * -coupling).sum::<DVec3>()
+        };
+        let solved = self.system.solve(self.couplings.iter().map(right_side).collect());
         self.unknown.iter().zip(solved).for_each(|(&point, value)| values[point] = value.as_vec3());
     }
 }

@@ -4,21 +4,21 @@ use std::collections::BinaryHeap;
 
 use glam::Vec3;
 
-/// For each point, the lowest-numbered point that triangles join it to.
+/// For each point, the lowest-numbered point of its connected component, by union-find.
 pub fn islands(point_count: usize, triangles: &[[u32; 3]]) -> Vec<usize> {
-    fn top(above: &mut [usize], mut point: usize) -> usize {
-        while above[point] != point {
-            above[point] = above[above[point]];
-            point = above[point];
+    fn root(parents: &mut [usize], mut point: usize) -> usize {
+        while parents[point] != point {
+            parents[point] = parents[parents[point]];
+            point = parents[point];
         }
         point
     }
-    let mut above: Vec<_> = (0..point_count).collect();
+    let mut parents: Vec<_> = (0..point_count).collect();
     for edge in triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c]]) {
-        let [a, b] = edge.map(|end| top(&mut above, end as usize));
-        above[a.max(b)] = a.min(b);
+        let [a, b] = edge.map(|end| root(&mut parents, end as usize));
+        parents[a.max(b)] = a.min(b);
     }
-    (0..point_count).map(|point| top(&mut above, point)).collect()
+    (0..point_count).map(|point| root(&mut parents, point)).collect()
 }
 
 /// For each point, those that share an edge with it.
@@ -35,7 +35,7 @@ pub fn neighbours(point_count: usize, triangles: &[[u32; 3]]) -> Vec<Vec<u32>> {
 }
 
 /// Raises heights, none of them negative, until they fall by at most `slope` along any edge, as poured sand does.
-pub fn heap_up(heights: &mut [f32], points: &[Vec3], neighbours: &[Vec<u32>], slope: f32) {
+pub fn limit_slope(heights: &mut [f32], points: &[Vec3], neighbours: &[Vec<u32>], slope: f32) {
     // Positive floats sort as their bits do.
     let raised = heights.iter().enumerate().filter(|(_, height)| **height > 0.0);
     let mut highest_first: BinaryHeap<_> = raised.map(|(point, height)| (height.to_bits(), point)).collect();

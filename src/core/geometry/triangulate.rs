@@ -1,4 +1,4 @@
-//! Splits polygons into triangles.
+//! Splits polygons into triangles, by ear clipping.
 
 use std::collections::VecDeque;
 use std::iter::successors;
@@ -16,7 +16,7 @@ pub struct Triangulator {
     /// Each remaining corner's neighbours before and after it.
     links: Vec<[usize; 2]>,
     /// Whether a corner remains and is not convex. Only such a corner can lie inside an ear.
-    blocks: Vec<bool>,
+    is_reflex: Vec<bool>,
     /// Corners to try, each with the neighbours that it had then. It is stale once they have changed.
     queue: VecDeque<(usize, [usize; 2])>,
     grid: Grid,
@@ -51,7 +51,7 @@ impl Triangulator {
                 && match fruitless_rounds {
                     _ if self.tests_left == 0 => true,
                     0 | 1 => self.is_ear(corner),
-                    2 => self.turn(corner) >= 0.0,
+                    2 => self.convexity(corner) >= 0.0,
                     _ => true,
                 };
             if is_good {
@@ -66,9 +66,9 @@ impl Triangulator {
     /// Only its neighbours can become ears by this. They wait their turn, which avoids a fan of slivers.
     fn remove(&mut self, corner: usize) {
         let [before, after] = std::mem::replace(&mut self.links[corner], [corner; 2]);
-        (self.links[before][1], self.links[after][0], self.blocks[corner]) = (after, before, false);
+        (self.links[before][1], self.links[after][0], self.is_reflex[corner]) = (after, before, false);
         for neighbour in [before, after] {
-            self.blocks[neighbour] &= self.turn(neighbour) <= 0.0;
+            self.is_reflex[neighbour] &= self.convexity(neighbour) <= 0.0;
             self.queue.push_back((neighbour, self.links[neighbour]));
         }
     }
@@ -76,7 +76,7 @@ impl Triangulator {
     fn start(&mut self, outline: &[DVec3]) {
         let count = outline.len();
         let area: DVec3 = outline.windows(2).map(|edge| (edge[0] - outline[0]).cross(edge[1] - outline[0])).sum();
-        // Dropping an axis, unlike turning the plane, keeps points exactly in line.
+        // Dropping an axis, unlike rotating the plane, keeps points exactly in line.
         let axis = area.abs().max_position();
         let (u, v) =
             if area[axis] >= 0.0 { ((axis + 1) % 3, (axis + 2) % 3) } else { ((axis + 2) % 3, (axis + 1) % 3) };
@@ -85,8 +85,8 @@ impl Triangulator {
         self.queue.clear();
         self.links.clear();
         self.links.extend((0..count).map(|corner| [(corner + count - 1) % count, (corner + 1) % count]));
-        self.blocks = (0..count).map(|corner| self.turn(corner) <= 0.0).collect();
-        self.grid.fill(&self.points, &self.blocks);
+        self.is_reflex = (0..count).map(|corner| self.convexity(corner) <= 0.0).collect();
+        self.grid.fill(&self.points, &self.is_reflex);
         self.tests_left = count.saturating_mul(TESTS_PER_CORNER);
     }
 
@@ -95,17 +95,17 @@ impl Triangulator {
     }
 
     /// Positive at a convex corner.
-    fn turn(&self, corner: usize) -> f64 {
+    fn convexity(&self, corner: usize) -> f64 {
         let [a, b, c] = self.triangle(corner);
         (b - a).perp_dot(c - b)
     }
 
     fn is_ear(&mut self, corner: usize) -> bool {
         let [a, b, c] = self.triangle(corner);
-        let turn = self.turn(corner);
-        if turn <= 0.0 {
+        let convexity = self.convexity(corner);
+        if convexity <= 0.0 {
             // A spike or a repeated point covers nothing, and would stand in the way of real ears.
-            return turn == 0.0 && (b - a).dot(c - b) <= 0.0;
+            return convexity == 0.0 && (b - a).dot(c - b) <= 0.0;
         }
         let is_inside = |p: DVec2| {
             [(a, b), (b, c), (c, a)].iter().all(|&(from, to)| (to - from).perp_dot(p - from) >= 0.0 && p != from)
@@ -114,7 +114,7 @@ impl Triangulator {
         let is_clear = !self.grid.rows_within(low, high).any(|row| {
             tests += row.len();
             let is_near = |point: DVec2| (point.cmpge(low) & point.cmple(high)).all();
-            row.iter().any(|&(point, other)| is_near(point) && self.blocks[other] && is_inside(point))
+            row.iter().any(|&(point, other)| is_near(point) && self.is_reflex[other] && is_inside(point))
         });
         self.tests_left = self.tests_left.saturating_sub(tests);
         is_clear

@@ -8,10 +8,14 @@ use crate::diagnostic::{Error, Result, Setting};
 use crate::help;
 
 /// Keeps a matrix per joint and frame within about 2 GiB.
-const MOST_SAMPLES: f64 = (1 << 24) as f64;
+const MAX_SAMPLES: f64 = (1 << 24) as f64;
 
-/// The change in a key's numbers that is not yet motion: 5 mm, about 0.6° of a rotation, or 0.5% of a scale or weight.
-const STILL_WITHIN: f32 = 5e-3;
+/// A frame costs something whatever its joints, so a smaller skeleton counts as this many.
+const MIN_PARTS: usize = 16;
+/// In frames. A clip's end that is this near the frame grid is on it.
+const ON_GRID_FRAMES: f64 = 0.01;
+/// As a fraction of a key's time: a few steps of the `f32` that holds it.
+const KEY_ROUNDING: f64 = 3e-7;
 
 /// One animation. Times are seconds on the clip's own clock, which runs from `start` to [`end`](Self::end).
 #[derive(Clone, Debug, PartialEq)]
@@ -56,7 +60,7 @@ impl Clip {
     #[doc(hidden)]
     pub fn bounded_frame_times(&self, parts: usize) -> Result<Vec<f64>> {
         let frames = self.duration * self.frame_rate;
-        if frames * parts.max(16) as f64 <= MOST_SAMPLES {
+        if frames * parts.max(MIN_PARTS) as f64 <= MAX_SAMPLES {
             return Ok(self.frame_times());
         }
         Err(Error::new("clip-too-long", format!("{frames:.0} frames of {parts} joints are too many for one clip"))
@@ -69,8 +73,7 @@ impl Clip {
 
     /// The time of every frame. The last is the clip's end, even where that is off the frame grid.
     pub fn frame_times(&self) -> Vec<f64> {
-        // An end within a hundredth of a frame of the grid is on it.
-        let before_end = (self.duration * self.frame_rate - 0.01).ceil().max(0.0) as usize;
+        let before_end = (self.duration * self.frame_rate - ON_GRID_FRAMES).ceil().max(0.0) as usize;
         (0..before_end).map(|frame| self.start + frame as f64 / self.frame_rate).chain([self.end()]).collect()
     }
 }
@@ -128,6 +131,7 @@ pub enum KeyPart {
 impl Interpolation {
     /// The runs of one key, in their order.
     #[doc(hidden)]
+    #[inline]
     pub fn key_parts(self) -> &'static [KeyPart] {
         match self {
             Self::Step | Self::Linear => &[KeyPart::Value],
@@ -149,12 +153,13 @@ impl Track {
     }
 
     /// The numbers in one value.
+    #[inline]
     pub fn width(&self) -> usize {
         self.values.len() / (self.times.len() * self.runs_per_key()).max(1)
     }
 
-    #[doc(hidden)]
-    pub fn runs_per_key(&self) -> usize {
+    #[inline]
+    pub(super) fn runs_per_key(&self) -> usize {
         self.interpolation.key_parts().len()
     }
 
@@ -171,11 +176,11 @@ impl Track {
         self.interpolation.key_parts().iter().copied().cycle().zip(self.values.chunks_exact_mut(width))
     }
 
-    /// Whether it ever leaves its first value by more than the noise of an exporter or a capture.
+    /// Whether it ever leaves its first value by more than `tolerance`, in some component.
     #[doc(hidden)]
-    pub fn moves(&self) -> bool {
+    pub fn moves(&self, tolerance: f32) -> bool {
         let differs = |key: usize, sign: f32| {
-            self.key(key).iter().zip(self.key(0)).any(|(a, b)| (a - sign * b).abs() > STILL_WITHIN)
+            self.key(key).iter().zip(self.key(0)).any(|(a, b)| (a - sign * b).abs() > tolerance)
         };
         // A quaternion and its negative are one rotation.
         (1..self.times.len())
@@ -189,10 +194,12 @@ impl Track {
     }
 
     /// The value at one key.
+    #[inline]
     pub fn key(&self, key: usize) -> &[f32] {
         self.run(key * self.runs_per_key() + self.runs_per_key() / 2)
     }
 
+    #[inline]
     fn run(&self, run: usize) -> &[f32] {
         let width = self.width();
         &self.values[run * width..][..width]
@@ -201,7 +208,7 @@ impl Track {
     /// Writes the value at a time into `value`, which is [`width`](Self::width) long. The end keys hold beyond them.
     pub fn sample(&self, seconds: f64, value: &mut [f32]) {
         // A time that misses a key only by the key's rounding to single precision is on that key.
-        let rounded_up = seconds + 3e-7 * seconds.max(1.0);
+        let rounded_up = seconds + KEY_ROUNDING * seconds.max(1.0);
         let next = self.times.partition_point(|&time| f64::from(time) <= rounded_up);
         let key = next.saturating_sub(1);
         let since_key = seconds - f64::from(self.times[key]);
@@ -241,18 +248,17 @@ impl Track {
     /// Rewrites the keys for a node that moves to another parent, and whose scale is multiplied by `scale_factor`.
     #[doc(hidden)]
     pub fn change_space(&mut self, old_parent_to_new: DAffine3, scale_factor: Vec3) {
-        let (runs, turn) = (self.runs_per_key(), Transform::from_daffine(old_parent_to_new).rotation);
-        let width = self.width();
-        for (run, value) in self.values.chunks_exact_mut(width).enumerate() {
-            match self.property {
+        let (property, rotation) = (self.property, Transform::from_daffine(old_parent_to_new).rotation);
+        for (part, value) in self.rows_mut() {
+            match property {
                 Property::Translation => {
                     // Tangents are directions, and take no offset.
-                    let offset = if run % runs == runs / 2 { old_parent_to_new.translation } else { DVec3::ZERO };
+                    let offset = if part == KeyPart::Value { old_parent_to_new.translation } else { DVec3::ZERO };
                     (old_parent_to_new.matrix3 * Vec3::from_slice(value).as_dvec3() + offset)
                         .as_vec3()
                         .write_to_slice(value);
                 }
-                Property::Rotation => (turn * Quat::from_slice(value)).write_to_slice(value),
+                Property::Rotation => (rotation * Quat::from_slice(value)).write_to_slice(value),
                 Property::Scale => (Vec3::from_slice(value) * scale_factor).write_to_slice(value),
                 Property::MorphWeights => {}
             }
@@ -264,8 +270,8 @@ impl Track {
         let is_rotation = self.property == Property::Rotation;
         if self.interpolation == Interpolation::Cubic {
             let (leaving, arriving) = (self.run(3 * key + 2), self.run(3 * key + 3));
-            let eased = u * u * (3.0 - 2.0 * u);
-            let weights = [1.0 - eased, eased, span * u * (1.0 - u) * (1.0 - u), span * u * u * (u - 1.0)];
+            let smoothstep = u * u * (3.0 - 2.0 * u);
+            let weights = [1.0 - smoothstep, smoothstep, span * u * (1.0 - u) * (1.0 - u), span * u * u * (u - 1.0)];
             for (n, number) in value.iter_mut().enumerate() {
                 let terms = [from[n], to[n], leaving[n], arriving[n]].into_iter().zip(weights);
                 *number = terms.map(|(term, weight)| f64::from(term) * weight).sum::<f64>() as f32;

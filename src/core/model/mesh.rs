@@ -103,6 +103,7 @@ pub struct Primitive {
 
 impl Primitive {
     /// The corners of each triangle; none for lines and points.
+    #[inline]
     pub fn triangles(&self) -> &[[u32; 3]] {
         if self.topology == Topology::Triangles { self.indices.as_chunks().0 } else { &[] }
     }
@@ -153,12 +154,6 @@ impl Primitive {
             self.indices.chunks_exact_mut(3).for_each(|corners| corners.swap(1, 2));
         }
         self.tangents.iter_mut().for_each(|tangent| tangent.w = -tangent.w);
-    }
-
-    // RENAME
-    #[doc(hidden)]
-    pub fn turn_faces_round(&mut self) {
-        self.flip_winding();
     }
 }
 
@@ -269,12 +264,14 @@ impl Influences {
     }
 
     /// The used entries of one vertex.
+    #[inline]
     pub fn of(&self, vertex: usize) -> &[Influence] {
         let row = &self.entries[vertex * self.per_vertex..][..self.per_vertex];
         &row[..row.iter().take_while(|influence| influence.weight > 0.0).count()]
     }
 
     /// The weighted sum, for one vertex, of a matrix per joint.
+    #[inline]
     pub fn blend(&self, vertex: usize, per_joint: &[DAffine3]) -> DAffine3 {
         // Single-precision weights miss 1 by enough to matter far from the origin.
         let total: f64 = self.of(vertex).iter().map(|influence| f64::from(influence.weight)).sum();

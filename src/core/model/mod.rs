@@ -12,7 +12,8 @@ mod mesh;
 mod names;
 mod node;
 #[cfg(feature = "textures")]
-mod pixels;
+#[doc(hidden)]
+pub mod pixels;
 mod pose;
 mod references;
 mod role;
@@ -134,6 +135,25 @@ impl Scene {
             }
         }
         counts
+    }
+
+    /// For every node, the area of the skinned triangles that it moves, each by the weights of its first corner.
+    #[doc(hidden)]
+    pub fn weighted_areas(&self) -> Vec<f64> {
+        let mut areas = vec![0.0; self.nodes.len()];
+        for (_, mesh, skin) in self.mesh_instances() {
+            let Some(skin) = skin else { continue };
+            for primitive in &mesh.primitives {
+                for corners in primitive.triangles() {
+                    let [a, b, c] = corners.map(|corner| primitive.positions[corner as usize]);
+                    let area = (b - a).cross(c - a).length() / 2.0;
+                    for influence in primitive.influences.of(corners[0] as usize) {
+                        areas[skin.joints[influence.joint as usize]] += f64::from(area * influence.weight);
+                    }
+                }
+            }
+        }
+        areas
     }
 
     /// Whether some clip changes a node's own transform.

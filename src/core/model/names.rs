@@ -1,6 +1,8 @@
 //! Finding things by name, and keeping names distinct.
 
-use super::{Clip, NodeId, Scene, Track};
+use sinew_formats::names::find_morph;
+
+use super::{Clip, KeyPart, NodeId, Scene, Track};
 use crate::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean};
 use crate::numbering::unused;
 
@@ -72,17 +74,16 @@ impl Scene {
     pub fn morph_track_for(&self, track: &Track, other: &Scene, node: NodeId) -> Option<Track> {
         let (ours, theirs) =
             (&self.meshes[self.nodes[track.node].mesh?].morphs, &other.meshes[other.nodes[node].mesh?].morphs);
+        let names = ours.iter().map(|own| own.name.as_str());
         let slot_of = |(slot, morph): (usize, &super::Morph)| {
             // Asking the same slot first also pairs targets that have no names.
-            [slot]
-                .into_iter()
-                .chain(0..ours.len())
-                .find(|&slot| ours.get(slot).is_some_and(|own| own.name == morph.name))
+            let same_slot = ours.get(slot).is_some_and(|own| own.name == morph.name).then_some(slot);
+            same_slot.or_else(|| find_morph(&morph.name, names.clone()))
         };
         let slots: Vec<_> = theirs.iter().enumerate().map(slot_of).collect();
-        let (at_rest, runs) = (&other.rest_pose().morph_weights[node], track.runs_per_key());
-        let values = track.values.chunks_exact(ours.len()).enumerate().flat_map(|(run, weights)| {
-            let unshared = move |at_rest: &f32| if run % runs == runs / 2 { *at_rest } else { 0.0 };
+        let at_rest = &other.rest_pose().morph_weights[node];
+        let values = track.rows().flat_map(|(part, weights)| {
+            let unshared = move |at_rest: &f32| if part == KeyPart::Value { *at_rest } else { 0.0 };
             slots.iter().zip(at_rest).map(move |(slot, at_rest)| slot.map_or(unshared(at_rest), |slot| weights[slot]))
         });
         slots.iter().any(Option::is_some).then(|| Track { node, values: values.collect(), ..track.clone() })

@@ -28,9 +28,6 @@ pub struct Node {
     pub light: Option<Json>,
     /// User data: glTF `extras` or FBX user properties.
     pub extras: Option<Json>,
-    /// While a wardrobe is built, the piece that brought the node. Unlike a node's number, this survives every pass.
-    #[doc(hidden)]
-    pub piece: Option<usize>,
 }
 
 impl Node {

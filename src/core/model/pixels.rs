@@ -1,18 +1,57 @@
 //! Decoding and encoding images, which needs the `textures` feature.
+//!
+//! A release compiles `image` itself unoptimised. Its generic functions are compiled here, so use those on pixels.
 
 use std::io::Cursor;
 
 use glam::{Vec2, Vec3};
-use image::{DynamicImage, RgbaImage};
+use image::buffer::ConvertBuffer;
+use image::{DynamicImage, ImageReader, RgbaImage};
 
-use super::{Image, Scene, Texture};
+use super::{Image, ImageFormat, Scene, Texture};
 use crate::color::from_srgb;
+
+/// Deflate shrinks by at most 1032, and a byte may hold eight pixels. The other formats do worse.
+const MAX_PIXELS_PER_BYTE: u64 = 8 * 1032;
+
+/// How many pixels the header of a PNG, JPEG, TGA or BMP file states.
+pub fn count(bytes: &[u8]) -> Option<u64> {
+    reader(bytes).into_dimensions().ok().map(|(width, height)| u64::from(width) * u64::from(height))
+}
+
+/// The pixels of a PNG, JPEG, TGA or BMP file.
+pub fn decode(bytes: &[u8]) -> Option<DynamicImage> {
+    count(bytes).filter(|&pixels| pixels / MAX_PIXELS_PER_BYTE <= bytes.len() as u64)?;
+    reader(bytes).decode().ok()
+}
+
+fn reader(bytes: &[u8]) -> ImageReader<Cursor<&[u8]>> {
+    // TGA has no signature, so it is what remains.
+    let format = image::guess_format(bytes).ok().filter(image::ImageFormat::reading_enabled);
+    ImageReader::with_format(Cursor::new(bytes), format.unwrap_or(image::ImageFormat::Tga))
+}
+
+fn into_rgba(pixels: DynamicImage) -> RgbaImage {
+    match pixels {
+        DynamicImage::ImageLuma8(pixels) => pixels.convert(),
+        DynamicImage::ImageLumaA8(pixels) => pixels.convert(),
+        DynamicImage::ImageRgb8(pixels) => pixels.convert(),
+        DynamicImage::ImageLuma16(pixels) => pixels.convert(),
+        DynamicImage::ImageLumaA16(pixels) => pixels.convert(),
+        DynamicImage::ImageRgb16(pixels) => pixels.convert(),
+        DynamicImage::ImageRgba16(pixels) => pixels.convert(),
+        rgba => rgba.into_rgba8(),
+    }
+}
 
 impl Image {
     /// `None` if the image is damaged, or is WebP or KTX2, which sinew carries but does not decode.
     #[doc(hidden)]
     pub fn pixels(&self) -> Option<RgbaImage> {
-        image::load_from_memory(&self.bytes).ok().map(DynamicImage::into_rgba8)
+        matches!(self.format, ImageFormat::Png | ImageFormat::Jpeg)
+            .then(|| decode(&self.bytes))
+            .flatten()
+            .map(into_rgba)
     }
 
     /// Encodes pixels as PNG.

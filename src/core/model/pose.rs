@@ -1,6 +1,7 @@
 use glam::{DAffine3, DVec3, Quat, Vec3};
 
 use super::{Clip, NodeId, Primitive, Property, Scene, Skin, Transform};
+use crate::sort::sort_by_number;
 
 /// The state of every node of a scene at one moment.
 #[derive(Clone, Debug, PartialEq)]
@@ -86,16 +87,16 @@ impl Scene {
             }
         }
         let mut skins: Vec<_> = (0..self.skins.len()).collect();
-        skins.sort_by_key(|&skin| std::cmp::Reverse(vertex_counts[skin]));
+        sort_by_number(&mut skins, |&skin| -(vertex_counts[skin] as f64));
         skins
     }
 
-    /// Every node's world matrix in the bind pose. A node in no skin keeps its rest place on its parent.
+    /// Every node's world matrix in the bind pose. A node in no skin keeps its local rest transform.
     pub fn bind_pose_to_world(&self) -> Vec<DAffine3> {
         self.complete_pose(&self.bound_to_world())
     }
 
-    /// Fills the gaps among some world matrices with each node's rest place on its parent.
+    /// Fills the gaps among some world matrices with each node's local rest transform.
     #[doc(hidden)]
     pub fn complete_pose(&self, known: &[Option<DAffine3>]) -> Vec<DAffine3> {
         let mut node_to_world: Vec<DAffine3> = Vec::with_capacity(self.nodes.len());

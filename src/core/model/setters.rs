@@ -1,9 +1,8 @@
 //! Chained setters. The model's types may gain fields, so no other crate can write them as literals.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::{DAffine3, Mat4, Vec2, Vec3, Vec4};
+use glam::{DAffine3, Mat4, Vec3, Vec4};
 
 use super::*;
 
@@ -57,16 +56,8 @@ setters!(Morph {
 });
 
 setters!(Primitive {
-    with_topology => topology: Topology,
     with_indices => indices: Vec<u32>,
     with_positions => positions: Vec<Vec3>,
-    with_normals => normals: Vec<Vec3>,
-    with_tangents => tangents: Vec<Vec4>,
-    with_uv_sets => uv_sets: Vec<Vec<Vec2>>,
-    with_color_sets => color_sets: Vec<Vec<Vec4>>,
-    with_influences => influences: Influences,
-    with_morph_deltas => morph_deltas: Vec<MorphDeltas>,
-    with_material => material: Option<usize>,
     with_extras => extras: Option<Json>,
 });
 
@@ -82,18 +73,7 @@ setters!(Material {
     with_base_color => base_color: Vec4,
     with_metallic => metallic: f32,
     with_roughness => roughness: f32,
-    with_emissive => emissive: Vec3,
-    with_normal_scale => normal_scale: f32,
-    with_occlusion_strength => occlusion_strength: f32,
-    with_alpha_mode => alpha_mode: AlphaMode,
     with_double_sided => double_sided: bool,
-    with_base_color_texture => base_color_texture: Option<Texture>,
-    with_metallic_roughness_texture => metallic_roughness_texture: Option<Texture>,
-    with_normal_texture => normal_texture: Option<Texture>,
-    with_occlusion_texture => occlusion_texture: Option<Texture>,
-    with_emissive_texture => emissive_texture: Option<Texture>,
-    with_is_skin => is_skin: bool,
-    with_extensions => extensions: BTreeMap<String, Json>,
     with_extras => extras: Option<Json>,
 });
 
@@ -117,8 +97,6 @@ setters!(Image {
 setters!(Clip {
     with_name => name: String,
     with_tracks => tracks: Vec<Track>,
-    with_curves => curves: Vec<Curve>,
-    with_events => events: Vec<Event>,
     with_extras => extras: Option<Json>,
 });
 

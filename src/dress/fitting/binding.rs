@@ -7,8 +7,9 @@ use glam::Vec3;
 use sinew_core::geometry::bvh::{Closest, bounds};
 use sinew_core::geometry::fields::Inpainter;
 use sinew_core::geometry::graph::islands;
-use sinew_core::geometry::shell::Shell;
+use sinew_core::geometry::triangle_mesh::TriangleMesh;
 use sinew_core::parallel::Parallel;
+use sinew_core::sort::sort_f32;
 
 /// Cloth matches the skin within this fraction of the garment's bounding-box diagonal, as in the authors' code.
 const MATCH_DISTANCE: f32 = 0.05;
@@ -21,8 +22,8 @@ const ALWAYS_NEAR_QUANTILE: f32 = 0.1;
 const MAX_RIGID_ISLAND_SIZE: f32 = 0.025;
 
 pub(super) struct SurfaceBinding<'a> {
-    skin: &'a Shell,
-    cloth: &'a Shell,
+    skin: &'a TriangleMesh,
+    cloth: &'a TriangleMesh,
     /// Per point of the cloth: the closest point on the skin.
     on_skin: Vec<Closest>,
     inpainter: Inpainter,
@@ -33,7 +34,7 @@ pub(super) struct SurfaceBinding<'a> {
 }
 
 impl<'a> SurfaceBinding<'a> {
-    pub(super) fn new(skin: &'a Shell, cloth: &'a Shell, body_size: f32) -> Self {
+    pub(super) fn new(skin: &'a TriangleMesh, cloth: &'a TriangleMesh, body_size: f32) -> Self {
         let on_skin = closest_points(skin, &cloth.points);
         let [min, max] = bounds(cloth.points.iter().copied());
         let near = (MATCH_DISTANCE * min.distance(max)).max(distance_quantile(&on_skin, ALWAYS_NEAR_QUANTILE));
@@ -78,15 +79,15 @@ impl<'a> SurfaceBinding<'a> {
 }
 
 /// The closest point on a surface, which must have triangles, for each point.
-pub(super) fn closest_points(mesh: &Shell, points: &[Vec3]) -> Vec<Closest> {
-    let out_of_range = Closest { triangle: 0, shares: Vec3::X, distance: f32::MAX };
+pub(super) fn closest_points(mesh: &TriangleMesh, points: &[Vec3]) -> Vec<Closest> {
+    let out_of_range = Closest { triangle: 0, barycentrics: Vec3::X, distance: f32::MAX };
     points.iter().par_map(|&point| mesh.tree.closest(point, f32::INFINITY, |_| true).unwrap_or(out_of_range))
 }
 
 /// The distance that this fraction of the closest points are within.
 pub(super) fn distance_quantile(closest: &[Closest], fraction: f32) -> f32 {
     let mut distances: Vec<_> = closest.iter().map(|closest| closest.distance).collect();
-    distances.sort_unstable_by(f32::total_cmp);
+    sort_f32(&mut distances);
     distances.get((distances.len() as f32 * fraction) as usize).copied().unwrap_or(0.0)
 }
 
@@ -94,7 +95,7 @@ pub(super) fn distance_quantile(closest: &[Closest], fraction: f32) -> f32 {
 pub(super) struct RigidIslands(Vec<Vec<usize>>);
 
 impl RigidIslands {
-    pub(super) fn of(cloth: &Shell, body_size: f32) -> Self {
+    pub(super) fn of(cloth: &TriangleMesh, body_size: f32) -> Self {
         let mut small_islands = vec![Vec::new(); cloth.points.len()];
         for (point, island) in islands(cloth.points.len(), &cloth.triangles).into_iter().enumerate() {
             small_islands[island].push(point);

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use sinew_core::diagnostic::{Error, Result};
 use sinew_core::geometry::bvh::{Hit, Ray, bounds};
-use sinew_core::geometry::shell::Shell;
+use sinew_core::geometry::triangle_mesh::TriangleMesh;
 use sinew_core::model::{MorphClass, NodeId, Pose, Scene, Transform};
 use sinew_rig::matching::skeleton::Skeleton;
 
@@ -59,8 +59,8 @@ impl BodySurface {
 
 /// Skin and cloth in one pose.
 pub(super) struct SkinAndCloth<'a> {
-    pub(super) skin: &'a Shell,
-    pub(super) cloth: &'a Shell,
+    pub(super) skin: &'a TriangleMesh,
+    pub(super) cloth: &'a TriangleMesh,
     pub(super) size: f32,
 }
 

@@ -2,8 +2,8 @@
 
 use glam::{Quat, Vec3};
 use sinew_core::geometry::bvh::{Ray, bounds};
-use sinew_core::geometry::shell::Shell;
 use sinew_core::geometry::sphere::{GOLDEN_ANGLE, spiral};
+use sinew_core::geometry::triangle_mesh::TriangleMesh;
 use sinew_core::model::{Cover, NodeId, Pose, Scene};
 use sinew_core::parallel::{self, Parallel};
 
@@ -59,7 +59,7 @@ struct CoverTest<'a> {
 }
 
 impl<'a> CoverTest<'a> {
-    fn new(scene: &Scene, body: &'a BodySurface, garment: &'a WeldedMesh, skin: &Shell) -> Self {
+    fn new(scene: &Scene, body: &'a BodySurface, garment: &'a WeldedMesh, skin: &TriangleMesh) -> Self {
         let cloth = garment.shell(scene, &body.bind_pose(scene));
         let visibility = Visibility {
             layers: SkinAndCloth { skin, cloth: &cloth, size: body.size },
@@ -75,7 +75,7 @@ impl<'a> CoverTest<'a> {
     }
 
     /// The hidden triangles that a pose shows. It looks only near what moves, so that a face's many shapes cost little.
-    fn exposed(&self, scene: &Scene, pose: &Pose, [bind_pose, skin]: [&Shell; 2], seed: usize) -> Vec<usize> {
+    fn exposed(&self, scene: &Scene, pose: &Pose, [bind_pose, skin]: [&TriangleMesh; 2], seed: usize) -> Vec<usize> {
         let (size, cloth_points) = (self.body.size, self.garment.points(scene, pose));
         let pairs = bind_pose.points.iter().zip(&skin.points).chain(self.cloth_points.iter().zip(&cloth_points));
         let [min, max] = bounds(pairs.filter(|(before, after)| before != after).map(|(before, _)| *before));
@@ -85,7 +85,7 @@ impl<'a> CoverTest<'a> {
         if near.is_empty() {
             return near;
         }
-        let cloth = &Shell::new(cloth_points, self.garment.triangles.clone());
+        let cloth = &TriangleMesh::new(cloth_points, self.garment.triangles.clone());
         let visibility = Visibility {
             layers: SkinAndCloth { skin, cloth, size },
             body: &self.body.mesh,
@@ -173,7 +173,7 @@ impl Visibility<'_> {
 }
 
 /// Erodes the hidden set by one ring of triangles, as a margin for poses that were not tested.
-fn eroded(hidden: &[usize], skin: &Shell) -> Vec<usize> {
+fn eroded(hidden: &[usize], skin: &TriangleMesh) -> Vec<usize> {
     let (triangles, mut is_shown) = (&skin.triangles, vec![false; skin.points.len()]);
     for (_, corners) in triangles.iter().enumerate().filter(|(triangle, _)| hidden.binary_search(triangle).is_err()) {
         corners.iter().for_each(|&corner| is_shown[corner as usize] = true);

@@ -5,8 +5,8 @@
 
 use glam::Vec3;
 use sinew_core::geometry::fields::Blur;
-use sinew_core::geometry::graph::{heap_up, neighbours};
-use sinew_core::geometry::shell::Shell;
+use sinew_core::geometry::graph::{limit_slope, neighbours};
+use sinew_core::geometry::triangle_mesh::TriangleMesh;
 use sinew_core::model::{Pose, Scene};
 use sinew_core::parallel::{self, Parallel};
 
@@ -62,7 +62,7 @@ const POSED_ITERATIONS: usize = 2;
 /// The body's skin in the bind pose, with what is needed to inflate it.
 pub(super) struct PushOutSolver<'a> {
     body: &'a BodySurface,
-    skin: Shell,
+    skin: TriangleMesh,
     influences: Vec<PointInfluences>,
     neighbours: Vec<Vec<u32>>,
     /// Per point: the distance through the body.
@@ -169,7 +169,7 @@ impl<'a> PushOutSolver<'a> {
 
     /// Dilates a height field, so that it falls away from each peak no faster than `slope`.
     fn dilated(&self, mut heights: Vec<f32>, slope: f32) -> Vec<f32> {
-        heap_up(&mut heights, &self.skin.points, &self.neighbours, slope);
+        limit_slope(&mut heights, &self.skin.points, &self.neighbours, slope);
         heights
     }
 

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use sinew_core::geometry::bvh::{Closest, Ray};
 use sinew_core::geometry::fields::Blur;
-use sinew_core::geometry::shell::Shell;
+use sinew_core::geometry::triangle_mesh::TriangleMesh;
 use sinew_core::model::{NodeId, Pose, Scene};
 use sinew_core::parallel::Parallel;
 
@@ -44,7 +44,7 @@ pub(super) struct PushedGarment<'a> {
     body_size: f32,
     mesh: WeldedMesh,
     /// As it was before any displacement.
-    cloth: Shell,
+    cloth: TriangleMesh,
     influences: Vec<PointInfluences>,
     blur: Blur,
     rigid_islands: RigidIslands,
@@ -77,7 +77,7 @@ impl<'a> PushedGarment<'a> {
     }
 
     /// Picks the skin that each point follows from now on.
-    pub(super) fn anchor(&mut self, skin: &Shell, skin_influences: &[PointInfluences]) {
+    pub(super) fn anchor(&mut self, skin: &TriangleMesh, skin_influences: &[PointInfluences]) {
         let points: Vec<_> = self.cloth.points.iter().zip(&self.displacements).map(|(point, by)| point + by).collect();
         self.anchors = closest_points(skin, &points);
         // Between the legs or two fingers, the nearest skin may be that of the neighbour.
@@ -99,7 +99,7 @@ impl<'a> PushedGarment<'a> {
     /// The triangles of the skin whose cloth is less than `extra` beyond its margin, and by how much.
     ///
     /// Rays start at the skin's vertices, which pierce coarse cloth, and under the cloth's, which dip into coarse skin.
-    pub(super) fn shortfalls(&self, skin: &Shell, extra: f32) -> Vec<(usize, f32)> {
+    pub(super) fn shortfalls(&self, skin: &TriangleMesh, extra: f32) -> Vec<(usize, f32)> {
         let cloth = &self.cloth.moved_by(&self.displacements);
         let layers = SkinAndCloth { skin, cloth, size: self.body_size };
         let at_points = skin.points.iter().zip(&skin.normals).map(|(&point, &normal)| normal_ray(point, normal));
@@ -135,7 +135,7 @@ impl<'a> PushedGarment<'a> {
     /// Lifts each triangle that a vertex of the skin still pierces, straight out.
     ///
     /// The corners of one that spans a bulge follow its flanks, where inflation moves them apart rather than up.
-    pub(super) fn lift_pierced(&mut self, skin: &Shell, thicknesses: &[f32]) {
+    pub(super) fn lift_pierced(&mut self, skin: &TriangleMesh, thicknesses: &[f32]) {
         let cloth = &self.cloth.moved_by(&self.displacements);
         let layers = SkinAndCloth { skin, cloth, size: self.body_size };
         let pierced = |point: usize| {
@@ -154,7 +154,7 @@ impl<'a> PushedGarment<'a> {
     }
 
     /// Follows a displacement of each point of the skin.
-    pub(super) fn follow_skin(&mut self, skin: &Shell, skin_displacements: &[Vec3]) {
+    pub(super) fn follow_skin(&mut self, skin: &TriangleMesh, skin_displacements: &[Vec3]) {
         let falloff = FALLOFF_DISTANCE * self.body_size;
         let step =
             |anchor: &Closest| skin.blend(skin_displacements, anchor) / (1.0 + (anchor.distance / falloff).powi(4));

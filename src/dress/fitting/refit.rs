@@ -3,7 +3,7 @@
 use glam::Vec3;
 use sinew_core::diagnostic::Result;
 use sinew_core::geometry::fields::Blur;
-use sinew_core::geometry::shell::{Shell, point_and_face_normals};
+use sinew_core::geometry::triangle_mesh::{TriangleMesh, point_and_face_normals};
 use sinew_core::model::{NodeId, Scene};
 use sinew_core::parallel::Parallel;
 
@@ -24,7 +24,7 @@ const MIN_SHARED_WEIGHT: f32 = 0.15;
 
 /// Another body on this one's skeleton, and the displacement that takes each of its points to this one's skin.
 pub(super) struct BodyDelta {
-    old_skin: Shell,
+    old_skin: TriangleMesh,
     displacements: Vec<Vec3>,
 }
 
@@ -64,8 +64,8 @@ pub(super) fn max_length(displacements: &[Vec3]) -> f32 {
 
 /// Shrinkwraps one skin onto another that has different triangles, and returns the displacement of each point.
 fn shrinkwrap(
-    (old, old_influences): (&Shell, &[PointInfluences]),
-    (new, new_influences): (&Shell, &[PointInfluences]),
+    (old, old_influences): (&TriangleMesh, &[PointInfluences]),
+    (new, new_influences): (&TriangleMesh, &[PointInfluences]),
     size: f32,
 ) -> Vec<Vec3> {
     let mut points = old.points.clone();

@@ -124,7 +124,7 @@ fn reskin(scene: &mut Scene, garment: &WeldedMesh, pose: &Pose, influences: &[Po
             }
             primitive.deform(|vertex| old_to_new[vertex]);
             if old_to_new[0].matrix3.determinant() < 0.0 {
-                primitive.turn_faces_round();
+                primitive.flip_winding();
             }
         });
     }

@@ -6,7 +6,7 @@ use glam::{DAffine3, DMat3, DQuat, Vec3};
 use rustc_hash::FxHashMap;
 use sinew_core::diagnostic::{Error, Result, Setting};
 use sinew_core::geometry::bvh::bounds;
-use sinew_core::geometry::shell::{Shell, point_and_face_normals};
+use sinew_core::geometry::triangle_mesh::{TriangleMesh, point_and_face_normals};
 use sinew_core::help;
 use sinew_core::model::{AlphaMode, Material, NodeId, Pose, Primitive, Scene};
 
@@ -72,8 +72,8 @@ impl WeldedMesh {
         self.first_vertex_of_point.iter().map(|&vertex| vertices[vertex]).collect()
     }
 
-    pub(super) fn shell(&self, scene: &Scene, pose: &Pose) -> Shell {
-        Shell::new(self.points(scene, pose), self.triangles.clone())
+    pub(super) fn shell(&self, scene: &Scene, pose: &Pose) -> TriangleMesh {
+        TriangleMesh::new(self.points(scene, pose), self.triangles.clone())
     }
 
     /// Per point. A rigid mesh has one influence: the bone above it.

@@ -6,6 +6,7 @@
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 use sinew_core::geometry::fit::{fit_rotation, spread};
 use sinew_core::model::{NodeId, Scene, Skin};
+use sinew_core::sort::sort_f64;
 
 use super::body::BodySkeleton;
 use super::orientation::global_orientation;
@@ -159,7 +160,7 @@ fn median_scale(pairs: &[JointPair], body_size: f64) -> f64 {
         .filter(|&(in_outfit, in_body)| in_outfit > 0.0 && in_body > SHAPE_TOLERANCE * body_size)
         .map(|(in_outfit, in_body)| in_body / in_outfit)
         .collect();
-    ratios.sort_by(f64::total_cmp);
+    sort_f64(&mut ratios);
     ratios.get(ratios.len() / 2).copied().unwrap_or(1.0)
 }
 

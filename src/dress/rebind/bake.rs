@@ -22,7 +22,7 @@ pub(super) fn bake(primitive: &mut Primitive, outfit_to_body: &[DAffine3]) {
         .collect();
     primitive.deform(|vertex| per_vertex[vertex]);
     if outfit_to_body[0].matrix3.determinant() < 0.0 {
-        primitive.turn_faces_round();
+        primitive.flip_winding();
     }
 }
 

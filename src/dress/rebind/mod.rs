@@ -146,9 +146,6 @@ pub fn dropped_data_warnings(outfit: &Scene, body: &Scene) -> Vec<Diagnostic> {
     fixtures.into_iter().chain(notice).collect()
 }
 
-#[doc(hidden)]
-pub use dropped_data_warnings as left_behind; // RENAME
-
 fn bone_names(scene: &Scene) -> String {
     listed(scene.nodes.iter().zip(scene.bone_mask()).filter(|(_, is_bone)| *is_bone).map(|(node, _)| &node.name))
 }

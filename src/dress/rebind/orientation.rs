@@ -4,6 +4,7 @@ use std::f64::consts::FRAC_PI_2;
 
 use glam::{DMat3, DQuat, DVec3};
 use sinew_core::geometry::fit::fit_rotation;
+use sinew_core::sort::sort_by_number;
 
 /// A reflection is considered only if the best rotation leaves this RMS error, as a fraction of the body's size.
 const MIN_MIRROR_ERROR: f64 = 2e-3;
@@ -52,6 +53,8 @@ fn axis_aligned_rotations() -> impl Iterator<Item = DMat3> {
         .map(|[x, y, z]| DQuat::from_rotation_z(z) * DQuat::from_rotation_y(y) * DQuat::from_rotation_x(x))
         .map(|rotation| DMat3::from_cols_array(&DMat3::from_quat(rotation).to_cols_array().map(f64::round)))
         .collect();
-    rotations.sort_by_key(|rotation| -(rotation.x_axis.x + rotation.y_axis.y + rotation.z_axis.z) as i32);
+    sort_by_number(&mut rotations, |rotation| {
+        (-(rotation.x_axis.x + rotation.y_axis.y + rotation.z_axis.z) as i32).into()
+    });
     rotations.into_iter()
 }

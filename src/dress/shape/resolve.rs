@@ -7,6 +7,7 @@ use sinew_core::Length;
 use sinew_core::diagnostic::{Error, Result, did_you_mean};
 use sinew_core::geometry::euler::from_xyz_degrees;
 use sinew_core::model::{Morph, Scene};
+use sinew_core::sort::sorted_set;
 use sinew_formats::names::find_morph;
 use sinew_formats::shape::{Control, Slider};
 
@@ -22,7 +23,7 @@ pub(super) fn resolve(scene: &Scene, options: &ShapeOptions) -> Result<Sliders> 
     });
     let preset = preset.transpose()?;
     let mentioned = options.presets.values().chain([&options.values]).flat_map(BTreeMap::keys).chain(&options.live);
-    let names: BTreeSet<_> = options.sliders.keys().chain(mentioned).collect();
+    let names = sorted_set(options.sliders.keys().chain(mentioned));
 
     let mut resolved = Sliders::default();
     for name in names {
@@ -52,7 +53,7 @@ fn declare(scene: &Scene, name: &str, options: &ShapeOptions) -> Result<NamedSli
     let morph_names = || scene.meshes.iter().flat_map(|mesh| &mesh.morphs).map(|morph| morph.name.as_str());
     let implicit = SliderOptions { morph: Some(name.to_owned()), ..SliderOptions::default() };
     if !options.sliders.contains_key(name) && find_morph(name, morph_names()).is_none() {
-        let choices: BTreeSet<_> = options.sliders.keys().map(String::as_str).chain(morph_names()).collect();
+        let choices = sorted_set(options.sliders.keys().map(String::as_str).chain(morph_names()));
         return Err(Error::new("unknown-slider", format!("there is no slider `{name}`"))
             .about(name)
             .help(did_you_mean(name, choices)));
@@ -94,7 +95,7 @@ fn spellings(scene: &Scene, name: &str) -> Result<BTreeSet<String>> {
         )
         .help("use a morph target that no clip drives"));
     }
-    let found: BTreeSet<_> = morphs.clone().filter(|morph| is_named(morph)).map(|morph| morph.name.clone()).collect();
+    let found = sorted_set(morphs.clone().filter(|morph| is_named(morph)).map(|morph| morph.name.clone()));
     if found.is_empty() {
         return Err(Error::new("unknown-morph", format!("there is no morph target `{name}`"))
             .about(name)

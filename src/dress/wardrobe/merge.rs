@@ -7,6 +7,7 @@ use sinew_core::geometry::scale::mean_scale;
 use sinew_core::model::{
     Influence, Influences, Material, Mesh, MorphDeltas, Node, NodeId, NodeKind, Primitive, Scene, Skin, Transform,
 };
+use sinew_core::sort::sort_by_number;
 
 use super::merge_morphs::JoinedMorphs;
 use super::textures::{build_atlas, require_atlas_support};
@@ -145,7 +146,7 @@ impl JointPalette {
     /// Lists the joints in the skeleton's order, and renumbers the weights to suit.
     fn into_skin(self, scene: &mut Scene, primitives: &mut [Primitive]) -> Skin {
         let mut in_order: Vec<_> = self.entries.into_iter().enumerate().collect();
-        in_order.sort_by_key(|&(_, (joint, _))| joint);
+        sort_by_number(&mut in_order, |&(_, (joint, _))| joint as f64);
         let (mut skin, mut new_slot, mut previous) = (Skin::default(), vec![0; in_order.len()], None);
         for (slot, (mut joint, world_to_joint)) in in_order {
             if previous.replace(joint) == Some(joint) {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use sinew_core::diagnostic::{Diagnostic, Result, listed};
 use sinew_core::model::{Clip, Interpolation, KeyPart, Morph, MorphClass, MorphDeltas, NodeId, Property, Scene, Track};
+use sinew_core::sort::sort_f32;
 
 /// How long a step takes among linear keys, in seconds. Past 1 s it is relative, so that `f32` times stay distinct.
 const STEP_RAMP: f32 = 1e-4;
@@ -111,7 +112,7 @@ fn joined_track(node: NodeId, columns: &[(Option<&Track>, f32)], spline_times: &
             times.extend(track.times.iter().map(|time| (time - STEP_RAMP * time.max(1.0)).max(0.0)));
         }
     }
-    times.sort_by(f32::total_cmp);
+    sort_f32(&mut times);
     times.dedup();
     let weights_at =
         |time: f32| columns.iter().map(move |(track, at_rest)| track.map_or(*at_rest, |t| t.value_at(time.into())[0]));

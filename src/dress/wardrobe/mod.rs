@@ -13,12 +13,8 @@ mod variants;
 pub use color::Color;
 pub use hide::remove_covered;
 pub use merge::{MergeOptions, merge};
-#[doc(hidden)]
-pub use parts::transform_scene as place; // RENAME
-pub use parts::{attach, keep_meshes, mesh_nodes, take_off, transform_scene};
+pub use parts::{attach, keep_meshes, take_off, transform_scene};
 pub use skin_tone::{set_skin_tone, tag_skin};
 #[cfg(feature = "textures")]
 pub use textures::{TextureSampler, srgb_pixel};
 pub use variants::{MaterialOverride, copy_materials, duplicate, override_material};
-#[doc(hidden)]
-pub use variants::{MaterialOverride as Paint, override_material as paint}; // RENAME

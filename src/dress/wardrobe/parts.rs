@@ -73,29 +73,25 @@ fn without_scale_of(bone_to_world: DAffine3) -> DAffine3 {
     DAffine3::from_scale(DVec3::splat(mean_scale(bone_to_world).recip()))
 }
 
-/// The mesh nodes of the pieces that `is_wanted` picks, where `None` is the body.
+/// Removes the wearables that are not worn, and the grafted bones that only they needed. Returns each old node's new
+/// number.
+///
+/// `owners` has the wearable that each node came with. The body's own nodes have `None`, or are past its end.
 #[doc(hidden)]
-pub fn mesh_nodes(scene: &Scene, is_wanted: impl Fn(Option<usize>) -> bool) -> Vec<NodeId> {
-    scene.mesh_instances().map(|(node, ..)| node).filter(|&node| is_wanted(scene.nodes[node].piece)).collect()
-}
-
-/// Removes the pieces that are not worn, and the grafted bones that only they needed.
-#[doc(hidden)]
-pub fn take_off(scene: &mut Scene, is_worn: impl Fn(usize) -> bool) {
-    let unworn = mesh_nodes(scene, |piece| piece.is_some_and(|piece| !is_worn(piece)));
+pub fn take_off(scene: &mut Scene, owners: &[Option<usize>], is_worn: &dyn Fn(usize) -> bool) -> Vec<Option<NodeId>> {
+    let owner = |node: NodeId| owners.get(node).copied().flatten();
+    let mesh_nodes = scene.mesh_instances().map(|(node, ..)| node);
+    let unworn: Vec<_> = mesh_nodes.filter(|&node| owner(node).is_some_and(|owner| !is_worn(owner))).collect();
     unworn.iter().for_each(|&part| scene.clear_mesh(part));
     let weighted = scene.weighted_vertex_counts();
-    let mut keep: Vec<_> = scene
-        .nodes
-        .iter()
-        .zip(weighted)
-        .map(|(node, weighted)| node.piece.is_none() || node.mesh.is_some() || weighted > 0)
-        .collect();
+    let is_needed = |id: NodeId| owner(id).is_none() || scene.nodes[id].mesh.is_some() || weighted[id] > 0;
+    let mut keep: Vec<_> = (0..scene.nodes.len()).map(is_needed).collect();
     scene.mark_ancestors(&mut keep);
     // A grafted chain stays whole, out to its weightless tip.
     for (id, node) in scene.nodes.iter().enumerate().filter(|(id, _)| !unworn.contains(id)) {
-        keep[id] |= node.parent.is_some_and(|parent| scene.nodes[parent].piece.is_some() && keep[parent]);
+        keep[id] |= node.parent.is_some_and(|parent| owner(parent).is_some() && keep[parent]);
     }
-    scene.retain_nodes_and_joints(&keep);
+    let new_ids = scene.retain_nodes_and_joints(&keep);
     scene.drop_unused_resources();
+    new_ids
 }

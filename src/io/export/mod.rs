@@ -57,13 +57,3 @@ fn encode_files(scene: &Scene, path: &Path, options: &ExportOptions) -> Result<W
     }
     Ok(outputs)
 }
-
-// RENAME: call `to_bytes`.
-#[doc(hidden)]
-pub fn encode(scene: &Scene, path: &Path) -> Result<Warned<Vec<OutputFile>>> {
-    to_bytes(scene, path, &ExportOptions::default())
-}
-
-// RENAME: delete the calls. Baking reads the scale from `Scene::source_space`.
-#[doc(hidden)]
-pub fn keep_scale_when_baked(_: &mut Scene, _: &Path, _: Option<f64>) {}

@@ -136,9 +136,6 @@ pub fn read_image(path: &Path, resolver: &dyn Resolver, limits: &Limits) -> Resu
     image.map_err(|error| error.in_file(path))
 }
 
-#[doc(hidden)]
-pub use read_image as read_picture; // RENAME
-
 /// Whether a path names one of sinew's packed files.
 #[doc(hidden)]
 pub fn is_native(path: &Path) -> bool {

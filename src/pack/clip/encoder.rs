@@ -123,7 +123,7 @@ impl<'a> Encoder<'a> {
                 });
                 for (slot, weight) in pose.morph_weights().iter().enumerate() {
                     let metres = f64::from(weight - frames.morphs[slot].at(frame)).abs() * max_morph_deltas[slot];
-                    worst = worst.or_worse(WorstError { metres, part: parents.len() + slot, frame });
+                    worst = worst.or_worse(WorstError { metres, index: parents.len() + slot, frame });
                 }
             }
             worst

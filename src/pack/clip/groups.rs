@@ -1,7 +1,7 @@
 //! Puts channels into the groups of eight that share their bit widths.
 
+use sinew_core::sort::sort_by_number;
 use sinew_formats::clip::encoding::{Block, signed_width};
-use sinew_rig::sort::sort_by_number;
 
 /// A long clip's groups are chosen from at most this many of its blocks, which bounds the time.
 const MAX_SURVEYED_BLOCKS: usize = 48;

@@ -43,7 +43,7 @@ pub(super) fn pack(layout: &RigLayout, name: &str, clip: &Clip, options: &PackOp
     let Attempt { bytes, worst, .. } = encode(bound)?;
 
     let frames = source.frames.timeline.frame_count();
-    let strictness = source.strictness.get(worst.part).map_or(1.0, |&it| f64::from(it));
+    let strictness = source.strictness.get(worst.index).map_or(1.0, |&it| f64::from(it));
     let report = ClipReport {
         name: name.to_owned(),
         frames,
@@ -51,8 +51,8 @@ pub(super) fn pack(layout: &RigLayout, name: &str, clip: &Clip, options: &PackOp
         raw_bytes: frames as u64 * (RAW_JOINT_BYTES * joints.len() + size_of::<f32>() * slots.len()) as u64,
         error: worst.metres / strictness,
         worst_joint: joints
-            .get(worst.part)
-            .map_or_else(|| &slots[worst.part - joints.len()].name, |it| &it.name)
+            .get(worst.index)
+            .map_or_else(|| &slots[worst.index - joints.len()].name, |it| &it.name)
             .clone(),
         worst_frame: worst.frame,
         within_bound: worst.metres <= bound,

@@ -97,9 +97,9 @@ impl<'a> SourceClip<'a> {
     /// Whether an error is no more than single precision can cause.
     pub(super) fn is_at_precision_limit(&self, worst: WorstError) -> bool {
         let own = |joint: usize| [self.extents[joint].offset, self.extents[joint].scale].map(|size| size * PRECISION);
-        let limit = match worst.part.checked_sub(self.extents.len()) {
+        let limit = match worst.index.checked_sub(self.extents.len()) {
             None => f64::from(
-                max_displacements(&self.extents, own).nth(worst.part).unwrap_or(0.0) * self.strictness[worst.part],
+                max_displacements(&self.extents, own).nth(worst.index).unwrap_or(0.0) * self.strictness[worst.index],
             ),
             Some(slot) => {
                 let weights = self.frames.morphs[slot].values.iter().chain([&self.rig.morph_slots()[slot].rest]);

@@ -3,6 +3,7 @@
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, Warned};
 use sinew_core::help;
 use sinew_core::model::{Clip, Interpolation, Track};
+use sinew_core::sort::sort_f32;
 use sinew_formats::clip::Timeline;
 
 use super::frames::is_exactly_constant;
@@ -100,7 +101,7 @@ fn with_gaps_filled(mut keys: Vec<f32>, clip: &Clip) -> Vec<f32> {
     let (start, end) = (clip.start as f32, clip.end() as f32);
     keys.retain(|key| (start..end).contains(key));
     keys.extend([start, end]);
-    keys.sort_by(f32::total_cmp);
+    sort_f32(&mut keys);
     keys.dedup();
     let mut times = vec![start];
     for &[from, to] in keys.array_windows() {

@@ -9,6 +9,7 @@ use glam::{Affine3A, Vec3};
 pub(super) use optimise::check_lods;
 use sinew_core::diagnostic::{Result, Warned};
 use sinew_core::model::{Material, MorphClass, NodeId, Primitive};
+use sinew_core::sort::sort_indices;
 use sinew_formats::skin::{self as native, SkinData};
 use streams::{PositionGrid, index_stream, quantised};
 
@@ -27,9 +28,11 @@ pub(super) fn pack(
 ) -> Result<Warned<(Vec<u8>, SkinReport)>> {
     let MeshInstance { mesh, .. } = instance;
     let mut used: Vec<_> = mesh.primitives.iter().filter_map(|primitive| primitive.material).collect();
-    used.sort_unstable();
+    sort_indices(&mut used);
     used.dedup();
-    let materials: Vec<_> = used.iter().map(|&material| PreparedMaterial::new(layout.scene, material)).collect();
+    let mut warnings = Vec::new();
+    let materials: Vec<_> =
+        used.iter().map(|&material| PreparedMaterial::new(layout.scene, material, &mut warnings)).collect();
 
     let mut skin = bound_to_joints(layout, instance);
     skin.materials = materials.iter().map(|material| material.packed(textures)).collect();
@@ -69,7 +72,8 @@ pub(super) fn pack(
     let bytes = skin.to_bytes(&layout.rig).map_err(format_error)?;
     // A renderer can derive tangents itself, so the skin is still of use without them.
     let warning = no_tangents.map(|error| error.diagnostic().clone());
-    Ok(Warned { value: (bytes, report), warnings: warning.into_iter().collect() })
+    warnings.extend(warning);
+    Ok(Warned { value: (bytes, report), warnings })
 }
 
 /// The UV set of the material's normal map, if the primitive has no tangents for it.

@@ -145,6 +145,7 @@ fn a_part_for_another_rig_is_refused_and_one_for_other_triangles_hides_nothing()
 }
 
 #[test]
+#[cfg_attr(not(feature = "textures"), ignore = "needs the `textures` feature")]
 fn covers_and_the_skin_tag_come_back() {
     let (mut scene, _) = dressed(body(), is_high);
     scene.materials[0].is_skin = true;
@@ -163,4 +164,13 @@ fn covers_and_the_skin_tag_come_back() {
     assert!(material.base_color_for(Vec3::splat(0.25)).abs_diff_eq([0.5, 0.25, 0.25, 1.0].into(), 0.005));
     material.is_skin = false;
     assert_eq!(material.base_color_for(Vec3::X), scene.materials[0].base_color);
+}
+
+#[test]
+#[cfg(not(feature = "textures"))]
+fn a_skin_texture_whose_tone_cannot_be_taken_gets_a_warning() {
+    let mut scene = body();
+    scene.materials[0].is_skin = true;
+    let warnings = pack_with(&scene, "").unwrap().warnings;
+    assert!(warnings.iter().any(|warning| warning.code == "missing-feature" && warning.message.contains("`textures`")));
 }

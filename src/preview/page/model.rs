@@ -18,7 +18,7 @@ use crate::plan::Plan;
 
 pub(super) fn describe(plan: &Plan, group: usize, index: usize, block: &mut Block) -> Value {
     let model = &plan.groups[group].models[index];
-    let InputModel { name, scene, parts, looks, worn, sliders } = &model.input;
+    let InputModel { name, scene, parts, looks, worn, sliders, .. } = &model.input;
     let bone = |bone: &Bone| {
         let kind = match bone.side {
             _ if bone.is_root_link => "rootLink",
@@ -80,7 +80,7 @@ fn instances(model: &Model, block: &mut Block) -> Value {
             "mesh": node.mesh,
             "skin": node.skin,
             "parentJoint": model.parent_joint(id),
-            "part": node.piece.filter(|&piece| model.input.is_in_slot(piece)),
+            "part": model.input.node_parts.get(id).copied().flatten().filter(|&part| model.input.is_in_slot(part)),
             "covers": covers.collect::<Value>(),
         })
     });

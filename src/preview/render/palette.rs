@@ -51,6 +51,7 @@ impl Palette {
 
         let nearest = |cell: u32| {
             let steps = UVec3::new(cell >> (2 * BITS), cell >> BITS, cell) & ((1 << BITS) - 1);
+            // The middle of the cell.
             let color = ((steps << (8 - BITS)).as_vec3() + 1.5) * CHANNEL_WEIGHTS;
             // Floats that are not negative sort as their bits do.
             (0..clusters.len()).min_by_key(|&it| clusters[it].mean.distance_squared(color).to_bits()).unwrap_or(0) as u8

@@ -22,11 +22,11 @@ pub struct Correspondence<'a> {
     pub map: JointMap,
     pub chains: Vec<ChainPair>,
     /// Whether the matches are enough for rigs that are not humanoids to share clips.
-    pub are_kin: bool,
+    pub are_compatible: bool,
     /// The source's joints that a bone map takes out of their matches.
     pub left_out: Vec<NodeId>,
     /// For the source and the target, local rotations that a bone map adds to the rest pose.
-    pub rest_turns: [Vec<(NodeId, DQuat)>; 2],
+    pub rest_rotations: [Vec<(NodeId, DQuat)>; 2],
 }
 
 /// A source joint whose match is decided before the layers run. With `None` it stays unmatched.
@@ -67,13 +67,13 @@ impl<'a> Correspondence<'a> {
         }
         if purpose == Purpose::Retarget {
             let (source, target) = (&found.source.skeleton, &found.target.skeleton);
-            found.rest_turns =
+            found.rest_rotations =
                 [file.rest_rotations(source, WhichRig::Source)?, file.rest_rotations(target, WhichRig::Target)?];
             file.apply_chains([source, target], &mut found.chains)?;
             found.match_given_chains();
             let has_chains = found.chains.iter().any(|chain| chain.is_given);
             let are_animals = found.source.humanoid.is_animal() || found.target.humanoid.is_animal();
-            found.are_kin |= are_animals && (has_chains || edits.iter().any(|(_, to)| to.is_some()));
+            found.are_compatible |= are_animals && (has_chains || edits.iter().any(|(_, to)| to.is_some()));
         }
         Ok(found)
     }
@@ -81,8 +81,8 @@ impl<'a> Correspondence<'a> {
     fn between([from, to]: [Skeleton<'a>; 2], roles: &[Vec<(Role, NodeId)>; 2], purpose: Purpose) -> Self {
         let (source, target) = (Rig::on(from, &roles[0], purpose == Purpose::Rebind), Rig::on(to, &roles[1], false));
         let map = match_rigs(&source, &target, purpose, &[]);
-        let (chains, left_out, rest_turns) = Default::default();
-        let mut found = Self { source, target, map, chains, are_kin: false, left_out, rest_turns };
+        let (chains, left_out, rest_rotations) = Default::default();
+        let mut found = Self { source, target, map, chains, are_compatible: false, left_out, rest_rotations };
         if purpose == Purpose::Retarget {
             found.find_chains();
         }
@@ -93,15 +93,15 @@ impl<'a> Correspondence<'a> {
         let rigs @ [source, target] = [&self.source, &self.target];
         if rigs.iter().all(|rig| rig.humanoid.is_animal()) {
             self.chains = chains::of_creatures(&source.skeleton, &target.skeleton);
-            self.are_kin = self.covers_most_bones();
-            if !self.are_kin && !self.chains.is_empty() {
+            self.are_compatible = self.covers_most_bones();
+            if !self.are_compatible && !self.chains.is_empty() {
                 self.map = match_rigs(source, target, Purpose::Retarget, &self.chain_matches());
-                self.are_kin = true;
+                self.are_compatible = true;
             }
             self.chains = chains::reconcile(std::mem::take(&mut self.chains), &self.map);
         } else {
             self.chains = chains::of_humanoids(rigs);
-            self.are_kin = rigs.iter().all(|rig| !rig.humanoid.missing().is_empty()) && self.covers_most_bones();
+            self.are_compatible = rigs.iter().all(|rig| !rig.humanoid.missing().is_empty()) && self.covers_most_bones();
         }
         chains::add_numbered(rigs, &self.map, &mut self.chains);
     }

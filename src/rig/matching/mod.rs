@@ -22,8 +22,6 @@ pub mod vocabulary;
 
 use std::collections::BTreeMap;
 
-#[doc(hidden)]
-pub use bone_map::WhichRig as End; // RENAME
 pub use bone_map::{BoneMap, MapDraft, WhichRig, draft_map};
 pub use correspondence::Correspondence;
 use humanoid::Humanoid;

@@ -146,11 +146,6 @@ impl<'a> Skeleton<'a> {
         self.ancestors(joint).find(|&above| above <= ancestor) == Some(ancestor)
     }
 
-    #[doc(hidden)] // RENAME
-    pub fn is_above(&self, ancestor: NodeId, joint: NodeId) -> bool {
-        self.is_ancestor(ancestor, joint)
-    }
-
     /// The lowest common ancestor, which may be one of the two.
     pub(crate) fn common_ancestor(&self, mut a: NodeId, mut b: NodeId) -> Option<NodeId> {
         while a != b {

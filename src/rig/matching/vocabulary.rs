@@ -44,9 +44,6 @@ pub enum BodyPart {
     Control,
 }
 
-#[doc(hidden)]
-pub use BodyPart as Part; // RENAME
-
 #[derive(Clone, Copy, PartialEq)]
 enum Word {
     Is(BodyPart),

@@ -6,9 +6,9 @@
 
 use glam::DVec3;
 use sinew_core::model::{Clip, Role, Scene, Side};
+use sinew_core::sort::sort_by_number;
 
 use crate::matching::find_roles;
-use crate::sort::sort_by_number;
 
 const NAMES: [[&str; 2]; 2] = [["left-foot-up", "left-foot-down"], ["right-foot-up", "right-foot-down"]];
 /// In leg lengths a second, over the ground. A foot lands below this speed.

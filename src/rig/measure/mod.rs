@@ -81,7 +81,7 @@ pub struct WorstError {
     /// Times the strictness of its joint.
     pub metres: f64,
     /// A joint or, counting on from the joints, a morph slot.
-    pub part: usize,
+    pub index: usize,
     pub frame: usize,
 }
 
@@ -118,7 +118,7 @@ impl<'a> PoseComparer<'a> {
             self.joint_to_world.push(both);
             let metres = farthest_apart(both, &self.points[joint]);
             worst =
-                worst.or_worse(WorstError { metres: metres * f64::from(self.strictness[joint]), part: joint, frame });
+                worst.or_worse(WorstError { metres: metres * f64::from(self.strictness[joint]), index: joint, frame });
         }
         worst
     }

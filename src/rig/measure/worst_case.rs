@@ -62,6 +62,7 @@ pub fn compare_in_any_pose(
         [found.translation.distance(wanted.translation), chord * extents[joint].scale + scale_error]
     };
     let errors = max_displacements(extents, own).enumerate();
-    let errors = errors.map(|(part, metres)| WorstError { metres: f64::from(metres * strictness[part]), part, frame });
+    let errors =
+        errors.map(|(index, metres)| WorstError { metres: f64::from(metres * strictness[index]), index, frame });
     errors.fold(WorstError::default(), WorstError::or_worse)
 }

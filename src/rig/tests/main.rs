@@ -5,4 +5,3 @@ mod edits;
 mod fits;
 mod matching;
 mod roles;
-mod sort;

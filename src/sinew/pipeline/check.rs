@@ -10,7 +10,7 @@ use sinew_core::parallel::Parallel;
 use sinew_io::import::ImportOptions;
 
 use super::packed_set::read_whole;
-use crate::check::{CODES, CheckOptions, Findings};
+use sinew_report::check::{CODES, CheckOptions, Findings};
 
 /// What [`check`] found.
 #[derive(Clone, Debug, Serialize)]

@@ -6,6 +6,7 @@ mod character;
 mod check;
 mod clips;
 mod convert;
+mod dependencies;
 mod diff;
 mod fits;
 mod init;
@@ -43,10 +44,3 @@ pub use preview::preview;
 pub use rebind::{RebindOptions, rebind};
 pub use retarget::{BatchOptions, BatchPair, BatchReport, Replacement, retarget};
 pub use written::Written;
-
-// RENAME: only build/external/build_file.rs uses this; set the field there, and delete it.
-#[allow(dead_code)]
-fn amended<T>(mut value: T, change: impl FnOnce(&mut T)) -> T {
-    change(&mut value);
-    value
-}

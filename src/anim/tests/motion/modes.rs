@@ -124,7 +124,7 @@ fn the_units_and_axes_of_a_group_round_the_skeleton_make_no_difference() {
         node.parent = Some(node.parent.map_or(0, |parent| parent + 1));
     }
     grouped.nodes[0].rest.rotation = rotation.inverse();
-    let group = Transform { translation: Vec3::ZERO, rotation: rotation, scale: Vec3::splat(0.01) };
+    let group = Transform { translation: Vec3::ZERO, rotation, scale: Vec3::splat(0.01) };
     grouped.nodes.insert(0, Node::new("Armature", None, group));
     let (plain, grouped) = (shared(&source, target.scene(), "'auto'"), shared(&source, grouped, "'auto'"));
     assert!(position(&plain, 30, "hand_l").distance(position(&grouped, 30, "hand_l")) < 1e-5);

@@ -13,9 +13,6 @@ use super::value::{Kind, Value};
 
 type Result<T> = std::result::Result<T, DecodeError>;
 
-/// `toml::Spanned` asks for a struct of this name, whose fields are the start, the end and the value.
-const SPANNED: &str = "$__serde_spanned_private_Spanned";
-
 #[derive(Clone, Copy)]
 pub(super) enum Decoder<'de> {
     Value(&'de Value),
@@ -81,9 +78,10 @@ impl<'de> Decoder<'de> {
     }
 
     /// As in every serde format, a list gives a struct's fields in their order.
-    fn fields(self, name: &str, fields: &'static [&'static str]) -> Result<Entries<'de>> {
+    fn fields(self, name: &'static str, fields: &'static [&'static str]) -> Result<Entries<'de>> {
         let values = match self.kind() {
-            _ if name == SPANNED => {
+            // `toml::Spanned` asks for a struct whose fields are the start, the end and the value.
+            _ if serde_spanned::de::is_spanned(name) => {
                 let Range { start, end } = self.span().unwrap_or_default();
                 vec![Self::Offset(start), Self::Offset(end), self]
             }
@@ -193,7 +191,7 @@ impl<'de> Deserializer<'de> for Decoder<'de> {
 
     fn deserialize_struct<V: Visitor<'de>>(
         self,
-        name: &str,
+        name: &'static str,
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {

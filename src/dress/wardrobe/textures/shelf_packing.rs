@@ -1,11 +1,12 @@
 //! Shelf packing of rectangles into a square.
 
 use glam::UVec2;
+use sinew_core::sort::sort_by_number;
 
 /// The corner of each rectangle, in rows from the tallest down; `None` if they do not fit.
 pub(super) fn pack(sizes: &[UVec2], side: u32) -> Option<Vec<UVec2>> {
     let mut tallest_first: Vec<_> = (0..sizes.len()).collect();
-    tallest_first.sort_by_key(|&index| std::cmp::Reverse(sizes[index].y));
+    sort_by_number(&mut tallest_first, |&index| -f64::from(sizes[index].y));
     let (mut corners, mut next_row) = (vec![UVec2::ZERO; sizes.len()], 0u32);
     // Where each row's free space begins.
     let mut rows: Vec<UVec2> = Vec::new();

@@ -5,11 +5,12 @@ mod text;
 
 use std::path::Path;
 
+use self::skeleton::{Motion, Skeleton};
 use sinew_core::diagnostic::{Diagnostic, Result, Warned, listed};
 use sinew_core::files::OutputFile;
 use sinew_core::model::{Clip, NodeId, NodeKind, Property, Scene};
+use sinew_core::sort::sort_indices;
 
-use self::skeleton::{Motion, Skeleton};
 use super::losses::{Losses, named};
 use super::names::OutputNames;
 use super::{DEFAULT_FRAME_RATE, Format};
@@ -63,7 +64,7 @@ fn warnings(scene: &Scene, skeleton: &Skeleton) -> Vec<Diagnostic> {
         })
         .map(|track| track.node)
         .collect();
-    scaled.sort_unstable();
+    sort_indices(&mut scaled);
     scaled.dedup();
     losses.note("bvh-scale-dropped", "animated scale only moves the joints below", scaled.into_iter().map(label));
     let rotated = written().filter(|(_, joint)| !joint.rest_rotation.is_near_identity()).map(|(node, _)| label(node));

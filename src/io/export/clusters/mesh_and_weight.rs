@@ -4,6 +4,7 @@ use glam::{Vec2, Vec4};
 use sinew_core::diagnostic::{Result, Setting};
 use sinew_core::help;
 use sinew_core::model::{Influence, Primitive, Topology};
+use sinew_core::sort::sort_by_number;
 
 use super::bake::SkinnedMesh;
 use super::checked_count;
@@ -61,7 +62,7 @@ fn in_percent(influences: &[Influence]) -> [[u8; MAX_INFLUENCES]; 2] {
     let exact: Vec<_> = kept.iter().map(|influence| 100.0 * influence.weight / total).collect();
     let mut percents: Vec<_> = exact.iter().map(|&percent| percent as u8).collect();
     let mut by_remainder: Vec<_> = (0..kept.len()).collect();
-    by_remainder.sort_by(|&a, &b| exact[b].fract().total_cmp(&exact[a].fract()));
+    sort_by_number(&mut by_remainder, |&index| -f64::from(exact[index].fract()));
     let missing = 100_u8.saturating_sub(percents.iter().sum());
     by_remainder.into_iter().take(missing.into()).for_each(|slot| percents[slot] += 1);
 

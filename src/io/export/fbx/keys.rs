@@ -3,6 +3,7 @@
 use glam::{DQuat, DVec3, DVec4, Vec4};
 use sinew_core::geometry::euler::from_xyz_degrees;
 use sinew_core::model::{Clip, Interpolation, Property, Track};
+use sinew_core::sort::sort_f64;
 
 use crate::export::euler;
 
@@ -94,7 +95,7 @@ fn key_times(clip: &Clip, track: &Track) -> Vec<f64> {
     }
     times.retain(|&time| time > 0.0 && time < clip.duration);
     times.extend([0.0, clip.duration]);
-    times.sort_by(f64::total_cmp);
+    sort_f64(&mut times);
     times.dedup_by(|later, earlier| *later - *earlier < SAME_TIME_SECONDS);
     times
 }

@@ -4,6 +4,7 @@ use glam::{DAffine3, Mat4};
 use serde_json::json;
 use sinew_core::geometry::lists::find_or_push;
 use sinew_core::model::{Json, Node, NodeId, NodeKind, Scene, Skin};
+use sinew_core::sort::sort_indices;
 
 use super::buffer::{Buffer, Usage};
 use super::object::Object;
@@ -69,7 +70,7 @@ fn roots_to_join(scene: &Scene, skins: &[&Skin]) -> Vec<NodeId> {
     let scattered =
         skins.iter().filter(|skin| skin.joints.iter().any(|&joint| top_of[joint] != top_of[skin.joints[0]]));
     let mut roots: Vec<_> = scattered.flat_map(|skin| &skin.joints).map(|&joint| top_of[joint]).collect();
-    roots.sort_unstable();
+    sort_indices(&mut roots);
     roots.dedup();
     roots
 }

@@ -1,8 +1,5 @@
 //! Gets the document and the binary chunk out of a `.glb` or `.gltf` file.
 
-use std::borrow::Cow;
-
-use gltf::binary::{self, Glb};
 use sinew_core::diagnostic::{Error, Result};
 
 use super::schema::{Document, malformed};
@@ -10,9 +7,9 @@ use super::schema::{Document, malformed};
 const GLB_HEADER_BYTES: usize = 12;
 const CHUNK_HEADER_BYTES: usize = 8;
 
-pub(super) fn open(bytes: &[u8]) -> Result<(Document, Option<Cow<'_, [u8]>>)> {
-    let (json, binary) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes.into(), None) };
-    let document = parse(&json)?;
+pub(super) fn open(bytes: &[u8]) -> Result<(Document, Option<&[u8]>)> {
+    let (json, binary) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
+    let document = parse(json)?;
     match document.asset.version.split('.').next() {
         Some("2") => Ok((document, binary)),
         Some("") | None => Err(Error::new("unknown-format", "this JSON file is not glTF: it has no `asset.version`")
@@ -56,29 +53,19 @@ fn truncated(what: impl std::fmt::Display) -> Error {
     Error::new("truncated-file", format!("the file is truncated: {what}")).help("copy or export it again")
 }
 
-/// The JSON chunk, and the binary one if there is one.
-type Chunks<'a> = (Cow<'a, [u8]>, Option<Cow<'a, [u8]>>);
-
-fn split_glb(bytes: &[u8]) -> Result<Chunks<'_>> {
+/// The JSON chunk, and the binary one if there is one. `gltf` would refuse chunks of other types, which glTF allows.
+fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
     let at_end = |error: Error| error.at(format!("byte {}", bytes.len()));
     let length = u32_at(bytes, 8).ok_or_else(|| at_end(truncated("it ends inside the GLB header")))?;
-    // `gltf` subtracts the header's size from this without a check.
+    if let Some(version) = u32_at(bytes, 4).filter(|&version| version != 2) {
+        return Err(old_version(&version.to_string()));
+    }
     if length < GLB_HEADER_BYTES {
         return Err(malformed(format!("the GLB header gives the file's length as {length}")).at("byte 8"));
     }
-    match Glb::from_slice(bytes) {
-        Ok(Glb { json, bin, .. }) => Ok((json, bin)),
-        Err(gltf::Error::Binary(binary::Error::Version(version))) => Err(old_version(&version.to_string())),
-        Err(gltf::Error::Binary(binary::Error::Length { .. })) => {
-            Err(at_end(truncated(format!("its header promises {length} bytes, and it has {}", bytes.len()))))
-        }
-        Err(_) => search_chunks(bytes, length),
+    if length > bytes.len() {
+        return Err(at_end(truncated(format!("its header promises {length} bytes, and it has {}", bytes.len()))));
     }
-}
-
-/// For what `gltf` refuses: chunks of other types, which glTF allows, chunks out of order, and bytes after the last.
-/// It also finds the offset of a chunk that is cut short.
-fn search_chunks(bytes: &[u8], length: usize) -> Result<Chunks<'_>> {
     let (mut json, mut binary, mut at) = (None, None, GLB_HEADER_BYTES);
     while let Some(size) = u32_at(bytes, at).filter(|_| at + CHUNK_HEADER_BYTES <= length) {
         let start = at + CHUNK_HEADER_BYTES;
@@ -92,7 +79,7 @@ fn search_chunks(bytes: &[u8], length: usize) -> Result<Chunks<'_>> {
         at = start + size;
     }
     let json = json.ok_or_else(|| malformed("the GLB has no JSON chunk").at("byte 12"))?;
-    Ok((json.into(), binary.map(Cow::from)))
+    Ok((json, binary))
 }
 
 fn u32_at(bytes: &[u8], offset: usize) -> Option<usize> {

@@ -44,7 +44,7 @@ pub(super) fn read(bytes: &[u8], context: &mut Context) -> Result<Scene> {
 fn read_document(bytes: &[u8], context: &mut Context) -> Result<Scene> {
     let (document, binary_chunk) = container::open(bytes)?;
     check_extensions(&document, context)?;
-    let data = LoadedDocument::load(&document, binary_chunk.as_deref(), context)?;
+    let data = LoadedDocument::load(&document, binary_chunk, context)?;
     size::check(&data, context.options.parts.clips)?;
 
     let mut scene =

@@ -4,6 +4,7 @@
 
 use sinew_core::diagnostic::Result;
 use sinew_core::model::MorphDeltas;
+use sinew_core::sort::sort_indices;
 
 use super::buffers::LoadedDocument;
 use super::{accessor, draco};
@@ -31,7 +32,7 @@ pub(super) fn check(data: &LoadedDocument, with_clips: bool) -> Result<()> {
     document.skins.iter().filter_map(|skin| skin.inverse_bind_matrices).for_each(|index| _ = uses(index));
     for animation in document.animations.iter().filter(|_| with_clips) {
         let mut inputs: Vec<_> = animation.samplers.iter().map(|sampler| sampler.input).collect();
-        inputs.sort_unstable();
+        sort_indices(&mut inputs);
         inputs.dedup();
         inputs.into_iter().for_each(|index| _ = uses(index));
         for sampler in animation.channels.iter().filter_map(|channel| animation.samplers.get(channel.sampler)) {

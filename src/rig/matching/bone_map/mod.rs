@@ -14,11 +14,11 @@ use sinew_core::diagnostic::{Error, Help, Result, did_you_mean};
 use sinew_core::files::TomlText;
 use sinew_core::geometry::euler::from_xyz_degrees;
 use sinew_core::model::{Clip, NodeId, Pose, Role, Scene};
+use sinew_core::sort::sort_by_number;
 use toml::Spanned;
 
 use super::chains::{ChainPair, ChainRotation, ChainSettings, ChainTranslation};
 use super::skeleton::Skeleton;
-use crate::sort::sort_by_number;
 
 type Name = Spanned<String>;
 
@@ -126,11 +126,6 @@ impl BoneMap {
         let name = self.rig(which).rest.clip.as_ref().map(Spanned::get_ref);
         self.rest_clips[which as usize] = clips.iter().find(|clip| Some(&clip.name) == name).cloned();
         self
-    }
-
-    #[doc(hidden)] // RENAME
-    pub fn resting_in(self, which: WhichRig, clips: &[Clip]) -> Self {
-        self.with_rest_clip_from(which, clips)
     }
 
     /// The map for one of several outfits that share it: without the bones that only the others have.

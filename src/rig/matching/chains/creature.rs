@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use glam::DVec3;
 use sinew_core::model::NodeId;
+use sinew_core::sort::sort_by_number;
 
 use crate::matching::skeleton::Skeleton;
 use crate::matching::vocabulary::BodyPart;
-use crate::sort::sort_by_number;
 
 /// Finding the plane of symmetry takes quadratic time.
 const MAX_BONES: usize = 1000;

@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 use sinew_core::model::{Finger, NodeId, Role, Side};
+use sinew_core::sort::sort_by_number;
 
 use super::Humanoid;
 use super::named::best_path;
@@ -9,7 +10,6 @@ use crate::matching::MatchRule;
 use crate::matching::by_name::only;
 use crate::matching::skeleton::Skeleton;
 use crate::matching::vocabulary::BodyPart;
-use crate::sort::sort_by_number;
 
 /// As a fraction of the next joint's distance from the wrist. A long digit that starts nearer has a metacarpal.
 const MAX_METACARPAL_START: f64 = 0.5;

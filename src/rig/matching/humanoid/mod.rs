@@ -40,9 +40,6 @@ pub enum TrunkChain {
 /// The role of one joint of a limb, on either side.
 pub type SidedRole = fn(Side) -> Role;
 
-#[doc(hidden)]
-pub use {SidedRole as Sided, TrunkChain as Trunk}; // RENAME
-
 pub const ARM: [SidedRole; 3] = [Role::UpperArm, Role::LowerArm, Role::Hand];
 pub const LEG: [SidedRole; 3] = [Role::UpperLeg, Role::LowerLeg, Role::Foot];
 

@@ -4,12 +4,12 @@ use std::ops::RangeInclusive;
 
 use glam::DVec3;
 use sinew_core::model::{NodeId, Role, Side};
+use sinew_core::sort::sort_by_number;
 
 use super::{ARM, Humanoid, LEG};
 use crate::matching::MatchRule;
 use crate::matching::skeleton::Skeleton;
 use crate::matching::vocabulary::BodyPart;
-use crate::sort::sort_by_number;
 
 /// Corresponding joints on the two sides, before it is known which side is which.
 type JointPair = [NodeId; 2];

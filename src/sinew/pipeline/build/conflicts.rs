@@ -8,7 +8,7 @@ use sinew_core::files::{self, folder_of};
 
 use super::cache::HashedPath;
 use super::run::Outcome;
-use super::work::names_after;
+use crate::pipeline::character::names_after;
 use crate::pipeline::manifest::{Character, Plan};
 
 pub(super) struct Conflict {

@@ -2,7 +2,7 @@
 
 mod cache;
 mod conflicts;
-mod dependencies;
+
 mod external;
 mod options;
 mod ownership;
@@ -18,16 +18,15 @@ use std::path::Path;
 
 use cache::Cache;
 use conflicts::Conflict;
-use dependencies::DependencyLog;
 pub use external::{BuildSystem, JobList, ListedJob, build_job, list_jobs, write_build_file};
 pub use options::BuildOptions;
 pub use report::{BuildReport, JobReport, JobStatus};
 use run::{Mode, Run};
 use sinew_core::diagnostic::{Result, Warned};
 pub use watch::watch;
-pub(super) use work::assemble;
 
 use super::manifest::{self, Plan};
+use crate::pipeline::dependencies::DependencyLog;
 
 /// What a build is doing. Jobs that are up to date are not counted.
 #[derive(Clone, Copy, Debug)]

@@ -10,10 +10,10 @@ use sinew_core::files::{self, ProtectedInputs, StagedFiles};
 use sinew_core::parallel::{self, Parallel, Pool};
 
 use super::cache::{Cache, Hashes, Record};
-use super::dependencies::{Dependencies, Stamp};
 use super::ownership::{Publisher, StagedJob, all_inputs, named_inputs};
 use super::work::{Context, Job};
 use super::{BuildOptions, BuildProgress, schedule};
+use crate::pipeline::dependencies::{Dependencies, Stamp};
 use crate::pipeline::manifest::Plan;
 
 /// A job's peak memory in bytes for each byte of its files, of which it holds a few decompressed copies.

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use sinew_core::diagnostic::{Error, Result, Warned};
 use sinew_core::files;
 
-use super::dependencies::{Dependencies, DependencyLog, Stamp};
 use super::{BuildOptions, BuildProgress, BuildReport, build_plan};
+use crate::pipeline::dependencies::{Dependencies, DependencyLog, Stamp};
 use crate::pipeline::manifest::{self, Plan};
 
 /// The shortest time between two polls, which is still too short to feel like a wait.

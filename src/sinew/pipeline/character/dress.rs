@@ -8,8 +8,8 @@ use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean};
 use sinew_core::model::Scene;
 use sinew_core::parallel::Parallel;
 use sinew_dress::fitting::{self, DressedOutfit, FitOptions};
-use sinew_dress::rebind::left_behind;
-use sinew_dress::wardrobe::{self, Color, Paint};
+use sinew_dress::rebind::dropped_data_warnings;
+use sinew_dress::wardrobe::{self, Color};
 use sinew_io::import;
 
 use super::{NodeOwners, Reader};
@@ -36,7 +36,7 @@ pub(in crate::pipeline) struct DressedBody {
 impl DressSpec {
     /// The wearables that are not shown are there for their bones and sliders alone, so their textures are not read.
     pub(in crate::pipeline) fn showing(character: &Character, is_shown: &dyn Fn(usize) -> bool) -> Self {
-        let mut wearables = character.pieces.clone();
+        let mut wearables = character.wearables.clone();
         let shown: Vec<_> = (0..wearables.len()).filter(|&index| is_shown(index)).collect();
         let shown: Vec<_> =
             shown.iter().flat_map(|&index| [index, wearables[index].variant_of.unwrap_or(index)]).collect();
@@ -56,7 +56,7 @@ impl DressSpec {
 
     /// Everything, without textures, colours or hiding. Clips depend only on this, so a new texture repacks none.
     pub(in crate::pipeline) fn geometry_only(character: &Character) -> Self {
-        let (mut body, mut wearables) = (character.body.clone(), character.pieces.clone());
+        let (mut body, mut wearables) = (character.body.clone(), character.wearables.clone());
         body.options.parts.textures = false;
         wearables.iter_mut().for_each(strip_appearance);
         Self { body, wearables, skin_tone: None, skin_materials: Vec::new() }
@@ -98,7 +98,7 @@ impl DressSpec {
         for ((index, WearableSource { bone, placement, .. }), prop) in props {
             let bone = bone.as_deref().unwrap_or_default();
             let mut attached = wardrobe::attach(&mut dressed.scene, &prop, bone, placement.unwrap_or_default())?;
-            attached.warnings.extend(left_behind(&prop, &dressed.scene));
+            attached.warnings.extend(dropped_data_warnings(&prop, &dressed.scene));
             dressed.owners.assign(&attached.in_source_of(&prop).drain_into(warnings), index);
         }
         Ok(dressed)
@@ -113,7 +113,7 @@ impl DressSpec {
     ) -> Result<()> {
         let (mut indices, mut outfits, mut options) = (Vec::new(), Vec::new(), Vec::<FitOptions>::new());
         for ((index, source), mut outfit) in garments {
-            source.placement.into_iter().for_each(|placement| wardrobe::place(&mut outfit, placement));
+            source.placement.into_iter().for_each(|placement| wardrobe::transform_scene(&mut outfit, placement));
             let mut fit = source.fit.clone();
             fit.map.iter_mut().chain(&mut fit.refit_from).for_each(|path| *path = reader.file(path));
             match options.iter().find(|earlier| earlier.refit_from == fit.refit_from) {
@@ -188,17 +188,17 @@ fn apply_materials(
     }
     for (material, change) in &wearable.overrides {
         let other;
-        let paint = match change {
-            MaterialOverride::Color(color) => Paint::Color(*color),
-            MaterialOverride::Texture(Input { path, options, .. }) => {
-                Paint::Texture(import::read_image(&reader.file(path), reader.log, &options.limits)?)
-            }
+        let change = match change {
+            MaterialOverride::Color(color) => wardrobe::MaterialOverride::Color(*color),
+            MaterialOverride::Texture(Input { path, options, .. }) => wardrobe::MaterialOverride::Texture(
+                import::read_image(&reader.file(path), reader.log, &options.limits)?,
+            ),
             MaterialOverride::Material(input, name) => {
                 other = reader.import(input)?.drain_into(warnings);
-                Paint::Material(&other, material_named(&other, name)?)
+                wardrobe::MaterialOverride::Material(&other, material_named(&other, name)?)
             }
         };
-        wardrobe::paint(scene, &nodes, material, &paint)?;
+        wardrobe::override_material(scene, &nodes, material, &change)?;
     }
     Ok(())
 }

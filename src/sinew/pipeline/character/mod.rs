@@ -16,6 +16,6 @@ pub(super) use clip_files::{retarget_file, retarget_files};
 pub(super) use dress::{DressSpec, DressedBody};
 pub(super) use look::{finish_look, mesh_source};
 pub(super) use owners::NodeOwners;
-pub(super) use reader::{InputLog, Reader};
+pub(super) use reader::Reader;
 #[cfg(feature = "preview")]
 pub(super) use whole::assemble;

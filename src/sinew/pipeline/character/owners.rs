@@ -34,17 +34,10 @@ impl NodeOwners {
         scene: &mut Scene,
         is_worn: &dyn Fn(usize) -> bool,
     ) -> Vec<Option<NodeId>> {
-        // RENAME begin
-        let mut new_ids = vec![None; scene.nodes.len()];
-        scene.nodes.iter_mut().enumerate().for_each(|(id, node)| node.piece = self.of(id));
-        let tracker = NodeTracker::start(scene);
-        wardrobe::take_off(scene, is_worn);
-        let old_ids = tracker.finish(scene);
-        scene.nodes.iter_mut().for_each(|node| node.piece = None);
-        old_ids.iter().flatten().enumerate().for_each(|(new, &old)| new_ids[old] = Some(new));
-        *self = self.reordered(&old_ids);
+        let new_ids = wardrobe::take_off(scene, &self.0, is_worn);
+        // The nodes that are left keep their order.
+        self.0 = (0..new_ids.len()).filter(|&old| new_ids[old].is_some()).map(|old| self.of(old)).collect();
         new_ids
-        // RENAME end
     }
 
     /// `old_ids` has the former number of each node, if it had one.

@@ -3,23 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use sinew_core::diagnostic::{Result, Warned};
-use sinew_core::files::Resolver;
 use sinew_core::model::Scene;
 use sinew_dress::wardrobe;
 use sinew_io::import::{self, ImportOptions};
 
+use crate::pipeline::dependencies::DependencyLog;
 use crate::pipeline::manifest::Input;
-
-/// A resolver that records what is read through it.
-pub(in crate::pipeline) trait InputLog: Resolver {
-    /// Records a file that is about to be read in some other way.
-    fn record(&self, path: &Path);
-}
 
 pub(in crate::pipeline) struct Reader<'a> {
     /// The manifest's.
     pub(in crate::pipeline) folder: &'a Path,
-    pub(in crate::pipeline) log: &'a dyn InputLog,
+    pub(in crate::pipeline) log: &'a DependencyLog,
 }
 
 impl Reader<'_> {

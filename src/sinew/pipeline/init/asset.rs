@@ -77,18 +77,9 @@ fn weights_by_region(scene: &Scene, roles: &BTreeMap<Role, NodeId>) -> BTreeMap<
         })
     };
     let mut weights = BTreeMap::new();
-    for (_, mesh, skin) in scene.mesh_instances() {
-        let regions: Vec<_> = skin.iter().flat_map(|skin| &skin.joints).map(|&joint| region_of(joint)).collect();
-        for primitive in mesh.primitives.iter().filter(|_| skin.is_some()) {
-            for corners in primitive.triangles() {
-                let [a, b, c] = corners.map(|corner| primitive.positions[corner as usize]);
-                let (area, each) = ((b - a).cross(c - a).length(), primitive.influences.per_vertex);
-                let influences = primitive.influences.entries.iter().skip(corners[0] as usize * each).take(each);
-                for influence in influences.filter(|influence| influence.weight > 0.0) {
-                    let Some(region) = regions[influence.joint as usize] else { continue };
-                    *weights.entry(region).or_default() += f64::from(area * influence.weight);
-                }
-            }
+    for (joint, area) in scene.weighted_areas().into_iter().enumerate().filter(|&(_, area)| area > 0.0) {
+        if let Some(region) = region_of(joint) {
+            *weights.entry(region).or_default() += area;
         }
     }
     // Shins go with trousers if there is more cloth above them than below, and otherwise with boots.

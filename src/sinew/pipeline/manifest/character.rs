@@ -56,7 +56,7 @@ impl<'a> Scope<'a> {
         Ok(Character {
             name,
             body: Input { meshes: body.meshes.clone(), ..self.input(file, &[&body.import])? },
-            pieces: wearables,
+            wearables,
             looks,
             skin_tone: self.get(|entry| &entry.skin_tone).copied(),
             skin_materials: self.list(|entry| &entry.skin_materials).to_vec(),

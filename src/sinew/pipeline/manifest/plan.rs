@@ -36,7 +36,7 @@ pub(crate) struct Character {
     pub name: String,
     pub body: Input,
     /// The outfits, and then each part followed by its variants.
-    pub pieces: Vec<Wearable>,
+    pub wearables: Vec<Wearable>,
     /// The first has no name and no parts: it is the body in its outfits.
     pub looks: Vec<Look>,
     pub skin_tone: Option<Color>,
@@ -98,7 +98,7 @@ pub(crate) enum MaterialOverride {
 #[derive(Clone, Debug)]
 pub(crate) struct Look {
     pub name: Option<String>,
-    /// Indices into [`Character::pieces`].
+    /// Indices into [`Character::wearables`].
     pub parts: Vec<usize>,
     pub exports: Vec<PathBuf>,
 }

@@ -82,8 +82,8 @@ impl<'a> ModelLibrary<'a> {
                 // The bone is in the primary's clip, and the role may be a prop that has none.
                 let longer = source.clips[0].duration.max(inputs[role].source.clips[0].duration);
                 let time = self.spec.number(&keys.reference_time, "reference-time", 0.0..=longer)?.unwrap_or(0.0);
-                let mark = reference::read(source, &source.clips[0], bone_in(self.spec, source, bone)?, time);
-                inputs[role].mark = Some((*clip_to_scene * mark, time));
+                let root_target = reference::read(source, &source.clips[0], bone_in(self.spec, source, bone)?, time);
+                inputs[role].root_target = Some((*clip_to_scene * root_target, time));
             }
             for contact in keys.contacts.iter().flatten() {
                 let other = self.spec.role_named(&contact.role)?;
@@ -98,7 +98,7 @@ impl<'a> ModelLibrary<'a> {
                 }
                 let node = bone_in(self.spec, &inputs[other].source, &contact.bone)?;
                 let seconds = window_in(self.spec, &inputs[role].source.clips[0], &contact.during)?;
-                inputs[role].grips.push(ExplicitContact {
+                inputs[role].explicit_contacts.push(ExplicitContact {
                     side: Side::BOTH[contact.hand as usize],
                     role: other,
                     node,
@@ -151,8 +151,8 @@ impl<'a> ModelLibrary<'a> {
                 map.with_rest_clip_from(WhichRig::Source, clips).with_rest_clip_from(WhichRig::Target, body_clips)
             }),
             clip_to_scene: placement(&keys.mesh_to_scene).unwrap_or_default(),
-            mark: None,
-            grips: Vec::new(),
+            root_target: None,
+            explicit_contacts: Vec::new(),
         })
     }
 }

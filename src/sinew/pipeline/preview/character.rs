@@ -5,7 +5,8 @@ use std::path::Path;
 use sinew_core::diagnostic::{Error, Result, Warned, did_you_mean};
 use sinew_preview::{InputLook, InputModel, InputPart, PreviewOptions};
 
-use crate::pipeline::{build, manifest};
+use crate::pipeline::character::{Assembled, assemble};
+use crate::pipeline::manifest;
 
 pub(super) fn read(path: &Path, options: &PreviewOptions) -> Result<Warned<InputModel>> {
     let mut plan = manifest::read(path, None)?;
@@ -27,13 +28,13 @@ pub(super) fn read(path: &Path, options: &PreviewOptions) -> Result<Warned<Input
     let valued = shape.presets.values().chain([&shape.values]).flat_map(|values| values.keys());
     shape.live.extend(shape.sliders.keys().chain(valued).cloned());
 
-    let assembled =
-        build::assemble(&plan.folder, character).map_err(|it| it.at(format!("character `{}`", character.name)))?;
-    Ok(assembled.map(|(mut scene, sliders)| {
+    let assembled = assemble(&plan.folder, character).map_err(|it| it.at(format!("character `{}`", character.name)))?;
+    Ok(assembled.map(|Assembled { mut scene, owners, sliders, .. }| {
+        let node_parts = (0..scene.nodes.len()).map(|node| owners.of(node)).collect();
         scene.sources.push(path.to_owned());
         let parts =
-            character.pieces.iter().map(|it| InputPart { name: it.name.clone(), slots: it.slots.clone() }).collect();
-        InputModel { name: character.name.clone(), scene, parts, looks, worn, sliders }
+            character.wearables.iter().map(|it| InputPart { name: it.name.clone(), slots: it.slots.clone() }).collect();
+        InputModel { name: character.name.clone(), scene, parts, node_parts, looks, worn, sliders }
     }))
 }
 

@@ -2,6 +2,7 @@
 
 use glam::DQuat;
 use sinew_core::diagnostic::Result;
+use sinew_core::sort::sort_f64;
 
 use super::Curve;
 use super::curve::KeySpacing;
@@ -137,7 +138,7 @@ impl TakeTimeline<'_> {
             }
         }
         breakpoints.push(self.end);
-        breakpoints.sort_by(f64::total_cmp);
+        sort_f64(&mut breakpoints);
         // The later of two close breakpoints is past any step that either makes.
         breakpoints.dedup_by(|later, earlier| {
             let is_close = *later - *earlier < resolution;

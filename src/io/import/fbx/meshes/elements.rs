@@ -3,6 +3,7 @@
 use glam::{Vec2, Vec3, Vec4};
 use sinew_core::diagnostic::Result;
 use sinew_core::parallel::{self, Parallel};
+use sinew_core::sort::sort_by_number;
 
 use super::polygons::{Polygons, finite_numbers};
 use crate::import::fbx::document::Object;
@@ -116,7 +117,9 @@ impl Reader<'_> {
     /// In the order of their set numbers.
     fn records(&self, kind: &str) -> Vec<&Record<'_>> {
         let mut records: Vec<_> = self.geometry.children_named(kind).take(MAX_SETS).collect();
-        records.sort_by_key(|record| record.value().and_then(Value::number::<i64>));
+        sort_by_number(&mut records, |record| {
+            record.value().and_then(Value::number::<i64>).map_or(f64::MIN, |it| it as f64)
+        });
         records
     }
 

@@ -6,6 +6,7 @@ use glam::Vec3;
 use sinew_core::diagnostic::Result;
 use sinew_core::model::{Morph, MorphDeltas, NodeId};
 use sinew_core::parallel::Parallel;
+use sinew_core::sort::sort_by_number;
 
 use super::polygons::{finite_numbers, vectors};
 use super::weld::Welded;
@@ -29,7 +30,7 @@ impl<'a> BlendChannel<'a> {
     fn new(owner: Object<'a>, property: Cow<'a, str>, percent: f64, first_target: usize, full_at: &[f64]) -> Self {
         let mut stops = vec![(0.0, None)];
         stops.extend(full_at.iter().copied().zip((first_target..).map(Some)));
-        stops.sort_by(|a, b| a.0.total_cmp(&b.0));
+        sort_by_number(&mut stops, |stop| stop.0);
         Self { owner, property, percent, stops }
     }
 

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use crate::pipeline::build::dependencies::Stamp;
+use crate::pipeline::dependencies::Stamp;
 
 /// Hex digits that are kept of a hash. 128 bits rule out chance collisions, and keep file names short.
 const HASH_DIGITS: usize = 32;

@@ -9,8 +9,8 @@ use sinew_core::diagnostic::{Diagnostic, Warned};
 use sinew_core::files::{self, slashed};
 
 use super::hashes::{Hashes, hash_bytes};
-use crate::pipeline::build::dependencies::{Dependencies, Stamp};
-use crate::pipeline::build::work::Made;
+use crate::pipeline::build::work::JobOutput;
+use crate::pipeline::dependencies::{Dependencies, Stamp};
 use crate::pipeline::manifest::{Plan, in_keys};
 
 /// An output's path from the output folder, and the hash of its contents.
@@ -57,7 +57,7 @@ struct Warning {
 impl Record {
     pub(in crate::pipeline::build) fn new(
         key: &str,
-        made: &Warned<Made>,
+        made: &Warned<JobOutput>,
         read: &Dependencies,
         plan: &Plan,
         hashes: &Hashes,
@@ -90,7 +90,7 @@ impl Record {
             misses_a_limit: made.misses_a_limit,
             summary: made.summary.clone(),
             remarks: made.remarks.clone(),
-            details: serde_json::to_string(&made.details).unwrap_or_default(),
+            details: made.details.to_json(),
             warnings: warnings.collect(),
         }
     }

@@ -15,11 +15,11 @@ use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean, pr
 use sinew_core::files::{self, OutputFile};
 
 use super::cache::Cache;
-use super::dependencies::Dependencies;
 use super::paths::{as_text, or_current_folder};
 use super::run::{Mode, Outcome, Run};
 use super::work::jobs_of;
 use super::{BuildOptions, BuildProgress, BuildReport, conflicts};
+use crate::pipeline::dependencies::Dependencies;
 use crate::pipeline::manifest::{self, Plan};
 use crate::pipeline::written::paths_as_text;
 

@@ -7,8 +7,8 @@ use sinew_core::files::{ProtectedInputs, extension_of};
 use sinew_io::import::{self, ImportOptions};
 
 use crate::pipeline::build::cache::Cache;
-use crate::pipeline::build::dependencies::DependencyLog;
 use crate::pipeline::build::run::Outcome;
+use crate::pipeline::dependencies::DependencyLog;
 use crate::pipeline::manifest::Plan;
 
 /// The extensions of the models that can refer to side files: buffers and textures.

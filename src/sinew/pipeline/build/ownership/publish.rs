@@ -151,6 +151,6 @@ impl<'a> Publisher<'a> {
 
 /// Whether the file is of a format that names the program that wrote it, and does not name sinew.
 fn is_foreign_model(path: &Path) -> bool {
-    let names_sinew = |bytes: Vec<u8>| bytes.windows(5).any(|word| word == b"sinew");
+    let names_sinew = |bytes: Vec<u8>| memchr::memmem::find(&bytes, b"sinew").is_some();
     ["fbx", "glb", "gltf", "vrm"].contains(&&*files::extension_of(path)) && !fs::read(path).is_ok_and(names_sinew)
 }

@@ -11,8 +11,8 @@ use sinew_pack::{PackOptions, jobs};
 use super::output::JobOutput;
 use super::rig::RigSpec;
 use super::{ClipsStep, Context, DressStep, RigStep};
-use crate::pipeline::build::dependencies::DependencyLog;
 use crate::pipeline::character::{Assembled, retarget_file};
+use crate::pipeline::dependencies::DependencyLog;
 use crate::pipeline::manifest::ClipFile;
 
 /// All of a character's files of clips, and the body that they go onto.

@@ -4,7 +4,7 @@ use sinew_core::diagnostic::{Result, Warned};
 
 use super::Context;
 use super::output::JobOutput;
-use crate::pipeline::build::dependencies::DependencyLog;
+use crate::pipeline::dependencies::DependencyLog;
 use crate::pipeline::manifest::Interaction;
 use crate::pipeline::pair::{encode_interaction, interaction_inputs};
 

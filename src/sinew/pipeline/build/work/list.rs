@@ -62,7 +62,7 @@ impl JobPlanner {
             if look.exports.is_empty() && !is_checked {
                 continue;
             }
-            let spec = DressSpec::showing(character, &|index| look.wears(&character.pieces, index));
+            let spec = DressSpec::showing(character, &|index| look.wears(&character.wearables, index));
             let models = models_of(&spec).chain(clip_files(character)).collect();
             let work = Work::Look(Box::new(LookJob {
                 body: self.bodies.share(spec),

@@ -9,8 +9,8 @@ use sinew_io::export;
 
 use super::output::JobOutput;
 use super::{ClipsStep, Context, DressStep};
-use crate::pipeline::build::dependencies::DependencyLog;
 use crate::pipeline::character::{Assembled, Assembler, DressedBody, finish_look, mesh_source};
+use crate::pipeline::dependencies::DependencyLog;
 use crate::pipeline::manifest::Look;
 
 #[derive(Debug)]

@@ -18,18 +18,15 @@ use clips::{ClipJob, ClipsSpec};
 pub(super) use list::jobs_of;
 use look::LookJob;
 pub(super) use output::JobOutput;
-#[allow(unused_imports)]
-pub(super) use output::JobOutput as Made; // RENAME
 use packed::PackJob;
 use rig::{RigSpec, RiggedBody};
 use shared::SharedStep;
 use sinew_core::diagnostic::{Error, Result, Warned};
 use sinew_core::parallel::Pool;
 
-use crate::pipeline::build::dependencies::{Dependencies, DependencyLog};
-pub(super) use crate::pipeline::character::names_after; // RENAME
-use crate::pipeline::character::{DressSpec, DressedBody, InputLog, Reader, retarget_files};
+use crate::pipeline::character::{DressSpec, DressedBody, Reader, retarget_files};
 use crate::pipeline::clips::RetargetedClips;
+use crate::pipeline::dependencies::{Dependencies, DependencyLog};
 use crate::pipeline::manifest::Interaction;
 
 type DressStep = SharedStep<DressSpec, DressedBody>;
@@ -86,12 +83,6 @@ impl Job {
     }
 }
 
-impl InputLog for DependencyLog {
-    fn record(&self, path: &Path) {
-        DependencyLog::record(self, path);
-    }
-}
-
 impl Context<'_> {
     fn reader<'r>(&'r self, log: &'r DependencyLog) -> Reader<'r> {
         Reader { folder: self.folder, log }
@@ -116,16 +107,3 @@ impl Context<'_> {
         Ok(&rigged?.value)
     }
 }
-
-// RENAME begin
-#[cfg(feature = "preview")]
-pub(in crate::pipeline) fn assemble(
-    folder: &Path,
-    character: &crate::pipeline::manifest::Character,
-) -> Result<Warned<(sinew_core::Scene, sinew_dress::shape::Sliders)>> {
-    Ok(crate::pipeline::character::assemble(folder, character)?.map(|mut it| {
-        it.scene.nodes.iter_mut().enumerate().for_each(|(id, node)| node.piece = it.owners.of(id));
-        (it.scene, it.sliders)
-    }))
-}
-// RENAME end

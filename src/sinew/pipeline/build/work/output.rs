@@ -86,14 +86,6 @@ impl Details {
     }
 }
 
-// RENAME begin
-impl serde::Serialize for Details {
-    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        serde_json::from_str::<serde_json::Value>(&self.to_json()).unwrap_or_default().serialize(out)
-    }
-}
-// RENAME end
-
 fn lines(report: &dyn Display) -> Vec<String> {
     report.to_string().lines().map(str::to_owned).collect()
 }

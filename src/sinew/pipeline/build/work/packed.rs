@@ -14,8 +14,8 @@ use sinew_pack::{PackOptions, Packed};
 
 use super::output::JobOutput;
 use super::{Context, DressStep};
-use crate::pipeline::build::dependencies::DependencyLog;
 use crate::pipeline::character::{Assembled, Assembler, finish_look};
+use crate::pipeline::dependencies::DependencyLog;
 use crate::pipeline::manifest::Look;
 
 #[derive(Debug)]

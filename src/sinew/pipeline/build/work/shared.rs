@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 use sinew_core::diagnostic::{Result, Warned};
 
-use crate::pipeline::build::dependencies::{Dependencies, DependencyLog};
+use crate::pipeline::dependencies::{Dependencies, DependencyLog};
 
 /// A step whose result depends only on `Spec` and on the files that it reads, so a job gets the same whether it does
 /// the step or finds it done. The result is dropped with the last job that holds it.

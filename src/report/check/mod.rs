@@ -1,15 +1,4 @@
 //! Finds what breaks characters in engines.
-//!
-//! ```
-//! use sinew::{check, import};
-//!
-//! # fn main() -> sinew::Result<()> {
-//! let mut body = import::read("samples/body.glb", &Default::default())?.value;
-//! assert!(check::check(&body, &Default::default())?.passed);
-//! body.scale_lengths(100.0);
-//! assert_eq!(check::check(&body, &Default::default())?.findings[0].code, "implausible-size");
-//! # Ok(()) }
-//! ```
 
 mod clips;
 mod loops;
@@ -24,9 +13,11 @@ pub use options::CheckOptions;
 use serde::Serialize;
 use sinew_core::diagnostic::{Diagnostic, Result, printable};
 use sinew_core::model::Scene;
+use sinew_core::sort::sort_by_number;
 
 /// The code of every finding that can be allowed. An importer's warning with one of these is a finding too.
-pub(crate) const CODES: [&str; 24] = [
+#[doc(hidden)]
+pub const CODES: [&str; 24] = [
     "unweighted-vertices",
     "unweighted-mesh",
     "bad-weights",
@@ -70,7 +61,8 @@ pub struct Findings {
 
 impl Findings {
     /// `repaired` are the faults that importing found, which the scene no longer shows.
-    pub(crate) fn of(scene: &Scene, repaired: Vec<Diagnostic>, options: &CheckOptions) -> Self {
+    #[doc(hidden)]
+    pub fn of(scene: &Scene, repaired: Vec<Diagnostic>, options: &CheckOptions) -> Self {
         let faults = repaired.into_iter().chain(faults(scene, options));
         let (allowed, findings): (_, Vec<_>) =
             faults.partition(|fault| options.allow.iter().any(|code| code == fault.code));
@@ -83,13 +75,13 @@ impl Findings {
     }
 
     /// For a file that cannot be read.
-    #[cfg(feature = "fs")]
-    pub(crate) fn of_error(error: &sinew_core::Error) -> Self {
+    #[doc(hidden)]
+    pub fn of_error(error: &sinew_core::Error) -> Self {
         Self { passed: false, findings: vec![error.diagnostic().clone()], allowed: Vec::new(), skipped: Vec::new() }
     }
 
-    #[cfg(feature = "fs")]
-    pub(crate) fn in_file(self, file: &std::path::Path) -> Self {
+    #[doc(hidden)]
+    pub fn in_file(self, file: &std::path::Path) -> Self {
         let in_file = |faults: Vec<Diagnostic>| faults.into_iter().map(|fault| fault.in_file(file)).collect();
         let [findings, allowed, skipped] = [self.findings, self.allowed, self.skipped].map(in_file);
         Self { passed: self.passed, findings, allowed, skipped }
@@ -114,7 +106,7 @@ impl fmt::Display for Findings {
     }
 }
 
-/// Checks a scene as it is. [`pipeline::check`](crate::pipeline::check) also reports the faults that importing repairs.
+/// Checks a scene as it is. `sinew::pipeline::check` also reports the faults that importing repairs.
 pub fn check(scene: &Scene, options: &CheckOptions) -> Result<Findings> {
     options.validate()?;
     scene.validate()?;
@@ -126,6 +118,6 @@ fn faults(scene: &Scene, options: &CheckOptions) -> Vec<Diagnostic> {
     faults.extend(skeleton::faults(scene, options));
     faults.extend(clips::faults(scene, options));
     faults.extend(materials::faults(scene));
-    faults.sort_by_key(|fault| CODES.iter().position(|&code| code == fault.code));
+    sort_by_number(&mut faults, |fault| CODES.iter().position(|&code| code == fault.code).map_or(-1.0, |it| it as f64));
     faults
 }

@@ -10,8 +10,6 @@
 //! # Ok(()) }
 //! ```
 
-mod contents;
-mod skeleton;
-
-pub use contents::{ClipSummary, Contents, ImageSummary, MaterialSummary, MeshSummary, SkinSummary};
-pub use skeleton::{Joint, Placement, Skeleton};
+pub use sinew_report::inspect::{
+    ClipSummary, Contents, ImageSummary, Joint, MaterialSummary, MeshSummary, Placement, Skeleton, SkinSummary,
+};

@@ -6,6 +6,7 @@ use sinew_core::diagnostic::{Diagnostic, Setting, listed};
 use sinew_core::geometry::bvh::bounds;
 use sinew_core::help;
 use sinew_core::model::{Influence, Mesh, NodeId, NodeKind, Scene, Skin};
+use sinew_core::sort::sort_indices;
 
 use super::CheckOptions;
 
@@ -135,7 +136,7 @@ impl SkinnedMesh<'_> {
     fn roots(&self) -> Option<Diagnostic> {
         let mut roots: Vec<_> =
             self.weighted().filter_map(|slot| self.scene.lineage(self.skin.joints[slot]).last()).collect();
-        roots.sort_unstable();
+        sort_indices(&mut roots);
         roots.dedup();
         (roots.len() > 1).then(|| {
             let names = listed(roots.into_iter().map(|root| self.scene.node_label(root)));

@@ -69,11 +69,11 @@ impl Joints {
     pub(super) fn gap(&self, kind: GapKind, posed: &[PosedScene; 2], points: &[[Vec3; 4]]) -> Option<Gap> {
         let errors = self.pairs.iter().zip(points).map(|(&JointPair { nodes: [a, b], first_to_second }, points)| {
             let both = [posed[0].node_to_world[a], posed[1].node_to_world[b] * first_to_second];
-            WorstError { metres: farthest_apart(both, points), part: a, frame: 0 }
+            WorstError { metres: farthest_apart(both, points), index: a, frame: 0 }
         });
         errors
             .reduce(WorstError::or_worse)
-            .map(|worst| Gap::new(kind, worst.metres, posed[0].scene.node_label(worst.part)))
+            .map(|worst| Gap::new(kind, worst.metres, posed[0].scene.node_label(worst.index)))
     }
 }
 

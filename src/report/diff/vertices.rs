@@ -104,9 +104,9 @@ impl<'a> VertexPairs<'a> {
 
     fn farthest(&self, kind: GapKind, [ours, theirs]: &[Vec<DVec3>; 2]) -> Option<Gap> {
         let errors =
-            self.vertices.iter().map(|&[a, b]| WorstError { metres: ours[a].distance(theirs[b]), part: a, frame: 0 });
+            self.vertices.iter().map(|&[a, b]| WorstError { metres: ours[a].distance(theirs[b]), index: a, frame: 0 });
         let worst = errors.reduce(WorstError::or_worse)?;
-        let vertex = Some(self.at_rest[0][worst.part].as_vec3().into());
+        let vertex = Some(self.at_rest[0][worst.index].as_vec3().into());
         Some(Gap { vertex, ..Gap::new(kind, worst.metres, self.pair.name.clone()) })
     }
 

@@ -7,7 +7,10 @@ use glam::Vec3;
 use super::bvh::{Bvh, Closest};
 use crate::parallel;
 
-pub struct Shell {
+/// In square radians. Angle-weighted normals that sum to less than this have cancelled out.
+const MIN_SQUARED_SUM: f32 = 1e-4;
+
+pub struct TriangleMesh {
     pub points: Vec<Vec3>,
     pub triangles: Arc<[[u32; 3]]>,
     /// Per point, weighted by angle. Zero where the faces round it cancel out.
@@ -17,7 +20,7 @@ pub struct Shell {
     pub tree: Bvh,
 }
 
-impl Shell {
+impl TriangleMesh {
     pub fn new(points: Vec<Vec3>, triangles: Arc<[[u32; 3]]>) -> Self {
         let (tree, (normals, face_normals)) =
             parallel::join(|| Bvh::new(&points, &triangles), || point_and_face_normals(&points, &triangles));
@@ -29,10 +32,12 @@ impl Shell {
         Self::new(self.points.iter().zip(moves).map(|(point, by)| point + by).collect(), self.triangles.clone())
     }
 
+    #[inline]
     pub fn corners(&self, triangle: usize) -> [usize; 3] {
         self.triangles[triangle].map(|corner| corner as usize)
     }
 
+    #[inline]
     pub fn centre(&self, triangle: usize) -> Vec3 {
         self.corners(triangle).map(|corner| self.points[corner]).iter().sum::<Vec3>() / 3.0
     }
@@ -42,14 +47,16 @@ impl Shell {
         (b - a).cross(c - a).length() / 2.0
     }
 
-    /// The value at a place, of something that is given per point.
-    pub fn blend(&self, per_point: &[Vec3], place: &Closest) -> Vec3 {
-        let [a, b, c] = self.corners(place.triangle).map(|corner| per_point[corner]);
-        a * place.shares.x + b * place.shares.y + c * place.shares.z
+    /// The value at a point of a triangle, of something that is given per point.
+    #[inline]
+    pub fn blend(&self, per_point: &[Vec3], at: &Closest) -> Vec3 {
+        let [a, b, c] = self.corners(at.triangle).map(|corner| per_point[corner]);
+        a * at.barycentrics.x + b * at.barycentrics.y + c * at.barycentrics.z
     }
 
-    pub fn normal_at(&self, place: &Closest) -> Vec3 {
-        self.blend(&self.normals, place).normalize_or(self.face_normals[place.triangle])
+    #[inline]
+    pub fn normal_at(&self, at: &Closest) -> Vec3 {
+        self.blend(&self.normals, at).normalize_or(self.face_normals[at.triangle])
     }
 }
 
@@ -65,6 +72,6 @@ pub fn point_and_face_normals(points: &[Vec3], triangles: &[[u32; 3]]) -> (Vec<V
         normal
     };
     let face_normals = triangles.iter().map(face_normal).collect();
-    let unit = |sum: Vec3| if sum.length_squared() > 1e-4 { sum.normalize() } else { Vec3::ZERO };
+    let unit = |sum: Vec3| if sum.length_squared() > MIN_SQUARED_SUM { sum.normalize() } else { Vec3::ZERO };
     (sums.into_iter().map(unit).collect(), face_normals)
 }

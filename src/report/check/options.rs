@@ -57,7 +57,8 @@ impl Default for CheckOptions {
 }
 
 impl CheckOptions {
-    pub(crate) fn validate(&self) -> Result<()> {
+    #[doc(hidden)]
+    pub fn validate(&self) -> Result<()> {
         let limits = [
             (Setting::MAX_BIND_GAP, self.max_bind_gap.metres()),
             (Setting::MAX_STRETCH, self.max_stretch.into()),

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::Serialize;
 use sinew_core::Length;
 use sinew_core::diagnostic::{Setting, printable};
+use sinew_core::sort::sort_by_number;
 
 pub(super) const CODES: [&str; 13] = [
     "joint-added",
@@ -134,7 +135,9 @@ impl LargestGaps {
 
 impl Difference {
     pub(super) fn new(mut changes: Vec<Change>, worst: LargestGaps, tolerance_metres: f64, allow: &[String]) -> Self {
-        changes.sort_by_key(|change| CODES.iter().position(|&code| code == change.code));
+        sort_by_number(&mut changes, |change| {
+            CODES.iter().position(|&code| code == change.code).map_or(-1.0, |it| it as f64)
+        });
         changes.iter_mut().for_each(|change| change.allowed = allow.iter().any(|code| code == change.code));
         let gaps = worst.into_gaps();
         let same = changes.iter().all(|change| change.allowed) && gaps.iter().all(|gap| gap.metres <= tolerance_metres);
