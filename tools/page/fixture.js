@@ -60,7 +60,7 @@ export function fixture() {
     samplers: [{ input: accessor("SCALAR", [0, 1]), output: accessor(type, values), interpolation }],
   });
   const lowered = (y) => [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, -y, 0, 1];
-  const picture = png([
+  const texture = png([
     [0, 0, 255],
     [255, 255, 0],
   ]);
@@ -79,7 +79,7 @@ export function fixture() {
     materials: [{ doubleSided: true }, { pbrMetallicRoughness: { baseColorTexture: { index: 0 } } }],
     textures: [{ source: 0, sampler: 0 }],
     samplers: [{ magFilter: 9728 }],
-    images: [{ uri: `data:image/png;base64,${picture.toString("base64")}` }],
+    images: [{ uri: `data:image/png;base64,${texture.toString("base64")}` }],
     animations: [
       clip("bend", 1, "rotation", "LINEAR", "VEC4", [0, 0, 0, 1, 0, 0, -Math.SQRT1_2, Math.SQRT1_2]),
       // Leaves the floor at 2 m/s and lands at 2 m/s, so its height is 2t(1 - t).

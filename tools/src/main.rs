@@ -7,6 +7,7 @@ mod export_survey;
 #[cfg(test)]
 mod manual;
 mod modelling;
+mod pack_survey;
 mod pair_survey;
 mod retarget_survey;
 mod runtime_bench;
@@ -32,6 +33,8 @@ enum Task {
     BenchScaling,
     /// Time packing and playback against plain ways of doing the same
     BenchRuntime(runtime_bench::Args),
+    /// Pack thirty clips of a corpus, and measure their sizes and errors
+    PackSurvey(pack_survey::Args),
     /// Measure and time the fitting of the Quaternius outfits
     Wardrobe(wardrobe::Args),
     /// Retarget a corpus's clips onto all its humanoids, and judge every pair
@@ -63,6 +66,7 @@ fn run(task: Task) -> Result<()> {
         Task::BenchRuntime(args) => runtime_bench::run(&args),
         Task::RetargetSurvey(args) => retarget_survey::run(&args),
         Task::BenchRetarget(args) => retarget_survey::bench::run(&args),
+        Task::PackSurvey(args) => pack_survey::run(&args),
         Task::Wardrobe(args) => wardrobe::run(&args),
         Task::PairSurvey(args) => pair_survey::run(&args),
         Task::BenchBuild(args) => build_bench::run(&args),

@@ -54,6 +54,10 @@ pub(crate) fn sinew_program() -> Result<PathBuf> {
     if program.exists() { Ok(program) } else { Err("run `cargo build --release` first".into()) }
 }
 
+pub(crate) fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
+}
+
 /// Prints a ratio beside its target, and returns whether it holds.
 pub(crate) fn judge(name: &str, ratio: f64, target: std::ops::RangeInclusive<f64>) -> bool {
     let holds = target.contains(&ratio);

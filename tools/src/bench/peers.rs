@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use sinew::import::{self, ImportOptions};
 
-use super::{Cost, fastest, judge, sinew_program, verdict};
+use super::{Cost, fastest, geometric_mean, judge, sinew_program, verdict};
 use crate::Result;
 use crate::compare::fbx_files;
 
@@ -66,8 +66,7 @@ pub fn run(args: &Args) -> Result<()> {
     ];
     let mut all_hold = true;
     for (ratios, (name, least, _)) in ratios.iter().zip(targets).filter(|(_, (.., asked))| *asked) {
-        let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
-        all_hold &= judge(&format!("{name}, {} files", ratios.len()), mean, least..=f64::INFINITY);
+        all_hold &= judge(&format!("{name}, {} files", ratios.len()), geometric_mean(ratios), least..=f64::INFINITY);
     }
     verdict(all_hold)
 }

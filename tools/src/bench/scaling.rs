@@ -54,12 +54,12 @@ fn ribbon(size: Size) -> Scene {
         node.kind = NodeKind::Bone;
         scene.nodes.push(node);
         skin.push(joint, DAffine3::from_translation(-step.as_dvec3() * (joint + 1) as f64));
-        let turn = |time: &f32| Quat::from_rotation_z(0.1 * (3.0 * time + joint as f32).sin()).to_array();
+        let rotation = |time: &f32| Quat::from_rotation_z(0.1 * (3.0 * time + joint as f32).sin()).to_array();
         clip.tracks.push(Track::linear(
             joint,
             Property::Rotation,
             times.clone(),
-            times.iter().flat_map(turn).collect(),
+            times.iter().flat_map(rotation).collect(),
         ));
     }
     let (mut mesh, mut node) = (Mesh::default(), Node::new("ribbon", None, Transform::IDENTITY));
@@ -72,9 +72,9 @@ fn ribbon(size: Size) -> Scene {
 
 fn sheet(size: Size) -> Primitive {
     let rows = size.vertices / COLUMNS;
-    let place =
+    let uv_of =
         |vertex: usize| Vec2::new((vertex % COLUMNS) as f32 / COLUMNS as f32, (vertex / COLUMNS) as f32 / rows as f32);
-    let uvs: Vec<_> = (0..size.vertices).map(place).collect();
+    let uvs: Vec<_> = (0..size.vertices).map(uv_of).collect();
     let mut sheet = Primitive::default();
     let cells = (0..size.vertices - COLUMNS).filter(|vertex| vertex % COLUMNS != COLUMNS - 1);
     sheet.indices =

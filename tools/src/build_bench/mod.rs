@@ -61,7 +61,7 @@ pub fn run(args: &Args) -> Result<()> {
         results.push(files_in(&out)?);
     }
     jobs_built(&sinew, folder)?;
-    fs::write(folder.join(project::TEXTURE), project::picture(99)?)?;
+    fs::write(folder.join(project::TEXTURE), project::texture(99)?)?;
     let touched = jobs_built(&sinew, folder)?.1;
     println!("a new {} rebuilds {touched:?}", project::TEXTURE);
 

@@ -49,7 +49,7 @@ fit.hide-body = true
 }
 
 /// A weave that differs with the seed.
-pub(super) fn picture(seed: usize) -> Result<Vec<u8>> {
+pub(super) fn texture(seed: usize) -> Result<Vec<u8>> {
     let weave =
         image::RgbImage::from_fn(512, 512, |x, y| image::Rgb([(x ^ y) as u8, (x + y) as u8, (seed * 37) as u8]));
     let mut png = std::io::Cursor::new(Vec::new());
@@ -63,7 +63,7 @@ fn textured(jacket: &Scene, seed: usize) -> Result<Scene> {
     cloth.uv_sets = vec![cloth.positions.iter().map(|position| Vec2::new(position.x, position.y)).collect()];
     top.materials[cloth.material.ok_or("the jacket has no material")?].base_color_texture =
         Some(Texture::new(top.images.len()));
-    top.images.push(Image::new("cloth", picture(seed)?).ok_or("the picture is no PNG")?);
+    top.images.push(Image::new("cloth", texture(seed)?).ok_or("the texture is no PNG")?);
     Ok(top)
 }
 

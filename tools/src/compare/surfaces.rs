@@ -1,4 +1,4 @@
-//! Every corner of every face must have a vertex in its place, with its normal and its UVs.
+//! Every corner of every face must have a vertex at its position, with its normal and its UVs.
 
 use std::collections::HashMap;
 

@@ -13,7 +13,7 @@ use sinew::import::{self, ImportOptions};
 use crate::Result;
 use crate::compare::files_with;
 
-/// As a share of the scene's size.
+/// As a fraction of the scene's size.
 const LIMIT: f64 = 1e-4;
 
 #[derive(clap::Args)]

@@ -14,7 +14,7 @@ use super::surface::{Surface, VertexId};
 
 /// What a face is shaded with.
 pub trait Paint: Copy + Ord {
-    /// Adds to the scene any picture that the material needs.
+    /// Adds to the scene any texture that the material needs.
     fn material(self, scene: &mut Scene) -> Material;
 }
 
@@ -104,7 +104,7 @@ impl Assembly {
         primitive.normals = vertices.iter().map(|&vertex| normals[vertex].as_vec3()).collect();
         primitive.influences = Influences::from_vertices(vertices.iter().map(|&vertex| {
             let strongest = surface.vertices[vertex].weights.strongest().into_iter();
-            // Joints come first in the scene, so a joint's node is also its place in the skin.
+            // Joints come first in the scene, so a joint's node is also its index in the skin.
             strongest.map(|(joint, weight)| Influence { joint: self.nodes[&joint] as u32, weight: weight.into() })
         }));
         (primitive, vertices)

@@ -1,4 +1,4 @@
-//! The ways in which programs name a rig's joints and turn their axes.
+//! The ways in which programs name a rig's joints and orient their axes.
 
 use glam::{DMat3, DQuat, DVec3};
 

@@ -8,31 +8,31 @@ use sinew::model::{Clip, Property, Track, Transform};
 use super::assembly::Assembly;
 use super::rig::{JointId, Rig};
 
-/// How each joint has turned and shifted on its parent, along the world's axes at rest.
+/// How each joint has rotated and moved on its parent, along the world's axes at rest.
 pub struct Posture<'a> {
     rig: &'a Rig,
-    turns: Vec<DQuat>,
-    shifts: Vec<DVec3>,
+    rotations: Vec<DQuat>,
+    offsets: Vec<DVec3>,
 }
 
 impl<'a> Posture<'a> {
     pub fn at_rest(rig: &'a Rig) -> Self {
-        Self { rig, turns: vec![DQuat::IDENTITY; rig.joints.len()], shifts: vec![DVec3::ZERO; rig.joints.len()] }
+        Self { rig, rotations: vec![DQuat::IDENTITY; rig.joints.len()], offsets: vec![DVec3::ZERO; rig.joints.len()] }
     }
 
     pub fn shift(&mut self, joint: &str, shift: DVec3) {
-        self.shifts[self.rig.id(joint)] = shift;
+        self.offsets[self.rig.id(joint)] = shift;
     }
 
-    /// Turns a joint on its parent.
-    pub fn turn(&mut self, joint: &str, turn: DQuat) {
-        self.turns[self.rig.id(joint)] = turn;
+    /// Rotates a joint on its parent.
+    pub fn rotate(&mut self, joint: &str, rotation: DQuat) {
+        self.rotations[self.rig.id(joint)] = rotation;
     }
 
-    /// Turns a joint in the world, whatever its parent has done so far.
-    pub fn orient(&mut self, joint: &str, turn: DQuat) {
+    /// Rotates a joint in the world, whatever its parent has done so far.
+    pub fn orient(&mut self, joint: &str, rotation: DQuat) {
         let parent = self.rig.joint(joint).parent.map_or(DAffine3::IDENTITY, |parent| self.rest_to_posed(parent));
-        self.turn(joint, DQuat::from_mat3(&parent.matrix3).inverse() * turn);
+        self.rotate(joint, DQuat::from_mat3(&parent.matrix3).inverse() * rotation);
     }
 
     pub fn position(&self, joint: &str) -> DVec3 {
@@ -58,7 +58,7 @@ impl<'a> Posture<'a> {
     /// Takes points that a joint carries from where they are at rest to where they are now.
     pub fn rest_to_posed(&self, id: JointId) -> DAffine3 {
         let joint = &self.rig.joints[id];
-        let pivot = DAffine3::from_rotation_translation(self.turns[id], joint.position + self.shifts[id]);
+        let pivot = DAffine3::from_rotation_translation(self.rotations[id], joint.position + self.offsets[id]);
         let own = pivot * DAffine3::from_translation(-joint.position);
         joint.parent.map_or(own, |parent| self.rest_to_posed(parent) * own)
     }

@@ -47,12 +47,12 @@ impl<Tag: Copy> Surface<Tag> {
 
 fn average<'a>(terms: impl IntoIterator<Item = (&'a Vertex, f64)>) -> Vertex {
     let terms: Vec<_> = terms.into_iter().collect();
-    let total: f64 = terms.iter().map(|&(_, share)| share).sum();
+    let total: f64 = terms.iter().map(|&(_, weight)| weight).sum();
     let mut sum = Vertex::default();
-    for (vertex, share) in terms {
-        sum.position += vertex.position * (share / total);
-        sum.uv += vertex.uv * (share / total);
-        sum.weights.add(&vertex.weights, share / total);
+    for (vertex, weight) in terms {
+        sum.position += vertex.position * (weight / total);
+        sum.uv += vertex.uv * (weight / total);
+        sum.weights.add(&vertex.weights, weight / total);
     }
     sum
 }

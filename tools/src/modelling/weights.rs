@@ -15,11 +15,11 @@ impl Weights {
         Self(BTreeMap::from([(joint, 1.0)]))
     }
 
-    /// Gives a joint `share` of the whole, at the expense of the others.
-    pub fn towards(self, joint: JointId, share: f64) -> Self {
+    /// Gives a joint `weight` of the whole, at the expense of the others.
+    pub fn towards(self, joint: JointId, weight: f64) -> Self {
         let mut mixed = Self::default();
-        mixed.add(&self, 1.0 - share);
-        mixed.add(&Self::rigid(joint), share);
+        mixed.add(&self, 1.0 - weight);
+        mixed.add(&Self::rigid(joint), weight);
         mixed
     }
 

@@ -23,12 +23,12 @@ const CHARACTERS: [[&str; 2]; 4] = [
 const LEAST_DIFFERENCE: f64 = 1.2;
 /// In arm lengths. Wrists that are closer than this in the source touch.
 const TOUCHING: f64 = 0.5;
-/// On the mean error of the distance between such wrists: in metres, and as a share of that with each retargeted alone.
+/// On the mean error of the distance between such wrists: in metres, and as a fraction of that with each retargeted alone.
 const MOST_ERROR: f64 = 0.02;
 const MOST_SHARE: f64 = 0.25;
 /// In leg lengths a second, as for retargeting.
 const MOST_SLIDE: f64 = 0.01;
-/// Of a limb's bone, as a share of its length.
+/// Of a limb's bone, as a fraction of its length.
 const MOST_STRETCH: f64 = 0.01;
 
 #[derive(clap::Args)]
@@ -52,14 +52,14 @@ struct Source {
 
 impl Source {
     fn clip_to_scene(&self, scale: f64) -> DAffine3 {
-        let turn = DQuat::from_rotation_y(if self.ahead > 0.0 { PI } else { 0.0 });
-        DAffine3::from_rotation_translation(turn, DVec3::Z * self.ahead * scale)
+        let rotation = DQuat::from_rotation_y(if self.ahead > 0.0 { PI } else { 0.0 });
+        DAffine3::from_rotation_translation(rotation, DVec3::Z * self.ahead * scale)
     }
 
     fn keys(&self) -> String {
         let clip = self.clip.map(|clip| format!("clip = '{clip}'\n")).unwrap_or_default();
-        let place = format!("mesh-to-scene = {{ z = '{}m', yaw = 180 }}\n", self.ahead);
-        format!("file = {}\n{clip}{}", quoted(&self.file), if self.ahead > 0.0 { &place } else { "" })
+        let placement = format!("mesh-to-scene = {{ z = '{}m', yaw = 180 }}\n", self.ahead);
+        format!("file = {}\n{clip}{}", quoted(&self.file), if self.ahead > 0.0 { &placement } else { "" })
     }
 }
 
@@ -126,8 +126,8 @@ fn judge(sources: &[Source; 2], bodies: &[Body; 2], result: &Scene) -> Result<bo
         let own = body.play(&body.scene, &clip, 0, &times);
         // A character that faces along another axis plays its clips that way, and anybody would turn it back.
         let [from, to] = [own.left(), played.left()].map(|left| left.x.atan2(left.z));
-        let turn = DAffine3::from_rotation_y(((to - from) / FRAC_PI_2).round() * FRAC_PI_2);
-        alone.push(own.moved(sources[role].clip_to_scene(size) * turn));
+        let rotation = DAffine3::from_rotation_y(((to - from) / FRAC_PI_2).round() * FRAC_PI_2);
+        alone.push(own.moved(sources[role].clip_to_scene(size) * rotation));
         original.push(played.moved(sources[role].clip_to_scene(1.0)));
         let group = result.node_named(ROLES[role]).ok_or("the result lacks a role")?;
         together.push(body.play(result, &result.clips[0], group + 1, &times));

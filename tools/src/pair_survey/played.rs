@@ -109,7 +109,7 @@ impl Played {
         jolts.fold(0.0, f64::max)
     }
 
-    /// The largest change in the length of a limb, as a share of it.
+    /// The largest change in the length of a limb, as a fraction of it.
     pub fn stretch(&self) -> f64 {
         let changes = self.0.iter().flat_map(|limbs| limbs.iter().zip(&self.0[0]));
         changes.map(|(now, at_first)| (length(*now) / length(*at_first) - 1.0).abs()).fold(0.0, f64::max)

@@ -53,15 +53,15 @@ pub fn run(args: &Args) -> Result<()> {
         }
     }
     let Tally { pairs, missed, missed_unflagged, passed_flagged } = tally;
-    let share = (pairs - missed) as f64 / pairs.max(1) as f64;
+    let passing = (pairs - missed) as f64 / pairs.max(1) as f64;
     println!(
         "{} of {pairs} pairs on {} characters meet the gates: {:.1}%",
         pairs - missed,
         targets.len(),
-        100.0 * share
+        100.0 * passing
     );
     println!("the report flags {} of the other {missed}, and {passed_flagged} that pass", missed - missed_unflagged);
-    if share >= LEAST_PASSING && missed_unflagged == 0 { Ok(()) } else { Err("the survey falls short".into()) }
+    if passing >= LEAST_PASSING && missed_unflagged == 0 { Ok(()) } else { Err("the survey falls short".into()) }
 }
 
 impl Tally {

@@ -7,6 +7,7 @@ use sinew_formats::clip::Kernel;
 use sinew_formats::{Clip, Pose, Rig};
 
 use super::{nanoseconds, random_times};
+use crate::bench::geometric_mean;
 
 const KERNELS: [Kernel; 3] = [Kernel::Fastest, Kernel::Baseline, Kernel::Scalar];
 
@@ -36,7 +37,7 @@ pub(super) fn ratios(rig: &Rig, clip: &Clip) -> [f64; 3] {
 
 pub(super) fn summarise(ratios: &[[f64; 3]]) {
     for (index, kernel) in KERNELS.iter().enumerate().filter(|_| !ratios.is_empty()) {
-        let mean = (ratios.iter().map(|ratios| ratios[index].ln()).sum::<f64>() / ratios.len() as f64).exp();
+        let mean = geometric_mean(&Vec::from_iter(ratios.iter().map(|ratios| ratios[index])));
         println!("sampling, {kernel:?}: {mean:.2} times plain frames (geometric mean of {} clips)", ratios.len());
     }
 }

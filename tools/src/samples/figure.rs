@@ -185,15 +185,15 @@ fn arm(cage: &mut Surface<Part>, rig: &Rig, side: Side, armhole: &[VertexId]) {
 fn finger(cage: &mut Surface<Part>, rig: &Rig, side: Side, name: &str, mut ring: Vec<VertexId>, radius: f64) {
     let joints = finger_joints(side, name).map(|joint| rig.id(&joint));
     let hand = rig.id(&side.name("hand"));
-    // The bone, the place along it, the girth, and the bone's share of the weight.
+    // The bone, the position along it, the girth, and the bone's weight.
     let stations =
         [(0, 0.45, 1.0, 0.9), (1, 0.0, 1.0, 0.5), (2, 0.0, 0.94, 0.5), (2, 0.75, 0.88, 1.0), (2, 1.1, 0.6, 1.0)];
-    for (bone, part, girth, share) in stations.into_iter().skip(usize::from(name == "thumb")) {
+    for (bone, part, girth, weight) in stations.into_iter().skip(usize::from(name == "thumb")) {
         let joint = &rig.joints[joints[bone]];
         let across = (joint.tip - joint.position).cross(rig.arm_axes(side)[1]).normalize() * radius * girth;
         let up = across.cross((joint.tip - joint.position).normalize());
         let points = oval(4, joint.position.lerp(joint.tip, part), up + across, up - across, 2.0);
-        let weights = Weights::rigid(if bone == 0 { hand } else { joints[bone - 1] }).towards(joints[bone], share);
+        let weights = Weights::rigid(if bone == 0 { hand } else { joints[bone - 1] }).towards(joints[bone], weight);
         ring = cage.extend(&ring, &points, Part::Arm(side), &|_| weights.clone());
     }
     cage.cap(&ring, Part::Arm(side));

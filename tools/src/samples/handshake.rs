@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use glam::{DQuat, DVec3, dvec3};
 
-use super::walk::turn;
+use super::walk::rotation;
 use crate::modelling::motion::Posture;
 use crate::modelling::rig::{FINGERS, Rig, Side, finger_joints};
 use crate::modelling::{bump, ramp};
@@ -51,7 +51,7 @@ pub const GREETINGS: [Greeting; 2] = [
     },
 ];
 
-/// Which foot leaves the ground when, for how long, and the share of the walk that it lands at.
+/// Which foot leaves the ground when, for how long, and the fraction of the walk that it lands at.
 const STEPS: [(Side, f64, f64, f64); 3] =
     [(Side::Left, 0.1, 0.45, 0.48), (Side::Right, 0.58, 0.48, 1.0), (Side::Left, 1.09, 0.38, 1.0)];
 const ARRIVAL: f64 = 1.45;
@@ -72,10 +72,10 @@ impl Greeting {
         posture.shift("root", DVec3::Z * walk * ramp(0.05, ARRIVAL, time));
         let sway = -0.025 * walking * (TAU * (time - 0.08)).sin();
         posture.shift("pelvis", dvec3(sway, -0.008 - 0.035 * walking, 0.0));
-        posture.orient("pelvis", turn(1.0, -5.0 * stride, 0.0));
-        posture.orient("spine_02", turn(2.0 + 3.0 * offered, 4.0 * offered, 0.0));
-        posture.orient("spine_03", turn(2.0 + 4.0 * offered, 10.0 * offered + 4.0 * stride, 0.0));
-        posture.orient("head", turn(7.0 * bump(meet + 0.35, 0.4, time), 0.0, 0.0));
+        posture.orient("pelvis", rotation(1.0, -5.0 * stride, 0.0));
+        posture.orient("spine_02", rotation(2.0 + 3.0 * offered, 4.0 * offered, 0.0));
+        posture.orient("spine_03", rotation(2.0 + 4.0 * offered, 10.0 * offered + 4.0 * stride, 0.0));
+        posture.orient("head", rotation(7.0 * bump(meet + 0.35, 0.4, time), 0.0, 0.0));
         for side in Side::BOTH {
             leg(&mut posture, rig, side, walk, time);
             let held = if side == Side::Right { offered } else { 0.0 };
@@ -103,14 +103,14 @@ impl Greeting {
             |direction: DVec3, degrees: f64| DQuat::from_axis_angle(along.cross(direction), degrees.to_radians());
         // A shaking hand has its palm to the side, and a raised one has it to the front.
         let palm_out = DQuat::from_rotation_y(side.sign() * 85f64.to_radians() * ramp(0.0, 85.0, self.raise) * offered);
-        let pointing = turn(-6.0 - (84.0 + self.raise) * offered, 0.0, 0.0);
+        let pointing = rotation(-6.0 - (84.0 + self.raise) * offered, 0.0, 0.0);
         posture.orient(&hand, palm_out * pointing * towards(-back_of_hand, 90.0 - rig.proportions.arm_droop));
         let closed = ramp(meet - 0.15, meet + 0.1, time) * ramp(part + 0.1, part - 0.15, time);
         let curl = 18.0 * (1.0 - offered) + offered * (4.0 + self.grip * closed);
         for (rank, (finger, ..)) in FINGERS.into_iter().enumerate() {
             for (segment, joint) in finger_joints(side, finger).iter().enumerate() {
                 let closing = if segment == 0 { 4.5 * (rank as f64 - 1.5) } else { 0.0 };
-                posture.turn(joint, towards(front, closing) * towards(-back_of_hand, curl));
+                posture.rotate(joint, towards(front, closing) * towards(-back_of_hand, curl));
             }
         }
     }
@@ -126,5 +126,5 @@ fn leg(posture: &mut Posture, rig: &Rig, side: Side, walk: f64, time: f64) {
     }
     let ankle = rig.joint(&side.name("foot")).position + dvec3(0.0, lift * walk.min(1.0), along * walk);
     posture.reach([&side.name("thigh"), &side.name("calf")], ankle, DVec3::Z, DVec3::Z);
-    posture.orient(&side.name("foot"), turn(pitch * walk.min(1.0), 6.0 * side.sign(), 0.0));
+    posture.orient(&side.name("foot"), rotation(pitch * walk.min(1.0), 6.0 * side.sign(), 0.0));
 }

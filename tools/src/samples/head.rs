@@ -76,9 +76,9 @@ fn on_skull(bearing: f64, from_crown: f64) -> DVec3 {
 }
 
 /// By where it is as seen from the front, and its distance off the skin.
-fn on_face(place: DVec2, lift: f64) -> DVec3 {
-    let (centre, width, depth) = section(place.y / RADII.y);
-    let point = centre + dvec3(place.x, 0.0, depth * (1.0 - (place.x / width).powi(2)).sqrt());
+fn on_face(position: DVec2, lift: f64) -> DVec3 {
+    let (centre, width, depth) = section(position.y / RADII.y);
+    let point = centre + dvec3(position.x, 0.0, depth * (1.0 - (position.x / width).powi(2)).sqrt());
     point + outwards(point) * lift
 }
 
@@ -104,7 +104,7 @@ fn stroke(
 
 /// A shallow dome under a line of lashes. Blinking lowers the lashes and folds the dome away behind them.
 fn eye(surface: &mut Surface<Color>, side: Side, blink: f64, weights_at: &impl Fn(DVec3) -> Weights) {
-    let place = |on_disc: DVec2| {
+    let position = |on_disc: DVec2| {
         let shut = -0.15 - 0.4 * (1.0 - on_disc.x * on_disc.x);
         let open = on_disc.y * if on_disc.y < 0.0 { 0.85 } else { 1.0 };
         (EYE + EYE_RADII * on_disc.with_y(open + (shut - open) * blink * 0.98)) * dvec2(side.sign(), 1.0)
@@ -112,7 +112,7 @@ fn eye(surface: &mut Surface<Color>, side: Side, blink: f64, weights_at: &impl F
     let rings = [1.0, 0.7, 0.35].map(|radius| {
         let disc = oval(16, DVec3::ZERO, DVec3::X * radius * side.sign(), DVec3::Y * radius, 2.0);
         let lift = 0.0006 + 0.003 * (1.0 - radius * radius) * (1.0 - blink);
-        let points: Vec<_> = disc.iter().map(|point| on_face(place(point.truncate()), lift)).collect();
+        let points: Vec<_> = disc.iter().map(|point| on_face(position(point.truncate()), lift)).collect();
         let ring = surface.add_vertices(&points, weights_at);
         for (&vertex, point) in ring.iter().zip(disc) {
             // The iris sits a little towards the nose, so that the eyes do not stare apart.
@@ -122,7 +122,7 @@ fn eye(surface: &mut Surface<Color>, side: Side, blink: f64, weights_at: &impl F
     });
     rings.windows(2).for_each(|pair| surface.bridge(&pair[0], &pair[1], Color::Eyes));
     surface.cap(&rings[2], Color::Eyes);
-    stroke(surface, |along| place(DVec2::from_angle(1.5 - 1.6 * along)), 0.0026, Color::Lashes, weights_at);
+    stroke(surface, |along| position(DVec2::from_angle(1.5 - 1.6 * along)), 0.0026, Color::Lashes, weights_at);
 }
 
 /// A cap, and locks that lie over it.

@@ -65,7 +65,7 @@ fn channels(srgb: u32) -> Vec3 {
 }
 
 fn eye_picture() -> Image {
-    let picture = RgbImage::from_fn(EYE_PIXELS, EYE_PIXELS, |x, y| {
+    let texture = RgbImage::from_fn(EYE_PIXELS, EYE_PIXELS, |x, y| {
         let point = (vec2(x as f32, y as f32) + 0.5) / EYE_PIXELS as f32 * 2.0 - 1.0;
         let iris = channels(0x1d4f4a).lerp(channels(0x4fa58c), (0.5 + point.y).clamp(0.0, 1.0));
         let discs = [
@@ -80,6 +80,6 @@ fn eye_picture() -> Image {
         Rgb(color.round().to_array().map(|part| part as u8))
     });
     let mut png = std::io::Cursor::new(Vec::new());
-    picture.write_to(&mut png, ImageFormat::Png).expect("writing to memory cannot fail");
+    texture.write_to(&mut png, ImageFormat::Png).expect("writing to memory cannot fail");
     Image::new("eye", png.into_inner()).expect("it is a PNG")
 }

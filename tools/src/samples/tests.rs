@@ -93,10 +93,10 @@ fn posed<Tag: Copy>(surface: &Surface<Tag>, rig: &Rig, posture: &Posture) -> Sur
     let mut posed = surface.clone();
     for vertex in &mut posed.vertices {
         let weights = vertex.weights.strongest();
-        let pulls = weights
+        let weighted = weights
             .iter()
             .map(|&(joint, weight)| matrices[joint].transform_point3(vertex.position) * f64::from(weight));
-        vertex.position = pulls.sum::<DVec3>() / weights.iter().map(|&(_, weight)| f64::from(weight)).sum::<f64>();
+        vertex.position = weighted.sum::<DVec3>() / weights.iter().map(|&(_, weight)| f64::from(weight)).sum::<f64>();
     }
     posed
 }

@@ -21,7 +21,7 @@ const STRIDE: f64 = 1.42;
 const STRIKE_PITCH: f64 = -18.0;
 const TOE_OFF_PITCH: f64 = 54.0;
 const TOE_OUT: f64 = 5.0;
-/// The share of its length to which a leg may straighten.
+/// The fraction of its length to which a leg may straighten.
 const STRAIGHTEST: f64 = 0.9985;
 
 /// A posture for each frame. The last repeats the first, one stride on.
@@ -51,7 +51,7 @@ fn wave(phase: f64, count: f64, peak: f64) -> f64 {
 }
 
 /// Degrees of leaning forwards, turning to the left, and raising the left side.
-pub fn turn(pitch: f64, yaw: f64, roll: f64) -> DQuat {
+pub fn rotation(pitch: f64, yaw: f64, roll: f64) -> DQuat {
     DQuat::from_euler(glam::EulerRot::YXZ, yaw.to_radians(), pitch.to_radians(), roll.to_radians())
 }
 
@@ -66,12 +66,12 @@ fn trunk(rig: &Rig, phase: f64, lift: f64) -> Posture<'_> {
     let sway = dvec3(0.02 * wave(phase, 1.0, 0.28), 0.0145 * wave(phase, 2.0, 0.28), 0.008 * wave(phase, 2.0, 0.14));
     posture.shift("pelvis", sway + DVec3::Y * lift);
     let (twist, hitch, nod) = (wave(phase, 1.0, 0.02), wave(phase, 1.0, 0.17), wave(phase, 2.0, 0.12));
-    posture.orient("pelvis", turn(2.0, -6.0 * twist, 3.5 * hitch));
-    posture.orient("spine_01", turn(2.5 + 0.4 * nod, -2.5 * twist, 1.0 * hitch));
-    posture.orient("spine_02", turn(2.5 + 0.7 * nod, 1.5 * twist, -hitch));
-    posture.orient("spine_03", turn(2.0 + 0.9 * nod, 5.0 * twist, -1.5 * hitch));
-    posture.orient("neck_01", turn(3.0, 2.5 * twist, -0.5 * hitch));
-    posture.orient("head", turn(0.9 * wave(phase, 2.0, 0.2), twist, 0.0));
+    posture.orient("pelvis", rotation(2.0, -6.0 * twist, 3.5 * hitch));
+    posture.orient("spine_01", rotation(2.5 + 0.4 * nod, -2.5 * twist, 1.0 * hitch));
+    posture.orient("spine_02", rotation(2.5 + 0.7 * nod, 1.5 * twist, -hitch));
+    posture.orient("spine_03", rotation(2.0 + 0.9 * nod, 5.0 * twist, -1.5 * hitch));
+    posture.orient("neck_01", rotation(3.0, 2.5 * twist, -0.5 * hitch));
+    posture.orient("head", rotation(0.9 * wave(phase, 2.0, 0.2), twist, 0.0));
     posture
 }
 
@@ -105,8 +105,8 @@ fn planted(rig: &Rig, side: Side, step: f64) -> Foot {
         (ball, TOE_OFF_PITCH * ((step - HEEL_OFF).max(0.0) / (TOE_OFF - HEEL_OFF)).powf(2.6))
     };
     let footprint = dvec3(0.8 * side.sign() * rig.proportions.hip_half_width, ankle.y, 0.245 * stride(rig));
-    let rolled = pivot - ankle + turn(pitch, 0.0, 0.0) * (ankle - pivot);
-    Foot { ankle: footprint + turn(0.0, TOE_OUT * side.sign(), 0.0) * rolled, pitch }
+    let rolled = pivot - ankle + rotation(pitch, 0.0, 0.0) * (ankle - pivot);
+    Foot { ankle: footprint + rotation(0.0, TOE_OUT * side.sign(), 0.0) * rolled, pitch }
 }
 
 /// The foot leaves at the speed that rolling gave it, and eases in to the next footprint.
@@ -133,12 +133,12 @@ fn swinging(rig: &Rig, side: Side, step: f64) -> Foot {
 fn leg(posture: &mut Posture, rig: &Rig, side: Side, phase: f64) {
     let (step, Foot { ankle, pitch }) = (own(side, phase).fract(), foot(rig, side, phase));
     let yaw = TOE_OUT * side.sign();
-    posture.reach([&side.name("thigh"), &side.name("calf")], ankle, DVec3::Z, turn(0.0, 0.6 * yaw, 0.0) * DVec3::Z);
-    posture.orient(&side.name("foot"), turn(pitch, yaw, 0.0));
+    posture.reach([&side.name("thigh"), &side.name("calf")], ankle, DVec3::Z, rotation(0.0, 0.6 * yaw, 0.0) * DVec3::Z);
+    posture.orient(&side.name("foot"), rotation(pitch, yaw, 0.0));
     // The toes stay flat on the ground as the heel rises, and straighten once they are off it.
     let bend =
         if step <= TOE_OFF { pitch.max(0.0) } else { TOE_OFF_PITCH * ramp(TOE_OFF + 0.28, TOE_OFF + 0.03, step) };
-    posture.turn(&side.name("ball"), turn(-bend, 0.0, 0.0));
+    posture.rotate(&side.name("ball"), rotation(-bend, 0.0, 0.0));
 }
 
 /// Each arm swings against its own leg, and each joint lags the one above it.
@@ -146,19 +146,19 @@ fn arm(posture: &mut Posture, rig: &Rig, side: Side, phase: f64) {
     let forwards = |lag: f64| wave(own(side, phase), 1.0, 0.52 + lag);
     let [along, back_of_hand, front] = rig.arm_axes(side);
     let towards = |direction: DVec3, degrees: f64| DQuat::from_axis_angle(along.cross(direction), degrees.to_radians());
-    posture.turn(&side.name("clavicle"), turn(0.0, -2.5 * forwards(0.0) * side.sign(), -3.0 * side.sign()));
+    posture.rotate(&side.name("clavicle"), rotation(0.0, -2.5 * forwards(0.0) * side.sign(), -3.0 * side.sign()));
     let lowered = towards(-back_of_hand, 76.0 - rig.proportions.arm_droop);
-    posture.turn(&side.name("upperarm"), turn(4.0 - 18.0 * forwards(0.0), 0.0, 0.0) * lowered);
-    posture.turn(&side.name("lowerarm"), towards(front, 20.0 + 12.0 * forwards(0.06)) * towards(-back_of_hand, 3.0));
-    posture.turn(&side.name("hand"), towards(front, 5.0 * forwards(0.14)) * towards(-back_of_hand, 5.0));
+    posture.rotate(&side.name("upperarm"), rotation(4.0 - 18.0 * forwards(0.0), 0.0, 0.0) * lowered);
+    posture.rotate(&side.name("lowerarm"), towards(front, 20.0 + 12.0 * forwards(0.06)) * towards(-back_of_hand, 3.0));
+    posture.rotate(&side.name("hand"), towards(front, 5.0 * forwards(0.14)) * towards(-back_of_hand, 5.0));
     for (rank, (finger, ..)) in FINGERS.into_iter().enumerate() {
         for (segment, (joint, curl)) in finger_joints(side, finger).iter().zip([16.0, 26.0, 16.0]).enumerate() {
             // The rig's fingers are spread, and a relaxed hand's are not.
             let closing = if segment == 0 { 4.5 * (rank as f64 - 1.5) } else { 0.0 };
-            posture.turn(joint, towards(front, closing) * towards(-back_of_hand, curl + 4.0 * rank as f64));
+            posture.rotate(joint, towards(front, closing) * towards(-back_of_hand, curl + 4.0 * rank as f64));
         }
     }
     for joint in finger_joints(side, "thumb") {
-        posture.turn(&joint, towards(-front, 9.0) * towards(-back_of_hand, 8.0));
+        posture.rotate(&joint, towards(-front, 9.0) * towards(-back_of_hand, 8.0));
     }
 }

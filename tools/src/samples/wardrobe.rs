@@ -67,14 +67,14 @@ pub fn jacket(rig: &mut Rig, figure: &Surface<Part>) -> Surface<Color> {
             face.tag = Color::Ribbing;
         }
     }
-    let ease = |point: DVec3| {
+    let clearance = |point: DVec3| {
         let reach = rig.reach_of(Side::of(point), point);
         let (sleeve, waist) = (ramp(0.2, 0.26, point.x.abs()), ramp(1.2, 1.0, point.y));
         0.012
             + sleeve * (0.009 * bump(0.38, 0.2, reach) - 0.012 * ramp(0.42, 0.46, reach))
             + (1.0 - sleeve) * 0.013 * waist
     };
-    lift(&mut jacket, &figure.normals(), ease, Color::Ribbing);
+    lift(&mut jacket, &figure.normals(), clearance, Color::Ribbing);
     hood(&mut jacket, rig);
     Side::BOTH.into_iter().for_each(|side| cord(&mut jacket, rig, side));
     jacket
@@ -118,8 +118,8 @@ pub fn trousers(rig: &Rig, figure: &Surface<Part>) -> Surface<Color> {
         (Part::Torso, ..0.955) | (Part::Leg, 0.2..) => Some(Color::Denim),
         _ => None,
     });
-    let ease = |point: DVec3| 0.009 + 0.011 * bump(0.44, 0.24, point.y) + 0.005 * bump(0.29, 0.08, point.y);
-    lift(&mut trousers, &figure.normals(), ease, Color::Leather);
+    let clearance = |point: DVec3| 0.009 + 0.011 * bump(0.44, 0.24, point.y) + 0.005 * bump(0.29, 0.08, point.y);
+    lift(&mut trousers, &figure.normals(), clearance, Color::Leather);
     Side::BOTH.into_iter().for_each(|side| trousers.append(boot(rig, side)));
     trousers
 }
@@ -144,11 +144,11 @@ fn boot(rig: &Rig, side: Side) -> Surface<Color> {
     boot
 }
 
-/// Lifts cloth off the skin by `ease`, and closes the gap at its edges with a hem.
-fn lift(cloth: &mut Surface<Color>, normals: &[DVec3], ease: impl Fn(DVec3) -> f64, hem: Color) {
+/// Lifts cloth off the skin by `clearance`, and closes the gap at its edges with a hem.
+fn lift(cloth: &mut Surface<Color>, normals: &[DVec3], clearance: impl Fn(DVec3) -> f64, hem: Color) {
     let on_skin = cloth.vertices.clone();
     for (vertex, normal) in cloth.vertices.iter_mut().zip(normals) {
-        vertex.position += normal * ease(vertex.position).max(0.007);
+        vertex.position += normal * clearance(vertex.position).max(0.007);
     }
     // The hem has vertices of its own, so that it meets the cloth at a sharp edge.
     let mut hems = Surface { vertices: [cloth.vertices.clone(), on_skin].concat(), faces: Vec::new() };

@@ -48,7 +48,7 @@ fn best_time(scenes: &[Scene]) -> Result<f64> {
 /// Cuts each triangle into nine, and the middle of every second one into three more.
 fn with_ten_times_the_triangles(coarse: &Primitive) -> Primitive {
     /// In ninths of each corner.
-    const PLACES: [[u8; 3]; 11] = [
+    const POINTS: [[u8; 3]; 11] = [
         [9, 0, 0],
         [6, 3, 0],
         [6, 0, 3],
@@ -67,14 +67,19 @@ fn with_ten_times_the_triangles(coarse: &Primitive) -> Primitive {
     let (mut fine, mut weights) = (Primitive::default(), Vec::new());
     for (number, corners) in coarse.triangles().iter().enumerate() {
         let first = fine.positions.len() as u32;
-        fine.indices.extend(OUTER.iter().chain(MIDDLES[number % 2]).flatten().map(|place| first + place));
-        for place in &PLACES[..10 + number % 2] {
-            let shares = [0, 1, 2].map(|corner| (corners[corner] as usize, f32::from(place[corner]) / 9.0));
-            fine.positions.push(shares.iter().map(|&(vertex, share)| coarse.positions[vertex] * share).sum::<Vec3>());
-            let pulls = shares.into_iter().flat_map(|(vertex, share)| {
-                coarse.influences.of(vertex).iter().map(move |pull| Influence { weight: pull.weight * share, ..*pull })
+        fine.indices.extend(OUTER.iter().chain(MIDDLES[number % 2]).flatten().map(|point| first + point));
+        for point in &POINTS[..10 + number % 2] {
+            let barycentrics = [0, 1, 2].map(|corner| (corners[corner] as usize, f32::from(point[corner]) / 9.0));
+            fine.positions
+                .push(barycentrics.iter().map(|&(vertex, weight)| coarse.positions[vertex] * weight).sum::<Vec3>());
+            let influences = barycentrics.into_iter().flat_map(|(vertex, weight)| {
+                coarse
+                    .influences
+                    .of(vertex)
+                    .iter()
+                    .map(move |influence| Influence { weight: influence.weight * weight, ..*influence })
             });
-            weights.push(pulls.collect::<Vec<_>>());
+            weights.push(influences.collect::<Vec<_>>());
         }
     }
     (fine.influences, fine.material) = (Influences::from_vertices(weights), coarse.material);

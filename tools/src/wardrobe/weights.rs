@@ -16,7 +16,7 @@ const GARMENTS: [(&str, [&str; 5]); 2] = [
 ];
 
 pub fn measure(library: &Library) -> Result<usize> {
-    println!("mean distance from the artist's version, as a share of the body's height");
+    println!("mean distance from the artist's version, as a fraction of the body's height");
     let mut misses = 0;
     for (sex, garments) in GARMENTS {
         let figure = library.figure(sex)?;

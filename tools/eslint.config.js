@@ -17,5 +17,5 @@ export default [
       "no-new-func": "error",
     },
   },
-  { files: ["tools/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ["docs/**", "tools/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];
