@@ -112,8 +112,10 @@ fn worst_error(scene: &Scene, packed: &Packed, fraction: f32) -> Result<f64> {
     };
     let nodes: Vec<_> = rig.joints().iter().map(|joint| only_node(&joint.name)).collect();
     let (mut pose, mut worst) = (Pose::new(&rig), 0.0_f64);
-    for frames in source.frame_times().windows(2) {
-        let [mut wanted, next] = [frames[0], frames[1]].map(|seconds| scene.pose_at(source, seconds));
+    let timeline = clip.timeline();
+    for frame in 1..timeline.frame_count() {
+        let frames = [frame - 1, frame].map(|frame| source.start + timeline.seconds_of(frame));
+        let [mut wanted, next] = frames.map(|seconds| scene.pose_at(source, seconds));
         for (from, to) in wanted.node_to_parent.iter_mut().zip(next.node_to_parent) {
             *from = Transform {
                 translation: from.translation.lerp(to.translation, fraction),
