@@ -2,6 +2,12 @@
 
 mod cli;
 
+// A foreign interface, which declares nothing: it only picks the library to link. `build.rs` says why.
+#[cfg(static_cxx_runtime)]
+#[allow(unsafe_code)]
+#[link(name = "stdc++", kind = "static")]
+unsafe extern "C" {}
+
 fn main() -> std::process::ExitCode {
     cli::run()
 }

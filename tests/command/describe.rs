@@ -68,3 +68,15 @@ fn wrong_usage_exits_with_2_and_a_failure_has_json_too() {
         serde_json::from_slice(&scratch.run(&["inspect", "gone.fbx", "--json"]).stdout).unwrap();
     assert_eq!((&failure["error"]["code"], &failure["error"]["file"]), (&json!("unreadable-file"), &json!("gone.fbx")));
 }
+
+#[test]
+fn each_command_s_help_starts_with_its_line_in_the_list() {
+    let scratch = Scratch::new();
+    let help = scratch.succeeds(&["--help"]);
+    let listed = help.lines().skip_while(|&line| line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let commands: Vec<_> = listed.filter_map(|line| line.trim().split_once(' ')).filter(|it| it.0 != "help").collect();
+    assert!(commands.len() >= 16, "{help}");
+    for (command, summary) in commands {
+        assert_eq!(scratch.succeeds(&[command, "--help"]).lines().next(), Some(summary.trim()));
+    }
+}

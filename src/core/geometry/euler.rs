@@ -2,6 +2,8 @@
 
 use glam::{DQuat, DVec3};
 
+use super::arrays::map3;
+
 /// Degrees about x, then y, then z.
 pub fn from_xyz_degrees(degrees: [f64; 3]) -> DQuat {
     from_degrees([0, 1, 2], degrees.into())
@@ -10,8 +12,8 @@ pub fn from_xyz_degrees(degrees: [f64; 3]) -> DQuat {
 /// Rotates about the three fixed axes, in the order of `axes`. `degrees` has x's angle first, whatever the order.
 #[inline]
 pub fn from_degrees(axes: [usize; 3], degrees: DVec3) -> DQuat {
-    let halves = degrees.to_array().map(|degrees| sin_cos_degrees(degrees / 2.0));
-    let ([first, second, third], [(s1, c1), (s2, c2), (s3, c3)]) = (axes, axes.map(|axis| halves[axis]));
+    let halves = map3(degrees.to_array(), |degrees| sin_cos_degrees(degrees / 2.0));
+    let ([first, second, third], [(s1, c1), (s2, c2), (s3, c3)]) = (axes, map3(axes, |axis| halves[axis]));
     let handedness = if second == (first + 1) % 3 { 1.0 } else { -1.0 };
     let mut rotation = [c1 * c2 * c3 + handedness * s1 * s2 * s3; 4];
     rotation[first] = s1 * c2 * c3 - handedness * c1 * s2 * s3;

@@ -1,5 +1,6 @@
 //! Small algorithms over plain arrays, which know nothing of scenes.
 
+pub mod arrays;
 pub mod bvh;
 mod cholesky;
 pub mod depth;

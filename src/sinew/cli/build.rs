@@ -13,7 +13,10 @@ use super::Console;
 /// The progress bar's clock shows whole seconds, so twice a second keeps it moving evenly.
 const REDRAW_INTERVAL: Duration = Duration::from_millis(500);
 
+pub(super) const ABOUT: &str = "Build the characters of a sinew.toml: import, rebind, retarget and pack";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT, long_about = None)]
 pub(super) struct Args {
     /// The manifest, or the folder that holds a sinew.toml
     #[arg(default_value = "sinew.toml")]

@@ -7,7 +7,10 @@ use sinew::{Result, pipeline};
 
 use super::Console;
 
+pub(super) const ABOUT: &str = "Convert between formats, and gather clips onto one skeleton";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT, long_about = None)]
 pub(super) struct Args {
     /// The model, then any files whose clips go onto its skeleton; or a .rig with its .skin and .clip files
     #[arg(required = true, value_name = "INPUT")]

@@ -7,7 +7,10 @@ use sinew::{Result, pipeline};
 
 use super::Console;
 
+pub(super) const ABOUT: &str = "Compare two files of any formats";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT, long_about = None)]
 pub(super) struct Args {
     /// The old file: a model, a .rig, .skin or .clip, or a folder of those
     a: PathBuf,

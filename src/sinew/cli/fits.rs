@@ -6,7 +6,10 @@ use sinew::{Result, pipeline};
 
 use super::Console;
 
+pub(super) const ABOUT: &str = "Say whether meshes and clips fit a shared skeleton";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT, long_about = None)]
 pub(super) struct Args {
     /// The file with the shared skeleton
     skeleton: PathBuf,

@@ -7,7 +7,10 @@ use sinew::{Result, Warned, pipeline};
 
 use super::{Cli, Console};
 
+pub(super) const ABOUT: &str = "Print shell completions, the man page or the manifest's JSON Schema";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT, long_about = None)]
 pub(super) struct Args {
     #[command(subcommand)]
     what: What,

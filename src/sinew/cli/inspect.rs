@@ -7,7 +7,10 @@ use sinew::inspect::Contents;
 
 use super::Console;
 
+pub(super) const ABOUT: &str = "List a file's meshes, skins, clips and materials";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT, long_about = None)]
 pub(super) struct Args {
     /// A model or animation file
     file: PathBuf,

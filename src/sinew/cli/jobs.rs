@@ -7,7 +7,10 @@ use sinew::{Result, Warned};
 use super::Console;
 use super::build::{Bar, print_errors};
 
+pub(super) const ABOUT: &str = "List a manifest's jobs, or write them as a Ninja file or a Makefile";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT, long_about = None)]
 pub(super) struct Args {
     /// The manifest, or the folder that holds a sinew.toml
     #[arg(default_value = "sinew.toml")]

@@ -6,7 +6,10 @@ use sinew::{Result, pipeline};
 
 use super::Console;
 
+pub(super) const ABOUT: &str = "Write a bone map to edit, for rigs that are matched wrongly or not at all";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT, long_about = None)]
 pub(super) struct Args {
     /// The file with the clips, or the outfit
     source: PathBuf,

@@ -35,39 +35,42 @@ struct Cli {
     command: Command,
 }
 
+// Building every command's flags would take a fifth of a short conversion, so only the chosen one's are built.
+// Its `Args` then give its summary again, since the options that they flatten would replace it with their own.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
-    /// Build the characters of a sinew.toml: import, rebind, retarget and pack
+    #[command(about = build::ABOUT)]
     Build(build::Args),
-    /// Print a file's skeleton
+    #[command(about = skeleton::ABOUT)]
     Skeleton(skeleton::Args),
-    /// List a file's meshes, skins, clips and materials
+    #[command(about = inspect::ABOUT)]
     Inspect(inspect::Args),
-    /// Convert between formats, and gather clips onto one skeleton
+    #[command(about = convert::ABOUT)]
     Convert(convert::Args),
-    /// Put outfits on a body's skeleton
+    #[command(about = rebind::ABOUT)]
     Rebind(rebind::Args),
-    /// Say whether meshes and clips fit a shared skeleton
+    #[command(about = fits::ABOUT)]
     Fits(fits::Args),
-    /// Move clips to another rig
+    #[command(about = retarget::ABOUT)]
     Retarget(retarget::Args),
-    /// Write a bone map to edit, for rigs that are matched wrongly or not at all
+    #[command(about = map::ABOUT)]
     Map(map::Args),
-    /// Write compact .rig, .skin and .clip files for the runtime
+    #[command(about = pack::ABOUT)]
     Pack(pack::Args),
-    /// Write a sinew.toml for a folder of assets
+    #[command(about = init::ABOUT)]
     Init(init::Args),
-    /// List a manifest's jobs, or write them as a Ninja file or a Makefile
+    #[command(about = jobs::ABOUT)]
     Jobs(jobs::Args),
-    /// Line up the clips of characters that act together, and keep their contacts
+    #[command(about = pair::ABOUT)]
     Pair(pair::Args),
-    /// Draw a contact sheet, an animated GIF or a web page
+    #[command(about = preview::ABOUT)]
     Preview(preview::Args),
-    /// Compare two files of any formats
+    #[command(about = diff::ABOUT)]
     Diff(diff::Args),
-    /// Find what breaks characters in engines
+    #[command(about = check::ABOUT)]
     Check(check::Args),
-    /// Print shell completions, the man page or the manifest's JSON Schema
+    #[command(about = generate::ABOUT)]
     Generate(generate::Args),
 }
 

@@ -7,7 +7,10 @@ use sinew::{Result, pipeline};
 
 use super::Console;
 
+pub(super) const ABOUT: &str = "Write compact .rig, .skin and .clip files for the runtime";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT, long_about = None)]
 pub(super) struct Args {
     /// The model or animation file
     input: PathBuf,

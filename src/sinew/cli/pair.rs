@@ -7,7 +7,10 @@ use sinew::{Result, pipeline};
 
 use super::Console;
 
+pub(super) const ABOUT: &str = "Line up the clips of characters that act together, and keep their contacts";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT, long_about = None)]
 pub(super) struct Args {
     /// The TOML file with the roles and their sets of clips
     interaction: PathBuf,

@@ -7,7 +7,10 @@ use sinew::{Result, pipeline};
 
 use super::Console;
 
+pub(super) const ABOUT: &str = "Draw a contact sheet, an animated GIF or a web page";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT, long_about = None)]
 pub(super) struct Args {
     /// The models, which stand on one floor; a file with no mesh gives its clips to the model before it. Packed
     /// files count as one model, and so does a sinew.toml

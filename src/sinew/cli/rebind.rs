@@ -6,7 +6,10 @@ use sinew::{Result, pipeline};
 
 use super::Console;
 
+pub(super) const ABOUT: &str = "Put outfits on a body's skeleton";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT, long_about = None)]
 pub(super) struct Args {
     /// The rigged body, whose skeleton and clips are kept
     body: PathBuf,

@@ -7,7 +7,10 @@ use sinew::{Result, pipeline};
 
 use super::Console;
 
+pub(super) const ABOUT: &str = "Move clips to another rig";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT, long_about = None)]
 pub(super) struct Args {
     /// The files with the clips, or folders of them
     #[arg(required = true, value_name = "SOURCE")]

@@ -7,7 +7,10 @@ use sinew::inspect::Skeleton;
 
 use super::Console;
 
+pub(super) const ABOUT: &str = "Print a file's skeleton";
+
 #[derive(clap::Args)]
+#[command(about = ABOUT, long_about = None)]
 pub(super) struct Args {
     /// A model or animation file
     file: PathBuf,

@@ -21,6 +21,7 @@ pub(super) enum Component {
 }
 
 impl Component {
+    #[inline]
     fn at(&self, seconds: f64, otherwise: f64) -> f64 {
         match self {
             Self::Absent => otherwise,
@@ -96,6 +97,7 @@ impl LayerChannel {
 pub struct Channel(pub(super) Vec<LayerChannel>);
 
 impl Channel {
+    #[inline]
     pub fn at(&self, seconds: f64, rest: DVec3) -> DVec3 {
         self.0.iter().fold(rest, |below, layer| layer.apply(below, seconds))
     }

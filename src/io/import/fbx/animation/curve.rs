@@ -4,6 +4,8 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use sinew_core::geometry::arrays::map2;
+
 use super::keys::{DEFAULT_TANGENT_WEIGHT, StoredKeys};
 use super::tangents;
 use crate::import::fbx::records::{Record, Value};
@@ -135,6 +137,7 @@ impl Curve {
         key
     }
 
+    #[inline]
     pub(super) fn at(&self, seconds: f64) -> f64 {
         let (first, last) = self.ends();
         let (extrapolation, distance, is_after) = match seconds {
@@ -173,7 +176,8 @@ impl Curve {
             SegmentKind::HoldNext => to,
             SegmentKind::Linear => from + (to - from) * fraction,
             SegmentKind::Cubic => {
-                let ([out_slope, in_slope], [w0, w1]) = (segment.slopes.map(f64::from), segment.weights.map(f64::from));
+                let ([out_slope, in_slope], [w0, w1]) =
+                    (map2(segment.slopes, f64::from), map2(segment.weights, f64::from));
                 let u = if segment.weights == [DEFAULT_TANGENT_WEIGHT; 2] {
                     fraction
                 } else {
@@ -214,7 +218,7 @@ impl Curve {
         // The greatest second derivative, with the segment's length as the unit of time.
         let curvature = match segment.kind {
             SegmentKind::Cubic if segment.weights == [DEFAULT_TANGENT_WEIGHT; 2] => {
-                let [a, b] = segment.slopes.map(|slope| f64::from(slope) * length - rise);
+                let [a, b] = map2(segment.slopes, |slope| f64::from(slope) * length - rise);
                 (4.0 * a + 2.0 * b).abs().max((2.0 * a + 4.0 * b).abs())
             }
             SegmentKind::Cubic => f64::INFINITY,

@@ -72,6 +72,7 @@ impl ErrorMetric {
 
     /// `to - from`, or for rotations the rotation vector of the delta, which slerp makes grow linearly. False for
     /// rotations that are too far apart to be sure of the arc.
+    #[inline]
     fn difference(&self, from: &[f64], to: &[f64], difference: &mut [f64]) -> bool {
         if self.quantity != Quantity::Rotation {
             difference.iter_mut().zip(from.iter().zip(to)).for_each(|(difference, (from, to))| *difference = to - from);

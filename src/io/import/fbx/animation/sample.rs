@@ -2,6 +2,7 @@
 
 use glam::DQuat;
 use sinew_core::diagnostic::Result;
+use sinew_core::geometry::arrays::map3;
 use sinew_core::sort::sort_f64;
 
 use super::Curve;
@@ -239,7 +240,7 @@ impl<F: Fn(f64, &mut [f64])> Refiner<'_, F> {
         (self.signal.evaluate)(time, &mut self.probe);
         let from = self.fine.value(self.fine.times.len() - 1);
         if self.signal.quantity == Quantity::Rotation {
-            let [from, to, truth] = [from, to, &self.probe].map(DQuat::from_slice);
+            let [from, to, truth] = map3([from, to, &self.probe], DQuat::from_slice);
             return 2.0 * (from.slerp(to, fraction).conjugate() * truth).xyz().length() > MAX_INTERPOLATION_ERROR;
         }
         let mut numbers = from.iter().zip(to).zip(&self.probe);

@@ -2,6 +2,8 @@
 
 use std::iter::{repeat, repeat_n};
 
+use sinew_core::geometry::arrays::{map2, map3};
+
 use super::curve::{Segment, SegmentKind};
 use super::keys::{self, DEFAULT_TANGENT_WEIGHT, KeyAttributes, StoredKeys};
 
@@ -29,13 +31,13 @@ pub(super) fn segments(times: &[f64], stored: &StoredKeys) -> Vec<Segment> {
     for (key, attributes) in runs.chain(repeat(&KeyAttributes::LINEAR)).take(times.len()).enumerate() {
         let weights = if attributes.has(keys::TCB) { [DEFAULT_TANGENT_WEIGHT; 2] } else { attributes.weights };
         let weights =
-            weights.map(|weight| if weight.is_nan() { DEFAULT_TANGENT_WEIGHT } else { weight.clamp(0.0, 1.0) });
+            map2(weights, |weight| if weight.is_nan() { DEFAULT_TANGENT_WEIGHT } else { weight.clamp(0.0, 1.0) });
         let after = times.get(key + 1).map(|next| {
             let (seconds, rise) =
                 (next - times[key], f64::from(stored.values[key + 1]) - f64::from(stored.values[key]));
             Chord { seconds, slope: if seconds > 0.0 { rise / seconds } else { 0.0 }, weight: weights[0].into() }
         });
-        let data_slots = attributes.data_slots.map(|slot| if slot.is_finite() { slot } else { 0.0 });
+        let data_slots = map3(attributes.data_slots, |slot| if slot.is_finite() { slot } else { 0.0 });
         let (kind, mut slopes) = match attributes {
             _ if attributes.is_cubic() => (SegmentKind::Cubic, [data_slots[0], data_slots[1]]),
             _ if !attributes.has(keys::CONSTANT) => {
@@ -47,10 +49,10 @@ pub(super) fn segments(times: &[f64], stored: &StoredKeys) -> Vec<Segment> {
         if kind == SegmentKind::Cubic && (attributes.has(keys::TCB) || !attributes.has(keys::USER)) {
             let [left, right] = if attributes.has(keys::TCB) {
                 slopes[1] = 0.0;
-                tcb_slopes(data_slots.map(f64::from), before, after)
+                tcb_slopes(map3(data_slots, f64::from), before, after)
             } else {
                 let left_bias = -segments.last().map_or(0.0, |segment| segment.slopes[1]);
-                auto_slopes(attributes, [left_bias, data_slots[0]].map(f64::from), before, after)
+                auto_slopes(attributes, map2([left_bias, data_slots[0]], f64::from), before, after)
             };
             slopes[0] = right as f32;
             if let Some(previous) = segments.last_mut() {
@@ -66,8 +68,8 @@ pub(super) fn segments(times: &[f64], stored: &StoredKeys) -> Vec<Segment> {
 /// The left and right slopes of a Kochanek-Bartels key.
 fn tcb_slopes([tension, continuity, bias]: [f64; 3], before: Option<Chord>, after: Option<Chord>) -> [f64; 2] {
     let factor = (1.0 - tension) * if before.is_some() && after.is_some() { 0.5 } else { 1.0 };
-    let [a, b] = [before, after].map(|chord| chord.map_or(0.0, |chord| chord.slope));
-    [-continuity, continuity].map(|c| factor * ((1.0 + bias) * (1.0 + c) * a + (1.0 - bias) * (1.0 - c) * b))
+    let [a, b] = map2([before, after], |chord| chord.map_or(0.0, |chord| chord.slope));
+    map2([-continuity, continuity], |c| factor * ((1.0 + bias) * (1.0 + c) * a + (1.0 - bias) * (1.0 - c) * b))
 }
 
 fn auto_slopes(
@@ -78,7 +80,7 @@ fn auto_slopes(
 ) -> [f64; 2] {
     match (before, after) {
         (Some(a), Some(b)) if (left_bias - right_bias).abs() <= EQUAL_BIAS => [inner_slope(key, right_bias, a, b); 2],
-        (Some(a), Some(b)) => [left_bias, right_bias].map(|bias| inner_slope(key, bias, a, b)),
+        (Some(a), Some(b)) => map2([left_bias, right_bias], |bias| inner_slope(key, bias, a, b)),
         (Some(only), None) => [end_slope(key, left_bias, only); 2],
         (None, Some(only)) => [end_slope(key, right_bias, only); 2],
         (None, None) => [0.0; 2],

@@ -21,6 +21,7 @@ pub(super) struct LayerElement<T> {
 }
 
 impl<T: Copy + PartialEq> LayerElement<T> {
+    #[inline]
     pub fn at(&self, corner: u32) -> T {
         self.values[self.value_of_corner[corner as usize] as usize]
     }

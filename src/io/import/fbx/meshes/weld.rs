@@ -2,6 +2,7 @@
 
 use std::iter::successors;
 
+use sinew_core::geometry::arrays::map3;
 use sinew_core::geometry::triangulate::Triangulator;
 use sinew_core::model::Primitive;
 
@@ -68,7 +69,7 @@ impl Welded {
                 outline.push(polygons.points[point].as_dvec3());
                 own.push(self.vertex_for(corner as u32, point, first, elements) - first);
             }
-            triangulator.triangulate(&outline, |triangle| indices.extend(triangle.map(|corner| own[corner])));
+            triangulator.triangulate(&outline, |triangle| indices.extend(map3(triangle, |corner| own[corner])));
         }
         let corners = self.vertices[first as usize..].iter().map(|vertex| vertex.corner);
         let points: Vec<_> = corners.clone().map(|corner| polygons.corners[corner as usize]).collect();

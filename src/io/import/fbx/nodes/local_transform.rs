@@ -25,6 +25,7 @@ struct TransformProperty<'a> {
 }
 
 impl<'a> TransformProperty<'a> {
+    #[inline]
     fn at(self, seconds: f64) -> DVec3 {
         let value = self.channel.map_or(self.rest, |channel| channel.at(seconds, self.rest));
         if self.is_divisor { value.abs().max(DVec3::splat(MIN_SCALE_DIVISOR)).copysign(value) } else { value }

@@ -28,6 +28,7 @@ impl RotationOrder {
         Self::BY_NUMBER.get(usize::try_from(number).ok()?).copied()
     }
 
+    #[inline]
     pub fn rotation(self, degrees: DVec3) -> DQuat {
         euler::from_degrees(self.1, degrees)
     }
@@ -112,6 +113,7 @@ impl ModelTransform {
         self.rotated_offset != DVec3::ZERO || self.scaling_pivot != DVec3::ZERO
     }
 
+    #[inline]
     pub fn full_rotation(&self, degrees: DVec3) -> DQuat {
         self.pre_rotation * self.order.rotation(degrees) * self.inverse_post_rotation
     }

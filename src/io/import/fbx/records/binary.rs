@@ -148,11 +148,13 @@ pub struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
+    #[inline]
     fn bytes(&mut self, length: usize) -> Option<&'a [u8]> {
         self.rest.split_off(..length)
     }
 
     /// The bytes of one number, least significant first.
+    #[inline]
     fn take<const N: usize>(&mut self) -> Option<[u8; N]> {
         let mut bytes = *self.bytes(N)?.first_chunk()?;
         if self.big_endian {

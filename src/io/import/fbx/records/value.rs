@@ -26,6 +26,7 @@ impl<'a> From<&'a str> for Value<'a> {
 }
 
 impl<'a> Value<'a> {
+    #[inline]
     pub fn number<T: Number>(self) -> Option<T> {
         match self {
             Self::Integer(integer) => Some(T::from_integer(integer)),
@@ -42,6 +43,7 @@ impl<'a> Value<'a> {
     }
 
     /// Text as it is stored; empty for a number.
+    #[inline]
     pub fn bytes(self) -> &'a [u8] {
         match self {
             Self::Bytes(bytes) | Self::Quoted(bytes) => bytes,
