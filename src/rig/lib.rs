@@ -5,3 +5,5 @@ pub mod fits;
 pub mod matching;
 #[doc(hidden)]
 pub mod measure;
+#[doc(hidden)]
+pub mod verdict;

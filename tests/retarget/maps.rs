@@ -27,14 +27,28 @@ fn the_error_leads_to_a_map_that_mends_the_match() {
     let hand = odd.index("hand_l");
     odd.joints[hand].at.x += 0.3;
     scratch.export("walk.glb", &rig.playing(&rig.walk()));
-    scratch.export("odd one.glb", &odd.renamed(|name| name.replace("hand_l", "hook")).scene());
+    scratch.export(
+        "odd one.glb",
+        &odd.renamed(|name| {
+            name.replace("hand_l", "hook")
+                .replace("upperarm_l", "boom")
+                .replace("lowerarm_l", "jib")
+                .replace("clavicle_l", "mount")
+        })
+        .scene(),
+    );
     let run = ["retarget", "walk.glb", "--to", "odd one.glb", "-o", "out.glb", "--map", "map.toml"];
     assert_mentions(&scratch.fails(&run[..6]), &["`leftHand`", "sinew map walk.glb \"odd one.glb\" -o map.toml"]);
 
     scratch.succeeds(&["map", "walk.glb", "odd one.glb", "-o", "map.toml"]);
     let draft = String::from_utf8(scratch.read("map.toml")).unwrap();
     assert_eq!(scratch.succeeds(&["map", "walk.glb", "odd one.glb"]), draft);
-    scratch.write("map.toml", draft.replace("leftHand = \"\"", "leftHand = \"hook\""));
+    scratch.write(
+        "map.toml",
+        [("leftUpperArm", "boom"), ("leftLowerArm", "jib"), ("leftHand", "hook")]
+            .iter()
+            .fold(draft, |text, (role, bone)| text.replace(&format!("{role} = \"\""), &format!("{role} = \"{bone}\""))),
+    );
     scratch.succeeds(&run);
     assert!(position(&scratch.import("out.glb"), 0, "hook").y < 0.8);
     assert_mentions(&scratch.fails(&["map", "walk.glb", "odd one.glb", "-o", "map.toml"]), &["--force"]);

@@ -54,6 +54,8 @@ pub(super) struct RootRig {
     hips: NodeId,
     /// A bone on the ground, above the hips in the hierarchy.
     root: Option<NodeId>,
+    /// The parts of the body that have no parent in the file.
+    loose_tops: Vec<NodeId>,
     /// In the reference pose.
     hips_to_world: DAffine3,
     /// Of the hips above the lowest bone, in the reference pose.
@@ -82,13 +84,16 @@ impl RootRig {
         };
         let roots = skeleton.ancestors(hips).filter(|&up| (skeleton.is_bone(up) || is_root(up)) && is_on_ground(up));
         let root = roots.max_by_key(|&up| (is_root(up), is_root(up).then_some(up), std::cmp::Reverse(up)));
-        Ok(Self { hips, root, hips_to_world: skeleton.reference_to_world[hips], height })
+        let loose_tops = skeleton.subtree(hips).into_iter().filter(|&it| scene.nodes[it].parent.is_none()).collect();
+        Ok(Self { hips, root, loose_tops, hips_to_world: skeleton.reference_to_world[hips], height })
     }
 
     /// The clip with its travel moved. Unless it is to play in place, the hips' world pose stays as it is.
     pub(super) fn apply(&self, scene: &Scene, clip: &Clip, how: RootMotion) -> Result<(Clip, Travel)> {
         let ancestors: Vec<_> = scene.ancestors(self.hips).collect();
-        let is_child_of_ancestor = |node: NodeId| scene.nodes[node].parent.is_some_and(|up| ancestors.contains(&up));
+        let is_child_of_ancestor = |node: NodeId| {
+            scene.nodes[node].parent.map_or(self.loose_tops.contains(&node), |up| ancestors.contains(&up))
+        };
         let is_attached =
             |node: NodeId| is_child_of_ancestor(node) && !ancestors.contains(&node) && scene.nodes[node].skin.is_none();
         let attached: Vec<_> = (0..scene.nodes.len()).filter(|&node| node == self.hips || is_attached(node)).collect();

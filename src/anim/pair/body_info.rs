@@ -1,10 +1,10 @@
 //! What pairing needs to know of one body.
 
 use glam::{DAffine3, DVec3};
-use sinew_core::model::{NodeId, Role, Scene, Side};
+use sinew_core::model::{NodeId, Role, Side};
 use sinew_core::sort::sort_indices;
 use sinew_rig::matching::Rig;
-use sinew_rig::matching::skeleton::Skeleton;
+use sinew_rig::matching::skeleton::{Skeleton, parents_first};
 
 use crate::retarget::body::{Biped, GROUNDED_ANKLE_HEIGHTS};
 
@@ -58,22 +58,27 @@ impl BodyInfo {
             scene.nodes[node].skin.is_none()
                 && (is_prop || rig.skeleton.is_bone(node) || scene.nodes[node].mesh.is_some())
         };
-        Self { is_prop, heading: forward.x.atan2(forward.z), movable_nodes: subtrees_of(scene, is_movable), limbs }
+        Self {
+            is_prop,
+            heading: forward.x.atan2(forward.z),
+            movable_nodes: subtrees_of(&rig.skeleton, is_movable),
+            limbs,
+        }
     }
 }
 
 impl BipedLimbs {
     fn of(Rig { skeleton, humanoid }: &Rig, biped: Biped) -> Self {
-        let (scene, forward) = (skeleton.scene, biped.left.cross(DVec3::Y));
+        let forward = biped.left.cross(DVec3::Y);
         let is_limb_joint = |node: NodeId| [biped.arms, biped.legs].as_flattened().as_flattened().contains(&node);
-        let body = subtrees_of(scene, |node| node == biped.hips || is_limb_joint(node));
+        let body = subtrees_of(skeleton, |node| node == biped.hips || is_limb_joint(node));
         let limb = |joints: [NodeId; 3], pole: DVec3| IkLimb::of(skeleton, joints, pole, &body);
         let ankle_height = skeleton.position(biped.legs[0][2]).y / biped.leg_length;
         let arms = biped.arms.map(|joints| limb(joints, -forward));
         let shoulder = |side: Side| {
             let arm = &arms[side as usize].subtrees[0];
             let clavicle = humanoid.get(Role::Shoulder(side)).filter(|&bone| skeleton.is_ancestor(bone, arm[0]));
-            let mut nodes = subtrees_of(scene, |node| Some(node) == clavicle);
+            let mut nodes = subtrees_of(skeleton, |node| Some(node) == clavicle);
             let others: Vec<_> = arm.iter().filter(|node| clavicle.is_some() && !nodes.contains(node)).collect();
             nodes.extend(others);
             nodes
@@ -115,20 +120,18 @@ impl IkLimb {
                 && skeleton.distance(bone, end) < MAX_HELPER_DISTANCE * length
         };
         let helpers: Vec<_> = skeleton.bones().filter(is_helper).collect();
-        // A foot may be a child of the root rather than of its leg.
-        let subtree = |from: usize| {
-            [subtrees_of(skeleton.scene, |node| joints[from..].contains(&node)), helpers.clone()].concat()
-        };
+        let subtree = |from: usize| [subtrees_of(skeleton, |node| node == joints[from]), helpers.clone()].concat();
         let world_to_top: DAffine3 = skeleton.reference_to_world[top].inverse();
         Self { joints, subtrees: [0, 1, 2].map(subtree), length, pole: world_to_top.transform_vector3(pole) }
     }
 }
 
-/// The nodes that pass a test, and all below them, in order.
-fn subtrees_of(scene: &Scene, is_top: impl Fn(NodeId) -> bool) -> Vec<NodeId> {
-    let mut is_inside = vec![false; scene.nodes.len()];
-    for (id, node) in scene.nodes.iter().enumerate() {
-        is_inside[id] = is_top(id) || node.parent.is_some_and(|parent| is_inside[parent]);
+/// The nodes that pass a test, and all that they carry, in order.
+fn subtrees_of(skeleton: &Skeleton, is_top: impl Fn(NodeId) -> bool) -> Vec<NodeId> {
+    let carriers = skeleton.carriers();
+    let mut is_inside = vec![false; carriers.len()];
+    for node in parents_first(&carriers) {
+        is_inside[node] = is_top(node) || carriers[node].is_some_and(|carrier| is_inside[carrier]);
     }
     (0..is_inside.len()).filter(|&node| is_inside[node]).collect()
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use glam::DVec3;
 use sinew_core::diagnostic::{Diagnostic, Error, Result};
-use sinew_core::model::{Clip, NodeId, Scene};
+use sinew_core::model::{Clip, NodeId, Role, Scene};
 use sinew_formats::pair::Placement;
 use sinew_rig::matching::{BoneMap, Correspondence, Purpose, Rig};
 
@@ -56,7 +56,12 @@ impl<'a> SoloRetarget<'a> {
     pub(super) fn of(input: &'a RoleInput, timeline: &Timeline, warnings: &mut Vec<Diagnostic>) -> Result<Self> {
         let clip = &input.source.clips[0];
         let (rigs, node_pairs) = correspondence(input)?;
-        let [from, to] = rigs.map(|rig| Rc::new(BodyInfo::of(&rig, input.is_prop)));
+        let [from, to] = rigs.map(|mut rig| {
+            if let Some(hips) = rig.humanoid.get(Role::Hips) {
+                rig.attach_followers(hips, &vec![false; rig.skeleton.parent.len()]);
+            }
+            Rc::new(BodyInfo::of(&rig, input.is_prop))
+        });
         let mut source = PosedClip::new(&input.source, from, clip.clone(), timeline);
         source.relocate(match input.root_target {
             Some((mark, time)) => mark * source.root_path(clip, clip.duration)?.root_to_clip(time).inverse(),

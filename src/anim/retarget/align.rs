@@ -17,6 +17,8 @@ const FULL_LEAN_DEGREES: f64 = 20.0;
 const LATERAL_AXIS_DEGREES: f64 = 5.0;
 /// An elbow or a knee must be bent this far for its plane to show the hinge axis.
 const BENT_HINGE_DEGREES: f64 = 15.0;
+/// No limb is modelled bowed this far, so such a bend is about the hinge, whichever way the limb is turned.
+const FOLDED_HINGE_DEGREES: f64 = 40.0;
 /// In a neutral pose, a bend further than this from the anatomical hinge is a bowed limb, and is ignored.
 const MAX_HINGE_DEVIATION_DEGREES: f64 = 45.0;
 /// In leg lengths. Toes closer than this to the point under the ankle give no heading.
@@ -83,8 +85,10 @@ impl<'a> ReferencePose<'a> {
         let (upper, lower) = (self.body.offset(top, middle), self.body.offset(middle, end));
         let usual = upper.cross(folds_towards).try_normalize().unwrap_or(-self.left);
         let is_bent = angle_between(upper, lower) > BENT_HINGE_DEGREES.to_radians();
-        let is_plausible =
-            self.biped.is_posed || angle_between(upper.cross(lower), usual) < MAX_HINGE_DEVIATION_DEGREES.to_radians();
+        let is_folded = angle_between(upper, lower) > FOLDED_HINGE_DEGREES.to_radians();
+        let is_plausible = self.biped.is_posed
+            || is_folded
+            || angle_between(upper.cross(lower), usual) < MAX_HINGE_DEVIATION_DEGREES.to_radians();
         upper.cross(lower).try_normalize().filter(|_| is_bent && is_plausible).unwrap_or(usual)
     }
 

@@ -25,6 +25,8 @@ const TILT_SEARCH_STEPS: [f64; 6] = [0.3, 0.3, 0.15, 0.15, 0.07, 0.03];
 const TILT_SMOOTHING: f64 = 0.1;
 /// In seconds either way. The arm starts to lift this early, so that it does not pop.
 const LIFT_SMOOTHING: f64 = 0.06;
+/// In arm lengths. A lift of this much bends an elbow by some degrees only.
+const EASY_LIFT: f64 = 0.03;
 /// In arm lengths. A greater lift would replace the arm's pose instead of correcting it.
 const MAX_LIFT: f64 = 0.5;
 /// The fraction of its length to which a hand goal may straighten an arm. An elbow pops as it locks.
@@ -72,6 +74,16 @@ impl Arm {
     /// The penetration that is left after the best tilt of the wrist.
     pub(super) fn residual_penetration(&self, frame: &Frame, floor: f64) -> f64 {
         self.penetration(frame, DQuat::from_scaled_axis(self.tilt(frame, floor)), floor)
+    }
+
+    /// The part of that penetration which the arm could not lift the hand out of without changing its pose.
+    pub(super) fn excess_penetration(&self, frame: &Frame, floor: f64) -> f64 {
+        let easy = EASY_LIFT * self.limb.length;
+        if self.penetration(frame, DQuat::IDENTITY, floor) > easy {
+            (self.residual_penetration(frame, floor) - easy).max(0.0)
+        } else {
+            0.0
+        }
     }
 
     /// The wrist bends first, since that leaves the arm's pose alone. Then the arm lifts the hand.

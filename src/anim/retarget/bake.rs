@@ -18,7 +18,8 @@ pub(super) fn tracks(body: &Body, hips: NodeId, times: &[f64], frames: &[Frame])
     let times: Arc<[f32]> = times.iter().map(|&time| time as f32).collect();
     let ends: Arc<[f32]> = if let [first, .., last] = *times { [first, last].into() } else { times.clone() };
     let size = body.skeleton.bones().map(|bone| body.offset(hips, bone).length()).fold(0.0, f64::max);
-    let mut keys: Vec<_> = (0..body.positions.len()).map(|node| NodeKeys::new(body, node, frames.len())).collect();
+    let mut keys: Vec<_> =
+        (0..body.skeleton.scene.nodes.len()).map(|node| NodeKeys::new(body, node, frames.len())).collect();
     // Frame by frame, since a long clip's frames do not fit in the cache.
     for frame in frames {
         keys.iter_mut().for_each(|keys| keys.push(frame));

@@ -1,9 +1,12 @@
 //! The phases that only whole humanoids have: foot IK, floor contact, hand goals and helper bones.
 
+use std::f64::consts::FRAC_PI_2;
+
 use glam::{DQuat, DVec3};
 use sinew_core::geometry::numbers::smoothstep;
 use sinew_core::model::{NodeId, Side};
 use sinew_rig::matching::chains::ChainPair;
+use sinew_rig::matching::humanoid::TrunkChain;
 
 use super::RetargetOptions;
 use super::arms::{self, Arm};
@@ -11,7 +14,7 @@ use super::body::{Biped, Body};
 use super::collision::{self, CollisionProxy};
 use super::contacts::{BipedContacts, FootContacts};
 use super::foot::{Foot, FootPose};
-use super::frame::Frame;
+use super::frame::{Frame, angle_between};
 use super::helpers::HelperBones;
 use super::legs::{self, FootMotion, Leg};
 use super::plan::Plan;
@@ -32,6 +35,8 @@ const MAX_HEM_RELIEF: f64 = 0.12;
 const MAX_HAND_RELIEF: f64 = 0.3;
 /// The fraction of a hand's penetration that the hips take. Arm IK takes the rest.
 const HAND_RELIEF_WEIGHT: f64 = 0.7;
+/// In radians, about 20°: the most that a trunk leans less for its hands, so that a bow stays a bow.
+const MAX_STRAIGHTENING: f64 = 0.35;
 /// In seconds either way, so that the hips do not follow each swing of a cape or a hand.
 const RELIEF_SMOOTHING: f64 = 0.15;
 /// In seconds either way. It is short, since a falling body must meet the floor on time.
@@ -94,9 +99,11 @@ impl BipedSolver {
         chains: &[ChainPair],
         options: &RetargetOptions,
     ) -> Self {
-        let has_ik = |tops: [NodeId; 2], by_default: bool| {
+        let has_ik = |limbs: [[NodeId; 3]; 2], by_default: bool| {
             let setting = |top: NodeId| chains.iter().find(|chain| chain.joints[1][0] == top)?.settings.ik;
-            tops.map(|top| !options.no_ik && setting(top).unwrap_or(by_default))
+            limbs.map(|[top, middle, _]| {
+                !options.no_ik && !target.skeleton.is_stand_in(middle) && setting(top).unwrap_or(by_default)
+            })
         };
         let shapes = [FloorShapes::of(source, &from), FloorShapes::of(target, &to)];
         Self {
@@ -106,9 +113,9 @@ impl BipedSolver {
             }),
             arms: Side::BOTH.map(|side| Arm::new(target, &to, side, &shapes[1].skinned.vertices)),
             hems: CollisionProxy::of_hems(target, &to, &shapes[1].skinned.vertices, shapes[1].floor),
-            solves_legs: has_ik(to.thighs(), true),
-            solves_arms: has_ik(to.upper_arms(), true),
-            has_hand_goals: has_ik(to.upper_arms(), options.hand_goals),
+            solves_legs: has_ik(to.legs, true),
+            solves_arms: has_ik(to.arms, true),
+            has_hand_goals: has_ik(to.arms, options.hand_goals),
             helpers: HelperBones::of(target, &to, plan),
             stands_at_rest: shapes[0].feet.iter().all(|foot| foot.has_mesh) && !from.is_posed,
             shapes,
@@ -177,11 +184,27 @@ impl BipedSolver {
             let solved =
                 (0..2).filter(|&side| self.solves_legs[side]).map(|side| (&self.legs[side], &foot_motions[side]));
             legs::solve(&solved.collect::<Vec<_>>(), body, self.shapes[1].floor, timeline, &mut frames);
+            if to.legs.iter().all(|leg| retargeter.target.skeleton.is_stand_in(leg[1])) {
+                self.stand_on_stiff_legs(&foot_motions, body, timeline, &mut frames);
+            }
+            self.straighten_for_hands(&retargeter.target, timeline, &mut frames);
             self.solve_arms(source_frames, timeline, &mut frames);
             retargeter.solve_chains(&to_target, source_frames, timeline, &mut frames);
         }
         frames.iter_mut().for_each(|frame| self.helpers.apply(&retargeter.target, frame));
         frames
+    }
+
+    /// Legs with no knees cannot give, so the body goes up and down to keep as clear of the floor as the source's feet.
+    fn stand_on_stiff_legs(&self, feet: &[FootMotion; 2], body: &[NodeId], timeline: &Timeline, frames: &mut [Frame]) {
+        let shapes = &self.shapes[1];
+        let rises = frames.iter().enumerate().map(|(index, frame)| {
+            let soles = shapes.feet.iter().map(|foot| frame.positions[foot.ankle].y - foot.depth(foot.pose_in(frame)));
+            let lowest = soles.fold(shapes.collision.lowest(frame), f64::min);
+            shapes.floor + feet[0].clearances[index].min(feet[1].clearances[index]).max(0.0) - lowest
+        });
+        let rises = timeline.envelope(&rises.collect::<Vec<_>>(), FLOOR_OFFSET_SMOOTHING);
+        frames.iter_mut().zip(rises).for_each(|(frame, rise)| frame.translate(body, DVec3::Y * rise));
     }
 
     /// How far to raise the hips of a crouching body, so that a cape or long arms stay out of the floor.
@@ -198,6 +221,31 @@ impl BipedSolver {
         let hands = arms.map(|side| self.arms[side].residual_penetration(frame, floor)).fold(0.0, f64::max);
         let hems = (floor - self.hems.lowest(frame)).clamp(0.0, MAX_HEM_RELIEF * leg);
         standing * hems.max((HAND_RELIEF_WEIGHT * squatting * hands).min(MAX_HAND_RELIEF * leg))
+    }
+
+    /// A body with long arms and short legs leans less where its hands would be deep in the floor, so that its arms can
+    /// keep their directions.
+    fn straighten_for_hands(&self, body: &Body, timeline: &Timeline, frames: &mut [Frame]) {
+        let (biped, floor) = (&self.bipeds[1], self.shapes[1].floor);
+        let Some(&spine) = body.humanoid.chain(TrunkChain::Spine).first() else { return };
+        let trunk = |frame: &Frame| frame.midpoint(biped.upper_arms()) - frame.positions[spine];
+        let angles = frames.iter().map(|frame| {
+            let arms = (0..2).filter(|&side| self.solves_arms[side]).map(|side| &self.arms[side]);
+            let excess = arms.map(|arm| arm.excess_penetration(frame, floor)).fold(0.0, f64::max);
+            let (trunk, lean) = (trunk(frame), angle_between(trunk(frame), DVec3::Y));
+            // A body that lies or hangs head down has nothing to straighten up from.
+            let rise = frame.midpoint(biped.thighs()).y - frame.midpoint(biped.legs.map(|leg| leg[2])).y;
+            let crouches = smoothstep(rise / (STANDING_KNEE_HEIGHT * biped.leg_length))
+                * smoothstep((FRAC_PI_2 - lean) / MAX_STRAIGHTENING);
+            crouches * (excess / trunk.with_y(0.0).length().max(f64::MIN_POSITIVE)).min(lean).min(MAX_STRAIGHTENING)
+        });
+        let (angles, subtree) = (timeline.envelope(&angles.collect::<Vec<_>>(), RELIEF_SMOOTHING), body.subtree(spine));
+        let arms = biped.upper_arms().map(|arm| body.subtree(arm));
+        for (frame, angle) in frames.iter_mut().zip(angles).filter(|(_, angle)| *angle > 0.0) {
+            let rotation = DQuat::from_scaled_axis(trunk(frame).cross(DVec3::Y).normalize_or_zero() * angle);
+            frame.rotate(&subtree, rotation);
+            arms.iter().filter(|arm| subtree.contains(&arm[0])).for_each(|arm| frame.rotate(arm, rotation.inverse()));
+        }
     }
 
     fn solve_arms(&self, source_frames: &[Frame], timeline: &Timeline, frames: &mut [Frame]) {

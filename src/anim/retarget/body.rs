@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use glam::{DAffine3, DQuat, DVec3};
 use sinew_core::model::{Clip, NodeId, Pose, Role, Side};
-use sinew_core::sort::sort_by_number;
+
 use sinew_rig::matching::Rig;
 use sinew_rig::matching::humanoid::{ARM, Humanoid, LEG};
-use sinew_rig::matching::skeleton::Skeleton;
+use sinew_rig::matching::skeleton::{Skeleton, parents_first};
 
 use super::frame::{Frame, angle_between, rotation_of};
 
@@ -35,9 +35,9 @@ pub(super) struct Body<'a> {
     pub(super) positions: Vec<DVec3>,
     /// Per node, the rotation from its own axes to the world's in the reference pose.
     pub(super) axes: Vec<DQuat>,
-    /// Per node, its anatomical parent: the real one, or the lower limb for a foot or hand that is parented elsewhere.
+    /// Per node, its anatomical parent: the one in the file, or the joint that it belongs on.
     pub(super) logical_parents: Vec<Option<NodeId>>,
-    /// Every node, after its parent and its logical parent.
+    /// Every node, after its logical parent.
     pub(super) order: Vec<NodeId>,
 }
 
@@ -45,25 +45,14 @@ impl<'a> Body<'a> {
     pub(super) fn new(Rig { skeleton, humanoid }: Rig<'a>, facing: DQuat) -> Self {
         let positions = skeleton.reference_to_world.iter().map(|matrix| facing * matrix.translation).collect();
         let axes = skeleton.reference_to_world.iter().map(|&matrix| facing * rotation_of(matrix)).collect();
-        let mut logical_parents: Vec<_> = skeleton.scene.nodes.iter().map(|node| node.parent).collect();
-        let mut is_detached = vec![false; logical_parents.len()];
-        let limbs = [ARM, LEG].into_iter().flat_map(|roles| Side::BOTH.map(|side| humanoid.limb(roles, side)));
-        let limbs: Vec<_> = limbs.flatten().collect();
-        for &[_, lower, end] in &limbs {
-            if !skeleton.is_ancestor(lower, end) && limbs.iter().all(|limb| !skeleton.is_ancestor(end, limb[1])) {
-                (logical_parents[end], is_detached[end]) = (Some(lower), true);
-            }
-        }
-        for (id, node) in skeleton.scene.nodes.iter().enumerate() {
-            is_detached[id] |= node.parent.is_some_and(|parent| is_detached[parent]);
-        }
-        let mut order: Vec<_> = (0..logical_parents.len()).collect();
-        sort_by_number(&mut order, |&node| is_detached[node].into());
+        let logical_parents = skeleton.carriers();
+        let order = parents_first(&logical_parents);
         Self { skeleton, humanoid, facing, positions, axes, logical_parents, order }
     }
 
+    /// In the file.
     pub(super) fn parent(&self, node: NodeId) -> Option<NodeId> {
-        self.skeleton.scene.nodes[node].parent
+        self.skeleton.scene.nodes.get(node).map_or(Some(self.skeleton.real(node)), |node| node.parent)
     }
 
     pub(super) fn parent_axes(&self, node: NodeId) -> DQuat {
@@ -93,10 +82,14 @@ impl<'a> Body<'a> {
     }
 
     /// The rig's frames at some times of one of its clips.
-    pub(super) fn sample(&self, clip: &Clip, times: &[f64]) -> Vec<Frame> {
+    /// The scale of the nodes in `unscaled` is left as it is in the reference pose.
+    pub(super) fn sample(&self, clip: &Clip, times: &[f64], unscaled: &[NodeId]) -> Vec<Frame> {
         let mut pose = self.skeleton.scene.rest_pose();
         let frames = times.iter().map(|&seconds| {
             pose.apply(clip, seconds);
+            for &node in unscaled {
+                pose.node_to_parent[node].scale = self.skeleton.reference.node_to_parent[node].scale;
+            }
             self.frame_of(&pose)
         });
         frames.collect()
@@ -116,7 +109,13 @@ impl<'a> Body<'a> {
             rotations.push((parent_rotation * axes * local_delta * axes.inverse()).normalize());
         }
         let node_to_world = self.skeleton.scene.node_to_world(pose);
-        Frame { rotations, positions: node_to_world.iter().map(|matrix| self.facing * matrix.translation).collect() }
+        let mut positions: Vec<_> = node_to_world.iter().map(|matrix| self.facing * matrix.translation).collect();
+        for stand_in in positions.len()..self.positions.len() {
+            let joint = self.skeleton.real(stand_in);
+            positions.push(positions[joint] + rotations[joint] * self.offset(joint, stand_in));
+            rotations.push(rotations[joint]);
+        }
+        Frame { rotations, positions }
     }
 }
 
@@ -142,7 +141,7 @@ impl Biped {
         let length = |[a, b, c]: [NodeId; 3]| skeleton.distance(a, b) + skeleton.distance(b, c);
         let across = |limbs: [[NodeId; 3]; 2]| skeleton.position(limbs[0][0]) - skeleton.position(limbs[1][0]);
         let mut biped = Self {
-            hips: humanoid.get(Role::Hips).filter(|_| humanoid.missing().is_empty())?,
+            hips: humanoid.get(Role::Hips)?,
             head: humanoid.get(Role::Head)?,
             arms,
             legs,
@@ -151,7 +150,9 @@ impl Biped {
             is_posed: false,
         };
         let asymmetry = biped.asymmetry(skeleton);
-        biped.is_posed = asymmetry > POSED_ASYMMETRY || biped.is_hunched(skeleton);
+        // The ends of stiff legs are estimates, and tell nothing of the pose.
+        biped.is_posed =
+            !skeleton.is_stand_in(legs[0][1]) && (asymmetry > POSED_ASYMMETRY || biped.is_hunched(skeleton));
         // An actor never stands quite square, but a capture is meant to face along an axis.
         let is_captured = biped.is_posed || asymmetry > CAPTURED_ASYMMETRY;
         let heading =

@@ -78,6 +78,8 @@ impl Foot {
         let typical = (body.facing * biped.left.cross(DVec3::Y) * TYPICAL_FOOT_LENGTH
             - DVec3::Y * TYPICAL_ANKLE_HEIGHT)
             * biped.leg_length;
+        // A leg with no foot ends on the floor.
+        let typical = if body.skeleton.is_stand_in(ankle) { DVec3::ZERO } else { typical };
         let ankle_to_toes = toes.map_or(to_flat.inverse() * typical, |toes| body.offset(ankle, toes));
         let heel = to_flat.inverse() * (DVec3::Y * (to_flat * ankle_to_toes).y);
         let heel = Hull::of(vec![heel, ankle_to_toes]);

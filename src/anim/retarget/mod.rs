@@ -13,6 +13,7 @@ pub(crate) mod body;
 mod chain_ik;
 mod collision;
 pub(crate) mod contacts;
+mod drift;
 mod foot;
 mod frame;
 mod helpers;
@@ -29,21 +30,25 @@ mod report;
 mod retargeter;
 mod rig_pair;
 mod runtime_map;
+mod scale_keys;
 mod skinned_vertices;
 pub(crate) mod slide;
 mod source_to_target;
 mod symbolic;
 pub(crate) mod timeline;
+mod verdict;
 
 pub use options::RetargetOptions;
 pub(crate) use options::STEP_FACTORS;
 pub use quality::{ClipQuality, QualityFlag};
 pub use report::{MatchedBone, RetargetReport};
 pub(crate) use retargeter::Retargeter;
-use sinew_core::diagnostic::{Result, Warned};
+use sinew_core::diagnostic::{Diagnostic, Result, Warned};
 use sinew_core::model::{Clip, Scene};
 
-use sinew_rig::matching::BoneMap;
+use sinew_rig::matching::anatomy::up_axis::UpAxis;
+use sinew_rig::matching::{BoneMap, Rig};
+pub use sinew_rig::verdict::Fault;
 
 /// What [`retarget`] makes.
 #[derive(Clone, Debug)]
@@ -57,7 +62,8 @@ pub struct Retargeted {
 
 /// Makes every clip of `source` play on the rig of `target`.
 ///
-/// Fails unless both are humanoids, or creatures with much the same skeleton or the same legs and wings.
+/// Fails unless both are humanoids, or creatures with much the same skeleton or the same legs, and if the result is
+/// plainly broken.
 pub fn retarget(source: &Scene, target: &Scene, options: &RetargetOptions) -> Result<Warned<Retargeted>> {
     retarget_with_map(source, target, options.given_map()?, options)
 }
@@ -70,5 +76,23 @@ pub fn retarget_with_map(
     map: Option<&BoneMap>,
     options: &RetargetOptions,
 ) -> Result<Warned<Retargeted>> {
-    Retargeter::new(source, target, map, options)?.run()
+    let retargeter = Retargeter::new(source, target, map, options)?;
+    let Some(UpAxis::Other(axis)) = retargeter.up_axis else { return retargeter.run() };
+    let mut upright = source.clone();
+    upright.rotate_to_up(axis);
+    upright.source_space.is_up_given = true;
+    let mut result = Retargeter::new(&upright, target, map, options)?.run()?;
+    result.warnings.insert(0, UpAxis::Other(axis).warning());
+    Ok(result)
+}
+
+/// Rotates a source whose clips have another axis up than Y, as [`retarget`] does with a copy of it.
+#[doc(hidden)]
+pub fn stand_up(source: &mut Scene) -> Option<Diagnostic> {
+    let found = UpAxis::of(&Rig::of(source))?;
+    if let UpAxis::Other(axis) = found {
+        source.rotate_to_up(axis);
+    }
+    source.source_space.is_up_given = true;
+    Some(found.warning())
 }

@@ -48,6 +48,9 @@ pub struct RetargetOptions {
     /// Keep the hands together where the source's are, for claps and two-handed grips
     #[cfg_attr(feature = "cli", arg(long))]
     pub hand_goals: bool,
+    /// Write a result that is plainly broken, such as one whose skin tears, instead of failing
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub allow_broken: bool,
     /// Fail if the arms point further than this from the source's, on average
     #[cfg_attr(feature = "cli", arg(long, value_name = "DEGREES"))]
     pub max_arm_error: Option<f64>,

@@ -62,11 +62,11 @@ impl Plan {
     pub(super) fn apply_rest_corrections(&mut self, bodies: [&Body; 2], rotations: &[Vec<(NodeId, DQuat)>; 2]) {
         let [source, target] = [0, 1].map(|rig| {
             let body = bodies[rig];
-            let mut in_world = Vec::<DQuat>::with_capacity(body.positions.len());
-            for (node, axes) in body.axes.iter().enumerate() {
-                let own = rotations[rig].iter().find(|(joint, _)| *joint == node);
-                let above = body.parent(node).map_or(DQuat::IDENTITY, |parent| in_world[parent]);
-                in_world.push(own.map_or(above, |&(_, rotation)| above * *axes * rotation * axes.inverse()));
+            let mut in_world = vec![DQuat::IDENTITY; body.positions.len()];
+            for &node in &body.order {
+                let (own, axes) = (rotations[rig].iter().find(|(joint, _)| *joint == node), body.axes[node]);
+                let above = body.logical_parents[node].map_or(DQuat::IDENTITY, |parent| in_world[parent]);
+                in_world[node] = own.map_or(above, |&(_, rotation)| above * axes * rotation * axes.inverse());
             }
             in_world
         });
@@ -75,13 +75,7 @@ impl Plan {
                 alignment: source[driver.joint].inverse() * driver.alignment * target[node],
                 ..driver
             };
-            drive.rotation = match drive.rotation {
-                RotationDrive::Rest => RotationDrive::Rest,
-                RotationDrive::Copy(driver) => RotationDrive::Copy(corrected(driver)),
-                RotationDrive::Blend(first, second, fraction) => {
-                    RotationDrive::Blend(corrected(first), corrected(second), fraction)
-                }
-            };
+            drive.rotation = drive.rotation.map(corrected);
         }
     }
 
@@ -91,9 +85,11 @@ impl Plan {
         }
     }
 
-    /// Rests the nodes that follow any but the first `count` nodes of the source.
-    pub(super) fn keep_drivers_below(&mut self, count: usize) {
+    /// Rests the nodes that follow any but the first `count` nodes of the source, or a stand-in on one of those.
+    pub(super) fn keep_drivers_below(&mut self, source: &Body, count: usize) {
         for drive in &mut self.drives {
+            let real = |driver: Driver| Driver { joint: source.skeleton.real(driver.joint), ..driver };
+            drive.rotation = drive.rotation.map(real);
             if drive.rotation.drivers().any(|driver| driver.joint >= count) {
                 drive.rotation = RotationDrive::Rest;
             }
@@ -104,7 +100,10 @@ impl Plan {
     /// Per node of the source, whether its motion reaches the target.
     pub(super) fn used_nodes(&self, source: &Body) -> Vec<bool> {
         let mut is_used = vec![false; source.positions.len()];
-        self.drives.iter().flat_map(|drive| drive.rotation.drivers()).for_each(|driver| is_used[driver.joint] = true);
+        self.drives
+            .iter()
+            .flat_map(|drive| drive.rotation.drivers())
+            .for_each(|driver| is_used[source.skeleton.real(driver.joint)] = true);
         source.skeleton.scene.mark_ancestors(&mut is_used);
         is_used
     }
@@ -118,6 +117,14 @@ impl RotationDrive {
             Self::Blend(first, second, _) => [Some(first), Some(second)],
         };
         drivers.into_iter().flatten()
+    }
+
+    fn map(self, change: impl Fn(Driver) -> Driver) -> Self {
+        match self {
+            Self::Rest => Self::Rest,
+            Self::Copy(driver) => Self::Copy(change(driver)),
+            Self::Blend(first, second, fraction) => Self::Blend(change(first), change(second), fraction),
+        }
     }
 
     fn main_driver(self) -> Option<NodeId> {

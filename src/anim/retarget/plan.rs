@@ -13,6 +13,9 @@ use super::rig_pair::RigPair;
 /// In leg lengths. Local offsets that are closer differ by an exporter's rounding, and not by their bone axes.
 const LOCAL_OFFSET_TOLERANCE: f64 = 1e-3;
 
+/// A spine of this many bones or fewer cannot curve as the source's does, so its bones are aimed instead.
+const MAX_SHORT_SPINE: usize = 2;
+
 /// A joint of the source, and the rest pose alignment that poses a target joint like it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Driver {
@@ -58,7 +61,9 @@ impl Plan {
         if let Some(bipeds) = rig_pair.bipeds.or(rig_pair.partial).filter(|_| !has_same_axes) {
             plan.drive_humanoid(source, target, bipeds, rig_pair.same_skeleton);
             target.humanoid.roles().for_each(|(_, joint)| is_structural[joint] = true);
-            target.skeleton.scene.mark_ancestors(&mut is_structural);
+            for &node in target.order.iter().rev() {
+                target.logical_parents[node].into_iter().for_each(|up| is_structural[up] |= is_structural[node]);
+            }
         }
         let mut pairs: Vec<_> = map.matches.iter().map(|pair| (pair.to, pair.from)).collect();
         pairs.sort_unstable();
@@ -76,9 +81,11 @@ impl Plan {
 
     /// A node's own alignment, or else that of the nearest ancestor that has one.
     pub(super) fn alignment_at(&self, target: &Body, node: NodeId) -> DQuat {
-        let alignment = target.skeleton.scene.lineage(node).find_map(|above| match self.drives[above].rotation {
-            RotationDrive::Rest => None,
-            RotationDrive::Copy(driver) | RotationDrive::Blend(driver, ..) => Some(driver.alignment),
+        let alignment = std::iter::successors(Some(node), |&node| target.logical_parents[node]).find_map(|above| {
+            match self.drives[above].rotation {
+                RotationDrive::Rest => None,
+                RotationDrive::Copy(driver) | RotationDrive::Blend(driver, ..) => Some(driver.alignment),
+            }
         });
         alignment.unwrap_or(DQuat::IDENTITY)
     }
@@ -90,22 +97,44 @@ impl Plan {
         for [joint, driven] in [bipeds.map(|biped| biped.hips), bipeds.map(|biped| biped.head)] {
             self.drives[driven].rotation = RotationDrive::Copy(driver(joint, driven));
         }
+        if let Some((joint, driven)) = source.humanoid.pelvis().zip(target.humanoid.pelvis()).filter(|_| !same_skeleton)
+        {
+            let alignment = driver(bipeds[0].hips, bipeds[1].hips).alignment;
+            self.drives[driven].rotation = RotationDrive::Copy(Driver { joint, alignment });
+        }
         let spines = [(source, bipeds[0]), (target, bipeds[1])]
             .map(|(body, biped)| [&[biped.hips], body.humanoid.chain(TrunkChain::Spine)].concat());
         let necks = [(source, &from, bipeds[0]), (target, &to, bipeds[1])].map(|(body, pose, biped)| {
             [&[pose.chest()], body.humanoid.chain(TrunkChain::Neck), &[biped.head]].concat()
         });
-        for [source_chain, driven] in [spines, necks] {
-            let blends = blend_chain(&chain_fractions(source, &source_chain), &chain_fractions(target, &driven));
+        for [source_chain, driven] in [&spines, &necks] {
+            let blends = blend_chain(&chain_fractions(source, source_chain), &chain_fractions(target, driven));
             for (&node, (index, fraction)) in driven.iter().zip(blends).skip(1) {
                 let next = source_chain[(index + 1).min(source_chain.len() - 1)];
                 self.drives[node].rotation =
                     RotationDrive::Blend(driver(source_chain[index], node), driver(next, node), fraction);
             }
         }
+        if spines[1].len() <= 1 + MAX_SHORT_SPINE && spines[0].len() > spines[1].len() {
+            for (node, position) in aim_short_spine([source, target], bipeds, &spines) {
+                let [first, second] =
+                    [position.floor(), position.ceil()].map(|at| driver(spines[0][at as usize], node));
+                self.drives[node].rotation = RotationDrive::Blend(first, second, position.fract());
+            }
+        }
         for side in Side::BOTH {
             for (joint, driven, alignment) in align::limbs(&from, &to, side) {
                 self.drives[driven].rotation = RotationDrive::Copy(Driver { joint, alignment });
+            }
+            for [upper, middle, _] in [bipeds[1].arms[side as usize], bipeds[1].legs[side as usize]] {
+                // Halfway between two bones of like length is the direction from the start of a limb to its end.
+                if let [RotationDrive::Copy(first), RotationDrive::Copy(second)] =
+                    [upper, middle].map(|it| self.drives[it].rotation)
+                    && target.skeleton.is_stand_in(middle)
+                {
+                    self.drives[upper].rotation = RotationDrive::Blend(first, second, 0.5);
+                    self.drives[middle].rotation = RotationDrive::Rest;
+                }
             }
             let alignment = align::foot(&from, &to, side, DQuat::IDENTITY);
             for role in [Role::Foot(side), Role::Toes(side)] {
@@ -128,11 +157,6 @@ impl Plan {
                 let is_on_chain =
                     target.skeleton.parent[joint].is_some_and(|p| target.humanoid.chain(trunk).contains(&p));
                 self.drives[joint].position_parent = is_on_chain.then_some(position_parent);
-            }
-        }
-        for (node, &parent) in target.logical_parents.iter().enumerate() {
-            if parent != target.parent(node) {
-                self.drives[node].position_parent = parent;
             }
         }
     }
@@ -165,11 +189,9 @@ impl Plan {
         let mut to = Frame { rotations: vec![DQuat::IDENTITY; count], positions: vec![DVec3::ZERO; count] };
         let rotation_by = |driver: Driver| from.rotations[driver.joint] * driver.alignment;
         for &node in &target.order {
-            let (drive, parent) = (&self.drives[node], target.parent(node));
+            let (drive, parent) = (&self.drives[node], target.logical_parents[node]);
             to.rotations[node] = match drive.rotation {
-                RotationDrive::Rest => {
-                    target.logical_parents[node].map_or(DQuat::IDENTITY, |parent| to.rotations[parent])
-                }
+                RotationDrive::Rest => parent.map_or(DQuat::IDENTITY, |parent| to.rotations[parent]),
                 RotationDrive::Copy(driver) | RotationDrive::Blend(driver, _, 0.0) => rotation_by(driver),
                 RotationDrive::Blend(first, second, fraction) => {
                     rotation_by(first).slerp(rotation_by(second), fraction)
@@ -183,6 +205,27 @@ impl Plan {
         }
         to
     }
+}
+
+/// For each bone that makes up a short trunk, the position along the source's whose rotation points it the same way:
+/// the mean over the part of the trunk that the bone spans. `spines` start with the hips.
+fn aim_short_spine(bodies: [&Body; 2], bipeds: [Biped; 2], spines: &[Vec<NodeId>; 2]) -> Vec<(NodeId, f64)> {
+    let [source_spans, spans] = [0, 1].map(|rig| {
+        let (body, base) = (bodies[rig], bodies[rig].midpoint(bipeds[rig].thighs()));
+        let trunk = body.midpoint(bipeds[rig].upper_arms()) - base;
+        let height =
+            |&joint: &NodeId| ((body.positions[joint] - base).dot(trunk) / trunk.length_squared()).clamp(0.0, 1.0);
+        let starts: Vec<_> = [0.0].into_iter().chain(spines[rig][1..].iter().map(height)).chain([1.0]).collect();
+        starts.windows(2).map(|pair| [pair[0], pair[1]]).collect::<Vec<_>>()
+    });
+    let bones = spines[1].iter().zip(spans).skip(usize::from(spines[1].len() > 1));
+    let aimed = bones.filter_map(|(&node, [start, end])| {
+        let overlaps = source_spans.iter().map(|span| (span[1].min(end) - span[0].max(start)).max(0.0));
+        let (sum, total) =
+            overlaps.enumerate().fold((0.0, 0.0), |(sum, total), (at, it)| (sum + at as f64 * it, total + it));
+        (total > 0.0).then(|| (node, (sum / total).min((source_spans.len() - 1) as f64)))
+    });
+    aimed.collect()
 }
 
 fn is_on_face_or_ground(body: &Body, node: NodeId) -> bool {

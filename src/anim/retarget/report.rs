@@ -4,15 +4,19 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
-use sinew_core::diagnostic::{Diagnostic, listed, printable};
+use sinew_core::diagnostic::{Diagnostic, Setting, listed, printable};
+use sinew_core::help;
 use sinew_core::model::{Clip, Node, NodeId, NodeKind, Property};
 use sinew_core::sort::sorted_set;
-use sinew_rig::matching::{JointMap, MatchRule};
+use sinew_rig::matching::anatomy::up_axis::name_of;
+use sinew_rig::matching::{JointMap, MatchRule, Rig};
+use sinew_rig::verdict::Fault;
 
 use super::body::Body;
 use super::frame::angle_between;
 use super::quality::ClipQuality;
 use super::retargeter::Retargeter;
+use super::scale_keys;
 
 /// The mean angle between two creatures' bones, weighted by length, beyond which it is pose rather than anatomy.
 const MAX_REST_DIFFERENCE_DEGREES: f64 = 15.0;
@@ -34,6 +38,8 @@ pub struct RetargetReport {
     pub bones: Vec<MatchedBone>,
     /// In the source's order.
     pub clips: Vec<ClipQuality>,
+    /// The verdict: what is wrong with the rigs as bodies, or with the skin in the clips. Empty if nothing is.
+    pub faults: Vec<Fault>,
 }
 
 /// A bone of the source and its counterpart.
@@ -68,6 +74,7 @@ impl RetargetReport {
             scale: rig_pair.scale,
             bones: bones.collect(),
             clips: Vec::new(),
+            faults: Vec::new(),
         }
     }
 }
@@ -83,8 +90,37 @@ impl fmt::Display for RetargetReport {
             let [source, target, reason] = [&bone.source, &bone.target, &bone.reason].map(|text| printable(text));
             writeln!(out, "  {source:left$} -> {target:right$}  {:15}  {reason}", bone.rule)?;
         }
-        self.clips.iter().try_for_each(|clip| writeln!(out, "{clip}"))
+        self.clips.iter().try_for_each(|clip| writeln!(out, "{clip}"))?;
+        writeln!(out, "verdict: {}", if self.faults.is_empty() { "no fault found" } else { "faulty" })?;
+        self.faults.iter().try_for_each(|fault| writeln!(out, "  {fault}"))
     }
+}
+
+/// Warnings for how one rig was read, before it has any stand-ins.
+pub(super) fn reading_warnings(Rig { skeleton, humanoid }: &Rig, which: &str) -> Vec<Diagnostic> {
+    let lacks: Vec<_> = humanoid.missing().into_iter().filter(|_| humanoid.has_limb_roots()).collect();
+    let simple = (!lacks.is_empty()).then(|| {
+        let message = format!(
+            "the {which} has no {}, so its other bones do what they can",
+            listed(lacks.iter().map(ToString::to_string))
+        );
+        Diagnostic::new("simple-rig", message).help("if it does have those bones, name them in a file from `sinew map`")
+    });
+    let mirrored = skeleton.are_sides_swapped().then(|| {
+        let message = format!("the {which}'s left bones lie on its right, so sides are matched by where they lie");
+        Diagnostic::new("sides-swapped", message).help("it is mirrored, or was named as seen from the front")
+    });
+    let stood_up = skeleton.stood_up_from.filter(|_| which == "target").map(|axis| {
+        Diagnostic::new(
+            "target-stood-up",
+            format!("the target rests with {} up, and the new clips stand it on Y", name_of(axis)),
+        )
+        .help(help![
+            "to stand its rest pose up too, first convert it with ",
+            Setting::UP.set_to(name_of(axis).to_lowercase())
+        ])
+    });
+    simple.into_iter().chain(mirrored).chain(stood_up).collect()
 }
 
 /// Warnings for what had to be guessed about the rigs, or could not be.
@@ -132,7 +168,7 @@ fn unaligned_rest(source: &Body, target: &Body, map: &JointMap) -> Option<Diagno
 }
 
 /// Warnings for the source's animation that reaches nothing in the target.
-pub(super) fn dropped_motion(Retargeter { source, plan, .. }: &Retargeter) -> Vec<Diagnostic> {
+pub(super) fn dropped_motion(retargeter @ Retargeter { source, plan, .. }: &Retargeter) -> Vec<Diagnostic> {
     let skeleton = &source.skeleton;
     let is_used = plan.used_nodes(source);
     let moving =
@@ -144,7 +180,13 @@ pub(super) fn dropped_motion(Retargeter { source, plan, .. }: &Retargeter) -> Ve
     let props = others.into_iter().filter(|&(_, property)| property != Property::MorphWeights).map(|(node, _)| node);
     let props = sorted_set(props.filter(|&node| !is_used[node] && is_prop(&skeleton.scene.nodes[node])));
     let unused = sorted_set(moving.iter().map(|&(node, _)| node).filter(|&node| !is_used[node]));
-    let scaled = moving.iter().filter(|&&(node, property)| is_used[node] && property == Property::Scale);
+    let scaled = skeleton.scene.clips.iter().flat_map(|clip| {
+        let kept = scale_keys::tracks(retargeter, clip);
+        let scales =
+            clip.tracks.iter().filter(|track| track.property == Property::Scale && track.moves(UNMAPPED_TOLERANCE));
+        scales.map(|track| track.node).filter(move |node| kept.iter().all(|(from, _)| from != node))
+    });
+    let scaled = sorted_set(scaled.filter(|&node| is_used[node] && skeleton.is_bone(node)));
     let warning = |code, bones: Vec<NodeId>, message: &str| {
         let names = listed(bones.iter().map(|&bone| skeleton.label(bone)));
         (!bones.is_empty()).then(|| Diagnostic::new(code, format!("{message}: {names}")))
@@ -160,11 +202,7 @@ pub(super) fn dropped_motion(Retargeter { source, plan, .. }: &Retargeter) -> Ve
             props.into_iter().collect(),
             "these props, cameras or other nodes move, but drive nothing in the target",
         ),
-        warning(
-            "scale-not-retargeted",
-            scaled.map(|pair| pair.0).collect(),
-            "the animated scale of these bones is dropped",
-        ),
+        warning("scale-not-retargeted", scaled.into_iter().collect(), "the animated scale of these bones is dropped"),
     ];
     warnings.into_iter().flatten().collect()
 }

@@ -1,13 +1,16 @@
 //! The study of one pair of rigs, and the phases that a clip goes through.
 
 use glam::{DQuat, DVec3};
-use sinew_core::diagnostic::{Result, Warned};
+use sinew_core::diagnostic::{Diagnostic, Result, Warned};
 use sinew_core::model::{Clip, NodeId, Scene};
 use sinew_core::parallel::Parallel;
 use sinew_rig::matching::{BoneMap, Correspondence, JointMap, Purpose};
 
+use sinew_rig::matching::anatomy::up_axis::UpAxis;
+use sinew_rig::verdict::{Fault, SkinGraph, body_faults};
+
 use super::biped_solver::BipedSolver;
-use super::body::Body;
+use super::body::{Biped, Body};
 use super::chain_ik::{self, ChainIk, ChainIkInput};
 use super::frame::Frame;
 use super::plan::Plan;
@@ -15,7 +18,7 @@ use super::quality::ClipQuality;
 use super::rig_pair::RigPair;
 use super::source_to_target::SourceToTarget;
 use super::timeline::Timeline;
-use super::{RetargetOptions, RetargetReport, Retargeted, bake, morphs, partial, report};
+use super::{RetargetOptions, RetargetReport, Retargeted, bake, drift, morphs, partial, report, scale_keys, verdict};
 
 /// In radians. A clip loops if every matched joint ends this close to how it starts, which allows for a cycle that was
 /// cut by hand.
@@ -33,6 +36,11 @@ pub(crate) struct Retargeter<'a> {
     /// `None` unless both are whole humanoids.
     pub(super) biped_solver: Option<BipedSolver>,
     ik_chains: Vec<ChainIk>,
+    /// `None` if the source's clips plainly have Y up.
+    pub(super) up_axis: Option<UpAxis>,
+    /// What is wrong with the two rigs, and what had to be assumed of them.
+    faults: Vec<Fault>,
+    warnings: Vec<Diagnostic>,
 }
 
 impl<'a> Retargeter<'a> {
@@ -43,8 +51,23 @@ impl<'a> Retargeter<'a> {
         options: &'a RetargetOptions,
     ) -> Result<Self> {
         options.validate()?;
-        let found = Correspondence::corrected(source, target, Purpose::Retarget, map)?;
+        let mut found = Correspondence::corrected(source, target, Purpose::Retarget, map)?;
+        let mut warnings = Vec::new();
+        for (rig, which) in [(&mut found.source, "source"), (&mut found.target, "target")] {
+            warnings.extend(rig.skeleton.others.choice(which)?);
+            warnings.extend(report::reading_warnings(rig, which));
+            rig.add_stand_ins();
+        }
         let rig_pair = RigPair::between(&found)?;
+        let mut is_matched = vec![false; found.target.skeleton.parent.len()];
+        found.map.matches.iter().for_each(|pair| is_matched[pair.to] = true);
+        found.target.attach_followers(rig_pair.hips[1], &is_matched);
+        let judged =
+            [(&found.source, "source"), (&found.target, "target")].into_iter().filter(|_| !rig_pair.same_skeleton);
+        let faults = judged
+            .flat_map(|(rig, which)| body_faults(rig).into_iter().map(move |fault| fault.of_rig(which)))
+            .collect();
+        let up_axis = UpAxis::of(&found.source);
         let Correspondence { source, target, map, chains, left_out, rest_rotations, .. } = found;
         let (source, target) = (Body::new(source, rig_pair.facing), Body::new(target, DQuat::IDENTITY));
         let body_nodes = target.subtree(rig_pair.hips[1]);
@@ -65,33 +88,66 @@ impl<'a> Retargeter<'a> {
             !options.no_ik && !is_solved && chain.settings.ik.unwrap_or(is_creature && chain.is_leg())
         });
         let ik_chains = with_ik.filter_map(|chain| ChainIk::new(&source, &target, chain)).collect();
-        Ok(Self { body_nodes, source, target, map, rig_pair, plan, options, biped_solver, ik_chains })
+        Ok(Self {
+            body_nodes,
+            source,
+            target,
+            map,
+            rig_pair,
+            plan,
+            options,
+            biped_solver,
+            ik_chains,
+            up_axis,
+            faults,
+            warnings,
+        })
     }
 
     /// Retargets every clip of the source.
     pub(crate) fn run(&self) -> Result<Warned<Retargeted>> {
-        let results: Vec<_> = self.source.skeleton.scene.clips.iter().par_map(|clip| self.apply(clip));
-        let mut warnings = report::rig_warnings(self);
         let mut report = RetargetReport::of(self);
+        report.faults = self.faults.iter().cloned().chain(verdict::undriven(self)).collect();
+        if let Some(UpAxis::Other(axis)) = self.up_axis {
+            report.faults.push(verdict::lying(self, axis));
+        }
+        verdict::require_unbroken(self, &report.faults)?;
+        let skin = SkinGraph::of(&self.target.skeleton);
+        let results: Vec<_> = self.source.skeleton.scene.clips.iter().par_map(|clip| self.apply(clip, &skin));
+        let mut warnings = self.warnings.clone();
+        warnings.extend(self.up_axis.filter(|it| matches!(it, UpAxis::Doubtful(_))).map(UpAxis::warning));
+        warnings.extend(report::rig_warnings(self));
         let mut clips = Vec::new();
         for result in results {
-            let (clip, quality) = result?.drain_into(&mut warnings);
+            let (clip, quality, mut faults) = result?.drain_into(&mut warnings);
+            let is_known = |new: &Fault| {
+                report.faults.iter().any(|it| (it.code, &it.bone) == (new.code, &new.bone) && it.broken >= new.broken)
+            };
+            faults.retain(|fault| !is_known(fault));
+            report.faults.extend(faults);
             clips.push(clip);
             report.clips.push(quality);
         }
+        verdict::require_unbroken(self, &report.faults)?;
+        warnings.extend(report.faults.iter().map(Fault::warning));
         warnings.extend(report::dropped_motion(self));
         Ok(Warned { value: Retargeted { clips, report }, warnings })
     }
 
     pub(super) fn sample(&self, clip: &Clip) -> Result<(Vec<Frame>, Timeline)> {
         let mut timeline = Timeline::of(clip, self.source.positions.len() + self.target.positions.len())?;
-        let source_frames = self.source.sample(clip, &timeline.times);
+        let unscaled: Vec<_> = scale_keys::tracks(self, clip).into_iter().map(|(node, _)| node).collect();
+        let source_frames = self.source.sample(clip, &timeline.times, &unscaled);
         timeline.is_loop = self.is_loop(&source_frames);
         Ok((source_frames, timeline))
     }
 
-    fn apply(&self, clip: &Clip) -> Result<Warned<(Clip, ClipQuality)>> {
-        let (source_frames, timeline) = self.sample(clip)?;
+    fn apply(&self, clip: &Clip, skin: &SkinGraph) -> Result<Warned<(Clip, ClipQuality, Vec<Fault>)>> {
+        let (mut source_frames, timeline) = self.sample(clip)?;
+        let is_capture =
+            self.source.skeleton.scene.source_space.is_capture && !self.copies_exactly() && !self.options.no_ik;
+        let drift = |[biped, _]: [Biped; 2]| drift::remove(&self.source, &biped, clip, &timeline, &mut source_frames);
+        let mut warnings = Vec::from_iter(self.rig_pair.bipeds.filter(|_| is_capture).and_then(drift));
         let mut frames = match &self.biped_solver {
             Some(biped_solver) => biped_solver.apply(self, &source_frames, &timeline),
             None => self.retarget_without_foot_ik(&source_frames, &timeline),
@@ -109,13 +165,17 @@ impl<'a> Retargeter<'a> {
         }
         quality.flag_excesses(self.options);
 
-        let mut warnings = Vec::new();
         let mut result = Clip::new(&clip.name, timeline.rate, clip.start, clip.duration);
         result.tracks = bake::tracks(&self.target, self.rig_pair.hips[1], &timeline.times, &frames);
+        let faults = verdict::judge(self, skin, &source_frames, &timeline, &result);
+        for (_, scale) in scale_keys::tracks(self, clip) {
+            result.tracks.retain(|track| (track.node, track.property) != (scale.node, scale.property));
+            result.tracks.push(scale);
+        }
         let [source, target] = [&self.source, &self.target].map(|body| body.skeleton.scene);
         result.tracks.extend(morphs::tracks(source, clip, target, &timeline.times, &mut warnings));
         (result.curves, result.events, result.extras) = (clip.curves.clone(), clip.events.clone(), clip.extras.clone());
-        Ok(Warned { value: (result, quality), warnings })
+        Ok(Warned { value: (result, quality, faults), warnings })
     }
 
     fn is_loop(&self, source_frames: &[Frame]) -> bool {

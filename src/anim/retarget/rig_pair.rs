@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec3};
 use sinew_core::diagnostic::{Error, Result, Setting, listed};
-use sinew_core::model::{NodeId, Role};
+use sinew_core::model::{NodeId, Role, Scene};
 use sinew_core::{files, help};
 use sinew_rig::matching::skeleton::Skeleton;
 use sinew_rig::matching::vocabulary::BodyPart;
@@ -58,7 +58,7 @@ impl RigPair {
     fn of_humanoids(source: &Rig, target: &Rig, map: &JointMap, [from, to]: [Biped; 2]) -> Self {
         let scale = to.leg_length / from.leg_length;
         let (a, b) = (&source.skeleton, &target.skeleton);
-        let mut source_of = vec![None; b.scene.nodes.len()];
+        let mut source_of = vec![None; b.parent.len()];
         map.matches.iter().for_each(|pair| source_of[pair.to] = Some(pair.from));
         let is_same_bone = |bone: NodeId| {
             let ends = || Some((source_of[bone]?, b.parent[bone]?, source_of[b.parent[bone]?]?));
@@ -76,7 +76,7 @@ impl RigPair {
             hips: [from.hips, to.hips],
             facing: yaw_between(from.left, to.left),
             scale,
-            same_skeleton: body.all(is_same_bone) && to.legs.iter().all(|leg| b.is_ancestor(leg[1], leg[2])),
+            same_skeleton: body.all(is_same_bone),
         }
     }
 
@@ -94,7 +94,9 @@ impl RigPair {
     fn of_creatures(source: &Skeleton, target: &Skeleton, map: &JointMap) -> Option<Self> {
         let pairs: Vec<_> = map.matches.iter().map(|pair| (pair.from, pair.to)).collect();
         let is_body = |joint: NodeId| source.is_bone(joint) && source.names[joint].part != Some(BodyPart::Root);
-        let &(from_hips, to_hips) = pairs.iter().find(|pair| is_body(pair.0)).or(pairs.first())?;
+        let first =
+            source.joints.iter().filter(|&&joint| is_body(joint)).find_map(|&it| Some((it, map.target_of(it)?)));
+        let (from_hips, to_hips) = first.or(pairs.first().copied())?;
         let offsets = pairs.iter().map(|&(from, to)| {
             (source.position(from) - source.position(from_hips), target.position(to) - target.position(to_hips))
         });
@@ -147,12 +149,14 @@ fn mismatch(source: &Rig, target: &Rig, map: &JointMap) -> Error {
         describe("target", target),
         listed(unmatched),
     );
-    let [from, to] = [(source, "SOURCE"), (target, "TARGET")].map(|(rig, unknown)| {
-        rig.skeleton.scene.sources.first().map_or(unknown.to_owned(), |path| files::shell_word(&files::slashed(path)))
+    let advice = map_advice([source, target].map(|rig| rig.skeleton.scene), "name the missing bones or chains");
+    Error::new("rigs-do-not-match", message).help(help![advice, Setting::RETARGET_MAP.set_to("map.toml")])
+}
+
+/// How to make a bone map for the source and the target, up to the option that takes it.
+pub(super) fn map_advice([source, target]: [&Scene; 2], change: &str) -> String {
+    let [from, to] = [(source, "SOURCE"), (target, "TARGET")].map(|(scene, unknown)| {
+        scene.sources.first().map_or(unknown.to_owned(), |path| files::shell_word(&files::slashed(path)))
     });
-    Error::new("rigs-do-not-match", message).help(help![
-        format!("run `sinew map {from} {to} -o map.toml`, name the missing bones or chains in that file, "),
-        "and pass it with ",
-        Setting::RETARGET_MAP.set_to("map.toml")
-    ])
+    format!("run `sinew map {from} {to} -o map.toml`, {change} in that file, and pass it with ")
 }

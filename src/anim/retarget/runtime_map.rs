@@ -40,7 +40,7 @@ impl Retargeter<'_> {
             }
             None => (self.plan.clone(), self.source_to_target(&source_frames)),
         };
-        plan.keep_drivers_below(joint_counts[0]);
+        plan.keep_drivers_below(&self.source, joint_counts[0]);
 
         let mut frame = SymbolicFrame::new(self, &plan);
         self.target.order.iter().for_each(|&node| frame.transfer(node));
@@ -73,8 +73,6 @@ struct SymbolicFrame<'a> {
     positions: Vec<SymbolicPosition>,
     /// The node that each one's position is best stated from.
     anchors: Vec<Option<NodeId>>,
-    /// Whether it is attached to another part of the body, so that its step must come after the body's.
-    is_attached: Vec<bool>,
 }
 
 impl<'a> SymbolicFrame<'a> {
@@ -87,7 +85,6 @@ impl<'a> SymbolicFrame<'a> {
             rotations: vec![SymbolicRotation::default(); count],
             positions: vec![SymbolicPosition::default(); count],
             anchors: vec![None; count],
-            is_attached: vec![false; count],
         }
     }
 
@@ -119,10 +116,10 @@ impl<'a> SymbolicFrame<'a> {
                 self.source_rotation(first).slerp(self.source_rotation(second), weight)
             }
         };
-        self.anchors[node] = drive.position_parent.or(target.parent(node));
+        self.anchors[node] = drive.position_parent.or(target.logical_parents[node]);
         let mut position = self.rigid_position(node, self.anchors[node]);
         if let Some(joint) = drive.translation_source {
-            let rigid = match translation_parent(source, joint, target.parent(node).is_none()) {
+            let rigid = match translation_parent(source, joint, target.logical_parents[node].is_none()) {
                 Some(parent) => SymbolicRotation::driven(parent, self.base_rotations[parent])
                     .rotate(source.offset(parent, joint))
                     .plus(1.0, &SymbolicPosition::of_joint(parent)),
@@ -166,7 +163,7 @@ impl<'a> SymbolicFrame<'a> {
             let from_head = SymbolicPosition::of_joint(source_hand).plus(-1.0, &SymbolicPosition::of_joint(from.head));
             let goal = self.positions[to.head].clone().plus(scale, &from_head);
             self.translate(&target.subtree(hand), &goal.plus(-1.0, &self.positions[hand]));
-            (self.anchors[hand], self.is_attached[hand]) = (Some(to.head), true);
+            self.anchors[hand] = Some(to.head);
         }
     }
 
@@ -179,7 +176,7 @@ impl<'a> SymbolicFrame<'a> {
         for helper in &helpers.ik_helpers {
             self.rotations[helper.node] = self.rotations[helper.joint];
             self.positions[helper.node] = self.rigid_position(helper.node, Some(helper.joint));
-            (self.anchors[helper.node], self.is_attached[helper.node]) = (Some(helper.joint), true);
+            self.anchors[helper.node] = Some(helper.joint);
             helper.subtree[1..].iter().for_each(|&node| self.transfer(node));
         }
     }
@@ -206,30 +203,45 @@ impl<'a> SymbolicFrame<'a> {
     }
 
     /// A step for each of the target's joints, after those of its parent and its anchor.
-    fn steps(mut self, joint_count: usize) -> Vec<Step> {
+    fn steps(self, joint_count: usize) -> Vec<Step> {
         let target = &self.retargeter.target;
-        for node in 0..joint_count {
-            self.is_attached[node] |= target.parent(node).is_some_and(|parent| self.is_attached[parent]);
-        }
+
         let size = target.positions.iter().map(|position| position.length()).fold(0.0, f64::max);
         let (mut steps, mut is_done) = (Vec::new(), vec![false; self.anchors.len()]);
-        for is_attached in [false, true] {
-            for &joint in target.order.iter().filter(|&&it| it < joint_count && self.is_attached[it] == is_attached) {
-                // A foot may be a child of its own IK goal, which must then be stated from further up the leg.
-                let anchors = successors(self.anchors[joint], |&anchor| self.anchors[anchor]);
-                let anchor = anchors.take(joint_count).find(|&anchor| is_done[anchor]);
-                let mut step = Step::default();
-                step.joint = joint;
-                // A skinned mesh follows its joints alone.
-                if target.skeleton.scene.nodes[joint].skin.is_none() {
-                    step.rotation = self.rotation_rule(joint);
-                    step.position = self.position_rule(joint, anchor, MIN_OFFSET * size);
-                }
-                steps.push(step);
-                is_done[joint] = true;
+        for joint in self.step_order().into_iter().filter(|&joint| joint < joint_count) {
+            // A foot may be a child of its own IK goal, which must then be stated from further up the leg.
+            let anchors = successors(self.anchors[joint], |&anchor| self.anchors[anchor]);
+            let anchor = anchors.take(self.anchors.len()).find(|&anchor| is_done[anchor]);
+            let mut step = Step::default();
+            step.joint = joint;
+            // A skinned mesh follows its joints alone.
+            if target.skeleton.scene.nodes[joint].skin.is_none() {
+                step.rotation = self.rotation_rule(joint);
+                step.position = self.position_rule(joint, anchor, MIN_OFFSET * size);
             }
+            steps.push(step);
+            is_done[joint] = true;
         }
         steps
+    }
+
+    /// Every node after its parent, and after its anchor unless that hangs below it.
+    fn step_order(&self) -> Vec<NodeId> {
+        let (target, count) = (&self.retargeter.target, self.anchors.len());
+        let (mut order, mut is_done, mut waiting) = (Vec::new(), vec![false; count], Vec::from_iter(0..count));
+        let mut waits_for_anchors = true;
+        while !waiting.is_empty() {
+            let before = waiting.len();
+            waiting.retain(|&node| {
+                let needed = [target.parent(node), self.anchors[node].filter(|_| waits_for_anchors)];
+                is_done[node] = needed.into_iter().flatten().all(|other| is_done[other]);
+                order.extend(is_done[node].then_some(node));
+                waits_for_anchors |= is_done[node];
+                !is_done[node]
+            });
+            waits_for_anchors = waiting.len() < before;
+        }
+        order
     }
 
     /// `None` for a joint that rotates with its parent. The file is in the source's model space.

@@ -25,7 +25,8 @@ pub(super) struct SkinnedVertices {
 impl SkinnedVertices {
     pub(super) fn of(body: &Body) -> Self {
         let (scene, skeleton) = (body.skeleton.scene, &body.skeleton);
-        let (mut vertices, mut weights) = (vec![Vec::new(); scene.nodes.len()], vec![Vec::new(); scene.nodes.len()]);
+        let (mut vertices, mut weights) =
+            (vec![Vec::new(); body.positions.len()], vec![Vec::new(); body.positions.len()]);
         for (node, mesh, skin) in scene.mesh_instances() {
             let influences = mesh.primitives.iter().flat_map(|p| (0..p.positions.len()).map(|at| p.influences.of(at)));
             let posed = scene.posed_vertices(node, &skeleton.reference, &skeleton.reference_to_world);
@@ -37,6 +38,9 @@ impl SkinnedVertices {
                 vertices[strongest[0].0 as usize].push(body.facing * position);
                 weights[strongest[0].0 as usize].push(strongest);
             }
+        }
+        for stranger in skeleton.others.strangers.iter().copied() {
+            (vertices[stranger], weights[stranger]) = Default::default();
         }
         let radius = |(own, &position): (&Vec<DVec3>, &DVec3)| {
             RADIUS_MARGIN * own.iter().map(|vertex| vertex.distance_squared(position)).fold(0.0, f64::max).sqrt()

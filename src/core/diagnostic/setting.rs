@@ -45,6 +45,8 @@ macro_rules! settings {
 
 // The flag, the key, and whether it is a list.
 settings! {
+    ALLOW_BROKEN: "allow-broken", Some("retarget.allow-broken"), false;
+    ARMATURE: "armature", Some("import.armatures"), true;
     AT: "at", None, true;
     CHECK_LOOP: "loop", None, true;
     CLIP: "clip", Some("edit.clips"), true;
@@ -79,6 +81,7 @@ settings! {
     TRANSFER_WEIGHTS: "transfer-weights", Some("fit.transfer-weights"), false;
     TRANSLATION_MODE: "translation-mode", Some("motion.translation-modes"), true;
     TRIM: "trim", Some("edit.trim"), false;
+    UP: "up", Some("import.up"), false;
 }
 
 /// A [`Setting`] as a diagnostic's help names it.

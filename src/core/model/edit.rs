@@ -1,6 +1,6 @@
 //! Changes to a scene that have to keep its cross-references right.
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DQuat, DVec3, Quat, Vec3};
 use rustc_hash::FxHashMap;
 
 use super::{Avatar, Material, Mesh, NodeId, NodeKind, Property, Scene};
@@ -48,6 +48,38 @@ impl Scene {
         for track in tracks.filter(|track| track.property == Property::Translation) {
             track.values.iter_mut().for_each(scale);
         }
+    }
+
+    /// Rotates the whole scene about the origin, so that a unit vector along one of its axes becomes +Y.
+    #[doc(hidden)]
+    pub fn rotate_to_up(&mut self, up: DVec3) {
+        let rotation = up_to_y(up);
+        let (old_to_new, quat) = (DAffine3::from_quat(rotation), rotation.as_quat());
+        let children = self.children();
+        // A skinned mesh ignores its own node.
+        let tops = self
+            .nodes
+            .iter_mut()
+            .zip(children)
+            .filter(|(node, below)| node.parent.is_none() && (node.skin.is_none() || !below.is_empty()));
+        for (node, _) in tops {
+            (node.rest.translation, node.rest.rotation) = (quat * node.rest.translation, quat * node.rest.rotation);
+        }
+        let tracks = self.clips.iter_mut().flat_map(|clip| &mut clip.tracks);
+        for track in tracks.filter(|track| self.nodes[track.node].parent.is_none()) {
+            // Both products are linear, so they hold for a spline's tangents too.
+            match track.property {
+                Property::Translation => {
+                    track.values.chunks_exact_mut(3).for_each(|key| (quat * Vec3::from_slice(key)).write_to_slice(key))
+                }
+                Property::Rotation => {
+                    track.values.chunks_exact_mut(4).for_each(|key| (quat * Quat::from_slice(key)).write_to_slice(key))
+                }
+                Property::Scale | Property::MorphWeights => {}
+            }
+        }
+        self.skins.iter_mut().for_each(|skin| skin.mesh_to_world_at_bind = old_to_new * skin.mesh_to_world_at_bind);
+        self.source_space.source_to_scene_axes = old_to_new.matrix3 * self.source_space.source_to_scene_axes;
     }
 
     /// Keeps only the nodes in `order`, in that order, and returns each old node's new index.
@@ -212,6 +244,12 @@ impl Scene {
         }
         material
     }
+}
+
+/// The rotation that takes an axis to +Y. From −Y it is about X, which undoes two wrong conversions from Z up.
+#[doc(hidden)]
+pub fn up_to_y(up: DVec3) -> DQuat {
+    DQuat::from_axis_angle(up.cross(DVec3::Y).normalize_or(DVec3::X), up.y.clamp(-1.0, 1.0).acos())
 }
 
 /// Keeps the items that `references` point at, and renumbers those.

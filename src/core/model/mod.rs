@@ -25,6 +25,8 @@ mod vertices;
 
 pub use avatar::{Avatar, AvatarReference};
 pub use clip::{Clip, Curve, Event, Interpolation, KeyPart, Property, Track};
+#[doc(hidden)]
+pub use edit::up_to_y;
 pub use labels::name_or_number;
 pub use material::{AlphaMode, Image, ImageFormat, Material, Sampler, Texture, UvTransform, Wrap};
 pub use mesh::{Influence, Influences, Mesh, Morph, MorphClass, MorphDeltas, Primitive, Skin, Topology};
@@ -77,6 +79,8 @@ pub struct Scene {
     pub sources: Vec<std::path::PathBuf>,
     /// The units and axes of the model that it was read from. A scene keeps its own when it takes in parts of others.
     pub source_space: SourceSpace,
+    /// Which character to use, if there are several: names of armatures, of their top bones or of their meshes.
+    pub armatures: Vec<String>,
 }
 
 impl Scene {

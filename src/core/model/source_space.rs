@@ -12,10 +12,20 @@ pub struct SourceSpace {
     pub source_to_scene_axes: DMat3,
     /// The factor by which the importer's `scale` option multiplied every length, on top of the unit.
     pub import_scale: Option<f64>,
+    /// Whether the format is one for raw motion capture, which states no up axis and no floor: BVH.
+    pub is_capture: bool,
+    /// Whether the importer's `up` option was given, so that the motion is not to overrule it.
+    pub is_up_given: bool,
 }
 
 impl Default for SourceSpace {
     fn default() -> Self {
-        Self { metres_per_unit: 1.0, source_to_scene_axes: DMat3::IDENTITY, import_scale: None }
+        Self {
+            metres_per_unit: 1.0,
+            source_to_scene_axes: DMat3::IDENTITY,
+            import_scale: None,
+            is_capture: false,
+            is_up_given: false,
+        }
     }
 }

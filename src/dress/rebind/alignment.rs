@@ -8,6 +8,8 @@ use sinew_core::geometry::fit::{fit_rotation, spread};
 use sinew_core::model::{NodeId, Scene, Skin};
 use sinew_core::sort::sort_f64;
 
+use sinew_rig::matching::skeleton::parents_first;
+
 use super::body::BodySkeleton;
 use super::orientation::global_orientation;
 
@@ -57,11 +59,18 @@ struct JointPair {
 }
 
 impl Alignment {
-    /// `target_of` gives each outfit node its body node. With no skin, the alignment is for rigid parts.
-    pub(super) fn new(outfit: &Scene, skin: Option<&Skin>, target_of: &[Option<NodeId>], body: &BodySkeleton) -> Self {
+    /// `parents` and `target_of` give each outfit node its anatomical parent and its body node. With no skin, the
+    /// alignment is for rigid parts.
+    pub(super) fn new(
+        outfit: &Scene,
+        skin: Option<&Skin>,
+        parents: &[Option<NodeId>],
+        target_of: &[Option<NodeId>],
+        body: &BodySkeleton,
+    ) -> Self {
         let (node_to_outfit, is_known) = bind_pose(outfit, skin);
         let (pairs, pair_above) =
-            joint_pairs(outfit, &node_to_outfit, |node| target_of[node].filter(|_| is_known[node]), body);
+            joint_pairs(parents, &node_to_outfit, |node| target_of[node].filter(|_| is_known[node]), body);
         let scale = median_scale(&pairs, body.size);
         let landmarks: Vec<_> = pairs.iter().filter(|pair| body.is_landmark[pair.target]).collect();
         let landmarks = if landmarks.len() < MIN_ALIGNED_JOINTS { pairs.iter().collect() } else { landmarks };
@@ -127,27 +136,27 @@ fn bind_pose(outfit: &Scene, skin: Option<&Skin>) -> (Vec<DAffine3>, Vec<bool>) 
 
 /// The joint pairs, parents first, and for every node the nearest one at or above it.
 fn joint_pairs(
-    outfit: &Scene,
+    parents: &[Option<NodeId>],
     node_to_outfit: &[DAffine3],
     target_of: impl Fn(NodeId) -> Option<NodeId>,
     body: &BodySkeleton,
 ) -> (Vec<JointPair>, Vec<Option<usize>>) {
-    let (mut pairs, mut pair_above) = (Vec::<JointPair>::new(), Vec::<Option<usize>>::new());
-    for (node, matrix) in node_to_outfit.iter().enumerate() {
-        let above = outfit.nodes[node].parent.and_then(|parent| pair_above[parent]);
+    let (mut pairs, mut pair_above) = (Vec::<JointPair>::new(), vec![None::<usize>; parents.len()]);
+    for node in parents_first(parents) {
+        let above = parents[node].and_then(|parent| pair_above[parent]);
         let own = target_of(node).map(|target| {
             let index = pairs.len();
             pairs.push(JointPair {
                 node,
                 target,
-                in_outfit: matrix.translation,
+                in_outfit: node_to_outfit[node].translation,
                 in_body: body.origin(target),
                 children: Vec::new(),
             });
             above.into_iter().for_each(|parent| pairs[parent].children.push(index));
             index
         });
-        pair_above.push(own.or(above));
+        pair_above[node] = own.or(above);
     }
     (pairs, pair_above)
 }

@@ -1,9 +1,9 @@
 //! What rebinding needs to know of the body, measured before anything is added to it.
 
 use glam::{DAffine3, DVec3};
-use sinew_core::diagnostic::{Error, Result};
+use sinew_core::diagnostic::{Error, Result, Warned};
 use sinew_core::model::{NodeId, Role, Scene, Side};
-use sinew_rig::matching::find_roles;
+use sinew_rig::matching::Rig;
 
 /// In metres. It keeps tolerances above zero for a skeleton whose joints all coincide.
 const MIN_SIZE: f64 = 1e-3;
@@ -21,7 +21,7 @@ pub(super) struct BodySkeleton {
 }
 
 impl BodySkeleton {
-    pub(super) fn measure(scene: &Scene) -> Result<Self> {
+    pub(super) fn measure(scene: &Scene) -> Result<Warned<Self>> {
         let bones: Vec<_> =
             scene.bone_mask().into_iter().enumerate().filter_map(|(id, bone)| bone.then_some(id)).collect();
         if bones.is_empty() {
@@ -32,15 +32,18 @@ impl BodySkeleton {
         let origins = bones.iter().map(|&bone| node_to_world[bone].translation);
         let extent = origins.clone().fold(DVec3::MIN, DVec3::max) - origins.fold(DVec3::MAX, DVec3::min);
 
-        let roles = find_roles(scene);
+        let Rig { skeleton, humanoid } = Rig::of(scene);
+        let warning = skeleton.others.choice("body")?;
         let limbs = Side::BOTH.into_iter().flat_map(|side| [Role::UpperArm(side), Role::UpperLeg(side)]);
-        let limbs: Vec<_> = limbs.filter_map(|role| roles.get(&role).copied()).collect();
+        let limbs: Vec<_> = limbs.filter_map(|role| humanoid.get(role)).collect();
         let mut is_landmark = vec![limbs.is_empty(); scene.nodes.len()];
-        limbs.iter().chain(roles.get(&Role::Head)).for_each(|&node| is_landmark[node] = true);
-        scene.mark_ancestors(&mut is_landmark);
+        for end in limbs.iter().copied().chain(humanoid.get(Role::Head)) {
+            skeleton.ancestors(end).chain([end]).for_each(|node| is_landmark[node] = true);
+        }
         let is_trunk =
             (0..scene.nodes.len()).map(|id| is_landmark[id] && !limbs.is_empty() && !limbs.contains(&id)).collect();
-        Ok(Self { node_to_world, size: extent.max_element().max(MIN_SIZE), bones, is_trunk, is_landmark })
+        let value = Self { node_to_world, size: extent.max_element().max(MIN_SIZE), bones, is_trunk, is_landmark };
+        Ok(Warned { value, warnings: warning.into_iter().collect() })
     }
 
     pub(super) fn origin(&self, node: NodeId) -> DVec3 {

@@ -20,7 +20,7 @@ pub use report::{BoneMatch, Fold, Graft, OutfitReport, PartFit, RebindReport};
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, Warned, listed};
 use sinew_core::help;
 use sinew_core::model::{NodeId, Scene, Skin};
-use sinew_rig::matching::{BoneMap, JointMap, Purpose, match_joints, match_joints_with};
+use sinew_rig::matching::{BoneMap, Correspondence, JointMap, Purpose};
 
 /// Dresses `body` in the meshes of `outfits`, whose own skeletons go. On an error, `body` is unchanged.
 ///
@@ -44,9 +44,27 @@ pub(crate) struct OutfitOptions<'a> {
     pub(crate) allow_unskinned: bool,
 }
 
+/// An outfit's bones with their counterparts on the body.
+struct MatchedOutfit {
+    map: JointMap,
+    /// Per node of the outfit: its match, which the copies of a bone in other armatures share.
+    target_of: Vec<Option<NodeId>>,
+    /// Per node of the outfit, its anatomical parent.
+    parents: Vec<Option<NodeId>>,
+}
+
+impl MatchedOutfit {
+    fn of(Correspondence { source, map, .. }: Correspondence) -> Self {
+        let parents = source.skeleton.carriers();
+        let mut target_of: Vec<_> = (0..parents.len()).map(|node| map.target_of(node)).collect();
+        source.skeleton.others.namesakes.iter().for_each(|&(copy, bone)| target_of[copy] = target_of[bone]);
+        Self { map, target_of, parents }
+    }
+}
+
 /// How an outfit gets into the body's space.
 enum Placement {
-    ByBones(JointMap),
+    ByBones(MatchedOutfit),
     AsAuthored,
 }
 
@@ -57,20 +75,21 @@ pub(crate) fn rebind_in_place(
     options_per_outfit: &[OutfitOptions],
 ) -> Result<Warned<RebindReport>> {
     let skeleton = BodySkeleton::measure(body).map_err(|error| error.in_source_of(body))?;
+    let Warned { value: skeleton, mut warnings } = skeleton.in_source_of(body);
     // All are matched before any is grafted, so that one outfit's `cape_01` is not taken for another's.
     let choose = |(outfit, &options)| {
         choose_placement(outfit, outfits, body, options).map_err(|error| error.in_source_of(outfit))
     };
     let placements = outfits.iter().zip(options_per_outfit).map(choose).collect::<Result<Vec<_>>>()?;
 
-    let (mut report, mut warnings) = (RebindReport::default(), Vec::new());
+    let mut report = RebindReport::default();
     let shared_skin = body.main_skin().unwrap_or(body.skins.len());
     for ((outfit, placement), &options) in outfits.iter().zip(&placements).zip(options_per_outfit) {
         let mut added = match placement {
             Placement::AsAuthored => unrigged::add_as_authored(body, outfit),
-            Placement::ByBones(map) => {
-                let mut added = OutfitRebinder::new(body, &skeleton, shared_skin, outfit, map, options).run();
-                added.warnings.extend(ambiguity_warnings(outfit, body, map));
+            Placement::ByBones(matched) => {
+                let mut added = OutfitRebinder::new(body, &skeleton, shared_skin, outfit, matched, options).run();
+                added.warnings.extend(ambiguity_warnings(outfit, body, &matched.map));
                 added
             }
         };
@@ -99,22 +118,20 @@ fn choose_placement(outfit: &Scene, all: &[Scene], body: &Scene, options: Outfit
         return Err(Error::new("outfit-has-no-mesh", "the outfit has no mesh")
             .help("to bring a file's clips to a body, use `sinew retarget`"));
     }
-    let map = match options.map {
-        Some(map) => match_joints_with(outfit, body, Purpose::Rebind, &map.for_outfit(outfit, all))?,
-        None => match_joints(outfit, body, Purpose::Rebind),
-    };
+    let map = options.map.map(|map| map.for_outfit(outfit, all));
+    let matched = MatchedOutfit::of(Correspondence::corrected(outfit, body, Purpose::Rebind, map.as_ref())?);
     if options.allow_unskinned {
         // With fewer bones, the garment's own file is the better guide to its position.
-        return Ok(if map.matches.len() < MIN_ALIGNED_JOINTS {
+        return Ok(if matched.map.matches.len() < MIN_ALIGNED_JOINTS {
             Placement::AsAuthored
         } else {
-            Placement::ByBones(map)
+            Placement::ByBones(matched)
         });
     }
     let weighted = outfit.weighted_vertex_counts();
     let in_use = (0..outfit.nodes.len()).filter(|&node| weighted[node] > 0 || outfit.nodes[node].mesh.is_some());
-    if in_use.flat_map(|node| outfit.lineage(node)).any(|node| map.target_of(node).is_some()) {
-        return Ok(Placement::ByBones(map));
+    if in_use.flat_map(|node| outfit.lineage(node)).any(|node| matched.target_of[node].is_some()) {
+        return Ok(Placement::ByBones(matched));
     }
     if !outfit.bone_mask().contains(&true) {
         return Err(Error::new("outfit-has-no-bones", "the outfit has no bones, so it shares none with the body")

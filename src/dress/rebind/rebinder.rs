@@ -5,14 +5,13 @@ use sinew_core::Length;
 use sinew_core::diagnostic::{Diagnostic, Setting, Warned, listed};
 use sinew_core::help;
 use sinew_core::model::{Influence, Influences, Mesh, Node, NodeId, NodeKind, Scene, Skin, Transform};
-use sinew_rig::matching::JointMap;
 
 use super::alignment::{Alignment, MIN_ALIGNED_JOINTS};
 use super::bake::{bake, weight_percentages};
 use super::body::BodySkeleton;
 use super::report::{BoneMatch, Fold, Graft, OutfitReport, PartFit};
 use super::tracks::{CopiedNode, copy_tracks};
-use super::{OutfitOptions, joint_slot};
+use super::{MatchedOutfit, OutfitOptions, joint_slot};
 
 /// A joint farther than this from its match, as a fraction of the body's size, gets a warning that the outfit has other
 /// proportions. It is about 5 cm on a person, which shows in the cloth.
@@ -29,6 +28,8 @@ pub(super) struct OutfitRebinder<'a> {
     shared_skin: usize,
     outfit: &'a Scene,
     options: OutfitOptions<'a>,
+    /// Per outfit node: its anatomical parent.
+    parents: &'a [Option<NodeId>],
     /// Per outfit node: its match on the body.
     matched: Vec<Option<NodeId>>,
     /// Per outfit node: its match, or the graft made for it.
@@ -47,17 +48,15 @@ impl<'a> OutfitRebinder<'a> {
         body: &'a BodySkeleton,
         shared_skin: usize,
         outfit: &'a Scene,
-        map: &JointMap,
+        MatchedOutfit { map, target_of, parents }: &'a MatchedOutfit,
         options: OutfitOptions<'a>,
     ) -> Self {
-        let mut matched = vec![None; outfit.nodes.len()];
         let mut report = OutfitReport { file: outfit.sources.first().cloned(), ..OutfitReport::default() };
         for pair in &map.matches {
-            matched[pair.from] = Some(pair.to);
             let (outfit, body) = (outfit.nodes[pair.from].name.clone(), dressed.nodes[pair.to].name.clone());
             report.matched.push(BoneMatch { outfit, body, rule: pair.rule, reason: pair.reason.clone() });
         }
-        let (node_to_world, target_of) = (dressed.bind_pose_to_world(), matched.clone());
+        let (node_to_world, matched, target_of) = (dressed.bind_pose_to_world(), target_of.clone(), target_of.clone());
         let (copied, warnings) = (Vec::new(), Vec::new());
         Self {
             dressed,
@@ -65,6 +64,7 @@ impl<'a> OutfitRebinder<'a> {
             shared_skin,
             outfit,
             options,
+            parents,
             matched,
             target_of,
             node_to_world,
@@ -76,7 +76,7 @@ impl<'a> OutfitRebinder<'a> {
 
     pub(super) fn run(mut self) -> Warned<OutfitReport> {
         let outfit = self.outfit;
-        let align = |skin| Alignment::new(outfit, skin, &self.matched, self.body);
+        let align = |skin| Alignment::new(outfit, skin, self.parents, &self.matched, self.body);
         let skin_alignments: Vec<_> = outfit.skins.iter().map(|skin| align(Some(skin))).collect();
         let rigid_alignment = align(outfit.main_skin().map(|skin| &outfit.skins[skin]));
 
@@ -219,20 +219,22 @@ impl<'a> OutfitRebinder<'a> {
 
     /// The dressed node that an outfit node follows: its own, its nearest ancestor's, or else the nearest bone.
     fn host_of(&mut self, id: NodeId, alignment: &Alignment) -> NodeId {
-        self.outfit.lineage(id).find_map(|node| self.target_of[node]).unwrap_or_else(|| {
-            let origin = (alignment.outfit_to_body[id] * alignment.node_to_outfit[id]).translation;
-            let nearest = self.body.nearest_bone(self.dressed, origin);
-            let message = format!(
-                "it is under no bone that the body has, and now follows `{}`",
-                self.dressed.nodes[nearest].name
-            );
-            self.warnings.push(
-                Diagnostic::new("no-matched-ancestor", message)
-                    .at(format!("node `{}`", self.outfit.nodes[id].name))
-                    .help("parent or weight it to the bone that it should follow"),
-            );
-            nearest
-        })
+        std::iter::successors(Some(id), |&node| self.parents[node])
+            .find_map(|node| self.target_of[node])
+            .unwrap_or_else(|| {
+                let origin = (alignment.outfit_to_body[id] * alignment.node_to_outfit[id]).translation;
+                let nearest = self.body.nearest_bone(self.dressed, origin);
+                let message = format!(
+                    "it is under no bone that the body has, and now follows `{}`",
+                    self.dressed.nodes[nearest].name
+                );
+                self.warnings.push(
+                    Diagnostic::new("no-matched-ancestor", message)
+                        .at(format!("node `{}`", self.outfit.nodes[id].name))
+                        .help("parent or weight it to the bone that it should follow"),
+                );
+                nearest
+            })
     }
 
     fn joint_slot(&mut self, joint: NodeId) -> u32 {

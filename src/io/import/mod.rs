@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub use limits::Limits;
 use limits::{Budget, LimitKind};
-pub use options::{ImportOptions, Parts};
+pub use options::{Axis, ImportOptions, Parts};
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned};
 use sinew_core::files;
 #[cfg(feature = "fs")]
@@ -196,7 +196,7 @@ fn read_within_limit(path: &Path, resolver: &dyn Resolver, budget: &Budget) -> R
     Ok(contents)
 }
 
-/// The steps that all formats share: scaling, validation, limits and tags.
+/// The steps that all formats share: scaling, validation, the up axis, limits and tags.
 fn finish(scene: &mut Scene, options: &ImportOptions, budget: &Budget) -> Result<()> {
     if let Some(factor) = options.scale {
         if !(factor.is_normal() && factor > 0.0) {
@@ -207,6 +207,11 @@ fn finish(scene: &mut Scene, options: &ImportOptions, budget: &Budget) -> Result
         scene.source_space.import_scale = Some(factor);
     }
     scene.validate()?;
+    if let Some(up) = options.up {
+        scene.rotate_to_up((scene.source_space.source_to_scene_axes * up.direction()).round());
+        scene.source_space.is_up_given = true;
+    }
+    scene.armatures.clone_from(&options.armatures);
     budget.check_scene(scene)?;
     scene.infer_tags();
     Ok(())

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use glam::DVec3;
 use serde::Deserialize;
 
 use super::Limits;
@@ -16,6 +17,12 @@ pub struct ImportOptions {
     /// Multiply every length by N, for a file whose unit is wrong or unstated
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", allow_negative_numbers = true))]
     pub scale: Option<f64>,
+    /// The axis that points up in the file, if that is wrong or unstated [default: the format's; a capture's is found from its motion]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "AXIS", ignore_case = true, allow_hyphen_values = true))]
+    pub up: Option<Axis>,
+    /// The character to use in a file that holds several: the name of its armature, top bone or mesh (may be repeated)
+    #[cfg_attr(feature = "cli", arg(long = "armature", value_name = "NAME"))]
+    pub armatures: Vec<String>,
     /// Keep a uniform scale above an FBX skeleton (Blender writes 100) instead of folding it into the bones
     #[cfg_attr(feature = "cli", arg(long))]
     pub keep_root_scale: bool,
@@ -35,6 +42,33 @@ impl ImportOptions {
     #[doc(hidden)]
     pub fn within(limits: &Limits) -> Self {
         Self { limits: limits.clone(), ..Self::default() }
+    }
+}
+
+/// A direction along one of a file's own axes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum), value(rename_all = "lower"))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs)]
+pub enum Axis {
+    X,
+    Y,
+    Z,
+    #[cfg_attr(feature = "cli", value(name = "-x"))]
+    #[serde(rename = "-x")]
+    NegativeX,
+    #[cfg_attr(feature = "cli", value(name = "-y"))]
+    #[serde(rename = "-y")]
+    NegativeY,
+    #[cfg_attr(feature = "cli", value(name = "-z"))]
+    #[serde(rename = "-z")]
+    NegativeZ,
+}
+
+impl Axis {
+    pub(super) fn direction(self) -> DVec3 {
+        [DVec3::X, DVec3::Y, DVec3::Z, DVec3::NEG_X, DVec3::NEG_Y, DVec3::NEG_Z][self as usize]
     }
 }
 

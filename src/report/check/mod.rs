@@ -1,5 +1,6 @@
 //! Finds what breaks characters in engines.
 
+mod anatomy;
 mod clips;
 mod loops;
 mod materials;
@@ -17,7 +18,7 @@ use sinew_core::sort::sort_by_number;
 
 /// The code of every finding that can be allowed. An importer's warning with one of these is a finding too.
 #[doc(hidden)]
-pub const CODES: [&str; 24] = [
+pub const CODES: [&str; 32] = [
     "unweighted-vertices",
     "unweighted-mesh",
     "bad-weights",
@@ -32,6 +33,14 @@ pub const CODES: [&str; 24] = [
     "non-uniform-scale",
     "negative-scale",
     "implausible-size",
+    "several-characters",
+    "not-upright",
+    "sides-crossed",
+    "limbs-unlike",
+    "not-a-body",
+    "bone-moves-no-skin",
+    "skin-left-out",
+    "skin-tears",
     "loop-seam",
     "pose-jump",
     "missing-texture",
@@ -116,6 +125,7 @@ pub fn check(scene: &Scene, options: &CheckOptions) -> Result<Findings> {
 fn faults(scene: &Scene, options: &CheckOptions) -> Vec<Diagnostic> {
     let mut faults = skins::faults(scene, options);
     faults.extend(skeleton::faults(scene, options));
+    faults.extend(anatomy::faults(scene));
     faults.extend(clips::faults(scene, options));
     faults.extend(materials::faults(scene));
     sort_by_number(&mut faults, |fault| CODES.iter().position(|&code| code == fault.code).map_or(-1.0, |it| it as f64));

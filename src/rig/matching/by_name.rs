@@ -29,12 +29,21 @@ const PASSES: [(Key, Key, &str); 7] = [
     (BARE, BARE, "the same name but for the rig's prefix or suffix"),
 ];
 
+/// The first passes, whose forms keep the side as it is spelled.
+const LITERAL_PASSES: usize = 2;
+
 pub(super) fn pair<'a>(from: &'a Skeleton, to: &'a Skeleton) -> MapBuilder<'a> {
     let mut builder = MapBuilder::new(from, to);
     let mut ambiguities = vec![None; from.scene.nodes.len()];
     for (pass, (from_key, to_key, reason)) in PASSES.into_iter().enumerate() {
         let rule = if pass == 0 { MatchRule::ExactName } else { MatchRule::NormalisedName };
-        let rivals = grouped(from, from_key, |joint| builder.target_of(joint).is_none());
+        // Where one rig is mirrored, a name that has a side is only comparable in the forms that have been turned round.
+        let is_comparable = |joint: NodeId| {
+            pass >= LITERAL_PASSES
+                || from.are_sides_swapped() == to.are_sides_swapped()
+                || from.names[joint].side.is_none()
+        };
+        let rivals = grouped(from, from_key, |joint| builder.target_of(joint).is_none() && is_comparable(joint));
         let namesakes = grouped(to, to_key, |joint| !builder.is_taken(joint));
         let mut contested = Vec::new();
         for &joint in &from.joints {

@@ -4,6 +4,7 @@ use glam::DQuat;
 use sinew_core::diagnostic::Result;
 use sinew_core::model::{NodeId, Role, Scene};
 
+use super::anatomy::{self, Use};
 use super::bone_map::{BoneMap, WhichRig};
 use super::chains::{self, ChainPair};
 use super::map::{JointMap, JointMatch, MapBuilder, MatchRule};
@@ -79,7 +80,12 @@ impl<'a> Correspondence<'a> {
     }
 
     fn between([from, to]: [Skeleton<'a>; 2], roles: &[Vec<(Role, NodeId)>; 2], purpose: Purpose) -> Self {
-        let (source, target) = (Rig::on(from, &roles[0], purpose == Purpose::Rebind), Rig::on(to, &roles[1], false));
+        let read = |skeleton: Skeleton<'a>, roles: &[(Role, NodeId)], to_dress: Use| match purpose {
+            Purpose::Retarget => anatomy::read(skeleton, roles, Use::Character),
+            Purpose::Rebind => anatomy::read(skeleton, roles, to_dress),
+            Purpose::SameSkeleton => Rig { skeleton, humanoid: Default::default() },
+        };
+        let (source, target) = (read(from, &roles[0], Use::Outfit), read(to, &roles[1], Use::Body));
         let map = match_rigs(&source, &target, purpose, &[]);
         let (chains, left_out, rest_rotations) = Default::default();
         let mut found = Self { source, target, map, chains, are_compatible: false, left_out, rest_rotations };
@@ -151,7 +157,7 @@ impl<'a> Correspondence<'a> {
 }
 
 fn skeleton_for(scene: &Scene, purpose: Purpose) -> Skeleton<'_> {
-    if purpose == Purpose::SameSkeleton { Skeleton::of_all_nodes(scene) } else { Skeleton::of(scene) }
+    if purpose == Purpose::SameSkeleton { Skeleton::of_all_nodes(scene) } else { Skeleton::of_character(scene) }
 }
 
 fn matches_of(chain: &ChainPair, rule: MatchRule) -> impl Iterator<Item = Pinned> + '_ {

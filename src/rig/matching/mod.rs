@@ -3,6 +3,8 @@
 //! The layers are a user's bone map, names, humanoid roles and the shape of the tree. A joint is used once, and a
 //! later layer fills only what the earlier ones left.
 
+#[doc(hidden)]
+pub mod anatomy;
 mod bone_map;
 mod by_hierarchy;
 mod by_name;
@@ -14,6 +16,8 @@ mod correspondence;
 pub mod humanoid;
 mod map;
 mod name;
+#[doc(hidden)]
+pub mod patch;
 mod reference;
 #[doc(hidden)]
 pub mod skeleton;
@@ -59,7 +63,7 @@ pub fn find_roles(scene: &Scene) -> BTreeMap<Role, NodeId> {
     Rig::of(scene).humanoid.roles().collect()
 }
 
-/// A skeleton with its humanoid roles.
+/// A skeleton in its anatomical hierarchy, with its humanoid roles.
 #[doc(hidden)]
 pub struct Rig<'a> {
     pub skeleton: Skeleton<'a>,
@@ -68,10 +72,6 @@ pub struct Rig<'a> {
 
 impl<'a> Rig<'a> {
     pub fn of(scene: &'a Scene) -> Self {
-        Self::on(Skeleton::of(scene), &[], false)
-    }
-
-    fn on(skeleton: Skeleton<'a>, given: &[(Role, NodeId)], is_outfit: bool) -> Self {
-        Self { humanoid: Humanoid::find(&skeleton, given, is_outfit), skeleton }
+        anatomy::read(Skeleton::of_character(scene), &[], anatomy::Use::Character)
     }
 }

@@ -24,7 +24,7 @@
 //! ```
 
 pub use sinew_io::import::{
-    Contents, ImportOptions, Limits, MemoryFiles, Parts, Resolver, from_bytes, read_with, unpack_with,
+    Axis, Contents, ImportOptions, Limits, MemoryFiles, Parts, Resolver, from_bytes, read_with, unpack_with,
 };
 #[cfg(feature = "fs")]
 pub use sinew_io::import::{FileSystem, read, unpack};

@@ -9,13 +9,16 @@
 //! # Ok::<(), sinew::Error>(())
 //! ```
 
-pub use sinew_anim::retarget::{ClipQuality, MatchedBone, QualityFlag, RetargetOptions, RetargetReport, Retargeted};
+pub use sinew_anim::retarget::{
+    ClipQuality, Fault, MatchedBone, QualityFlag, RetargetOptions, RetargetReport, Retargeted,
+};
 
 use crate::{Result, Scene, Warned, maps};
 
 /// Makes every clip of `source` play on the rig of `target`.
 ///
-/// Fails unless both are humanoids, or creatures with much the same skeleton or the same legs and wings.
+/// Fails unless both are humanoids, or creatures with much the same skeleton or the same legs, and if the result is
+/// plainly broken.
 pub fn retarget(source: &Scene, target: &Scene, options: &RetargetOptions) -> Result<Warned<Retargeted>> {
     sinew_anim::retarget::retarget(source, target, &maps::load_for_retargeting(options)?)
 }

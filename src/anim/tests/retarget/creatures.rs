@@ -44,8 +44,8 @@ fn the_error_lists_what_a_partial_humanoid_lacks() {
         refusal(&human.playing(&human.walk()), &human.down_to(&["head", "hand_l", "foot_l", "foot_r"]).scene());
     assert!(message.contains("the target has no bone for `rightUpperArm`, `rightLowerArm`, `rightHand`"), "{message}");
 
-    let mut headless = human.clone().bare();
-    headless.joints.retain(|joint| !["head", "neck_01"].contains(&joint.name.as_str()));
+    let mut headless = human.down_to(&["hand_l", "hand_r"]);
+    headless.joints.retain(|joint| !joint.name.contains("hand"));
     assert!(refusal(&human.playing(&human.walk()), &headless.scene()).1.contains("no bone for `head`"));
 }
 
@@ -56,7 +56,7 @@ fn rigs_that_give_nothing_to_measure_are_refused() {
     assert_eq!(refusal(&source, &Scene::default()).0, "rigs-do-not-match");
     assert_eq!(refusal(&source, &human.clone().moved(DQuat::IDENTITY, 0.0).scene()).0, "flat-skeleton");
     assert_eq!(
-        refusal(&source, &human.clone().moved(DQuat::from_rotation_x(1.57), 1.0).scene()).0,
+        refusal(&source, &human.clone().moved(DQuat::from_rotation_x(1.1), 1.0).scene()).0,
         "target-not-upright"
     );
 

@@ -30,6 +30,7 @@ pub(super) fn read(bytes: &[u8], context: &mut Context) -> Result<Scene> {
     let mut tokens = Tokens::new(&text);
     let (nodes, channels) = hierarchy::read(&mut tokens)?;
     let mut scene = Scene::default().with_nodes(nodes);
+    scene.source_space.is_capture = true;
     if context.options.parts.clips {
         let clip =
             motion::read(&mut tokens, &scene.nodes, &channels, files::stem_of(context.path), &mut context.warnings)?;

@@ -74,7 +74,7 @@ pub(super) fn chains(skeleton: &Skeleton) -> Option<BTreeMap<String, Vec<NodeId>
 
 impl<'a> Creature<'a> {
     fn of(skeleton: &'a Skeleton) -> Option<Self> {
-        let is_body = |&bone: &NodeId| !matches!(skeleton.names[bone].part, Some(BodyPart::Control | BodyPart::Root));
+        let is_body = |&bone: &NodeId| is_in_body(skeleton, bone) && skeleton.names[bone].part != Some(BodyPart::Root);
         let bones: Vec<_> = skeleton.bones().filter(is_body).collect();
         let points: Vec<_> = bones.iter().map(|&bone| skeleton.position(bone)).collect();
         let ground = points.iter().map(|point| point.y).reduce(f64::min).filter(|_| bones.len() <= MAX_BONES)?;
@@ -92,15 +92,14 @@ impl<'a> Creature<'a> {
     /// The legs on one side from front to back, then the wing.
     fn limbs(&self, side: f64) -> Vec<(String, Vec<NodeId>)> {
         let bones_under =
-            |top: NodeId| self.skeleton.subtree(top).into_iter().filter(|&bone| self.skeleton.is_bone(bone));
+            |top: NodeId| self.skeleton.subtree(top).into_iter().filter(|&bone| is_in_body(self.skeleton, bone));
         let is_on_side = |top: NodeId| bones_under(top).all(|bone| side * self.position[bone].x > -SIDE_TOLERANCE);
         let height = self.bones.iter().map(|&bone| self.position[bone].y).fold(0.0, f64::max);
         let is_start = |&bone: &NodeId| is_on_side(bone) && !self.skeleton.parent[bone].is_some_and(is_on_side);
         let (mut legs, mut wings) = (Vec::new(), Vec::new());
         for top in self.bones.iter().copied().filter(is_start) {
             let path_to = |score: &dyn Fn(DVec3) -> f64| {
-                let tip =
-                    self.max_by(bones_under(top).filter(|&bone| self.skeleton.children[bone].is_empty()), score)?;
+                let tip = self.max_by(bones_under(top).filter(|&bone| bones_under(bone).count() == 1), score)?;
                 self.skeleton
                     .path(top, tip)
                     .filter(|path| path.len() >= MIN_LIMB_JOINTS && side * self.position[tip].x > SIDE_TOLERANCE)
@@ -110,7 +109,14 @@ impl<'a> Creature<'a> {
                 tip(path).y < MAX_FOOT_HEIGHT * height && self.position[top].y > tip(path).y + MIN_LEG_DROP * height
             };
             match path_to(&|position| -position.y).filter(stands) {
-                Some(leg) => legs.push(leg),
+                Some(mut leg) => {
+                    // Only some rigs have end markers, which would shift every bone's counterpart along the leg.
+                    let is_marker = |&end: &NodeId| self.skeleton.names[end].part == Some(BodyPart::Tip);
+                    leg.truncate(
+                        leg.len() - usize::from(leg.len() > MIN_LIMB_JOINTS && leg.last().is_some_and(is_marker)),
+                    );
+                    legs.push(leg);
+                }
                 None => wings
                     .extend(path_to(&|position| side * position.x).filter(|wing| side * tip(wing).x > MIN_WING_REACH)),
             }
@@ -134,6 +140,14 @@ impl<'a> Creature<'a> {
     fn path_below(&self, top: NodeId, last: NodeId) -> Vec<NodeId> {
         self.skeleton.path(top, last).map_or(Vec::new(), |path| path[1..].to_vec())
     }
+}
+
+/// Controls are not, and nor is any bone that moves no skin, unless it marks the end of one that does.
+fn is_in_body(skeleton: &Skeleton, bone: NodeId) -> bool {
+    let is_end =
+        || skeleton.parent[bone].is_some_and(|above| skeleton.children[above].len() == 1 && skeleton.deforms(above));
+    let is_control = skeleton.names[bone].part == Some(BodyPart::Control);
+    skeleton.is_bone(bone) && if skeleton.has_skin() { skeleton.moves_skin(bone) || is_end() } else { !is_control }
 }
 
 /// The normal of the upright plane that best mirrors some centred points. It is one of their principal axes.

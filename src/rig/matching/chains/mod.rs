@@ -94,7 +94,9 @@ pub(super) fn of_humanoids(rigs: [&Rig; 2]) -> Vec<ChainPair> {
 /// The chains of two creatures that have the same legs and wings, or none.
 pub(super) fn of_creatures(from: &Skeleton, to: &Skeleton) -> Vec<ChainPair> {
     let (Some(own), Some(mut others)) = (creature::chains(from), creature::chains(to)) else { return Vec::new() };
-    let is_limb = |name: &&String| name.starts_with("left") || name.starts_with("right");
+    // Long ears or horns pass for wings, which matter only to a creature that has few legs.
+    let walks = own.keys().filter(|name| name.contains("leg")).count() > 2;
+    let is_limb = |name: &&String| name.contains("leg") || !walks && name.contains("wing");
     if !own.keys().filter(is_limb).eq(others.keys().filter(is_limb)) {
         return Vec::new();
     }

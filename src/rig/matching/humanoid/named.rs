@@ -2,7 +2,7 @@
 
 use sinew_core::model::{NodeId, Role, Side};
 
-use super::Humanoid;
+use super::{Humanoid, segments};
 use crate::matching::MatchRule;
 use crate::matching::by_name::only;
 use crate::matching::skeleton::Skeleton;
@@ -22,9 +22,18 @@ pub(super) fn find_limbs(skeleton: &Skeleton, humanoid: &mut Humanoid) {
             (&arm, read_arm(&parts_of(skeleton, &arm)), [Role::Shoulder, Role::UpperArm, Role::LowerArm, Role::Hand]),
             (&leg, read_leg(&parts_of(skeleton, &leg)), [Role::UpperLeg, Role::LowerLeg, Role::Foot, Role::Toes]),
         ];
-        for (path, indices, roles) in roles {
-            for (index, role) in indices.into_iter().zip(roles).filter_map(|(index, role)| Some((index?, role))) {
-                humanoid.assign(role(side), path[index], MatchRule::RoleFromName);
+        for ((path, indices, roles), upper) in roles.into_iter().zip([1, 0]) {
+            let mut joints = indices.map(|index| index.map(|index| path[index]));
+            let limb = segments::complete(skeleton, path, [0, 1, 2].map(|bone| joints[upper + bone]));
+            joints[upper..upper + 3].copy_from_slice(&limb);
+            // The clavicle comes last, since its bone may have turned out to be the upper arm.
+            for (joint, role) in joints.into_iter().zip(roles).rev().filter_map(|(joint, role)| Some((joint?, role))) {
+                let is_named = skeleton.names[joint].part.is_some();
+                humanoid.assign(
+                    role(side),
+                    joint,
+                    if is_named { MatchRule::RoleFromName } else { MatchRule::RoleFromShape },
+                );
             }
         }
     }
@@ -35,32 +44,42 @@ fn limb_path(skeleton: &Skeleton, side: Side, parts: &[BodyPart]) -> Vec<NodeId>
     let (limb_parts, end_parts) = parts.split_at(FIRST_END_PART);
     let whole = best_path(skeleton, side, parts);
     let has = |some: &[BodyPart]| parts_of(skeleton, &whole).iter().any(|part| some.contains(part));
-    if has(limb_parts) && has(end_parts) {
+    let (limb, end) = (best_path(skeleton, side, limb_parts), best_path(skeleton, side, end_parts));
+    let deforms = |path: &[NodeId]| path.iter().any(|&joint| skeleton.deforms(joint));
+    let has_better_end = deforms(&end)
+        && !end.iter().any(|joint| whole.contains(joint))
+        && !whole.last().is_some_and(|&it| skeleton.moves_skin(it));
+    if has(limb_parts) && has(end_parts) && !has_better_end {
         return whole;
     }
-    let (limb, end) = (best_path(skeleton, side, limb_parts), best_path(skeleton, side, end_parts));
-    if limb.len() >= 2 { [limb, end].concat() } else { whole }
+    // A lone bone beside a hand is an arm of one bone only if nothing else is named as part of it.
+    let is_only = skeleton.bones().filter(|&bone| is_part(skeleton, bone, side, limb_parts)).count() == 1;
+    if limb.len() >= 2 || is_only { [limb, end].concat() } else { whole }
+}
+
+fn is_part(skeleton: &Skeleton, joint: NodeId, side: Side, parts: &[BodyPart]) -> bool {
+    let name = &skeleton.names[joint];
+
+    name.side == Some(side) && name.part.is_some_and(|part| parts.contains(&part))
 }
 
 fn parts_of(skeleton: &Skeleton, path: &[NodeId]) -> Vec<BodyPart> {
     path.iter().filter_map(|&joint| skeleton.names[joint].part).collect()
 }
 
-/// The ancestor path with the most of `parts` on one side. In a tie, the one that deforms the
-/// mesh wins; where that leaves several, only what they have in common counts.
+/// The ancestor path with the most of `parts` on one side, where the body's bones count before controls. In a tie, the
+/// one that deforms the mesh wins; where that leaves several, only what they have in common counts.
 pub(super) fn best_path(skeleton: &Skeleton, side: Side, parts: &[BodyPart]) -> Vec<NodeId> {
     /// Bounds the time on a rig with very many bones of one name, since each candidate walks to the root.
     const MAX_CANDIDATES: usize = 256;
-    let belongs = |joint: &NodeId| {
-        let name = &skeleton.names[*joint];
-        name.side == Some(side) && name.part.is_some_and(|part| parts.contains(&part))
-    };
+    let belongs = |joint: &NodeId| is_part(skeleton, *joint, side, parts);
     let paths = skeleton.joints.iter().copied().filter(belongs).take(MAX_CANDIDATES).map(|end| {
         let mut path: Vec<_> = [end].into_iter().chain(skeleton.ancestors(end)).filter(belongs).collect();
         path.reverse();
-        let named = parts_of(skeleton, &path);
-        let variety = parts.iter().filter(|part| named.contains(part)).count();
-        ((variety, path.iter().filter(|&&joint| skeleton.is_weighted(joint)).count(), path.len()), path)
+        let variety = |path: &[NodeId]| parts.iter().filter(|part| parts_of(skeleton, path).contains(part)).count();
+        let in_body: Vec<_> = path.iter().copied().filter(|&joint| skeleton.is_body(joint)).collect();
+        let weighted = path.iter().filter(|&&joint| skeleton.deforms(joint) || skeleton.is_weighted(joint)).count();
+        ((variety(&in_body), variety(&path), weighted, path.len()), path)
     });
     let paths: Vec<_> = paths.collect();
     let best = paths.iter().map(|(score, _)| *score).max();
@@ -81,6 +100,7 @@ pub(super) fn find_unique(
     let found = || skeleton.joints.iter().copied().filter(|&joint| is_first(joint) && allowed(joint));
     only(found())
         .or_else(|| only(found().filter(|&joint| skeleton.is_bone(joint))))
+        .or_else(|| only(found().filter(|&joint| skeleton.is_body(joint))))
         .or_else(|| only(found().filter(|&joint| skeleton.is_weighted(joint))))
 }
 

@@ -119,7 +119,7 @@ pub(super) fn find_limbs(skeleton: &Skeleton, humanoid: &mut Humanoid) -> Option
     };
     for ((role, pair), sides) in leg_roles.zip([sides(&legs); 4]).chain(arm_roles.zip([sides(&arms); 4])) {
         for (joint, side) in pair.into_iter().flatten().zip(sides) {
-            if skeleton.names[joint].part != Some(BodyPart::Tip) {
+            if skeleton.names[joint].part != Some(BodyPart::Tip) || skeleton.deforms(joint) {
                 humanoid.assign(role(side), joint, MatchRule::RoleFromShape);
             }
         }
@@ -227,7 +227,7 @@ fn unambiguous_best<'a>(
     skeleton: &Skeleton,
     candidates: impl Iterator<Item = (f64, LimbPair<'a>)>,
 ) -> Option<LimbPair<'a>> {
-    let deforms = |limbs: &LimbPair| limbs.joints().as_flattened().iter().any(|&joint| skeleton.is_weighted(joint));
+    let deforms = |limbs: &LimbPair| limbs.joints().as_flattened().iter().any(|&joint| skeleton.deforms(joint));
     let mut ranked: Vec<_> = candidates.collect();
     if ranked.iter().any(|(_, limbs)| deforms(limbs)) {
         ranked.retain(|(_, limbs)| deforms(limbs));
@@ -244,7 +244,10 @@ fn first_is_left(skeleton: &Skeleton, legs: &LimbPair, arms: &LimbPair, first_si
         let [upper, middle, end] = limbs.joints().map(|pair| skeleton.midpoint(pair));
         (middle - upper).reject_from(end - upper).dot(forward) / limbs.length(skeleton)
     };
-    let toes = legs.after().map(|toes| skeleton.midpoint(toes) - skeleton.midpoint(legs.joints()[2]));
+    let [left_foot, right_foot] = legs.joints()[2].map(|foot| skeleton.patches[foot].map(|patch| patch.centre()));
+    let ahead =
+        legs.after().map(|toes| skeleton.midpoint(toes)).or(left_foot.zip(right_foot).map(|(a, b)| a.midpoint(b)));
+    let toes = ahead.map(|ahead| ahead - skeleton.midpoint(legs.joints()[2]));
     let named = skeleton.names[legs.joints()[0][0]].side.map(|side| if side == Side::Left { 1.0 } else { -1.0 });
     let declared = skeleton.scene.declared_forward.map(|declared| declared.as_dvec3().dot(forward));
     let votes = [

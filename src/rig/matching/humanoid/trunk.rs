@@ -24,13 +24,76 @@ const MIN_SKULL_TO_NECK: f64 = 0.95;
 /// As a fraction of the next joint's distance from the wrist. A finger that starts farther out has no metacarpal.
 const MIN_KNUCKLE_DISTANCE: f64 = 0.6;
 
+/// As a fraction of the shoulders' width: how much nearer to one than to the other a bone of the trunk may be.
+const MAX_OFF_CENTRE: f64 = 0.2;
+/// As a fraction of the way from the thighs to the shoulders. Arms that fork lower miss the bend of the spine.
+const MIN_CHEST_HEIGHT: f64 = 0.25;
+/// The cosine of about 45°. Only under a trunk that leans less do heights show what is on the ground.
+const UPRIGHT_COSINE: f64 = 0.7;
+/// As a fraction of the skin above a neck's bone. A child that carries this much is the head, or leads to it.
+const MIN_HEAD_AREA: f64 = 0.6;
+
 /// Whether names show at least two of the hips, the spine, the neck and the head.
 pub(super) fn is_named(skeleton: &Skeleton) -> bool {
     let has = |&part: &BodyPart| skeleton.bones().any(|bone| is_central(skeleton, bone, part));
     [BodyPart::Hip, BodyPart::Spine, BodyPart::Neck, BodyPart::Head].into_iter().filter(has).count() >= 2
 }
 
-pub(super) fn find(skeleton: &Skeleton, may_use_shape: bool, humanoid: &mut Humanoid) {
+pub(super) fn find(skeleton: &mut Skeleton, may_use_shape: bool, humanoid: &mut Humanoid) {
+    hang_limbs_on_trunk(skeleton, humanoid);
+    assign_roles(skeleton, may_use_shape, humanoid);
+}
+
+/// Moves legs that hang on a root on the ground to the base of the trunk, and arms that hang below the chest to it.
+fn hang_limbs_on_trunk(skeleton: &mut Skeleton, humanoid: &Humanoid) -> Option<()> {
+    let (thighs, arms) = (humanoid.both(Role::UpperLeg)?, humanoid.both(Role::UpperArm)?);
+    let (base, shoulders) = (skeleton.midpoint(thighs), skeleton.midpoint(arms));
+    let along = (shoulders - base) / shoulders.distance_squared(base);
+    let height = |skeleton: &Skeleton, joint: NodeId| (skeleton.position(joint) - base).dot(along);
+    let fork_of = |skeleton: &Skeleton, [left, right]: [NodeId; 2]| skeleton.common_ancestor(left, right);
+
+    // The trunk is the path to the head, or else to the highest bone between the shoulders.
+    let is_limb =
+        |joint: NodeId| thighs.iter().chain(&arms).any(|&top| top == joint || skeleton.is_ancestor(top, joint));
+    let is_central = |joint: NodeId| {
+        let [left, right] = arms.map(|arm| skeleton.distance(joint, arm));
+        (left - right).abs() < MAX_OFF_CENTRE * skeleton.distance(arms[0], arms[1])
+    };
+    let central = skeleton.bones().filter(|&bone| skeleton.is_body(bone) && !is_limb(bone) && is_central(bone));
+    let top = find_unique(skeleton, BodyPart::Head, None, |head| skeleton.is_body(head)).or_else(|| {
+        let below_shoulders = central.filter(|&bone| height(skeleton, bone) < 1.0);
+        below_shoulders.max_by(|&a, &b| height(skeleton, a).total_cmp(&height(skeleton, b)))
+    })?;
+    let trunk: Vec<_> = [top].into_iter().chain(skeleton.ancestors(top)).filter(|&it| skeleton.is_bone(it)).collect();
+
+    let is_grounded = |joint: NodeId| {
+        let feet = humanoid.both(Role::Foot).map_or(skeleton.floor, |feet| skeleton.midpoint(feet).y);
+        let is_upright = along.normalize_or_zero().y > UPRIGHT_COSINE && base.y > feet;
+        skeleton.is_container(joint) && !skeleton.is_bone(joint)
+            || is_upright && base.y - skeleton.position(joint).y > MIN_ROOT_DROP * (base.y - feet)
+    };
+    let lowest = trunk.iter().copied().take_while(|&joint| !is_grounded(joint)).last()?;
+    let is_below_shoulders = |&joint: &NodeId| {
+        !matches!(skeleton.names[joint].part, Some(BodyPart::Neck | BodyPart::Head)) && height(skeleton, joint) < 1.0
+    };
+    let chest =
+        trunk.iter().copied().take_while(|&joint| !is_grounded(joint)).find(is_below_shoulders).unwrap_or(lowest);
+    let hangs_low =
+        |fork: NodeId| fork != chest && !skeleton.is_ancestor(chest, fork) && height(skeleton, fork) < MIN_CHEST_HEIGHT;
+    let moves = [
+        (thighs, lowest, fork_of(skeleton, thighs).is_none_or(|it| it != lowest && !skeleton.is_ancestor(lowest, it))),
+        (arms, chest, fork_of(skeleton, arms).is_none_or(hangs_low)),
+    ];
+    for (limbs, host, _) in moves.into_iter().filter(|&(.., is_wrong)| is_wrong) {
+        // A clavicle or a pelvis goes along with its limb.
+        let is_link = |&above: &NodeId| skeleton.is_body(above) && !trunk.contains(&above);
+        let tops = limbs.map(|limb| skeleton.ancestors(limb).take_while(is_link).last().unwrap_or(limb));
+        tops.into_iter().for_each(|top| skeleton.reattach(top, host));
+    }
+    Some(())
+}
+
+fn assign_roles(skeleton: &Skeleton, may_use_shape: bool, humanoid: &mut Humanoid) {
     let fork_of = |role| humanoid.both(role).and_then(|[left, right]| skeleton.common_ancestor(left, right));
     let (legs, arms) = (fork_of(Role::UpperLeg), fork_of(Role::UpperArm).or(fork_of(Role::Shoulder)));
     let assign = |humanoid: &mut Humanoid, role, joint: Option<NodeId>| {
@@ -48,6 +111,11 @@ pub(super) fn find(skeleton: &Skeleton, may_use_shape: bool, humanoid: &mut Huma
     );
     assign(humanoid, Role::Hips, hips(skeleton, humanoid, legs, arms));
     assign(humanoid, Role::Root, root(skeleton, humanoid));
+    let is_pelvis = |&fork: &NodeId| {
+        humanoid.get(Role::Hips).is_some_and(|hips| skeleton.is_ancestor(hips, fork))
+            && arms.is_some_and(|arms| arms != fork && !skeleton.is_ancestor(fork, arms))
+    };
+    humanoid.pelvis = legs.filter(is_pelvis);
 
     (humanoid.spine, humanoid.neck) = chains(skeleton, humanoid, arms);
     let spine = humanoid.spine.clone();
@@ -145,8 +213,22 @@ fn head_by_shape(skeleton: &Skeleton, humanoid: &Humanoid, chest: NodeId) -> Opt
             move |&child: &NodeId| skeleton.is_bone(child) && skeleton.names[child].part != Some(BodyPart::Tip);
         skeleton.children[joint].iter().copied().filter(is_limb)
     };
-    let first = branches(chest).filter(|&child| !is_arm(child)).max_by(|&a, &b| top_of(a).total_cmp(&top_of(b)))?;
-    let climb = |&joint: &NodeId| only(branches(joint)).filter(|&child| height(child) >= height(joint));
+    let area = |joint: NodeId| -> f64 {
+        skeleton.subtree(joint).into_iter().filter_map(|it| Some(skeleton.patches[it]?.area)).sum()
+    };
+    let is_central = |joint: NodeId| {
+        let [left, right] = arms.map(|arm| skeleton.distance(joint, arm));
+        (left - right).abs() < MAX_OFF_CENTRE * skeleton.distance(arms[0], arms[1])
+    };
+    let rank = |joint: NodeId| (skeleton.moves_skin(joint) && is_central(joint) && top_of(joint) > 0.0, top_of(joint));
+    let first =
+        branches(chest).filter(|&child| !is_arm(child)).reduce(|a, b| if rank(b) >= rank(a) { b } else { a })?;
+    let climb = |&joint: &NodeId| {
+        let carries_head = |&child: &NodeId| is_central(child) && area(child) > MIN_HEAD_AREA * area(joint);
+        only(branches(joint))
+            .or_else(|| branches(joint).find(carries_head))
+            .filter(|&child| height(child) >= height(joint))
+    };
     let mut path: Vec<_> = std::iter::successors(Some(first), climb).take(MAX_NECK_JOINTS).collect();
 
     if clavicles_are_on_neck(skeleton, humanoid, chest) {
@@ -154,7 +236,9 @@ fn head_by_shape(skeleton: &Skeleton, humanoid: &Humanoid, chest: NodeId) -> Opt
     }
     if let [.., neck, head, last] = path[..] {
         // A marker moves less of the mesh than the head. Where no weights tell, a skull is longer than a neck bone.
-        let is_marker = match skeleton.vertex_counts[head].cmp(&skeleton.vertex_counts[last]) {
+        let skin =
+            |joint: NodeId| (skeleton.patches[joint].map_or(0.0, |patch| patch.area), skeleton.vertex_counts[joint]);
+        let is_marker = match skin(head).partial_cmp(&skin(last)).unwrap_or(Ordering::Equal) {
             Ordering::Equal => skeleton.distance(head, last) > MIN_SKULL_TO_NECK * skeleton.distance(neck, head),
             order => order == Ordering::Greater,
         };

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use sinew_anim::pair::{ExplicitContact, RoleInput, reference};
+use sinew_anim::retarget::stand_up;
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean, listed};
 use sinew_core::model::{Clip, NodeId, Scene, Side};
 use sinew_core::parallel::Parallel;
@@ -46,7 +47,8 @@ impl<'a> ModelLibrary<'a> {
         let scenes = inputs.iter().par_map(|(path, scale)| {
             let mut options = reading.clone();
             options.scale = scale.or(reading.scale);
-            let scene = import::read_with(path, resolver, &options)?;
+            let mut scene = import::read_with(path, resolver, &options)?;
+            scene.warnings.extend(stand_up(&mut scene.value).map(|warning| warning.in_file(path)));
             Ok(scene.map(|mut scene| {
                 let clips = std::mem::take(&mut scene.clips);
                 (scene, clips)

@@ -56,6 +56,9 @@ pub fn retarget(
     }
     let mut motion_only = ImportOptions::within(&reading.limits);
     motion_only.parts.textures = false;
+    (motion_only.up, motion_only.armatures) = (reading.up, reading.armatures.clone());
+    let mut of_targets = reading.clone();
+    of_targets.up = None;
     let Warned { value: sources, mut warnings } = sources::read(
         sources,
         if targets.is_empty() { reading } else { &motion_only },
@@ -74,7 +77,7 @@ pub fn retarget(
             .map(|Source { scene, map }| ClipSource { scene, map: map.as_ref(), retarget, motion })
             .collect();
         let jobs = targets.iter().zip(destinations);
-        jobs.par_map(|(target, destination)| onto(import::read(target, reading)?, &sources, &destination))
+        jobs.par_map(|(target, destination)| onto(import::read(target, &of_targets)?, &sources, &destination))
     };
     let (mut pairs, mut outputs) = (Vec::new(), Vec::new());
     for target in Warned::gather(results)?.drain_into(&mut warnings) {

@@ -36,8 +36,12 @@ pub struct BatchOptions {
     /// The kind of file to write into an output folder [default: glb]
     #[cfg_attr(feature = "cli", arg(long, value_name = "EXTENSION", value_parser = ["glb", "gltf", "vrm", "fbx"], help_heading = NAMES))]
     pub format: Option<String>,
-    /// For the targets, since a source's size and textures make no difference. With no targets, for the sources.
-    #[cfg_attr(feature = "cli", command(flatten, next_help_heading = "Reading the target"))]
+    /// For the targets, since a source's size and textures make no difference; with no targets, for the sources. `up` is
+    /// always for the sources, and `armatures` for both.
+    #[cfg_attr(
+        feature = "cli",
+        command(flatten, next_help_heading = "Reading files (--scale is for the target, --up for the source)")
+    )]
     pub import: ImportOptions,
 }
 

@@ -1,0 +1,68 @@
+//! Removes the changes of floor height that an inertial suit records while neither foot stands.
+
+use std::ops::Range;
+
+use glam::DVec3;
+use sinew_core::diagnostic::Diagnostic;
+use sinew_core::model::{Clip, Role};
+
+use super::body::{Biped, Body};
+use super::contacts::BipedContacts;
+use super::frame::Frame;
+use super::timeline::Timeline;
+
+/// In seconds either way. The feet touch down where they are lowest within this, which is half of a quick hop.
+const TOUCHDOWN_WINDOW: f64 = 0.2;
+/// In leg lengths. Less drift than this is a capture's usual noise, and more is a real climb or flight.
+const DRIFTS: Range<f64> = 0.1..0.3;
+/// In leg lengths: the lowest ledge that a body is taken to leap onto, rather than drift up to.
+const MIN_LEDGE_HEIGHT: f64 = 0.2;
+
+/// Between two touchdowns, the floor's height changes only by a step, in which one foot stays planted, or by a leap
+/// onto a ledge. Any other change is drift.
+pub(super) fn remove(
+    body: &Body,
+    biped: &Biped,
+    clip: &Clip,
+    timeline: &Timeline,
+    frames: &mut [Frame],
+) -> Option<Diagnostic> {
+    let mut is_supported = vec![false; frames.len()];
+    let runs = BipedContacts::find(biped, frames, false, timeline).0.into_iter().flat_map(|foot| foot.runs);
+    runs.for_each(|run| is_supported[run].fill(true));
+    let ankles = biped.legs.map(|leg| leg[2]);
+    let feet = [ankles, body.humanoid.both(Role::Toes).unwrap_or(ankles)];
+    let lowest =
+        |frame: &Frame| feet.as_flattened().iter().map(|&foot| frame.positions[foot].y).fold(f64::MAX, f64::min);
+    let (heights, window): (Vec<_>, _) = (frames.iter().map(lowest).collect(), timeline.frames_in(TOUCHDOWN_WINDOW));
+    let is_touchdown = |&frame: &usize| {
+        heights[frame.saturating_sub(window)..heights.len().min(frame + window + 1)]
+            .iter()
+            .all(|&it| it >= heights[frame])
+    };
+    let touchdowns: Vec<_> = (0..frames.len()).filter(is_touchdown).collect();
+
+    let mut drifts = vec![0.0; frames.len()];
+    for pair in touchdowns.windows(2) {
+        let (first, last) = (pair[0], pair[1]);
+        let (before, change) = (drifts[first], heights[last] - heights[first]);
+        let is_real = !is_supported[first..last].contains(&false) || change.abs() > MIN_LEDGE_HEIGHT * biped.leg_length;
+        // It builds up only while the feet are in the air, so that a planted foot stays still.
+        let in_air = is_supported[first..last].iter().filter(|&&it| !it).count();
+        let step = if is_real { 0.0 } else { change / in_air as f64 };
+        (first..last).fold(before, |drift, frame| {
+            drifts[frame + 1] = drift + if is_supported[frame] { 0.0 } else { step };
+            drifts[frame + 1]
+        });
+    }
+    let last = *touchdowns.last()?;
+    let final_drift = drifts[last];
+    drifts[last..].fill(final_drift);
+    let [least, most] = [f64::min, f64::max].map(|pick| drifts.iter().copied().fold(0.0, pick));
+    let range = Some((most - least) / biped.leg_length).filter(|range| DRIFTS.contains(range))?;
+    for (frame, drift) in frames.iter_mut().zip(drifts) {
+        frame.positions.iter_mut().for_each(|position| *position -= DVec3::Y * (drift - least));
+    }
+    let message = format!("the capture's floor drifts by {range:.2} leg lengths while no foot stands, and is levelled");
+    Some(Diagnostic::new("floor-drift", message).at(format!("clip `{}`", clip.name)))
+}

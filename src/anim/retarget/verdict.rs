@@ -1,0 +1,145 @@
+//! The verdict on a retargeted clip: the baked tracks are played on the target's own skin, and compared with the source.
+
+use glam::{DAffine3, DVec3};
+use sinew_core::diagnostic::{Error, Result, Setting};
+use sinew_core::geometry::numbers::mean;
+use sinew_core::help;
+use sinew_core::model::{Clip, NodeId, Role};
+use sinew_rig::matching::anatomy::up_axis::name_of;
+use sinew_rig::verdict::{Fault, SkinGraph};
+
+use super::frame::{Frame, angle_between};
+use super::plan::RotationDrive;
+use super::retargeter::Retargeter;
+use super::rig_pair::map_advice;
+use super::timeline::Timeline;
+
+/// Frames of each clip that are judged. What is plainly wrong lasts longer than a sixteenth of a clip.
+const SAMPLES: usize = 16;
+/// In degrees, as a mean. Floor avoidance and hand goals move an arm less than this.
+const MAX_ARM_DEGREES: f64 = 35.0;
+/// In degrees, as a mean. Foot IK bends the short legs of a cartoon less than this.
+const MAX_LEG_DEGREES: f64 = 50.0;
+/// In degrees, as a mean. A spine of one bone misses a bow by less than this.
+const MAX_TRUNK_DEGREES: f64 = 40.0;
+
+/// The bones of the body that nothing drives, although the source has them.
+pub(super) fn undriven(Retargeter { source, target, plan, options, rig_pair, .. }: &Retargeter) -> Option<Fault> {
+    let bipeds = rig_pair.bipeds.filter(|_| !options.no_rotation)?;
+    let [from, to] = bipeds.map(|biped| {
+        [biped.arms, biped.legs].as_flattened().iter().flat_map(|limb| [limb[0], limb[1]]).collect::<Vec<_>>()
+    });
+    let is_undriven = |&(from, to): &(NodeId, NodeId)| {
+        !source.skeleton.is_stand_in(from)
+            && !target.skeleton.is_stand_in(to)
+            && matches!(plan.drives[to].rotation, RotationDrive::Rest)
+    };
+    let (_, bone) = from.into_iter().zip(to).find(is_undriven)?;
+    Some(Fault::new(
+        "limb-does-not-follow",
+        &target.skeleton,
+        bone,
+        "is a bone of a limb, but nothing drives it",
+        false,
+    ))
+}
+
+/// For a source that could not be stood up first: packed files, from which a map for the runtime is made as they are.
+pub(super) fn lying(Retargeter { source, rig_pair, .. }: &Retargeter, up: DVec3) -> Fault {
+    let message = format!("stands along {} in the clips, and was packed without that as its up axis", name_of(up));
+    Fault::new("not-upright", &source.skeleton, rig_pair.hips[0], message, true).of_rig("source")
+}
+
+/// `source_frames` are those of the timeline, and `baked` is the clip that was made from them.
+pub(super) fn judge(
+    retargeter: &Retargeter,
+    skin: &SkinGraph,
+    source_frames: &[Frame],
+    timeline: &Timeline,
+    baked: &Clip,
+) -> Vec<Fault> {
+    let Retargeter { target, plan, rig_pair, .. } = retargeter;
+    let (skeleton, scene) = (&target.skeleton, target.skeleton.scene);
+    let world_to_reference: Vec<_> = skeleton.reference_to_world.iter().map(DAffine3::inverse).collect();
+    let samples = (0..timeline.len()).step_by(timeline.len().div_ceil(SAMPLES)).map(|frame| {
+        let node_to_world = scene.node_to_world(&scene.pose_at(baked, timeline.times[frame]));
+        let motions = node_to_world.iter().zip(&world_to_reference).map(|(&now, &undo)| now * undo);
+        (&source_frames[frame], motions.collect::<Vec<_>>())
+    });
+    let samples: Vec<_> = samples.collect();
+
+    // The source may throw a prop or lose its head, and hands without arms float.
+    let is_free = |joint: NodeId| {
+        let is_hand =
+            || rig_pair.partial.is_some() && target.humanoid.both(Role::Hand).is_some_and(|it| it.contains(&joint));
+        let lineage = [joint].into_iter().chain(skeleton.ancestors(joint));
+        let mut own = lineage
+            .take_while(|&it| it == joint || !skeleton.deforms(it) && !skeleton.is_ancestor(it, rig_pair.hips[1]));
+        own.any(|it| plan.drives[it].translation_source.is_some()) || is_hand()
+    };
+    let tears = samples.iter().filter_map(|(_, motions)| skin.tear(motions, &is_free));
+    let mut faults = Vec::from_iter(tears.reduce(|a, b| if b.broken && !a.broken { b } else { a }));
+    faults.extend(stray_limb(retargeter, skin, &samples));
+    faults.iter_mut().for_each(|fault| fault.clip = Some(baked.name.clone()));
+    faults
+}
+
+/// The first limb or trunk whose skin points elsewhere than the source's bone, whichever joints that skin is bound to.
+fn stray_limb(retargeter: &Retargeter, skin: &SkinGraph, samples: &[(&Frame, Vec<DAffine3>)]) -> Option<Fault> {
+    let Retargeter { target, rig_pair, options, plan, .. } = retargeter;
+    let ([from, to], skeleton) =
+        (rig_pair.bipeds.filter(|_| !options.no_rotation && !options.changes_steps())?, &target.skeleton);
+    let limbs = [(from.arms, to.arms, MAX_ARM_DEGREES), (from.legs, to.legs, MAX_LEG_DEGREES)];
+    let limbs = limbs.into_iter().flat_map(|(from, to, limit)| [0, 1].map(|side| (from[side], to[side], limit)));
+    let bones = limbs.filter(|(_, to, _)| !skeleton.is_stand_in(to[1])).flat_map(|(from, to, limit)| {
+        [0, 1].map(|bone| ([from[bone], from[bone + 1]], [to[bone], to[bone + 1]], limit))
+    });
+    let mut limb_faults = bones.filter_map(|([start, end], own, limit)| {
+        let error = |joint: NodeId| {
+            let angles = samples.iter().map(|(from, motions)| {
+                let carried = motions[joint].transform_vector3(target.offset(own[0], own[1]));
+                angle_between(carried, from.positions[end] - from.positions[start]).to_degrees()
+            });
+            mean(angles).unwrap_or(0.0)
+        };
+        // A partly skinned rig may have only the trunk's skin near a limb, and then the bone itself is judged.
+        let is_elsewhere = |&joint: &NodeId| skeleton.is_ancestor(joint, own[0]);
+        let around: Vec<_> = skin.joints_at(target.midpoint(own)).filter(|it| !is_elsewhere(it)).collect();
+        let has_own_skin = skeleton.deforms(own[0]) || around.is_empty();
+        let degrees = around.into_iter().chain(has_own_skin.then_some(own[0])).map(error).fold(f64::INFINITY, f64::min);
+        // What a bone map leaves at rest or turns is the user's own choice.
+        let is_skin_at_fault = error(own[0]) <= limit && !matches!(plan.drives[own[0]].rotation, RotationDrive::Rest);
+        let message = format!("has skin that points {degrees:.0}° from the source's bone");
+        (degrees > limit).then(|| Fault::new("limb-does-not-follow", skeleton, own[0], message, is_skin_at_fault))
+    });
+    limb_faults.next().or_else(|| {
+        let angles = samples.iter().map(|(frame, motions)| {
+            let at = |joint: NodeId| motions[joint].transform_point3(target.positions[joint]);
+            let middle = |[left, right]: [NodeId; 2]| -> DVec3 { at(left).midpoint(at(right)) };
+            let wanted = frame.midpoint(from.upper_arms()) - frame.midpoint(from.thighs());
+            angle_between(middle(to.upper_arms()) - middle(to.thighs()), wanted).to_degrees()
+        });
+        let at_rest =
+            angle_between(target.midpoint(to.upper_arms()) - target.midpoint(to.thighs()), DVec3::Y).to_degrees();
+        let degrees = mean(angles).filter(|degrees| *degrees > MAX_TRUNK_DEGREES + at_rest)?;
+        let message = format!("carries a trunk that leans {degrees:.0}° from the source's");
+        Some(Fault::new("limb-does-not-follow", skeleton, to.hips, message, false))
+    })
+}
+
+/// Fails if a fault is plain, unless that is allowed.
+pub(super) fn require_unbroken(
+    Retargeter { source, target, options, .. }: &Retargeter,
+    faults: &[Fault],
+) -> Result<()> {
+    let Some(fault) = faults.iter().find(|fault| fault.broken && !options.allow_broken) else { return Ok(()) };
+    let advice = map_advice([source, target].map(|body| body.skeleton.scene), "correct that bone's role or match");
+    Err(Error::new("broken-result", format!("the result would be broken ({}): {}", fault.code, fault.description()))
+        .about(&fault.bone)
+        .help(help![
+            advice,
+            Setting::RETARGET_MAP.set_to("map.toml"),
+            "; to write it anyway, use ",
+            Setting::ALLOW_BROKEN
+        ]))
+}

@@ -1,0 +1,176 @@
+//! A reference pose that stands, for a rig whose own lies along another axis or is no body at all.
+
+use glam::{DMat3, DQuat, DVec3};
+use sinew_core::geometry::numbers::quantile;
+use sinew_core::model::{NodeId, Pose, Role, Side, Transform, up_to_y};
+
+use crate::matching::humanoid::{ARM, Humanoid, LEG, TrunkChain};
+use crate::matching::skeleton::Skeleton;
+
+/// Frames taken from the first clips, which is plenty for a mean.
+const SAMPLES: usize = 96;
+/// The cosine of 60°. In a body, the trunk continues the line of the legs more closely than this.
+const STANDING_COSINE: f64 = 0.5;
+/// As a fraction of the frames. A capture with this many that stand is of a human, and not of a dog.
+const MIN_STANDING_FRAMES: f64 = 0.1;
+/// The cosine of 25°. A body that lies this close to an axis was made with that axis up.
+const ALONG_AXIS_COSINE: f64 = 0.9;
+/// In radians, as a mean. A limb that bends less throughout the clips does not show its hinge axis.
+const MIN_MEAN_BEND: f64 = 0.05;
+/// As a fraction of the frames: those in which a foot is lowest, which show how it lies flat.
+const FLAT_FOOT_FRAMES: f64 = 0.3;
+
+/// Shape shows only a body that stands along Y, so this tries the reference pose and a frame with other axes up.
+pub(super) fn find_in_other_poses(skeleton: &mut Skeleton, given: &[(Role, NodeId)]) -> Option<Humanoid> {
+    let (scene, own) = (skeleton.scene, skeleton.reference.clone());
+    // A modelled creature would pass for a humanoid if it were stood on its tail.
+    let clip = scene.clips.first().filter(|_| scene.source_space.is_capture)?;
+    let frame = scene.pose_at(clip, clip.start + clip.duration / 2.0);
+    for (pose, up) in [(&frame, DVec3::Y), (&own, DVec3::Z), (&frame, DVec3::Z)] {
+        skeleton.set_reference_pose(rotated(skeleton, pose.clone(), up_to_y(up)));
+        let humanoid = super::best_hierarchy(skeleton, given, false);
+        if humanoid.has_limb_roots() && !humanoid.has_animal_posture(skeleton) {
+            skeleton.set_reference_pose(own.clone());
+            return Some(humanoid);
+        }
+    }
+    skeleton.set_reference_pose(own);
+    super::best_hierarchy(skeleton, given, false);
+    None
+}
+
+pub(super) fn settle(skeleton: &mut Skeleton, humanoid: &Humanoid) -> Option<()> {
+    let [legs, trunk] = humanoid.up_directions(|joint| skeleton.position(joint))?;
+    if legs.dot(trunk) < STANDING_COSINE {
+        let pose = from_motion(skeleton, humanoid).filter(|_| !skeleton.has_skin())?;
+        skeleton.set_reference_pose(pose);
+        return Some(());
+    }
+    let up = (legs + trunk).normalize_or(DVec3::Y);
+    let axis = DVec3::AXES[up.abs().max_position()] * up[up.abs().max_position()].signum();
+    if axis != DVec3::Y && up.dot(axis) > ALONG_AXIS_COSINE {
+        skeleton.set_reference_pose(rotated(skeleton, skeleton.reference.clone(), up_to_y(axis)));
+        skeleton.stood_up_from = Some(axis);
+    }
+    Some(())
+}
+
+fn rotated(skeleton: &Skeleton, mut pose: Pose, rotation: DQuat) -> Pose {
+    let tops = skeleton.scene.nodes.iter().zip(&mut pose.node_to_parent).filter(|(node, _)| node.parent.is_none());
+    for (_, top) in tops {
+        (top.translation, top.rotation) = (rotation.as_quat() * top.translation, rotation.as_quat() * top.rotation);
+    }
+    pose
+}
+
+/// One frame in world space.
+struct Sample {
+    positions: Vec<DVec3>,
+    rotations: Vec<DQuat>,
+    /// The body's own axes, from its hips and shoulders.
+    left: DVec3,
+    up: DVec3,
+}
+
+/// A T-pose that faces +Z. Each bone's direction is known from its child, and the clips show its roll: the axis that
+/// an elbow or a knee bends about, and the side that a bone of the trunk keeps to the left.
+fn from_motion(skeleton: &Skeleton, humanoid: &Humanoid) -> Option<Pose> {
+    let (scene, samples) = (skeleton.scene, standing_samples(skeleton, humanoid)?);
+    // The mean, in a joint's own axes, of a direction in the world.
+    let mean = |joint: NodeId, direction: &dyn Fn(&Sample) -> DVec3| {
+        samples.iter().map(|it| it.rotations[joint].inverse() * direction(it)).sum::<DVec3>() / samples.len() as f64
+    };
+    let towards =
+        |joint: NodeId, next: NodeId| mean(joint, &|it| it.positions[next] - it.positions[joint]).try_normalize();
+    let mut wanted = vec![None; scene.nodes.len()];
+
+    let (hips, chains) =
+        (humanoid.get(Role::Hips)?, [TrunkChain::Spine, TrunkChain::Neck].map(|it| humanoid.chain(it)));
+    let trunk = [&[hips], chains[0], chains[1], humanoid.get(Role::Head).as_slice()].concat();
+    for (index, &joint) in trunk.iter().enumerate() {
+        let next =
+            trunk.get(index + 1).or(skeleton.children[joint].first().filter(|_| skeleton.children[joint].len() == 1));
+        let usual = mean(joint, &|it| it.up);
+        let up =
+            next.and_then(|&next| towards(joint, next)).filter(|up| up.dot(usual) > STANDING_COSINE).unwrap_or(usual);
+        wanted[joint] = Some(aligning([up, mean(joint, &|it| it.left)], [DVec3::Y, DVec3::X]));
+    }
+    for (side, outwards) in Side::BOTH.into_iter().zip([DVec3::X, DVec3::NEG_X]) {
+        for (roles, direction, hinge) in [(ARM, outwards, outwards.cross(DVec3::Z)), (LEG, DVec3::NEG_Y, DVec3::X)] {
+            let joints @ [top, middle, end] = humanoid.limb(roles, side)?;
+            let bend = |it: &Sample| {
+                let [a, b, c] = joints.map(|joint| it.positions[joint]);
+                (b - a).normalize_or_zero().cross((c - b).normalize_or_zero())
+            };
+            for (joint, next) in [(top, middle), (middle, end)] {
+                let measured = Some(mean(joint, &bend)).filter(|axis| axis.length() > MIN_MEAN_BEND);
+                // A limb that hangs straight bends about the body's own sideways axis.
+                let own =
+                    measured.unwrap_or_else(|| mean(joint, &|it| it.left * if hinge.x == 0.0 { -1.0 } else { 1.0 }));
+                wanted[joint] = Some(aligning([towards(joint, next)?, own], [direction, hinge]));
+            }
+        }
+        if let Some((clavicle, arm)) = humanoid.get(Role::Shoulder(side)).zip(humanoid.get(Role::UpperArm(side))) {
+            wanted[clavicle] =
+                towards(clavicle, arm).map(|own| aligning([own, mean(clavicle, &|it| it.up)], [outwards, DVec3::Y]));
+        }
+        for foot in [Role::Foot(side), Role::Toes(side)].into_iter().filter_map(|role| humanoid.get(role)) {
+            wanted[foot] = Some(flat_foot(&samples, foot, humanoid.limb(LEG, side)?[2]));
+        }
+    }
+
+    // Offsets are the clip's, since position channels replace those of the rest pose.
+    let clip = scene.clips.first()?;
+    let (mut pose, moved) = (scene.rest_pose(), scene.pose_at(clip, clip.start + clip.duration / 2.0));
+    let mut to_world = Vec::<DQuat>::new();
+    for (id, local) in pose.node_to_parent.iter_mut().enumerate() {
+        let above = scene.nodes[id].parent.map_or(DQuat::IDENTITY, |parent| to_world[parent]);
+        to_world.push(wanted[id].unwrap_or(above * local.rotation.as_dquat()));
+        local.rotation = (above.inverse() * to_world[id]).normalize().as_quat();
+        if skeleton.is_ancestor(hips, id) {
+            local.translation = moved.node_to_parent[id].translation;
+        }
+    }
+    Some(pose)
+}
+
+/// The frames in which the trunk continues the legs. `None` if there are too few for a human.
+fn standing_samples(skeleton: &Skeleton, humanoid: &Humanoid) -> Option<Vec<Sample>> {
+    let (scene, arms, thighs) = (skeleton.scene, humanoid.both(Role::UpperArm)?, humanoid.both(Role::UpperLeg)?);
+    let clips = &scene.clips[..scene.clips.len().min(SAMPLES)];
+    let samples = (0..if clips.is_empty() { 0 } else { SAMPLES }).filter_map(|index| {
+        let clip = &clips[index % clips.len()];
+        let pose = scene.pose_at(clip, clip.start + clip.duration * (index as f64 + 0.5) / SAMPLES as f64);
+        let node_to_world = scene.node_to_world(&pose);
+        let positions: Vec<_> = node_to_world.iter().map(|matrix| matrix.translation).collect();
+        let rotations =
+            node_to_world.iter().map(|&matrix| Transform::from_daffine(matrix).rotation.as_dquat()).collect();
+        let [legs, up] = humanoid.up_directions(|joint| positions[joint])?;
+        let across = |[left, right]: [NodeId; 2]| (positions[left] - positions[right]).normalize_or_zero();
+        let left = (across(arms) + across(thighs)).normalize_or_zero();
+        (legs.dot(up) > STANDING_COSINE).then_some(Sample { positions, rotations, left, up })
+    });
+    Some(samples.collect::<Vec<_>>()).filter(|samples| samples.len() as f64 > MIN_STANDING_FRAMES * SAMPLES as f64)
+}
+
+/// The rotation of a foot or its toes that lays it as it lies while its ankle is lowest.
+fn flat_foot(samples: &[Sample], foot: NodeId, ankle: NodeId) -> DQuat {
+    let body_up = samples.iter().map(|it| it.up).sum::<DVec3>();
+    let up = DVec3::AXES[body_up.abs().max_position()] * body_up[body_up.abs().max_position()].signum();
+    let height = |it: &Sample| it.positions[ankle].dot(up);
+    let low = quantile(samples.iter().map(height), FLAT_FOOT_FRAMES).unwrap_or(f64::MAX);
+    let mean = |direction: &dyn Fn(&Sample) -> DVec3| -> DVec3 {
+        samples.iter().filter(|it| height(it) <= low).map(|it| it.rotations[foot].inverse() * direction(it)).sum()
+    };
+    aligning([mean(&|_| up), mean(&|it| it.left)], [DVec3::Y, DVec3::X])
+}
+
+/// The rotation that takes the first of `from` to the first of `to`, and the second as near as it can to the second.
+fn aligning(from: [DVec3; 2], to: [DVec3; 2]) -> DQuat {
+    let basis = |[along, towards]: [DVec3; 2]| {
+        let x = along.normalize_or(DVec3::X);
+        let y = towards.reject_from_normalized(x).normalize_or(x.any_orthonormal_vector());
+        DQuat::from_mat3(&DMat3::from_cols(x, y, x.cross(y)))
+    };
+    (basis(to) * basis(from).inverse()).normalize()
+}
