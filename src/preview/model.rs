@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use glam::{DAffine3, DVec3, Vec3};
 use sinew_core::model::{NodeId, Pose, Primitive, Role, Scene, Side};
 use sinew_rig::matching::Rig;
+use sinew_rig::matching::skeleton::parents_first;
 
 use super::InputModel;
 use super::framing::Bounds;
@@ -45,14 +46,17 @@ impl Model {
         roles.iter().for_each(|(role, &node)| sides[node] = role.side());
         let mut is_in_body = vec![false; scene.nodes.len()];
         let mut bones = Vec::new();
-        for (node, above) in scene.nodes.iter().map(|node| node.parent).enumerate() {
+        let carriers = skeleton.carriers();
+        for (node, above) in parents_first(&carriers).into_iter().map(|node| (node, carriers[node])) {
             sides[node] = sides[node].or(above.and_then(|above| sides[above]));
             is_in_body[node] = above.is_some_and(|above| is_in_body[above])
                 || roles.get(&Role::Hips).map_or(skeleton.is_weighted(node), |&hips| hips == node);
         }
         let has_body = is_in_body.contains(&true);
-        for node in skeleton.bones() {
-            let parent = scene.ancestors(node).find(|&above| skeleton.is_bone(above));
+        let is_bone = scene.bone_mask();
+        // Every character of the file is drawn.
+        for node in (0..is_bone.len()).filter(|&node| is_bone[node] || skeleton.is_bone(node)) {
+            let parent = skeleton.ancestors(node).find(|&above| is_bone[above] || skeleton.is_bone(above));
             let is_root_link = has_body && parent.is_some_and(|it| !is_in_body[it] && !skeleton.is_weighted(it));
             bones.push(Bone { node, parent, side: sides[node], is_root_link });
         }

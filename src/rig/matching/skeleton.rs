@@ -42,6 +42,8 @@ pub struct Skeleton<'a> {
     pub others: OtherArmatures,
     /// The axis along which the file's own reference pose lies, if it had to be stood up.
     pub stood_up_from: Option<DVec3>,
+    /// The joints that have a bind pose, and hang on none that has.
+    pub(super) bound_tops: Vec<NodeId>,
     /// [`Self::parent`] as the file has it.
     file_parent: Vec<Option<NodeId>>,
     depth: Vec<usize>,
@@ -138,9 +140,9 @@ impl<'a> Skeleton<'a> {
         }
         let joints: Vec<_> = (0..count).filter(|&id| is_kept(id)).collect();
         let names = name::parse_all(&scene.nodes, &is_bone);
-        let reference = reference_pose(scene);
-        let reference_to_world = scene.node_to_world(&reference);
         let vertex_counts = scene.weighted_vertex_counts();
+        let (reference, bound_tops) = reference_pose(scene, &vertex_counts);
+        let reference_to_world = scene.node_to_world(&reference);
         let mut skeleton = Self {
             scene,
             joints,
@@ -155,6 +157,7 @@ impl<'a> Skeleton<'a> {
             floor: 0.0,
             others: OtherArmatures::default(),
             stood_up_from: None,
+            bound_tops,
             file_parent: parent,
             depth: Vec::new(),
             is_bone,

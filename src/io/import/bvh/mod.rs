@@ -1,6 +1,7 @@
 //! Reads BVH motion capture. The format states no unit, so lengths stay as they are written.
 
 mod hierarchy;
+mod lost_frames;
 mod motion;
 mod tokens;
 

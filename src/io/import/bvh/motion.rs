@@ -9,15 +9,13 @@ use sinew_core::model::{Clip, Node, NodeId, Property, Track};
 use sinew_core::parallel::Parallel;
 
 use super::hierarchy::Channel;
+use super::lost_frames::tracked_frames;
 use super::tokens::Tokens;
 use crate::import::PLAUSIBLE_FRAME_RATES;
 
 /// The relative distance within which a frame rate is taken as a whole number. Frame times are written to a few
 /// digits: 0.008333 means 1/120, but 0.033367, which is 0.1% off, is not 1/30.
 const WHOLE_RATE_TOLERANCE: f64 = 5e-4;
-
-/// In lengths of the longest bone. A body that is further from the origin in one frame cannot be at it in the next.
-const MIN_LOST_JUMP_BONES: f64 = 1.0;
 
 /// `None` for a file that is only a skeleton.
 pub(super) fn read(
@@ -65,40 +63,6 @@ pub(super) fn read(
     });
 
     Ok(Some(clip))
-}
-
-/// The frames that have keys. Where tracking is lost, capture software writes rows of zeros, which are left out.
-fn tracked_frames(numbers: &[f64], nodes: &[Node], channels: &[Channel], warnings: &mut Vec<Diagnostic>) -> Vec<usize> {
-    let rows: Vec<_> = numbers.chunks_exact(channels.len()).collect();
-    let size = nodes
-        .iter()
-        .filter(|node| node.parent.is_some())
-        .map(|node| node.rest.translation.length())
-        .fold(0.0, f32::max);
-    let is_far_from_zero = |row: &&[f64]| {
-        let mut positions = row.iter().zip(channels).filter(|(_, channel)| channel.property == Property::Translation);
-        positions.any(|(value, _)| value.abs() > MIN_LOST_JUMP_BONES * f64::from(size))
-    };
-    let (frames, mut lost) = (Vec::from_iter(0..rows.len()), Vec::new());
-    let is_zero = |&frame: &usize| rows[frame].iter().all(|&value| value == 0.0);
-    for run in frames.chunk_by(|a, b| is_zero(a) == is_zero(b)).filter(|run| is_zero(&run[0])) {
-        let neighbours = [run[0].checked_sub(1), Some(run[0] + run.len())].map(|frame| rows.get(frame?));
-        // A first frame alone is a calibration pose.
-        if run != [0]
-            && neighbours.iter().any(Option::is_some)
-            && neighbours.into_iter().flatten().all(is_far_from_zero)
-        {
-            lost.extend(run);
-        }
-    }
-    if let Some(first) = lost.first() {
-        let message = format!(
-            "{} frames are all zeros, as when tracking is lost, and are filled from their neighbours",
-            lost.len()
-        );
-        warnings.push(Diagnostic::new("lost-frames", message).at(format!("frame {first}")));
-    }
-    frames.into_iter().filter(|frame| lost.binary_search(frame).is_err()).collect()
 }
 
 fn frame_rate(tokens: &mut Tokens) -> Result<f64> {

@@ -75,8 +75,9 @@ fn score(skeleton: &Skeleton, humanoid: &Humanoid) -> (usize, bool, usize) {
     let area = |joint: NodeId| skeleton.patches[joint].map_or(0.0, |patch| patch.area);
     let body = || skeleton.joints.iter().copied().filter(|&joint| skeleton.is_body(joint));
     let carried: f64 = body().filter(|&joint| is_carried(joint)).map(area).sum();
-    // A bone between two that deform the mesh is part of the body, whether or not it has weights.
-    let is_real = |joint: NodeId| skeleton.is_body(joint) || skeleton.is_bone(joint) && skeleton.moves_skin(joint);
+    // A bone that carries part of the body counts, whatever its own name and weights.
+    let is_real =
+        |joint: NodeId| skeleton.is_bone(joint) && skeleton.subtree(joint).into_iter().any(|it| skeleton.is_body(it));
     (
         Humanoid::required().filter(|&role| humanoid.get(role).is_some_and(is_real)).count(),
         carried >= MIN_CARRIED_AREA * body().map(area).sum::<f64>(),

@@ -1,6 +1,6 @@
 //! A reference pose that stands, for a rig whose own lies along another axis or is no body at all.
 
-use glam::{DMat3, DQuat, DVec3};
+use glam::{DAffine3, DMat3, DQuat, DVec3};
 use sinew_core::geometry::numbers::quantile;
 use sinew_core::model::{NodeId, Pose, Role, Side, Transform, up_to_y};
 
@@ -11,6 +11,8 @@ use crate::matching::skeleton::Skeleton;
 const SAMPLES: usize = 96;
 /// The cosine of 60°. In a body, the trunk continues the line of the legs more closely than this.
 const STANDING_COSINE: f64 = 0.5;
+/// The cosine of about 30°. In a neutral stance it does so this closely, and the shoulders are as square to the hips.
+const NEUTRAL_COSINE: f64 = 0.87;
 /// As a fraction of the frames. A capture with this many that stand is of a human, and not of a dog.
 const MIN_STANDING_FRAMES: f64 = 0.1;
 /// The cosine of 25°. A body that lies this close to an axis was made with that axis up.
@@ -27,7 +29,7 @@ pub(super) fn find_in_other_poses(skeleton: &mut Skeleton, given: &[(Role, NodeI
     let clip = scene.clips.first().filter(|_| scene.source_space.is_capture)?;
     let frame = scene.pose_at(clip, clip.start + clip.duration / 2.0);
     for (pose, up) in [(&frame, DVec3::Y), (&own, DVec3::Z), (&frame, DVec3::Z)] {
-        skeleton.set_reference_pose(rotated(skeleton, pose.clone(), up_to_y(up)));
+        skeleton.set_reference_pose(rotated(skeleton, pose.clone(), &scene_tops(skeleton), up_to_y(up)));
         let humanoid = super::best_hierarchy(skeleton, given, false);
         if humanoid.has_limb_roots() && !humanoid.has_animal_posture(skeleton) {
             skeleton.set_reference_pose(own.clone());
@@ -41,24 +43,66 @@ pub(super) fn find_in_other_poses(skeleton: &mut Skeleton, given: &[(Role, NodeI
 
 pub(super) fn settle(skeleton: &mut Skeleton, humanoid: &Humanoid) -> Option<()> {
     let [legs, trunk] = humanoid.up_directions(|joint| skeleton.position(joint))?;
-    if legs.dot(trunk) < STANDING_COSINE {
-        let pose = from_motion(skeleton, humanoid).filter(|_| !skeleton.has_skin())?;
+    let across = |role| {
+        humanoid
+            .both(role)
+            .map(|[left, right]| (skeleton.position(left) - skeleton.position(right)).normalize_or_zero())
+    };
+    let straightness = legs.dot(trunk).min(across(Role::UpperArm)?.dot(across(Role::UpperLeg)?));
+    // A model may rest in a frame of some action, but a capture's offsets are either a stance or nothing.
+    let least = if skeleton.scene.source_space.is_capture { NEUTRAL_COSINE } else { STANDING_COSINE };
+    if straightness < least
+        && !skeleton.has_skin()
+        && let Some(pose) = from_motion(skeleton, humanoid)
+    {
         skeleton.set_reference_pose(pose);
         return Some(());
     }
+    (legs.dot(trunk) >= STANDING_COSINE).then_some(())?;
+    let rest_to_world = skeleton.scene.node_to_world(&skeleton.scene.rest_pose());
+    let at_rest = |joint: NodeId| rest_to_world[joint].translation;
+    let rests_upright =
+        humanoid.up_directions(at_rest).is_some_and(|[legs, trunk]| (legs + trunk).y > 2.0 * STANDING_COSINE);
     let up = (legs + trunk).normalize_or(DVec3::Y);
-    let axis = DVec3::AXES[up.abs().max_position()] * up[up.abs().max_position()].signum();
+    let axis = nearest_axis(up);
     if axis != DVec3::Y && up.dot(axis) > ALONG_AXIS_COSINE {
-        skeleton.set_reference_pose(rotated(skeleton, skeleton.reference.clone(), up_to_y(axis)));
-        skeleton.stood_up_from = Some(axis);
+        // If the file's default pose stands, it is only the bind pose that is in other axes.
+        let tops = if rests_upright { skeleton.bound_tops.clone() } else { scene_tops(skeleton) };
+        skeleton.set_reference_pose(rotated(skeleton, skeleton.reference.clone(), &tops, up_to_y(axis)));
+        skeleton.stood_up_from = Some(axis).filter(|_| !rests_upright);
+    }
+
+    // A character that was bound facing one way and then turned to face +Z, as is usual, is meant to face +Z.
+    let [left, right] = humanoid.both(Role::UpperLeg)?;
+    let bound_left = nearest_axis((skeleton.position(left) - skeleton.position(right)).with_y(0.0));
+    let rests_facing_z = (at_rest(left) - at_rest(right)).normalize_or_zero().x > ALONG_AXIS_COSINE;
+    if rests_upright && rests_facing_z && bound_left != DVec3::X && !skeleton.bound_tops.is_empty() {
+        let rotation = DQuat::from_rotation_y(bound_left.z.atan2(bound_left.x));
+        skeleton.set_reference_pose(rotated(skeleton, skeleton.reference.clone(), &skeleton.bound_tops, rotation));
     }
     Some(())
 }
 
-fn rotated(skeleton: &Skeleton, mut pose: Pose, rotation: DQuat) -> Pose {
-    let tops = skeleton.scene.nodes.iter().zip(&mut pose.node_to_parent).filter(|(node, _)| node.parent.is_none());
-    for (_, top) in tops {
-        (top.translation, top.rotation) = (rotation.as_quat() * top.translation, rotation.as_quat() * top.rotation);
+fn nearest_axis(direction: DVec3) -> DVec3 {
+    let index = direction.abs().max_position();
+    DVec3::AXES[index] * direction[index].signum()
+}
+
+fn scene_tops(skeleton: &Skeleton) -> Vec<NodeId> {
+    (0..skeleton.scene.nodes.len()).filter(|&node| skeleton.scene.nodes[node].parent.is_none()).collect()
+}
+
+/// With some nodes, none of which is below another, rotated about the world's origin.
+fn rotated(skeleton: &Skeleton, mut pose: Pose, tops: &[NodeId], rotation: DQuat) -> Pose {
+    let node_to_world = skeleton.scene.node_to_world(&pose);
+    for &top in tops {
+        let parent_to_world =
+            skeleton.scene.nodes[top].parent.map_or(DAffine3::IDENTITY, |parent| node_to_world[parent]);
+        let in_parent =
+            Transform::from_daffine(parent_to_world.inverse() * DAffine3::from_quat(rotation) * parent_to_world);
+        let local = &mut pose.node_to_parent[top];
+        local.translation = in_parent.translation + in_parent.rotation * local.translation;
+        local.rotation = (in_parent.rotation * local.rotation).normalize();
     }
     pose
 }
@@ -155,8 +199,7 @@ fn standing_samples(skeleton: &Skeleton, humanoid: &Humanoid) -> Option<Vec<Samp
 
 /// The rotation of a foot or its toes that lays it as it lies while its ankle is lowest.
 fn flat_foot(samples: &[Sample], foot: NodeId, ankle: NodeId) -> DQuat {
-    let body_up = samples.iter().map(|it| it.up).sum::<DVec3>();
-    let up = DVec3::AXES[body_up.abs().max_position()] * body_up[body_up.abs().max_position()].signum();
+    let up = nearest_axis(samples.iter().map(|it| it.up).sum());
     let height = |it: &Sample| it.positions[ankle].dot(up);
     let low = quantile(samples.iter().map(height), FLAT_FOOT_FRAMES).unwrap_or(f64::MAX);
     let mean = |direction: &dyn Fn(&Sample) -> DVec3| -> DVec3 {

@@ -216,8 +216,9 @@ fn as_arms<'a>(skeleton: &Skeleton, chains: &'a MirroredChains, legs: &LimbPair)
     let trunk = skeleton.midpoint(arms.joints()[0]) - skeleton.midpoint(legs.joints()[0]);
     let is_upright =
         trunk.y > UPRIGHT_TRUNK_COSINE * trunk.length() && trunk.y > MIN_TRUNK_HEIGHT * legs.length(skeleton);
+    // Some rigs start at the chest and run down to the legs, and some hang all their limbs on one bone.
     let is_on_trunk = skeleton.position(chains.fork).y > skeleton.position(legs.chains.fork).y
-        && skeleton.common_ancestor(chains.fork, legs.chains.fork).is_some_and(|hips| hips != chains.fork);
+        || chains.fork == legs.chains.fork && arms.joints()[0].iter().all(|&arm| skeleton.deforms(arm));
     let score = arms.length(skeleton) * if hand.is_some() { FINGERS_SCORE_FACTOR } else { 1.0 };
     (is_upright && is_on_trunk && score > MIN_ARM_SCORE * trunk.y).then_some((score, arms))
 }
