@@ -60,3 +60,14 @@ fn a_shared_skeleton_pairs_bones_through_groups_and_namespaces() {
     let sources = [0, 1, 2, 3].map(|joint| shared.link(joint).map(|(source, _)| source));
     assert_eq!(sources, [Some(0), Some(2), None, Some(1)]);
 }
+
+#[test]
+fn face_captures_shapes_are_known_through_prefixes_and_spellings_of_the_side() {
+    for name in
+        ["blendShape1.eyeBlinkLeft", "A14_Eye_Blink_Left", "CTRL_expressions_eyeBlinkL", "eyeBlink_L", "LeftEyeBlink"]
+    {
+        assert_eq!(find(name, &["eyeBlinkRight", "eyeBlinkLeft"]), Some(1), "{name}");
+    }
+    // A corrective is a shape of its own.
+    assert_eq!(find("fix_eyeBlinkLeft", &["eyeBlinkLeft"]), None);
+}

@@ -193,3 +193,11 @@ fn a_bone_map_for_other_rigs_or_with_bad_contents_is_refused() {
         assert!(pair.scratch.fails(&[&command[..], &options].concat()).contains(words));
     }
 }
+
+#[test]
+fn a_map_plays_clips_on_rigs_whose_bones_do_not_hang_as_a_body_does() {
+    use support::riggings::{body, control_rig, flat, simplified};
+    for target in [control_rig(), flat(), simplified(body(), &["hand", "foot"])] {
+        Pair::new(&flailing(&Rig::human(DWARF), 1), &target.scene()).assert_map_agrees("a/Body.skin", 2e-3);
+    }
+}

@@ -1,4 +1,5 @@
 //! `sinew retarget` and `sinew map`.
 
+mod anatomy;
 mod command;
 mod maps;

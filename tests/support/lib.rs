@@ -3,12 +3,16 @@
 pub mod document;
 pub mod fbx;
 pub mod flags;
+#[cfg(feature = "anim")]
+pub mod flesh;
 pub mod interactions;
 #[cfg(feature = "anim")]
 pub mod motions;
 #[cfg(feature = "pack")]
 pub mod packing;
 pub mod playback;
+#[cfg(feature = "anim")]
+pub mod riggings;
 #[cfg(feature = "anim")]
 pub mod rigs;
 #[cfg(feature = "dress")]

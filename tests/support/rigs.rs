@@ -24,6 +24,8 @@ pub struct Joint {
 pub struct Rig {
     pub joints: Vec<Joint>,
     pub vertices: Vec<(String, DVec3)>,
+    /// With none, the first three vertices make one.
+    pub triangles: Vec<[u32; 3]>,
 }
 
 /// A humanoid's proportions.
@@ -170,14 +172,14 @@ impl Rig {
     }
 
     /// A joint's name and its ancestors'.
-    fn lineage(&self, name: &str) -> Vec<String> {
+    pub fn lineage(&self, name: &str) -> Vec<String> {
         std::iter::successors(Some(name.to_owned()), |name| self.joints[self.index(name)].parent.clone()).collect()
     }
 
     /// Only some joints and their ancestors.
     pub fn down_to(&self, names: &[&str]) -> Self {
         let kept: Vec<_> = names.iter().flat_map(|name| self.lineage(name)).collect();
-        Self { joints: self.joints.iter().filter(|j| kept.contains(&j.name)).cloned().collect(), vertices: Vec::new() }
+        Self { joints: self.joints.iter().filter(|j| kept.contains(&j.name)).cloned().collect(), ..Self::default() }
     }
 
     /// With a joint and all below it rotated about the world's axes.
@@ -226,7 +228,7 @@ impl Rig {
         let inverse = |joint: &Joint| Mat4::from(self.joint_to_world(&joint.name).inverse().as_affine3a());
         skin.mesh_to_joint = self.joints.iter().map(inverse).collect();
         primitive.positions = self.vertices.iter().map(|(_, at)| at.as_vec3()).collect();
-        primitive.indices = vec![0, 1, 2];
+        primitive.indices = if self.triangles.is_empty() { vec![0, 1, 2] } else { self.triangles.concat() };
         let weights = self.vertices.iter().map(|(name, _)| [Influence { joint: self.index(name) as u32, weight: 1.0 }]);
         primitive.influences = Influences::from_vertices(weights);
         mesh.primitives.push(primitive);

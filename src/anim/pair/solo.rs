@@ -56,6 +56,10 @@ impl<'a> SoloRetarget<'a> {
     pub(super) fn of(input: &'a RoleInput, timeline: &Timeline, warnings: &mut Vec<Diagnostic>) -> Result<Self> {
         let clip = &input.source.clips[0];
         let (rigs, node_pairs) = correspondence(input)?;
+        if input.is_own_body && !input.is_prop {
+            // For any other body, retargeting says this.
+            warnings.extend(rigs[0].skeleton.others.choice("file").map_err(|error| error.in_source_of(input.body))?);
+        }
         let [from, to] = rigs.map(|mut rig| {
             if let Some(hips) = rig.humanoid.get(Role::Hips) {
                 rig.attach_followers(hips, &vec![false; rig.skeleton.parent.len()]);

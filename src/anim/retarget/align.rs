@@ -3,8 +3,8 @@
 //! Limbs and fingers are aligned by direction, since that is pose. The torso and the clavicles are not, since the
 //! positions of their joints are anatomy: aligning them would hunch or shrug.
 
-use glam::{DMat3, DQuat, DVec3};
-use sinew_core::geometry::two_bone::swing;
+use glam::{DQuat, DVec3};
+use sinew_core::geometry::two_bone::{basis, swing};
 use sinew_core::model::{Finger, NodeId, Role, Side};
 use sinew_rig::matching::humanoid::TrunkChain;
 
@@ -130,13 +130,6 @@ impl<'a> ReferencePose<'a> {
         let heading = (to_flat * self.body.offset(self.biped.legs[side as usize][2], toes)).with_y(0.0);
         (heading.length() > MIN_FOOT_LENGTH * self.biped.leg_length).then_some(heading)
     }
-}
-
-/// The orthonormal basis with X along one direction, and Y as near as possible to another.
-fn basis(along: DVec3, towards: DVec3) -> DQuat {
-    let x = along.normalize_or(DVec3::X);
-    let y = towards.reject_from_normalized(x).normalize_or(x.any_orthonormal_vector());
-    DQuat::from_mat3(&DMat3::from_cols(x, y, x.cross(y))).normalize()
 }
 
 /// A source joint, its target joint, and the rotation that poses the second like the first.

@@ -11,6 +11,7 @@ mod bake;
 mod biped_solver;
 pub(crate) mod body;
 mod chain_ik;
+mod clavicles;
 mod collision;
 pub(crate) mod contacts;
 mod drift;
@@ -86,6 +87,12 @@ pub fn retarget_with_map(
     Ok(result)
 }
 
+/// Rotates a capture whose clips have another axis up than Y. Other formats state their axis, and are left alone.
+#[doc(hidden)]
+pub fn stand_up_capture(scene: &mut Scene) -> Option<Diagnostic> {
+    scene.source_space.is_capture.then(|| stand_up(scene))?
+}
+
 /// Rotates a source whose clips have another axis up than Y, as [`retarget`] does with a copy of it.
 #[doc(hidden)]
 pub fn stand_up(source: &mut Scene) -> Option<Diagnostic> {
@@ -94,5 +101,5 @@ pub fn stand_up(source: &mut Scene) -> Option<Diagnostic> {
         source.rotate_to_up(axis);
     }
     source.source_space.is_up_given = true;
-    Some(found.warning())
+    Some(source.sources.iter().take(1).fold(found.warning(), |warning, file| warning.in_file(file)))
 }

@@ -61,6 +61,7 @@ impl Plan {
         if let Some(bipeds) = rig_pair.bipeds.or(rig_pair.partial).filter(|_| !has_same_axes) {
             plan.drive_humanoid(source, target, bipeds, rig_pair.same_skeleton);
             target.humanoid.roles().for_each(|(_, joint)| is_structural[joint] = true);
+            target.skeleton.scene.ancestors(bipeds[1].hips).for_each(|above| is_structural[above] = true);
             for &node in target.order.iter().rev() {
                 target.logical_parents[node].into_iter().for_each(|up| is_structural[up] |= is_structural[node]);
             }
@@ -116,10 +117,9 @@ impl Plan {
             }
         }
         if spines[1].len() <= 1 + MAX_SHORT_SPINE && spines[0].len() > spines[1].len() {
-            for (node, position) in aim_short_spine([source, target], bipeds, &spines) {
-                let [first, second] =
-                    [position.floor(), position.ceil()].map(|at| driver(spines[0][at as usize], node));
-                self.drives[node].rotation = RotationDrive::Blend(first, second, position.fract());
+            for (node, ends, fraction) in aim_short_spine([source, target], bipeds, &spines) {
+                let [first, second] = ends.map(|joint| driver(joint, node));
+                self.drives[node].rotation = RotationDrive::Blend(first, second, fraction);
             }
         }
         for side in Side::BOTH {
@@ -207,9 +207,13 @@ impl Plan {
     }
 }
 
-/// For each bone that makes up a short trunk, the position along the source's whose rotation points it the same way:
-/// the mean over the part of the trunk that the bone spans. `spines` start with the hips.
-fn aim_short_spine(bodies: [&Body; 2], bipeds: [Biped; 2], spines: &[Vec<NodeId>; 2]) -> Vec<(NodeId, f64)> {
+/// For each bone that makes up a short trunk, a blend of two of the source's that points it the same way. It stands for
+/// the mean rotation over the part of the trunk that the bone spans. `spines` start with the hips.
+fn aim_short_spine(
+    bodies: [&Body; 2],
+    bipeds: [Biped; 2],
+    spines: &[Vec<NodeId>; 2],
+) -> Vec<(NodeId, [NodeId; 2], f64)> {
     let [source_spans, spans] = [0, 1].map(|rig| {
         let (body, base) = (bodies[rig], bodies[rig].midpoint(bipeds[rig].thighs()));
         let trunk = body.midpoint(bipeds[rig].upper_arms()) - base;
@@ -221,16 +225,24 @@ fn aim_short_spine(bodies: [&Body; 2], bipeds: [Biped; 2], spines: &[Vec<NodeId>
     let bones = spines[1].iter().zip(spans).skip(usize::from(spines[1].len() > 1));
     let aimed = bones.filter_map(|(&node, [start, end])| {
         let overlaps = source_spans.iter().map(|span| (span[1].min(end) - span[0].max(start)).max(0.0));
-        let (sum, total) =
-            overlaps.enumerate().fold((0.0, 0.0), |(sum, total), (at, it)| (sum + at as f64 * it, total + it));
-        (total > 0.0).then(|| (node, (sum / total).min((source_spans.len() - 1) as f64)))
+        let total = Some(overlaps.clone().sum::<f64>()).filter(|&total| total > 0.0)?;
+        let moment =
+            |power| overlaps.clone().zip(0..).map(|(it, at)| f64::from(at).powi(power) * it / total).sum::<f64>();
+        // As in Gaussian quadrature, the two lie a standard deviation to either side of the mean.
+        let (mean, last) = (moment(1), (source_spans.len() - 1) as f64);
+        let deviation = (moment(2) - mean * mean).max(0.0).sqrt();
+        let first = (mean - deviation).round().min(mean.floor()).clamp(0.0, last);
+        let second = (mean + deviation).round().max(mean.ceil()).clamp(first, last);
+        let fraction = ((mean - first) / (second - first).max(1.0)).clamp(0.0, 1.0);
+        Some((node, [first, second].map(|at| spines[0][at as usize]), fraction))
     });
     aimed.collect()
 }
 
 fn is_on_face_or_ground(body: &Body, node: NodeId) -> bool {
-    let roles = [Role::Root, Role::Jaw, Role::Eye(Side::Left), Role::Eye(Side::Right)];
-    roles.into_iter().any(|role| body.humanoid.get(role) == Some(node))
+    let has = |role: Role| body.humanoid.get(role) == Some(node);
+    let is_in_body = body.humanoid.get(Role::Hips).is_some_and(|hips| body.skeleton.is_ancestor(hips, node));
+    has(Role::Root) && !is_in_body || [Role::Jaw, Role::Eye(Side::Left), Role::Eye(Side::Right)].into_iter().any(has)
 }
 
 fn rigid_position(body: &Body, frame: &Frame, node: NodeId, parent: Option<NodeId>) -> DVec3 {

@@ -7,7 +7,7 @@ use sinew_core::parallel::Parallel;
 use sinew_rig::matching::{BoneMap, Correspondence, JointMap, Purpose};
 
 use sinew_rig::matching::anatomy::up_axis::UpAxis;
-use sinew_rig::verdict::{Fault, SkinGraph, body_faults};
+use sinew_rig::verdict::{Fault, SkinGraph, body_faults, stray_surfaces};
 
 use super::biped_solver::BipedSolver;
 use super::body::{Biped, Body};
@@ -18,7 +18,9 @@ use super::quality::ClipQuality;
 use super::rig_pair::RigPair;
 use super::source_to_target::SourceToTarget;
 use super::timeline::Timeline;
-use super::{RetargetOptions, RetargetReport, Retargeted, bake, drift, morphs, partial, report, scale_keys, verdict};
+use super::{
+    RetargetOptions, RetargetReport, Retargeted, bake, clavicles, drift, morphs, partial, report, scale_keys, verdict,
+};
 
 /// In radians. A clip loops if every matched joint ends this close to how it starts, which allows for a cycle that was
 /// cut by hand.
@@ -61,11 +63,15 @@ impl<'a> Retargeter<'a> {
         let rig_pair = RigPair::between(&found)?;
         let mut is_matched = vec![false; found.target.skeleton.parent.len()];
         found.map.matches.iter().for_each(|pair| is_matched[pair.to] = true);
+        // Between two skeletons, what carries the hips has no motion that it must keep.
+        let above_hips = found.target.skeleton.ancestors(rig_pair.hips[1]);
+        above_hips.filter(|_| !rig_pair.same_skeleton).for_each(|above| is_matched[above] = false);
         found.target.attach_followers(rig_pair.hips[1], &is_matched);
         let judged =
             [(&found.source, "source"), (&found.target, "target")].into_iter().filter(|_| !rig_pair.same_skeleton);
         let faults = judged
             .flat_map(|(rig, which)| body_faults(rig).into_iter().map(move |fault| fault.of_rig(which)))
+            .chain(stray_surfaces(&found.target, &is_matched))
             .collect();
         let up_axis = UpAxis::of(&found.source);
         let Correspondence { source, target, map, chains, left_out, rest_rotations, .. } = found;
@@ -137,7 +143,10 @@ impl<'a> Retargeter<'a> {
     pub(super) fn sample(&self, clip: &Clip) -> Result<(Vec<Frame>, Timeline)> {
         let mut timeline = Timeline::of(clip, self.source.positions.len() + self.target.positions.len())?;
         let unscaled: Vec<_> = scale_keys::tracks(self, clip).into_iter().map(|(node, _)| node).collect();
-        let source_frames = self.source.sample(clip, &timeline.times, &unscaled);
+        let mut source_frames = self.source.sample(clip, &timeline.times, &unscaled);
+        if !self.rig_pair.same_skeleton {
+            clavicles::untwist(&self.source, &mut source_frames);
+        }
         timeline.is_loop = self.is_loop(&source_frames);
         Ok((source_frames, timeline))
     }

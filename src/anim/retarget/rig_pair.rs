@@ -149,7 +149,13 @@ fn mismatch(source: &Rig, target: &Rig, map: &JointMap) -> Error {
         describe("target", target),
         listed(unmatched),
     );
-    let advice = map_advice([source, target].map(|rig| rig.skeleton.scene), "name the missing bones or chains");
+    let mut advice = map_advice([source, target].map(|rig| rig.skeleton.scene), "name the missing bones or chains");
+    if source.humanoid.is_animal() != target.humanoid.is_animal() {
+        advice.insert_str(
+            0,
+            "shape shows a humanoid only if it stands, so convert one that lies down with its up axis given; or ",
+        );
+    }
     Error::new("rigs-do-not-match", message).help(help![advice, Setting::RETARGET_MAP.set_to("map.toml")])
 }
 

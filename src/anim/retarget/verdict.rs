@@ -6,6 +6,7 @@ use sinew_core::geometry::numbers::mean;
 use sinew_core::help;
 use sinew_core::model::{Clip, NodeId, Role};
 use sinew_rig::matching::anatomy::up_axis::name_of;
+use sinew_rig::matching::humanoid::TrunkChain;
 use sinew_rig::verdict::{Fault, SkinGraph};
 
 use super::frame::{Frame, angle_between};
@@ -23,25 +24,24 @@ const MAX_LEG_DEGREES: f64 = 50.0;
 /// In degrees, as a mean. A spine of one bone misses a bow by less than this.
 const MAX_TRUNK_DEGREES: f64 = 40.0;
 
-/// The bones of the body that nothing drives, although the source has them.
+/// As a fraction of the shoulders' width, as a mean. Long clavicles that reach forwards take off less than this.
+const MAX_SHOULDER_NARROWING: f64 = 0.35;
+
+/// The first bone of a limb, head or whole spine that nothing drives, although the source has it.
 pub(super) fn undriven(Retargeter { source, target, plan, options, rig_pair, .. }: &Retargeter) -> Option<Fault> {
     let bipeds = rig_pair.bipeds.filter(|_| !options.no_rotation)?;
+    let rests = |&joint: &NodeId| matches!(plan.drives[joint].rotation, RotationDrive::Rest);
     let [from, to] = bipeds.map(|biped| {
-        [biped.arms, biped.legs].as_flattened().iter().flat_map(|limb| [limb[0], limb[1]]).collect::<Vec<_>>()
+        let limbs = [biped.arms, biped.legs].into_iter().flatten().flat_map(|limb| [limb[0], limb[1]]);
+        limbs.chain([biped.head]).collect::<Vec<_>>()
     });
-    let is_undriven = |&(from, to): &(NodeId, NodeId)| {
-        !source.skeleton.is_stand_in(from)
-            && !target.skeleton.is_stand_in(to)
-            && matches!(plan.drives[to].rotation, RotationDrive::Rest)
-    };
-    let (_, bone) = from.into_iter().zip(to).find(is_undriven)?;
-    Some(Fault::new(
-        "limb-does-not-follow",
-        &target.skeleton,
-        bone,
-        "is a bone of a limb, but nothing drives it",
-        false,
-    ))
+    let is_real =
+        |&(from, to): &(NodeId, NodeId)| !source.skeleton.is_stand_in(from) && !target.skeleton.is_stand_in(to);
+    let [source_spine, spine] = [source, target].map(|body| body.humanoid.chain(TrunkChain::Spine));
+    let stiff_spine = spine.first().copied().filter(|_| !source_spine.is_empty() && spine.iter().all(rests));
+    let bone = from.into_iter().zip(to).filter(is_real).map(|(_, to)| to).find(rests).or(stiff_spine)?;
+    let message = "is a main bone of the body, but nothing drives it";
+    Some(Fault::new("limb-does-not-follow", &target.skeleton, bone, message, false))
 }
 
 /// For a source that could not be stood up first: packed files, from which a map for the runtime is made as they are.
@@ -75,11 +75,12 @@ pub(super) fn judge(
         let lineage = [joint].into_iter().chain(skeleton.ancestors(joint));
         let mut own = lineage
             .take_while(|&it| it == joint || !skeleton.deforms(it) && !skeleton.is_ancestor(it, rig_pair.hips[1]));
-        own.any(|it| plan.drives[it].translation_source.is_some()) || is_hand()
+        let is_root = skeleton.is_ancestor(joint, rig_pair.hips[1]);
+        !is_root && own.any(|it| plan.drives[it].translation_source.is_some()) || is_hand()
     };
     let tears = samples.iter().filter_map(|(_, motions)| skin.tear(motions, &is_free));
     let mut faults = Vec::from_iter(tears.reduce(|a, b| if b.broken && !a.broken { b } else { a }));
-    faults.extend(stray_limb(retargeter, skin, &samples));
+    faults.extend(stray_limb(retargeter, skin, &samples).or_else(|| collapsed_shoulders(retargeter, &samples)));
     faults.iter_mut().for_each(|fault| fault.clip = Some(baked.name.clone()));
     faults
 }
@@ -87,9 +88,11 @@ pub(super) fn judge(
 /// The first limb or trunk whose skin points elsewhere than the source's bone, whichever joints that skin is bound to.
 fn stray_limb(retargeter: &Retargeter, skin: &SkinGraph, samples: &[(&Frame, Vec<DAffine3>)]) -> Option<Fault> {
     let Retargeter { target, rig_pair, options, plan, .. } = retargeter;
-    let ([from, to], skeleton) =
-        (rig_pair.bipeds.filter(|_| !options.no_rotation && !options.changes_steps())?, &target.skeleton);
-    let limbs = [(from.arms, to.arms, MAX_ARM_DEGREES), (from.legs, to.legs, MAX_LEG_DEGREES)];
+    let ([from, to], skeleton) = (rig_pair.bipeds.filter(|_| !options.no_rotation)?, &target.skeleton);
+    // Longer or wider steps point the legs elsewhere by design.
+    let has_own_steps = options.keep_distance || options.stride.or(options.stance).is_some();
+    let leg_limit = if has_own_steps { f64::INFINITY } else { MAX_LEG_DEGREES };
+    let limbs = [(from.arms, to.arms, MAX_ARM_DEGREES), (from.legs, to.legs, leg_limit)];
     let limbs = limbs.into_iter().flat_map(|(from, to, limit)| [0, 1].map(|side| (from[side], to[side], limit)));
     let bones = limbs.filter(|(_, to, _)| !skeleton.is_stand_in(to[1])).flat_map(|(from, to, limit)| {
         [0, 1].map(|bone| ([from[bone], from[bone + 1]], [to[bone], to[bone + 1]], limit))
@@ -127,6 +130,20 @@ fn stray_limb(retargeter: &Retargeter, skin: &SkinGraph, samples: &[(&Frame, Vec
     })
 }
 
+/// Arms may point the right way from shoulders that have swung into the chest.
+fn collapsed_shoulders(retargeter: &Retargeter, samples: &[(&Frame, Vec<DAffine3>)]) -> Option<Fault> {
+    let Retargeter { source, target, rig_pair, .. } = retargeter;
+    let [from, to] = rig_pair.bipeds?.map(|biped| biped.upper_arms());
+    let losses = samples.iter().map(|(frame, motions)| {
+        let [left, right] = to.map(|arm| motions[arm].transform_point3(target.positions[arm]));
+        frame.positions[from[0]].distance(frame.positions[from[1]]) / source.offset(from[0], from[1]).length()
+            - left.distance(right) / target.offset(to[0], to[1]).length()
+    });
+    let loss = mean(losses).filter(|loss| *loss > MAX_SHOULDER_NARROWING)?;
+    let message = format!("starts at a shoulder that has sunk into the trunk, by {:.0}% of its width", 100.0 * loss);
+    Some(Fault::new("limb-does-not-follow", &target.skeleton, to[0], message, false))
+}
+
 /// Fails if a fault is plain, unless that is allowed.
 pub(super) fn require_unbroken(
     Retargeter { source, target, options, .. }: &Retargeter,
@@ -134,12 +151,12 @@ pub(super) fn require_unbroken(
 ) -> Result<()> {
     let Some(fault) = faults.iter().find(|fault| fault.broken && !options.allow_broken) else { return Ok(()) };
     let advice = map_advice([source, target].map(|body| body.skeleton.scene), "correct that bone's role or match");
+    let advice = match fault.code {
+        "not-upright" => help!["pack the source again with ", Setting::UP.set_to("AXIS")],
+        "mesh-not-bound" => help!["bind it to the skeleton and export it again, with its modifiers left unapplied"],
+        _ => help![advice, Setting::RETARGET_MAP.set_to("map.toml")],
+    };
     Err(Error::new("broken-result", format!("the result would be broken ({}): {}", fault.code, fault.description()))
         .about(&fault.bone)
-        .help(help![
-            advice,
-            Setting::RETARGET_MAP.set_to("map.toml"),
-            "; to write it anyway, use ",
-            Setting::ALLOW_BROKEN
-        ]))
+        .help(help![advice, "; to write it anyway, use ", Setting::ALLOW_BROKEN]))
 }

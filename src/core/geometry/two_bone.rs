@@ -1,6 +1,6 @@
 //! Analytic two-bone inverse kinematics.
 
-use glam::{DQuat, DVec3};
+use glam::{DMat3, DQuat, DVec3};
 
 /// The rotations that bring a limb's end to a goal, about the axes of the space that the points are in.
 pub struct Solution {
@@ -47,4 +47,11 @@ pub fn swing(from: DVec3, to: DVec3) -> DQuat {
         (Some(from), Some(to)) => DQuat::from_rotation_arc(from, to),
         _ => DQuat::IDENTITY,
     }
+}
+
+/// The orthonormal basis with X along one direction, and Y as near as possible to another.
+pub fn basis(along: DVec3, towards: DVec3) -> DQuat {
+    let x = along.normalize_or(DVec3::X);
+    let y = towards.reject_from_normalized(x).normalize_or(x.any_orthonormal_vector());
+    DQuat::from_mat3(&DMat3::from_cols(x, y, x.cross(y))).normalize()
 }

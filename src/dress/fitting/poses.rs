@@ -1,8 +1,9 @@
 //! The test poses, in which garments are checked against the body.
 
 use glam::{DAffine3, DQuat, DVec3};
-use sinew_core::model::{Clip, NodeId, Pose, Role, Scene, Side};
+use sinew_core::model::{Clip, NodeId, Pose, Role, Scene, Side, Transform};
 use sinew_rig::matching::Rig;
+use sinew_rig::matching::skeleton::parents_first;
 
 use super::body_surface::BodySurface;
 use super::sliders::named_morphs;
@@ -78,7 +79,10 @@ fn subsampled<T: Copy>(items: Vec<T>, max_count: usize) -> impl Iterator<Item = 
 
 /// Poses that take each large joint through its range.
 pub(super) fn bent_poses(scene: &Scene, body: &BodySurface) -> Vec<Pose> {
-    let (rig, bind_pose) = (Rig::of(scene), body.bind_pose(scene));
+    let (mut rig, bind_pose) = (Rig::of(scene), body.bind_pose(scene));
+    if let Some(hips) = rig.humanoid.get(Role::Hips) {
+        rig.attach_followers(hips, &vec![false; scene.nodes.len()]);
+    }
     let node_to_world = scene.node_to_world(&bind_pose);
     let start = || PoseBuilder { rig: &rig, node_to_world: &node_to_world, pose: bind_pose.clone() };
     match start().body_axes() {
@@ -129,6 +133,22 @@ impl PoseBuilder<'_> {
 
     fn curl(mut self, axis: DVec3) -> Pose {
         self.rig.skeleton.bones().for_each(|bone| self.rotate_node(bone, axis * CREATURE_BEND_DEGREES));
+        self.finish()
+    }
+
+    /// Carries along the bones that the file does not hang where they belong, such as a foot on the root.
+    fn finish(mut self) -> Pose {
+        let (scene, carriers) = (self.rig.skeleton.scene, self.rig.skeleton.carriers());
+        let in_world = |matrices: &[DAffine3], node: Option<NodeId>| node.map_or(DAffine3::IDENTITY, |it| matrices[it]);
+        let mut posed = self.node_to_world.to_vec();
+        for node in parents_first(&carriers) {
+            let motion = in_world(&posed, carriers[node]) * in_world(self.node_to_world, carriers[node]).inverse();
+            let parent_to_world = motion * in_world(self.node_to_world, scene.nodes[node].parent);
+            posed[node] = parent_to_world * self.pose.node_to_parent[node].to_daffine();
+        }
+        for (id, node) in scene.nodes.iter().enumerate().filter(|&(id, node)| carriers[id] != node.parent) {
+            self.pose.node_to_parent[id] = Transform::from_daffine(in_world(&posed, node.parent).inverse() * posed[id]);
+        }
         self.pose
     }
 
@@ -157,6 +177,6 @@ impl PoseBuilder<'_> {
                 self.rotate(&[finger], towards_palm * stance.grip);
             }
         }
-        self.pose
+        self.finish()
     }
 }

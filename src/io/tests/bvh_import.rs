@@ -83,3 +83,14 @@ fn mistakes_are_placed_by_line() {
         assert_mentions(&try_read(&text).unwrap_err().to_string(), &expected);
     }
 }
+
+#[test]
+fn rows_where_tracking_was_lost_are_filled_from_their_neighbours() {
+    let (hierarchy, row) = (ARM.split_once("Frames").unwrap().0, |x: i32| format!("{x} 2 3 0 0 0 0 0 1 0\n"));
+    for lost in ["0 0 0 0 0 0 0 0 0 0\n".to_owned(), row(9000)] {
+        let read = try_read(&format!("{hierarchy}Frames: 4\nFrame Time: 1\n{}{lost}{lost}{}", row(4), row(7))).unwrap();
+        assert_eq!(read.warnings.iter().map(|warning| warning.code).collect::<Vec<_>>(), ["lost-frames"]);
+        let scene = read.value;
+        assert_near(position_of(&scene, "Forearm", &scene.pose_at(&scene.clips[0], 1.0)), [5.0, 3.0, 3.0]);
+    }
+}

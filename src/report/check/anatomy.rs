@@ -5,7 +5,7 @@ use sinew_core::help;
 use sinew_core::model::{Role, Scene};
 use sinew_rig::matching::Rig;
 use sinew_rig::matching::anatomy::up_axis::{UpAxis, name_of};
-use sinew_rig::verdict::{body_faults, loose_skin};
+use sinew_rig::verdict::{body_faults, loose_skin, stray_surfaces};
 
 pub(super) fn faults(scene: &Scene) -> Vec<Diagnostic> {
     let mut rig = Rig::of(scene);
@@ -17,11 +17,18 @@ pub(super) fn faults(scene: &Scene) -> Vec<Diagnostic> {
         faults.push(fault.help(help!["convert it with ", Setting::UP.set_to(name_of(axis).to_lowercase())]));
     }
     let (Some(()), Some(hips)) = (rig.add_stand_ins(), rig.humanoid.get(Role::Hips)) else { return faults };
-    rig.attach_followers(hips, &vec![false; rig.skeleton.parent.len()]);
-    faults.extend(body_faults(&rig).into_iter().chain(loose_skin(&rig.skeleton, hips)).map(|fault| {
-        Diagnostic::new(fault.code, fault.message)
-            .at(format!("bone `{}`", fault.bone))
-            .help("mend the rig, or name its bones' roles in a file from `sinew map` when you retarget")
-    }));
+    let is_driven = vec![false; rig.skeleton.parent.len()];
+    rig.attach_followers(hips, &is_driven);
+    faults.extend(
+        body_faults(&rig)
+            .into_iter()
+            .chain(loose_skin(&rig.skeleton, hips))
+            .chain(stray_surfaces(&rig, &is_driven))
+            .map(|fault| {
+                Diagnostic::new(fault.code, fault.message)
+                    .at(format!("node `{}`", fault.bone))
+                    .help("mend the rig, or name its bones' roles in a file from `sinew map` when you retarget")
+            }),
+    );
     faults
 }

@@ -59,6 +59,8 @@ pub(super) fn parse_all(nodes: &[Node], is_bone: &[bool]) -> Vec<BoneName> {
     }
     let unnumbered: Vec<_> = texts.iter().map(|text| split_words(split_copy_suffix(text).0)).collect();
     let mut bare = unnumbered.clone();
+    strip_rig_name(&mut bare, is_bone);
+    let unprefixed = bare.clone();
     strip_tags(&mut bare, is_bone);
     strip_shared_start(&mut bare, is_bone);
     bare.iter_mut().for_each(|words| words.reverse());
@@ -66,11 +68,11 @@ pub(super) fn parse_all(nodes: &[Node], is_bone: &[bool]) -> Vec<BoneName> {
     bare.iter_mut().for_each(|words| words.reverse());
 
     let thumb = thumb_number(&bare, is_bone);
-    let forms = texts.iter().zip(unnumbered).zip(bare);
+    let forms = texts.iter().zip(unnumbered).zip(unprefixed).zip(bare);
     forms
-        .map(|((text, unnumbered), bare)| {
+        .map(|(((text, unnumbered), unprefixed), bare)| {
             let words = split_words(text);
-            let meaning = [&unnumbered, &bare].map(|words| vocabulary::read(words, thumb));
+            let meaning = [&unprefixed, &bare].map(|words| vocabulary::read(words, thumb));
             let (side, part, number) = if meaning[0].1.is_some() { meaning[0] } else { meaning[1] };
             let part_if_deforming = match part {
                 Some(BodyPart::Control) => {
@@ -178,6 +180,19 @@ fn majority<'a>(items: impl Iterator<Item = Option<&'a str>>, fraction: f64) -> 
     items.for_each(|item| *counts.entry(item).or_default() += 1);
     let total: usize = counts.values().sum();
     counts.into_iter().find(|&(_, count)| count > 1 && count as f64 >= fraction * total as f64)?.0
+}
+
+/// Removes a name that most bones start with, even if it holds a word of anatomy, as `LowMan` and `HeadHunter` do.
+fn strip_rig_name(names: &mut [Vec<String>], is_bone: &[bool]) {
+    let shared = |at: usize| {
+        majority(bones_of(names, is_bone).map(|words| words.get(at).map(String::as_str)), MIN_AFFIX_FRACTION)
+    };
+    let start = (0..MAX_AFFIX_WORDS).map_while(shared).take_while(|word| vocabulary::side_of(word).is_none());
+    let mut start: Vec<_> = start.map(str::to_owned).collect();
+    start.truncate(start.iter().rposition(|word| vocabulary::is_unknown(word)).map_or(0, |last| last + 1));
+    if start.iter().any(|word| vocabulary::is_anatomy(word)) {
+        names.iter_mut().filter(|words| words.starts_with(&start)).for_each(|words| _ = words.drain(..start.len()));
+    }
 }
 
 /// Removes the first words that most bones have in common, unless they name a side or a part of the body.

@@ -41,7 +41,7 @@ impl Patch {
         centre + along * (half / along.abs().max(DVec3::splat(f64::MIN_POSITIVE))).min_element().min(1.0)
     }
 
-    fn at(point: DVec3) -> Self {
+    pub(crate) fn at(point: DVec3) -> Self {
         Self { area: 0.0, min: point, max: point }
     }
 }

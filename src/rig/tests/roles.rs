@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use sinew_core::glam::{DQuat, dvec3};
 use sinew_core::model::{NodeKind, Role, Side};
 use sinew_rig::matching::find_roles;
-use support::rigs::{ADULT, DWARF, Rig, noise};
+use support::rigs::{ADULT, Build, DWARF, Joint, Rig, mixamo_name, noise};
 
 fn names_by_role(rig: &Rig) -> BTreeMap<Role, String> {
     find_roles(&rig.scene()).into_iter().map(|(role, node)| (role, rig.joints[node].name.clone())).collect()
@@ -114,4 +114,61 @@ fn a_marker_that_has_caught_the_skulls_weight_is_not_the_head() {
         let found = find_roles(&rig.clone().renamed(|name| format!("j{}", noise(0, name))).scene());
         assert_eq!(found[&Role::Head], rig.index("head"));
     }
+}
+
+#[test]
+fn tags_prefixes_and_numbers_do_not_hide_a_name() {
+    // One side alone has no shape to fall back on.
+    let rig = Rig::human(ADULT).down_to(&["head", "hand_l", "ball_l"]);
+    let rules: [&dyn Fn(&str) -> String; 5] = [
+        &|name| format!("{}_{:02}", mixamo_name(name), rig.index(name)),
+        &|name| name.replace("_l", "_Outfit_L"),
+        &|name| mixamo_name(name).replace("mixamorig:", if name.ends_with("_l") { "Limbs1_" } else { "Core_" }),
+        &|name| mixamo_name(name).replace("mixamorig:", "LowMan"),
+        &|name| name.replace("hand", "Fist"),
+    ];
+    for rule in rules {
+        let expected: BTreeMap<_, _> =
+            names_by_role(&rig).into_iter().map(|(role, name)| (role, rule(&name))).collect();
+        assert_eq!(names_by_role(&rig.clone().renamed(rule)), expected);
+    }
+}
+
+#[test]
+fn fingers_may_be_numbered_from_the_thumb_or_have_medial_bones() {
+    let (rig, fingers) = (Rig::human(ADULT), ["thumb", "index", "middle", "ring", "pinky"]);
+    let numbered = |first: usize, name: &str| {
+        let numbers = fingers.iter().zip(first..);
+        numbers.fold(name.to_owned(), |name, (finger, number)| {
+            name.replace(&format!("{finger}_0"), &format!("Finger{number}_"))
+        })
+    };
+    let medial = |name: &str| {
+        let segments = [("index_01", "IndexProximal"), ("index_02", "IndexMedial"), ("index_03", "IndexDistal")];
+        segments.iter().fold(name.to_owned(), |name, (old, new)| name.replace(old, new))
+    };
+    let rules: [&dyn Fn(&str) -> String; 3] = [&|name| numbered(0, name), &|name| numbered(1, name), &medial];
+    for rule in rules {
+        let expected: BTreeMap<_, _> =
+            names_by_role(&rig).into_iter().map(|(role, name)| (role, rule(&name))).collect();
+        assert_eq!(names_by_role(&rig.clone().renamed(rule)), expected);
+    }
+}
+
+#[test]
+fn a_hip_link_as_long_as_a_thigh_is_not_taken_for_one() {
+    let mut rig = Rig::human(Build { thigh: 0.25, shin: 0.4, ..ADULT })
+        .down_to(&["head", "hand_l", "hand_r", "foot_l", "foot_r"]);
+    for (side, x) in [("l", 0.02), ("r", -0.02)] {
+        let (thigh, link) = (format!("thigh_{side}"), format!("link_{side}"));
+        let joint = Joint {
+            name: link.clone(),
+            at: rig.at(&thigh).with_x(x) + dvec3(0.0, 0.2, 0.0),
+            ..rig.joints[rig.index(&thigh)].clone()
+        };
+        rig.joints.insert(rig.index(&thigh), joint);
+        rig = rig.rehung(&thigh, &link);
+    }
+    let anonymous = |name: &str| format!("j{}", noise(1, name));
+    assert_eq!(names_by_role(&rig.renamed(anonymous)).get(&Role::UpperLeg(Side::Left)), Some(&anonymous("thigh_l")));
 }

@@ -16,14 +16,21 @@ use crate::matching::vocabulary::BodyPart;
 const REVERSED_COSINE: f64 = -0.5;
 /// The longer of two opposite bones over the shorter. An actor's differ by a tenth; a monster's may by this much.
 const MAX_LENGTH_RATIO: f64 = 1.5;
-/// In trunk heights, or in limb lengths if those are more: how much higher one limb may start than its opposite, in a rest pose that leans.
+/// In trunk heights, or in limb lengths if those are more: how much higher one limb may start than its opposite, in a
+/// rest pose that leans.
 const MAX_ROOT_MISMATCH: f64 = 0.35;
+/// In rig sizes. It may always start this much higher, since a cartoon can be nearly all head.
+const MIN_ROOT_MISMATCH: f64 = 0.1;
 /// A lower bone's length over the upper's, with room for cartoons.
 const LOWER_TO_UPPER_RATIO: RangeInclusive<f64> = 0.25..=4.0;
 /// In trunk heights. Even a toddler's arms and legs are longer.
 const MIN_LIMB_LENGTH: f64 = 0.25;
+/// In rig sizes. A limb that ends this near the floor stands on it.
+const MAX_ANKLE_HEIGHT: f64 = 0.15;
 /// In trunk heights: how far the shoulders may be above the base of the head, as on a hunchback.
 const MAX_SHOULDER_RISE: f64 = 0.3;
+/// In arm lengths. Even a barrel of a body is narrower.
+const MAX_SHOULDER_WIDTH: f64 = 2.5;
 /// In leg lengths: how far the skin may reach below the ankle, for stilts, hooves and a trailing robe.
 const MAX_SKIN_BELOW_ANKLE: f64 = 1.0;
 
@@ -74,7 +81,10 @@ fn proportions(skeleton: &Skeleton, limbs @ [arms, legs]: Limbs, head: NodeId) -
     for (pair @ [left, right], what) in [(arms, "arm"), (legs, "leg")] {
         for limb in pair {
             let [upper, lower] = lengths(limb);
-            if upper + lower < MIN_LIMB_LENGTH * trunk.length() {
+            // Legs that reach the floor are as long as they can be.
+            let stands =
+                skeleton.has_skin() && skeleton.position(limb[2]).y - skeleton.floor < MAX_ANKLE_HEIGHT * skeleton.size;
+            if upper + lower < MIN_LIMB_LENGTH * trunk.length() && !stands {
                 note(
                     "not-a-body",
                     limb[0],
@@ -96,7 +106,8 @@ fn proportions(skeleton: &Skeleton, limbs @ [arms, legs]: Limbs, head: NodeId) -
             a.max(b) > MAX_LENGTH_RATIO * a.min(b) && !skeleton.is_stand_in(left[bone + 1])
         };
         let is_uneven = rise(left[0], right[0]).abs() * trunk.length()
-            > MAX_ROOT_MISMATCH * trunk.length().max(left_lengths.iter().sum());
+            > (MAX_ROOT_MISMATCH * trunk.length().max(left_lengths.iter().sum()))
+                .max(MIN_ROOT_MISMATCH * skeleton.size);
         if let Some(bone) = is_uneven.then_some(0).or((0..2).find(is_unlike)) {
             let message = format!(
                 "is taken as the opposite of `{}`, but differs in length or height",
@@ -117,10 +128,16 @@ fn proportions(skeleton: &Skeleton, limbs @ [arms, legs]: Limbs, head: NodeId) -
             );
         }
     }
+    let [shoulder, elbow, _] = arms[0];
+    let arm_length: f64 = lengths(arms[0]).iter().sum();
+    if !skeleton.is_stand_in(elbow) && skeleton.distance(shoulder, arms[1][0]) > MAX_SHOULDER_WIDTH * arm_length {
+        note("not-a-body", shoulder, "is taken as an upper arm, but starts far out from the trunk".into(), false);
+    }
     let [thigh, _, ankle] = legs[0];
     if legs.iter().all(|leg| rise(leg[0], leg[2]) > 0.0) {
         note("not-a-body", thigh, "is taken as a thigh, but the legs point up the trunk".into(), true);
     } else if skeleton.has_skin()
+        && !skeleton.is_stand_in(ankle)
         && skeleton.position(ankle).y - skeleton.floor > MAX_SKIN_BELOW_ANKLE * lengths(legs[0]).iter().sum::<f64>()
     {
         note("not-a-body", ankle, "is taken as a foot, but the body goes on far below it".into(), false);

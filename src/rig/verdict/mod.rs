@@ -4,6 +4,7 @@
 
 mod body;
 mod tears;
+mod unbound;
 
 use std::fmt;
 
@@ -11,6 +12,7 @@ pub use body::body_faults;
 use serde::Serialize;
 use sinew_core::diagnostic::{Diagnostic, printable};
 pub use tears::{SkinGraph, loose_skin};
+pub use unbound::stray_surfaces;
 
 use crate::matching::skeleton::Skeleton;
 
@@ -22,7 +24,7 @@ pub struct Fault {
     pub code: &'static str,
     /// `source` or `target`.
     pub rig: &'static str,
-    /// The bone at fault.
+    /// The bone at fault, or the node of a mesh that has none.
     pub bone: String,
     /// The first clip that shows it, or `None` for a fault of the rig itself.
     pub clip: Option<String>,

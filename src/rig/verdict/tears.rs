@@ -9,7 +9,7 @@ use crate::matching::skeleton::Skeleton;
 
 /// In rig sizes. Patches that are closer touch, even where a model leaves a gap at each joint.
 const MAX_TOUCHING_GAP: f64 = 0.03;
-/// In rig sizes: the same for a bone and its parent, which is half the length of a thigh.
+/// In rig sizes, half the length of a thigh. A patch this near to its joint, or to its parent's patch, joins that one.
 const MAX_JOINTED_GAP: f64 = 0.15;
 /// In rig sizes, about 20 cm on a person. Bending does not open a seam this far.
 const MIN_TEAR: f64 = 0.11;
@@ -39,6 +39,11 @@ pub fn loose_skin(skeleton: &Skeleton, hips: NodeId) -> Option<Fault> {
         .filter(|it| it.broken)
 }
 
+/// Whether `upper` is the nearest ancestor of `lower` that has a patch.
+fn is_jointed(skeleton: &Skeleton, lower: NodeId, upper: NodeId) -> bool {
+    skeleton.ancestors(lower).find(|&above| skeleton.deforms(above)) == Some(upper)
+}
+
 impl<'a> SkinGraph<'a> {
     pub fn of(skeleton: &'a Skeleton) -> Self {
         let copies = skeleton.others.copies.iter().map(|&(copy, _)| copy);
@@ -50,9 +55,11 @@ impl<'a> SkinGraph<'a> {
             let middle = first.min.max(second.min).midpoint(first.max.min(second.max));
             let hinges = [skeleton.position(a), skeleton.position(b), middle];
             // The triangles between two bones' vertices belong to neither's box, and may be long.
-            let is_jointed = skeleton.ancestors(a).find(|&above| skeleton.deforms(above)) == Some(b);
-            (first.gap(&second) < if is_jointed { MAX_JOINTED_GAP } else { MAX_TOUCHING_GAP } * skeleton.size)
-                .then_some((pair, hinges))
+
+            let holds = first.gap(&second) < MAX_TOUCHING_GAP * skeleton.size
+                || is_jointed(skeleton, a, b)
+                    && first.distance(hinges[0]).min(first.gap(&second)) < MAX_JOINTED_GAP * skeleton.size;
+            holds.then_some((pair, hinges))
         });
         let mut graph = Self { skeleton, seams: seams.collect(), patches, pieces_at_rest: Vec::new() };
         graph.pieces_at_rest = graph.pieces(|_| true);
@@ -70,10 +77,17 @@ impl<'a> SkinGraph<'a> {
     /// piece whose top joint `is_free` is meant to move by itself.
     pub fn tear(&self, motions: &[DAffine3], is_free: &dyn Fn(NodeId) -> bool) -> Option<Fault> {
         let pieces = self.pieces(|(pair, hinges)| {
-            let [a, b] = pair.map(|index| &motions[self.patches[index].0]);
-            hinges
-                .iter()
-                .any(|&at| a.transform_point3(at).distance(b.transform_point3(at)) < MIN_TEAR * self.skeleton.size)
+            let ([a, b], skeleton) = (pair.map(|index| self.patches[index].0), self.skeleton);
+            let holds = |a: NodeId, b: NodeId, at: DVec3| {
+                motions[a].transform_point3(at).distance(motions[b].transform_point3(at)) < MIN_TEAR * skeleton.size
+            };
+            // Bones with no skin of their own may lie between the two, and then each link has its own hinge.
+            let links = || {
+                [a].into_iter().chain(skeleton.ancestors(a)).zip(skeleton.ancestors(a)).take_while(|&(it, _)| it != b)
+            };
+            hinges.iter().any(|&at| holds(a, b, at))
+                || is_jointed(skeleton, a, b)
+                    && links().all(|(child, parent)| holds(child, parent, skeleton.position(child)))
         });
         let mut unions = vec![None::<Patch>; pieces.len()];
         for (&piece, &(_, patch)) in pieces.iter().zip(&self.patches) {

@@ -33,7 +33,9 @@ enum Format {
 
 pub(super) fn run(mut args: Args, console: &Console) -> Result<ExitCode> {
     let console = Console { json: console.json || args.format == Format::Json };
-    (args.import.parts.textures, args.import.parts.clips) = (false, false);
+    // A capture's zero pose may be no body, and then only its motion shows the roles.
+    (args.import.parts.textures, args.import.parts.clips) =
+        (false, sinew_core::files::extension_of(&args.file) == "bvh");
     Ok(match import::read(&args.file, &args.import).map(|scene| scene.map(|scene| Skeleton::of(&scene))) {
         Ok(skeleton) if args.format == Format::Dot && !console.json => {
             console.text(&skeleton.value.to_dot(), &skeleton.warnings)

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use sinew_anim::gather::{add_clips, name_takes_after_file};
+use sinew_anim::retarget::stand_up_capture;
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned};
 use sinew_core::model::Scene;
 use sinew_io::import::{self, ImportOptions};
@@ -31,6 +32,7 @@ pub fn convert(
     import.parts.clips &= !edit.drop_clips;
     let mut warnings = Vec::new();
     let mut scene = gather(import::read_models(inputs, &import)?.drain_into(&mut warnings), &mut warnings)?;
+    warnings.extend(stand_up_capture(&mut scene));
     let report = edit::edit(&mut scene, edit)?.drain_into(&mut warnings);
     Written::export(&scene, output, report, warnings)
 }

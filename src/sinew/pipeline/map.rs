@@ -5,7 +5,8 @@ use std::path::Path;
 use sinew_core::diagnostic::{Error, Result, Warned};
 use sinew_core::files::{self, OutputFile};
 use sinew_io::import::{self, ImportOptions, Limits};
-use sinew_rig::matching::{MapDraft, Purpose, draft_map};
+use sinew_rig::matching::anatomy::armatures::require_armatures;
+use sinew_rig::matching::{MapDraft, Purpose, Rig, draft_map};
 
 use super::Written;
 
@@ -20,6 +21,9 @@ pub struct MapOptions {
     /// Replace the output if it exists
     #[cfg_attr(feature = "cli", arg(long))]
     pub force: bool,
+    /// The character to use in a file that holds several: the name of its armature, top bone or mesh (may be repeated)
+    #[cfg_attr(feature = "cli", arg(long = "armature", value_name = "NAME"))]
+    pub armatures: Vec<String>,
     /// The limits on the size of both files.
     #[cfg_attr(feature = "cli", command(flatten))]
     pub limits: Limits,
@@ -41,8 +45,13 @@ pub fn map(
     options: &MapOptions,
 ) -> Result<Warned<Written<MapDraft>>> {
     let mut reading = ImportOptions::within(&options.limits);
-    reading.parts.textures = false;
-    let Warned { value: scenes, warnings } = import::read_all(&[source.to_owned(), target.to_owned()], &reading)?;
+    (reading.parts.textures, reading.armatures) = (false, options.armatures.clone());
+    let Warned { value: scenes, mut warnings } = import::read_all(&[source.to_owned(), target.to_owned()], &reading)?;
+    require_armatures(&options.armatures, &scenes)?;
+    for (scene, which) in scenes.iter().zip(["source", "target"]) {
+        warnings
+            .extend(Rig::of(scene).skeleton.others.choice(which).unwrap_or_else(|it| Some(it.diagnostic().clone())));
+    }
     let report = draft_map(&scenes[0], &scenes[1], if options.outfit { Purpose::Rebind } else { Purpose::Retarget });
     if let Some(path) = output {
         if !options.force && path.is_file() && *files::read(path)? != *report.toml.as_bytes() {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use sinew_anim::retarget::stand_up_capture;
 use sinew_core::diagnostic::{Error, Result, Warned};
 use sinew_core::files::{self, OutputFile};
 use sinew_formats::Rig;
@@ -28,7 +29,9 @@ pub fn pack(
     options.check()?;
     let mut warnings = Vec::new();
     let existing = rig.map(read_rig).transpose()?;
-    let scene = import::read(input, reading)?.drain_into(&mut warnings);
+    let mut scene = import::read(input, reading)?.drain_into(&mut warnings);
+    // Clips for a rig that exists must keep that rig's axes.
+    warnings.extend(existing.is_none().then(|| stand_up_capture(&mut scene)).flatten());
     let packed = match &existing {
         Some(rig) => sinew_pack::pack_for_rig(&scene, rig, options),
         None => sinew_pack::pack(&scene, &files::stem_of(input), options),

@@ -18,6 +18,8 @@ const SOURCES: [(&str, usize); 5] =
 /// How the folders of characters begin.
 const TARGETS: [&str; 6] = ["quaternius-", "kaykit-", "mesh2motion", "godot", "rocketbox", "vrm"];
 const LEAST_PASSING: f64 = 0.95;
+/// The fraction of the good pairs in which the verdict must find no fault.
+const LEAST_FAULTLESS: f64 = 0.98;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,6 +36,7 @@ struct Tally {
     missed: usize,
     missed_unflagged: usize,
     passed_flagged: usize,
+    passed_faulted: usize,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -52,7 +55,7 @@ pub fn run(args: &Args) -> Result<()> {
             }
         }
     }
-    let Tally { pairs, missed, missed_unflagged, passed_flagged } = tally;
+    let Tally { pairs, missed, missed_unflagged, passed_flagged, passed_faulted } = tally;
     let passing = (pairs - missed) as f64 / pairs.max(1) as f64;
     println!(
         "{} of {pairs} pairs on {} characters meet the gates: {:.1}%",
@@ -61,18 +64,27 @@ pub fn run(args: &Args) -> Result<()> {
         100.0 * passing
     );
     println!("the report flags {} of the other {missed}, and {passed_flagged} that pass", missed - missed_unflagged);
-    if passing >= LEAST_PASSING && missed_unflagged == 0 { Ok(()) } else { Err("the survey falls short".into()) }
+    let faultless = 1.0 - passed_faulted as f64 / (pairs - missed).max(1) as f64;
+    println!("the verdict finds no fault in {:.1}% of those that pass", 100.0 * faultless);
+    if passing >= LEAST_PASSING && faultless >= LEAST_FAULTLESS && missed_unflagged == 0 {
+        Ok(())
+    } else {
+        Err("the survey falls short".into())
+    }
 }
 
 impl Tally {
     fn add(&mut self, label: &str, source: &Subject, target: &Subject) -> Result<()> {
         let result = retarget(&source.scene, &target.scene, &RetargetOptions::default())?.value;
+        result.report.faults.iter().for_each(|fault| println!("{label}: {fault}"));
         for ((clip, moved), quality) in source.scene.clips.iter().zip(&result.clips).zip(&result.report.clips) {
             let misses = Figures::measure((source, clip), (target, moved)).misses();
             let is_flagged = !quality.flags.is_empty();
             self.pairs += 1;
             if misses.is_empty() {
                 self.passed_flagged += usize::from(is_flagged);
+                // A fault is listed with its first clip only, so it counts against every clip of the file.
+                self.passed_faulted += usize::from(!result.report.faults.is_empty());
             } else {
                 self.missed += 1;
                 self.missed_unflagged += usize::from(!is_flagged);

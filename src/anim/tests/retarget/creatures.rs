@@ -139,3 +139,18 @@ fn an_avatar_with_floating_hands_takes_what_it_has_with_a_warning() {
         assert!(position(&result, 8, bone).distance(walk[8].at(bone)) < 1e-3, "{bone}");
     }
 }
+
+#[test]
+fn controls_markers_and_long_ears_do_not_keep_two_families_apart() {
+    let mut wolf = lizard();
+    for (side, x) in [("L", 1.0), ("R", -1.0)] {
+        wolf.chain(Some("a5"), (1..5).map(|n| (format!("Ear{n}.{side}"), dvec3(0.12 * x * f64::from(n), 0.95, 0.7))));
+        for (end, z) in [("Front", 0.4), ("Back", -0.4)] {
+            let controls = [("IK", 0.04), ("Pole", 0.3), ("Target", 0.0)].into_iter();
+            wolf.chain(Some("a0"), controls.map(|(name, y)| (format!("{name}{end}.{side}"), dvec3(0.1 * x, y, z))));
+        }
+    }
+    let fox = Rig::fox(1.0);
+    let result = retargeted(&fox.playing(&[fox.clone().bent("LeftArm", DQuat::from_rotation_x(-1.2))]), wolf.scene());
+    assert!(position(&result, 0, "p3").y > 0.3 && position(&result, 0, "q3").distance(wolf.at("q3")) < 1e-3);
+}

@@ -1,7 +1,10 @@
 //! Retargeting.
 
+mod anatomy;
+mod captures;
 mod creatures;
 mod feet;
 mod maps;
 mod options;
 mod transfer;
+mod verdict;

@@ -1,9 +1,9 @@
 //! Tells the armatures of one file apart: several characters, or a body with its clothes on copies of its bones.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, listed};
+use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, did_you_mean, listed};
 use sinew_core::help;
-use sinew_core::model::{NodeId, Side};
+use sinew_core::model::{NodeId, Scene, Side};
 use sinew_core::sort::sort_by_number;
 
 use crate::matching::skeleton::Skeleton;
@@ -57,6 +57,21 @@ impl OtherArmatures {
             Choice::Arbitrary => Err(Error::new("several-characters", all).help(help)),
         }
     }
+}
+
+/// Fails if one of the names that were given for armatures is in none of the scenes, which would leave it unheeded.
+pub fn require_armatures<'a>(names: &[String], scenes: impl IntoIterator<Item = &'a Scene> + Clone) -> Result<()> {
+    let has = |scene: &Scene, name: &str| (0..scene.nodes.len()).any(|node| is_called(scene, node, name));
+    let Some(name) = names.iter().find(|name| !scenes.clone().into_iter().any(|scene| has(scene, name))) else {
+        return Ok(());
+    };
+    let known = scenes.into_iter().flat_map(|scene| &scene.nodes).map(|node| node.name.as_str());
+    Err(Error::new("no-such-armature", format!("there is no armature, top bone or mesh `{name}`"))
+        .help(did_you_mean(name, known)))
+}
+
+fn is_called(scene: &Scene, node: NodeId, name: &str) -> bool {
+    name == scene.nodes[node].name || name.strip_prefix("node ").and_then(|number| number.parse().ok()) == Some(node)
 }
 
 struct Armature<'a> {
@@ -130,8 +145,7 @@ pub(in crate::matching) fn choose(skeleton: &Skeleton) -> (Vec<NodeId>, OtherArm
         own.into_iter().chain((0..scene.nodes.len()).filter(is_skinned)).collect::<Vec<_>>()
     };
     let is_named = |armature: &Armature| {
-        let is_wanted =
-            |node: NodeId| scene.armatures.iter().any(|it| *it == skeleton.name(node) || *it == format!("node {node}"));
+        let is_wanted = |node: NodeId| scene.armatures.iter().any(|name| is_called(scene, node, name));
         !scene.armatures.is_empty() && labels(armature).into_iter().any(is_wanted)
     };
     let rank = |armature: &Armature| {

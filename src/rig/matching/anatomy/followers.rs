@@ -7,6 +7,8 @@ use crate::matching::skeleton::Skeleton;
 
 /// In rig sizes. Loose skin that is further from the body's than this is scenery, and stays where it is.
 const MAX_GAP: f64 = 0.03;
+/// In rig sizes. A bone above the hips that is this near to them is part of the trunk, and no root on the ground.
+const MAX_TRUNK_ROOT_DISTANCE: f64 = 0.15;
 /// Each loose bone is compared with each of the body's, and no character needs more comparisons.
 const MAX_COMPARISONS: usize = 4_000_000;
 
@@ -16,6 +18,9 @@ impl Rig<'_> {
     /// `hips` carries the body. A joint that `is_driven` has motion of its own, and is left alone.
     pub fn attach_followers(&mut self, hips: NodeId, is_driven: &[bool]) {
         let Rig { skeleton, humanoid } = self;
+        if humanoid.get(Role::Hips) == Some(hips) {
+            hang_skinned_roots_on_hips(skeleton, hips, is_driven);
+        }
         let mut is_in_body = vec![false; skeleton.parent.len()];
         skeleton.subtree(hips).into_iter().for_each(|joint| is_in_body[joint] = true);
         let mut is_fixed = is_in_body.iter().map(|_| false).collect::<Vec<_>>();
@@ -44,6 +49,22 @@ impl Rig<'_> {
             parents[joint] = leader.or(parents[joint]);
         }
         skeleton.others.copies.iter().for_each(|&(copy, bone)| parents[copy] = Some(bone));
+        skeleton.set_parents(parents);
+    }
+}
+
+/// A bone that carries the hips may have some of the trunk's skin, which must go where they go.
+fn hang_skinned_roots_on_hips(skeleton: &mut Skeleton, hips: NodeId, is_driven: &[bool]) {
+    let is_in_trunk = |&above: &NodeId| {
+        skeleton.is_bone(above)
+            && !is_driven[above]
+            && skeleton.distance(above, hips) < MAX_TRUNK_ROOT_DISTANCE * skeleton.size
+    };
+    if let Some(top) =
+        skeleton.ancestors(hips).take_while(is_in_trunk).filter(|&above| skeleton.is_weighted(above)).last()
+    {
+        let mut parents = skeleton.parent.clone();
+        (parents[hips], parents[top]) = (parents[top], Some(hips));
         skeleton.set_parents(parents);
     }
 }

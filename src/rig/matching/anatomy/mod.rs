@@ -12,7 +12,8 @@ mod skin_tree;
 mod stand_ins;
 pub mod up_axis;
 
-use sinew_core::model::{NodeId, Role};
+use glam::DAffine3;
+use sinew_core::model::{NodeId, Role, Scene};
 
 use super::Rig;
 use super::humanoid::Humanoid;
@@ -66,6 +67,13 @@ fn best_hierarchy(skeleton: &mut Skeleton, given: &[(Role, NodeId)], is_outfit: 
     }
     skeleton.set_parents(parents_as_filed);
     as_filed
+}
+
+/// Each node's world matrix in some frames that are spread over the clips, if there are any.
+fn sample_clips(scene: &Scene, count: usize) -> impl Iterator<Item = Vec<DAffine3>> {
+    scene.clips.iter().cycle().zip(0..count).map(move |(clip, index)| {
+        scene.node_to_world(&scene.pose_at(clip, clip.start + clip.duration * (index as f64 + 0.5) / count as f64))
+    })
 }
 
 /// How much of the body a reading explains. The first entry that differs decides.

@@ -1,7 +1,8 @@
 //! A reference pose that stands, for a rig whose own lies along another axis or is no body at all.
 
-use glam::{DAffine3, DMat3, DQuat, DVec3};
+use glam::{DAffine3, DQuat, DVec3};
 use sinew_core::geometry::numbers::quantile;
+use sinew_core::geometry::two_bone::basis;
 use sinew_core::model::{NodeId, Pose, Role, Side, Transform, up_to_y};
 
 use crate::matching::humanoid::{ARM, Humanoid, LEG, TrunkChain};
@@ -17,6 +18,10 @@ const NEUTRAL_COSINE: f64 = 0.87;
 const MIN_STANDING_FRAMES: f64 = 0.1;
 /// The cosine of 25°. A body that lies this close to an axis was made with that axis up.
 const ALONG_AXIS_COSINE: f64 = 0.9;
+/// In leg lengths. Ankles that were bound this far below the ground were not meant to stand on it.
+const MIN_SINKING: f64 = 0.1;
+/// In leg lengths: the heights of ankles that stand on the ground.
+const GROUNDED_HEIGHTS: std::ops::Range<f64> = 0.0..0.45;
 /// In radians, as a mean. A limb that bends less throughout the clips does not show its hinge axis.
 const MIN_MEAN_BEND: f64 = 0.05;
 /// As a fraction of the frames: those in which a foot is lowest, which show how it lies flat.
@@ -80,6 +85,16 @@ pub(super) fn settle(skeleton: &mut Skeleton, humanoid: &Humanoid) -> Option<()>
         let rotation = DQuat::from_rotation_y(bound_left.z.atan2(bound_left.x));
         skeleton.set_reference_pose(rotated(skeleton, skeleton.reference.clone(), &skeleton.bound_tops, rotation));
     }
+
+    // One that was bound around the origin and then put on the ground is meant to stand there.
+    let feet = humanoid.both(Role::Foot).or(humanoid.both(Role::LowerLeg))?;
+    let [bound, resting] = [feet.map(|foot| skeleton.position(foot)), feet.map(at_rest)].map(|[a, b]| a.y.min(b.y));
+    let leg = skeleton.distance(left, feet[0]);
+    if rests_upright && skeleton.has_skin() && bound < -MIN_SINKING * leg && GROUNDED_HEIGHTS.contains(&(resting / leg))
+    {
+        let rise = DAffine3::from_translation(DVec3::Y * -skeleton.floor);
+        skeleton.set_reference_pose(moved(skeleton, skeleton.reference.clone(), &skeleton.bound_tops, rise));
+    }
     Some(())
 }
 
@@ -93,13 +108,17 @@ fn scene_tops(skeleton: &Skeleton) -> Vec<NodeId> {
 }
 
 /// With some nodes, none of which is below another, rotated about the world's origin.
-fn rotated(skeleton: &Skeleton, mut pose: Pose, tops: &[NodeId], rotation: DQuat) -> Pose {
+fn rotated(skeleton: &Skeleton, pose: Pose, tops: &[NodeId], rotation: DQuat) -> Pose {
+    moved(skeleton, pose, tops, DAffine3::from_quat(rotation))
+}
+
+/// The same for any rigid motion in world space.
+fn moved(skeleton: &Skeleton, mut pose: Pose, tops: &[NodeId], motion: DAffine3) -> Pose {
     let node_to_world = skeleton.scene.node_to_world(&pose);
     for &top in tops {
         let parent_to_world =
             skeleton.scene.nodes[top].parent.map_or(DAffine3::IDENTITY, |parent| node_to_world[parent]);
-        let in_parent =
-            Transform::from_daffine(parent_to_world.inverse() * DAffine3::from_quat(rotation) * parent_to_world);
+        let in_parent = Transform::from_daffine(parent_to_world.inverse() * motion * parent_to_world);
         let local = &mut pose.node_to_parent[top];
         local.translation = in_parent.translation + in_parent.rotation * local.translation;
         local.rotation = (in_parent.rotation * local.rotation).normalize();
@@ -181,11 +200,7 @@ fn from_motion(skeleton: &Skeleton, humanoid: &Humanoid) -> Option<Pose> {
 /// The frames in which the trunk continues the legs. `None` if there are too few for a human.
 fn standing_samples(skeleton: &Skeleton, humanoid: &Humanoid) -> Option<Vec<Sample>> {
     let (scene, arms, thighs) = (skeleton.scene, humanoid.both(Role::UpperArm)?, humanoid.both(Role::UpperLeg)?);
-    let clips = &scene.clips[..scene.clips.len().min(SAMPLES)];
-    let samples = (0..if clips.is_empty() { 0 } else { SAMPLES }).filter_map(|index| {
-        let clip = &clips[index % clips.len()];
-        let pose = scene.pose_at(clip, clip.start + clip.duration * (index as f64 + 0.5) / SAMPLES as f64);
-        let node_to_world = scene.node_to_world(&pose);
+    let samples = super::sample_clips(scene, SAMPLES).filter_map(|node_to_world| {
         let positions: Vec<_> = node_to_world.iter().map(|matrix| matrix.translation).collect();
         let rotations =
             node_to_world.iter().map(|&matrix| Transform::from_daffine(matrix).rotation.as_dquat()).collect();
@@ -210,10 +225,5 @@ fn flat_foot(samples: &[Sample], foot: NodeId, ankle: NodeId) -> DQuat {
 
 /// The rotation that takes the first of `from` to the first of `to`, and the second as near as it can to the second.
 fn aligning(from: [DVec3; 2], to: [DVec3; 2]) -> DQuat {
-    let basis = |[along, towards]: [DVec3; 2]| {
-        let x = along.normalize_or(DVec3::X);
-        let y = towards.reject_from_normalized(x).normalize_or(x.any_orthonormal_vector());
-        DQuat::from_mat3(&DMat3::from_cols(x, y, x.cross(y)))
-    };
-    (basis(to) * basis(from).inverse()).normalize()
+    (basis(to[0], to[1]) * basis(from[0], from[1]).inverse()).normalize()
 }

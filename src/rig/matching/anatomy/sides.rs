@@ -9,6 +9,8 @@ use crate::matching::skeleton::Skeleton;
 
 /// In leg lengths. A foot that reaches less far ahead of its ankle than behind it, by this, shows no direction.
 const MIN_FOOT_REACH: f64 = 0.04;
+/// The sine of 20°. A foot that is closer than that to the vertical is on tiptoe, and shows no direction either.
+const MIN_FOOT_FLATNESS: f64 = 0.34;
 /// The cosine of 45°. Feet that point within this of straight back are not just splayed.
 const BACKWARDS_COSINE: f64 = -0.7;
 
@@ -21,7 +23,9 @@ pub fn feet_direction(skeleton: &Skeleton, humanoid: &Humanoid) -> Option<DVec3>
         let toes = humanoid.get(Role::Toes(side)).or(joints.get(1).copied().filter(|_| !skeleton.has_skin()));
         let ahead = toes.map(|toes| skeleton.position(toes)).or(skin.map(|skin| skin.centre()))?;
         let reach = (ahead - skeleton.position(foot)).with_y(0.0);
-        (reach.length() > MIN_FOOT_REACH * skeleton.distance(thigh, foot)).then(|| reach.normalize())
+        let least = (MIN_FOOT_REACH * skeleton.distance(thigh, foot))
+            .max(MIN_FOOT_FLATNESS * ahead.distance(skeleton.position(foot)));
+        (reach.length() > least).then(|| reach.normalize())
     };
     Some((reach(Side::Left)? + reach(Side::Right)?) / 2.0)
 }
@@ -34,7 +38,7 @@ pub(super) fn are_swapped(skeleton: &Skeleton, humanoid: &Humanoid) -> bool {
     let forward = (skeleton.position(left) - skeleton.position(right)).cross(DVec3::Y).normalize_or_zero();
     let by_feet = feet_direction(skeleton, humanoid).map(|feet| feet.dot(forward) < BACKWARDS_COSINE);
     match humanoid.rule_of(Role::UpperLeg(Side::Left)) {
-        Some(MatchRule::RoleFromShape) => false,
+        Some(MatchRule::RoleFromShape) => by_feet == Some(true),
         Some(MatchRule::DeclaredRole) => is_mirrored && by_feet != Some(false),
         _ => by_feet.unwrap_or(is_mirrored),
     }

@@ -34,9 +34,11 @@ pub(super) fn parents(skeleton: &Skeleton) -> Option<Vec<Option<NodeId>>> {
         return None;
     }
 
-    let mut latest = trunk_top(skeleton, &tops, &body, &top_of)?;
+    let trunk = trunk_top(skeleton, &tops, &body, &top_of)?;
+    let mut latest = trunk;
     let is_apart = |top: NodeId| top != latest && !skeleton.is_ancestor(top, latest);
     let waiting = tops.iter().filter(|&&top| is_apart(top));
+
     let mut waiting: Vec<_> = waiting.map(|&top| (top, twin_above(skeleton, top, &body), f64::INFINITY, top)).collect();
     let mut parents = skeleton.parent.clone();
     loop {
@@ -53,7 +55,14 @@ pub(super) fn parents(skeleton: &Skeleton) -> Option<Vec<Option<NodeId>>> {
         let nearest = (0..waiting.len()).min_by(|&a, &b| waiting[a].2.total_cmp(&waiting[b].2));
         let Some(nearest) = nearest.filter(|&at| waiting[at].2.is_finite()) else { break };
         let (top, _, _, host) = waiting.remove(nearest);
-        (parents[top], latest) = (Some(host), top);
+        // Two like chains that start at one point, as a left and a right hip may, are siblings.
+        let size_of = |top: NodeId| skeleton.subtree(top).len();
+        let is_sibling = host != trunk
+            && top_of[host] == host
+            && skeleton.coincide(host, top)
+            && size_of(top) > 2
+            && size_of(top) == size_of(host);
+        (parents[top], latest) = (if is_sibling { parents[host] } else { Some(host) }, top);
     }
     Some(parents).filter(|parents| *parents != skeleton.parent)
 }
@@ -103,7 +112,10 @@ fn twin_above(skeleton: &Skeleton, top: NodeId, body: &[NodeId]) -> Option<NodeI
 
 /// In rig sizes, how badly `child` fits on `parent`. `None` if it is too far away to belong there.
 fn link_cost(skeleton: &Skeleton, parent: NodeId, child: NodeId) -> Option<f64> {
-    let (start, point) = (skeleton.position(parent), skeleton.position(child));
+    // Skin that was left on a far-off control belongs where it lies, whatever that control is called.
+    let stray =
+        skeleton.patches[child].filter(|patch| patch.distance(skeleton.position(child)) > MAX_GAP * skeleton.size);
+    let (start, point) = (skeleton.position(parent), stray.map_or(skeleton.position(child), |patch| patch.centre()));
     let end = skeleton.far_end(parent).unwrap_or(start);
     let along = ((point - start).dot(end - start) / start.distance_squared(end).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
     let (to_bone, to_end) = (point.distance(start.lerp(end, along)), point.distance(end));
@@ -111,7 +123,12 @@ fn link_cost(skeleton: &Skeleton, parent: NodeId, child: NodeId) -> Option<f64> 
     let cost = (to_skin + to_bone + FAR_END_WEIGHT * to_end) / skeleton.size;
     let [above, below] = [parent, child].map(|joint| &skeleton.names[joint]);
     let crosses_sides = above.side.is_some() && below.side.is_some() && above.side != below.side;
-    match above.part.zip(below.part).and_then(|(a, b)| vocabulary::may_carry((a, above.side), (b, below.side))) {
+    match above
+        .part
+        .zip(below.part)
+        .filter(|_| stray.is_none())
+        .and_then(|(a, b)| vocabulary::may_carry((a, above.side), (b, below.side)))
+    {
         Some(true) if !crosses_sides => Some(cost * LIKELY_NAMES),
         _ if to_skin > MAX_GAP * skeleton.size && below.part.is_none() => None,
         None if !crosses_sides => Some(cost),

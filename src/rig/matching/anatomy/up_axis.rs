@@ -38,10 +38,7 @@ impl UpAxis {
         }
         let (thighs, feet) =
             (humanoid.both(Role::UpperLeg)?, humanoid.both(Role::Foot).or(humanoid.both(Role::LowerLeg))?);
-        let samples = (0..SAMPLES).filter_map(|index| {
-            let clip = &scene.clips[index % scene.clips.len()];
-            let pose = scene.pose_at(clip, clip.start + clip.duration * (index as f64 + 0.5) / SAMPLES as f64);
-            let node_to_world = scene.node_to_world(&pose);
+        let samples = super::sample_clips(scene, SAMPLES).filter_map(|node_to_world| {
             let at = |joint: NodeId| node_to_world[skeleton.real(joint)].translation;
             let [legs, trunk] = humanoid.up_directions(at)?;
             Some(((legs + trunk).normalize_or_zero(), at(thighs[0]).midpoint(at(thighs[1])), feet.map(at)))

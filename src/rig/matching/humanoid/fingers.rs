@@ -15,7 +15,16 @@ use crate::matching::vocabulary::BodyPart;
 const MAX_METACARPAL_START: f64 = 0.5;
 
 pub(super) fn find(skeleton: &Skeleton, side: Side, may_use_shape: bool, humanoid: &mut Humanoid) {
-    let named = Finger::ALL.map(|finger| by_name(skeleton, side, finger));
+    let is_on = |side: Side, path: &[NodeId]| {
+        humanoid.get(Role::UpperArm(side)).zip(path.first()).is_some_and(|(arm, &it)| skeleton.is_ancestor(arm, it))
+    };
+    // A finger that was named for the wrong side belongs to the arm that it hangs on.
+    let named = Finger::ALL.map(|finger| match by_name(skeleton, side, finger) {
+        path if is_on(side.opposite(), &path) => {
+            Some(by_name(skeleton, side.opposite(), finger)).filter(|path| is_on(side, path)).unwrap_or_default()
+        }
+        path => path,
+    });
     let (rule, fingers) = match humanoid.get(Role::Hand(side)).filter(|_| may_use_shape) {
         Some(hand) if named.iter().all(Vec::is_empty) => (MatchRule::RoleFromShape, by_shape(skeleton, hand)),
         _ => (MatchRule::RoleFromName, named.into()),

@@ -70,7 +70,7 @@ impl Humanoid {
             }
         }
         let declared = humanoid.clone();
-        named::find_limbs(skeleton, &mut humanoid);
+        named::find_limbs(skeleton, is_outfit, &mut humanoid);
         // Once names identify part of an outfit, shape is ignored: it would take a hood for a head.
         let may_use_shape = !is_outfit || humanoid.found.is_empty() && !trunk::is_named(skeleton);
         if may_use_shape && !humanoid.has_all(&[ARM[0], ARM[1], LEG[0], LEG[1]]) {

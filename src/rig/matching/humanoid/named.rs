@@ -15,7 +15,7 @@ const LEG_PARTS: [BodyPart; 7] =
 /// In both lists, where the hand or the foot begins.
 const FIRST_END_PART: usize = 4;
 
-pub(super) fn find_limbs(skeleton: &Skeleton, humanoid: &mut Humanoid) {
+pub(super) fn find_limbs(skeleton: &Skeleton, is_outfit: bool, humanoid: &mut Humanoid) {
     for side in Side::BOTH {
         let (arm, leg) = (limb_path(skeleton, side, &ARM_PARTS), limb_path(skeleton, side, &LEG_PARTS));
         let roles = [
@@ -25,6 +25,7 @@ pub(super) fn find_limbs(skeleton: &Skeleton, humanoid: &mut Humanoid) {
         for ((path, indices, roles), upper) in roles.into_iter().zip([1, 0]) {
             let mut joints = indices.map(|index| index.map(|index| path[index]));
             let limb = segments::complete(skeleton, path, [0, 1, 2].map(|bone| joints[upper + bone]));
+            let limb = if is_outfit { limb } else { segments::whole_limb_named_as_end(skeleton, limb) };
             joints[upper..upper + 3].copy_from_slice(&limb);
             // The clavicle comes last, since its bone may have turned out to be the upper arm.
             for (joint, role) in joints.into_iter().zip(roles).rev().filter_map(|(joint, role)| Some((joint?, role))) {

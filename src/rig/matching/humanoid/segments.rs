@@ -14,6 +14,10 @@ const LOWER_TO_UPPER_RATIO: RangeInclusive<f64> = 0.35..=2.2;
 const MAX_LINK_START: f64 = 0.25;
 /// The sine of 45°: a bone that is flatter runs sideways.
 const SIDEWAYS_SINE: f64 = 0.7;
+/// In rig sizes. No hand or foot is this long, even on a cartoon.
+const MIN_WHOLE_LIMB: f64 = 0.2;
+/// The cosine of 1°. Segments of one bone lie along it this closely, and a clavicle seldom lines up so with its arm.
+const COLLINEAR_COSINE: f64 = 0.99985;
 /// The most joints that are followed down a limb, with room for twist bones.
 const MAX_JOINTS: usize = 12;
 
@@ -24,8 +28,11 @@ pub(super) type Limb = [Option<NodeId>; 3];
 pub(super) fn complete(skeleton: &Skeleton, named: &[NodeId], read: Limb) -> Limb {
     let is_exact = |joint: &NodeId| matches!(skeleton.names[*joint].part, Some(BodyPart::Forearm | BodyPart::Shin));
     let (end, pinned) = (read[2], read[1].filter(is_exact));
-    let chain = chain_through(skeleton, named, end);
-    if read.iter().all(Option::is_some) || chain.is_empty() {
+    let (chain, read) = (chain_through(skeleton, named, end), past_clavicle(skeleton, read));
+    if let [Some(upper), Some(lower), Some(_)] = read {
+        return [Some(first_segment(skeleton, named, upper, lower)), read[1], end];
+    }
+    if chain.is_empty() {
         return read;
     }
     let at = |index: usize| skeleton.position(chain[index]);
@@ -35,6 +42,7 @@ pub(super) fn complete(skeleton: &Skeleton, named: &[NodeId], read: Limb) -> Lim
         let (a, b) = (at(upper).distance(at(lower)), at(lower).distance(end));
         let is_allowed = match read {
             [Some(named), Some(_), _] => named == chain[upper] && read[1] == Some(chain[lower]),
+            [Some(named), None, _] if skeleton.names[named].part == Some(BodyPart::Thigh) => named == chain[upper],
             _ => pinned.is_none_or(|pinned| pinned == chain[lower]) && !is_link(skeleton, &chain, upper),
         };
         (is_allowed && LOWER_TO_UPPER_RATIO.contains(&(b / a))).then_some(a.min(b))
@@ -53,6 +61,35 @@ pub(super) fn complete(skeleton: &Skeleton, named: &[NodeId], read: Limb) -> Lim
         // A limb of one bone.
         None => [read[1], None, end],
     }
+}
+
+/// A shoulder that starts on the centre line is a clavicle, if an unnamed bone lies between it and the forearm.
+fn past_clavicle(skeleton: &Skeleton, read @ [upper, lower, end]: Limb) -> Limb {
+    let is_shoulder = |upper: &NodeId| skeleton.names[*upper].part == Some(BodyPart::Shoulder);
+    match upper.filter(is_shoulder).zip(lower).and_then(|(upper, lower)| skeleton.path(upper, lower)) {
+        Some(path) if path.len() > 2 && is_link(skeleton, &path, 0) => [Some(path[1]), lower, end],
+        _ => read,
+    }
+}
+
+/// The start of an upper bone that is split into segments of one name, as in `Hip`, `HipPart1`, `Knee`.
+fn first_segment(skeleton: &Skeleton, named: &[NodeId], last: NodeId, lower: NodeId) -> NodeId {
+    let direction = |from: NodeId| (skeleton.position(lower) - skeleton.position(from)).normalize_or_zero();
+    let before = (0..named.iter().position(|&joint| joint == last).unwrap_or(0)).rev();
+    let segments = before.take_while(|&index| {
+        skeleton.names[named[index]].part == skeleton.names[last].part
+            && direction(named[index]).dot(direction(last)) > COLLINEAR_COSINE
+            && !is_link(skeleton, named, index)
+    });
+    segments.last().map_or(last, |index| named[index])
+}
+
+/// A block figure may call its whole arm a hand, or its whole leg a foot.
+pub(super) fn whole_limb_named_as_end(skeleton: &Skeleton, limb: Limb) -> Limb {
+    let [None, None, Some(end)] = limb else { return limb };
+    let has_digits = skeleton.children[end].iter().any(|&child| skeleton.moves_skin(child));
+    let is_long = skeleton.patches[end].is_some_and(|patch| patch.size() > MIN_WHOLE_LIMB * skeleton.size);
+    if is_long && !has_digits { [Some(end), None, None] } else { limb }
 }
 
 /// The bones of the body from just above the first named one to the limb's end, without the hand or foot.
@@ -79,9 +116,15 @@ fn chain_through(skeleton: &Skeleton, named: &[NodeId], end: Option<NodeId>) -> 
 }
 
 fn is_link(skeleton: &Skeleton, chain: &[NodeId], index: usize) -> bool {
-    let Some(trunk) = skeleton.parent[chain[0]] else { return false };
+    let Some(trunk) = skeleton.ancestors(chain[0]).find(|&above| skeleton.names[above].side.is_none()) else {
+        return false;
+    };
     let out = |joint: NodeId| (skeleton.position(joint) - skeleton.position(trunk)).with_y(0.0).length();
     let bone = (skeleton.position(chain[index + 1]) - skeleton.position(chain[index])).normalize_or_zero();
-    skeleton.names[chain[index]].part == Some(BodyPart::Collar)
-        || out(chain[index]) < MAX_LINK_START * out(chain[index + 1]) && bone.y.abs() < SIDEWAYS_SINE
+    let part = |index: usize| skeleton.names[chain[index]].part;
+    part(index) == Some(BodyPart::Collar)
+        || part(index) == Some(BodyPart::Shoulder) && part(index + 1) == Some(BodyPart::Arm) && index + 2 < chain.len()
+        || part(index) != Some(BodyPart::Arm)
+            && out(chain[index]) < MAX_LINK_START * out(chain[index + 1])
+            && bone.y.abs() < SIDEWAYS_SINE
 }

@@ -44,6 +44,8 @@ const MIN_LEG_DROP: f64 = 0.5;
 const MAX_HAND_TO_FOREARM: f64 = 0.75;
 /// In arm lengths. Upper arms start at least this far apart, whereas clavicles start at the centre line.
 const MIN_SHOULDER_WIDTH: f64 = 0.3;
+/// In arm lengths. Two bones that start further along their chain than this are a forearm and a hand, or a weapon.
+const MAX_CLAVICLE_LENGTH: f64 = 0.8;
 /// The cosine of about 41°. A trunk that leans less from the vertical is upright.
 const UPRIGHT_TRUNK_COSINE: f64 = 0.75;
 /// In leg lengths. Arms start at least this far above the thighs, unlike the chains of a skirt.
@@ -187,7 +189,11 @@ fn two_bone_limbs<'a>(skeleton: &Skeleton, chains: &'a MirroredChains, last: usi
 
 /// Scored by how far down they reach.
 fn as_legs<'a>(skeleton: &Skeleton, chains: &'a MirroredChains) -> Option<(f64, LimbPair<'a>)> {
-    let legs = two_bone_limbs(skeleton, chains, chains.pairs.len() - 1).into_iter().next()?;
+    two_bone_limbs(skeleton, chains, chains.pairs.len() - 1).into_iter().find_map(|legs| if_standing(skeleton, legs))
+}
+
+fn if_standing<'a>(skeleton: &Skeleton, legs: LimbPair<'a>) -> Option<(f64, LimbPair<'a>)> {
+    let chains = legs.chains;
     let [hip, knee, _] = legs.joints().map(|pair| skeleton.midpoint(pair).y);
     // In mid-stride only one foot is down.
     let ankle = legs.joints()[2].into_iter().map(|joint| skeleton.position(joint).y).fold(f64::INFINITY, f64::min);
@@ -203,6 +209,12 @@ fn as_arms<'a>(skeleton: &Skeleton, chains: &'a MirroredChains, legs: &LimbPair)
     let digits = |joint: NodeId| skeleton.children[joint].iter().filter(|&&c| !skeleton.children[c].is_empty()).count();
     let hand = (2..chains.pairs.len()).find(|&index| chains.pairs[index].iter().all(|&joint| digits(joint) >= 2));
     let mut found = two_bone_limbs(skeleton, chains, hand.unwrap_or(chains.pairs.len() - 1));
+    let starts_near = |arms: &LimbPair| {
+        mean_distance(skeleton, chains.pairs[0], arms.joints()[0]) < MAX_CLAVICLE_LENGTH * arms.length(skeleton)
+    };
+    if found.iter().any(starts_near) {
+        found.retain(starts_near);
+    }
     let mut arms = found.pop()?;
     if let Some(earlier) = found.pop().filter(|_| hand != Some(arms.indices[2])) {
         // A forearm with a long hand can pass for an arm, but a clavicle starts at the centre line.

@@ -28,6 +28,8 @@ const MIN_KNUCKLE_DISTANCE: f64 = 0.6;
 const MAX_OFF_CENTRE: f64 = 0.2;
 /// As a fraction of the way from the thighs to the shoulders. Arms that fork lower miss the bend of the spine.
 const MIN_CHEST_HEIGHT: f64 = 0.25;
+/// In trunk heights. A bone that carries the legs, and starts this far below the one with the arms, is a lower one.
+const MIN_REVERSED_DROP: f64 = 0.25;
 /// The cosine of about 45°. Only under a trunk that leans less do heights show what is on the ground.
 const UPRIGHT_COSINE: f64 = 0.7;
 /// As a fraction of the skin above a neck's bone. A child that carries this much is the head, or leads to it.
@@ -40,8 +42,29 @@ pub(super) fn is_named(skeleton: &Skeleton) -> bool {
 }
 
 pub(super) fn find(skeleton: &mut Skeleton, may_use_shape: bool, humanoid: &mut Humanoid) {
+    reverse_hanging_spine(skeleton, humanoid);
     hang_limbs_on_trunk(skeleton, humanoid);
     assign_roles(skeleton, may_use_shape, humanoid);
+}
+
+/// Some rigs start at the head or the chest, and run down to the legs. Those get their lowest bone as their top one.
+fn reverse_hanging_spine(skeleton: &mut Skeleton, humanoid: &Humanoid) -> Option<()> {
+    let limbs = [humanoid.both(Role::UpperLeg)?, humanoid.both(Role::UpperArm)?];
+    let [pelvis, chest] = limbs.map(|[left, right]| skeleton.common_ancestor(left, right));
+    let ((pelvis, chest), [base, shoulders]) = (pelvis.zip(chest)?, limbs.map(|pair| skeleton.midpoint(pair)));
+    let is_high =
+        |joint: NodeId| skeleton.position(joint).distance(shoulders) < skeleton.position(joint).distance(base);
+    let drop =
+        (skeleton.position(chest) - skeleton.position(pelvis)).dot(shoulders - base) / shoulders.distance_squared(base);
+    let is_reversed = skeleton.is_ancestor(chest, pelvis) && is_high(chest) && drop > MIN_REVERSED_DROP;
+    (is_reversed && humanoid.get(Role::Hips).is_none()).then_some(())?;
+    let is_trunk = |&joint: &NodeId| !skeleton.is_ancestor(joint, chest) || is_high(joint) && skeleton.deforms(joint);
+    let spine: Vec<_> = [pelvis].into_iter().chain(skeleton.ancestors(pelvis).take_while(is_trunk)).collect();
+    let mut parents = skeleton.parent.clone();
+    parents[pelvis] = parents[*spine.last()?];
+    spine.windows(2).for_each(|pair| parents[pair[1]] = Some(pair[0]));
+    skeleton.set_parents(parents);
+    Some(())
 }
 
 /// Moves legs that hang on a root on the ground to the base of the trunk, and arms that hang below the chest to it.
@@ -55,10 +78,7 @@ fn hang_limbs_on_trunk(skeleton: &mut Skeleton, humanoid: &Humanoid) -> Option<(
     // The trunk is the path to the head, or else to the highest bone between the shoulders.
     let is_limb =
         |joint: NodeId| thighs.iter().chain(&arms).any(|&top| top == joint || skeleton.is_ancestor(top, joint));
-    let is_central = |joint: NodeId| {
-        let [left, right] = arms.map(|arm| skeleton.distance(joint, arm));
-        (left - right).abs() < MAX_OFF_CENTRE * skeleton.distance(arms[0], arms[1])
-    };
+    let is_central = |joint: NodeId| is_between(skeleton, arms, joint);
     let central = skeleton.bones().filter(|&bone| skeleton.is_body(bone) && !is_limb(bone) && is_central(bone));
     let top = find_unique(skeleton, BodyPart::Head, None, |head| skeleton.is_body(head)).or_else(|| {
         let below_shoulders = central.filter(|&bone| height(skeleton, bone) < 1.0);
@@ -91,6 +111,11 @@ fn hang_limbs_on_trunk(skeleton: &mut Skeleton, humanoid: &Humanoid) -> Option<(
         tops.into_iter().for_each(|top| skeleton.reattach(top, host));
     }
     Some(())
+}
+
+fn is_between(skeleton: &Skeleton, arms: [NodeId; 2], joint: NodeId) -> bool {
+    let [left, right] = arms.map(|arm| skeleton.distance(joint, arm));
+    (left - right).abs() < MAX_OFF_CENTRE * skeleton.distance(arms[0], arms[1])
 }
 
 fn assign_roles(skeleton: &Skeleton, may_use_shape: bool, humanoid: &mut Humanoid) {
@@ -216,10 +241,7 @@ fn head_by_shape(skeleton: &Skeleton, humanoid: &Humanoid, chest: NodeId) -> Opt
     let area = |joint: NodeId| -> f64 {
         skeleton.subtree(joint).into_iter().filter_map(|it| Some(skeleton.patches[it]?.area)).sum()
     };
-    let is_central = |joint: NodeId| {
-        let [left, right] = arms.map(|arm| skeleton.distance(joint, arm));
-        (left - right).abs() < MAX_OFF_CENTRE * skeleton.distance(arms[0], arms[1])
-    };
+    let is_central = |joint: NodeId| is_between(skeleton, arms, joint);
     let rank = |joint: NodeId| (skeleton.moves_skin(joint) && is_central(joint) && top_of(joint) > 0.0, top_of(joint));
     let first =
         branches(chest).filter(|&child| !is_arm(child)).reduce(|a, b| if rank(b) >= rank(a) { b } else { a })?;

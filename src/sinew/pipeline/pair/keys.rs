@@ -53,6 +53,7 @@ pub(super) struct PointKeys {
 pub(super) struct RoleKeys {
     pub(super) character: Option<Name>,
     pub(super) character_scale: Option<Spanned<f64>>,
+    pub(super) character_armature: Option<Name>,
     pub(super) prop: Option<Spanned<bool>>,
     pub(super) mesh_to_actor: Option<Spanned<PlacementKeys>>,
     pub(super) start: Option<Spanned<PlacementKeys>>,
@@ -61,6 +62,7 @@ pub(super) struct RoleKeys {
     pub(super) file: Option<Name>,
     pub(super) clip: Option<Name>,
     pub(super) scale: Option<Spanned<f64>>,
+    pub(super) armature: Option<Name>,
     pub(super) map: Option<Name>,
     pub(super) mesh_to_scene: Option<Spanned<PlacementKeys>>,
     pub(super) reference_bone: Option<Name>,
@@ -78,6 +80,7 @@ impl RoleKeys {
         let keys = [
             ("character", self.character.as_ref().map(Spanned::span)),
             ("character-scale", self.character_scale.as_ref().map(Spanned::span)),
+            ("character-armature", self.character_armature.as_ref().map(Spanned::span)),
             ("prop", self.prop.as_ref().map(Spanned::span)),
             ("mesh-to-actor", self.mesh_to_actor.as_ref().map(Spanned::span)),
             ("start", self.start.as_ref().map(Spanned::span)),
@@ -96,6 +99,7 @@ impl RoleKeys {
             file: self.file.or(role.file),
             clip: self.clip.or(role.clip),
             scale: self.scale.or(role.scale),
+            armature: self.armature.or(role.armature),
             map: self.map.or(role.map),
             mesh_to_scene: if is_placed { self.mesh_to_scene } else { role.mesh_to_scene },
             reference_bone: if is_placed { self.reference_bone } else { role.reference_bone },

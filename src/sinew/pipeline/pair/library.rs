@@ -10,6 +10,7 @@ use sinew_core::model::{Clip, NodeId, Scene, Side};
 use sinew_core::parallel::Parallel;
 use sinew_io::import::{self, ImportOptions, Resolver};
 use sinew_rig::edit::{self, EditOptions, TimeRange};
+use sinew_rig::matching::anatomy::armatures::require_armatures;
 use sinew_rig::matching::{BoneMap, WhichRig};
 use toml::Spanned;
 
@@ -20,8 +21,8 @@ use crate::pipeline::clips::STILL_FRAME_RATE;
 /// Seconds by which a window may overrun its clip, since users write its end to the nearest thousandth.
 const END_TOLERANCE: f64 = 1e-3;
 
-/// A file, and what its lengths are multiplied by.
-type Input = (PathBuf, Option<f64>);
+/// A file, what its lengths are multiplied by, and which of its characters is meant.
+type Input = (PathBuf, Option<f64>, Option<String>);
 
 /// Every file, read once, with its clips set apart.
 pub(super) struct ModelLibrary<'a> {
@@ -44,11 +45,13 @@ impl<'a> ModelLibrary<'a> {
                 }
             }
         }
-        let scenes = inputs.iter().par_map(|(path, scale)| {
+        let scenes = inputs.iter().par_map(|(path, scale, armature)| {
             let mut options = reading.clone();
             options.scale = scale.or(reading.scale);
+            options.armatures = armature.clone().map_or(options.armatures, |name| vec![name]);
             let mut scene = import::read_with(path, resolver, &options)?;
-            scene.warnings.extend(stand_up(&mut scene.value).map(|warning| warning.in_file(path)));
+            require_armatures(armature.as_slice(), [&scene.value]).map_err(|error| error.in_file(path))?;
+            scene.warnings.extend(stand_up(&mut scene.value));
             Ok(scene.map(|mut scene| {
                 let clips = std::mem::take(&mut scene.clips);
                 (scene, clips)
@@ -164,17 +167,20 @@ fn input(
     file: &Option<Name>,
     scale: &Option<Spanned<f64>>,
     key: &str,
+    armature: &Option<Name>,
 ) -> Result<Option<Input>> {
     let scale = spec.number(scale, key, SCALES)?;
-    file.as_ref().map(|file| Ok((spec.text.existing_file(file)?, scale))).transpose()
+    file.as_ref()
+        .map(|file| Ok((spec.text.existing_file(file)?, scale, armature.clone().map(Spanned::into_inner))))
+        .transpose()
 }
 
 fn character_of(spec: &InteractionFile, keys: &RoleKeys) -> Result<Option<Input>> {
-    input(spec, &keys.character, &keys.character_scale, "character-scale")
+    input(spec, &keys.character, &keys.character_scale, "character-scale", &keys.character_armature)
 }
 
 fn file_of(spec: &InteractionFile, keys: &RoleKeys) -> Result<Option<Input>> {
-    input(spec, &keys.file, &keys.scale, "scale")
+    input(spec, &keys.file, &keys.scale, "scale", &keys.armature)
 }
 
 pub(super) fn bone_in(spec: &InteractionFile, scene: &Scene, name: &Name) -> Result<NodeId> {

@@ -5,6 +5,7 @@ mod character;
 use std::path::{Path, PathBuf};
 
 use sinew_anim::gather::{add_clips, name_takes_after_file};
+use sinew_anim::retarget::stand_up_capture;
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned};
 use sinew_core::files::{self, OutputFile};
 use sinew_core::model::Scene;
@@ -75,6 +76,7 @@ fn read(
                 warnings.extend(add_clips(&mut model.scene, &scene)?);
             }
             None => {
+                warnings.extend(stand_up_capture(&mut scene));
                 let name = scene.sources.first().map(|file| files::stem_of(file)).unwrap_or_default();
                 loaded.push(InputModel { name, scene, ..InputModel::default() });
             }

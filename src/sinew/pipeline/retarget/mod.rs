@@ -11,12 +11,13 @@ pub use options::{BatchOptions, Replacement};
 use outputs::Destination;
 pub use report::{BatchPair, BatchReport};
 use sinew_anim::motion::{self, MotionOptions};
-use sinew_anim::retarget::RetargetOptions;
+use sinew_anim::retarget::{RetargetOptions, stand_up_capture};
 use sinew_core::diagnostic::{Error, Result, Warned};
 use sinew_core::files::{self, OutputFile};
 use sinew_core::model::Scene;
 use sinew_core::parallel::Parallel;
 use sinew_io::import::{self, ImportOptions};
+use sinew_rig::matching::anatomy::armatures::require_armatures;
 use sources::Source;
 
 use super::Written;
@@ -29,6 +30,8 @@ struct TargetOutput {
     files: Vec<OutputFile>,
     /// The target's own files.
     inputs: Vec<PathBuf>,
+    /// The target's nodes and nothing else, in which to look for the armatures that were named.
+    nodes: Scene,
 }
 
 /// Writes each target with the clips of all the sources, which are files or folders of them.
@@ -67,6 +70,7 @@ pub fn retarget(
     // A source must not be overwritten, even if none of its clips is chosen.
     let mut inputs: Vec<_> = sources.iter().flat_map(|source| source.scene.sources.clone()).collect();
     let sources = sources::choose(sources, options)?.drain_into(&mut warnings);
+    let mut searched: Vec<_> = sources.iter().map(|source| nodes_of(&source.scene)).collect();
     let results = if targets.is_empty() {
         on_own_rigs(sources, output, options)?
     } else {
@@ -84,7 +88,9 @@ pub fn retarget(
         pairs.extend(target.pairs);
         outputs.extend(target.files);
         inputs.extend(target.inputs);
+        searched.push(target.nodes);
     }
+    require_armatures(&reading.armatures, &searched)?;
     inputs.extend(retarget.map.clone());
     files::write_all(&outputs, &inputs)?;
     let files = outputs.into_iter().map(|file| file.path).collect();
@@ -98,9 +104,9 @@ fn onto(target: Warned<Scene>, sources: &[ClipSource], destination: &Destination
     let added = add_to_target(&mut target, retargeted, &MotionOptions::default(), RepeatedName::Kept)?;
     let added = added.drain_into(&mut warnings).into_iter();
     let pairs = added.map(|added| pair(&added.file, file_of(&target), added.report)).collect();
-    let (clips, inputs) = (target.clips.split_off(own_clips), target.sources.clone());
+    let (clips, inputs, nodes) = (target.clips.split_off(own_clips), target.sources.clone(), nodes_of(&target));
     let files = destination.encode(target, clips)?.drain_into(&mut warnings);
-    Ok(Warned { value: TargetOutput { pairs, files, inputs }, warnings })
+    Ok(Warned { value: TargetOutput { pairs, files, inputs, nodes }, warnings })
 }
 
 fn on_own_rigs(
@@ -118,14 +124,25 @@ fn on_own_rigs(
         outputs::plan(output, &sources.iter().map(|source| file_of(&source.scene)).collect::<Vec<_>>(), &[], options)?
     };
     let finish = |(Source { mut scene, .. }, destination): (Source, Destination)| {
+        let stood_up = stand_up_capture(&mut scene);
         let travel = motion::apply(&mut scene, &options.motion).map_err(|error| error.in_source_of(&scene))?;
         let Warned { value: travel, mut warnings } = travel.in_source_of(&scene);
+        warnings.extend(stood_up);
         let report = pair(file_of(&scene), file_of(&scene), MotionReport { travel, ..MotionReport::default() });
         let clips = std::mem::take(&mut scene.clips);
         let files = destination.encode(scene, clips)?.drain_into(&mut warnings);
-        Ok(Warned { value: TargetOutput { pairs: vec![report], files, inputs: Vec::new() }, warnings })
+        Ok(Warned {
+            value: TargetOutput { pairs: vec![report], files, inputs: Vec::new(), nodes: Scene::default() },
+            warnings,
+        })
     };
     Ok(sources.into_iter().zip(destinations).par_map(finish))
+}
+
+fn nodes_of(scene: &Scene) -> Scene {
+    let mut nodes = Scene::default();
+    nodes.nodes.clone_from(&scene.nodes);
+    nodes
 }
 
 fn clip_names(sources: &[Source]) -> Vec<&str> {

@@ -3,10 +3,14 @@
 //! The tree starts as the file's. [`anatomy`](super::anatomy) then moves joints to where they belong in the body, so a
 //! parent here may come later in the scene than its child.
 
+mod character;
+mod hierarchy;
+
 use glam::{DAffine3, DVec3};
+pub use hierarchy::parents_first;
 use sinew_core::model::{NodeId, NodeKind, Pose, Scene};
 
-use super::anatomy::armatures::{self, OtherArmatures};
+use super::anatomy::armatures::OtherArmatures;
 use super::name::{self, BoneName};
 use super::patch::{self, Patch};
 use super::reference::reference_pose;
@@ -15,8 +19,6 @@ use super::vocabulary::BodyPart;
 /// In metres. It is added to each bone, so that coincident joints keep their order along a chain.
 const BONE_LENGTH_EPSILON: f64 = 1e-9;
 
-/// Bounds the search for a deforming twin, which is quadratic. No body has more deforming bones.
-const MAX_TWIN_SEARCH: usize = 2000;
 /// In rig sizes. Joints that are closer than this, a few millimetres on a person, are meant to be in one place.
 const COINCIDENT_DISTANCE: f64 = 3e-3;
 
@@ -43,7 +45,7 @@ pub struct Skeleton<'a> {
     /// The axis along which the file's own reference pose lies, if it had to be stood up.
     pub stood_up_from: Option<DVec3>,
     /// The joints that have a bind pose, and hang on none that has.
-    pub(super) bound_tops: Vec<NodeId>,
+    pub(in crate::matching) bound_tops: Vec<NodeId>,
     /// [`Self::parent`] as the file has it.
     file_parent: Vec<Option<NodeId>>,
     depth: Vec<usize>,
@@ -71,60 +73,7 @@ impl<'a> Skeleton<'a> {
         Self::with_joints(scene, &is_joint, is_bone)
     }
 
-    /// The skeleton of the one character that is in use, with its skin measured.
-    pub(super) fn of_character(scene: &'a Scene) -> Self {
-        let mut skeleton = Self::of(scene);
-        skeleton.patches = patch::of_nodes(scene, &skeleton.is_bone, &skeleton.reference_to_world);
-        skeleton.find_body();
-        let (left_out, others) = armatures::choose(&skeleton);
-        if !left_out.is_empty() {
-            let mut is_out = vec![false; scene.nodes.len()];
-            left_out.into_iter().for_each(|bone| is_out[bone] = true);
-            for &joint in &skeleton.joints {
-                is_out[joint] |= skeleton.parent[joint].is_some_and(|parent| is_out[parent]);
-                skeleton.is_bone[joint] &= !is_out[joint];
-            }
-            skeleton.joints.retain(|&joint| !is_out[joint]);
-            (skeleton.names, skeleton.others) = (name::parse_all(&scene.nodes, &skeleton.is_bone), others);
-            skeleton.find_body();
-        }
-        skeleton
-    }
-
-    /// Marks the bones that make up the body, as against the controls that lie among them.
-    fn find_body(&mut self) {
-        let bones: Vec<_> = self.bones().collect();
-        let deforming: Vec<_> = bones.iter().copied().filter(|&bone| self.deforms(bone)).collect();
-        // A bone that moves the skin is no control, whatever it is called.
-        deforming.iter().for_each(|&bone| self.names[bone].part = self.names[bone].part_if_deforming);
-        let is_tagged = bones.iter().any(|&bone| self.names[bone].is_tagged_deforming);
-        self.has_skin = !deforming.is_empty();
-        self.measure();
-        self.is_body.fill(false);
-        for &bone in &bones {
-            let name = &self.names[bone];
-            let is_twin = |&other: &NodeId| {
-                (self.names[other].part, self.names[other].side) == (name.part, name.side) && self.coincide(bone, other)
-            };
-            self.is_body[bone] = match name.part {
-                _ if self.deforms(bone) => true,
-                _ if is_tagged => name.is_tagged_deforming,
-                Some(BodyPart::Root | BodyPart::Control | BodyPart::Tip | BodyPart::Twist) | None => false,
-                Some(_) => !deforming.iter().take(MAX_TWIN_SEARCH).any(is_twin),
-            };
-        }
-        self.set_parents(self.parent.clone());
-    }
-
-    fn measure(&mut self) {
-        let skin = self.bones().filter_map(|bone| self.patches[bone]).flat_map(|patch| [patch.min, patch.max]);
-        let joints = self.bones().filter(|&bone| self.names[bone].part != Some(BodyPart::Control));
-        let points = joints.map(|bone| self.position(bone)).chain(skin);
-        let (min, max) = points.fold((DVec3::MAX, DVec3::MIN), |(min, max), point| (min.min(point), max.max(point)));
-        (self.size, self.floor) = ((max - min).max_element().max(f64::MIN_POSITIVE), min.y);
-    }
-
-    pub(super) fn of_all_nodes(scene: &'a Scene) -> Self {
+    pub(in crate::matching) fn of_all_nodes(scene: &'a Scene) -> Self {
         Self::with_joints(scene, &vec![true; scene.nodes.len()], scene.bone_mask())
     }
 
@@ -171,89 +120,7 @@ impl<'a> Skeleton<'a> {
         skeleton
     }
 
-    /// Goes back to the file's hierarchy, and to the sides that its names give.
-    pub(super) fn restore_parents(&mut self) {
-        self.set_parents(self.file_parent.clone());
-        if self.are_sides_swapped {
-            self.swap_sides();
-        }
-    }
-
-    /// The links must make no cycle.
-    pub(super) fn set_parents(&mut self, parents: Vec<Option<NodeId>>) {
-        let count = parents.len();
-        let mut is_joint = vec![false; count];
-        self.joints.drain(..).for_each(|joint| is_joint[joint] = true);
-        (self.children, self.depth, self.moves_skin) = (vec![Vec::new(); count], vec![0; count], vec![false; count]);
-        for node in parents_first(&parents) {
-            self.depth[node] = parents[node].map_or(0, |parent| self.depth[parent] + 1);
-            if is_joint[node] {
-                self.joints.push(node);
-                parents[node].into_iter().for_each(|parent| self.children[parent].push(node));
-            }
-        }
-        for &joint in self.joints.iter().rev() {
-            self.moves_skin[joint] = self.deforms(joint) || self.children[joint].iter().any(|&it| self.moves_skin[it]);
-        }
-        self.parent = parents;
-    }
-
-    /// Hangs a joint on another, unless that is below it.
-    pub(super) fn reattach(&mut self, joint: NodeId, parent: NodeId) {
-        if joint != parent && self.parent[joint] != Some(parent) && !self.is_ancestor(joint, parent) {
-            let mut parents = std::mem::take(&mut self.parent);
-            parents[joint] = Some(parent);
-            self.set_parents(parents);
-        }
-    }
-
-    /// The node that each one moves with: its parent in the scene, or the joint that it belongs on.
-    pub fn carriers(&self) -> Vec<Option<NodeId>> {
-        let in_scene =
-            |node: NodeId| self.scene.nodes.get(node).filter(|_| self.parent[node] == self.file_parent[node]);
-        (0..self.parent.len()).map(|node| in_scene(node).map_or(self.parent[node], |node| node.parent)).collect()
-    }
-
-    /// Adds a joint that the scene does not have, which is rigidly attached to `parent`.
-    pub(super) fn add_stand_in(&mut self, parent: NodeId, position: DVec3) -> NodeId {
-        let (joint, mut parents) = (self.parent.len(), std::mem::take(&mut self.parent));
-        parents.push(Some(parent));
-        self.joints.push(joint);
-        self.file_parent.push(Some(parent));
-        self.names.push(BoneName::default());
-        self.reference_to_world.push(DAffine3 { translation: position, ..self.reference_to_world[parent] });
-        self.vertex_counts.push(0);
-        self.patches.push(None);
-        [&mut self.is_bone, &mut self.is_body, &mut self.is_in_armature].into_iter().for_each(|it| it.push(false));
-        self.set_parents(parents);
-        joint
-    }
-
-    /// Call it only while no real joint hangs on one.
-    pub(super) fn remove_stand_ins(&mut self) {
-        let count = self.scene.nodes.len();
-        self.joints.retain(|&joint| joint < count);
-        self.file_parent.truncate(count);
-        self.names.truncate(count);
-        self.reference_to_world.truncate(count);
-        self.vertex_counts.truncate(count);
-        self.patches.truncate(count);
-        [&mut self.is_bone, &mut self.is_body, &mut self.is_in_armature].into_iter().for_each(|it| it.truncate(count));
-        self.set_parents(self.parent[..count].to_vec());
-    }
-
-    pub fn is_stand_in(&self, joint: NodeId) -> bool {
-        joint >= self.scene.nodes.len()
-    }
-
-    /// The joint itself, or for a stand-in the node that it is attached to.
-    pub fn real(&self, joint: NodeId) -> NodeId {
-        std::iter::successors(Some(joint), |&it| self.file_parent[it])
-            .find(|&it| !self.is_stand_in(it))
-            .unwrap_or(joint)
-    }
-
-    pub(super) fn swap_sides(&mut self) {
+    pub(in crate::matching) fn swap_sides(&mut self) {
         self.names.iter_mut().for_each(BoneName::swap_side);
         self.are_sides_swapped ^= true;
     }
@@ -264,14 +131,14 @@ impl<'a> Skeleton<'a> {
     }
 
     /// Takes another pose as the reference.
-    pub(super) fn set_reference_pose(&mut self, pose: Pose) {
+    pub(in crate::matching) fn set_reference_pose(&mut self, pose: Pose) {
         (self.reference_to_world, self.reference) = (self.scene.node_to_world(&pose), pose);
         self.patches = patch::of_nodes(self.scene, &self.is_bone, &self.reference_to_world);
         self.measure();
     }
 
     /// The joints that a user may mean by a name or by `node 12`. Bones go before other nodes.
-    pub(super) fn find_by_label(&self, label: &str) -> Vec<NodeId> {
+    pub(in crate::matching) fn find_by_label(&self, label: &str) -> Vec<NodeId> {
         let number = label.strip_prefix("node ").and_then(|number| number.parse().ok());
         let tests: [&dyn Fn(NodeId) -> bool; 4] = [
             &|joint| self.name(joint) == label && self.is_bone(joint),
@@ -320,7 +187,7 @@ impl<'a> Skeleton<'a> {
     }
 
     /// Where a bone's end marker is.
-    pub(super) fn marker(&self, bone: NodeId) -> Option<DVec3> {
+    pub(in crate::matching) fn marker(&self, bone: NodeId) -> Option<DVec3> {
         let is_marker =
             |&&child: &&NodeId| self.names[child].part == Some(BodyPart::Tip) && !self.coincide(child, bone);
         self.children[bone].iter().find(is_marker).map(|&marker| self.position(marker))
@@ -385,7 +252,7 @@ impl<'a> Skeleton<'a> {
     }
 
     /// The joints from `first` down to `last`, inclusive. `None` unless `last` is `first` or its descendant.
-    pub(super) fn path(&self, first: NodeId, last: NodeId) -> Option<Vec<NodeId>> {
+    pub(in crate::matching) fn path(&self, first: NodeId, last: NodeId) -> Option<Vec<NodeId>> {
         if first == last {
             return Some(vec![first]);
         }
@@ -412,16 +279,4 @@ impl<'a> Skeleton<'a> {
         let length = along.last().map_or(1.0, |length| length.max(BONE_LENGTH_EPSILON));
         along.iter().map(|distance| distance / length).collect()
     }
-}
-
-/// Every node after its parent, and otherwise in order.
-pub fn parents_first(parents: &[Option<NodeId>]) -> Vec<NodeId> {
-    let (mut order, mut is_listed) = (Vec::with_capacity(parents.len()), vec![false; parents.len()]);
-    for node in 0..parents.len() {
-        let start = order.len();
-        let lineage = std::iter::successors(Some(node), |&node| parents[node]);
-        order.extend(lineage.take_while(|&node| !std::mem::replace(&mut is_listed[node], true)));
-        order[start..].reverse();
-    }
-    order
 }
