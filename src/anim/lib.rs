@@ -2,7 +2,10 @@
 
 #[doc(hidden)]
 pub mod gather;
+mod kinematics;
 mod morph_index;
 pub mod motion;
 pub mod pair;
 pub mod retarget;
+mod solver;
+mod surface;

@@ -6,7 +6,7 @@ use sinew_core::model::{NodeId, Scene};
 use sinew_rig::matching::Rig;
 use sinew_rig::matching::humanoid::{ARM, LEG};
 
-use crate::retarget::body::FACING_SNAP_DEGREES;
+use crate::kinematics::body::FACING_SNAP_DEGREES;
 
 /// As a fraction of a node's offset from its parent: how far a modelled rig may be from exact symmetry.
 const MIRROR_TOLERANCE: f64 = 0.1;

@@ -6,7 +6,7 @@ use sinew_core::sort::sort_indices;
 use sinew_rig::matching::Rig;
 use sinew_rig::matching::skeleton::{Skeleton, parents_first};
 
-use crate::retarget::body::{Biped, GROUNDED_ANKLE_HEIGHTS};
+use crate::kinematics::body::{Biped, GROUNDED_ANKLE_HEIGHTS};
 
 /// In limb lengths. A bone outside the body that is this close to a hand or a foot is its IK goal.
 const MAX_HELPER_DISTANCE: f64 = 0.02;

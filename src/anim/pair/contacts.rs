@@ -10,7 +10,7 @@ use sinew_core::model::{NodeId, Role, Side};
 use super::posed_clip::PosedClip;
 use super::report::ContactReport;
 use super::solo::{RoleInput, SoloRetarget};
-use crate::retarget::timeline::Timeline;
+use crate::kinematics::timeline::Timeline;
 
 /// In arm lengths. Wrists that are closer than the first touch, and beyond the second their contact has no weight. Two
 /// wrists never meet: the hands lie between them.

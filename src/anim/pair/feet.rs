@@ -9,9 +9,9 @@ use sinew_core::geometry::numbers::smoothstep;
 use sinew_formats::pair::Placement;
 
 use super::posed_clip::PosedClip;
-use crate::retarget::contacts::FootContacts;
-use crate::retarget::slide;
-use crate::retarget::timeline::Timeline;
+use crate::kinematics::foot_contacts::FootContacts;
+use crate::kinematics::slide;
+use crate::kinematics::timeline::Timeline;
 
 /// In seconds. A foot that is down for longer is standing, and has to take steps of its own to get anywhere.
 const MAX_STANCE_TIME: f64 = 0.9;

@@ -7,7 +7,7 @@ use glam::{DQuat, DVec3};
 
 use super::contacts::{Anchor, Contact, Hand, MIN_LENGTH_SQUARED};
 use super::posed_clip::PosedClip;
-use crate::retarget::timeline::Timeline;
+use crate::kinematics::timeline::Timeline;
 
 /// The fraction of its length to which an arm may straighten. Beyond this an elbow pops.
 const MAX_EXTENSION: f64 = 0.985;

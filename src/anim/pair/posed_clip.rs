@@ -10,8 +10,8 @@ use sinew_formats::pair::{Placement, RootPath};
 
 use super::body_info::{BipedLimbs, BodyInfo, IkLimb};
 use super::reference::placement_of;
+use crate::kinematics::timeline::Timeline;
 use crate::motion::{self, tracks};
-use crate::retarget::timeline::Timeline;
 
 /// In keys a second. A root path is smooth, so it needs no more, whatever the clip's rate.
 const ROOT_PATH_RATE: f64 = 30.0;

@@ -12,8 +12,8 @@ use super::body_info::BodyInfo;
 use super::contacts::ExplicitContact;
 use super::posed_clip::PosedClip;
 use crate::gather::add_clips;
-use crate::retarget::body::snap_to_right_angle;
-use crate::retarget::timeline::Timeline;
+use crate::kinematics::body::snap_to_right_angle;
+use crate::kinematics::timeline::Timeline;
 use crate::retarget::{RetargetOptions, STEP_FACTORS, retarget_with_map};
 
 /// A stride factor this close to 1 is not worth retargeting again for.

@@ -10,7 +10,7 @@ use super::posed_clip::PosedClip;
 use super::report::{ContactReport, RoleReport, SetReport};
 use super::solo::{RoleInput, SoloRetarget};
 use super::{feet, hands, spacing};
-use crate::retarget::timeline::Timeline;
+use crate::kinematics::timeline::Timeline;
 
 /// In metres. A contact that is further off than this at some moment has visibly come apart.
 const MAX_CONTACT_ERROR: f64 = 0.05;

@@ -9,7 +9,7 @@ use super::contacts::Contact;
 use super::feet::{self, Displacement};
 use super::hands::{COMFORTABLE_EXTENSION, HandCorrection, hand_corrections};
 use super::posed_clip::PosedClip;
-use crate::retarget::timeline::Timeline;
+use crate::kinematics::timeline::Timeline;
 
 /// In leg lengths: how far the hips may move from over the feet, which stay planted.
 const MAX_LEAN: f64 = 0.2;

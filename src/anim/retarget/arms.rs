@@ -1,147 +1,143 @@
-//! Arm IK: hand goals, which bring the hands together where the source's are, and floor avoidance.
+//! The arms: out of the floor, together where hand goals ask for that, and keeping their contacts with the body.
 
-use glam::{DQuat, DVec3};
+use glam::DQuat;
 use sinew_core::geometry::numbers::smoothstep;
 use sinew_core::model::{NodeId, Side};
 
-use super::align::ReferencePose;
-use super::body::{Biped, Body};
-use super::frame::Frame;
-use super::hull::Hull;
-use super::limb::Limb;
-use super::timeline::Timeline;
+use super::touches::Touches;
+use crate::kinematics::body::Biped;
+use crate::kinematics::frame::Frame;
+use crate::kinematics::reference_pose::ReferencePose;
+use crate::kinematics::timeline::Knots;
+use crate::solver::joints::Arm;
+use crate::solver::{self, Goal, Goals, HARD, Linkage, Point, Variable};
+use crate::surface::hull::Hull;
+use crate::surface::skin::Skin;
 
 /// In arm lengths. Hand goals have full weight while the source's wrists are closer than this.
 const HANDS_TOGETHER: f64 = 0.55;
 /// In arm lengths. Beyond this distance between the wrists, hand goals have no weight.
 const HANDS_APART: f64 = 0.95;
-/// In radians. A hand that is still in the floor after this much bending of the wrist is lifted.
-const MAX_TILT: f64 = 0.9;
-/// The cost of a radian of tilt, as penetration in hand radii, so that the wrist bends only where that helps.
-const WRIST_STIFFNESS: f64 = 0.15;
-/// In radians. The steps shrink to refine the tilt, and together just exceed [`MAX_TILT`].
-const TILT_SEARCH_STEPS: [f64; 6] = [0.3, 0.3, 0.15, 0.15, 0.07, 0.03];
-/// In seconds either way. Each frame's tilt is searched for alone, and would jitter.
-const TILT_SMOOTHING: f64 = 0.1;
-/// In seconds either way. The arm starts to lift this early, so that it does not pop.
-const LIFT_SMOOTHING: f64 = 0.06;
-/// In arm lengths. A lift of this much bends an elbow by some degrees only.
-const EASY_LIFT: f64 = 0.03;
-/// In arm lengths. A greater lift would replace the arm's pose instead of correcting it.
-const MAX_LIFT: f64 = 0.5;
-/// The fraction of its length to which a hand goal may straighten an arm. An elbow pops as it locks.
-const MAX_EXTENSION: f64 = 0.99;
-/// Iterations of closing the gap between the wrists and clamping them to their reach.
-const HAND_GOAL_ITERATIONS: usize = 16;
+/// Against the floor the wrist bends first, since that leaves the arm's pose alone.
+const LOOSE_WRIST: Variable = Variable { stiffness: 0.01, limit: 0.9, easing: 0.1 };
+/// Against the body it bends last, since a hand that is folded back to dodge a belly looks broken.
+const STIFF_WRIST: Variable = Variable { stiffness: 2.0, limit: 0.7, easing: 0.08 };
+/// The weight with which a hand keeps its rotation while a hand goal moves it.
+const GRIP_WEIGHT: f64 = 300.0;
+/// In arm lengths. A hand that is higher than this is not brought into the floor by any correction.
+const FLOOR_MARGIN: f64 = 0.15;
+const FLOOR_ITERATIONS: usize = 7;
+/// Contacts move an arm further, and round curved surfaces.
+const CONTACT_ITERATIONS: usize = 11;
 
-/// One arm of the target.
-pub(super) struct Arm {
-    limb: Limb,
-    /// The hulls of the hand, its fingers and what it holds, each relative to its node.
-    hulls: Vec<(NodeId, Hull)>,
+/// The target's, left and then right.
+pub(super) struct Arms {
+    arms: [Arm; 2],
+    /// The hulls of the hand, its fingers and what it holds, each relative to its node. The wrist's is first.
+    pub(super) hands: [Vec<(NodeId, Hull)>; 2],
     /// The bounding radius of those, about the wrist.
-    radius: f64,
+    radii: [f64; 2],
+    /// Whether IK may move each, and whether each hand has a goal.
+    pub(super) is_free: [bool; 2],
+    has_hand_goal: [bool; 2],
+    node_count: usize,
+    leg_length: f64,
 }
 
-impl Arm {
-    pub(super) fn new(body: &Body, biped: &Biped, side: Side, vertices: &[Vec<DVec3>]) -> Self {
-        let limb = Limb::new(body, biped.arms[side as usize], ReferencePose::of(body, *biped).elbow_hinge(side));
-        let (hand, wrist) = (&limb.subtrees[2], body.positions[limb.joints[2]]);
+/// One clip of the source.
+pub(super) struct ArmInput<'a> {
+    pub(super) source: &'a Biped,
+    pub(super) source_frames: &'a [Frame],
+    pub(super) knots: &'a Knots,
+    pub(super) floor: f64,
+}
+
+impl Arms {
+    pub(super) fn of(pose: &ReferencePose, skin: &Skin, [is_free, has_hand_goal]: [[bool; 2]; 2]) -> Self {
+        let (body, arms) = (pose.body, Side::BOTH.map(|side| Arm::of(pose, side)));
         let hull = |&node: &NodeId| {
-            (node, Hull::around(vertices[node].iter().map(|&vertex| vertex - body.positions[node]), Hull::COARSE))
+            (node, Hull::around(skin.vertices[node].iter().map(|&vertex| vertex - body.positions[node]), Hull::COARSE))
         };
-        let hulls = hand.iter().map(hull).filter(|(_, hull)| !hull.is_empty()).collect();
-        let radius = hand.iter().flat_map(|&node| &vertices[node]).map(|at| at.distance(wrist)).fold(0.0, f64::max);
-        Self { limb, hulls, radius }
-    }
-
-    fn wrist(&self, frame: &Frame) -> DVec3 {
-        frame.positions[self.limb.joints[2]]
-    }
-
-    /// How far the hand would be below the floor, if it were rotated about the wrist.
-    fn penetration(&self, frame: &Frame, rotation: DQuat, floor: f64) -> f64 {
-        let wrist = self.wrist(frame);
-        if wrist.y - self.radius > floor {
-            return 0.0;
-        }
-        let depth = |(node, hull): &(NodeId, Hull)| {
-            hull.depth(rotation * frame.rotations[*node]) - (rotation * (frame.positions[*node] - wrist)).y
+        let radius = |Arm { limb, .. }: &Arm| {
+            let vertices = limb.subtrees[2].iter().flat_map(|&node| &skin.vertices[node]);
+            vertices.map(|at| at.distance(body.positions[limb.joints[2]])).fold(0.0, f64::max)
         };
-        self.hulls.iter().map(|hull| floor - wrist.y + depth(hull)).fold(0.0, f64::max)
-    }
-
-    /// The penetration that is left after the best tilt of the wrist.
-    pub(super) fn residual_penetration(&self, frame: &Frame, floor: f64) -> f64 {
-        self.penetration(frame, DQuat::from_scaled_axis(self.tilt(frame, floor)), floor)
-    }
-
-    /// The part of that penetration which the arm could not lift the hand out of without changing its pose.
-    pub(super) fn excess_penetration(&self, frame: &Frame, floor: f64) -> f64 {
-        let easy = EASY_LIFT * self.limb.length;
-        if self.penetration(frame, DQuat::IDENTITY, floor) > easy {
-            (self.residual_penetration(frame, floor) - easy).max(0.0)
-        } else {
-            0.0
+        Self {
+            hands: arms.each_ref().map(|arm| arm.limb.subtrees[2].iter().map(hull).collect()),
+            radii: arms.each_ref().map(radius),
+            arms,
+            is_free,
+            has_hand_goal,
+            node_count: body.positions.len(),
+            leg_length: pose.biped.leg_length,
         }
     }
 
-    /// The wrist bends first, since that leaves the arm's pose alone. Then the arm lifts the hand.
-    pub(super) fn clear_floor(&self, floor: f64, timeline: &Timeline, frames: &mut [Frame]) {
-        if frames.iter().all(|frame| self.penetration(frame, DQuat::IDENTITY, floor) == 0.0) {
-            return;
-        }
-        let tilts: Vec<_> = frames.iter().map(|frame| self.tilt(frame, floor)).collect();
-        for (frame, tilt) in frames.iter_mut().zip(timeline.smoothed(&tilts, TILT_SMOOTHING)) {
-            frame.rotate(&self.limb.subtrees[2], DQuat::from_scaled_axis(tilt));
-        }
-        let depths: Vec<_> = frames.iter().map(|frame| self.penetration(frame, DQuat::IDENTITY, floor)).collect();
-        for (frame, lift) in
-            frames.iter_mut().zip(timeline.envelope(&depths, LIFT_SMOOTHING)).filter(|(_, lift)| *lift > 0.0)
-        {
-            self.limb.solve(frame, self.wrist(frame) + DVec3::Y * lift.min(MAX_LIFT * self.limb.length));
+    pub(super) fn carry(&mut self, side: Side, helpers: &[NodeId]) {
+        self.arms[side as usize].carry(helpers);
+    }
+
+    pub(super) fn clear_floor(&self, input: &ArmInput, frames: &mut [Frame]) {
+        for side in (0..2).filter(|&side| self.is_free[side]) {
+            let mut linkage = Linkage::new(self.leg_length, &[self.node_count]);
+            let elbow = self.arms[side].link(&mut linkage, 0, Some(LOOSE_WRIST));
+            let goals = input.knots.frames.iter().map(|&index| {
+                let mut goals = Goals::default();
+                self.add_floor_goals(side, &frames[index], input.floor, &mut goals);
+                elbow.limit(|_| &frames[index], &mut goals);
+                goals
+            });
+            let goals: Vec<_> = goals.collect();
+            solver::correct(&linkage, &mut [frames], input.knots, &goals, FLOOR_ITERATIONS);
         }
     }
 
-    /// As a scaled axis, the rotation that takes the hand out of the floor for the least bending. A pattern search.
-    fn tilt(&self, frame: &Frame, floor: f64) -> DVec3 {
-        let cost = |tilt: DVec3| {
-            self.penetration(frame, DQuat::from_scaled_axis(tilt), floor)
-                + WRIST_STIFFNESS * self.radius * tilt.length()
-        };
-        let (mut best, mut least_cost) = (DVec3::ZERO, cost(DVec3::ZERO));
-        for step in TILT_SEARCH_STEPS.into_iter().take(if least_cost > 0.0 { usize::MAX } else { 0 }) {
-            for candidate in [DVec3::X, DVec3::Z, -DVec3::X, -DVec3::Z].map(|axis| best + axis * step) {
-                let (candidate, cost) =
-                    (candidate.clamp_length_max(MAX_TILT), cost(candidate.clamp_length_max(MAX_TILT)));
-                (best, least_cost) = if cost < least_cost { (candidate, cost) } else { (best, least_cost) };
+    /// Meets the hand goals, and keeps the contacts if there are `touches`.
+    pub(super) fn touch(&self, input: &ArmInput, touches: Option<&Touches>, frames: &mut [Frame]) {
+        let is_linked = if touches.is_some() { self.is_free } else { self.has_hand_goal };
+        let sides = || Side::BOTH.into_iter().filter(|&side| is_linked[side as usize]);
+        let (mut linkage, mut elbows) = (Linkage::new(self.leg_length, &[self.node_count]), Vec::new());
+        for arm in sides().map(|side| &self.arms[side as usize]) {
+            if touches.is_some() {
+                arm.link_clavicle(&mut linkage, 0);
+            }
+            elbows.push(arm.link(&mut linkage, 0, Some(STIFF_WRIST)));
+        }
+        let goals = input.knots.frames.iter().enumerate().filter(|_| !elbows.is_empty()).map(|(knot, &index)| {
+            let (mut goals, frame) = (Goals::default(), &frames[index]);
+            for side in sides() {
+                self.add_floor_goals(side as usize, frame, input.floor, &mut goals);
+                touches.into_iter().for_each(|touches| touches.add_arm_goals(side, knot, frame, &mut goals));
+            }
+            if self.has_hand_goal.contains(&true) {
+                self.add_hand_goals(input.source, [&input.source_frames[index], frame], &mut goals);
+            }
+            elbows.iter().for_each(|elbow| elbow.limit(|_| frame, &mut goals));
+            goals
+        });
+        let goals: Vec<_> = goals.collect();
+        solver::correct(&linkage, &mut [frames], input.knots, &goals, CONTACT_ITERATIONS);
+    }
+
+    fn add_floor_goals<'a>(&'a self, side: usize, frame: &Frame, floor: f64, goals: &mut Goals<'a>) {
+        let limb = &self.arms[side].limb;
+        if frame.positions[limb.joints[2]].y - self.radii[side] < floor + FLOOR_MARGIN * limb.length {
+            for (joint, hull) in self.hands[side].iter().filter(|(_, hull)| !hull.is_empty()) {
+                goals.add(HARD, Goal::Above { body: 0, joint: *joint, hull, height: floor });
             }
         }
-        best
     }
-}
 
-/// Gives the wrists the offset between the source's while those are close. An arm that is not `free` stays as it is.
-pub(super) fn apply_hand_goals(arms: &[Arm; 2], free: [bool; 2], source: &Biped, from: &Frame, to: &mut Frame) {
-    let [shoulder, elbow, wrist] = source.arms[0].map(|joint| from.positions[joint]);
-    let gap = (wrist - from.positions[source.arms[1][2]]) / (shoulder.distance(elbow) + elbow.distance(wrist));
-    let weight = smoothstep((HANDS_APART - gap.length()) / (HANDS_APART - HANDS_TOGETHER));
-    if !(weight > 0.0 && free.contains(&true)) {
-        return;
-    }
-    let mut goals = arms.each_ref().map(|arm| arm.wrist(to));
-    let wanted = (goals[0] - goals[1]).lerp(gap * arms[0].limb.length, weight);
-    let left_weight = f64::from(u8::from(free[0])) / f64::from(u8::from(free[0]) + u8::from(free[1]));
-    // Short arms on wide shoulders meet only nearer the chest. Closing the gap and clamping to reach, in alternation,
-    // finds that point.
-    for _ in 0..HAND_GOAL_ITERATIONS {
-        let error = wanted - (goals[0] - goals[1]);
-        goals = [goals[0] + error * left_weight, goals[1] - error * (1.0 - left_weight)];
-        for (goal, arm) in goals.iter_mut().zip(arms) {
-            let shoulder = to.positions[arm.limb.joints[0]];
-            let max_distance = shoulder.distance(arm.wrist(to)).max(MAX_EXTENSION * arm.limb.length);
-            *goal = shoulder + (*goal - shoulder).clamp_length_max(max_distance);
+    /// Gives the wrists the offset between the source's while those are close.
+    fn add_hand_goals(&self, source: &Biped, [from, to]: [&Frame; 2], goals: &mut Goals) {
+        let [shoulder, elbow, wrist] = source.arms[0].map(|joint| from.positions[joint]);
+        let gap = (wrist - from.positions[source.arms[1][2]]) / (shoulder.distance(elbow) + elbow.distance(wrist));
+        let weight = smoothstep((HANDS_APART - gap.length()) / (HANDS_APART - HANDS_TOGETHER));
+        let points = self.arms.each_ref().map(|arm| Point::joint(0, to, arm.limb.joints[2]));
+        let offset = (points[0].position - points[1].position).lerp(gap * self.arms[0].limb.length, weight);
+        goals.add(HARD * weight * weight, Goal::Touch { points, offset });
+        for Point { node, .. } in points {
+            goals.add(GRIP_WEIGHT * weight, Goal::Turn { body: 0, node, rotation: DQuat::IDENTITY });
         }
     }
-    (0..2).filter(|&side| free[side]).for_each(|side| arms[side].limb.solve(to, goals[side]));
 }

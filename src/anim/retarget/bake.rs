@@ -5,8 +5,8 @@ use std::sync::Arc;
 use glam::{DAffine3, DQuat, DVec3, Quat};
 use sinew_core::model::{NodeId, Property, Track};
 
-use super::body::Body;
-use super::frame::Frame;
+use crate::kinematics::body::Body;
+use crate::kinematics::frame::Frame;
 
 /// Values closer than this are the same: a quaternion's parts, or lengths as a fraction of the rig's size.
 const TOLERANCE: f32 = 2e-6;

@@ -5,13 +5,13 @@ use sinew_core::geometry::numbers::smoothstep;
 use sinew_core::model::NodeId;
 use sinew_rig::matching::chains::ChainPair;
 
-use super::body::Body;
-use super::contacts::FootContacts;
-use super::frame::{Frame, path_of};
-use super::limb::Limb;
-use super::slide;
 use super::source_to_target::SourceToTarget;
-use super::timeline::Timeline;
+use crate::kinematics::body::Body;
+use crate::kinematics::foot_contacts::FootContacts;
+use crate::kinematics::frame::{Frame, path_of};
+use crate::kinematics::limb::Limb;
+use crate::kinematics::slide;
+use crate::kinematics::timeline::Timeline;
 
 /// In leg lengths. A paw that is lifted higher than this has no more to do with the floor.
 const AIRBORNE_HEIGHT: f64 = 0.3;
@@ -83,9 +83,12 @@ impl ChainIk {
         let mut goals: Vec<_> =
             path.iter().zip(offsets).map(|(&paw, offset)| to_target.transform_point(paw) + offset).collect();
         if input.locks_feet {
-            foot_contacts.lock(&mut goals, to_target, timeline, |frame| {
-                path[frame].y - rest.y < MAX_LOCKED_HEIGHT * self.source_length
-            });
+            foot_contacts.lock(
+                &mut goals,
+                |it| to_target.transform_vector(it),
+                timeline,
+                |frame| path[frame].y - rest.y < MAX_LOCKED_HEIGHT * self.source_length,
+            );
         }
         goals
     }

@@ -6,8 +6,8 @@ use glam::DQuat;
 use sinew_core::geometry::numbers::smoothstep;
 use sinew_core::model::{Role, Side};
 
-use super::body::Body;
-use super::frame::{Frame, twist_angle};
+use crate::kinematics::body::Body;
+use crate::kinematics::frame::{Frame, twist_angle};
 
 /// In radians, about 45°. A clavicle rolls this far under a raised arm, and any more fades to none.
 const MAX_REAL_TWIST: f64 = 0.8;

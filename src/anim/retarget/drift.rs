@@ -6,10 +6,10 @@ use glam::DVec3;
 use sinew_core::diagnostic::Diagnostic;
 use sinew_core::model::{Clip, Role};
 
-use super::body::{Biped, Body};
-use super::contacts::BipedContacts;
-use super::frame::Frame;
-use super::timeline::Timeline;
+use crate::kinematics::body::{Biped, Body};
+use crate::kinematics::foot_contacts::BipedContacts;
+use crate::kinematics::frame::Frame;
+use crate::kinematics::timeline::Timeline;
 
 /// In seconds either way. The feet touch down where they are lowest within this, which is half of a quick hop.
 const TOUCHDOWN_WINDOW: f64 = 0.2;

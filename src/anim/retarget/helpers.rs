@@ -4,9 +4,9 @@ use glam::{DQuat, DVec3};
 use sinew_core::model::{NodeId, Side};
 use sinew_rig::matching::vocabulary::BodyPart;
 
-use super::body::{Biped, Body};
-use super::frame::{Frame, twist_angle};
 use super::plan::{Plan, RotationDrive};
+use crate::kinematics::body::{Biped, Body};
+use crate::kinematics::frame::{Frame, twist_angle};
 
 /// In bone lengths. A joint inside a forearm or a shin can twist only if it is this close to the axis, or it would bend
 /// it.

@@ -4,43 +4,37 @@ use glam::DVec3;
 use sinew_core::geometry::numbers::{quantile, smoothstep};
 use sinew_core::model::{NodeId, Side};
 
-use super::align::ReferencePose;
-use super::body::{Biped, Body};
-use super::collision;
-use super::contacts::FootContacts;
-use super::foot::{Foot, FootPose, bisect_clearance};
-use super::frame::Frame;
-use super::hull::Hull;
-use super::limb::Limb;
+use crate::kinematics::reference_pose::ReferencePose;
+
+use super::floor_shapes::kneecap;
+use super::foot::{Foot, FootPath};
 use super::source_to_target::SourceToTarget;
-use super::timeline::Timeline;
+use crate::kinematics::foot_contacts::FootContacts;
+use crate::kinematics::frame::Frame;
+use crate::kinematics::limb::Limb;
+use crate::kinematics::timeline::{Knots, Timeline};
+use crate::solver::{FIRM, Goal, Goals, HARD, Point};
+use crate::surface::hull::Hull;
+use crate::surface::skin::Skin;
 
 /// In leg lengths. A planted foot that is lower than this is meant to be on the floor.
 const GROUNDED_HEIGHT: f64 = 0.06;
 /// In leg lengths. A foot that is higher than this has no more to do with the floor.
 const AIRBORNE_HEIGHT: f64 = 0.4;
-/// In leg lengths. A foot that needs the hips any lower falls short of its goal, or a stride would become a squat.
-const MAX_HIP_DROP: f64 = 0.15;
+/// In leg lengths. A foot that needs the hips any nearer falls short of its goal, or a stride would become a squat.
+const MAX_HIP_SHIFT: f64 = 0.25;
 /// In leg lengths: the most that the hips rise to keep a knee out of the floor.
 const MAX_HIP_RISE: f64 = 0.3;
 /// The fraction of the way from the source's extension to a locked knee a leg may go. The last of it would pop.
 const EXTRA_EXTENSION: f64 = 0.6;
-/// In leg lengths. As the thigh joint comes closer than this to the ankle's height, the leg counts as lying.
-const LYING_HEIGHT: f64 = 0.3;
-/// In leg lengths. With the thigh joint this far above its goal, lowering the hips helps the leg in full.
-const STEEP_LEG_HEIGHT: f64 = 0.5;
-/// The quantile of a contact's lifts that stands for the largest, without its outliers.
-const HIGH_LIFT_QUANTILE: f64 = 0.9;
-/// In leg lengths: how far lowering a whole contact may push its deepest frames into the floor.
-const MAX_HEEL_PENETRATION: f64 = 0.01;
-/// In seconds either way, so that the hips do not jerk down at each heel strike.
-const HIP_DROP_SMOOTHING: f64 = 0.1;
-/// In seconds either way. It is short, since a knee must meet the floor on time.
-const HIP_RISE_SMOOTHING: f64 = 0.06;
+/// The weight with which a foot that skims the floor draws the hips after it.
+const SKIMMING_WEIGHT: f64 = 1e3;
+/// These find the hips' rise to a ten-thousandth of a leg.
+const BISECTIONS: usize = 12;
 
 /// One leg of the target.
 pub(super) struct Leg {
-    limb: Limb,
+    pub(super) limb: Limb,
     toe_subtree: Vec<NodeId>,
     foot: Foot,
     kneecap: Hull,
@@ -63,71 +57,66 @@ pub(super) struct FootMotion<'a> {
     pub(super) stance: f64,
 }
 
-/// The IK goal of one foot in one frame.
-#[derive(Clone, Copy)]
-struct FootGoal {
-    ankle: DVec3,
-    pose: FootPose,
-    /// How far from the thigh joint the ankle may get.
-    reach: f64,
-    is_grounded: bool,
-    is_planted: bool,
+/// A leg, and where its foot is to be.
+pub(super) struct LegGoals<'a> {
+    leg: &'a Leg,
+    foot_motion: &'a FootMotion<'a>,
+    /// Per frame, the ankle and the toes.
+    feet: Vec<Frame>,
 }
 
 impl FootMotion<'_> {
     /// Removes the source's own slide.
     pub(super) fn lock(&mut self, leg_length: f64, to_target: &SourceToTarget, timeline: &Timeline) {
-        self.foot_contacts
-            .lock(&mut self.ankles, to_target, timeline, |frame| self.clearances[frame] < AIRBORNE_HEIGHT * leg_length);
+        self.foot_contacts.lock(
+            &mut self.ankles,
+            |it| to_target.transform_vector(it),
+            timeline,
+            |frame| self.clearances[frame] < AIRBORNE_HEIGHT * leg_length,
+        );
     }
 
-    /// Raises a leg that lies on the floor along with a body that has to rise. A standing foot stays where it is.
-    pub(super) fn raise_if_lying(&mut self, rises: &[f64], leg_length: f64, timeline: &Timeline) {
-        let lying = |frame: usize| {
-            smoothstep(1.0 - (self.thighs[frame].y - self.ankles[frame].y) / (LYING_HEIGHT * leg_length))
-        };
-        let raises: Vec<_> = rises.iter().enumerate().map(|(frame, rise)| rise.max(0.0) * lying(frame)).collect();
-        let raises =
-            timeline.hold_runs(&raises, &self.foot_contacts.runs, |run| run.iter().sum::<f64>() / run.len() as f64);
-        for (frame, raise) in raises.into_iter().enumerate() {
-            self.ankles[frame].y += raise;
-            self.clearances[frame] += raise;
+    /// Per frame, how high a planted sole stands: on the floor if it nearly does, and otherwise on a step.
+    fn standing_heights(&self, leg_length: f64) -> Vec<Option<f64>> {
+        let mut heights = vec![None; self.clearances.len()];
+        for run in &self.foot_contacts.runs {
+            let height = quantile(self.clearances[run.clone()].iter().copied(), 0.5).unwrap_or(0.0);
+            heights[run.clone()].fill(Some(height * smoothstep(height / (GROUNDED_HEIGHT * leg_length) - 1.0)));
         }
+        heights
     }
 }
 
 impl Leg {
-    pub(super) fn new(body: &Body, biped: &Biped, side: Side, foot: Foot, vertices: &[Vec<DVec3>]) -> Self {
+    pub(super) fn new(pose: &ReferencePose, side: Side, foot: Foot, skin: &Skin) -> Self {
+        let (body, biped) = (pose.body, &pose.biped);
         Self {
-            limb: Limb::new(body, biped.legs[side as usize], ReferencePose::of(body, *biped).knee_hinge(side)),
+            limb: Limb::new(body, biped.legs[side as usize], pose.knee_hinge(side)),
             toe_subtree: foot.toes.map_or(Vec::new(), |toes| body.subtree(toes)),
             foot,
-            kneecap: collision::kneecap(body, biped.legs[side as usize], vertices),
+            kneecap: kneecap(body, biped.legs[side as usize], skin),
             other_thigh: biped.thighs()[side.opposite() as usize],
         }
     }
 
-    fn goals(&self, foot_motion: &FootMotion, frames: &[Frame], floor: f64, timeline: &Timeline) -> Vec<FootGoal> {
-        let offsets = self.offsets(foot_motion, frames, timeline);
-        let poses: Vec<_> = frames.iter().map(|frame| self.foot.pose_in(frame)).collect();
-        let ankles: Vec<_> = foot_motion.ankles.iter().zip(offsets).map(|(ankle, offset)| *ankle + offset).collect();
-        let lifts = self.lifts(foot_motion, &ankles, &poses, floor, timeline);
-
-        let goals = (0..frames.len()).map(|frame| {
-            let swing_weight = foot_motion.foot_contacts.swing_weight(frame);
-            let mut ankle = ankles[frame] + DVec3::Y * lifts[frame];
-            let pose = self.foot.tilted_to_clear(poses[frame], ankle.y - floor);
-            ankle.y += swing_weight * (floor + self.foot.depth(pose) - ankle.y).max(0.0);
-            let extension = foot_motion.extensions[frame];
-            FootGoal {
-                ankle,
-                pose,
-                reach: self.limb.length * (extension + EXTRA_EXTENSION * (1.0 - extension)),
-                is_grounded: foot_motion.clearances[frame] < GROUNDED_HEIGHT * self.limb.length,
-                is_planted: swing_weight == 0.0,
-            }
-        });
-        goals.collect()
+    pub(super) fn goals<'a>(
+        &'a self,
+        foot_motion: &'a FootMotion,
+        frames: &[Frame],
+        floor: f64,
+        (timeline, knots): (&Timeline, &Knots),
+    ) -> LegGoals<'a> {
+        let ankles = foot_motion
+            .ankles
+            .iter()
+            .zip(self.offsets(foot_motion, frames, timeline))
+            .map(|(ankle, offset)| *ankle + offset);
+        let path = FootPath {
+            frames: frames.iter().zip(ankles).map(|(frame, ankle)| self.foot.detached(frame, ankle)).collect(),
+            foot_contacts: foot_motion.foot_contacts,
+            standing_heights: foot_motion.standing_heights(self.limb.length),
+        };
+        LegGoals { leg: self, foot_motion, feet: self.foot.roll(path, floor, self.limb.length, knots) }
     }
 
     /// From the source's scaled ankle to the target's goal. Near the floor that is the difference in hip width. In the
@@ -153,105 +142,58 @@ impl Leg {
         // The offset rotates with the pelvis, which would drag a planted foot along.
         foot_motion.foot_contacts.hold_while_planted(&offsets.collect::<Vec<_>>(), timeline)
     }
-
-    /// How far to raise or lower the ankle so that a standing sole meets the floor: one constant per contact,
-    /// since a change during one would be a slide.
-    fn lifts(
-        &self,
-        foot_motion: &FootMotion,
-        ankles: &[DVec3],
-        poses: &[FootPose],
-        floor: f64,
-        timeline: &Timeline,
-    ) -> Vec<f64> {
-        let mut needs = vec![0.0; poses.len()];
-        for run in &foot_motion.foot_contacts.runs {
-            let height = quantile(foot_motion.clearances[run.clone()].iter().copied(), 0.5).unwrap_or(0.0);
-            let wanted = height * smoothstep(height / (GROUNDED_HEIGHT * self.limb.length) - 1.0);
-            let need = run.clone().map(|frame| {
-                let max_depth = ankles[frame].y - floor - wanted;
-                self.foot.depth(self.foot.tilted_to_clear(poses[frame], max_depth)) - max_depth
-            });
-            let need: Vec<_> = need.collect();
-            let [usual, most] =
-                [0.5, HIGH_LIFT_QUANTILE].map(|fraction| quantile(need.iter().copied(), fraction).unwrap_or(0.0));
-            // A heel that rises for most of a contact must not be lowered so far that it sinks for the rest.
-            needs[run.clone()].fill(usual.max(most.min(0.0) - MAX_HEEL_PENETRATION * self.limb.length));
-        }
-        timeline.blend_between_runs(&needs, &foot_motion.foot_contacts.runs)
-    }
-
-    /// The offset from the goal to the thigh joint, and the greatest height at which the leg would still reach.
-    fn span(&self, goal: &FootGoal, frame: &Frame) -> (DVec3, f64) {
-        let span = frame.positions[self.limb.joints[0]] - goal.ankle;
-        (span, (goal.reach.powi(2) - span.with_y(0.0).length_squared()).max(0.0).sqrt())
-    }
-
-    /// How far the hips must come down for this leg to reach.
-    fn hip_drop(&self, goal: &FootGoal, frame: &Frame) -> f64 {
-        let (span, highest) = self.span(goal, frame);
-        let bears_weight = (goal.is_planted || goal.is_grounded) && span.y > 0.0;
-        // The flatter a leg lies, the less a drop helps it.
-        let steepness = smoothstep(span.y / (STEEP_LEG_HEIGHT * self.limb.length));
-        if bears_weight { steepness * (span.y - highest).clamp(0.0, MAX_HIP_DROP * self.limb.length) } else { 0.0 }
-    }
-
-    /// Where the ankle can get to from a thigh joint that is `rise` above where it is.
-    fn within_reach(&self, goal: &FootGoal, frame: &Frame, rise: f64) -> DVec3 {
-        let thigh = frame.positions[self.limb.joints[0]] + DVec3::Y * rise;
-        let reach = if goal.is_planted { self.limb.length } else { goal.reach };
-        thigh + (goal.ankle - thigh).clamp_length_max(reach)
-    }
-
-    /// How far the hips must go up for the knee to stay out of the floor once the leg is bent to its goal.
-    fn kneeling_rise(&self, goal: &FootGoal, frame: &Frame, floor: f64) -> f64 {
-        let most = MAX_HIP_RISE * self.limb.length;
-        let penetration = |amount: f64| {
-            let goal = self.within_reach(goal, frame, amount * most) - DVec3::Y * amount * most;
-            let (knee, rotation) = self.limb.solved_middle(frame, goal);
-            floor + self.kneecap.depth(rotation) - knee.y - amount * most
-        };
-        if frame.positions[self.limb.joints[1]].y - floor > most { 0.0 } else { most * bisect_clearance(penetration) }
-    }
-
-    /// How far the hips can go up before they pull a planted foot from its position.
-    fn headroom(&self, goal: &FootGoal, frame: &Frame) -> f64 {
-        let (span, highest) = self.span(goal, frame);
-        if goal.is_planted { (highest - span.y).max(0.0) } else { f64::INFINITY }
-    }
-
-    fn solve(&self, goal: &FootGoal, frame: &mut Frame) {
-        self.limb.solve(frame, self.within_reach(goal, frame, 0.0));
-        frame.set_rotation(&self.limb.subtrees[2], goal.pose.foot);
-        frame.set_rotation(&self.toe_subtree, goal.pose.toes);
-    }
 }
 
-/// Solves the legs for their goals, lowering the hips where they would not reach and raising them where a knee would be
-/// in the floor. `body` is the hips' subtree.
-pub(super) fn solve(
-    legs: &[(&Leg, &FootMotion)],
-    body: &[NodeId],
-    floor: f64,
-    timeline: &Timeline,
-    frames: &mut [Frame],
-) {
-    let goals: Vec<_> =
-        legs.iter().map(|(leg, foot_motion)| (leg, leg.goals(foot_motion, frames, floor, timeline))).collect();
-    let hip_drop =
-        |(index, frame)| goals.iter().map(|(leg, goals)| leg.hip_drop(&goals[index], frame)).fold(0.0, f64::max);
-    let hip_drops: Vec<_> = frames.iter().enumerate().map(|pair: (usize, &Frame)| hip_drop(pair)).collect();
-    for (frame, drop) in frames.iter_mut().zip(timeline.envelope(&hip_drops, HIP_DROP_SMOOTHING)) {
-        frame.translate(body, DVec3::NEG_Y * drop);
+impl LegGoals<'_> {
+    /// How far from the thigh joint the ankle should get in a frame.
+    fn reach(&self, index: usize) -> f64 {
+        let extension = self.foot_motion.extensions[index];
+        self.leg.limb.length * (extension + EXTRA_EXTENSION * (1.0 - extension))
     }
-    let rises = frames.iter().enumerate().map(|(index, frame)| {
-        let wanted =
-            goals.iter().map(|(leg, goals)| leg.kneeling_rise(&goals[index], frame, floor)).fold(0.0, f64::max);
-        goals.iter().map(|(leg, goals)| leg.headroom(&goals[index], frame)).fold(wanted, f64::min)
-    });
-    let rises = timeline.envelope(&rises.collect::<Vec<_>>(), HIP_RISE_SMOOTHING);
-    for (index, (frame, rise)) in frames.iter_mut().zip(rises).enumerate() {
-        frame.translate(body, DVec3::Y * rise);
-        goals.iter().for_each(|(leg, goals)| leg.solve(&goals[index], frame));
+
+    /// Where the ankle can get to from a thigh joint. A planted foot stays put even if its knee has to lock.
+    fn within_reach(&self, index: usize, thigh: DVec3) -> DVec3 {
+        let (length, swing) = (self.leg.limb.length, self.foot_motion.foot_contacts.swing_weight(index));
+        thigh + (self.feet[index].positions[0] - thigh).clamp_length_max(length + swing * (self.reach(index) - length))
+    }
+
+    /// What the leg asks of the hips: to reach its foot, and to keep its knee out of the floor. `rise` is their height.
+    pub(super) fn add_hip_goals(&self, index: usize, frame: &Frame, (floor, rise): (f64, usize), goals: &mut Goals) {
+        let (limb, centre) = (&self.leg.limb, self.feet[index].positions[0]);
+        let point = Point::joint(0, frame, limb.joints[0]);
+        let skimming = smoothstep(2.0 - self.foot_motion.clearances[index] / (GROUNDED_HEIGHT * limb.length));
+        let weight =
+            if self.foot_motion.foot_contacts.is_planted(index, index) { HARD } else { SKIMMING_WEIGHT * skimming };
+        let distance = self.reach(index).max(point.position.distance(centre) - MAX_HIP_SHIFT * limb.length);
+        goals.add(weight, Goal::Reach { point, centre, distance });
+        if let Some(least) = self.kneeling_rise(index, frame, floor) {
+            goals.add(FIRM, Goal::Within { variable: rise, least, most: f64::INFINITY });
+        }
+    }
+
+    /// In leg lengths, the least rise of the hips at which the knee is out of the floor once the leg is bent to its goal.
+    fn kneeling_rise(&self, index: usize, frame: &Frame, floor: f64) -> Option<f64> {
+        let Leg { limb, kneecap, .. } = self.leg;
+        let penetration = |rise: f64| {
+            let up = DVec3::Y * rise * limb.length;
+            let (knee, rotation) =
+                limb.solved_middle(frame, self.within_reach(index, frame.positions[limb.joints[0]] + up) - up);
+            floor + kneecap.depth(rotation) - knee.y - up.y
+        };
+        let (mut low, mut high) = (-MAX_HIP_SHIFT, MAX_HIP_RISE);
+        let is_near = frame.positions[limb.joints[1]].y - floor < MAX_HIP_RISE * limb.length;
+        (is_near && penetration(low) > penetration(high).max(0.0)).then_some(())?;
+        for _ in 0..BISECTIONS {
+            let middle = low.midpoint(high);
+            if penetration(middle) > 0.0 { low = middle } else { high = middle }
+        }
+        Some(high)
+    }
+
+    pub(super) fn solve(&self, index: usize, frame: &mut Frame) {
+        let (Leg { limb, toe_subtree, .. }, rotations) = (self.leg, &self.feet[index].rotations);
+        limb.solve(frame, self.within_reach(index, frame.positions[limb.joints[0]]));
+        frame.set_rotation(&limb.subtrees[2], rotations[0]);
+        frame.set_rotation(toe_subtree, rotations[1]);
     }
 }

@@ -9,18 +9,18 @@ mod align;
 mod arms;
 mod bake;
 mod biped_solver;
-pub(crate) mod body;
+
 mod chain_ik;
 mod clavicles;
-mod collision;
-pub(crate) mod contacts;
+mod floor_shapes;
+
 mod drift;
 mod foot;
-mod frame;
+
 mod helpers;
-mod hull;
+
 mod legs;
-mod limb;
+
 mod morphs;
 mod options;
 mod overrides;
@@ -32,11 +32,11 @@ mod retargeter;
 mod rig_pair;
 mod runtime_map;
 mod scale_keys;
-mod skinned_vertices;
-pub(crate) mod slide;
+
 mod source_to_target;
 mod symbolic;
-pub(crate) mod timeline;
+mod touches;
+mod trunk;
 mod verdict;
 
 pub use options::RetargetOptions;

@@ -48,6 +48,9 @@ pub struct RetargetOptions {
     /// Keep the hands together where the source's are, for claps and two-handed grips
     #[cfg_attr(feature = "cli", arg(long))]
     pub hand_goals: bool,
+    /// Keep the arms out of the body, and the hands on what they touch of it in the source
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub keep_contacts: bool,
     /// Write a result that is plainly broken, such as one whose skin tears, instead of failing
     #[cfg_attr(feature = "cli", arg(long))]
     pub allow_broken: bool,
@@ -106,6 +109,7 @@ impl RetargetOptions {
             ("max-unmapped", self.max_unmapped.is_some()),
             ("lock-feet", self.lock_feet),
             ("hand-goals", self.hand_goals),
+            ("keep-contacts", self.keep_contacts),
         ];
         limits.into_iter().chain(others).find_map(|(key, is_set)| is_set.then_some(key))
     }

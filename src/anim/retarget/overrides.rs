@@ -7,8 +7,8 @@ use sinew_core::model::NodeId;
 use sinew_rig::matching::chains::{ChainPair, ChainRotation, ChainTranslation};
 use sinew_rig::matching::{JointMap, MatchRule};
 
-use super::body::Body;
 use super::plan::{Driver, Plan, RotationDrive, blend_chain, chain_fractions};
+use crate::kinematics::body::Body;
 
 impl Plan {
     pub(super) fn drive_chain(&mut self, source: &Body, target: &Body, chain: &ChainPair) {

@@ -6,10 +6,10 @@ use sinew_core::model::{NodeId, Role, Side};
 use sinew_rig::matching::Rig;
 use sinew_rig::matching::humanoid::{ARM, LEG, TrunkChain};
 
-use super::body::{Biped, Body};
-use super::contacts::FLOOR_QUANTILE;
-use super::frame::Frame;
 use super::source_to_target::SourceToTarget;
+use crate::kinematics::body::{Biped, Body};
+use crate::kinematics::foot_contacts::FLOOR_QUANTILE;
+use crate::kinematics::frame::Frame;
 
 /// A human's leg over the distance from hips to head, roughly. It gives a rig with no legs a unit for tolerances.
 const LEG_TO_TORSO_RATIO: f64 = 1.5;

@@ -5,10 +5,11 @@ use sinew_core::model::{NodeId, Role, Side};
 use sinew_rig::matching::JointMap;
 use sinew_rig::matching::humanoid::{SidedRole, TrunkChain};
 
-use super::align::{self, ReferencePose};
-use super::body::{Biped, Body};
-use super::frame::Frame;
+use super::align;
 use super::rig_pair::RigPair;
+use crate::kinematics::body::{Biped, Body};
+use crate::kinematics::frame::Frame;
+use crate::kinematics::reference_pose::ReferencePose;
 
 /// In leg lengths. Local offsets that are closer differ by an exporter's rounding, and not by their bone axes.
 const LOCAL_OFFSET_TOLERANCE: f64 = 1e-3;

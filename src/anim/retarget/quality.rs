@@ -9,16 +9,15 @@ use sinew_core::model::{Clip, NodeId};
 
 use super::RetargetOptions;
 use super::biped_solver::BipedSolver;
-use super::frame::{Frame, angle_between, path_of};
-use super::slide::{self, STILL_SPEED};
-use super::timeline::Timeline;
+use crate::kinematics::frame::{Frame, angle_between, path_of};
+use crate::kinematics::slide::{self, STILL_SPEED};
+use crate::kinematics::timeline::Timeline;
 
 /// In seconds. Finding the lowest vertex means skinning the mesh, so it is not done on every frame.
 const FLOOR_SAMPLE_INTERVAL: f64 = 0.1;
 /// The distance from the floor is a median over this many samples, so that a brief touch does not count.
 const FLOOR_WINDOW_SAMPLES: usize = 12;
-/// A human's height in leg lengths, roughly, for a rig with no mesh to measure.
-const HEIGHT_IN_LEGS: f64 = 2.0;
+
 /// In degrees. Arms copy the source's directions, so any more shows a wrong match or much floor avoidance.
 const DEFAULT_MAX_ARM_ERROR: f64 = 3.0;
 /// In degrees. Foot IK bends legs of other proportions differently by design.
@@ -89,20 +88,15 @@ impl ClipQuality {
         });
         self.added_slide = slide::added(from.concat().into_iter().zip(to.concat()));
 
-        let extent = shapes.skinned.extent.filter(|[low, high]| high - low > bipeds[1].leg_length);
-        let height = extent.map_or(HEIGHT_IN_LEGS * bipeds[1].leg_length, |[low, high]| high - low);
-        let penetration = |frame: &Frame| {
-            shapes
-                .feet
-                .each_ref()
-                .map(|foot| shapes.floor + foot.depth(foot.pose_in(frame)) - frame.positions[foot.ankle].y)
-        };
+        let extent = biped_solver.skin.extent.filter(|[low, high]| high - low > bipeds[1].leg_length);
+        let height = biped_solver.figures[1].height;
+        let penetration = |frame: &Frame| shapes.feet.each_ref().map(|foot| shapes.floor - foot.lowest(frame));
         self.floor_penetration = Some(frames[1].iter().flat_map(penetration).fold(0.0, f64::max) / height);
 
         let planted = (0..from[0].len()).filter(|&step| from[0][step].min(from[1][step]) < STILL_SPEED);
         let samples = planted.step_by(timeline.frames_in(FLOOR_SAMPLE_INTERVAL)).map(|step| &frames[1][step]);
         self.off_floor = extent.and_then(|[floor, _]| {
-            let gaps: Vec<_> = samples.map(|frame| (shapes.skinned.lowest(frame) - floor) / height).collect();
+            let gaps: Vec<_> = samples.map(|frame| (biped_solver.skin.lowest(frame) - floor) / height).collect();
             let windows = gaps.windows(gaps.len().clamp(1, FLOOR_WINDOW_SAMPLES));
             windows.filter_map(|window| quantile(window.iter().map(|gap| gap.abs()), 0.5)).reduce(f64::max)
         });
@@ -112,7 +106,12 @@ impl ClipQuality {
         // Hand goals and other steps move the limbs on purpose.
         let unless = |is_meant: bool, limit: f64| if is_meant { f64::INFINITY } else { limit };
         let metrics = [
-            ("max-arm-error", self.arm_error, options.max_arm_error, unless(options.hand_goals, DEFAULT_MAX_ARM_ERROR)),
+            (
+                "max-arm-error",
+                self.arm_error,
+                options.max_arm_error,
+                unless(options.hand_goals || options.keep_contacts, DEFAULT_MAX_ARM_ERROR),
+            ),
             (
                 "max-leg-error",
                 self.leg_error,

@@ -12,11 +12,11 @@ use sinew_rig::matching::anatomy::up_axis::name_of;
 use sinew_rig::matching::{JointMap, MatchRule, Rig};
 use sinew_rig::verdict::Fault;
 
-use super::body::Body;
-use super::frame::angle_between;
 use super::quality::ClipQuality;
 use super::retargeter::Retargeter;
 use super::scale_keys;
+use crate::kinematics::body::Body;
+use crate::kinematics::frame::angle_between;
 
 /// The mean angle between two creatures' bones, weighted by length, beyond which it is pose rather than anatomy.
 const MAX_REST_DIFFERENCE_DEGREES: f64 = 15.0;

@@ -10,17 +10,17 @@ use sinew_rig::matching::anatomy::up_axis::UpAxis;
 use sinew_rig::verdict::{Fault, SkinGraph, body_faults, stray_surfaces};
 
 use super::biped_solver::BipedSolver;
-use super::body::{Biped, Body};
 use super::chain_ik::{self, ChainIk, ChainIkInput};
-use super::frame::Frame;
 use super::plan::Plan;
 use super::quality::ClipQuality;
 use super::rig_pair::RigPair;
 use super::source_to_target::SourceToTarget;
-use super::timeline::Timeline;
 use super::{
     RetargetOptions, RetargetReport, Retargeted, bake, clavicles, drift, morphs, partial, report, scale_keys, verdict,
 };
+use crate::kinematics::body::{Biped, Body};
+use crate::kinematics::frame::Frame;
+use crate::kinematics::timeline::Timeline;
 
 /// In radians. A clip loops if every matched joint ends this close to how it starts, which allows for a cycle that was
 /// cut by hand.
@@ -158,7 +158,12 @@ impl<'a> Retargeter<'a> {
         let drift = |[biped, _]: [Biped; 2]| drift::remove(&self.source, &biped, clip, &timeline, &mut source_frames);
         let mut warnings = Vec::from_iter(self.rig_pair.bipeds.filter(|_| is_capture).and_then(drift));
         let mut frames = match &self.biped_solver {
-            Some(biped_solver) => biped_solver.apply(self, &source_frames, &timeline),
+            Some(biped_solver) => biped_solver.apply(
+                self,
+                &biped_solver.calibrate(self, &source_frames, &timeline),
+                &source_frames,
+                &timeline,
+            ),
             None => self.retarget_without_foot_ik(&source_frames, &timeline),
         };
         if self.options.no_root {

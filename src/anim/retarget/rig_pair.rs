@@ -8,8 +8,8 @@ use sinew_rig::matching::skeleton::Skeleton;
 use sinew_rig::matching::vocabulary::BodyPart;
 use sinew_rig::matching::{Correspondence, JointMap, Rig};
 
-use super::body::{Biped, FACING_SNAP_DEGREES, snap_to_right_angle};
-use super::frame::yaw_between;
+use crate::kinematics::body::{Biped, FACING_SNAP_DEGREES, snap_to_right_angle};
+use crate::kinematics::frame::yaw_between;
 
 /// In leg lengths. Bones of one skeleton differ by no more than this after the rounding of two exports.
 const BONE_LENGTH_TOLERANCE: f64 = 5e-4;

@@ -10,14 +10,14 @@ use sinew_core::diagnostic::Result;
 use sinew_core::model::{NodeId, Transform};
 use sinew_formats::retarget::{BoneMapFile, PositionRule, PositionTerm, RotationRule, Step};
 
-use super::body::Body;
 use super::helpers::HelperBones;
 use super::partial::floating_hands;
 use super::plan::{Driver, Plan, RotationDrive, translation_parent};
 use super::retargeter::Retargeter;
 use super::source_to_target::SourceToTarget;
 use super::symbolic::{SymbolicPosition, SymbolicRotation};
-use super::timeline::Timeline;
+use crate::kinematics::body::Body;
+use crate::kinematics::timeline::Timeline;
 
 /// As a fraction of the target's size. A shorter offset is lost in the runtime's `f32` arithmetic.
 const MIN_OFFSET: f64 = 1e-7;

@@ -3,9 +3,9 @@
 use glam::DVec3;
 use sinew_core::geometry::numbers::quantile;
 
-use super::body::{Biped, Body, GROUNDED_ANKLE_HEIGHTS};
-use super::contacts::BipedContacts;
-use super::frame::Frame;
+use crate::kinematics::body::{Biped, Body, GROUNDED_ANKLE_HEIGHTS};
+use crate::kinematics::foot_contacts::BipedContacts;
+use crate::kinematics::frame::Frame;
 
 /// The quantile of ankle heights that gives the floor if no foot plants: the lowest, but for a few bad frames.
 const UNPLANTED_FLOOR_QUANTILE: f64 = 0.02;

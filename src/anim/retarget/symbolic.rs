@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use glam::{DQuat, DVec3};
 use sinew_core::model::NodeId;
 
-use super::frame::twist_angle;
+use crate::kinematics::frame::twist_angle;
 
 /// `blend(drivers, weight) * correction`, where each driver stands for that source joint's rotation.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

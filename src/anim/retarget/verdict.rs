@@ -9,16 +9,18 @@ use sinew_rig::matching::anatomy::up_axis::name_of;
 use sinew_rig::matching::humanoid::TrunkChain;
 use sinew_rig::verdict::{Fault, SkinGraph};
 
-use super::frame::{Frame, angle_between};
 use super::plan::RotationDrive;
 use super::retargeter::Retargeter;
 use super::rig_pair::map_advice;
-use super::timeline::Timeline;
+use crate::kinematics::frame::{Frame, angle_between};
+use crate::kinematics::timeline::Timeline;
 
 /// Frames of each clip that are judged. What is plainly wrong lasts longer than a sixteenth of a clip.
 const SAMPLES: usize = 16;
 /// In degrees, as a mean. Floor avoidance and hand goals move an arm less than this.
 const MAX_ARM_DEGREES: f64 = 35.0;
+/// The same where contacts are kept: a short arm has to go round a stout body.
+const MAX_TOUCHING_ARM_DEGREES: f64 = 70.0;
 /// In degrees, as a mean. Foot IK bends the short legs of a cartoon less than this.
 const MAX_LEG_DEGREES: f64 = 50.0;
 /// In degrees, as a mean. A spine of one bone misses a bow by less than this.
@@ -92,7 +94,8 @@ fn stray_limb(retargeter: &Retargeter, skin: &SkinGraph, samples: &[(&Frame, Vec
     // Longer or wider steps point the legs elsewhere by design.
     let has_own_steps = options.keep_distance || options.stride.or(options.stance).is_some();
     let leg_limit = if has_own_steps { f64::INFINITY } else { MAX_LEG_DEGREES };
-    let limbs = [(from.arms, to.arms, MAX_ARM_DEGREES), (from.legs, to.legs, leg_limit)];
+    let arm_limit = if options.keep_contacts { MAX_TOUCHING_ARM_DEGREES } else { MAX_ARM_DEGREES };
+    let limbs = [(from.arms, to.arms, arm_limit), (from.legs, to.legs, leg_limit)];
     let limbs = limbs.into_iter().flat_map(|(from, to, limit)| [0, 1].map(|side| (from[side], to[side], limit)));
     let bones = limbs.filter(|(_, to, _)| !skeleton.is_stand_in(to[1])).flat_map(|(from, to, limit)| {
         [0, 1].map(|bone| ([from[bone], from[bone + 1]], [to[bone], to[bone + 1]], limit))

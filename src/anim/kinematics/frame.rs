@@ -5,19 +5,23 @@ use sinew_core::model::{NodeId, Transform};
 
 /// Both lists are per node, in world space.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Frame {
+pub(crate) struct Frame {
     /// The rotation away from the reference pose.
-    pub(super) rotations: Vec<DQuat>,
-    pub(super) positions: Vec<DVec3>,
+    pub(crate) rotations: Vec<DQuat>,
+    pub(crate) positions: Vec<DVec3>,
 }
 
 impl Frame {
-    pub(super) fn translate(&mut self, nodes: &[NodeId], by: DVec3) {
+    pub(crate) fn of(rotations: Vec<DQuat>, positions: Vec<DVec3>) -> Self {
+        Self { rotations, positions }
+    }
+
+    pub(crate) fn translate(&mut self, nodes: &[NodeId], by: DVec3) {
         nodes.iter().for_each(|&node| self.positions[node] += by);
     }
 
     /// Rotates a subtree about its first node.
-    pub(super) fn rotate(&mut self, subtree: &[NodeId], by: DQuat) {
+    pub(crate) fn rotate(&mut self, subtree: &[NodeId], by: DQuat) {
         let pivot = self.positions[subtree[0]];
         for &node in subtree {
             self.rotations[node] = by * self.rotations[node];
@@ -26,41 +30,41 @@ impl Frame {
     }
 
     /// Rotates a subtree so that its first node, if it has one, gets a given rotation.
-    pub(super) fn set_rotation(&mut self, subtree: &[NodeId], rotation: DQuat) {
+    pub(crate) fn set_rotation(&mut self, subtree: &[NodeId], rotation: DQuat) {
         if let Some(&top) = subtree.first() {
             self.rotate(subtree, rotation * self.rotations[top].inverse());
         }
     }
 
-    pub(super) fn midpoint(&self, [a, b]: [NodeId; 2]) -> DVec3 {
+    pub(crate) fn midpoint(&self, [a, b]: [NodeId; 2]) -> DVec3 {
         self.positions[a].midpoint(self.positions[b])
     }
 }
 
 /// A node's position in each frame.
-pub(super) fn path_of(frames: &[Frame], node: NodeId) -> Vec<DVec3> {
+pub(crate) fn path_of(frames: &[Frame], node: NodeId) -> Vec<DVec3> {
     frames.iter().map(|frame| frame.positions[node]).collect()
 }
 
 /// The rotation part of a matrix, for converting rotations between a node's axes and the world's.
 ///
 /// A mirrored node's axes are negated first, which changes no rotation that is converted.
-pub(super) fn rotation_of(node_to_world: DAffine3) -> DQuat {
+pub(crate) fn rotation_of(node_to_world: DAffine3) -> DQuat {
     let unmirrored = node_to_world.matrix3 * node_to_world.matrix3.determinant().signum();
     Transform::from_daffine(DAffine3::from_mat3(unmirrored)).rotation.as_dquat().normalize()
 }
 
 /// The twist of a swing-twist decomposition: the signed angle of a rotation about a unit axis, in radians.
-pub(super) fn twist_angle(rotation: DQuat, axis: DVec3) -> f64 {
+pub(crate) fn twist_angle(rotation: DQuat, axis: DVec3) -> f64 {
     2.0 * (rotation.xyz().dot(axis) * rotation.w.signum()).atan2(rotation.w.abs())
 }
 
 /// The angle between two directions, or 0 if either has no length.
-pub(super) fn angle_between(a: DVec3, b: DVec3) -> f64 {
+pub(crate) fn angle_between(a: DVec3, b: DVec3) -> f64 {
     a.cross(b).length().atan2(a.dot(b))
 }
 
 /// The rotation about the vertical that takes the heading of one direction to that of another.
-pub(super) fn yaw_between(from: DVec3, to: DVec3) -> DQuat {
+pub(crate) fn yaw_between(from: DVec3, to: DVec3) -> DQuat {
     DQuat::from_rotation_y(from.cross(to).y.atan2(from.with_y(0.0).dot(to)))
 }

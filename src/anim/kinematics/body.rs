@@ -26,23 +26,23 @@ pub(crate) const FACING_SNAP_DEGREES: f64 = 20.0;
 pub(crate) const GROUNDED_ANKLE_HEIGHTS: Range<f64> = 0.0..0.45;
 
 /// A rig in its reference pose, rotated about the vertical so that source and target face the same way.
-pub(super) struct Body<'a> {
-    pub(super) skeleton: Skeleton<'a>,
-    pub(super) humanoid: Humanoid,
+pub(crate) struct Body<'a> {
+    pub(crate) skeleton: Skeleton<'a>,
+    pub(crate) humanoid: Humanoid,
     /// From the file's world space to the target's, in which everything here is.
-    pub(super) facing: DQuat,
+    pub(crate) facing: DQuat,
     /// Per node, in the reference pose.
-    pub(super) positions: Vec<DVec3>,
+    pub(crate) positions: Vec<DVec3>,
     /// Per node, the rotation from its own axes to the world's in the reference pose.
-    pub(super) axes: Vec<DQuat>,
+    pub(crate) axes: Vec<DQuat>,
     /// Per node, its anatomical parent: the one in the file, or the joint that it belongs on.
-    pub(super) logical_parents: Vec<Option<NodeId>>,
+    pub(crate) logical_parents: Vec<Option<NodeId>>,
     /// Every node, after its logical parent.
-    pub(super) order: Vec<NodeId>,
+    pub(crate) order: Vec<NodeId>,
 }
 
 impl<'a> Body<'a> {
-    pub(super) fn new(Rig { skeleton, humanoid }: Rig<'a>, facing: DQuat) -> Self {
+    pub(crate) fn new(Rig { skeleton, humanoid }: Rig<'a>, facing: DQuat) -> Self {
         let positions = skeleton.reference_to_world.iter().map(|matrix| facing * matrix.translation).collect();
         let axes = skeleton.reference_to_world.iter().map(|&matrix| facing * rotation_of(matrix)).collect();
         let logical_parents = skeleton.carriers();
@@ -51,28 +51,28 @@ impl<'a> Body<'a> {
     }
 
     /// In the file.
-    pub(super) fn parent(&self, node: NodeId) -> Option<NodeId> {
+    pub(crate) fn parent(&self, node: NodeId) -> Option<NodeId> {
         self.skeleton.scene.nodes.get(node).map_or(Some(self.skeleton.real(node)), |node| node.parent)
     }
 
-    pub(super) fn parent_axes(&self, node: NodeId) -> DQuat {
+    pub(crate) fn parent_axes(&self, node: NodeId) -> DQuat {
         self.parent(node).map_or(self.facing, |parent| self.axes[parent])
     }
 
-    pub(super) fn parent_to_world(&self, node: NodeId) -> DAffine3 {
+    pub(crate) fn parent_to_world(&self, node: NodeId) -> DAffine3 {
         self.parent(node).map_or(DAffine3::IDENTITY, |parent| self.skeleton.reference_to_world[parent])
     }
 
-    pub(super) fn offset(&self, from: NodeId, to: NodeId) -> DVec3 {
+    pub(crate) fn offset(&self, from: NodeId, to: NodeId) -> DVec3 {
         self.positions[to] - self.positions[from]
     }
 
-    pub(super) fn midpoint(&self, [a, b]: [NodeId; 2]) -> DVec3 {
+    pub(crate) fn midpoint(&self, [a, b]: [NodeId; 2]) -> DVec3 {
         self.positions[a].midpoint(self.positions[b])
     }
 
     /// A node and its logical descendants, helpers and meshes included.
-    pub(super) fn subtree(&self, top: NodeId) -> Vec<NodeId> {
+    pub(crate) fn subtree(&self, top: NodeId) -> Vec<NodeId> {
         let mut is_inside = vec![false; self.positions.len()];
         for &node in &self.order {
             is_inside[node] =
@@ -83,7 +83,7 @@ impl<'a> Body<'a> {
 
     /// The rig's frames at some times of one of its clips.
     /// The scale of the nodes in `unscaled` is left as it is in the reference pose.
-    pub(super) fn sample(&self, clip: &Clip, times: &[f64], unscaled: &[NodeId]) -> Vec<Frame> {
+    pub(crate) fn sample(&self, clip: &Clip, times: &[f64], unscaled: &[NodeId]) -> Vec<Frame> {
         let mut pose = self.skeleton.scene.rest_pose();
         let frames = times.iter().map(|&seconds| {
             pose.apply(clip, seconds);
@@ -95,7 +95,7 @@ impl<'a> Body<'a> {
         frames.collect()
     }
 
-    pub(super) fn reference_frame(&self) -> Frame {
+    pub(crate) fn reference_frame(&self) -> Frame {
         self.frame_of(&self.skeleton.reference)
     }
 
@@ -131,7 +131,7 @@ pub(crate) struct Biped {
     /// In the file's world, and horizontal.
     pub(crate) left: DVec3,
     /// Whether the reference pose is a frame of some action rather than a neutral stance.
-    pub(super) is_posed: bool,
+    pub(crate) is_posed: bool,
 }
 
 impl Biped {
@@ -165,11 +165,11 @@ impl Biped {
         self.legs.map(|leg| leg[0])
     }
 
-    pub(super) fn starts_limb(&self, joint: NodeId) -> bool {
+    pub(crate) fn starts_limb(&self, joint: NodeId) -> bool {
         self.thighs().contains(&joint) || self.upper_arms().contains(&joint)
     }
 
-    pub(super) fn upper_arms(&self) -> [NodeId; 2] {
+    pub(crate) fn upper_arms(&self) -> [NodeId; 2] {
         self.arms.map(|arm| arm[0])
     }
 

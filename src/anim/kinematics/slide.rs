@@ -6,7 +6,7 @@ use sinew_core::geometry::numbers::mean;
 use super::timeline::Timeline;
 
 /// A foot counts as planted while the source's ankle is slower than this.
-pub(super) const STILL_SPEED: f64 = 0.15;
+pub(crate) const STILL_SPEED: f64 = 0.15;
 
 /// From each frame to the next.
 pub(crate) fn speeds(path: &[DVec3], leg_length: f64, timeline: &Timeline) -> Vec<f64> {

@@ -7,29 +7,37 @@ use sinew_core::model::NodeId;
 use super::body::Body;
 use super::frame::Frame;
 
-pub(super) struct Limb {
+pub(crate) struct Limb {
     /// The start, middle and end joints.
-    pub(super) joints: [NodeId; 3],
+    pub(crate) joints: [NodeId; 3],
     /// The subtree of each of those.
-    pub(super) subtrees: [Vec<NodeId>; 3],
-    pub(super) length: f64,
+    pub(crate) subtrees: [Vec<NodeId>; 3],
+    pub(crate) length: f64,
     /// The pole vector: where the knee or the elbow points in the reference pose.
-    pub(super) pole: DVec3,
+    pub(crate) pole: DVec3,
+    /// The axis that it bends about there.
+    pub(crate) hinge: DVec3,
 }
 
 impl Limb {
     /// `hinge` is the axis that the middle joint bends about, in the reference pose.
-    pub(super) fn new(body: &Body, joints @ [top, middle, end]: [NodeId; 3], hinge: DVec3) -> Self {
+    pub(crate) fn new(body: &Body, joints @ [top, middle, end]: [NodeId; 3], hinge: DVec3) -> Self {
         Self {
             joints,
             subtrees: joints.map(|joint| body.subtree(joint)),
             length: body.offset(top, middle).length() + body.offset(middle, end).length(),
             pole: body.offset(top, middle).cross(hinge).normalize_or_zero(),
+            hinge,
         }
     }
 
+    /// The distance from start to end in a frame.
+    pub(crate) fn span(&self, frame: &Frame) -> f64 {
+        frame.positions[self.joints[0]].distance(frame.positions[self.joints[2]])
+    }
+
     /// The position and rotation that the middle joint would have, with the end at a goal.
-    pub(super) fn solved_middle(&self, frame: &Frame, goal: DVec3) -> (DVec3, DQuat) {
+    pub(crate) fn solved_middle(&self, frame: &Frame, goal: DVec3) -> (DVec3, DQuat) {
         let ([top, middle, _], rotations) =
             (self.joints.map(|joint| frame.positions[joint]), self.rotations_for(frame, goal));
         (top + rotations.upper * (middle - top), rotations.lower * rotations.upper * frame.rotations[self.joints[1]])
@@ -44,7 +52,7 @@ impl Limb {
     }
 
     /// Brings the end to a goal, or as near as it gets. The end keeps its world rotation.
-    pub(super) fn solve(&self, frame: &mut Frame, goal: DVec3) {
+    pub(crate) fn solve(&self, frame: &mut Frame, goal: DVec3) {
         let (end, rotations) = (self.joints[2], self.rotations_for(frame, goal));
         let before = frame.rotations[end];
         frame.rotate(&self.subtrees[0], rotations.upper);

@@ -13,13 +13,26 @@ const MIN_RATE: f64 = 24.0;
 /// The fraction by which a rate may fall short of that without being doubled, as 23.976 does.
 const RATE_TOLERANCE: f64 = 0.01;
 /// In seconds. Velocities are measured over this long, so that a capture's jitter at a high rate does not count.
-pub(super) const VELOCITY_WINDOW: f64 = 1.0 / 30.0;
+pub(crate) const VELOCITY_WINDOW: f64 = 1.0 / 30.0;
+
+/// The frames at which a correction is solved for. It is smooth, so a capture needs far fewer than it has.
+pub(crate) struct Knots {
+    pub(crate) frames: Vec<usize>,
+    pub(crate) timeline: Timeline,
+}
+
+impl Knots {
+    /// How many there are, if a loop's last is its first.
+    pub(crate) fn distinct(&self) -> usize {
+        self.frames.len() - usize::from(self.timeline.is_loop)
+    }
+}
 
 pub(crate) struct Timeline {
     pub(crate) times: Vec<f64>,
     pub(crate) rate: f64,
     /// Whether the last frame repeats the first, so that filters wrap round.
-    pub(super) is_loop: bool,
+    pub(crate) is_loop: bool,
 }
 
 impl Timeline {
@@ -30,8 +43,17 @@ impl Timeline {
         Ok(Self { times, rate, is_loop: false })
     }
 
-    pub(super) fn single_frame() -> Self {
+    pub(crate) fn single_frame() -> Self {
         Self { times: vec![0.0], rate: MIN_RATE, is_loop: false }
+    }
+
+    /// The first and last frames, and some between at about the least rate.
+    pub(crate) fn knots(&self) -> Knots {
+        let (last, stride) = (self.len() - 1, ((self.rate / MIN_RATE + RATE_TOLERANCE) as usize).max(1));
+        let steps = last.div_ceil(stride);
+        let frames: Vec<_> = (0..=steps).map(|knot| (knot * last + steps / 2) / steps.max(1)).collect();
+        let times = frames.iter().map(|&frame| self.times[frame]).collect();
+        Knots { frames, timeline: Self { times, rate: self.rate / stride as f64, is_loop: self.is_loop && steps > 0 } }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -74,7 +96,7 @@ impl Timeline {
 
     /// A two-way exponential filter over the distance travelled at `speeds`, so that the values change only during
     /// movement.
-    pub(super) fn smooth_over_distance(&self, values: &[DVec3], speeds: &[f64], distance: f64) -> Vec<DVec3> {
+    pub(crate) fn smooth_over_distance(&self, values: &[DVec3], speeds: &[f64], distance: f64) -> Vec<DVec3> {
         let last = self.len() - 1;
         let pass = |frame_at: &dyn Fn(usize) -> usize| {
             let mut filtered = vec![values[frame_at(0)]; self.len()];
@@ -96,7 +118,7 @@ impl Timeline {
         smooth
     }
 
-    fn wrapped(&self, frame: isize) -> usize {
+    pub(crate) fn wrapped(&self, frame: isize) -> usize {
         let last = self.len() as isize - 1;
         (if self.is_loop && last > 0 { frame.rem_euclid(last) } else { frame.clamp(0, last) }) as usize
     }
@@ -104,7 +126,7 @@ impl Timeline {
     /// Replaces the values during each run of frames by one constant, and blends back to them with a smoothstep.
     ///
     /// A loop's two ends keep their own values, so that they still meet.
-    pub(super) fn hold_runs<T>(&self, values: &[T], runs: &[Range<usize>], constant_for: impl Fn(&[T]) -> T) -> Vec<T>
+    pub(crate) fn hold_runs<T>(&self, values: &[T], runs: &[Range<usize>], constant_for: impl Fn(&[T]) -> T) -> Vec<T>
     where
         T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f64, Output = T>,
     {
@@ -115,19 +137,12 @@ impl Timeline {
         )
     }
 
-    /// Keeps the constant that each run has, and blends from one to the next with a smoothstep.
-    pub(super) fn blend_between_runs(&self, values: &[f64], runs: &[Range<usize>]) -> Vec<f64> {
-        self.hold_runs_with(&vec![0.0; self.len()], runs, |run| {
-            values[if self.is_at_seam(&run) { 0 } else { run.start }]
-        })
-    }
-
     fn is_at_seam(&self, run: &Range<usize>) -> bool {
         self.is_loop && (run.start == 0 || run.end == self.len())
     }
 
     /// [`Self::hold_runs`] with no regard for loops, and with each constant chosen by its run's frames.
-    pub(super) fn hold_runs_with<T>(
+    pub(crate) fn hold_runs_with<T>(
         &self,
         values: &[T],
         runs: &[Range<usize>],

@@ -11,7 +11,7 @@ use sinew_core::geometry::two_bone::swing;
 
 use super::body::Biped;
 use super::frame::{Frame, angle_between, path_of};
-use super::source_to_target::SourceToTarget;
+
 use super::timeline::{Timeline, VELOCITY_WINDOW};
 
 /// In leg lengths a second. A foot plants below this speed.
@@ -28,7 +28,7 @@ const MIN_SWING_TIME: f64 = 0.08;
 /// In leg lengths of the foot's travel: how far a change of its offset is spread.
 const OFFSET_SMOOTHING: f64 = 0.1;
 /// The quantile of ankle heights that counts as the lowest, so that a few bad frames do not set the floor.
-pub(super) const FLOOR_QUANTILE: f64 = 0.05;
+pub(crate) const FLOOR_QUANTILE: f64 = 0.05;
 /// In leg lengths. A contact that is further above the lowest is on a step or a ledge.
 const FLOOR_LEVEL_HEIGHT: f64 = 0.1;
 /// In radians from the vertical. Under a shin that leans more, the foot may not be flat.
@@ -77,20 +77,21 @@ impl FootContacts {
     }
 
     /// Filters offsets of the foot so that they change only as it moves, and are constant while it is planted.
-    pub(super) fn hold_while_planted(&self, offsets: &[DVec3], timeline: &Timeline) -> Vec<DVec3> {
+    pub(crate) fn hold_while_planted(&self, offsets: &[DVec3], timeline: &Timeline) -> Vec<DVec3> {
         let smoothed = timeline.smooth_over_distance(offsets, &self.speeds, OFFSET_SMOOTHING);
         timeline.hold_runs(&smoothed, &self.runs, |run| run.iter().sum::<DVec3>() / run.len() as f64)
     }
 
-    /// Foot locking: pins a path of the target to the ground, in the runs in which the foot `is_down`.
-    pub(super) fn lock(
+    /// Foot locking: pins a path of the target to the ground, in the runs in which the foot `is_down`. `to_target`
+    /// converts a velocity of the source.
+    pub(crate) fn lock(
         &self,
         path: &mut [DVec3],
-        to_target: &SourceToTarget,
+        to_target: impl Fn(DVec3) -> DVec3,
         timeline: &Timeline,
         is_down: impl Fn(usize) -> bool,
     ) {
-        let drift = |frame: usize| to_target.transform_vector(self.ground_velocity) * timeline.times[frame];
+        let drift = |frame: usize| to_target(self.ground_velocity) * timeline.times[frame];
         let on_ground: Vec<_> = path.iter().enumerate().map(|(frame, &position)| position - drift(frame)).collect();
         let runs: Vec<_> = self.runs.iter().filter(|run| is_down(run.start + run.len() / 2)).cloned().collect();
         let pinned = timeline.hold_runs_with(&on_ground, &runs, |run| match run {
@@ -104,24 +105,25 @@ impl FootContacts {
         }
     }
 
+    /// Whether the foot stays planted from one frame to a later one.
+    pub(crate) fn is_planted(&self, first: usize, last: usize) -> bool {
+        let run = self.runs.get(self.runs.partition_point(|run| run.end <= last));
+        run.is_some_and(|run| run.start <= first)
+    }
+
     /// 0 while the foot is planted, rising to 1 as it gathers speed: how much a correction may move it unseen.
-    pub(super) fn swing_weight(&self, frame: usize) -> f64 {
-        let next_run = self.runs.get(self.runs.partition_point(|run| run.end <= frame));
+    pub(crate) fn swing_weight(&self, frame: usize) -> f64 {
         let steps = self.speeds.iter().take(frame + 1).skip(frame.saturating_sub(1));
         let speed = steps.fold(f64::INFINITY, |slowest, &speed| slowest.min(speed));
-        if next_run.is_some_and(|run| run.start <= frame) {
-            0.0
-        } else {
-            smoothstep((speed - RELEASED_SPEED) / SWING_FADE_SPEED)
-        }
+        if self.is_planted(frame, frame) { 0.0 } else { smoothstep((speed - RELEASED_SPEED) / SWING_FADE_SPEED) }
     }
 }
 
 /// Left, then right.
-pub(super) struct BipedContacts(pub(super) Vec<FootContacts>);
+pub(crate) struct BipedContacts(pub(crate) Vec<FootContacts>);
 
 impl BipedContacts {
-    pub(super) fn find(biped: &Biped, frames: &[Frame], is_lenient: bool, timeline: &Timeline) -> Self {
+    pub(crate) fn find(biped: &Biped, frames: &[Frame], is_lenient: bool, timeline: &Timeline) -> Self {
         let paths = biped.legs.map(|leg| path_of(frames, leg[2]));
         Self(FootContacts::detect(&paths, biped.leg_length, is_lenient, timeline))
     }
@@ -131,7 +133,7 @@ impl BipedContacts {
     }
 
     /// The height of a planted ankle, on the lowest level that the clip stands on.
-    pub(super) fn ankle_floor(&self, biped: &Biped, frames: &[Frame]) -> Option<f64> {
+    pub(crate) fn ankle_floor(&self, biped: &Biped, frames: &[Frame]) -> Option<f64> {
         let heights =
             (0..2).flat_map(|foot| self.planted_frames(foot, frames).map(move |f| f.positions[biped.legs[foot][2]].y));
         let lowest = quantile(heights.clone(), FLOOR_QUANTILE)?;
@@ -139,7 +141,7 @@ impl BipedContacts {
     }
 
     /// The rotation that lays a foot flat from its reference pose, judged by how it lies while it bears weight.
-    pub(super) fn flat_foot_rotation(&self, biped: &Biped, foot: usize, frames: &[Frame]) -> Option<DQuat> {
+    pub(crate) fn flat_foot_rotation(&self, biped: &Biped, foot: usize, frames: &[Frame]) -> Option<DQuat> {
         let [_, knee, ankle] = biped.legs[foot];
         let is_upright =
             |frame: &&Frame| angle_between(frame.positions[knee] - frame.positions[ankle], DVec3::Y) < MAX_SHIN_TILT;

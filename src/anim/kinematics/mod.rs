@@ -1,0 +1,9 @@
+//! Rigs and their poses in world space, as every pass that moves a limb needs them.
+
+pub(crate) mod body;
+pub(crate) mod foot_contacts;
+pub(crate) mod frame;
+pub(crate) mod limb;
+pub(crate) mod reference_pose;
+pub(crate) mod slide;
+pub(crate) mod timeline;
