@@ -31,11 +31,6 @@ impl Limb {
         }
     }
 
-    /// The distance from start to end in a frame.
-    pub(crate) fn span(&self, frame: &Frame) -> f64 {
-        frame.positions[self.joints[0]].distance(frame.positions[self.joints[2]])
-    }
-
     /// The position and rotation that the middle joint would have, with the end at a goal.
     pub(crate) fn solved_middle(&self, frame: &Frame, goal: DVec3) -> (DVec3, DQuat) {
         let ([top, middle, _], rotations) =

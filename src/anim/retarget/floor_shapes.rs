@@ -28,7 +28,8 @@ pub(super) struct FloorShapes {
     pub(super) feet: [Foot; 2],
     /// What a body rests on: its torso, thighs and knees.
     pub(super) trunk: Vec<(NodeId, Hull)>,
-    pub(super) head: Hull,
+    /// With the neck.
+    pub(super) head: Vec<(NodeId, Hull)>,
     /// Capes and tunics. A robe that all but touches the floor at rest is meant to trail, and is left out.
     pub(super) hems: Vec<(NodeId, Hull)>,
     /// The height of the soles in the reference pose.
@@ -56,7 +57,8 @@ impl FloorShapes {
         if !trunk.is_empty() {
             trunk.extend(biped.legs.map(|leg| (leg[1], kneecap(body, leg, skin))));
         }
-        let head = hulls(&[biped.head], DVec3::ZERO).remove(0).1;
+        let neck = body.humanoid.chain(TrunkChain::Neck);
+        let head = [hulls(neck, up), hulls(&[biped.head], DVec3::ZERO)].concat();
         Self { feet, trunk, head, hems: hems(body, biped, &skin.vertices, floor), floor }
     }
 

@@ -1,7 +1,7 @@
 //! Contacts on the skin: where the source's hands touch its body, and goals that have the target's do the same without
 //! sinking into it.
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 use sinew_core::geometry::numbers::smoothstep;
 use sinew_core::geometry::two_bone::swing;
 use sinew_core::model::Side;
@@ -11,7 +11,7 @@ use crate::kinematics::body::Biped;
 use crate::kinematics::frame::Frame;
 use crate::kinematics::limb::Limb;
 use crate::kinematics::timeline::Knots;
-use crate::solver::{self, Axis, FIRM, Goal, Goals, Linkage, Point, Variable};
+use crate::solver::{self, Axis, Goal, Goals, Linkage, Point, Variable};
 use crate::surface::figure::{Figure, Region};
 
 // Lengths are fractions of the character's height.
@@ -26,10 +26,16 @@ const SINKING_TOLERANCE: f64 = 0.002;
 const COLLISION_MARGIN: f64 = 0.15;
 /// In seconds either way: how long a hand takes to make for its contact, and to leave it.
 const EASING: f64 = 0.2;
+/// How far from its spot a hand may rest, since no two bodies have quite the same spots.
+const SPOT_TOLERANCE: f64 = 0.02;
+/// In radians: the same for the slope of the surface under a palm.
+const PALM_TOLERANCE: f64 = 0.25;
+/// It leaves an arm a few millimetres deep. A greater one would have it follow every bump of the surface.
+const OUTSIDE_WEIGHT: f64 = 500.0;
 /// A hand is drawn softly to its spot, which may be out of reach, and firmly to the surface.
-const SPOT_WEIGHT: f64 = 40.0;
-const SURFACE_WEIGHT: f64 = 3e3;
-const PALM_WEIGHT: f64 = 3.0;
+const SPOT_WEIGHT: f64 = 10.0;
+const SURFACE_WEIGHT: f64 = 600.0;
+const PALM_WEIGHT: f64 = 1.0;
 /// A knee's swivel about the line from hip to ankle, which leaves the foot where it is.
 const SWIVEL: Variable = Variable { stiffness: 1.0, limit: 0.5, easing: 0.12 };
 /// It is low, since a straight leg cannot get out of the way, and must not twist in the attempt.
@@ -102,7 +108,7 @@ impl<'a> Touches<'a> {
                     target.part(region).filter(|_| target.is_near(frame, own, region, COLLISION_MARGIN * target.height))
                 {
                     let height = (self.source_depth(knot, own, region) - SINKING_TOLERANCE) * target.height;
-                    goals.add(FIRM, Goal::Outside { points: points.clone(), body: 0, part, height });
+                    goals.add(OUTSIDE_WEIGHT, Goal::Outside { points: points.clone(), body: 0, part, height });
                 }
             }
         }
@@ -147,15 +153,18 @@ impl<'a> Touches<'a> {
                     touch(centre(other), hand_scale * (source_hand - source.centre(region, from))),
                 );
                 for Point { node, .. } in [hand, centre(other)] {
-                    goals.add(PALM_WEIGHT * weight, Goal::Turn { body: 0, node, rotation: glam::DQuat::IDENTITY });
+                    goals.add(PALM_WEIGHT * weight, Goal::Turn { body: 0, node, rotation: DQuat::IDENTITY });
                 }
             }
             return;
         };
         let spot = source_part.in_frame(from).locate(source_hand);
         let (position, normal) = part.in_frame(frame).point_at(spot.place, hand_scale * spot.height);
-        goals.add(SPOT_WEIGHT * weight, touch(Point { body: 0, node: part.bone(), position }, DVec3::ZERO));
-        goals.add(PALM_WEIGHT * weight, Goal::Turn { body: 0, node: hand.node, rotation: swing(spot.normal, normal) });
+        let slack = (hand.position - position).clamp_length_max(SPOT_TOLERANCE * target.height);
+        goals.add(SPOT_WEIGHT * weight, touch(Point { body: 0, node: part.bone(), position }, slack));
+        let tilt = swing(spot.normal, normal).to_scaled_axis();
+        let rotation = DQuat::from_scaled_axis(tilt - tilt.clamp_length_max(PALM_TOLERANCE));
+        goals.add(PALM_WEIGHT * weight, Goal::Turn { body: 0, node: hand.node, rotation });
         let wanted = (contact.gaps[knot] - TOUCHING_GAP / 2.0).max(0.0) * target.height;
         let gap = |region| target.gap(frame, Region::Hand(side), region, f64::INFINITY).unwrap_or(f64::INFINITY);
         let height = wanted + (1.0 - strength) * (gap(region).min(gap(stand_in(region))) - wanted).max(0.0);

@@ -25,9 +25,9 @@ const STANDING_KNEE_HEIGHT: f64 = 0.15;
 /// In leg lengths. The hips rise no further for a cape, so that a crouch stays a crouch.
 const MAX_HEM_RELIEF: f64 = 0.12;
 /// The weight with which a hand in the floor straightens a crouch, so that long arms can keep their directions.
-const HAND_WEIGHT: f64 = 400.0;
+const HAND_WEIGHT: f64 = 200.0;
 /// The fraction of a hand's depth below its wrist that bending the wrist is taken to clear.
-const WRIST_RELIEF: f64 = 0.4;
+const WRIST_RELIEF: f64 = 0.25;
 const ITERATIONS: usize = 7;
 
 pub(super) struct Trunk {
@@ -67,16 +67,14 @@ impl Trunk {
     pub(super) fn solve(&self, input: &TrunkInput, knots: &Knots, frames: &mut [Frame]) {
         let mut linkage = Linkage::new(self.biped.leg_length, &[self.node_count]);
         let rise = linkage.slide(0, &self.nodes, DVec3::Y, RISE);
-        for direction in [DVec3::X, DVec3::Z] {
-            linkage.slide(0, &self.nodes, direction, SWAY);
-        }
+        let sways = [DVec3::X, DVec3::Z].map(|direction| linkage.slide(0, &self.nodes, direction, SWAY));
         let mut may_bend = false;
         let goals = knots.frames.iter().map(|&index| {
             let (mut goals, frame) = (Goals::default(), &frames[index]);
             input.legs.iter().for_each(|leg| leg.add_hip_goals(index, frame, (input.shapes.floor, rise), &mut goals));
             self.add_resting_goals(input, (input.source_clearances)(index), frame, &mut goals);
             may_bend |= self.add_head_goal(input.shapes, frame, &mut goals);
-            may_bend |= self.add_crouching_goals(input, frame, rise, &mut goals);
+            may_bend |= self.add_crouching_goals(input, frame, (rise, sways), &mut goals);
             goals
         });
         let goals: Vec<_> = goals.collect();
@@ -112,33 +110,39 @@ impl Trunk {
 
     /// Whether the head is near enough to the floor to need one.
     fn add_head_goal<'a>(&self, shapes: &'a FloorShapes, frame: &Frame, goals: &mut Goals<'a>) -> bool {
-        let joint = self.biped.head;
-        let lowest = frame.positions[joint].y - shapes.head.depth(frame.rotations[joint]);
-        let is_near = lowest < shapes.floor + self.biped.leg_length / 2.0;
-        if is_near {
-            goals.add(HARD, Goal::Above { body: 0, joint, hull: &shapes.head, height: shapes.floor });
+        let is_near = lowest_of(&shapes.head, frame) < shapes.floor + self.biped.leg_length / 2.0;
+        for (joint, hull) in shapes.head.iter().filter(|_| is_near) {
+            goals.add(HARD, Goal::Above { body: 0, joint: *joint, hull, height: shapes.floor });
         }
         is_near
     }
 
-    /// A body on its feet crouches less where a cape or a long arm would be in the floor. Says whether an arm would.
+    /// A body on its feet keeps its course, and crouches less where a cape or a long arm would be in the floor. Says whether an arm would.
     fn add_crouching_goals<'a>(
         &self,
         input: &TrunkInput<'a>,
         frame: &Frame,
-        rise: usize,
+        (rise, sways): (usize, [usize; 2]),
         goals: &mut Goals<'a>,
     ) -> bool {
         let (floor, leg) = (input.shapes.floor, self.biped.leg_length);
         let legs = self.biped.legs.map(|joints| joints.map(|joint| frame.positions[joint].y));
         let lowest = legs.iter().map(|[thigh, knee, ankle]| thigh.min(*knee) - ankle).fold(f64::MAX, f64::min);
         let standing = smoothstep(lowest / (STANDING_KNEE_HEIGHT * leg));
+        sways
+            .into_iter()
+            .for_each(|variable| goals.add(FIRM * standing, Goal::Within { variable, least: 0.0, most: 0.0 }));
         let hems = ((floor - lowest_of(&input.shapes.hems, frame)) / leg).min(MAX_HEM_RELIEF);
         if hems > 0.0 {
             goals.add(FIRM * standing, Goal::Within { variable: rise, least: standing * hems, most: f64::INFINITY });
         }
+        // A body that kneels can straighten up too, but not one that lies or hangs head down.
+        let [ankles, thighs, shoulders] =
+            [self.biped.legs.map(|leg| leg[2]), self.biped.thighs(), self.biped.upper_arms()]
+                .map(|it| frame.midpoint(it).y);
+        let upright = smoothstep((thighs - ankles).min(shoulders - thighs) / (STANDING_KNEE_HEIGHT * leg));
         let mut is_sunk = false;
-        for hulls in input.hands.iter().filter(|_| standing > 0.0) {
+        for hulls in input.hands.iter().filter(|_| upright > 0.0) {
             let Some(wrist) = hulls.first().map(|(joint, _)| frame.positions[*joint].y) else { continue };
             let bottom =
                 |(joint, hull): &(NodeId, Hull)| frame.positions[*joint].y - hull.depth(frame.rotations[*joint]);
@@ -146,7 +150,7 @@ impl Trunk {
             let Some((lowest, (joint, hull))) = hulls.min_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
             let height = floor - WRIST_RELIEF * (wrist - lowest);
             if lowest < height {
-                goals.add(HAND_WEIGHT * standing, Goal::Above { body: 0, joint: *joint, hull, height });
+                goals.add(HAND_WEIGHT * upright, Goal::Above { body: 0, joint: *joint, hull, height });
                 is_sunk = true;
             }
         }

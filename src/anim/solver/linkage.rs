@@ -97,6 +97,11 @@ impl Linkage {
         self.variables.len() - 1
     }
 
+    /// Multiplies the easing of every variable so far.
+    pub(crate) fn ease(&mut self, factor: f64) {
+        self.variables.iter_mut().for_each(|variable| variable.easing *= factor);
+    }
+
     /// Lets a subtree rotate about its first node, and returns the new variable.
     pub(crate) fn hinge(&mut self, body: usize, subtree: &[NodeId], axis: Axis, variable: Variable) -> usize {
         let variable = self.variable(variable);

@@ -26,6 +26,10 @@ const FIRST_STIFFENING: f64 = 0.3;
 /// Levenberg's damping of the last step, as a factor on the priors' curvature. It grows from none at half way, so that
 /// the last steps meet the goals rather than seek a smaller correction.
 const LAST_DAMPING: f64 = 8.0;
+/// More iterations than this are for curved surfaces, round which full steps would swing to and fro.
+const SHORT_SOLVE: usize = 8;
+/// The fraction of its last step that such a solve leaves out.
+const LAST_RELAXATION: f64 = 0.5;
 /// In radians or linkage sizes. A longer step would leave the range in which the goals are nearly linear.
 const MAX_STEP: f64 = 0.5;
 /// On the change of a variable that is held from one knot to the next. It outweighs any goal.
@@ -67,9 +71,10 @@ fn solve(linkage: &Linkage, bodies: &[&[Frame]], knots: &Knots, goals: &[Goals],
 
         add_priors(&mut system, linkage, knots, goals, &values, 1.0 + LAST_DAMPING * (progress - 1.0).max(0.0).powi(2));
         system.solve();
+        let relaxation = if iterations > SHORT_SOLVE { 1.0 - LAST_RELAXATION * (progress - 1.0).max(0.0) } else { 1.0 };
         for (knot, own) in values.chunks_exact_mut(width).enumerate() {
             for (value, step) in own.iter_mut().zip(system.step(knot)).filter(|(_, step)| step.is_finite()) {
-                *value -= step.clamp(-MAX_STEP, MAX_STEP);
+                *value -= (step * relaxation).clamp(-MAX_STEP, MAX_STEP);
             }
         }
     }

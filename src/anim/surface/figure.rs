@@ -98,22 +98,22 @@ impl Figure {
         let trunk = [&[biped.hips], body.humanoid.chain(TrunkChain::Spine)].concat();
         let up = pose.lean[biped.head] * DVec3::Y * biped.leg_length;
         let part = |region: Region| {
-            let points: Vec<_> = samples[region.index()].iter().map(|sample| sample.position).collect();
+            let own = &samples[region.index()];
             let of_limb = |limb: [NodeId; 3], bone: usize, hinge| {
-                Part::new(body, &[limb[bone]], body.positions[limb[bone + 1]], hinge, &points)
+                Part::new(body, &[limb[bone]], body.positions[limb[bone + 1]], hinge, own)
             };
             match region {
                 Region::Trunk => {
                     let top =
                         body.positions[biped.hips] + body.midpoint(biped.upper_arms()) - body.midpoint(biped.thighs());
-                    Part::new(body, &trunk, top, pose.forward(), &points)
+                    Part::new(body, &trunk, top, pose.forward(), own)
                 }
                 Region::Head => Part::new(
                     body,
                     &[biped.head],
                     body.positions[biped.head] + up,
                     pose.lean[biped.head] * pose.forward(),
-                    &points,
+                    own,
                 ),
                 Region::UpperArm(side) => of_limb(biped.arms[side as usize], 0, pose.elbow_hinge(side)),
                 Region::Forearm(side) => of_limb(biped.arms[side as usize], 1, pose.elbow_hinge(side)),

@@ -3,8 +3,9 @@
 use glam::{DQuat, DVec2, DVec3};
 use sinew_core::model::NodeId;
 
-use super::shape::Shape;
 pub(crate) use super::shape::Spot;
+use super::shape::{CELLS, Shape};
+use super::skin::Sample;
 use crate::kinematics::body::Body;
 use crate::kinematics::frame::Frame;
 
@@ -12,6 +13,9 @@ use crate::kinematics::frame::Frame;
 const MAX_BONES: usize = 4;
 /// A factor on a bounding radius, for a part that bends between its bones.
 const BENDING_MARGIN: f64 = 1.25;
+
+/// A cell whose weights differ from its bones' by less than this is taken to follow the bones.
+const MIN_WEIGHT_DIFFERENCE: f64 = 0.1;
 
 #[derive(Clone, Copy, Default)]
 struct Bone {
@@ -26,11 +30,22 @@ pub(crate) struct Part {
     bones: Vec<Bone>,
     /// The square of the distance over which one bone hands over to the next.
     blend: f64,
+    /// Per cell of the shape, how its skin weights differ from the bones' shares, as where a thigh pulls on a belly.
+    bulges: Vec<Vec<Influence>>,
+}
+
+/// A weight on the place that a node gives a point of the surface. Those of one cell sum to zero.
+#[derive(Clone, Copy)]
+struct Influence {
+    node: NodeId,
+    offset: DVec3,
+    weight: f64,
 }
 
 /// A part in one frame.
 pub(crate) struct PosedPart<'a> {
     part: &'a Part,
+    frame: &'a Frame,
     /// Per bone, its rotation and where its centre is.
     bones: [(DQuat, DVec3); MAX_BONES],
     /// A bounding capsule.
@@ -40,7 +55,8 @@ pub(crate) struct PosedPart<'a> {
 
 impl Part {
     /// `chain` is its bones, which run to `end`. `None` if the points have no extent.
-    pub(super) fn new(body: &Body, chain: &[NodeId], end: DVec3, front: DVec3, points: &[DVec3]) -> Option<Self> {
+    pub(super) fn new(body: &Body, chain: &[NodeId], end: DVec3, front: DVec3, samples: &[Sample]) -> Option<Self> {
+        let points: Vec<_> = samples.iter().map(|sample| sample.position).collect();
         let start = body.positions[chain[0]];
         let count = chain.len().min(MAX_BONES);
         let nodes: Vec<_> = (0..count).map(|at| chain[at * (chain.len() - 1) / (count - 1).max(1)]).collect();
@@ -51,11 +67,37 @@ impl Part {
             centre: body.positions[node].midpoint(end),
         };
         let blend = (start.distance_squared(end) / (count * count) as f64).max(f64::MIN_POSITIVE);
-        Some(Self {
-            shape: Shape::around(points, end - start, front)?,
-            bones: nodes.iter().zip(ends).map(bone).collect(),
-            blend,
-        })
+        let shape = Shape::around(&points, end - start, front)?;
+        let mut part = Self { shape, bones: nodes.iter().zip(ends).map(bone).collect(), blend, bulges: Vec::new() };
+        part.bulges = part.bulges_of(body, samples);
+        Some(part)
+    }
+
+    fn bulges_of(&self, body: &Body, samples: &[Sample]) -> Vec<Vec<Influence>> {
+        let add =
+            |cell: &mut Vec<Influence>, node: NodeId, weight: f64| match cell.iter_mut().find(|it| it.node == node) {
+                Some(known) => known.weight += weight,
+                None => cell.push(Influence { node, offset: DVec3::ZERO, weight }),
+            };
+        let mut cells = vec![Vec::new(); CELLS];
+        for (cell, sample) in samples.iter().filter_map(|sample| Some((self.shape.cell_at(sample.position)?, sample))) {
+            sample
+                .weights
+                .iter()
+                .filter(|it| it.1 > 0.0)
+                .for_each(|&(node, weight)| add(&mut cells[cell], node as NodeId, weight.into()));
+        }
+        for (index, cell) in cells.iter_mut().enumerate().filter(|(_, cell)| !cell.is_empty()) {
+            let (point, total) =
+                (self.shape.point_at(Shape::place_of(index), 0.0).0, cell.iter().map(|it| it.weight).sum::<f64>());
+            cell.iter_mut().for_each(|it| it.weight /= total);
+            let shares = self.weights(|at| self.bones[at].centre.distance_squared(point));
+            self.bones.iter().zip(shares).for_each(|(bone, share)| add(cell, bone.node, -share));
+            cell.retain(|it| it.weight.abs() > MIN_WEIGHT_DIFFERENCE);
+            let mean = cell.iter().map(|it| it.weight).sum::<f64>() / cell.len() as f64;
+            cell.iter_mut().for_each(|it| (it.offset, it.weight) = (point - body.positions[it.node], it.weight - mean));
+        }
+        cells
     }
 
     /// The bone whose corrections the whole part takes.
@@ -63,7 +105,7 @@ impl Part {
         self.bones[0].node
     }
 
-    pub(crate) fn in_frame(&self, frame: &Frame) -> PosedPart<'_> {
+    pub(crate) fn in_frame<'a>(&'a self, frame: &'a Frame) -> PosedPart<'a> {
         let mut bones = [Default::default(); MAX_BONES];
         for (posed, bone) in bones.iter_mut().zip(&self.bones) {
             let rotation = frame.rotations[bone.node];
@@ -72,7 +114,7 @@ impl Part {
         let (([start, end], radius), last) = (self.shape.bounds(), self.bones.len() - 1);
         let ends =
             [(0, start), (last, end)].map(|(at, point)| bones[at].1 + bones[at].0 * (point - self.bones[at].centre));
-        PosedPart { part: self, bones, ends, radius: radius * if last > 0 { BENDING_MARGIN } else { 1.0 } }
+        PosedPart { part: self, frame, bones, ends, radius: radius * if last > 0 { BENDING_MARGIN } else { 1.0 } }
     }
 
     /// Each bone's share in a point, given the point's squared distance from each centre.
@@ -95,7 +137,21 @@ impl PosedPart<'_> {
             .zip(weights)
             .map(|((own, &(rotation, centre)), weight)| weight * (own.centre + rotation.inverse() * (point - centre)));
         let spot = self.part.shape.locate(at_rest.sum());
-        Spot { normal: self.rotated(spot.normal, weights), ..spot }
+        let normal = self.rotated(spot.normal, weights);
+        Spot { normal, height: spot.height - self.bulge(spot.place, normal), ..spot }
+    }
+
+    /// How far the skin stands out from where the bones alone would put it.
+    fn bulge(&self, place: DVec2, normal: DVec3) -> f64 {
+        let Frame { positions, rotations } = self.frame;
+        let of_cell = |(cell, weight): (usize, f64)| {
+            weight
+                * self.part.bulges[cell]
+                    .iter()
+                    .map(|it| it.weight * (positions[it.node] + rotations[it.node] * it.offset))
+                    .sum::<DVec3>()
+        };
+        Shape::cells_around(place).into_iter().map(of_cell).sum::<DVec3>().dot(normal)
     }
 
     /// `None` for a point that is higher than `height`, which is quick to see for most.
@@ -117,7 +173,8 @@ impl PosedPart<'_> {
         let bones = self.part.bones.iter().zip(&self.bones).zip(weights);
         let point =
             bones.map(|((own, &(rotation, centre)), weight)| weight * (centre + rotation * (at_rest - own.centre)));
-        (point.sum(), self.rotated(normal, weights))
+        let normal = self.rotated(normal, weights);
+        (point.sum::<DVec3>() + self.bulge(place, normal) * normal, normal)
     }
 
     fn rotated(&self, normal: DVec3, weights: [f64; MAX_BONES]) -> DVec3 {

@@ -40,7 +40,12 @@ pub(crate) fn samples(body: &Body, biped: &Biped) -> Vec<Sample> {
             let position = start + at * along + ring * (width * cosine * across + depth * sine * along.cross(across));
             let node =
                 nodes.iter().rfind(|&&node| (position - body.positions[node]).dot(along) > 0.0).unwrap_or(&nodes[0]);
-            samples.push(Sample { node: *node, position, is_skinned: true });
+            samples.push(Sample {
+                node: *node,
+                position,
+                weights: [1.0, 0.0, 0.0, 0.0].map(|weight| (*node as u32, weight)),
+                is_skinned: true,
+            });
         }
     };
     let [base, shoulders] = [biped.thighs(), biped.upper_arms()].map(|pair| body.midpoint(pair));

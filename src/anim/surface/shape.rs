@@ -14,6 +14,7 @@ const CAP_ROWS: usize = 3;
 const SIDE_ROWS: usize = 6;
 const ROWS: usize = 2 * CAP_ROWS + SIDE_ROWS + 1;
 const COLUMNS: usize = 16;
+pub(super) const CELLS: usize = ROWS * COLUMNS;
 /// The fraction of the samples at either end that does not count for a shape's extent.
 const OUTLYING_FRACTION: f64 = 0.02;
 /// In median radii. What lies further out is a brim, a horn or a plume, which a body neither rests on nor avoids.
@@ -155,6 +156,29 @@ impl Shape {
         let (radius, normal) = self.radius_and_normal(place, outwards);
         let on_segment = self.start + self.axes[2] * self.length * side / SIDE_ROWS as f64;
         (on_segment + outwards * (radius + height / normal.dot(outwards)), normal)
+    }
+
+    /// The cell that a point lies in, if it is on the surface and not under it or far above it.
+    pub(super) fn cell_at(&self, point: DVec3) -> Option<usize> {
+        let (place, offset) = self.project(point);
+        let (row, column) = (place.x.round() as usize, place.y.round() as usize % COLUMNS);
+        (OUTER_LAYER..OUTER_LAYER.recip())
+            .contains(&(offset.length() / f64::from(self.radii[row][column])))
+            .then_some(row * COLUMNS + column)
+    }
+
+    pub(super) fn place_of(cell: usize) -> DVec2 {
+        DVec2::new((cell / COLUMNS) as f64, (cell % COLUMNS) as f64)
+    }
+
+    /// The four cells around a place, with their bilinear weights.
+    pub(super) fn cells_around(place: DVec2) -> [(usize, f64); 4] {
+        let (row, column) = ((place.x as usize).min(ROWS - 2), place.y as usize);
+        let (down, round) = (place.x - row as f64, place.y - column as f64);
+        [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(lower, further)| {
+            let weight = if lower == 1 { down } else { 1.0 - down } * if further == 1 { round } else { 1.0 - round };
+            ((row + lower) * COLUMNS + (column + further) % COLUMNS, weight)
+        })
     }
 
     /// The ends and the radius of a capsule that holds it.

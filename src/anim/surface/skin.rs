@@ -19,6 +19,8 @@ const R2_STEPS: [f64; 2] = [0.754_877_666, 0.569_840_291];
 pub(crate) struct Sample {
     pub(crate) node: NodeId,
     pub(crate) position: DVec3,
+    /// Its four strongest influences.
+    pub(super) weights: [(u32, f32); 4],
     /// Whether it is on a skinned mesh, and not a rigid one.
     pub(crate) is_skinned: bool,
 }
@@ -60,6 +62,7 @@ impl Skin {
                 let corner = Sample {
                     node: strongest[0].0 as usize,
                     position: body.facing * position,
+                    weights: strongest,
                     is_skinned: skin.is_some(),
                 };
                 corners.push(corner);
@@ -91,8 +94,17 @@ impl Skin {
 
     /// The nodes that have a joint's own flesh: itself, or for a body that is built of rigid pieces, the meshes on it.
     pub(crate) fn flesh_of(&self, body: &Body, joint: NodeId) -> Vec<NodeId> {
-        let is_piece = |&node: &NodeId| body.logical_parents[node] == Some(joint) && !body.skeleton.is_bone(node);
-        if self.vertices[joint].is_empty() { (0..self.vertices.len()).filter(is_piece).collect() } else { vec![joint] }
+        if !self.vertices[joint].is_empty() {
+            return vec![joint];
+        }
+        let mut is_piece = vec![false; self.vertices.len()];
+        let mut has_role = is_piece.clone();
+        body.humanoid.roles().for_each(|(_, joint)| has_role[joint] = true);
+        for &node in &body.order {
+            is_piece[node] =
+                node == joint || !has_role[node] && body.logical_parents[node].is_some_and(|it| is_piece[it]);
+        }
+        (0..is_piece.len()).filter(|&node| is_piece[node] && !self.vertices[node].is_empty()).collect()
     }
 
     /// The height of the lowest vertex; infinite for a rig with no mesh.
