@@ -2,6 +2,7 @@
 
 use std::f64::consts::FRAC_PI_2;
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::{DAffine3, DQuat, DVec3};
 use sinew_core::model::{Clip, NodeId, Pose, Role, Side};
@@ -11,6 +12,7 @@ use sinew_rig::matching::humanoid::{ARM, Humanoid, LEG};
 use sinew_rig::matching::skeleton::{Skeleton, parents_first};
 
 use super::frame::{Frame, angle_between, rotation_of};
+use super::per_node::Slots;
 
 /// In leg lengths. A reference pose that is more lopsided than this is a frame of an action.
 const POSED_ASYMMETRY: f64 = 0.1;
@@ -39,6 +41,8 @@ pub(crate) struct Body<'a> {
     pub(crate) logical_parents: Vec<Option<NodeId>>,
     /// Every node, after its logical parent.
     pub(crate) order: Vec<NodeId>,
+    /// The nodes that a solved frame holds.
+    pub(crate) slots: Arc<Slots>,
 }
 
 impl<'a> Body<'a> {
@@ -47,7 +51,26 @@ impl<'a> Body<'a> {
         let axes = skeleton.reference_to_world.iter().map(|&matrix| facing * rotation_of(matrix)).collect();
         let logical_parents = skeleton.carriers();
         let order = parents_first(&logical_parents);
-        Self { skeleton, humanoid, facing, positions, axes, logical_parents, order }
+        let slots = Arc::new(Slots::new(&order, |_| None));
+        Self { skeleton, humanoid, facing, positions, axes, logical_parents, order, slots }
+    }
+
+    /// Makes a rider of every node that is not marked, and has nothing below it that is.
+    pub(crate) fn leave_riders_out(&mut self, mut is_moving: Vec<bool>) {
+        (0..is_moving.len()).for_each(|node| is_moving[node] |= self.parent(node) != self.logical_parents[node]);
+        for node in (0..is_moving.len()).filter(|&node| is_moving[node]).collect::<Vec<_>>() {
+            let mut above = vec![node];
+            while let Some(node) = above.pop() {
+                let parents = [self.parent(node), self.logical_parents[node]].into_iter().flatten();
+                above.extend(parents.filter(|&parent| !std::mem::replace(&mut is_moving[parent], true)));
+            }
+        }
+        self.slots = Arc::new(Slots::new(&self.order, |node| self.logical_parents[node].filter(|_| !is_moving[node])));
+    }
+
+    /// In the reference pose, the point that a solved frame has as the node's position.
+    pub(crate) fn anchor(&self, node: NodeId) -> DVec3 {
+        self.positions[self.slots.carrier(node)]
     }
 
     /// In the file.
@@ -95,6 +118,14 @@ impl<'a> Body<'a> {
         frames.collect()
     }
 
+    /// The reference pose as a solved frame has it.
+    pub(crate) fn anchored_frame(&self) -> Frame {
+        Frame::of(
+            vec![DQuat::IDENTITY; self.positions.len()],
+            (0..self.positions.len()).map(|node| self.anchor(node)).collect(),
+        )
+    }
+
     pub(crate) fn reference_frame(&self) -> Frame {
         self.frame_of(&self.skeleton.reference)
     }
@@ -115,7 +146,7 @@ impl<'a> Body<'a> {
             positions.push(positions[joint] + rotations[joint] * self.offset(joint, stand_in));
             rotations.push(rotations[joint]);
         }
-        Frame { rotations, positions }
+        Frame::of(rotations, positions)
     }
 }
 

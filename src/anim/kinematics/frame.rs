@@ -3,29 +3,41 @@
 use glam::{DAffine3, DQuat, DVec3};
 use sinew_core::model::{NodeId, Transform};
 
-/// Both lists are per node, in world space.
+use super::per_node::PerNode;
+
+/// Both lists are in world space. A rider has its carrier's rotation and position.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Frame {
     /// The rotation away from the reference pose.
-    pub(crate) rotations: Vec<DQuat>,
-    pub(crate) positions: Vec<DVec3>,
+    pub(crate) rotations: PerNode<DQuat>,
+    pub(crate) positions: PerNode<DVec3>,
 }
 
 impl Frame {
     pub(crate) fn of(rotations: Vec<DQuat>, positions: Vec<DVec3>) -> Self {
-        Self { rotations, positions }
+        Self { rotations: rotations.into(), positions: positions.into() }
     }
 
     pub(crate) fn translate(&mut self, nodes: &[NodeId], by: DVec3) {
-        nodes.iter().for_each(|&node| self.positions[node] += by);
+        for &node in nodes {
+            if self.positions.is_own(node) {
+                self.positions[node] += by;
+            }
+        }
+    }
+
+    pub(crate) fn translate_all(&mut self, by: DVec3) {
+        self.positions.values_mut().iter_mut().for_each(|position| *position += by);
     }
 
     /// Rotates a subtree about its first node.
     pub(crate) fn rotate(&mut self, subtree: &[NodeId], by: DQuat) {
         let pivot = self.positions[subtree[0]];
         for &node in subtree {
-            self.rotations[node] = by * self.rotations[node];
-            self.positions[node] = pivot + by * (self.positions[node] - pivot);
+            if self.positions.is_own(node) {
+                self.rotations[node] = by * self.rotations[node];
+                self.positions[node] = pivot + by * (self.positions[node] - pivot);
+            }
         }
     }
 

@@ -4,6 +4,7 @@ pub(crate) mod body;
 pub(crate) mod foot_contacts;
 pub(crate) mod frame;
 pub(crate) mod limb;
+pub(crate) mod per_node;
 pub(crate) mod reference_pose;
 pub(crate) mod slide;
 pub(crate) mod timeline;

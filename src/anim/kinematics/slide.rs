@@ -1,7 +1,6 @@
 //! Foot sliding: how much more a result's planted feet move than its source's. Speeds are in leg lengths a second.
 
 use glam::DVec3;
-use sinew_core::geometry::numbers::mean;
 
 use super::timeline::Timeline;
 
@@ -13,7 +12,7 @@ pub(crate) fn speeds(path: &[DVec3], leg_length: f64, timeline: &Timeline) -> Ve
     timeline.velocities(path).into_iter().map(|velocity| velocity.length() / leg_length).collect()
 }
 
-/// Each step is the source's speed and the result's. `None` if no foot plants.
-pub(crate) fn added(steps: impl Iterator<Item = (f64, f64)>) -> Option<f64> {
-    mean(steps.filter(|&(source, _)| source < STILL_SPEED).map(|(source, result)| result - source))
+/// Each step is the source's speed and the result's. It gives the difference in those where the foot is planted.
+pub(crate) fn added(steps: impl Iterator<Item = (f64, f64)>) -> impl Iterator<Item = f64> {
+    steps.filter(|&(source, _)| source < STILL_SPEED).map(|(source, result)| result - source)
 }

@@ -12,6 +12,8 @@ use sinew_core::model::Clip;
 const MIN_RATE: f64 = 24.0;
 /// The fraction by which a rate may fall short of that without being doubled, as 23.976 does.
 const RATE_TOLERANCE: f64 = 0.01;
+/// How many samples of the two rigs' nodes each key of a capture may grow to: a plain actor onto a face and fingers.
+const SAMPLES_PER_KEY: usize = 16;
 /// In seconds. Velocities are measured over this long, so that a capture's jitter at a high rate does not count.
 pub(crate) const VELOCITY_WINDOW: f64 = 1.0 / 30.0;
 
@@ -36,15 +38,35 @@ pub(crate) struct Timeline {
 }
 
 impl Timeline {
+    /// For frames of so many nodes that are all held at once.
     pub(crate) fn of(clip: &Clip, nodes: usize) -> Result<Self> {
+        Self::bounded(clip, nodes, 0)
+    }
+
+    /// For frames that are held a window at a time. The result may then be as long as the clip's own keys bear out.
+    pub(crate) fn streamed(clip: &Clip, nodes: usize) -> Result<Self> {
+        Self::bounded(clip, nodes, SAMPLES_PER_KEY * clip.key_count())
+    }
+
+    fn bounded(clip: &Clip, nodes: usize, more_samples: usize) -> Result<Self> {
         let rate = clip.frame_rate * (MIN_RATE / clip.frame_rate - RATE_TOLERANCE).ceil().max(1.0);
-        let mut times = Clip::new(&clip.name, rate, clip.start, clip.duration).bounded_frame_times(nodes)?;
+        let mut times =
+            Clip::new(&clip.name, rate, clip.start, clip.duration).frame_times_within(nodes, more_samples)?;
         times.dedup_by_key(|time| *time as f32);
         Ok(Self { times, rate, is_loop: false })
     }
 
     pub(crate) fn single_frame() -> Self {
         Self { times: vec![0.0], rate: MIN_RATE, is_loop: false }
+    }
+
+    /// Only the whole of a loop is a loop.
+    pub(crate) fn part(&self, frames: Range<usize>) -> Self {
+        Self {
+            is_loop: self.is_loop && frames.len() == self.len(),
+            times: self.times[frames].to_vec(),
+            rate: self.rate,
+        }
     }
 
     /// The first and last frames, and some between at about the least rate.

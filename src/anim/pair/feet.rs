@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use glam::{DAffine3, DQuat, DVec3};
-use sinew_core::geometry::numbers::smoothstep;
+use sinew_core::geometry::numbers::{mean, smoothstep};
 use sinew_formats::pair::Placement;
 
 use super::posed_clip::PosedClip;
@@ -220,5 +220,5 @@ pub(super) fn added_slide(source: &PosedClip, result: &PosedClip, timeline: &Tim
         let steps = before.into_iter().zip(after).zip(&result.is_stepping[side]);
         steps.filter_map(|(speeds, &is_stepping)| (!is_stepping).then_some(speeds))
     });
-    Some(slide::added(steps).unwrap_or(0.0))
+    Some(mean(slide::added(steps)).unwrap_or(0.0))
 }

@@ -62,7 +62,7 @@ impl Arms {
     pub(super) fn of(pose: &ReferencePose, skin: &Skin, [is_free, has_hand_goal]: [[bool; 2]; 2]) -> Self {
         let (body, arms) = (pose.body, Side::BOTH.map(|side| Arm::of(pose, side)));
         let hull = |&node: &NodeId| {
-            (node, Hull::around(skin.vertices[node].iter().map(|&vertex| vertex - body.positions[node]), Hull::COARSE))
+            (node, Hull::around(skin.vertices[node].iter().map(|&vertex| vertex - body.anchor(node)), Hull::COARSE))
         };
         let radius = |Arm { limb, .. }: &Arm| {
             let vertices = limb.subtrees[2].iter().flat_map(|&node| &skin.vertices[node]);

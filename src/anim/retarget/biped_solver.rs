@@ -50,13 +50,28 @@ pub(super) struct Calibration {
 
     /// The rotations that lay the source's left and right foot flat.
     to_flat: [DQuat; 2],
+    /// The height of the floor that the source stands on.
+    floor: f64,
+}
+
+impl Calibration {
+    pub(super) fn new(plan: Plan, to_target: SourceToTarget) -> Self {
+        Self { floor: to_target.source_origin.y, plan, to_target, to_flat: [DQuat::IDENTITY; 2] }
+    }
+}
+
+/// The frame at which a window takes over, as the window before it solved that.
+#[derive(Clone, Copy)]
+pub(super) struct Seam<'a> {
+    pub(super) index: usize,
+    pub(super) frame: &'a Frame,
 }
 
 impl BipedSolver {
     pub(super) fn new(
         [source, target]: [&Body; 2],
         bipeds @ [from, to]: [Biped; 2],
-        plan: &Plan,
+        helpers: HelperBones,
         chains: &[ChainPair],
         options: &RetargetOptions,
     ) -> Self {
@@ -75,7 +90,7 @@ impl BipedSolver {
             join(|| study(source, &from), || study(target, &to));
         let (shapes, pose) = ([source_shapes.or_plain(source, &from), shapes], ReferencePose::of(target, to));
         let mut arms = Arms::of(&pose, &skin, [has_ik(to.arms, true), has_ik(to.arms, options.hand_goals)]);
-        let helpers = HelperBones::of(target, &to, plan);
+
         for (side, arm) in Side::BOTH.into_iter().zip(to.arms) {
             helpers
                 .ik_helpers
@@ -119,38 +134,39 @@ impl BipedSolver {
                 plan.align_flat_foot(&retargeter.source, &retargeter.target, self.bipeds, side, to_flat[side as usize]);
             }
         }
-        Calibration { plan, to_target, to_flat }
+        let floor = self.source_foot(&retargeter.source, Side::Left, to_flat[0], &to_target).1;
+        Calibration { plan, to_target, to_flat, floor }
     }
 
+    /// The IK phase, on frames that have been transferred.
     pub(super) fn apply(
         &self,
         retargeter: &Retargeter,
         calibration: &Calibration,
-        source_frames: &[Frame],
-        timeline: &Timeline,
-    ) -> Vec<Frame> {
+        (source_frames, timeline): (&[Frame], &Timeline),
+        seam: Option<Seam>,
+        frames: &mut [Frame],
+    ) {
         let (options, knots) = (retargeter.options, timeline.knots());
-        let mut frames = retargeter.transfer(&calibration.plan, &calibration.to_target, source_frames);
         let input = ArmInput { source: &self.bipeds[0], source_frames, knots: &knots, floor: self.shapes[1].floor };
         if !options.no_ik && !retargeter.copies_exactly() {
-            self.stand(retargeter, calibration, source_frames, (timeline, &knots), &mut frames);
-            self.arms.clear_floor(&input, &mut frames);
+            self.stand(retargeter, calibration, source_frames, (timeline, &knots), seam, frames);
+            self.arms.clear_floor(&input, frames);
         }
         if options.keep_contacts {
             let touches = Touches::find(&self.figures, &self.bipeds[1], source_frames, &knots);
             let legs: Vec<_> =
                 (0..2).filter(|&side| self.solves_legs[side]).map(|side| &self.legs[side].limb).collect();
             let target = &retargeter.target;
-            touches.part_legs(&legs, (&target.reference_frame(), target.positions.len()), &knots, &mut frames);
-            self.arms.touch(&input, Some(&touches), &mut frames);
+            touches.part_legs(&legs, (&target.anchored_frame(), target.positions.len()), &knots, frames);
+            self.arms.touch(&input, Some(&touches), frames);
         } else if !retargeter.copies_exactly() {
-            self.arms.touch(&input, None, &mut frames);
+            self.arms.touch(&input, None, frames);
         }
-        retargeter.solve_chains(&calibration.to_target, source_frames, timeline, &mut frames);
+        retargeter.solve_chains(&calibration.to_target, source_frames, timeline, frames);
         if !retargeter.copies_exactly() {
             frames.iter_mut().for_each(|frame| self.helpers.apply(&retargeter.target, frame));
         }
-        frames
     }
 
     /// Fits the feet to the floor, then the trunk to the feet and the floor, and bends the legs between them.
@@ -160,6 +176,7 @@ impl BipedSolver {
         calibration: &Calibration,
         source_frames: &[Frame],
         (timeline, knots): (&Timeline, &Knots),
+        seam: Option<Seam>,
         frames: &mut [Frame],
     ) {
         let (Calibration { to_target, to_flat, .. }, options) = (calibration, retargeter.options);
@@ -178,11 +195,14 @@ impl BipedSolver {
             self.solves_legs[side]
                 .then(|| self.legs[side].goals(&foot_motions[side], frames, self.shapes[1].floor, (timeline, knots)))
         };
-        let legs: Vec<_> = <[_; 2]>::from(join(|| goals(0), || goals(1))).into_iter().flatten().collect();
+        let mut legs: Vec<_> = <[_; 2]>::from(join(|| goals(0), || goals(1))).into_iter().flatten().collect();
+        if let Some(Seam { index, frame }) = seam {
+            legs.iter_mut().for_each(|leg| leg.continue_from(index, frame, timeline));
+        }
         let hands: Vec<_> =
             (0..2).filter(|&side| self.arms.is_free[side]).map(|side| &self.arms.hands[side][..]).collect();
         let source_clearances = |index: usize| {
-            let trunk = self.source_clearance(calibration, feet[0].1, &source_frames[index]);
+            let trunk = self.source_clearance(calibration, &source_frames[index]);
             [trunk, foot_motions[0].clearances[index].min(foot_motions[1].clearances[index])]
         };
         self.trunk.solve(
@@ -196,8 +216,8 @@ impl BipedSolver {
     }
 
     /// How high the source's trunk is above its floor, at the target's size.
-    fn source_clearance(&self, calibration: &Calibration, floor: f64, frame: &Frame) -> f64 {
-        calibration.to_target.scale * (lowest_of(&self.shapes[0].trunk, frame) - floor)
+    pub(super) fn source_clearance(&self, calibration: &Calibration, frame: &Frame) -> f64 {
+        calibration.to_target.scale * (lowest_of(&self.shapes[0].trunk, frame) - calibration.floor)
     }
 
     /// One of the source's feet, and the height of the floor that it stands on.

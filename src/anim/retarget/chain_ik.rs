@@ -134,15 +134,11 @@ fn length_of(body: &Body, chain: &[NodeId]) -> f64 {
 }
 
 /// How much faster than the source's the planted paws move. `frames` are the source's, then the target's.
-pub(super) fn added_slide(
-    ik_chains: &[ChainIk],
-    frames: [&[Frame]; 2],
-    scale: f64,
-    timeline: &Timeline,
-) -> Option<f64> {
+pub(super) fn added_slide(ik_chains: &[ChainIk], frames: [&[Frame]; 2], scale: f64, timeline: &Timeline) -> Vec<f64> {
     slide::added(ik_chains.iter().filter(|chain| chain.paws.is_some()).flat_map(|leg| {
         let from = slide::speeds(&path_of(frames[0], leg.source_ends[1]), leg.source_length, timeline);
         let to = slide::speeds(&path_of(frames[1], leg.limb.joints[2]), scale * leg.source_length, timeline);
         from.into_iter().zip(to)
     }))
+    .collect()
 }

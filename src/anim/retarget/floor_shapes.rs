@@ -108,7 +108,7 @@ fn hems(body: &Body, biped: &Biped, vertices: &[Vec<DVec3>], floor: f64) -> Vec<
         !limbs.contains(node) && (floor + MIN_HEM_HEIGHT * biped.leg_length..knees).contains(&lowest)
     };
     let hull = |node: NodeId| {
-        (node, Hull::around(vertices[node].iter().map(|&vertex| vertex - body.positions[node]), Hull::UNDERSIDE))
+        (node, Hull::around(vertices[node].iter().map(|&vertex| vertex - body.anchor(node)), Hull::UNDERSIDE))
     };
     body.subtree(biped.hips).into_iter().filter(is_hem).map(hull).collect()
 }

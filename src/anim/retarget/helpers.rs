@@ -58,6 +58,18 @@ impl HelperBones {
         }
     }
 
+    /// Those that [`Self::apply`] moves, and the children of twist bones, which stay where they are.
+    pub(super) fn nodes(&self, body: &Body) -> Vec<NodeId> {
+        let is_twist = |node: NodeId| self.twist_bones.iter().any(|twist| twist.node == node);
+        let twists = body
+            .order
+            .iter()
+            .copied()
+            .filter(|&node| is_twist(node) || body.logical_parents[node].is_some_and(is_twist));
+        let neighbours = self.twist_bones.iter().map(|twist| twist.neighbour);
+        twists.chain(neighbours).chain(self.ik_helpers.iter().map(|helper| helper.node)).collect()
+    }
+
     pub(super) fn apply(&self, body: &Body, frame: &mut Frame) {
         for twist in &self.twist_bones {
             let relative = frame.rotations[twist.bone].inverse() * frame.rotations[twist.neighbour];

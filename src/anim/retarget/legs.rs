@@ -145,6 +145,15 @@ impl Leg {
 }
 
 impl LegGoals<'_> {
+    /// Keeps a foot that is planted in a frame where an earlier solution has it, until it next steps.
+    pub(super) fn continue_from(&mut self, index: usize, earlier: &Frame, timeline: &Timeline) {
+        let offset = earlier.positions[self.leg.limb.joints[2]] - self.feet[index].positions[0];
+        let runs = &self.foot_motion.foot_contacts.runs;
+        let offsets = timeline
+            .hold_runs_with(&vec![DVec3::ZERO; self.feet.len()], runs, |run| offset * f64::from(run.contains(&index)));
+        self.feet.iter_mut().zip(offsets).for_each(|(foot, offset)| foot.translate_all(offset));
+    }
+
     /// How far from the thigh joint the ankle should get in a frame.
     fn reach(&self, index: usize) -> f64 {
         let extension = self.foot_motion.extensions[index];

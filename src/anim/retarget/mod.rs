@@ -21,6 +21,7 @@ mod helpers;
 
 mod legs;
 
+mod metrics;
 mod morphs;
 mod options;
 mod overrides;
@@ -33,6 +34,7 @@ mod rig_pair;
 mod runtime_map;
 mod scale_keys;
 
+mod source_clip;
 mod source_to_target;
 mod symbolic;
 mod touches;

@@ -69,6 +69,18 @@ pub struct RetargetOptions {
     /// Fail if a foot ever gets deeper into the floor than this fraction of the character's height
     #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
     pub max_penetration: Option<f64>,
+    /// Fail if a foot, shin or forearm turns more abruptly than the source's by this much, per frame squared at 30 fps
+    #[cfg_attr(feature = "cli", arg(long, value_name = "DEGREES"))]
+    pub max_jerk: Option<f64>,
+    /// Fail if more than this fraction of the forearms and hands is sunk in the body, on average
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub max_self_penetration: Option<f64>,
+    /// Fail if the hands miss more than this fraction of their contacts with the body
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub max_contacts_lost: Option<f64>,
+    /// Fail if a body that should rest on the floor is further above it than this fraction of its height
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub max_hovering: Option<f64>,
     /// Fail if more bones than this move in a clip but drive nothing
     #[cfg_attr(feature = "cli", arg(long, value_name = "COUNT"))]
     pub max_unmapped: Option<u32>,
@@ -91,13 +103,17 @@ impl RetargetOptions {
     }
 
     /// The limits on quality metrics, with their keys.
-    fn limits(&self) -> [(&'static str, Option<f64>); 5] {
+    fn limits(&self) -> [(&'static str, Option<f64>); 9] {
         [
             ("max-arm-error", self.max_arm_error),
             ("max-leg-error", self.max_leg_error),
             ("max-slide", self.max_slide),
             ("max-off-floor", self.max_off_floor),
             ("max-penetration", self.max_penetration),
+            ("max-jerk", self.max_jerk),
+            ("max-self-penetration", self.max_self_penetration),
+            ("max-contacts-lost", self.max_contacts_lost),
+            ("max-hovering", self.max_hovering),
         ]
     }
 

@@ -71,10 +71,13 @@ pub(super) fn source_to_target(
     scale: f64,
     source_frames: &[Frame],
 ) -> SourceToTarget {
-    let lower_ankle = |positions: &[DVec3]| positions[from.legs[0][2]].y.min(positions[from.legs[1][2]].y);
-    let floor = quantile(source_frames.iter().map(|frame| lower_ankle(&frame.positions)), FLOOR_QUANTILE)
-        .filter(|_| from.has_legs());
-    let height = source.positions[from.hips].y + floor.map_or(0.0, |floor| floor - lower_ankle(&source.positions));
+    let ankles = from.legs.map(|leg| leg[2]);
+    let lower_ankle = |[left, right]: [DVec3; 2]| left.y.min(right.y);
+    let floor =
+        quantile(source_frames.iter().map(|frame| lower_ankle(ankles.map(|it| frame.positions[it]))), FLOOR_QUANTILE)
+            .filter(|_| from.has_legs());
+    let height = source.positions[from.hips].y
+        + floor.map_or(0.0, |floor| floor - lower_ankle(ankles.map(|it| source.positions[it])));
     SourceToTarget::new(DVec3::Y * height, DVec3::Y * target.positions[to.hips].y, scale)
 }
 

@@ -9,6 +9,7 @@ use super::align;
 use super::rig_pair::RigPair;
 use crate::kinematics::body::{Biped, Body};
 use crate::kinematics::frame::Frame;
+use crate::kinematics::per_node::PerNode;
 use crate::kinematics::reference_pose::ReferencePose;
 
 /// In leg lengths. Local offsets that are closer differ by an exporter's rounding, and not by their bone axes.
@@ -186,10 +187,12 @@ impl Plan {
 
     /// The target posed like one frame of the source, with its hips still wherever their parent leaves them.
     pub(super) fn transfer(&self, source: &Body, target: &Body, scale: f64, from: &Frame) -> Frame {
-        let count = self.drives.len();
-        let mut to = Frame { rotations: vec![DQuat::IDENTITY; count], positions: vec![DVec3::ZERO; count] };
+        let mut to = Frame {
+            rotations: PerNode::filled(DQuat::IDENTITY, &target.slots),
+            positions: PerNode::filled(DVec3::ZERO, &target.slots),
+        };
         let rotation_by = |driver: Driver| from.rotations[driver.joint] * driver.alignment;
-        for &node in &target.order {
+        for &node in &target.slots.carriers {
             let (drive, parent) = (&self.drives[node], target.logical_parents[node]);
             to.rotations[node] = match drive.rotation {
                 RotationDrive::Rest => parent.map_or(DQuat::IDENTITY, |parent| to.rotations[parent]),

@@ -4,19 +4,9 @@ use std::fmt;
 
 use serde::Serialize;
 use sinew_core::diagnostic::{listed, printable};
-use sinew_core::geometry::numbers::{mean, quantile};
-use sinew_core::model::{Clip, NodeId};
+use sinew_core::model::Clip;
 
 use super::RetargetOptions;
-use super::biped_solver::BipedSolver;
-use crate::kinematics::frame::{Frame, angle_between, path_of};
-use crate::kinematics::slide::{self, STILL_SPEED};
-use crate::kinematics::timeline::Timeline;
-
-/// In seconds. Finding the lowest vertex means skinning the mesh, so it is not done on every frame.
-const FLOOR_SAMPLE_INTERVAL: f64 = 0.1;
-/// The distance from the floor is a median over this many samples, so that a brief touch does not count.
-const FLOOR_WINDOW_SAMPLES: usize = 12;
 
 /// In degrees. Arms copy the source's directions, so any more shows a wrong match or much floor avoidance.
 const DEFAULT_MAX_ARM_ERROR: f64 = 3.0;
@@ -28,6 +18,15 @@ const DEFAULT_MAX_SLIDE: f64 = 0.01;
 const DEFAULT_MAX_OFF_FLOOR: f64 = 0.015;
 /// As a fraction of the height: about a foot sunk to the ankle.
 const DEFAULT_MAX_PENETRATION: f64 = 0.05;
+
+/// In degrees a frame squared. A limb that changes its pace by this much in one frame snaps.
+const DEFAULT_MAX_JERK: f64 = 20.0;
+/// As a fraction of the height: 7 cm on an adult.
+const DEFAULT_MAX_HOVERING: f64 = 0.04;
+/// A fraction of the forearms and hands. These two are flagged only where contacts are to be kept.
+const DEFAULT_MAX_SELF_PENETRATION: f64 = 0.05;
+/// A fraction of the time in contact.
+const DEFAULT_MAX_CONTACTS_LOST: f64 = 0.15;
 
 /// Measurements of one retargeted clip. Only two whole humanoids have them all.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -47,6 +46,15 @@ pub struct ClipQuality {
     pub off_floor: Option<f64>,
     /// How far a foot gets below the floor at worst, as a fraction of the height.
     pub floor_penetration: Option<f64>,
+    /// The most that a foot, shin or forearm turns more abruptly than the source's, in degrees a frame squared at 30
+    /// frames a second.
+    pub added_jerk: Option<f64>,
+    /// The mean fraction of the forearms and hands that is inside the trunk, head or thighs, beyond the source's.
+    pub self_penetration: Option<f64>,
+    /// The fraction of the time that a hand touches the source's body in which it misses the target's. `None` if none does.
+    pub contacts_lost: Option<f64>,
+    /// How far the trunk and thighs stay above the floor while the source's rest on it, as a fraction of the height.
+    pub hovering: Option<f64>,
     /// The source's bones that move in the clip, but drive nothing in the target.
     pub unmapped: Vec<String>,
     /// The metrics that are over their limits.
@@ -77,31 +85,6 @@ impl ClipQuality {
         self.flags.iter().all(|flag| !flag.fails)
     }
 
-    /// `frames` are the source's, then the target's.
-    pub(super) fn measure(&mut self, biped_solver: &BipedSolver, frames: [&[Frame]; 2], timeline: &Timeline) {
-        let (bipeds, shapes) = (biped_solver.bipeds, &biped_solver.shapes[1]);
-        self.arm_error = direction_error(frames, bipeds.map(|biped| biped.arms));
-        self.leg_error = direction_error(frames, bipeds.map(|biped| biped.legs));
-
-        let [from, to] = [0, 1].map(|rig| {
-            bipeds[rig].legs.map(|leg| slide::speeds(&path_of(frames[rig], leg[2]), bipeds[rig].leg_length, timeline))
-        });
-        self.added_slide = slide::added(from.concat().into_iter().zip(to.concat()));
-
-        let extent = biped_solver.skin.extent.filter(|[low, high]| high - low > bipeds[1].leg_length);
-        let height = biped_solver.figures[1].height;
-        let penetration = |frame: &Frame| shapes.feet.each_ref().map(|foot| shapes.floor - foot.lowest(frame));
-        self.floor_penetration = Some(frames[1].iter().flat_map(penetration).fold(0.0, f64::max) / height);
-
-        let planted = (0..from[0].len()).filter(|&step| from[0][step].min(from[1][step]) < STILL_SPEED);
-        let samples = planted.step_by(timeline.frames_in(FLOOR_SAMPLE_INTERVAL)).map(|step| &frames[1][step]);
-        self.off_floor = extent.and_then(|[floor, _]| {
-            let gaps: Vec<_> = samples.map(|frame| (biped_solver.skin.lowest(frame) - floor) / height).collect();
-            let windows = gaps.windows(gaps.len().clamp(1, FLOOR_WINDOW_SAMPLES));
-            windows.filter_map(|window| quantile(window.iter().map(|gap| gap.abs()), 0.5)).reduce(f64::max)
-        });
-    }
-
     pub(super) fn flag_excesses(&mut self, options: &RetargetOptions) {
         // Hand goals and other steps move the limbs on purpose.
         let unless = |is_meant: bool, limit: f64| if is_meant { f64::INFINITY } else { limit };
@@ -121,6 +104,20 @@ impl ClipQuality {
             ("max-slide", self.added_slide, options.max_slide, DEFAULT_MAX_SLIDE),
             ("max-off-floor", self.off_floor, options.max_off_floor, DEFAULT_MAX_OFF_FLOOR),
             ("max-penetration", self.floor_penetration, options.max_penetration, DEFAULT_MAX_PENETRATION),
+            ("max-jerk", self.added_jerk, options.max_jerk, DEFAULT_MAX_JERK),
+            (
+                "max-self-penetration",
+                self.self_penetration,
+                options.max_self_penetration,
+                unless(!options.keep_contacts, DEFAULT_MAX_SELF_PENETRATION),
+            ),
+            (
+                "max-contacts-lost",
+                self.contacts_lost,
+                options.max_contacts_lost,
+                unless(!options.keep_contacts, DEFAULT_MAX_CONTACTS_LOST),
+            ),
+            ("max-hovering", self.hovering, options.max_hovering, DEFAULT_MAX_HOVERING),
             ("max-unmapped", Some(self.unmapped.len() as f64), options.max_unmapped.map(f64::from), f64::INFINITY),
         ];
         let flags = metrics.into_iter().filter_map(|(option, value, given, usual)| {
@@ -131,16 +128,6 @@ impl ClipQuality {
     }
 }
 
-fn direction_error([source_frames, frames]: [&[Frame]; 2], [from, to]: [[[NodeId; 3]; 2]; 2]) -> Option<f64> {
-    let bone = |frame: &Frame, limb: [NodeId; 3], index: usize| {
-        frame.positions[limb[index + 1]] - frame.positions[limb[index]]
-    };
-    mean(source_frames.iter().zip(frames).flat_map(|(a, b)| {
-        [(0, 0), (0, 1), (1, 0), (1, 1)]
-            .map(|(side, index)| angle_between(bone(a, from[side], index), bone(b, to[side], index)).to_degrees())
-    }))
-}
-
 impl fmt::Display for ClipQuality {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "clip `{}`: {:.2} s", printable(&self.name), self.duration)?;
@@ -149,6 +136,10 @@ impl fmt::Display for ClipQuality {
             self.added_slide.map(|slide| format!("added slide {:.3}", slide.max(0.0))),
             self.off_floor.map(|gap| format!("off floor {gap:.3}")),
             self.floor_penetration.map(|depth| format!("penetration {depth:.3}")),
+            self.added_jerk.map(|jerk| format!("added jerk {jerk:.1}°")),
+            self.self_penetration.map(|sunk| format!("{:.0}% of the arms sunk", 100.0 * sunk)),
+            self.contacts_lost.map(|lost| format!("{:.0}% of contacts lost", 100.0 * lost)),
+            self.hovering.map(|gap| format!("hovering {gap:.3}")),
             (!self.unmapped.is_empty()).then(|| format!("{} moving bones unmapped", self.unmapped.len())),
         ];
         metrics.iter().flatten().try_for_each(|metric| write!(out, ", {metric}"))?;

@@ -124,7 +124,7 @@ pub(super) fn reading_warnings(Rig { skeleton, humanoid }: &Rig, which: &str) ->
 }
 
 /// Warnings for what had to be guessed about the rigs, or could not be.
-pub(super) fn rig_warnings(Retargeter { source, target, map, rig_pair, .. }: &Retargeter) -> Vec<Diagnostic> {
+pub(super) fn rig_warnings(Retargeter { source, target, map, rig_pair, options, .. }: &Retargeter) -> Vec<Diagnostic> {
     let ambiguous = map.ambiguous.iter().filter(|ambiguity| source.skeleton.is_bone(ambiguity.from)).map(|ambiguity| {
         let candidates = listed(ambiguity.candidates.iter().map(|&joint| target.skeleton.name(joint)));
         let name = source.skeleton.name(ambiguity.from);
@@ -147,7 +147,13 @@ pub(super) fn rig_warnings(Retargeter { source, target, map, rig_pair, .. }: &Re
         Diagnostic::new("partial-humanoid", format!("the {which} has no {missing}, so feet and floor are left alone"))
             .help("if it does have those bones, name them in a file from `sinew map`")
     });
-    ambiguous.chain(posed).chain(unaligned).chain(partial).collect()
+    let contacts = (options.keep_contacts && rig_pair.bipeds.is_none()).then(|| {
+        Diagnostic::new(
+            "contacts-not-kept",
+            "contacts are kept only between two whole humanoids, so the limbs are left alone",
+        )
+    });
+    ambiguous.chain(posed).chain(unaligned).chain(partial).chain(contacts).collect()
 }
 
 /// Creatures are not aligned, so whatever sets their rest poses apart stays in every frame.

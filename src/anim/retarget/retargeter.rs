@@ -2,29 +2,29 @@
 
 use glam::{DQuat, DVec3};
 use sinew_core::diagnostic::{Diagnostic, Result, Warned};
-use sinew_core::model::{Clip, NodeId, Scene};
+use sinew_core::model::{Clip, NodeId, Scene, Track};
 use sinew_core::parallel::Parallel;
 use sinew_rig::matching::{BoneMap, Correspondence, JointMap, Purpose};
 
 use sinew_rig::matching::anatomy::up_axis::UpAxis;
 use sinew_rig::verdict::{Fault, SkinGraph, body_faults, stray_surfaces};
 
-use super::biped_solver::BipedSolver;
+use super::bake::Baker;
+use super::biped_solver::{BipedSolver, Calibration, Seam};
 use super::chain_ik::{self, ChainIk, ChainIkInput};
-use super::plan::Plan;
+use super::helpers::HelperBones;
+use super::metrics::Metrics;
+use super::plan::RotationDrive;
+use super::plan::{Drive, Plan};
 use super::quality::ClipQuality;
 use super::rig_pair::RigPair;
+use super::source_clip::SourceClip;
 use super::source_to_target::SourceToTarget;
-use super::{
-    RetargetOptions, RetargetReport, Retargeted, bake, clavicles, drift, morphs, partial, report, scale_keys, verdict,
-};
-use crate::kinematics::body::{Biped, Body};
+use super::{RetargetOptions, RetargetReport, Retargeted, morphs, partial, report, scale_keys, verdict};
+use crate::kinematics::body::Body;
 use crate::kinematics::frame::Frame;
 use crate::kinematics::timeline::Timeline;
-
-/// In radians. A clip loops if every matched joint ends this close to how it starts, which allows for a cycle that was
-/// cut by hand.
-const LOOP_TOLERANCE: f64 = 0.05;
+use sinew_rig::matching::humanoid::TrunkChain;
 
 pub(crate) struct Retargeter<'a> {
     pub(super) source: Body<'a>,
@@ -75,7 +75,7 @@ impl<'a> Retargeter<'a> {
             .collect();
         let up_axis = UpAxis::of(&found.source);
         let Correspondence { source, target, map, chains, left_out, rest_rotations, .. } = found;
-        let (source, target) = (Body::new(source, rig_pair.facing), Body::new(target, DQuat::IDENTITY));
+        let (source, mut target) = (Body::new(source, rig_pair.facing), Body::new(target, DQuat::IDENTITY));
         let body_nodes = target.subtree(rig_pair.hips[1]);
 
         let mut plan = Plan::new(&source, &target, &map, &rig_pair);
@@ -86,8 +86,14 @@ impl<'a> Retargeter<'a> {
             plan.rest(body_nodes[1..].iter().copied());
         }
 
-        let biped_solver =
-            rig_pair.bipeds.map(|bipeds| BipedSolver::new([&source, &target], bipeds, &plan, &chains, options));
+        let helpers = rig_pair.bipeds.map(|[_, biped]| HelperBones::of(&target, &biped, &plan));
+        let chained = chains.iter().flat_map(|chain| chain.joints[1].iter().copied());
+        let moved = helpers.iter().flat_map(|helpers| helpers.nodes(&target)).chain(chained).chain([rig_pair.hips[1]]);
+        target.leave_riders_out(moving_nodes(&target, &plan, moved.collect()));
+        let biped_solver = rig_pair
+            .bipeds
+            .zip(helpers)
+            .map(|(bipeds, helpers)| BipedSolver::new([&source, &target], bipeds, helpers, &chains, options));
         let is_creature = rig_pair.bipeds.or(rig_pair.partial).is_none();
         let with_ik = chains.iter().filter(|chain| {
             let is_solved = rig_pair.bipeds.is_some_and(|[_, biped]| biped.starts_limb(chain.joints[1][0]));
@@ -140,48 +146,27 @@ impl<'a> Retargeter<'a> {
         Ok(Warned { value: Retargeted { clips, report }, warnings })
     }
 
-    pub(super) fn sample(&self, clip: &Clip) -> Result<(Vec<Frame>, Timeline)> {
-        let mut timeline = Timeline::of(clip, self.source.positions.len() + self.target.positions.len())?;
-        let unscaled: Vec<_> = scale_keys::tracks(self, clip).into_iter().map(|(node, _)| node).collect();
-        let mut source_frames = self.source.sample(clip, &timeline.times, &unscaled);
-        if !self.rig_pair.same_skeleton {
-            clavicles::untwist(&self.source, &mut source_frames);
+    /// Finds the source's floor and how its feet lie.
+    pub(super) fn calibrate(&self, source_frames: &[Frame], timeline: &Timeline) -> Calibration {
+        match &self.biped_solver {
+            Some(biped_solver) => biped_solver.calibrate(self, source_frames, timeline),
+            None => Calibration::new(self.plan.clone(), self.source_to_target(source_frames)),
         }
-        timeline.is_loop = self.is_loop(&source_frames);
-        Ok((source_frames, timeline))
     }
 
     fn apply(&self, clip: &Clip, skin: &SkinGraph) -> Result<Warned<(Clip, ClipQuality, Vec<Fault>)>> {
-        let (mut source_frames, timeline) = self.sample(clip)?;
+        let mut source_clip = SourceClip::of(self, clip)?;
         let is_capture =
             self.source.skeleton.scene.source_space.is_capture && !self.copies_exactly() && !self.options.no_ik;
-        let drift = |[biped, _]: [Biped; 2]| drift::remove(&self.source, &biped, clip, &timeline, &mut source_frames);
-        let mut warnings = Vec::from_iter(self.rig_pair.bipeds.filter(|_| is_capture).and_then(drift));
-        let mut frames = match &self.biped_solver {
-            Some(biped_solver) => biped_solver.apply(
-                self,
-                &biped_solver.calibrate(self, &source_frames, &timeline),
-                &source_frames,
-                &timeline,
-            ),
-            None => self.retarget_without_foot_ik(&source_frames, &timeline),
-        };
-        if self.options.no_root {
-            frames.iter_mut().for_each(|frame| self.reset_root(frame));
-        }
+        let mut warnings = Vec::from_iter(is_capture.then(|| source_clip.remove_drift()).flatten());
+        let (tracks, metrics) = self.solve(&source_clip);
         let mut quality = ClipQuality::new(clip, report::unmapped(self, clip));
-        match &self.biped_solver {
-            Some(biped_solver) => quality.measure(biped_solver, [&source_frames, &frames], &timeline),
-            None => {
-                quality.added_slide =
-                    chain_ik::added_slide(&self.ik_chains, [&source_frames, &frames], self.rig_pair.scale, &timeline)
-            }
-        }
+        metrics.write_to(&mut quality);
         quality.flag_excesses(self.options);
 
-        let mut result = Clip::new(&clip.name, timeline.rate, clip.start, clip.duration);
-        result.tracks = bake::tracks(&self.target, self.rig_pair.hips[1], &timeline.times, &frames);
-        let faults = verdict::judge(self, skin, &source_frames, &timeline, &result);
+        let timeline = &source_clip.timeline;
+        let mut result = Clip::new(&clip.name, timeline.rate, clip.start, clip.duration).with_tracks(tracks);
+        let faults = verdict::judge(self, skin, &source_clip, &result);
         for (_, scale) in scale_keys::tracks(self, clip) {
             result.tracks.retain(|track| (track.node, track.property) != (scale.node, scale.property));
             result.tracks.push(scale);
@@ -192,12 +177,44 @@ impl<'a> Retargeter<'a> {
         Ok(Warned { value: (result, quality, faults), warnings })
     }
 
-    fn is_loop(&self, source_frames: &[Frame]) -> bool {
-        let [first, .., last] = source_frames else { return false };
-        self.map
-            .matches
-            .iter()
-            .all(|pair| first.rotations[pair.from].angle_between(last.rotations[pair.from]) < LOOP_TOLERANCE)
+    fn solve(&self, source_clip: &SourceClip) -> (Vec<Track>, Metrics) {
+        let calibration = {
+            let (source_frames, timeline) = source_clip.excerpts();
+            self.calibrate(&source_frames, &timeline)
+        };
+        let mut baker = Baker::new(&self.target, self.rig_pair.hips[1], source_clip.timeline.len());
+        let (mut metrics, mut last_frame) = (Metrics::default(), None);
+        for window in source_clip.windows() {
+            let (source_frames, timeline) =
+                (source_clip.frames(window.solved.clone()), source_clip.timeline.part(window.solved.clone()));
+            let own = window.local(&window.own);
+            let mut frames = self.transfer(&calibration.plan, &calibration.to_target, &source_frames);
+            match &self.biped_solver {
+                Some(biped_solver) => {
+                    let seam = last_frame.as_ref().map(|frame| Seam { index: own.start, frame });
+                    biped_solver.apply(self, &calibration, (&source_frames, &timeline), seam, &mut frames);
+                }
+                None => self.solve_without_foot_ik(&calibration.to_target, &source_frames, &timeline, &mut frames),
+            }
+            last_frame = frames.get(own.end).cloned();
+            if self.options.no_root {
+                let root_nodes: Vec<_> =
+                    self.root_nodes().filter(|&node| self.target.slots.carrier(node) == node).collect();
+                frames.iter_mut().for_each(|frame| self.reset_root(&root_nodes, frame));
+            }
+            let (measured, timeline) = ([&source_frames[own.clone()], &frames[own.clone()]], timeline.part(own));
+            match &self.biped_solver {
+                Some(biped_solver) => metrics.add(biped_solver, &calibration, measured, &timeline),
+                None => metrics.added_slide.add(chain_ik::added_slide(
+                    &self.ik_chains,
+                    measured,
+                    self.rig_pair.scale,
+                    &timeline,
+                )),
+            }
+            baker.add(window.baked.start, &frames[window.local(&window.baked)]);
+        }
+        (baker.into_tracks(&source_clip.timeline.times), metrics)
     }
 
     /// How much longer the steps are to be than the legs would make them.
@@ -224,7 +241,7 @@ impl<'a> Retargeter<'a> {
     }
 
     /// The rotation and root phases.
-    pub(super) fn transfer(&self, plan: &Plan, to_target: &SourceToTarget, source_frames: &[Frame]) -> Vec<Frame> {
+    fn transfer(&self, plan: &Plan, to_target: &SourceToTarget, source_frames: &[Frame]) -> Vec<Frame> {
         let pivots = self.pivots();
         let root_subtree =
             self.moving_root().filter(|_| to_target.stride != 1.0).map(|root| (root, self.target.subtree(root)));
@@ -262,7 +279,7 @@ impl<'a> Retargeter<'a> {
     }
 
     /// For creatures and partial humanoids.
-    pub(super) fn source_to_target(&self, source_frames: &[Frame]) -> SourceToTarget {
+    fn source_to_target(&self, source_frames: &[Frame]) -> SourceToTarget {
         let (bodies, [from, to]) = ([&self.source, &self.target], self.rig_pair.hips);
         let mut to_target = match self.rig_pair.partial {
             Some(bipeds) => partial::source_to_target(bodies, bipeds, self.rig_pair.scale, source_frames),
@@ -272,22 +289,25 @@ impl<'a> Retargeter<'a> {
         to_target
     }
 
-    fn retarget_without_foot_ik(&self, source_frames: &[Frame], timeline: &Timeline) -> Vec<Frame> {
-        let to_target = self.source_to_target(source_frames);
-        let mut frames = self.transfer(&self.plan, &to_target, source_frames);
+    fn solve_without_foot_ik(
+        &self,
+        to_target: &SourceToTarget,
+        source_frames: &[Frame],
+        timeline: &Timeline,
+        frames: &mut [Frame],
+    ) {
         if let Some(bipeds) = self.rig_pair.partial {
-            partial::position_floating_hands([&self.source, &self.target], bipeds, source_frames, &mut frames);
+            partial::position_floating_hands([&self.source, &self.target], bipeds, source_frames, frames);
         }
-        self.solve_chains(&to_target, source_frames, timeline, &mut frames);
-        frames
+        self.solve_chains(to_target, source_frames, timeline, frames);
     }
 
     /// Moves the hips and all above them back to their reference positions.
-    fn reset_root(&self, frame: &mut Frame) {
+    fn reset_root(&self, root_nodes: &[NodeId], frame: &mut Frame) {
         let hips = self.rig_pair.hips[1];
         let back: DVec3 = self.target.positions[hips] - frame.positions[hips];
-        frame.positions.iter_mut().for_each(|position| *position += back);
-        for node in self.root_nodes() {
+        frame.translate_all(back);
+        for &node in root_nodes {
             (frame.positions[node], frame.rotations[node]) = (self.target.positions[node], DQuat::IDENTITY);
         }
     }
@@ -300,4 +320,20 @@ impl<'a> Retargeter<'a> {
         let is_helper = move |node: NodeId| skeleton.is_bone(node) && !skeleton.is_ancestor(node, hips);
         (0..is_in_body.len()).filter(move |&node| !is_in_body[node] && !is_helper(node))
     }
+}
+
+/// Per node of the target, whether the plan drives it or IK may move it. `others` are to count too.
+fn moving_nodes(target: &Body, plan: &Plan, others: Vec<NodeId>) -> Vec<bool> {
+    let is_driven = |(node, drive): (NodeId, &Drive)| {
+        !matches!(drive.rotation, RotationDrive::Rest)
+            || drive.translation_source.or(drive.position_parent).is_some()
+            || target.skeleton.is_stand_in(node)
+    };
+    let mut is_moving: Vec<_> = plan.drives.iter().enumerate().map(is_driven).collect();
+    target.humanoid.roles().map(|(_, joint)| joint).chain(others).for_each(|node| is_moving[node] = true);
+    [TrunkChain::Spine, TrunkChain::Neck]
+        .iter()
+        .flat_map(|&it| target.humanoid.chain(it))
+        .for_each(|&node| is_moving[node] = true);
+    is_moving
 }

@@ -10,10 +10,12 @@ use sinew_core::diagnostic::Result;
 use sinew_core::model::{NodeId, Transform};
 use sinew_formats::retarget::{BoneMapFile, PositionRule, PositionTerm, RotationRule, Step};
 
+use super::biped_solver::Calibration;
 use super::helpers::HelperBones;
 use super::partial::floating_hands;
 use super::plan::{Driver, Plan, RotationDrive, translation_parent};
 use super::retargeter::Retargeter;
+use super::source_clip::SourceClip;
 use super::source_to_target::SourceToTarget;
 use super::symbolic::{SymbolicPosition, SymbolicRotation};
 use crate::kinematics::body::Body;
@@ -29,17 +31,13 @@ impl Retargeter<'_> {
     ///
     /// The source's first clip, or else its reference pose, shows where its floor is and how its feet lie.
     pub(crate) fn to_bone_map(&self, joint_counts: [usize; 2]) -> Result<BoneMapFile> {
-        let (source_frames, timeline) = match self.source.skeleton.scene.clips.first() {
-            Some(clip) => self.sample(clip)?,
-            None => (vec![self.source.reference_frame()], Timeline::single_frame()),
+        let first_clip = self.source.skeleton.scene.clips.first().map(|clip| SourceClip::of(self, clip)).transpose()?;
+        let (source_frames, timeline) = match &first_clip {
+            Some(clip) => clip.excerpts(),
+            None => (vec![self.source.reference_frame()].into(), Timeline::single_frame()),
         };
-        let (mut plan, to_target) = match &self.biped_solver {
-            Some(solver) => {
-                let calibration = solver.calibrate(self, &source_frames, &timeline);
-                (calibration.plan, calibration.to_target)
-            }
-            None => (self.plan.clone(), self.source_to_target(&source_frames)),
-        };
+        let Calibration { mut plan, to_target, .. } = self.calibrate(&source_frames, &timeline);
+
         plan.keep_drivers_below(&self.source, joint_counts[0]);
 
         let mut frame = SymbolicFrame::new(self, &plan);

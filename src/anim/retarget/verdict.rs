@@ -12,8 +12,8 @@ use sinew_rig::verdict::{Fault, SkinGraph};
 use super::plan::RotationDrive;
 use super::retargeter::Retargeter;
 use super::rig_pair::map_advice;
+use super::source_clip::SourceClip;
 use crate::kinematics::frame::{Frame, angle_between};
-use crate::kinematics::timeline::Timeline;
 
 /// Frames of each clip that are judged. What is plainly wrong lasts longer than a sixteenth of a clip.
 const SAMPLES: usize = 16;
@@ -52,21 +52,18 @@ pub(super) fn lying(Retargeter { source, rig_pair, .. }: &Retargeter, up: DVec3)
     Fault::new("not-upright", &source.skeleton, rig_pair.hips[0], message, true).of_rig("source")
 }
 
-/// `source_frames` are those of the timeline, and `baked` is the clip that was made from them.
-pub(super) fn judge(
-    retargeter: &Retargeter,
-    skin: &SkinGraph,
-    source_frames: &[Frame],
-    timeline: &Timeline,
-    baked: &Clip,
-) -> Vec<Fault> {
+/// `baked` is the clip that was made from the source's.
+pub(super) fn judge(retargeter: &Retargeter, skin: &SkinGraph, source: &SourceClip, baked: &Clip) -> Vec<Fault> {
     let Retargeter { target, plan, rig_pair, .. } = retargeter;
     let (skeleton, scene) = (&target.skeleton, target.skeleton.scene);
     let world_to_reference: Vec<_> = skeleton.reference_to_world.iter().map(DAffine3::inverse).collect();
-    let samples = (0..timeline.len()).step_by(timeline.len().div_ceil(SAMPLES)).map(|frame| {
+    let timeline = &source.timeline;
+    let judged = (0..timeline.len()).step_by(timeline.len().div_ceil(SAMPLES));
+    let judged: Vec<_> = judged.map(|frame| (frame, source.frames(frame..frame + 1))).collect();
+    let samples = judged.iter().map(|&(frame, ref source_frames)| {
         let node_to_world = scene.node_to_world(&scene.pose_at(baked, timeline.times[frame]));
         let motions = node_to_world.iter().zip(&world_to_reference).map(|(&now, &undo)| now * undo);
-        (&source_frames[frame], motions.collect::<Vec<_>>())
+        (&source_frames[0], motions.collect::<Vec<_>>())
     });
     let samples: Vec<_> = samples.collect();
 

@@ -191,10 +191,12 @@ impl Linkage {
 
     /// Corrects every frame of the bodies.
     pub(super) fn apply(&self, curves: &Curves, bodies: &mut [&mut [Frame]]) {
-        let linked = |links: &Vec<Option<usize>>| {
-            links.iter().enumerate().filter_map(|(node, link)| Some((node, (*link)?))).collect()
+        let linked = |(links, frames): (&Vec<Option<usize>>, &&mut [Frame])| {
+            let own = links.iter().enumerate().filter(|&(node, _)| frames[0].positions.is_own(node));
+            own.filter_map(|(node, link)| Some((node, (*link)?))).collect()
         };
-        let (linked, mut posed): (Vec<Vec<_>>, _) = (self.link_of.iter().map(linked).collect(), Vec::new());
+        let (linked, mut posed): (Vec<Vec<_>>, _) =
+            (self.link_of.iter().zip(&*bodies).map(linked).collect(), Vec::new());
         for index in (0..bodies[0].len()).filter(|&it| curves.at(it).iter().any(|value| value.abs() > MIN_CORRECTION)) {
             self.pose(curves.at(index), |body| &bodies[body][index], &mut posed);
             for (frames, linked) in bodies.iter_mut().zip(&linked) {

@@ -124,7 +124,7 @@ impl Figure {
             }
         };
         let probes: Vec<_> = samples.iter().map(|own| spread_probes(body, own)).collect();
-        let at_rest = |probe: &Probe| body.positions[probe.node] + probe.offset;
+        let at_rest = |probe: &Probe| body.anchor(probe.node) + probe.offset;
         let span = |own: &Vec<Probe>| own.iter().map(|it| at_rest(it).distance(at_rest(&own[0]))).fold(0.0, f64::max);
         let hand: Vec<_> = probes[Region::Hand(Side::Left).index()].iter().map(at_rest).collect();
         let middle = hand.iter().sum::<DVec3>() / hand.len() as f64;
@@ -153,6 +153,15 @@ impl Figure {
     pub(crate) fn is_near(&self, frame: &Frame, from: Region, to: Region, within: f64) -> bool {
         let Some((first, part)) = self.probes(from).first().zip(self.part(to)) else { return true };
         part.in_frame(frame).least_height(first.position(frame)) - self.spans[from.index()] < within
+    }
+
+    /// The fraction of a region's probes that are more than a depth inside the solid parts.
+    pub(crate) fn sunk_fraction(&self, frame: &Frame, region: Region, depth: f64) -> f64 {
+        let near = Region::SOLID.into_iter().filter(|&solid| self.is_near(frame, region, solid, -depth));
+        let parts: Vec<_> = near.filter_map(|solid| Some(self.part(solid)?.in_frame(frame))).collect();
+        let is_sunk =
+            |probe: &&Probe| parts.iter().any(|part| part.locate_within(probe.position(frame), -depth).is_some());
+        self.probes(region).iter().filter(is_sunk).count() as f64 / PROBES as f64
     }
 
     /// The least height of one region's probes above another's surface, if that is under `within`.
@@ -223,7 +232,7 @@ fn spread_probes(body: &Body, samples: &[Sample]) -> Vec<Probe> {
             let new = sample.position.distance_squared(farthest.position);
             *distance = if index == 0 { new } else { distance.min(new) };
         }
-        Some(Probe { node: farthest.node, offset: farthest.position - body.positions[farthest.node] })
+        Some(Probe { node: farthest.node, offset: farthest.position - body.anchor(farthest.node) })
     };
     (0..PROBES).map_while(next).collect()
 }

@@ -95,7 +95,7 @@ impl Part {
             self.bones.iter().zip(shares).for_each(|(bone, share)| add(cell, bone.node, -share));
             cell.retain(|it| it.weight.abs() > MIN_WEIGHT_DIFFERENCE);
             let mean = cell.iter().map(|it| it.weight).sum::<f64>() / cell.len() as f64;
-            cell.iter_mut().for_each(|it| (it.offset, it.weight) = (point - body.positions[it.node], it.weight - mean));
+            cell.iter_mut().for_each(|it| (it.offset, it.weight) = (point - body.anchor(it.node), it.weight - mean));
         }
         cells
     }

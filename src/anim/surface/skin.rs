@@ -78,18 +78,12 @@ impl Skin {
         };
         let heights = || vertices.iter().flatten().map(|vertex| vertex.y);
         let extent = heights().reduce(f64::min).zip(heights().reduce(f64::max)).map(<[f64; 2]>::from);
-        let radii = vertices.iter().zip(&body.positions).map(radius).collect();
+        let positions: Vec<_> = (0..body.positions.len()).map(|node| body.anchor(node)).collect();
+        let radii = vertices.iter().zip(&positions).map(radius).collect();
         let mut is_on_body = vec![false; body.positions.len()];
         body.subtree(hips).into_iter().for_each(|node| is_on_body[node] = true);
         triangles.retain(|triangle| is_on_body[corners[triangle[0] as usize].node]);
-        Self {
-            vertices,
-            weights,
-            radii,
-            positions: body.positions.clone(),
-            extent,
-            samples: samples(&corners, &triangles),
-        }
+        Self { vertices, weights, radii, positions, extent, samples: samples(&corners, &triangles) }
     }
 
     /// The nodes that have a joint's own flesh: itself, or for a body that is built of rigid pieces, the meshes on it.

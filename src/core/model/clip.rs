@@ -59,8 +59,14 @@ impl Clip {
     /// [`frame_times`](Self::frame_times), unless `parts` values on each of them would be too many to hold.
     #[doc(hidden)]
     pub fn bounded_frame_times(&self, parts: usize) -> Result<Vec<f64>> {
+        self.frame_times_within(parts, 0)
+    }
+
+    /// The same, with room for some more values.
+    #[doc(hidden)]
+    pub fn frame_times_within(&self, parts: usize, more_samples: usize) -> Result<Vec<f64>> {
         let frames = self.duration * self.frame_rate;
-        if frames * parts.max(MIN_PARTS) as f64 <= MAX_SAMPLES {
+        if frames * parts.max(MIN_PARTS) as f64 <= MAX_SAMPLES + more_samples as f64 {
             return Ok(self.frame_times());
         }
         Err(Error::new("clip-too-long", format!("{frames:.0} frames of {parts} joints are too many for one clip"))

@@ -11,6 +11,9 @@ const LEAD_IN: f64 = 0.1;
 /// In leg lengths a second.
 const PLANTED: f64 = 0.15;
 
+/// As a fraction of the height.
+const OFF_FLOOR: f64 = 0.015;
+
 /// A whole humanoid.
 pub struct Subject {
     pub scene: Scene,
@@ -45,7 +48,14 @@ impl Subject {
         self.limbs.map(|limb| limb.map(|joint| node_to_world[joint].translation))
     }
 
-    /// The heights of the lowest and the highest vertex.
+    /// The median height of the lowest vertex above the floor at some times, and the character's own height.
+fn off_floor(&self, clip: &Clip, times: &[f64]) -> Option<(f64, f64)> {
+let [floor, top] = Some(self.extent(&self.scene.rest_pose())).filter(|[floor, _]| floor.is_finite())?;
+let soles = times.iter().map(|&time| self.extent(&self.scene.pose_at(clip, time))[0]);
+Some((median(soles.collect())? - floor, top - floor))
+}
+
+/// The heights of the lowest and the highest vertex.
     fn extent(&self, pose: &Pose) -> [f64; 2] {
         let node_to_world = self.scene.node_to_world(pose);
         let vertices =
@@ -87,15 +97,18 @@ impl Figures {
         let steps = slow.as_flattened().iter().zip(fast.as_flattened());
         let slide = mean(steps.filter(|&(&speed, _)| speed < PLANTED).map(|(from, to)| to - from));
         let planted = times.iter().zip(&slow).filter(|(_, [left, right])| left.min(*right) < PLANTED);
-        let soles = planted.step_by(3).take(12).map(|(&time, _)| target.extent(&target.scene.pose_at(moved, time))[0]);
-        let [floor, top] = target.extent(&target.scene.rest_pose());
-        Self([
+        let planted: Vec<_> = planted.step_by(3).take(12).map(|(&time, _)| time).collect();
+// A clip that swims, or lies in the floor, on its own rig may be as far off it on another, at that one's size.
+let own = source.off_floor(clip, &planted).filter(|(gap, height)| gap.abs() > OFF_FLOOR * height);
+let allowed = own.map_or(0.0, |(gap, _)| gap * leg_length(&to) / leg_length(&from));
+let floor = target.off_floor(moved, &planted).map(|(gap, height)| (gap - gap.clamp(allowed.min(0.0), allowed.max(0.0))) / height);
+Self([
             ("duration", Some((moved.end() - clip.end()).abs()), 1e-3),
             ("arms", arms, 3.0),
             ("legs", legs, 20.0),
             ("stretch", stretch.reduce(f64::max), 0.01),
             ("slide", slide.map(|slide| slide.max(0.0)), 0.01),
-            ("floor", median(soles.collect()).map(|sole| (sole - floor) / (top - floor)), 0.015),
+            ("floor", floor, OFF_FLOOR),
         ])
     }
 
@@ -111,9 +124,13 @@ fn bones(frames: &[Limbs], limb: usize, link: usize) -> impl Iterator<Item = DVe
     frames.iter().map(move |frame| frame[limb][link + 1] - frame[limb][link])
 }
 
+fn leg_length(frames: &[Limbs]) -> f64 {
+(0..2).filter_map(|link| mean(bones(frames, 2, link).map(DVec3::length))).sum()
+}
+
 /// Per step, both ankles', in leg lengths a second.
 fn ankle_speeds(frames: &[Limbs]) -> Vec<[f64; 2]> {
-    let leg: f64 = (0..2).filter_map(|link| mean(bones(frames, 2, link).map(DVec3::length))).sum();
+    let leg = leg_length(frames);
     frames.windows(2).map(|step| [2, 3].map(|limb| step[0][limb][2].distance(step[1][limb][2]) * RATE / leg)).collect()
 }
 

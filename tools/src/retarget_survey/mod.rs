@@ -17,7 +17,8 @@ const SOURCES: [(&str, usize); 5] =
     [("cmu-bvh", 1), ("cmu-fbx", 1), ("ozz", usize::MAX), ("quaternius-ual", 10), ("kaykit-gltf", 10)];
 /// How the folders of characters begin.
 const TARGETS: [&str; 6] = ["quaternius-", "kaykit-", "mesh2motion", "godot", "rocketbox", "vrm"];
-const LEAST_PASSING: f64 = 0.95;
+/// The fraction of the pairs that must meet the gates: of the usual clips, and of all.
+const LEAST_PASSING: [f64; 2] = [0.98, 0.95];
 /// The fraction of the good pairs in which the verdict must find no fault.
 const LEAST_FAULTLESS: f64 = 0.98;
 
@@ -66,7 +67,7 @@ pub fn run(args: &Args) -> Result<()> {
     println!("the report flags {} of the other {missed}, and {passed_flagged} that pass", missed - missed_unflagged);
     let faultless = 1.0 - passed_faulted as f64 / (pairs - missed).max(1) as f64;
     println!("the verdict finds no fault in {:.1}% of those that pass", 100.0 * faultless);
-    if passing >= LEAST_PASSING && faultless >= LEAST_FAULTLESS && missed_unflagged == 0 {
+    if passing >= LEAST_PASSING[usize::from(args.all_clips)] && faultless >= LEAST_FAULTLESS && missed_unflagged == 0 {
         Ok(())
     } else {
         Err("the survey falls short".into())
