@@ -71,7 +71,12 @@ impl FootContacts {
                 (0..own.len()).map(|step| around(step).iter().copied().fold(f64::MAX, f64::min)).collect();
             let ground_velocity =
                 if ground_velocity.length() > RELEASED_SPEED * leg_length { ground_velocity } else { DVec3::ZERO };
-            Self { runs: planted_runs(&speeds, timeline.frames_in(MIN_SWING_TIME)), speeds, ground_velocity }
+            let mut runs = planted_runs(&speeds, timeline.frames_in(MIN_SWING_TIME));
+            // A loop's first frame is its last, and is planted if that is.
+            if timeline.is_loop && runs.last().is_some_and(|run| run.end == timeline.len()) && runs[0].start > 0 {
+                runs.insert(0, 0..1);
+            }
+            Self { runs, speeds, ground_velocity }
         };
         velocities.iter().map(foot_contacts).collect()
     }

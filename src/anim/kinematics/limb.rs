@@ -13,20 +13,18 @@ pub(crate) struct Limb {
     /// The subtree of each of those.
     pub(crate) subtrees: [Vec<NodeId>; 3],
     pub(crate) length: f64,
-    /// The pole vector: where the knee or the elbow points in the reference pose.
-    pub(crate) pole: DVec3,
-    /// The axis that it bends about there.
+
+    /// The axis that the middle joint bends about, in the reference pose.
     pub(crate) hinge: DVec3,
 }
 
 impl Limb {
-    /// `hinge` is the axis that the middle joint bends about, in the reference pose.
     pub(crate) fn new(body: &Body, joints @ [top, middle, end]: [NodeId; 3], hinge: DVec3) -> Self {
         Self {
             joints,
             subtrees: joints.map(|joint| body.subtree(joint)),
             length: body.offset(top, middle).length() + body.offset(middle, end).length(),
-            pole: body.offset(top, middle).cross(hinge).normalize_or_zero(),
+
             hinge,
         }
     }
@@ -39,11 +37,9 @@ impl Limb {
     }
 
     fn rotations_for(&self, frame: &Frame, goal: DVec3) -> two_bone::Solution {
-        two_bone::solve(
-            self.joints.map(|joint| frame.positions[joint]),
-            goal,
-            frame.rotations[self.joints[0]] * self.pole,
-        )
+        let points @ [top, _, end] = self.joints.map(|joint| frame.positions[joint]);
+        // Taken from the upper bone, the pole vector would point backwards once a long shin folds under a short thigh.
+        two_bone::solve(points, goal, (end - top).cross(frame.rotations[self.joints[0]] * self.hinge))
     }
 
     /// Brings the end to a goal, or as near as it gets. The end keeps its world rotation.

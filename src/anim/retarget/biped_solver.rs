@@ -185,6 +185,8 @@ impl BipedSolver {
         let foot_motions = Side::BOTH.map(|side| {
             let mut foot_motion =
                 self.foot_motion(side, &feet[side as usize], &contacts.0[side as usize], to_target, source_frames);
+            let sinking = |index: usize| self.shapes[1].floor - lowest_of(&self.shapes[1].trunk, &frames[index]);
+            foot_motion.raise_if_lying(sinking, self.bipeds[1].leg_length, timeline);
             foot_motion.stance = options.stance.unwrap_or(1.0);
             if options.lock_feet {
                 foot_motion.lock(self.bipeds[1].leg_length, to_target, timeline);
@@ -205,11 +207,16 @@ impl BipedSolver {
             let trunk = self.source_clearance(calibration, &source_frames[index]);
             [trunk, foot_motions[0].clearances[index].min(foot_motions[1].clearances[index])]
         };
+        let heights =
+            |frames: &[Frame]| frames.iter().map(|it| it.positions[self.bipeds[1].hips].y).collect::<Vec<_>>();
+        let before = heights(frames);
         self.trunk.solve(
             &TrunkInput { shapes: &self.shapes[1], legs: &legs, hands: &hands, source_clearances: &source_clearances },
             knots,
             frames,
         );
+        let rises: Vec<_> = heights(frames).into_iter().zip(before).map(|(after, before)| after - before).collect();
+        legs.iter_mut().for_each(|leg| leg.follow_hips(&rises, timeline));
         for (index, frame) in frames.iter_mut().enumerate() {
             legs.iter().for_each(|leg| leg.solve(index, frame));
         }
@@ -253,6 +260,7 @@ impl BipedSolver {
         FootMotion {
             stride_offsets: source_frames.iter().map(|frame| stride_offset(frame, leg[2])).collect(),
             stance: 1.0,
+            raises: vec![0.0; source_frames.len()],
             foot_contacts,
             ankles: source_frames.iter().map(|frame| to_target.transform_point(frame.positions[leg[2]])).collect(),
             thighs: source_frames

@@ -15,8 +15,8 @@ use crate::surface::skin::{Sample, Skin};
 const KNEE_MARGIN: f64 = 0.1;
 /// In leg lengths. A hem that rests lower than this is meant to trail.
 const MIN_HEM_HEIGHT: f64 = 0.1;
-/// The fraction of the shin, from the knee, that a kneeling body rests on.
-const KNEECAP_LENGTH: f64 = 0.35;
+/// The fraction of a shin or an upper arm, from its joint, that a body rests on.
+const CAP_LENGTH: f64 = 0.35;
 /// In a part's median radii. What stands out further is a brim, a plume or a cape, which gives way. A cube's corner is
 /// at 1.35.
 const MAX_RADIUS: f64 = 1.5;
@@ -28,7 +28,7 @@ pub(super) struct FloorShapes {
     pub(super) feet: [Foot; 2],
     /// What a body rests on: its torso, thighs and knees.
     pub(super) trunk: Vec<(NodeId, Hull)>,
-    /// With the neck.
+    /// What the neck and the spine bend to keep out of the floor: the head, the neck and the shoulders.
     pub(super) head: Vec<(NodeId, Hull)>,
     /// Capes and tunics. A robe that all but touches the floor at rest is meant to trail, and is left out.
     pub(super) hems: Vec<(NodeId, Hull)>,
@@ -55,10 +55,11 @@ impl FloorShapes {
         let mut trunk = [hulls(&torso, up), hulls(&biped.thighs()[..1], up), hulls(&biped.thighs()[1..], up)].concat();
         trunk.retain(|(_, hull)| !hull.is_empty());
         if !trunk.is_empty() {
-            trunk.extend(biped.legs.map(|leg| (leg[1], kneecap(body, leg, skin))));
+            trunk.extend(biped.legs.map(|leg| (leg[1], cap(body, [leg[1], leg[2]], skin))));
         }
         let neck = body.humanoid.chain(TrunkChain::Neck);
-        let head = [hulls(neck, up), hulls(&[biped.head], DVec3::ZERO)].concat();
+        let shoulders = biped.arms.map(|[shoulder, elbow, _]| (shoulder, cap(body, [shoulder, elbow], skin)));
+        let head = [hulls(neck, up), hulls(&[biped.head], DVec3::ZERO), shoulders.into()].concat();
         Self { feet, trunk, head, hems: hems(body, biped, &skin.vertices, floor), floor }
     }
 
@@ -113,10 +114,10 @@ fn hems(body: &Body, biped: &Biped, vertices: &[Vec<DVec3>], floor: f64) -> Vec<
     body.subtree(biped.hips).into_iter().filter(is_hem).map(hull).collect()
 }
 
-/// The hull of the top of a shin, relative to the knee.
-pub(super) fn kneecap(body: &Body, [_, knee, ankle]: [NodeId; 3], skin: &Skin) -> Hull {
-    let vertices = skin.flesh_of(body, knee).into_iter().flat_map(|node| &skin.vertices[node]);
-    let (shin, offsets) = (body.offset(knee, ankle), vertices.map(|&at| at - body.positions[knee]));
-    let kneecap = offsets.filter(|offset| offset.dot(shin) < KNEECAP_LENGTH * shin.length_squared());
-    Hull::around(kneecap.chain([DVec3::ZERO]), Hull::ROUND)
+/// The hull of the start of a bone, such as a kneecap, relative to its joint.
+pub(super) fn cap(body: &Body, [joint, next]: [NodeId; 2], skin: &Skin) -> Hull {
+    let vertices = skin.flesh_of(body, joint).into_iter().flat_map(|node| &skin.vertices[node]);
+    let (bone, offsets) = (body.offset(joint, next), vertices.map(|&at| at - body.positions[joint]));
+    let cap = offsets.filter(|offset| offset.dot(bone) < CAP_LENGTH * bone.length_squared());
+    Hull::around(cap.chain([DVec3::ZERO]), Hull::ROUND)
 }

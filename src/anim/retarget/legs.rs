@@ -6,7 +6,7 @@ use sinew_core::model::{NodeId, Side};
 
 use crate::kinematics::reference_pose::ReferencePose;
 
-use super::floor_shapes::kneecap;
+use super::floor_shapes::cap;
 use super::foot::{Foot, FootPath};
 use super::source_to_target::SourceToTarget;
 use crate::kinematics::foot_contacts::FootContacts;
@@ -27,6 +27,14 @@ const MAX_HIP_SHIFT: f64 = 0.25;
 const MAX_HIP_RISE: f64 = 0.3;
 /// The fraction of the way from the source's extension to a locked knee a leg may go. The last of it would pop.
 const EXTRA_EXTENSION: f64 = 0.6;
+/// In leg lengths. A leg lies if its thigh joint is less than this above its ankle, and stands at twice this.
+const LYING_HEIGHT: f64 = 0.2;
+/// In leg lengths. A stout body's legs slant down to the floor by this much, and beyond that its heels stay up.
+const MAX_LYING_SLANT: f64 = 0.15;
+/// In seconds either way.
+const RAISE_SMOOTHING: f64 = 0.1;
+/// In seconds. A foot that is still in the air for less is turning round in its swing, and stands on nothing.
+const MIN_STEP_TIME: f64 = 0.2;
 /// The weight with which a foot that skims the floor draws the hips after it.
 const SKIMMING_WEIGHT: f64 = 1e3;
 /// These find the hips' rise to a ten-thousandth of a leg.
@@ -55,6 +63,8 @@ pub(super) struct FootMotion<'a> {
     pub(super) stride_offsets: Vec<DVec3>,
     /// The factor for the ankle's sideways distance from the hips.
     pub(super) stance: f64,
+    /// How far the ankle has been raised along with a body that lies.
+    pub(super) raises: Vec<f64>,
 }
 
 /// A leg, and where its foot is to be.
@@ -76,12 +86,30 @@ impl FootMotion<'_> {
         );
     }
 
+    /// Raises a leg that lies on the floor along with a body that has to rise, which `rise_in` gives for a frame.
+    pub(super) fn raise_if_lying(&mut self, rise_in: impl Fn(usize) -> f64, leg_length: f64, timeline: &Timeline) {
+        let raises = (0..timeline.len()).map(|frame| {
+            let lying = smoothstep(2.0 - (self.thighs[frame].y - self.ankles[frame].y) / (LYING_HEIGHT * leg_length));
+            if lying > 0.0 { lying * (rise_in(frame) - MAX_LYING_SLANT * leg_length).max(0.0) } else { 0.0 }
+        });
+        let raises: Vec<_> = raises.collect();
+        if raises.iter().any(|&raise| raise > 0.0) {
+            let mean = |run: &[f64]| run.iter().sum::<f64>() / run.len() as f64;
+            let raises =
+                timeline.hold_runs(&timeline.smoothed(&raises, RAISE_SMOOTHING), &self.foot_contacts.runs, mean);
+            self.clearances.iter_mut().zip(&raises).for_each(|(clearance, raise)| *clearance += raise);
+            self.raises = raises;
+        }
+    }
+
     /// Per frame, how high a planted sole stands: on the floor if it nearly does, and otherwise on a step.
-    fn standing_heights(&self, leg_length: f64) -> Vec<Option<f64>> {
+    fn standing_heights(&self, leg_length: f64, timeline: &Timeline) -> Vec<Option<f64>> {
         let mut heights = vec![None; self.clearances.len()];
         for run in &self.foot_contacts.runs {
             let height = quantile(self.clearances[run.clone()].iter().copied(), 0.5).unwrap_or(0.0);
-            heights[run.clone()].fill(Some(height * smoothstep(height / (GROUNDED_HEIGHT * leg_length) - 1.0)));
+            let raised = smoothstep(height / (GROUNDED_HEIGHT * leg_length) - 1.0);
+            let stands = raised < 1.0 || run.len() >= timeline.frames_in(MIN_STEP_TIME);
+            heights[run.clone()].fill(stands.then_some(height * raised));
         }
         heights
     }
@@ -90,11 +118,12 @@ impl FootMotion<'_> {
 impl Leg {
     pub(super) fn new(pose: &ReferencePose, side: Side, foot: Foot, skin: &Skin) -> Self {
         let (body, biped) = (pose.body, &pose.biped);
+        let [_, knee, ankle] = biped.legs[side as usize];
         Self {
             limb: Limb::new(body, biped.legs[side as usize], pose.knee_hinge(side)),
             toe_subtree: foot.toes.map_or(Vec::new(), |toes| body.subtree(toes)),
             foot,
-            kneecap: kneecap(body, biped.legs[side as usize], skin),
+            kneecap: cap(body, [knee, ankle], skin),
             other_thigh: biped.thighs()[side.opposite() as usize],
         }
     }
@@ -106,15 +135,13 @@ impl Leg {
         floor: f64,
         (timeline, knots): (&Timeline, &Knots),
     ) -> LegGoals<'a> {
-        let ankles = foot_motion
-            .ankles
-            .iter()
-            .zip(self.offsets(foot_motion, frames, timeline))
-            .map(|(ankle, offset)| *ankle + offset);
+        let offsets = self.offsets(foot_motion, frames, timeline);
+        let ankles =
+            (0..frames.len()).map(|at| foot_motion.ankles[at] + offsets[at] + DVec3::Y * foot_motion.raises[at]);
         let path = FootPath {
             frames: frames.iter().zip(ankles).map(|(frame, ankle)| self.foot.detached(frame, ankle)).collect(),
             foot_contacts: foot_motion.foot_contacts,
-            standing_heights: foot_motion.standing_heights(self.limb.length),
+            standing_heights: foot_motion.standing_heights(self.limb.length, timeline),
         };
         LegGoals { leg: self, foot_motion, feet: self.foot.roll(path, floor, self.limb.length, knots) }
     }
@@ -154,6 +181,18 @@ impl LegGoals<'_> {
         self.feet.iter_mut().zip(offsets).for_each(|(foot, offset)| foot.translate_all(offset));
     }
 
+    /// Has a foot that is in the air go up with the hips, or a body that rolls over a big head would fold its legs.
+    pub(super) fn follow_hips(&mut self, rises: &[f64], timeline: &Timeline) {
+        let FootMotion { clearances, raises, foot_contacts, .. } = self.foot_motion;
+        let lift = |(index, rise): (usize, &f64)| {
+            let airborne = smoothstep(clearances[index] / (AIRBORNE_HEIGHT * self.leg.limb.length));
+            airborne * (rise - raises[index]).max(0.0)
+        };
+        let lifts: Vec<_> = rises.iter().enumerate().map(lift).collect();
+        let lifts = timeline.hold_runs(&lifts, &foot_contacts.runs, |run| run.iter().copied().fold(f64::MAX, f64::min));
+        self.feet.iter_mut().zip(lifts).for_each(|(foot, lift)| foot.translate_all(DVec3::Y * lift.max(0.0)));
+    }
+
     /// How far from the thigh joint the ankle should get in a frame.
     fn reach(&self, index: usize) -> f64 {
         let extension = self.foot_motion.extensions[index];
@@ -172,7 +211,7 @@ impl LegGoals<'_> {
         let point = Point::joint(0, frame, limb.joints[0]);
         let skimming = smoothstep(2.0 - self.foot_motion.clearances[index] / (GROUNDED_HEIGHT * limb.length));
         let weight =
-            if self.foot_motion.foot_contacts.is_planted(index, index) { HARD } else { SKIMMING_WEIGHT * skimming };
+            (HARD * (1.0 - self.foot_motion.foot_contacts.swing_weight(index)).powi(2)).max(SKIMMING_WEIGHT * skimming);
         let distance = self.reach(index).max(point.position.distance(centre) - MAX_HIP_SHIFT * limb.length);
         goals.add(weight, Goal::Reach { point, centre, distance });
         if let Some(least) = self.kneeling_rise(index, frame, floor) {

@@ -7,6 +7,7 @@ use sinew_core::model::{NodeId, Side};
 use super::biped_solver::{BipedSolver, Calibration};
 use super::quality::ClipQuality;
 use super::touches::{stand_in, touchable};
+use super::trunk::standing;
 use crate::kinematics::frame::{Frame, angle_between, path_of};
 use crate::kinematics::slide::{self, STILL_SPEED};
 use crate::kinematics::timeline::Timeline;
@@ -91,7 +92,9 @@ impl Metrics {
 
         let stride = timeline.frames_in(SAMPLE_INTERVAL);
         let source_rests = |index: usize| {
-            Some(solver.source_clearance(calibration, &frames[0][index]) / height).filter(|&gap| gap < RESTING_GAP)
+            let from = &frames[0][index];
+            let gap = (standing(&bipeds[0], from) < 0.5).then(|| solver.source_clearance(calibration, from) / height);
+            gap.filter(|&gap| gap < RESTING_GAP)
         };
         for index in (0..timeline.len()).step_by(stride) {
             self.add_contacts(solver, frames.map(|own| &own[index]));

@@ -99,7 +99,8 @@ impl Trunk {
             goals.add(HARD, between(&self.stiff_body, *floor, f64::INFINITY));
             return goals.add(FIRM, between(&self.stiff_body, f64::NEG_INFINITY, floor + sole.min(trunk).max(0.0)));
         }
-        let (resting, own) = (smoothstep(1.0 - trunk / (NEAR_FLOOR * leg)), lowest_of(hulls, frame));
+        let resting = smoothstep(1.0 - trunk / (NEAR_FLOOR * leg)) * (1.0 - standing(&self.biped, frame));
+        let own = lowest_of(hulls, frame);
         if resting > 0.0 || own < floor + NEAR_FLOOR * leg {
             goals.add(HARD, between(hulls, *floor, f64::INFINITY));
             let wanted = floor + trunk.max(0.0);
@@ -126,9 +127,7 @@ impl Trunk {
         goals: &mut Goals<'a>,
     ) -> bool {
         let (floor, leg) = (input.shapes.floor, self.biped.leg_length);
-        let legs = self.biped.legs.map(|joints| joints.map(|joint| frame.positions[joint].y));
-        let lowest = legs.iter().map(|[thigh, knee, ankle]| thigh.min(*knee) - ankle).fold(f64::MAX, f64::min);
-        let standing = smoothstep(lowest / (STANDING_KNEE_HEIGHT * leg));
+        let standing = standing(&self.biped, frame);
         sways
             .into_iter()
             .for_each(|variable| goals.add(FIRM * standing, Goal::Within { variable, least: 0.0, most: 0.0 }));
@@ -156,4 +155,11 @@ impl Trunk {
         }
         is_sunk
     }
+}
+
+/// 1 for a body that is on its feet, however low it squats, and 0 for one that kneels, sits or lies.
+pub(super) fn standing(biped: &Biped, frame: &Frame) -> f64 {
+    let legs = biped.legs.map(|joints| joints.map(|joint| frame.positions[joint].y));
+    let lowest = legs.iter().map(|[thigh, knee, ankle]| thigh.min(*knee) - ankle).fold(f64::MAX, f64::min);
+    smoothstep(lowest / (STANDING_KNEE_HEIGHT * biped.leg_length))
 }

@@ -1,5 +1,7 @@
 //! Judges a retargeted clip by playing it and its source at 30 frames a second.
 
+use std::f64::consts::FRAC_PI_2;
+
 use glam::{DQuat, DVec3};
 use sinew::Scene;
 use sinew::matching::find_roles;
@@ -11,6 +13,8 @@ const LEAD_IN: f64 = 0.1;
 /// In leg lengths a second.
 const PLANTED: f64 = 0.15;
 
+/// In radians.
+const YAW_SNAP: f64 = 0.2;
 /// As a fraction of the height.
 const OFF_FLOOR: f64 = 0.015;
 
@@ -49,17 +53,17 @@ impl Subject {
     }
 
     /// The median height of the lowest vertex above the floor at some times, and the character's own height.
-fn off_floor(&self, clip: &Clip, times: &[f64]) -> Option<(f64, f64)> {
-let [floor, top] = Some(self.extent(&self.scene.rest_pose())).filter(|[floor, _]| floor.is_finite())?;
-let soles = times.iter().map(|&time| self.extent(&self.scene.pose_at(clip, time))[0]);
-Some((median(soles.collect())? - floor, top - floor))
-}
+    fn off_floor(&self, clip: &Clip, times: &[f64], has_props: bool) -> Option<(f64, f64)> {
+        let [floor, top] = Some(self.extent(&self.scene.rest_pose(), true)).filter(|[floor, _]| floor.is_finite())?;
+        let soles = times.iter().map(|&time| self.extent(&self.scene.pose_at(clip, time), has_props)[0]);
+        Some((median(soles.collect())? - floor, top - floor))
+    }
 
-/// The heights of the lowest and the highest vertex.
-    fn extent(&self, pose: &Pose) -> [f64; 2] {
+    /// The heights of the lowest and the highest vertex.
+    fn extent(&self, pose: &Pose, has_props: bool) -> [f64; 2] {
         let node_to_world = self.scene.node_to_world(pose);
-        let vertices =
-            self.scene.mesh_instances().flat_map(|(node, ..)| self.scene.posed_vertices(node, pose, &node_to_world));
+        let meshes = self.scene.mesh_instances().filter(|(.., skin)| has_props || skin.is_some());
+        let vertices = meshes.flat_map(|(node, ..)| self.scene.posed_vertices(node, pose, &node_to_world));
         vertices.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], vertex| [low.min(vertex.y), high.max(vertex.y)])
     }
 }
@@ -83,7 +87,9 @@ impl Figures {
         };
         let pairs = directions(&from, 0..4).into_iter().zip(directions(&to, 0..4));
         let (sine, cosine) = pairs.fold((0.0, 0.0), |(s, c), (a, b)| (s + a.cross(b).y, c + a.with_y(0.0).dot(b)));
-        let yaw = DQuat::from_rotation_y(f64::atan2(sine, cosine));
+        // Legs that lean differently skew the fit, so one that is nearly a right angle is taken to be that.
+        let (fitted, snapped) = (f64::atan2(sine, cosine), (f64::atan2(sine, cosine) / FRAC_PI_2).round() * FRAC_PI_2);
+        let yaw = DQuat::from_rotation_y(if (fitted - snapped).abs() < YAW_SNAP { snapped } else { fitted });
         let [arms, legs] = [0..2, 2..4].map(|limbs| {
             let pairs = directions(&from, limbs.clone()).into_iter().zip(directions(&to, limbs));
             mean(pairs.map(|(a, b)| (yaw * a).angle_between(b).to_degrees()))
@@ -98,11 +104,17 @@ impl Figures {
         let slide = mean(steps.filter(|&(&speed, _)| speed < PLANTED).map(|(from, to)| to - from));
         let planted = times.iter().zip(&slow).filter(|(_, [left, right])| left.min(*right) < PLANTED);
         let planted: Vec<_> = planted.step_by(3).take(12).map(|(&time, _)| time).collect();
-// A clip that swims, or lies in the floor, on its own rig may be as far off it on another, at that one's size.
-let own = source.off_floor(clip, &planted).filter(|(gap, height)| gap.abs() > OFF_FLOOR * height);
-let allowed = own.map_or(0.0, |(gap, _)| gap * leg_length(&to) / leg_length(&from));
-let floor = target.off_floor(moved, &planted).map(|(gap, height)| (gap - gap.clamp(allowed.min(0.0), allowed.max(0.0))) / height);
-Self([
+        // A clip that swims, or lies in the floor, on its own rig may be as far off it on another, at that one's size.
+        // A sword or a cape may hide how far its feet are, so its skin counts both with its props and without.
+        let allowed = [true, false].map(|has_props| {
+            let own =
+                source.off_floor(clip, &planted, has_props).filter(|(gap, height)| gap.abs() > OFF_FLOOR * height);
+            own.map_or(0.0, |(gap, _)| gap * leg_length(&to) / leg_length(&from))
+        });
+        let [least, most] = [f64::min, f64::max].map(|pick| allowed.into_iter().fold(0.0, pick));
+        let floor =
+            target.off_floor(moved, &planted, true).map(|(gap, height)| (gap - gap.clamp(least, most)) / height);
+        Self([
             ("duration", Some((moved.end() - clip.end()).abs()), 1e-3),
             ("arms", arms, 3.0),
             ("legs", legs, 20.0),
@@ -125,7 +137,7 @@ fn bones(frames: &[Limbs], limb: usize, link: usize) -> impl Iterator<Item = DVe
 }
 
 fn leg_length(frames: &[Limbs]) -> f64 {
-(0..2).filter_map(|link| mean(bones(frames, 2, link).map(DVec3::length))).sum()
+    (0..2).filter_map(|link| mean(bones(frames, 2, link).map(DVec3::length))).sum()
 }
 
 /// Per step, both ankles', in leg lengths a second.
