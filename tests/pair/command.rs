@@ -298,3 +298,26 @@ fn the_manuals_commands_run() {
     assert_eq!(scratch.import("chosen.glb").clips.len(), 1);
     assert!(scratch.import("guest.fbx").node_named("hand_r").is_some());
 }
+
+#[test]
+fn stout_bodies_are_kept_out_of_each_other() {
+    use support::flesh::{Flesh, SLIM};
+    use support::rigs::{ADULT, Rig};
+    let (scratch, slim) = (Scratch::new(), Rig::human(ADULT).fleshed(SLIM));
+    let arms_up = slim.clone().aimed(&[
+        ("upperarm_l", "hand_l", DVec3::ONE.with_z(0.0)),
+        ("upperarm_r", "hand_r", DVec3::new(-1.0, 1.0, 0.0)),
+    ]);
+    scratch.export("first.glb", &slim.playing(&vec![slim.clone(); 10]));
+    scratch.export("second.glb", &slim.playing(&vec![arms_up; 10]));
+    scratch.export("stout.glb", &Rig::human(ADULT).fleshed(Flesh { trunk: 0.21, ..SLIM }).scene());
+    let interaction = "[roles.a]\nfile = 'first.glb'\ncharacter = 'stout.glb'\n\
+        [roles.b]\nfile = 'second.glb'\ncharacter = 'stout.glb'\nmesh-to-scene = { z = '30cm', yaw = 180 }";
+    let distance = |flags: &[&str]| {
+        let (scene, _) = run(&scratch, interaction, flags);
+        assert!(slide(&path(&scene, "shake", "b:foot_l")) < 1e-4);
+        path(&scene, "shake", "a:spine_02")[5].distance(path(&scene, "shake", "b:spine_02")[5])
+    };
+    assert!(distance(&[]) < 0.31);
+    assert!((0.38..0.45).contains(&distance(&["--keep-contacts"])), "{}", distance(&["--keep-contacts"]));
+}

@@ -194,6 +194,14 @@ impl Rig {
         self
     }
 
+    /// With each of some bones, in turn, pointing its child along a direction.
+    pub fn aimed(self, bones: &[(&str, &str, DVec3)]) -> Self {
+        bones.iter().fold(self, |rig, &(bone, child, direction)| {
+            let now = (rig.at(child) - rig.at(bone)).normalize();
+            rig.bent(bone, DQuat::from_rotation_arc(now, direction.normalize()))
+        })
+    }
+
     pub fn in_a_pose(self) -> Self {
         self.bent("upperarm_l", DQuat::from_rotation_z(-0.7)).bent("upperarm_r", DQuat::from_rotation_z(0.7))
     }

@@ -130,7 +130,7 @@ impl<'a> Body<'a> {
         self.frame_of(&self.skeleton.reference)
     }
 
-    fn frame_of(&self, pose: &Pose) -> Frame {
+    pub(super) fn frame_of(&self, pose: &Pose) -> Frame {
         let mut rotations = Vec::<DQuat>::with_capacity(self.positions.len());
         for (node, local) in pose.node_to_parent.iter().enumerate() {
             let local_delta =

@@ -30,15 +30,20 @@ impl Frame {
         self.positions.values_mut().iter_mut().for_each(|position| *position += by);
     }
 
+    /// Moves some nodes rigidly.
+    pub(crate) fn transform(&mut self, nodes: impl IntoIterator<Item = NodeId>, rotation: DQuat, translation: DVec3) {
+        for node in nodes {
+            if self.positions.is_own(node) {
+                self.rotations[node] = rotation * self.rotations[node];
+                self.positions[node] = rotation * self.positions[node] + translation;
+            }
+        }
+    }
+
     /// Rotates a subtree about its first node.
     pub(crate) fn rotate(&mut self, subtree: &[NodeId], by: DQuat) {
         let pivot = self.positions[subtree[0]];
-        for &node in subtree {
-            if self.positions.is_own(node) {
-                self.rotations[node] = by * self.rotations[node];
-                self.positions[node] = pivot + by * (self.positions[node] - pivot);
-            }
-        }
+        self.transform(subtree.iter().copied(), by, pivot - by * pivot);
     }
 
     /// Rotates a subtree so that its first node, if it has one, gets a given rotation.

@@ -19,6 +19,9 @@ const FOLDED_HINGE_DEGREES: f64 = 40.0;
 /// In a neutral pose, a bend further than this from the anatomical hinge is a bowed limb, and is ignored.
 const MAX_HINGE_DEVIATION_DEGREES: f64 = 45.0;
 
+/// In limb lengths. A bone outside the body that is this close to a hand or a foot is its IK goal.
+const MAX_HELPER_DISTANCE: f64 = 0.02;
+
 /// The directions and hinge axes of one humanoid's reference pose.
 pub(crate) struct ReferencePose<'a> {
     pub(crate) body: &'a Body<'a>,
@@ -67,6 +70,22 @@ impl<'a> ReferencePose<'a> {
 
     pub(crate) fn chest(&self) -> NodeId {
         self.body.humanoid.chain(TrunkChain::Spine).last().copied().unwrap_or(self.biped.hips)
+    }
+
+    /// The bones that are parented outside the body and lie on a limb's end. Their own children may mark other limbs.
+    pub(crate) fn ik_helpers(&self, [top, middle, end]: [NodeId; 3]) -> Vec<NodeId> {
+        let (skeleton, biped) = (&self.body.skeleton, &self.biped);
+        let within = MAX_HELPER_DISTANCE * (skeleton.distance(top, middle) + skeleton.distance(middle, end));
+        let tops: Vec<_> = [biped.arms, biped.legs].into_iter().flatten().flatten().chain([biped.hips]).collect();
+        let is_in_body = |bone: NodeId| {
+            std::iter::successors(Some(bone), |&it| self.body.logical_parents[it]).any(|it| tops.contains(&it))
+        };
+        skeleton
+            .bones()
+            .filter(|&bone| {
+                skeleton.distance(bone, end) < within && !is_in_body(bone) && !skeleton.is_ancestor(bone, top)
+            })
+            .collect()
     }
 
     pub(crate) fn forward(&self) -> DVec3 {

@@ -12,7 +12,7 @@ use sinew_rig::matching::skeleton::Skeleton;
 use sinew_rig::matching::vocabulary::BodyPart;
 
 use super::sides::{Sides, other_side};
-use super::tracks::{self, Converter, MotionThreshold};
+use crate::kinematics::tracks::{self, Converter, MotionThreshold};
 use crate::morph_index::MorphIndex;
 
 /// As a fraction of the rig's size. Opposite bones that are further from each other's mirror image are posed, not just

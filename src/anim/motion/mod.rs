@@ -1,16 +1,19 @@
 //! What can be done to clips besides matching one rig to another: translation modes on a shared
-//! hierarchy, mirroring, root motion and virtual bones.
+//! hierarchy, denoising, loops, mirroring, root motion and virtual bones.
 
 #[doc(hidden)]
 pub mod bone_map;
 pub(crate) mod bones;
+mod cycle;
+mod cycle_search;
+mod denoise;
 mod mirror;
 mod modes;
 mod options;
 mod path;
 mod root;
 mod sides;
-pub(crate) mod tracks;
+
 mod virtual_bones;
 
 use std::ops::Range;
@@ -25,7 +28,7 @@ use sinew_core::diagnostic::{Result, Warned};
 use sinew_core::model::Scene;
 use sinew_core::parallel::Parallel;
 
-/// Mirrors a scene's clips, moves their root motion and bakes virtual bones into them, in that order.
+/// Denoises a scene's clips, makes them loop, mirrors them, moves their root motion and bakes virtual bones into them, in that order.
 ///
 /// Extracting root motion adds a root bone if there is none, which renumbers the nodes. Translation modes need
 /// two rigs, so they are left to [`share_clips`]. Returns each clip's travel, unless its root motion is kept.
@@ -41,6 +44,14 @@ pub fn apply_to_groups(
     groups: &[(Range<usize>, &MotionOptions)],
 ) -> Result<Warned<Vec<Vec<Travel>>>> {
     let mut warnings = Vec::new();
+    for (clips, _) in groups.iter().filter(|(_, options)| options.denoise) {
+        warnings.extend(scene.clips[clips.clone()].iter_mut().filter_map(denoise::apply));
+    }
+    for (clips, _) in groups.iter().filter(|(_, options)| options.make_loop) {
+        let loop_maker = cycle::LoopMaker::of(scene)?;
+        let looped = Warned::gather(scene.clips[clips.clone()].iter().par_map(|clip| loop_maker.apply(clip)))?;
+        scene.clips.splice(clips.clone(), looped.drain_into(&mut warnings));
+    }
     for (clips, _) in groups.iter().filter(|(_, options)| options.mirror) {
         let mirrored = mirror::mirror(scene, &scene.clips[clips.clone()])?.drain_into(&mut warnings);
         scene.clips.splice(clips.clone(), mirrored);

@@ -15,7 +15,7 @@ use sinew_rig::fits;
 use sinew_rig::matching::{self, Purpose};
 
 use super::options::{ModeRule, Rule};
-use super::tracks::{self, Converter, MotionThreshold};
+use crate::kinematics::tracks::{self, Converter, MotionThreshold};
 use crate::morph_index::unmatched_morphs;
 
 /// The mean angle between two rigs' local offsets, weighted by length, beyond which it is bone axes rather than

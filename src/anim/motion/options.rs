@@ -14,6 +14,12 @@ pub struct MotionOptions {
     /// Where travel and turning go
     #[cfg_attr(feature = "cli", arg(long, value_enum, value_name = "HOW", default_value_t))]
     pub root_motion: RootMotion,
+    /// Remove a capture's jitter, and keep its impacts sharp
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub denoise: bool,
+    /// Cut each clip to its best cycle, and close the seam in pose and velocity
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub make_loop: bool,
     /// Swap left and right
     #[cfg_attr(feature = "cli", arg(long))]
     pub mirror: bool,

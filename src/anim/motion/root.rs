@@ -9,8 +9,8 @@ use sinew_core::model::{Clip, NodeId, Role, Scene, Transform};
 use sinew_rig::matching::Rig;
 use sinew_rig::matching::vocabulary::BodyPart;
 
-use super::tracks::{self, MotionThreshold};
 use super::{RootMotion, bones, path};
+use crate::kinematics::tracks::{self, MotionThreshold};
 
 /// In metres. A bone that is closer to the origin is a root, whatever its name, and not a creature's hips.
 const MIN_HIP_DISTANCE: f64 = 1e-3;
@@ -51,7 +51,7 @@ impl fmt::Display for Travel {
 
 /// The joints and measures of a rig that root motion needs.
 pub(super) struct RootRig {
-    hips: NodeId,
+    pub(super) hips: NodeId,
     /// A bone on the ground, above the hips in the hierarchy.
     root: Option<NodeId>,
     /// The parts of the body that have no parent in the file.
@@ -59,7 +59,7 @@ pub(super) struct RootRig {
     /// In the reference pose.
     hips_to_world: DAffine3,
     /// Of the hips above the lowest bone, in the reference pose.
-    height: f64,
+    pub(super) height: f64,
 }
 
 impl RootRig {
@@ -74,7 +74,7 @@ impl RootRig {
         let candidates = || skeleton.bones().filter(|&bone| 2 * (below[bone] + 1) > count);
         let raised = candidates().find(|&bone| !is_root(bone) && skeleton.position(bone).length() > MIN_HIP_DISTANCE);
         let hips = humanoid.get(Role::Hips).or(raised).or(candidates().next()).ok_or_else(|| {
-            Error::new("no-hips", "root motion needs one bone that carries the body, and there is none")
+            Error::new("no-hips", "root motion and loops need one bone that carries the body, and there is none")
                 .help("put the skeleton under one bone")
         })?;
         let size = skeleton.bones().map(|bone| skeleton.distance(bone, hips)).fold(0.0, f64::max);

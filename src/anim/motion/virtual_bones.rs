@@ -4,7 +4,8 @@ use sinew_core::diagnostic::{Error, Result};
 use sinew_core::model::{Clip, NodeId, Scene, Transform};
 use sinew_core::parallel::Parallel;
 
-use super::{VirtualBone, bones, tracks};
+use super::{VirtualBone, bones};
+use crate::kinematics::tracks;
 
 /// Appends the bones and bakes them into every clip. One that is there from an earlier run is baked again.
 pub(super) fn add<'a>(scene: &mut Scene, wanted: impl Iterator<Item = &'a VirtualBone>) -> Result<()> {

@@ -11,6 +11,7 @@ use super::posed_clip::PosedClip;
 use super::report::ContactReport;
 use super::solo::{RoleInput, SoloRetarget};
 use crate::kinematics::timeline::Timeline;
+use crate::solver::{Goal, Goals, HARD, Point};
 
 /// In arm lengths. Wrists that are closer than the first touch, and beyond the second their contact has no weight. Two
 /// wrists never meet: the hands lie between them.
@@ -25,7 +26,7 @@ const WEIGHT_FALLOFF: i32 = 3;
 /// In square metres. It keeps the weight finite for a wrist that is on a segment.
 const WEIGHT_EPSILON: f64 = 1e-8;
 /// In square metres. It keeps a bone of no length from dividing by zero.
-pub(super) const MIN_LENGTH_SQUARED: f64 = 1e-12;
+const MIN_LENGTH_SQUARED: f64 = 1e-12;
 /// In seconds, so that a window includes the frames at its ends despite rounding.
 const TIME_TOLERANCE: f64 = 1e-6;
 /// A contact that never has more weight would change nothing visible, and is left out.
@@ -51,10 +52,13 @@ pub(super) struct Hand {
 }
 
 pub(super) enum Anchor {
-    /// Both hands move.
     Hand(Hand),
-    /// Segments on another role, as the nodes at their ends in its source and on its body. Only the hand moves.
-    Body { role: usize, segments: Vec<[[NodeId; 2]; 2]>, name: String },
+    /// Segments on another role, as the nodes at their ends in its source and on its body.
+    Body {
+        role: usize,
+        segments: Vec<[[NodeId; 2]; 2]>,
+        name: String,
+    },
 }
 
 pub(super) struct Contact {
@@ -63,31 +67,61 @@ pub(super) struct Contact {
     /// What the source's gap is multiplied by.
     scale: f64,
     /// Per frame, its weight from 0 to 1.
-    pub(super) weights: Vec<f64>,
+    weights: Vec<f64>,
     /// The frames on which they touch.
     touching: Vec<usize>,
 }
 
 impl Hand {
-    pub(super) fn wrist(self, results: &[PosedClip], frame: usize) -> DVec3 {
+    fn wrist(self, results: &[PosedClip], frame: usize) -> DVec3 {
         self.wrist_of(&results[self.role], frame)
     }
 
     /// Only humanoids are given contacts, so there always is a wrist.
     fn wrist_of(self, posed: &PosedClip, frame: usize) -> DVec3 {
-        posed.limbs().map_or(DVec3::ZERO, |limbs| posed.position(frame, limbs.arms[self.side as usize].joints[2]))
+        posed.limbs().map_or(DVec3::ZERO, |limbs| posed.position(frame, limbs.biped.arms[self.side as usize][2]))
     }
 }
 
 impl Contact {
-    pub(super) fn other_role(&self) -> usize {
+    pub(super) fn involves(&self, role: usize) -> bool {
+        [self.hand.role, self.other_role()].contains(&role)
+    }
+
+    /// A contact that is fading closes that fraction of its error.
+    pub(super) fn add_goal(&self, sources: &[PosedClip], results: &[PosedClip], frame: usize, goals: &mut Goals) {
+        let weight = self.weights[frame].min(1.0);
+        let wrist_of = |hand: Hand| {
+            let posed = &results[hand.role];
+            Some(Point::joint(hand.role, &posed.frames[frame], posed.limbs()?.biped.arms[hand.side as usize][2]))
+        };
+        let Some(wrist) = wrist_of(self.hand).filter(|_| weight > MIN_PEAK_WEIGHT) else { return };
+        let goal = self.goal(sources, results, frame);
+        let other = match &self.anchor {
+            Anchor::Hand(other) => wrist_of(*other),
+            Anchor::Body { role, segments, .. } => {
+                let source_wrist = self.hand.wrist(sources, frame);
+                let distance = |[from, _]: &&[[NodeId; 2]; 2]| {
+                    closest_on_segment(from.map(|node| sources[*role].position(frame, node)), source_wrist).1.length()
+                };
+                let nearest = segments.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+                nearest.map(|[_, to]| Point { body: *role, node: to[0], position: goal })
+            }
+        };
+        if let Some(other) = other {
+            let offset = wrist.position.lerp(goal, weight) - other.position;
+            goals.add(HARD.powf(weight) * weight, Goal::Touch { points: [wrist, other], offset });
+        }
+    }
+
+    fn other_role(&self) -> usize {
         match self.anchor {
             Anchor::Hand(Hand { role, .. }) | Anchor::Body { role, .. } => role,
         }
     }
 
     /// The wrist's goal, given where `results` now has what it touches.
-    pub(super) fn goal(&self, sources: &[PosedClip], results: &[PosedClip], frame: usize) -> DVec3 {
+    fn goal(&self, sources: &[PosedClip], results: &[PosedClip], frame: usize) -> DVec3 {
         let wrist = self.hand.wrist(sources, frame);
         match &self.anchor {
             Anchor::Hand(other) => other.wrist(results, frame) + self.scale * (wrist - other.wrist(sources, frame)),
@@ -151,7 +185,8 @@ pub(super) fn find(inputs: &[RoleInput], roles: &[SoloRetarget], timeline: &Time
     let hands: Vec<_> =
         (0..roles.len()).filter(has_hands).flat_map(|role| Side::BOTH.map(|side| Hand { role, side })).collect();
     let wrist = |hand: Hand, frame: usize| hand.wrist_of(&roles[hand.role].source, frame);
-    let arm = |hand: Hand| roles[hand.role].source.limbs().map_or(1.0, |limbs| limbs.arms[hand.side as usize].length);
+    let arm =
+        |hand: Hand| roles[hand.role].source.limbs().map_or(1.0, |limbs| limbs.arms[hand.side as usize].limb.length);
     let closeness = |[near, far]: [f64; 2], arm: f64, distance: &dyn Fn(usize) -> f64| {
         (0..timeline.len()).map(|frame| smoothstep((far - distance(frame) / arm) / (far - near))).collect::<Vec<_>>()
     };

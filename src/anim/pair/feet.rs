@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 use std::ops::Range;
 use std::rc::Rc;
 
-use glam::{DAffine3, DQuat, DVec3};
+use glam::{DQuat, DVec3};
 use sinew_core::geometry::numbers::{mean, smoothstep};
 use sinew_formats::pair::Placement;
 
@@ -12,6 +12,7 @@ use super::posed_clip::PosedClip;
 use crate::kinematics::foot_contacts::FootContacts;
 use crate::kinematics::slide;
 use crate::kinematics::timeline::Timeline;
+use crate::solver::planting::FootGoal;
 
 /// In seconds. A foot that is down for longer is standing, and has to take steps of its own to get anywhere.
 const MAX_STANCE_TIME: f64 = 0.9;
@@ -23,12 +24,7 @@ const MAX_STEP: f64 = 0.4;
 const STEP_HEIGHT: f64 = 0.05;
 /// In seconds. A foot that has left the ground for this long has caught up with the body.
 const CATCH_UP_TIME: f64 = 0.5;
-/// The fraction of its length to which a leg may straighten. A knee pops as it locks.
-const MAX_EXTENSION: f64 = 0.99;
-/// In leg lengths. A foot that needs the hips any lower falls short of its goal.
-const MAX_HIP_DROP: f64 = 0.2;
-/// In seconds either way, so that the hips do not jerk down at each step.
-const HIP_DROP_SMOOTHING: f64 = 0.15;
+
 /// In seconds. A quicker step would look like a twitch.
 const MIN_STEP_TIME: f64 = 1.0 / 6.0;
 /// In leg lengths, about a foot's length: how far a radian of yaw drags the toe.
@@ -38,15 +34,6 @@ const DRAG_SPAN: [f64; 2] = [0.01, 0.99];
 /// In metres plus radians. A smaller correction is rounding.
 const MIN_CORRECTION: f64 = 1e-5;
 
-/// Why a body has been moved, which decides what its feet do about it.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Displacement {
-    /// To get somewhere. One that stands takes steps, and the feet go up and down with the body.
-    Permanent,
-    /// To reach something. The feet stay on their floor, and take no steps of their own.
-    Temporary,
-}
-
 /// Frames in which a foot stays where the correction of one frame puts it.
 struct FootPlant {
     frames: Range<usize>,
@@ -55,13 +42,9 @@ struct FootPlant {
     is_added: bool,
 }
 
-/// `corrections` are what each frame has been moved by. A foot keeps one of them for as long as it is planted.
-pub(super) fn replant(
-    posed: &mut PosedClip,
-    corrections: &[Placement],
-    displacement: Displacement,
-    timeline: &Timeline,
-) {
+/// `corrections` are what each frame has been moved by. A foot keeps one of them for as long as it is planted, and one
+/// that stands takes steps.
+pub(super) fn replant(posed: &mut PosedClip, corrections: &[Placement], timeline: &Timeline) {
     let body_info = Rc::clone(&posed.body_info);
     let is_moved = corrections.iter().any(|it| it.position.length() + it.yaw.abs() > MIN_CORRECTION);
     let Some(limbs) = body_info.limbs.as_ref().filter(|_| is_moved && timeline.len() > 1) else { return };
@@ -74,7 +57,7 @@ pub(super) fn replant(
     let contacts =
         [&ankles, &limbs.toes.map(uncorrected)].map(|paths| FootContacts::detect(paths, leg_length, false, timeline));
     let goals = [0, 1].map(|side| {
-        let foot = FootPath { side, ankles: &ankles[side], corrections, displacement, leg_length, timeline };
+        let foot = FootPath { side, ankles: &ankles[side], corrections, leg_length, timeline };
         let plants = foot.plants([&contacts[0][side], &contacts[1][side]]);
         for pair in plants.windows(2).filter(|pair| pair[1].is_added) {
             posed.is_stepping[side][pair[0].frames.end - 1..=pair[1].frames.start].fill(true);
@@ -82,21 +65,7 @@ pub(super) fn replant(
         foot.goals(&plants)
     });
 
-    let hip_drop = |frame: usize| {
-        let needs = limbs.legs.iter().zip(&goals).map(|(limb, goals)| {
-            let (reach, offset) =
-                (posed.max_reach(frame, limb, MAX_EXTENSION), posed.position(frame, limb.joints[0]) - goals[frame].0);
-            offset.y - (reach * reach - offset.with_y(0.0).length_squared()).max(0.0).sqrt()
-        });
-        needs.fold(0.0, f64::max).min(MAX_HIP_DROP * leg_length)
-    };
-    let needs: Vec<_> = (0..timeline.len()).map(hip_drop).collect();
-    for (frame, hip_drop) in timeline.envelope(&needs, HIP_DROP_SMOOTHING).into_iter().enumerate() {
-        posed.transform(frame, &limbs.body, DAffine3::from_translation(-hip_drop * DVec3::Y));
-        for (limb, goals) in limbs.legs.iter().zip(&goals) {
-            posed.solve_limb(frame, limb, goals[frame].0, DQuat::from_rotation_y(goals[frame].1));
-        }
-    }
+    limbs.legs.plant(&goals, timeline, &mut posed.frames);
 }
 
 struct FootPath<'a> {
@@ -104,7 +73,7 @@ struct FootPath<'a> {
     /// Before the corrections.
     ankles: &'a [DVec3],
     corrections: &'a [Placement],
-    displacement: Displacement,
+
     leg_length: f64,
     timeline: &'a Timeline,
 }
@@ -150,7 +119,7 @@ impl FootPath<'_> {
             correction: self.corrections[key_frame],
             is_added,
         };
-        if is_short || self.displacement == Displacement::Temporary || total < MIN_STEP || steps == 0 {
+        if is_short || total < MIN_STEP || steps == 0 {
             // The clip's first and last poses are what a game blends with.
             let key_frame = if first == 0 {
                 0
@@ -177,7 +146,7 @@ impl FootPath<'_> {
     }
 
     /// Per frame, the ankle's goal, and the yaw that undoes the body's correction for the foot.
-    fn goals(&self, plants: &[FootPlant]) -> Vec<(DVec3, f64)> {
+    fn goals(&self, plants: &[FootPlant]) -> Vec<FootGoal> {
         let times = &self.timeline.times;
         let goal = |frame: usize| {
             let next = plants.partition_point(|plant| plant.frames.end <= frame);
@@ -201,11 +170,9 @@ impl FootPath<'_> {
                 position += weight * (plant.correction.transform_point(ankle) - own.transform_point(ankle));
                 yaw += weight * own.turn_to(plant.correction);
             }
-            if self.displacement == Displacement::Temporary {
-                position.y = ankle.y;
-            }
+
             let lift = if is_added { STEP_HEIGHT * self.leg_length * (PI * since / gap).sin() } else { 0.0 };
-            (position + lift * DVec3::Y, yaw)
+            (position + lift * DVec3::Y, DQuat::from_rotation_y(yaw))
         };
         (0..times.len()).map(goal).collect()
     }

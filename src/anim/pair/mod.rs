@@ -7,10 +7,11 @@
 mod body_info;
 mod contacts;
 mod feet;
-mod hands;
+
 mod merge;
 mod options;
 mod posed_clip;
+mod reaching;
 #[doc(hidden)]
 pub mod reference;
 mod report;

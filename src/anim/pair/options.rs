@@ -20,6 +20,9 @@ pub struct PairOptions {
     /// Leave the spacing and the arms as retargeting gives them
     #[cfg_attr(feature = "cli", arg(long))]
     pub no_contacts: bool,
+    /// Also keep the bodies out of each other, and each one's hands out of itself and on what they touch of it
+    #[cfg_attr(feature = "cli", arg(long, conflicts_with = "no_contacts"))]
+    pub keep_contacts: bool,
     /// Fail if a hand is further than this from its contact, on average
     #[cfg_attr(feature = "cli", arg(long, value_name = "LENGTH"))]
     pub max_contact_error: Option<Length>,

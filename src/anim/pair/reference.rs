@@ -6,7 +6,8 @@ use sinew_core::model::{Clip, NodeId, Scene, Transform};
 use sinew_formats::pair::Placement;
 use sinew_rig::matching::find_roles;
 
-use crate::motion::{bones, tracks};
+use crate::kinematics::tracks;
+use crate::motion::bones;
 
 /// The cosine of the angle from the vertical, about 41°, within which a z axis is the up axis and gives no facing.
 const UPRIGHT_AXIS: f64 = 0.75;

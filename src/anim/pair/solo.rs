@@ -50,10 +50,16 @@ pub(super) struct SoloRetarget<'a> {
     pub(super) node_pairs: Vec<[NodeId; 2]>,
     /// What retargeting multiplies its travel by.
     pub(super) scale: f64,
+    keep_contacts: bool,
 }
 
 impl<'a> SoloRetarget<'a> {
-    pub(super) fn of(input: &'a RoleInput, timeline: &Timeline, warnings: &mut Vec<Diagnostic>) -> Result<Self> {
+    pub(super) fn of(
+        input: &'a RoleInput,
+        keep_contacts: bool,
+        timeline: &Timeline,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Self> {
         let clip = &input.source.clips[0];
         let (rigs, node_pairs) = correspondence(input)?;
         if input.is_own_body && !input.is_prop {
@@ -64,9 +70,9 @@ impl<'a> SoloRetarget<'a> {
             if let Some(hips) = rig.humanoid.get(Role::Hips) {
                 rig.attach_followers(hips, &vec![false; rig.skeleton.parent.len()]);
             }
-            Rc::new(BodyInfo::of(&rig, input.is_prop))
+            Rc::new(BodyInfo::of(rig, input.is_prop, keep_contacts))
         });
-        let mut source = PosedClip::new(&input.source, from, clip.clone(), timeline);
+        let mut source = PosedClip::new(from, clip.clone(), timeline);
         source.relocate(match input.root_target {
             Some((mark, time)) => mark * source.root_path(clip, clip.duration)?.root_to_clip(time).inverse(),
             None => input.clip_to_scene,
@@ -78,9 +84,9 @@ impl<'a> SoloRetarget<'a> {
             warnings.extend(add_clips(&mut body, &input.source)?);
             (body.clips.remove(0), 1.0)
         } else {
-            retargeted(input, None, warnings)?
+            retargeted(input, None, keep_contacts, warnings)?
         };
-        Ok(Self { solo: PosedClip::new(input.body, to, clip, timeline), source, node_pairs, scale })
+        Ok(Self { solo: PosedClip::new(to, clip, timeline), source, node_pairs, scale, keep_contacts })
     }
 
     /// The role with its travel scaled as the whole scene's is. This also puts `solo` at its start in that scene.
@@ -94,8 +100,8 @@ impl<'a> SoloRetarget<'a> {
                 .help("check `travel-scale`, and the units of the files: `scale` and `character-scale` correct them"));
         } else {
             // Its warnings were given when the role was retargeted alone.
-            let (clip, _) = retargeted(input, Some(stride), &mut Vec::new())?;
-            PosedClip::new(input.body, Rc::clone(&self.solo.body_info), clip, timeline)
+            let (clip, _) = retargeted(input, Some(stride), self.keep_contacts, &mut Vec::new())?;
+            PosedClip::new(Rc::clone(&self.solo.body_info), clip, timeline)
         };
         let Placement { position, yaw } = self.source.clip_to_scene;
         let source_to_scene = Placement { position: position * scale, yaw };
@@ -162,10 +168,15 @@ fn correspondence<'a>(input: &'a RoleInput) -> Result<([Rig<'a>; 2], Vec<[NodeId
 }
 
 /// The clip, and what its travel was multiplied by before the stride.
-fn retargeted(input: &RoleInput, stride: Option<f64>, warnings: &mut Vec<Diagnostic>) -> Result<(Clip, f64)> {
+fn retargeted(
+    input: &RoleInput,
+    stride: Option<f64>,
+    keep_contacts: bool,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<(Clip, f64)> {
     // Longer steps would lengthen the creeping of a planted foot too.
     let lock_feet = stride.is_some_and(|stride| stride > FOOT_LOCK_STRIDE);
-    let options = RetargetOptions { stride, lock_feet, ..RetargetOptions::default() };
+    let options = RetargetOptions { stride, lock_feet, keep_contacts, ..RetargetOptions::default() };
     let result = retarget_with_map(&input.source, input.body, input.map.as_ref(), &options)
         .map_err(|error| error.in_source_of(&input.source))?;
     let mut result = result.in_source_of(&input.source).drain_into(warnings);

@@ -1,15 +1,15 @@
 //! Takes one set from its source clips to finished ones.
 
-use sinew_core::diagnostic::{Diagnostic, Result};
+use sinew_core::diagnostic::{Diagnostic, Error, Result};
 use sinew_core::model::Clip;
 use sinew_formats::pair::{Placement, Playback, RootPath};
 
 use super::contacts::{self, Contact};
-use super::feet::Displacement;
 use super::posed_clip::PosedClip;
+use super::reaching::{Purpose, Reaching};
 use super::report::{ContactReport, RoleReport, SetReport};
 use super::solo::{RoleInput, SoloRetarget};
-use super::{feet, hands, spacing};
+use super::{PairOptions, feet, spacing};
 use crate::kinematics::timeline::Timeline;
 
 /// In metres. A contact that is further off than this at some moment has visibly come apart.
@@ -49,15 +49,23 @@ impl<'a> SetSolver<'a> {
         name: &str,
         inputs: &'a [RoleInput<'a>],
         scale: Option<f64>,
-        keeps_contacts: bool,
+        options: &PairOptions,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Self> {
+        if options.keep_contacts && options.no_contacts {
+            return Err(Error::new("invalid-option", "`keep-contacts` and `no-contacts` cannot both be set")
+                .about("keep-contacts")
+                .help("leave one of them out"));
+        }
+        let keeps_contacts = !options.no_contacts;
         let largest = |of: fn(&Clip) -> f64| inputs.iter().map(|input| of(&input.source.clips[0])).fold(0.0, f64::max);
         let duration = largest(|clip| clip.duration);
         let nodes = inputs.iter().map(|input| input.source.nodes.len() + 2 * input.body.nodes.len()).sum();
         let timeline = Timeline::of(&Clip::new(name, largest(|clip| clip.frame_rate), 0.0, duration), nodes)?;
-        let mut roles =
-            inputs.iter().map(|input| SoloRetarget::of(input, &timeline, warnings)).collect::<Result<Vec<_>>>()?;
+        let mut roles = inputs
+            .iter()
+            .map(|input| SoloRetarget::of(input, options.keep_contacts, &timeline, warnings))
+            .collect::<Result<Vec<_>>>()?;
 
         let scales: Vec<_> =
             roles.iter().zip(inputs).filter(|(_, input)| !input.is_prop).map(|(role, _)| role.scale).collect();
@@ -68,7 +76,7 @@ impl<'a> SetSolver<'a> {
         let contacts = contacts::find(inputs, &roles, &timeline)?;
         let (sources, solo): (Vec<_>, _) = roles.into_iter().map(|role| (role.source, role.solo)).unzip();
         if keeps_contacts {
-            spacing::adjust(&contacts, &sources, &mut results, &timeline);
+            spacing::adjust(&Reaching { contacts: &contacts, sources: &sources, timeline: &timeline }, &mut results);
         }
         let roles =
             inputs.iter().map(|input| RoleReport { name: input.name.to_owned(), ..RoleReport::default() }).collect();
@@ -134,14 +142,15 @@ impl<'a> SetSolver<'a> {
             posed.relocate(clip_to_scene[0] * posed.clip_to_scene.inverse());
             let corrections: Vec<_> = clip_to_scene.iter().map(|&it| it * clip_to_scene[0].inverse()).collect();
             corrections.iter().enumerate().for_each(|(frame, &correction)| posed.transform_body(frame, correction));
-            feet::replant(posed, &corrections, Displacement::Permanent, &self.timeline);
+            feet::replant(posed, &corrections, &self.timeline);
         }
     }
 
     /// Solves the arms, and measures the result.
     pub fn finish(mut self, warnings: &mut Vec<Diagnostic>) -> Result<(Vec<RoleClip>, SetReport)> {
         if self.keeps_contacts {
-            hands::solve(&self.contacts, &self.sources, &mut self.results, &self.timeline);
+            Reaching { contacts: &self.contacts, sources: &self.sources, timeline: &self.timeline }
+                .solve(&mut self.results, Purpose::Contacts);
         }
         let clips = (0..self.results.len()).map(|role| self.role_clip(role)).collect::<Result<_>>()?;
         let versions = [&self.sources[..], &self.solo, &self.results];

@@ -165,7 +165,7 @@ impl<'a> Touches<'a> {
         let tilt = swing(spot.normal, normal).to_scaled_axis();
         let rotation = DQuat::from_scaled_axis(tilt - tilt.clamp_length_max(PALM_TOLERANCE));
         goals.add(PALM_WEIGHT * weight, Goal::Turn { body: 0, node: hand.node, rotation });
-        let wanted = (contact.gaps[knot] - TOUCHING_GAP / 2.0).max(0.0) * target.height;
+        let wanted = contact.gaps[knot].max(0.0) * target.height;
         let gap = |region| target.gap(frame, Region::Hand(side), region, f64::INFINITY).unwrap_or(f64::INFINITY);
         let height = wanted + (1.0 - strength) * (gap(region).min(gap(stand_in(region))) - wanted).max(0.0);
         let parts = [part, target.part(stand_in(region)).unwrap_or(part)];

@@ -18,6 +18,8 @@ use crate::surface::hull::{Hull, lowest_of};
 const RISE: Variable = Variable { stiffness: 20.0, limit: 3.0, easing: 0.06 };
 /// Their place over the ground, which gives way only to a leg that lies or lunges.
 const SWAY: Variable = Variable { stiffness: 150.0, limit: 0.5, easing: 0.1 };
+/// It is stiffer than the neck, since it changes how the whole pose reads.
+const BACK: Variable = Variable { stiffness: 6.0, limit: 0.9, easing: 0.1 };
 /// In leg lengths. A body that is lower than this is on its way to resting on the floor.
 const NEAR_FLOOR: f64 = 0.15;
 /// In leg lengths. With knees and hips this far above its ankles, a body is on its feet and not kneeling or lying.
@@ -79,7 +81,7 @@ impl Trunk {
         });
         let goals: Vec<_> = goals.collect();
         if may_bend {
-            self.spine.link_back(&mut linkage, 0);
+            self.spine.link_back(&mut linkage, 0, BACK);
             self.spine.link_neck(&mut linkage, 0);
         }
         solver::correct(&linkage, &mut [frames], knots, &goals, ITERATIONS);

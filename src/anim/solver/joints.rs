@@ -9,8 +9,6 @@ use crate::kinematics::frame::{Frame, angle_between};
 use crate::kinematics::limb::Limb;
 use crate::kinematics::reference_pose::ReferencePose;
 
-/// The whole back, shared among its joints. It is stiff, since it changes how the whole pose reads.
-const SPINE: Variable = Variable { stiffness: 6.0, limit: 0.9, easing: 0.1 };
 /// The neck and the head's own joint together. The limit is a chin on the chest.
 const NECK: Variable = Variable { stiffness: 1.0, limit: 0.8, easing: 0.08 };
 /// The limit is a shrug.
@@ -46,9 +44,9 @@ impl Spine {
         }
     }
 
-    /// The arms keep their directions.
-    pub(crate) fn link_back(&self, linkage: &mut Linkage, body: usize) {
-        self.link_chain(linkage, body, &self.back, SPINE);
+    /// Its joints share the bend. The arms keep their directions.
+    pub(crate) fn link_back(&self, linkage: &mut Linkage, body: usize, variable: Variable) {
+        self.link_chain(linkage, body, &self.back, variable);
         self.arms.iter().for_each(|arm| linkage.level(body, arm));
     }
 
@@ -97,8 +95,10 @@ impl Arm {
 
     /// Makes bones outside the arm go along with its hand.
     pub(crate) fn carry(&mut self, helpers: &[NodeId]) {
-        let lists = self.limb.subtrees.iter_mut().chain([&mut self.clavicle]);
-        lists.filter(|nodes| !nodes.is_empty()).for_each(|nodes| nodes.extend(helpers));
+        self.limb.carry(helpers);
+        if !self.clavicle.is_empty() {
+            self.clavicle.extend(helpers);
+        }
     }
 
     /// The clavicle moves the shoulder, and leaves the arm's direction alone.

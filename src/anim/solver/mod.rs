@@ -11,6 +11,7 @@ mod curves;
 mod goals;
 pub(crate) mod joints;
 mod linkage;
+pub(crate) mod planting;
 
 use banded::BandedSystem;
 use curves::Curves;

@@ -166,22 +166,32 @@ impl Figure {
 
     /// The least height of one region's probes above another's surface, if that is under `within`.
     pub(crate) fn gap(&self, frame: &Frame, from: Region, to: Region, within: f64) -> Option<f64> {
-        self.is_near(frame, from, to, within).then_some(())?;
+        if self.part(to).is_some() {
+            return self.gap_to((frame, from), (self, frame, to), within);
+        }
+        let [a, b] = [from, to].map(|region| self.probes(region).first().map(|probe| probe.position(frame)));
+        (a?.distance(b?) - self.spans[from.index()] - self.spans[to.index()] < within).then_some(())?;
+        let others: Vec<_> = self.probes(to).iter().map(|probe| probe.position(frame)).collect();
         let points = self.probes(from).iter().map(|probe| probe.position(frame));
-        let Some(part) = self.part(to) else {
-            let [a, b] = [from, to].map(|region| self.probes(region).first().map(|probe| probe.position(frame)));
-            (a?.distance(b?) - self.spans[from.index()] - self.spans[to.index()] < within).then_some(())?;
-            let others: Vec<_> = self.probes(to).iter().map(|probe| probe.position(frame)).collect();
-            let least = points
-                .flat_map(|point| others.iter().map(move |other| point.distance_squared(*other)))
-                .reduce(f64::min)?;
-            // The surfaces meet between the probes.
-            return Some(least.sqrt() - PROBE_SPACING * self.hand_size).filter(|&gap| gap < within);
+        let least =
+            points.flat_map(|point| others.iter().map(move |other| point.distance_squared(*other))).reduce(f64::min)?;
+        // Two hands have no shapes, and their surfaces meet between the probes.
+        Some(least.sqrt() - PROBE_SPACING * self.hand_size).filter(|&gap| gap < within)
+    }
+
+    /// The same from a region of this figure to a part of another, each in its own frame.
+    pub(crate) fn gap_to(
+        &self,
+        (frame, from): (&Frame, Region),
+        (other, other_frame, to): (&Self, &Frame, Region),
+        within: f64,
+    ) -> Option<f64> {
+        let (part, first) = (other.part(to)?.in_frame(other_frame), self.probes(from).first()?);
+        (part.least_height(first.position(frame)) - self.spans[from.index()] < within).then_some(())?;
+        let lower = |least: Option<f64>, probe: &Probe| {
+            part.locate_within(probe.position(frame), least.unwrap_or(within)).map(|spot| spot.height).or(least)
         };
-        let posed = part.in_frame(frame);
-        points.fold(None, |least, point| {
-            posed.locate_within(point, least.unwrap_or(within)).map(|spot| spot.height).or(least)
-        })
+        self.probes(from).iter().fold(None, lower)
     }
 }
 

@@ -65,7 +65,13 @@ fn trim(clip: &mut Clip, range: TimeRange) -> Result<Option<Diagnostic>> {
     }
     let warning = (to > clip.duration + tolerance)
         .then(|| Diagnostic::new("trim-past-end", format!("{length}, so it ends before the {to:.3} s asked for")));
-    let (from, to) = (clip.start + from, clip.start + to.min(clip.duration).max(from));
+    keep_between(clip, clip.start + from, clip.start + to.min(clip.duration).max(from));
+    Ok(warning)
+}
+
+/// Keeps the part of a clip between two times on its own clock, and starts that at 0.
+#[doc(hidden)]
+pub fn keep_between(clip: &mut Clip, from: f64, to: f64) {
     for track in &mut clip.tracks {
         *track = cut(track, from, to);
     }
@@ -77,7 +83,6 @@ fn trim(clip: &mut Clip, range: TimeRange) -> Result<Option<Diagnostic>> {
     clip.events.retain(|event| (from as f32..=to as f32).contains(&event.time));
     clip.events.iter_mut().for_each(|event| event.time -= from as f32);
     (clip.start, clip.duration) = (0.0, to - from);
-    Ok(warning)
 }
 
 /// The part of a track between two times, shifted to start at 0.

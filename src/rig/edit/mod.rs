@@ -8,6 +8,8 @@ mod reduce;
 
 use std::fmt;
 
+#[doc(hidden)]
+pub use clips::keep_between;
 pub use options::{EditOptions, Moment, Rename, TimeRange};
 use serde::Serialize;
 use sinew_core::Length;

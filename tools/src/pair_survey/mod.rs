@@ -13,7 +13,8 @@ use sinew::{Scene, pipeline, retarget};
 
 use crate::Result;
 
-const CHARACTERS: [[&str; 2]; 4] = [
+const CHARACTERS: [[&str; 2]; 5] = [
+    ["mesh2motion/human-bunny.glb", "mesh2motion/human-male.glb"],
     ["mesh2motion/human-male.glb", "vrm/cryptovoxels.vrm"],
     ["rocketbox/Female_Adult_01.fbx", "mesh2motion/human-zombie.glb"],
     ["kaykit-gltf/Knight.glb", "rocketbox/Female_Adult_01.fbx"],

@@ -1,5 +1,6 @@
 //! Shared skeletons, root motion, mirroring, virtual bones, batches and retargeting at run time.
 
+mod captures;
 mod mirror;
 mod modes;
 mod root;

@@ -2,8 +2,11 @@
 
 mod anatomy;
 mod captures;
+mod contacts;
 mod creatures;
-mod feet;
+pub mod feet;
+mod floor;
+mod long_clips;
 mod maps;
 mod options;
 mod transfer;

@@ -24,6 +24,7 @@ pack.error = "0.1mm"
 # Keys for every character, unless it sets them itself.
 [defaults]
 formats = ["glb", "packed"]       # or "fbx", "gltf", "vrm"; "packed" is the runtime's .rig, .skin and .clip files
+retarget.keep-contacts = true     # keep hands out of the body, and on what they touch of it
 # import.scale = 0.01             # for files whose unit is wrong
 # fit.hide-body = true            # remove the skin that clothes cover
 # fit.push-out = "3mm"            # keep clothes clear of the skin

@@ -26,9 +26,8 @@ pub(super) fn solve(
     let inputs = sets.iter().map(|set| library.role_inputs(set, warnings)).collect::<Result<Vec<_>>>()?;
     let (mut solvers, mut runtime_sets) = (Vec::new(), Vec::new());
     for (set, inputs) in sets.iter().zip(&inputs) {
-        let solver = in_set(set, warnings, |warnings| {
-            SetSolver::new(&set.name, inputs, spec.travel_scale, !options.no_contacts, warnings)
-        })?;
+        let solver =
+            in_set(set, warnings, |warnings| SetSolver::new(&set.name, inputs, spec.travel_scale, options, warnings))?;
         let role_clips = (0..inputs.len()).map(|role| solver.role_clip(role)).collect::<Result<_>>()?;
         runtime_sets.push(runtime::set(spec, set, inputs, role_clips)?);
         solvers.push(solver);

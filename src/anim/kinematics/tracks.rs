@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::{DAffine3, Quat, Vec3};
+use glam::{DAffine3, Quat, Vec3, Vec4};
 use sinew_core::diagnostic::{Error, Result};
 use sinew_core::geometry::scale::mean_scale;
 use sinew_core::model::{Clip, KeyPart, NodeId, Property, Scene, Track, Transform};
@@ -47,33 +47,33 @@ fn stays_at(values: &[f32], value: &[f32]) -> bool {
 /// Tells whether a track has any motion beyond rounding, with translations measured in world space.
 ///
 /// In a node's own units, a tolerance that suits one rig would hide a hundred times as much under a scale of 100.
-pub(super) struct MotionThreshold {
+pub(crate) struct MotionThreshold {
     /// Per node, the metres in one unit of its translation.
     parent_scales: Vec<f32>,
 }
 
 impl MotionThreshold {
-    pub(super) fn of(scene: &Scene) -> Self {
+    pub(crate) fn of(scene: &Scene) -> Self {
         let node_to_world = scene.node_to_world(&scene.rest_pose());
         let scale_of = |parent: NodeId| mean_scale(node_to_world[parent]).abs() as f32;
         Self { parent_scales: scene.nodes.iter().map(|node| node.parent.map_or(1.0, scale_of)).collect() }
     }
 
-    pub(super) fn is_exceeded_by(&self, track: &Track) -> bool {
+    pub(crate) fn is_exceeded_by(&self, track: &Track) -> bool {
         let scale = if track.property == Property::Translation { self.parent_scales[track.node] } else { 1.0 };
         track.moves(MIN_MOTION / scale)
     }
 }
 
 /// The clip's name, timing, curves and events, with other tracks.
-pub(super) fn with_tracks(clip: &Clip, tracks: Vec<Track>) -> Clip {
+pub(crate) fn with_tracks(clip: &Clip, tracks: Vec<Track>) -> Clip {
     let mut copy = Clip::new(&clip.name, clip.frame_rate, clip.start, clip.duration).with_tracks(tracks);
     (copy.curves, copy.events, copy.extras) = (clip.curves.clone(), clip.events.clone(), clip.extras.clone());
     copy
 }
 
 /// A clip's tracks, for passing from the nodes of its scene to those of another, or of the same.
-pub(super) struct Converter<'a> {
+pub(crate) struct Converter<'a> {
     source: &'a Scene,
     target: &'a Scene,
     tracks: BTreeMap<(NodeId, Property), &'a Track>,
@@ -81,7 +81,7 @@ pub(super) struct Converter<'a> {
 }
 
 impl<'a> Converter<'a> {
-    pub(super) fn new(source: &'a Scene, clip: &'a Clip, target: &'a Scene) -> Self {
+    pub(crate) fn new(source: &'a Scene, clip: &'a Clip, target: &'a Scene) -> Self {
         let mut ends = vec![clip.start as f32, clip.end() as f32];
         ends.dedup();
         let tracks = clip.tracks.iter().map(|track| ((track.node, track.property), track)).collect();
@@ -91,7 +91,7 @@ impl<'a> Converter<'a> {
     /// Tracks for `to` that hold `convert` of whatever `from` does, with the same keys and curves between them.
     ///
     /// Each part of the result of `convert` must be an affine function of the same part of its input.
-    pub(super) fn convert(&self, from: NodeId, to: NodeId, convert: impl Fn(Transform) -> Transform) -> Vec<Track> {
+    pub(crate) fn convert(&self, from: NodeId, to: NodeId, convert: impl Fn(Transform) -> Transform) -> Vec<Track> {
         let (unanimated, offset) = (convert(self.source.nodes[from].rest), convert(ZERO));
         let rest = &self.target.nodes[to].rest;
         let converted = PROPERTIES.into_iter().filter_map(|property| {
@@ -115,7 +115,7 @@ impl<'a> Converter<'a> {
 }
 
 /// Every frame of a clip, and any keys between frames on the nodes that are `watched`.
-pub(super) fn sample_times(clip: &Clip, watched: impl Fn(NodeId) -> bool) -> Result<Vec<f64>> {
+pub(crate) fn sample_times(clip: &Clip, watched: impl Fn(NodeId) -> bool) -> Result<Vec<f64>> {
     if clip.duration * clip.frame_rate > MAX_FRAMES {
         return Err(Error::new("clip-too-long", "the clip has over a million frames, too many to bake")
             .at(format!("clip `{}`", clip.name))
@@ -136,7 +136,7 @@ pub(super) fn sample_times(clip: &Clip, watched: impl Fn(NodeId) -> bool) -> Res
 }
 
 /// For each of some nodes, its world matrix at each time.
-pub(super) fn sample_world(scene: &Scene, clip: &Clip, times: &[f64], nodes: &[NodeId]) -> Vec<Vec<DAffine3>> {
+pub(crate) fn sample_world(scene: &Scene, clip: &Clip, times: &[f64], nodes: &[NodeId]) -> Vec<Vec<DAffine3>> {
     let mut is_needed = vec![false; scene.nodes.len()];
     nodes.iter().for_each(|&node| is_needed[node] = true);
     scene.mark_ancestors(&mut is_needed);
@@ -181,5 +181,20 @@ pub(crate) fn set_samples(
         if !stays_at(&values, channel(&rest, property)) || property == Property::Scale && clip.tracks.is_empty() {
             clip.tracks.push(Track::linear(node, property, times.clone(), values));
         }
+    }
+}
+
+/// Negates each rotation key that is opposite to the one before, so that their parts can be filtered as numbers.
+pub(crate) fn keep_in_one_hemisphere(values: &mut [f32]) {
+    let mut previous = Quat::from_slice(values);
+    for key in values.chunks_exact_mut(4) {
+        previous = Quat::from_slice(key) * Quat::from_slice(key).dot(previous).signum();
+        previous.write_to_slice(key);
+    }
+}
+
+pub(crate) fn normalise(rotations: &mut [f32]) {
+    for key in rotations.chunks_exact_mut(4) {
+        Vec4::from_slice(key).normalize_or(Vec4::W).write_to_slice(key);
     }
 }
