@@ -40,7 +40,7 @@ enum Task {
     /// Retarget a corpus's clips onto all its humanoids, and judge every pair
     RetargetSurvey(retarget_survey::Args),
     /// Time retargeting against importing
-    BenchRetarget(retarget_survey::bench::Args),
+    BenchRetarget(bench::retargeting::Args),
     /// Retarget pairs onto characters of different sizes, and measure their contacts
     PairSurvey(pair_survey::Args),
     /// Time full and incremental builds of a thousand jobs
@@ -65,7 +65,7 @@ fn run(task: Task) -> Result<()> {
         Task::BenchScaling => bench::scaling::run(),
         Task::BenchRuntime(args) => runtime_bench::run(&args),
         Task::RetargetSurvey(args) => retarget_survey::run(&args),
-        Task::BenchRetarget(args) => retarget_survey::bench::run(&args),
+        Task::BenchRetarget(args) => bench::retargeting::run(&args),
         Task::PackSurvey(args) => pack_survey::run(&args),
         Task::Wardrobe(args) => wardrobe::run(&args),
         Task::PairSurvey(args) => pair_survey::run(&args),

@@ -13,6 +13,7 @@ use sinew_rig::matching::skeleton::{Skeleton, parents_first};
 
 use super::frame::{Frame, angle_between, rotation_of};
 use super::per_node::Slots;
+use super::tracks;
 
 /// In leg lengths. A reference pose that is more lopsided than this is a frame of an action.
 const POSED_ASYMMETRY: f64 = 0.1;
@@ -116,6 +117,19 @@ impl<'a> Body<'a> {
             self.frame_of(&pose)
         });
         frames.collect()
+    }
+
+    /// Only some nodes' positions at those times, which is much quicker than their frames.
+    pub(crate) fn paths(&self, clip: &Clip, times: &[f64], nodes: &[NodeId]) -> Vec<Vec<DVec3>> {
+        let real: Vec<_> = nodes.iter().map(|&node| self.skeleton.real(node)).collect();
+        let world_to_node = |node: NodeId| self.skeleton.reference_to_world[node].inverse();
+        let points = nodes.iter().zip(&real).map(|(&node, &real)| {
+            if node == real { DVec3::ZERO } else { world_to_node(real).transform_point3(self.skeleton.position(node)) }
+        });
+        let paths = tracks::sample_world(self.skeleton.scene, clip, times, &real).into_iter().zip(points);
+        paths
+            .map(|(path, point)| path.iter().map(|to_world| self.facing * to_world.transform_point3(point)).collect())
+            .collect()
     }
 
     /// The reference pose as a solved frame has it.

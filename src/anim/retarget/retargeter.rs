@@ -3,7 +3,7 @@
 use glam::{DQuat, DVec3};
 use sinew_core::diagnostic::{Diagnostic, Result, Warned};
 use sinew_core::model::{Clip, NodeId, Scene, Track};
-use sinew_core::parallel::Parallel;
+use sinew_core::parallel::{Parallel, join};
 use sinew_rig::matching::{BoneMap, Correspondence, JointMap, Purpose};
 
 use sinew_rig::matching::anatomy::up_axis::UpAxis;
@@ -203,7 +203,7 @@ impl<'a> Retargeter<'a> {
                 frames.iter_mut().for_each(|frame| self.reset_root(&root_nodes, frame));
             }
             let (measured, timeline) = ([&source_frames[own.clone()], &frames[own.clone()]], timeline.part(own));
-            match &self.biped_solver {
+            let measure = || match &self.biped_solver {
                 Some(biped_solver) => metrics.add(biped_solver, &calibration, measured, &timeline),
                 None => metrics.added_slide.add(chain_ik::added_slide(
                     &self.ik_chains,
@@ -211,8 +211,8 @@ impl<'a> Retargeter<'a> {
                     self.rig_pair.scale,
                     &timeline,
                 )),
-            }
-            baker.add(window.baked.start, &frames[window.local(&window.baked)]);
+            };
+            join(measure, || baker.add(window.baked.start, &frames[window.local(&window.baked)]));
         }
         (baker.into_tracks(&source_clip.timeline.times), metrics)
     }

@@ -7,10 +7,9 @@ use glam::DVec3;
 use sinew_core::diagnostic::{Diagnostic, Result};
 use sinew_core::model::{Clip, NodeId};
 
-use super::drift::FootPaths;
 use super::retargeter::Retargeter;
-use super::{clavicles, scale_keys};
-use crate::kinematics::frame::Frame;
+use super::{clavicles, drift, scale_keys};
+use crate::kinematics::frame::{Frame, path_of};
 use crate::kinematics::timeline::Timeline;
 
 /// Nodes times frames in a window, which makes about 60 MB. A minute of a capture fits.
@@ -21,8 +20,10 @@ const MARGIN: f64 = 2.0;
 const CROSSFADE: f64 = 0.5;
 /// A window is at least this many margins long, whatever the rigs.
 const MIN_WINDOW_MARGINS: usize = 4;
-/// A long clip shows its floor and its feet in this many excerpts, which together are as long as a window.
+/// A long clip shows its floor and its feet in this many excerpts.
 const EXCERPTS: usize = 16;
+/// In seconds: about a stride.
+const EXCERPT_TIME: f64 = 1.0;
 /// In radians. A clip loops if every matched joint ends this close to how it starts, which allows for a cycle that was
 /// cut by hand.
 const LOOP_TOLERANCE: f64 = 0.05;
@@ -92,7 +93,8 @@ impl<'a> SourceClip<'a> {
 
     /// All of a short clip, or pieces from all over a long one.
     pub(super) fn excerpts(&self) -> (Cow<'_, [Frame]>, Timeline) {
-        let (count, length) = (self.timeline.len(), self.window_length / EXCERPTS);
+        let (count, length) =
+            (self.timeline.len(), self.timeline.frames_in(EXCERPT_TIME).min(self.window_length / EXCERPTS));
         let frames = match &self.whole {
             Some(frames) => Cow::from(frames),
             None => (0..EXCERPTS)
@@ -106,9 +108,13 @@ impl<'a> SourceClip<'a> {
 
     /// Levels the floor of a humanoid's capture, if that drifts.
     pub(super) fn remove_drift(&mut self) -> Option<Diagnostic> {
-        let mut paths = FootPaths::new(&self.retargeter.source, &self.retargeter.rig_pair.bipeds?[0]);
-        self.windows().for_each(|window| paths.extend(&self.frames(window.own)));
-        let (drifts, warning) = paths.drifts(&self.timeline)?;
+        let (source, [biped, _]) = (&self.retargeter.source, self.retargeter.rig_pair.bipeds?);
+        let joints = drift::foot_joints(source, &biped);
+        let paths = match &self.whole {
+            Some(frames) => joints.iter().map(|&joint| path_of(frames, joint)).collect(),
+            None => source.paths(self.clip, &self.timeline.times, &joints),
+        };
+        let (drifts, warning) = drift::find(&paths, biped.leg_length, &self.timeline)?;
         self.whole.iter_mut().for_each(|frames| lower(frames, &drifts));
         self.drifts = drifts;
         Some(warning.at(format!("clip `{}`", self.clip.name)))

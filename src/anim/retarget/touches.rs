@@ -40,6 +40,8 @@ const PALM_WEIGHT: f64 = 1.0;
 const SWIVEL: Variable = Variable { stiffness: 1.0, limit: 0.5, easing: 0.12 };
 /// It is low, since a straight leg cannot get out of the way, and must not twist in the attempt.
 const LEG_WEIGHT: f64 = 150.0;
+/// How much deeper than in the source or at rest one leg may be in the other.
+const LEG_TOLERANCE: f64 = 0.004;
 const LEG_ITERATIONS: usize = 5;
 
 /// What a hand may rest on. Hand in hand is listed for the left alone.
@@ -197,8 +199,8 @@ impl<'a> Touches<'a> {
                 let Some((part, _)) = target.part(other).zip(target.gap(frame, own, other, rest_depth)) else {
                     continue;
                 };
-                let height = rest_depth.min(self.source_depth(knot, own, other) * target.height)
-                    - TOUCHING_GAP / 2.0 * target.height;
+                let height =
+                    rest_depth.min(self.source_depth(knot, own, other) * target.height) - LEG_TOLERANCE * target.height;
                 let points = goals.add_probes(0, target.probes(own), frame);
                 goals.add(LEG_WEIGHT, Goal::Outside { points, body: 0, part, height });
             }

@@ -74,7 +74,7 @@ impl Trunk {
         let goals = knots.frames.iter().map(|&index| {
             let (mut goals, frame) = (Goals::default(), &frames[index]);
             input.legs.iter().for_each(|leg| leg.add_hip_goals(index, frame, (input.shapes.floor, rise), &mut goals));
-            self.add_resting_goals(input, (input.source_clearances)(index), frame, &mut goals);
+            self.add_resting_goals(input, (input.source_clearances)(index), (frame, rise), &mut goals);
             may_bend |= self.add_head_goal(input.shapes, frame, &mut goals);
             may_bend |= self.add_crouching_goals(input, frame, (rise, sways), &mut goals);
             goals
@@ -92,7 +92,7 @@ impl Trunk {
         &'a self,
         input: &TrunkInput<'a>,
         [trunk, sole]: [f64; 2],
-        frame: &Frame,
+        (frame, rise): (&Frame, usize),
         goals: &mut Goals<'a>,
     ) {
         let (FloorShapes { floor, trunk: hulls, .. }, leg) = (input.shapes, self.biped.leg_length);
@@ -105,6 +105,7 @@ impl Trunk {
         let own = lowest_of(hulls, frame);
         if resting > 0.0 || own < floor + NEAR_FLOOR * leg {
             goals.add(HARD, between(hulls, *floor, f64::INFINITY));
+            goals.guess = Some((rise, (floor - own).max(0.0) / leg));
             let wanted = floor + trunk.max(0.0);
             let most = wanted + (1.0 - resting) * (own - wanted).max(0.0);
             goals.add(FIRM * resting * resting, between(hulls, f64::NEG_INFINITY, most));

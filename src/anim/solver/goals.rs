@@ -66,6 +66,8 @@ pub(crate) struct Goals<'a> {
     points: Vec<Point>,
     /// A variable that must not change from this knot to the next, such as the lift of a planted foot.
     pub(crate) held: Option<usize>,
+    /// A first guess for a variable that has far to go, so that the others do not set off in its place.
+    pub(crate) guess: Option<(usize, f64)>,
 }
 
 impl<'a> Goals<'a> {

@@ -58,6 +58,9 @@ fn solve(linkage: &Linkage, bodies: &[&[Frame]], knots: &Knots, goals: &[Goals],
     if width == 0 || !(0..count).any(is_unmet) {
         return None;
     }
+    for (own, goals) in values.chunks_exact_mut(width).zip(goals) {
+        goals.guess.into_iter().for_each(|(variable, value)| own[variable] = value);
+    }
     let mut system = BandedSystem::new(count, width, knots.timeline.is_loop);
     for iteration in 0..iterations {
         let progress = 2.0 * iteration as f64 / (iterations - 1) as f64;

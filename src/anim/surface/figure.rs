@@ -17,6 +17,8 @@ const HEIGHT_IN_LEGS: f64 = 2.0;
 const MIN_SAMPLES: usize = 12;
 /// Probes per forearm, hand and leg bone: they lie about 6 cm apart on an adult's arm.
 const PROBES: usize = 14;
+/// The fraction of the shin that belongs to the knee.
+const KNEE_LENGTH: f64 = 0.2;
 /// In hand sizes: how far apart the nearest probes of two hands that touch are, as a rule.
 const PROBE_SPACING: f64 = 0.3;
 /// In forearm lengths from the wrist. What a hand moves beyond this, it holds.
@@ -117,7 +119,16 @@ impl Figure {
                 ),
                 Region::UpperArm(side) => of_limb(biped.arms[side as usize], 0, pose.elbow_hinge(side)),
                 Region::Forearm(side) => of_limb(biped.arms[side as usize], 1, pose.elbow_hinge(side)),
-                Region::Thigh(side) => of_limb(biped.legs[side as usize], 0, pose.knee_hinge(side)),
+                Region::Thigh(side) => {
+                    // Two shapes that each round off at the knee would leave it out.
+                    let [thigh, knee, ankle] = biped.legs[side as usize];
+                    let (shin, knee) = (body.offset(knee, ankle), body.positions[knee]);
+                    let is_on_knee =
+                        |it: &&Sample| (it.position - knee).dot(shin) < KNEE_LENGTH * shin.length_squared();
+                    let own: Vec<_> =
+                        samples[Region::Shin(side).index()].iter().filter(is_on_knee).chain(own).copied().collect();
+                    Part::new(body, &[thigh], knee, pose.knee_hinge(side), &own)
+                }
                 Region::Shin(side) => of_limb(biped.legs[side as usize], 1, pose.knee_hinge(side)),
                 // Fingers keep no shape.
                 Region::Hand(_) => None,

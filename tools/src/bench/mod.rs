@@ -1,6 +1,7 @@
-//! Benchmarks of the FBX importer. Every figure is a ratio of two measurements from the same run.
+//! Benchmarks of importing and retargeting. Every figure is a ratio of two measurements from the same run.
 
 pub mod peers;
+pub mod retargeting;
 pub mod scaling;
 
 use std::ffi::OsStr;

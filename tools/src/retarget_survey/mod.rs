@@ -1,6 +1,5 @@
 //! Retargets a corpus's clips onto each of its humanoids, and judges the results apart from sinew's own report.
 
-pub mod bench;
 mod gates;
 
 use std::path::{Path, PathBuf};
@@ -111,7 +110,7 @@ fn humanoids_in(folder: &Path) -> Result<Vec<(String, Subject)>> {
     Ok(humanoids)
 }
 
-fn models_in(folder: &Path) -> Result<Vec<PathBuf>> {
+pub(crate) fn models_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let is_model = |file: &PathBuf| {
         file.extension().is_some_and(|end| ["bvh", "fbx", "glb", "gltf", "vrm"].iter().any(|e| end == *e))
     };
@@ -131,12 +130,12 @@ fn files_under(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn read(file: &Path) -> Result<Scene> {
+pub(crate) fn read(file: &Path) -> Result<Scene> {
     let mut options = ImportOptions::default();
     options.parts.textures = false;
     Ok(import::read(file, &options)?.value)
 }
 
-fn name_of(path: &Path) -> String {
+pub(crate) fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -55,16 +55,20 @@ fn a_long_heel_strikes_and_rolls_flat_without_a_pop() {
 
 #[test]
 fn a_pop_that_the_source_lacks_is_reported() {
-    // A planted foot that the source sinks for one frame has to be flicked out of the floor.
-    let (rig, mut options) = (Rig::human(ADULT), RetargetOptions::default());
+    // The hips twitch and the limbs hold still, but a target that takes only the hips' rotation twitches all over.
+    let (rig, mut options, twitch) = (Rig::human(ADULT), RetargetOptions::default(), DQuat::from_rotation_y(0.2));
     let mut poses = vec![rig.clone(); 15];
+    poses[7] = ["spine_01", "thigh_l", "thigh_r"]
+        .iter()
+        .fold(rig.clone().bent("pelvis", twitch), |pose, it| pose.bent(it, twitch.inverse()));
     options.max_jerk = Some(10.0);
-    let passes = |poses: &[Rig]| {
-        retarget(&rig.playing(poses), &Rig::human(DWARF).scene(), &options).unwrap().value.report.passed()
+    let report = |options: &RetargetOptions| {
+        retarget(&rig.playing(&poses), &Rig::human(DWARF).scene(), options).unwrap().value.report
     };
-    assert!(passes(&poses));
-    poses[7] = shifted(&poses[..1], |_| [0.0, -0.15, 0.0]).remove(0);
-    assert!(!passes(&poses));
+    assert!(report(&options).passed());
+    (options.no_rotation, options.no_ik) = (true, true);
+    let report = report(&options);
+    assert!(!report.passed() && (report.clips[0].added_jerk.unwrap() - 0.4_f64.to_degrees()).abs() < 0.01);
 }
 
 #[test]
