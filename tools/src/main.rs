@@ -39,7 +39,7 @@ enum Task {
     Wardrobe(wardrobe::Args),
     /// Retarget a corpus's clips onto all its humanoids, and judge every pair
     RetargetSurvey(retarget_survey::Args),
-    /// Time retargeting against importing
+    /// Time retargeting against importing, another build and the length of the clip
     BenchRetarget(bench::retargeting::Args),
     /// Retarget pairs onto characters of different sizes, and measure their contacts
     PairSurvey(pair_survey::Args),

@@ -18,6 +18,8 @@ const VELOCITY_TIME: f64 = 0.1;
 const GOOD_SEAM: f64 = 0.02;
 /// The cost grows by this fraction for each second, so that one cycle wins over two that are as good.
 const LENGTH_COST: f64 = 0.02;
+/// In seconds. A shorter cycle must be better in proportion, since any brief stretch ends much as it starts.
+const BRIEF_CYCLE: f64 = 0.8;
 /// The most joints that are compared.
 const MAX_JOINTS: usize = 32;
 
@@ -66,7 +68,8 @@ pub(super) fn best_cycle(body: &Body, (hips, height): (NodeId, f64), frames: &[F
     let cost = |[a, b]: [usize; 2]| {
         let seconds = timeline.times[b] - timeline.times[a];
         let speed = ((travelled[b] - travelled[a]) / seconds).max(f64::EPSILON);
-        (distance(a, b, 2 * joints.len()) + GOOD_SEAM) / speed * (1.0 + LENGTH_COST * seconds)
+        (distance(a, b, 2 * joints.len()) + GOOD_SEAM) / (speed * seconds.min(BRIEF_CYCLE))
+            * (1.0 + LENGTH_COST * seconds)
     };
     let cheapest = |pairs: &mut dyn Iterator<Item = [usize; 2]>| {
         let possible = pairs.filter(|&[a, b]| b <= last && b >= a + shortest);

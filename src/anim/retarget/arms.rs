@@ -25,22 +25,22 @@ const STIFF_WRIST: Variable = Variable { stiffness: 2.0, limit: 0.7, easing: 0.0
 /// The weight with which a hand keeps its rotation while a hand goal moves it.
 const GRIP_WEIGHT: f64 = 300.0;
 /// It is low, since an elbow that a body lies on has nowhere to go.
-const FOREARM_WEIGHT: f64 = 500.0;
+const FOREARM_WEIGHT: f64 = 300.0;
 /// In arm lengths. A hand that is higher than this is not brought into the floor by any correction.
 const FLOOR_MARGIN: f64 = 0.15;
 const FLOOR_ITERATIONS: usize = 7;
 /// Contacts move an arm further, and round curved surfaces.
 const CONTACT_ITERATIONS: usize = 9;
 /// An arm goes round the body this many times more slowly than it lifts from the floor, or it would whip round.
-const CONTACT_EASING: f64 = 2.5;
+const CONTACT_EASING: f64 = 3.0;
 
 /// The target's, left and then right.
 pub(super) struct Arms {
     arms: [Arm; 2],
-    /// The hulls of the hand, its fingers and what it holds, each relative to its node. The wrist's is first.
+    /// The hulls of the hand, its fingers and what it holds, each relative to its node. The wrist's is first, and the
+    /// forearm's is last.
     pub(super) hands: [Vec<(NodeId, Hull)>; 2],
-    /// Relative to the elbow.
-    forearms: [Hull; 2],
+
     /// The bounding radius of the hands, about the wrist.
     radii: [f64; 2],
     /// Whether IK may move each, and whether each hand has a goal.
@@ -69,8 +69,10 @@ impl Arms {
             vertices.map(|at| at.distance(body.positions[limb.joints[2]])).fold(0.0, f64::max)
         };
         Self {
-            hands: arms.each_ref().map(|arm| arm.limb.subtrees[2].iter().map(hull).collect()),
-            forearms: arms.each_ref().map(|arm| hull(&arm.limb.joints[1]).1),
+            hands: arms
+                .each_ref()
+                .map(|arm| arm.limb.subtrees[2].iter().chain([&arm.limb.joints[1]]).map(hull).collect()),
+
             radii: arms.each_ref().map(radius),
             arms,
             is_free,
@@ -129,12 +131,13 @@ impl Arms {
 
     fn add_floor_goals<'a>(&'a self, side: usize, frame: &Frame, floor: f64, goals: &mut Goals<'a>) {
         let limb = &self.arms[side].limb;
-        let (joint, hull) = (limb.joints[1], &self.forearms[side]);
+        let [hand @ .., (joint, hull)] = &self.hands[side][..] else { return };
+        let joint = *joint;
         if frame.positions[joint].y - hull.depth(frame.rotations[joint]) < floor + FLOOR_MARGIN * limb.length {
             goals.add(FOREARM_WEIGHT, Goal::Above { body: 0, joint, hull, height: floor });
         }
         if frame.positions[limb.joints[2]].y - self.radii[side] < floor + FLOOR_MARGIN * limb.length {
-            for (joint, hull) in self.hands[side].iter().filter(|(_, hull)| !hull.is_empty()) {
+            for (joint, hull) in hand.iter().filter(|(_, hull)| !hull.is_empty()) {
                 goals.add(HARD, Goal::Above { body: 0, joint: *joint, hull, height: floor });
             }
         }

@@ -18,6 +18,8 @@ use crate::surface::figure::{Figure, Region};
 
 /// Two surfaces that are closer than this touch: 3 cm on an adult, since cloth and flesh give.
 pub(super) const TOUCHING_GAP: f64 = 0.018;
+/// Per second. A hand that is faster than this both before and after a frame only brushes past.
+const BRUSHING_SPEED: f64 = 0.15;
 /// A contact has no pull once the source's hand is this far away.
 const RELEASED_GAP: f64 = 0.12;
 /// How much deeper than the source's an arm may be in the body, since shapes only approximate the skin.
@@ -25,13 +27,13 @@ const SINKING_TOLERANCE: f64 = 0.002;
 /// An arm that is further than this from a part is not brought into it by any correction.
 const COLLISION_MARGIN: f64 = 0.15;
 /// In seconds either way: how long a hand takes to make for its contact, and to leave it.
-const EASING: f64 = 0.2;
+const EASING: f64 = 0.25;
 /// How far from its spot a hand may rest, since no two bodies have quite the same spots.
 const SPOT_TOLERANCE: f64 = 0.02;
 /// In radians: the same for the slope of the surface under a palm.
 const PALM_TOLERANCE: f64 = 0.25;
 /// It leaves an arm a few millimetres deep. A greater one would have it follow every bump of the surface.
-const OUTSIDE_WEIGHT: f64 = 500.0;
+const OUTSIDE_WEIGHT: f64 = 400.0;
 /// A hand is drawn softly to its spot, which may be out of reach, and firmly to the surface.
 const SPOT_WEIGHT: f64 = 10.0;
 const SURFACE_WEIGHT: f64 = 600.0;
@@ -82,8 +84,20 @@ impl<'a> Touches<'a> {
         let contacts = pairs.into_iter().par_flat_map(|(side, region)| {
             let gap =
                 |frame: &Frame, within: f64| source.gap(frame, Region::Hand(side), region, within * source.height);
-            let touches: Vec<_> =
-                source_frames.iter().map(|frame| f64::from(gap(frame, TOUCHING_GAP).is_some())).collect();
+            // In the space of what it touches, which may be moving too.
+            let offset = |knot: usize| {
+                let (frame, node) = (source_frames[knot], source.probes(region)[0].node);
+                frame.rotations[node].inverse()
+                    * (source.centre(Region::Hand(side), frame) - source.centre(region, frame))
+            };
+            let is_at_rest = |knot: usize| {
+                let neighbours = [knot.checked_sub(1), Some(knot + 1).filter(|&next| next < source_frames.len())];
+                let step =
+                    neighbours.into_iter().flatten().map(|other| offset(other).distance(offset(knot))).reduce(f64::min);
+                step.is_none_or(|step| step * knots.timeline.rate < BRUSHING_SPEED * source.height)
+            };
+            let is_touching = |(knot, frame): (usize, &&Frame)| gap(frame, TOUCHING_GAP).is_some() && is_at_rest(knot);
+            let touches: Vec<_> = source_frames.iter().enumerate().map(is_touching).map(f64::from).collect();
             touches.contains(&1.0).then_some(())?;
             let mut strengths = knots.timeline.envelope(&touches, EASING);
             let gaps = source_frames.iter().zip(&mut strengths).map(|(frame, strength)| {

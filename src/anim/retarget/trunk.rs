@@ -27,7 +27,7 @@ const STANDING_KNEE_HEIGHT: f64 = 0.15;
 /// In leg lengths. The hips rise no further for a cape, so that a crouch stays a crouch.
 const MAX_HEM_RELIEF: f64 = 0.12;
 /// The weight with which a hand in the floor straightens a crouch, so that long arms can keep their directions.
-const HAND_WEIGHT: f64 = 200.0;
+const HAND_WEIGHT: f64 = 500.0;
 /// The fraction of a hand's depth below its wrist that bending the wrist is taken to clear.
 const WRIST_RELIEF: f64 = 0.25;
 const ITERATIONS: usize = 7;

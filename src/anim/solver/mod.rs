@@ -97,7 +97,7 @@ fn add_priors(
     let (count, width, is_loop) = (knots.distinct(), linkage.variables.len(), knots.timeline.is_loop);
     for (index, variable) in linkage.variables.iter().enumerate() {
         let smoothness = variable.stiffness * (variable.easing * knots.timeline.rate).powi(4);
-        for knot in 0..count {
+        for (knot, goals) in goals[..count].iter().enumerate() {
             let mut add = |factors: &[f64], weight: f64| {
                 if knot + factors.len() <= count || is_loop {
                     let at =
@@ -109,7 +109,7 @@ fn add_priors(
             };
             add(&[1.0], variable.stiffness);
             add(&[1.0, -2.0, 1.0], smoothness);
-            if goals[knot].held == Some(index) {
+            if goals.held == Some(index) {
                 add(&[1.0, -1.0], HOLD_WEIGHT);
             }
         }

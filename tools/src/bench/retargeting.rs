@@ -52,8 +52,9 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn against_importing(files: &[PathBuf], target: &Scene) -> Result<bool> {
-    let time =
-        |source: &Scene| fastest(RUNS, || Ok(drop(black_box(retarget(source, target, &RetargetOptions::default())?))));
+    let time = |source: &Scene| {
+        fastest(RUNS, || Ok(black_box(retarget(source, target, &RetargetOptions::default())).map(drop)?))
+    };
     let (mut importing, mut retargeting, mut longest) = (0.0, 0.0, (0.0, Scene::default()));
     for file in files {
         let source = read(file)?;

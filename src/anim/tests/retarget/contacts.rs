@@ -67,17 +67,17 @@ fn where_nothing_collides_nothing_changes() {
 fn a_hand_finds_a_thinner_belly_and_eases_in() {
     let (stout, slim) = (Rig::human(ADULT).fleshed(Flesh { trunk: 0.2, ..SLIM }), Rig::human(ADULT).fleshed(SLIM));
     let pose = |frame: u32| {
-        let away = 1.0 - sinew_core::geometry::numbers::smoothstep(f64::from(frame) / 30.0);
+        let away = 1.0 - sinew_core::geometry::numbers::smoothstep(f64::from(frame) / 30.0 - 1.0);
         left_arm(&stout, dvec3(0.08, -0.16, 0.225), dvec3(-1.0, 0.0, 0.05 + 2.0 * away))
     };
-    let source = stout.playing(&(0..45).map(pose).collect::<Vec<_>>());
+    let source = stout.playing(&(0..75).map(pose).collect::<Vec<_>>());
     let [(plain, before), (kept, after)] = [false, true].map(|keep| run(&source, &slim, keep));
-    let gap = |scene: &Scene| least_radius(&skin_of(&slim, scene, 40, &["hand_l"])) - SLIM.trunk;
+    let gap = |scene: &Scene| least_radius(&skin_of(&slim, scene, 70, &["hand_l"])) - SLIM.trunk;
     assert!(gap(&plain) > 0.06 && gap(&kept).abs() < 0.025, "{} and {}", gap(&plain), gap(&kept));
     assert!(before.contacts_lost.unwrap() > 0.9 && after.contacts_lost.unwrap() < 0.1);
     let wrist = |frame| position(&kept, frame, "hand_l");
     assert!(wrist(0).distance(position(&plain, 0, "hand_l")) < 0.01);
-    assert!((1..44).all(|frame| (wrist(frame - 1) + wrist(frame + 1)).distance(2.0 * wrist(frame)) < 0.004));
+    assert!((1..74).all(|frame| (wrist(frame - 1) + wrist(frame + 1)).distance(2.0 * wrist(frame)) < 0.004));
 }
 
 #[test]
@@ -129,7 +129,7 @@ fn each_new_figure_fails_its_limit() {
     let touching = rig.playing(&vec![left_arm(&rig, dvec3(0.05, -0.23, 0.16), DVec3::NEG_X); 4]);
     let supine = rig.clone().bent("pelvis", DQuat::from_rotation_x(-std::f64::consts::FRAC_PI_2));
     let lying = rig.playing(&super::feet::shifted(&vec![supine; 4], |_| [0.0, -0.84, 0.0]));
-    let cases: [(&Scene, &Rig, &str, fn(&mut RetargetOptions)); 3] = [
+    let cases: [(_, _, _, fn(&mut RetargetOptions)); 3] = [
         (&touching, &stout, "max-self-penetration", |it| it.max_self_penetration = Some(0.1)),
         (&touching, &thin, "max-contacts-lost", |it| it.max_contacts_lost = Some(0.5)),
         (&lying, &thin, "max-hovering", |it| it.max_hovering = Some(0.02)),
