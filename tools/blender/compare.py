@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import numpy as np
 from mathutils.kdtree import KDTree
 
-from materials import Input
+from materials import SOCKETS, Input
 from snapshot import Points, Pose, Snapshot
 
 # As a share of the model's size: 0.2 mm on a person, and well above the rounding of 32-bit floats down a limb.
@@ -69,7 +70,8 @@ def _bones(source: Snapshot, export: Snapshot) -> Iterator[str]:
 
 
 def _vertices(source: Snapshot, export: Snapshot) -> Iterator[str]:
-    yield from _worst(source, ((_surface_gap(before, after), pose) for pose, before, after in _poses(source, export)))
+    poses = _poses(source, export)
+    yield from _worst(source, ((_surface_gap(old, new), pose) for pose, old, new in poses if not new.is_bones_only))
 
 
 def _names(before: Iterable[str], after: Iterable[str]) -> Iterator[str]:
@@ -102,16 +104,17 @@ def _show(value: Input) -> str:
 
 
 def _materials(source: Snapshot, export: Snapshot) -> Iterator[str]:
+    yield from (f"`{name}` is missing" for name in sorted(source.materials.keys() - export.materials.keys()))
+
+
+def _socket(socket: str, source: Snapshot, export: Snapshot) -> Iterator[str]:
     for name, material in source.materials.items():
-        if name not in export.materials:
-            yield f"`{name}` is missing"
-            continue
-        for socket, before in material.items():
-            after = export.materials[name].get(socket)
+        if socket in material and name in export.materials:
+            before, after = material[socket], export.materials[name].get(socket)
             if after is None:
-                yield f"`{name}` has no {socket}"
+                yield f"`{name}` has no Principled BSDF"
             elif not _same_input(before, after):
-                yield f"{socket} of `{name}` is {_show(after)}, not {_show(before)}"
+                yield f"`{name}` is {_show(after)}, not {_show(before)}"
 
 
 ASPECTS: dict[str, Callable[[Snapshot, Snapshot], Iterator[str]]] = {
@@ -120,6 +123,7 @@ ASPECTS: dict[str, Callable[[Snapshot, Snapshot], Iterator[str]]] = {
     "shape keys": _shape_keys,
     "actions": _actions,
     "materials": _materials,
+    **{socket: partial(_socket, socket) for socket in SOCKETS},
 }
 
 

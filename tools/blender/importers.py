@@ -18,6 +18,11 @@ class Importer(Enum):
     PYTHON_FBX = "import_scene.fbx"
 
 
+# The native importer reads these from a Phong material only if the file names Blender as its creator: change that name
+# in one of Blender's own exports, and they are lost there too. The Python importer judges them.
+UNREAD_SOCKETS = {Importer.NATIVE_FBX: ("Metallic", "Alpha")}
+
+
 def importers_of(path: Path) -> list[Importer]:
     return [Importer.NATIVE_FBX, Importer.PYTHON_FBX] if path.suffix.lower() == ".fbx" else [Importer.GLTF]
 
@@ -26,15 +31,17 @@ def importers_of(path: Path) -> list[Importer]:
 def quiet() -> Iterator[None]:
     """Hides Blender's progress messages, some of which come from C."""
     sys.stdout.flush()
-    saved = os.dup(1)
+    saved = {stream: os.dup(stream) for stream in (sys.stdout.fileno(), sys.stderr.fileno())}
     with Path(os.devnull).open("w") as sink:
-        os.dup2(sink.fileno(), 1)
+        for stream in saved:
+            os.dup2(sink.fileno(), stream)
     try:
         yield
     finally:
         sys.stdout.flush()
-        os.dup2(saved, 1)
-        os.close(saved)
+        for stream, copy in saved.items():
+            os.dup2(copy, stream)
+            os.close(copy)
 
 
 def empty_scene() -> None:

@@ -1,20 +1,28 @@
 """Converts files with sinew, has Blender open both sides, and prints the differences. Run it through `check`."""
 
 import argparse
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
 import character
 from compare import ASPECTS, differences
-from importers import Importer, importers_of, open_file
-from snapshot import Plan, Snapshot, make_plan, take_snapshot
+from importers import UNREAD_SOCKETS, Importer, importers_of, open_file
+from naming import with_names
+from snapshot import Plan, Snapshot, add_clip_file, make_plan, take_snapshot
 
 # An output's extension, then the options of `convert`.
 Route = tuple[str, ...]
 
 PLAIN_ROUTES: list[Route] = [("glb",), ("fbx",)]
+ALL_ROUTES: list[Route] = [
+    *PLAIN_ROUTES,
+    ("fbx", "--like-source"),
+    *(("fbx", "--engine", engine) for engine in ("unreal", "unity", "godot", "blender")),
+]
 
 # Conversions that change the generated character, each with an aspect that has to notice.
 FAULTS: list[tuple[Route, str]] = [
@@ -59,22 +67,24 @@ def read_source(path: Path) -> Source:
 
 
 def read_export(path: Path, importer: Importer, source: Source) -> Snapshot:
+    """Includes the files beside it, as some engines get one for each clip."""
     takes = list(next(iter(source.readings.values())).clip_seconds)
+    files = [path, *sorted({*path.parent.glob(f"*{path.suffix}")} - {path})]
     try:
-        clips = open_file(path, importer, takes)
+        snapshots = [take_snapshot(open_file(file, importer, takes), source.plan) for file in files if file.exists()]
     except RuntimeError as error:
         raise Refused(f"{importer.value} cannot open the export: {_last_line(str(error))}") from error
-    return take_snapshot(clips, source.plan)
+    return reduce(add_clip_file, snapshots)
 
 
 def _last_line(text: str) -> str:
     return text.strip().rpartition("\n")[2]
 
 
-def report(title: str, source: Source, export: Snapshot) -> bool:
+def report(title: str, source: Source, export: Snapshot, unread: tuple[str, ...]) -> bool:
     """Where Blender's importers disagree on the source, an export may side with either."""
     lines, passed = [], True
-    for aspect in ASPECTS:
+    for aspect in (aspect for aspect in ASPECTS if aspect not in unread):
         found = {}
         for name, reading in source.readings.items():
             found[name] = differences(aspect, reading, export)
@@ -99,7 +109,8 @@ class Judge:
 
     def convert(self, path: Path, route: Route) -> Path:
         extension, *options = route
-        output = self.scratch / f"export.{extension}"
+        output = self.scratch / "export" / f"model.{extension}"
+        shutil.rmtree(output.parent, ignore_errors=True)
         command = [self.sinew, "convert", str(path), "-o", str(output), *options]
         result = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
         if result.returncode:
@@ -113,7 +124,8 @@ class Judge:
             try:
                 output = self.convert(source.path, route)
                 for importer in importers_of(output):
-                    passed &= report(f"{title}, by {importer.value}", source, read_export(output, importer, source))
+                    export = read_export(output, importer, source)
+                    passed &= report(f"{title}, by {importer.value}", source, export, UNREAD_SOCKETS.get(importer, ()))
             except Refused as error:
                 print(f"REFUSED {title}: {error}", flush=True)
                 passed = False
@@ -121,7 +133,7 @@ class Judge:
 
     def file(self, path: Path, routes: list[Route]) -> bool:
         try:
-            source = read_source(path)
+            source = read_source(with_names(path, self.scratch / "named"))
         except Refused as error:
             print(f"REFUSED {path.name}: {error}", flush=True)
             return False
@@ -150,11 +162,13 @@ def main() -> int:
     parser.add_argument("--sinew", required=True, help="the command to judge")
     parser.add_argument("--scratch", required=True, type=Path, help="a folder for the exports")
     parser.add_argument("--generated", action="store_true", help="also judge a character that Blender writes")
+    parser.add_argument("--all-routes", action="store_true", help="also export for each engine, and like the source")
     parser.add_argument("files", nargs="*", type=Path)
     arguments = parser.parse_args()
     judge = Judge(arguments.sinew, arguments.scratch)
-    results = [judge.generated(PLAIN_ROUTES)] if arguments.generated else []
-    results += [judge.file(path.resolve(), PLAIN_ROUTES) for path in arguments.files]
+    routes = ALL_ROUTES if arguments.all_routes else PLAIN_ROUTES
+    results = [judge.generated(routes)] if arguments.generated else []
+    results += [judge.file(path.resolve(), routes) for path in arguments.files]
     return 0 if all(results) else 1
 
 

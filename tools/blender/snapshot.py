@@ -1,6 +1,6 @@
 """Copies what is to be compared out of the open scene, as Blender holds one scene at a time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import bpy
@@ -33,6 +33,8 @@ class Pose:
 
     nodes: dict[str, Points]
     vertices: Points
+    # From a file that holds a clip for a model in another file.
+    is_bones_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,11 @@ def take_snapshot(clips: dict[str, Clip], plan: Plan) -> Snapshot:
         shaped=shaped,
         moving=moving,
     )
+
+
+def add_clip_file(model: Snapshot, clip: Snapshot) -> Snapshot:
+    moving = {name: replace(pose, is_bones_only=not len(pose.vertices)) for name, pose in clip.moving.items()}
+    return replace(model, clip_seconds=model.clip_seconds | clip.clip_seconds, moving=model.moving | moving)
 
 
 def _spread(items: list[T], count: int) -> list[T]:
