@@ -16,7 +16,9 @@ const HEIGHT_IN_LEGS: f64 = 2.0;
 /// A part with fewer samples than this has no skin to speak of, and gets the plain body's.
 const MIN_SAMPLES: usize = 12;
 /// Probes per forearm, hand and leg bone: they lie about 6 cm apart on an adult's arm.
-const PROBES: usize = 14;
+const LIMB_PROBES: usize = 14;
+/// Probes on the trunk and on the head, whose larger surfaces would otherwise meet between them.
+const TRUNK_PROBES: usize = 56;
 /// The fraction of the shin that belongs to the knee.
 const KNEE_LENGTH: f64 = 0.2;
 /// In hand sizes: how far apart the nearest probes of two hands that touch are, as a rule.
@@ -134,7 +136,8 @@ impl Figure {
                 Region::Hand(_) => None,
             }
         };
-        let probes: Vec<_> = samples.iter().map(|own| spread_probes(body, own)).collect();
+        let count = |region| if matches!(region, Region::Trunk | Region::Head) { TRUNK_PROBES } else { LIMB_PROBES };
+        let probes: Vec<_> = Region::all().map(|it| spread_probes(body, &samples[it.index()], count(it))).collect();
         let at_rest = |probe: &Probe| body.anchor(probe.node) + probe.offset;
         let span = |own: &Vec<Probe>| own.iter().map(|it| at_rest(it).distance(at_rest(&own[0]))).fold(0.0, f64::max);
         let hand: Vec<_> = probes[Region::Hand(Side::Left).index()].iter().map(at_rest).collect();
@@ -172,7 +175,7 @@ impl Figure {
         let parts: Vec<_> = near.filter_map(|solid| Some(self.part(solid)?.in_frame(frame))).collect();
         let is_sunk =
             |probe: &&Probe| parts.iter().any(|part| part.locate_within(probe.position(frame), -depth).is_some());
-        self.probes(region).iter().filter(is_sunk).count() as f64 / PROBES as f64
+        self.probes(region).iter().filter(is_sunk).count() as f64 / LIMB_PROBES as f64
     }
 
     /// The least height of one region's probes above another's surface, if that is under `within`.
@@ -244,7 +247,7 @@ fn by_region(body: &Body, biped: &Biped, samples: &[Sample]) -> Vec<Vec<Sample>>
 }
 
 /// Farthest point sampling, which starts with the extremes.
-fn spread_probes(body: &Body, samples: &[Sample]) -> Vec<Probe> {
+fn spread_probes(body: &Body, samples: &[Sample], count: usize) -> Vec<Probe> {
     let middle = samples.iter().map(|sample| sample.position).sum::<DVec3>() / samples.len() as f64;
     let mut distances: Vec<_> = samples.iter().map(|sample| sample.position.distance_squared(middle)).collect();
     let next = |index: usize| {
@@ -255,5 +258,5 @@ fn spread_probes(body: &Body, samples: &[Sample]) -> Vec<Probe> {
         }
         Some(Probe { node: farthest.node, offset: farthest.position - body.anchor(farthest.node) })
     };
-    (0..PROBES).map_while(next).collect()
+    (0..count).map_while(next).collect()
 }
