@@ -109,7 +109,8 @@ def _materials(source: Snapshot, export: Snapshot) -> Iterator[str]:
 
 def _socket(socket: str, source: Snapshot, export: Snapshot) -> Iterator[str]:
     for name, material in source.materials.items():
-        if socket in material and name in export.materials:
+        # A source that has lost an image says nothing of what the socket should hold.
+        if socket in material and material[socket] != "a lost image" and name in export.materials:
             before, after = material[socket], export.materials[name].get(socket)
             if after is None:
                 yield f"`{name}` has no Principled BSDF"
