@@ -6,6 +6,8 @@ mod kinematics;
 mod morph_index;
 pub mod motion;
 pub mod pair;
+#[doc(hidden)]
+pub mod posture;
 pub mod retarget;
 mod solver;
 mod surface;

@@ -21,6 +21,7 @@
 
 mod api;
 
+mod exporting;
 mod maps;
 #[cfg(feature = "fs")]
 pub mod pipeline;

@@ -50,12 +50,17 @@ settings! {
     AT: "at", None, true;
     CHECK_LOOP: "loop", None, true;
     CLIP: "clip", Some("edit.clips"), true;
+    COMPRESS: "compress", Some("export.compress"), false;
+    ENCODING: "encoding", Some("import.encoding"), false;
+    ENGINE: "engine", Some("export.engine"), false;
     ERROR: "error", Some("pack.error"), false;
     EVENT: "event", Some("pack.events"), true;
+    FACE: "face", Some("export.face"), false;
     FRAMES: "frames", None, false;
     INFLUENCES: "influences", Some("pack.influences"), false;
     JOINT_ERROR: "joint-error", Some("pack.joint-errors"), true;
     JSON: "json", None, false;
+    LIKE_SOURCE: "like-source", Some("export.like-source"), false;
     LIMIT: "limit", Some("import.limits"), true;
     LODS: "lods", Some("pack.lods"), false;
     LOOP: "loop", Some("pack.loops"), true;
@@ -77,11 +82,13 @@ settings! {
     SIZE: "size", None, false;
     SUBFRAMES: "subframes", Some("pack.subframes"), false;
     TEXTURE_DIR: "texture-dir", Some("import.texture-dirs"), true;
+    TEXTURE_FORMAT: "texture-format", Some("export.texture-format"), false;
     TO: "to", Some("body"), false;
     TRANSFER_WEIGHTS: "transfer-weights", Some("fit.transfer-weights"), false;
     TRANSLATION_MODE: "translation-mode", Some("motion.translation-modes"), true;
     TRIM: "trim", Some("edit.trim"), false;
     UP: "up", Some("import.up"), false;
+    VRM_META: "vrm-meta", Some("export.vrm-meta"), true;
 }
 
 /// A [`Setting`] as a diagnostic's help names it.

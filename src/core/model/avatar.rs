@@ -50,6 +50,17 @@ impl Avatar {
         })
     }
 
+    /// The nodes whose whole subtrees swing, as VRM 0.x gives its springs.
+    #[doc(hidden)]
+    pub fn spring_roots(&self) -> impl Iterator<Item = NodeId> {
+        self.references.iter().filter_map(|(pointer, reference)| match reference {
+            AvatarReference::Node(node) if pointer.contains("/boneGroups/") && pointer.contains("/bones/") => {
+                Some(*node)
+            }
+            _ => None,
+        })
+    }
+
     pub(super) fn materials_mut(&mut self) -> impl Iterator<Item = &mut usize> {
         self.references.iter_mut().filter_map(|(_, reference)| {
             if let AvatarReference::Material(material) = reference { Some(material) } else { None }

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DQuat, DVec3, Quat, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::{Avatar, Material, Mesh, NodeId, NodeKind, Property, Scene};
+use super::{Avatar, Material, Mesh, NodeId, NodeKind, Primitive, Property, Scene};
 use crate::geometry::lists::find_or_push;
 
 /// JSON pointers to the lengths in a glTF camera or light.
@@ -53,7 +53,12 @@ impl Scene {
     /// Rotates the whole scene about the origin, so that a unit vector along one of its axes becomes +Y.
     #[doc(hidden)]
     pub fn rotate_to_up(&mut self, up: DVec3) {
-        let rotation = up_to_y(up);
+        self.rotate(up_to_y(up));
+    }
+
+    /// Rotates the whole scene about the origin.
+    #[doc(hidden)]
+    pub fn rotate(&mut self, rotation: DQuat) {
         let (old_to_new, quat) = (DAffine3::from_quat(rotation), rotation.as_quat());
         let children = self.children();
         // A skinned mesh ignores its own node.
@@ -179,8 +184,16 @@ impl Scene {
     pub fn drop_unused_resources(&mut self) {
         retain_used(&mut self.meshes, self.nodes.iter_mut().filter_map(|node| node.mesh.as_mut()));
         let primitives = self.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives);
-        let materials = primitives.filter_map(|primitive| primitive.material.as_mut());
-        retain_used(&mut self.materials, materials.chain(self.avatar.iter_mut().flat_map(Avatar::materials_mut)));
+        let materials =
+            primitives.flat_map(Primitive::materials_mut).chain(self.avatar.iter_mut().flat_map(Avatar::materials_mut));
+        let mut materials: Vec<_> = materials.collect();
+        let mut lower: Vec<_> =
+            materials.iter().flat_map(|used| self.materials[**used].lower_details.clone()).collect();
+        materials.extend(&mut lower);
+        let new_index = retain_used(&mut self.materials, materials.into_iter());
+        for material in &mut self.materials {
+            material.lower_details = material.lower_details.iter().filter_map(|&lower| new_index[lower]).collect();
+        }
         let textures = self.materials.iter_mut().flat_map(|material| material.textures_mut());
         let images = textures.map(|texture| &mut texture.image);
         retain_used(&mut self.images, images.chain(self.avatar.iter_mut().flat_map(Avatar::images_mut)));
@@ -226,7 +239,7 @@ impl Scene {
     /// Adds a mesh of another scene with its materials and images, sharing those that are here already.
     #[doc(hidden)]
     pub fn adopt_mesh(&mut self, mut mesh: Mesh, from: &Scene) -> usize {
-        for slot in mesh.primitives.iter_mut().filter_map(|primitive| primitive.material.as_mut()) {
+        for slot in mesh.primitives.iter_mut().flat_map(Primitive::materials_mut) {
             let material = self.adopt_material(*slot, from);
             *slot = find_or_push(&mut self.materials, material, |a, b| a == b);
         }
@@ -237,7 +250,16 @@ impl Scene {
     /// A material of another scene, with its images copied into this one.
     #[doc(hidden)]
     pub fn adopt_material(&mut self, material: usize, from: &Scene) -> Material {
-        let mut material = from.materials[material].clone();
+        let mut material = self.with_own_images(from.materials[material].clone(), from);
+        for lower in &mut material.lower_details {
+            let own =
+                Material { lower_details: Vec::new(), ..self.with_own_images(from.materials[*lower].clone(), from) };
+            *lower = find_or_push(&mut self.materials, own, |a, b| a == b);
+        }
+        material
+    }
+
+    fn with_own_images(&mut self, mut material: Material, from: &Scene) -> Material {
         for texture in material.textures_mut() {
             let image = &from.images[texture.image];
             texture.image = find_or_push(&mut self.images, image.clone(), |a, b| a.bytes == b.bytes);
@@ -252,13 +274,14 @@ pub fn up_to_y(up: DVec3) -> DQuat {
     DQuat::from_axis_angle(up.cross(DVec3::Y).normalize_or(DVec3::X), up.y.clamp(-1.0, 1.0).acos())
 }
 
-/// Keeps the items that `references` point at, and renumbers those.
-fn retain_used<'a, T>(items: &mut Vec<T>, references: impl Iterator<Item = &'a mut usize>) {
+/// Keeps the items that `references` point at, renumbers those, and returns each old item's new index.
+fn retain_used<'a, T>(items: &mut Vec<T>, references: impl Iterator<Item = &'a mut usize>) -> Vec<Option<usize>> {
     let references: Vec<_> = references.collect();
     let mut used = vec![false; items.len()];
     references.iter().for_each(|reference| used[**reference] = true);
     let new_index = retain_marked(items, &used);
     references.into_iter().for_each(|reference| *reference = new_index[*reference].unwrap_or_default());
+    new_index
 }
 
 /// Keeps the marked items, and returns each old item's new index.

@@ -45,6 +45,9 @@ pub struct Material {
     pub extensions: BTreeMap<String, Json>,
     /// The textures of `extensions`, by extension name and key.
     pub extension_textures: BTreeMap<(String, String), Texture>,
+    /// The materials that stand in for it at lower levels of detail.
+    #[doc(hidden)]
+    pub lower_details: Vec<usize>,
     /// User data.
     pub extras: Option<Json>,
 }
@@ -69,12 +72,33 @@ impl Default for Material {
             is_skin: false,
             extensions: BTreeMap::new(),
             extension_textures: BTreeMap::new(),
+            lower_details: Vec::new(),
             extras: None,
         }
     }
 }
 
 impl Material {
+    /// The name of the extension that scales [`emissive`](Self::emissive) beyond 1.
+    const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength";
+
+    /// What its emission is multiplied by.
+    #[doc(hidden)]
+    pub fn emissive_strength(&self) -> f64 {
+        self.extensions.get(Self::EMISSIVE_STRENGTH).and_then(|it| it["emissiveStrength"].as_f64()).unwrap_or(1.0)
+    }
+
+    /// Sets its emission to a colour of any brightness.
+    #[doc(hidden)]
+    pub fn set_emission(&mut self, color: glam::DVec3) {
+        let (color, strength) = (color.max(glam::DVec3::ZERO), color.max_element().clamp(1.0, f32::MAX.into()));
+        self.emissive = (color / strength).as_vec3().min(Vec3::ONE);
+        if strength > 1.0 {
+            self.extensions
+                .insert(Self::EMISSIVE_STRENGTH.to_owned(), serde_json::json!({"emissiveStrength": strength}));
+        }
+    }
+
     /// Every texture that it uses.
     pub fn textures(&self) -> impl Iterator<Item = &Texture> {
         let core = [

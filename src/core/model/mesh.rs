@@ -19,6 +19,9 @@ pub struct Mesh {
     /// From those same vertices to the space of the mesh's node, as if it had no skin.
     #[doc(hidden)]
     pub source_to_node: DAffine3,
+    /// The names of the UV sets in an FBX file, if the importer was asked for them.
+    #[doc(hidden)]
+    pub uv_set_names: Vec<String>,
     /// User data.
     pub extras: Option<Json>,
 }
@@ -97,11 +100,23 @@ pub struct Primitive {
     pub morph_deltas: Vec<MorphDeltas>,
     /// An index into [`Scene::materials`](super::Scene::materials).
     pub material: Option<usize>,
+    /// The material that it has in each of [`Scene::variants`](super::Scene::variants) that changes it.
+    pub variants: Vec<(String, usize)>,
+    /// The outlines of the faces that were cut into triangles, if the importer was asked for them. A face counts only
+    /// while all its triangles are there.
+    #[doc(hidden)]
+    pub polygons: Vec<Vec<u32>>,
     /// User data.
     pub extras: Option<Json>,
 }
 
 impl Primitive {
+    /// Its own material, and those of its variants.
+    #[doc(hidden)]
+    pub fn materials_mut(&mut self) -> impl Iterator<Item = &mut usize> {
+        self.material.iter_mut().chain(self.variants.iter_mut().map(|(_, material)| material))
+    }
+
     /// The corners of each triangle; none for lines and points.
     #[inline]
     pub fn triangles(&self) -> &[[u32; 3]] {
@@ -152,6 +167,7 @@ impl Primitive {
     pub fn flip_winding(&mut self) {
         if self.topology == Topology::Triangles {
             self.indices.chunks_exact_mut(3).for_each(|corners| corners.swap(1, 2));
+            self.polygons.iter_mut().for_each(|outline| outline[1..].reverse());
         }
         self.tangents.iter_mut().for_each(|tangent| tangent.w = -tangent.w);
     }
@@ -193,12 +209,15 @@ pub struct MorphDeltas {
     pub normals: Vec<Vec3>,
     /// Empty, or one per entry of `vertices`.
     pub tangents: Vec<Vec3>,
+    /// Whether the normals were worked out from the faces, and not authored.
+    #[doc(hidden)]
+    pub are_normals_derived: bool,
 }
 
 impl MorphDeltas {
     /// `normals` and `tangents` may be empty.
     pub fn new(vertices: Vec<u32>, positions: Vec<Vec3>, normals: Vec<Vec3>, tangents: Vec<Vec3>) -> Self {
-        Self { vertices, positions, normals, tangents }
+        Self { vertices, positions, normals, tangents, are_normals_derived: false }
     }
 }
 

@@ -9,6 +9,7 @@ mod edit;
 mod labels;
 mod material;
 mod mesh;
+mod morph_normals;
 mod names;
 mod node;
 #[cfg(feature = "textures")]
@@ -17,6 +18,7 @@ pub mod pixels;
 mod pose;
 mod references;
 mod role;
+mod root_scale;
 mod setters;
 mod source_space;
 mod tags;
@@ -73,6 +75,11 @@ pub struct Scene {
     pub avatar: Option<Avatar>,
     /// The copyright notice of the source file.
     pub copyright: Option<String>,
+    /// The names of the material variants, in order. Primitives say which material each variant gives them.
+    pub variants: Vec<String>,
+    /// glTF's `KHR_xmp_json_ld`: what the `document` has of it, and what its `asset` has.
+    #[doc(hidden)]
+    pub metadata: Option<Json>,
     /// The file's own user data.
     pub extras: Option<Json>,
     /// The files that it was read from: models, buffers and textures.

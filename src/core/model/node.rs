@@ -22,6 +22,10 @@ pub struct Node {
     pub morph_weights: Vec<f32>,
     /// The triangles of other nodes that need not be drawn while this one is.
     pub covers: Vec<Cover>,
+    /// Whether viewers are to hide it and all below it.
+    pub is_hidden: bool,
+    /// If it is one of several siblings that are the same thing in different detail, its rank: 0 is the finest.
+    pub detail_level: Option<u32>,
     /// A camera, as a glTF camera object: it looks down the node's −Z.
     pub camera: Option<Json>,
     /// A light, as a `KHR_lights_punctual` light object: it shines down the node's −Z.

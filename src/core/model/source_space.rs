@@ -16,6 +16,15 @@ pub struct SourceSpace {
     pub is_capture: bool,
     /// Whether the importer's `up` option was given, so that the motion is not to overrule it.
     pub is_up_given: bool,
+    /// Whether the importer's `keep_root_scale` option was given, so that an exporter is not to fold that scale either.
+    #[doc(hidden)]
+    pub keeps_root_scale: bool,
+    /// Whether it is an FBX file whose vertex colours are stored as they are used, and not in sRGB as Blender's are.
+    #[doc(hidden)]
+    pub has_raw_colors: bool,
+    /// Whether it is an FBX file whose top bone is of the kind `Root`.
+    #[doc(hidden)]
+    pub has_root_attribute: bool,
 }
 
 impl Default for SourceSpace {
@@ -26,6 +35,9 @@ impl Default for SourceSpace {
             import_scale: None,
             is_capture: false,
             is_up_given: false,
+            keeps_root_scale: false,
+            has_raw_colors: false,
+            has_root_attribute: false,
         }
     }
 }

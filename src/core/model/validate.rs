@@ -56,7 +56,8 @@ impl Scene {
         require(!mesh.primitives.is_empty(), "the mesh has no primitives")?;
         require(mesh.morphs.iter().all(|morph| morph.weight.is_finite()), "a morph weight is not a finite number")?;
         mesh.primitives.iter().try_for_each(|primitive| {
-            require(primitive.material.is_none_or(|m| m < self.materials.len()), "a material does not exist")?;
+            let mut materials = primitive.material.iter().chain(primitive.variants.iter().map(|(_, it)| it));
+            require(materials.all(|&material| material < self.materials.len()), "a material does not exist")?;
             require(primitive.morph_deltas.len() == mesh.morphs.len(), "primitives differ in their morph targets")?;
             check_primitive(primitive)
         })

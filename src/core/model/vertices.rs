@@ -3,7 +3,8 @@
 use glam::Vec3;
 
 use super::edit::retain_marked;
-use super::{MorphDeltas, Primitive};
+use super::{Influences, MorphDeltas, Primitive};
+use crate::sort::sort_indices;
 
 impl Primitive {
     /// Removes the vertices that no face uses.
@@ -14,6 +15,8 @@ impl Primitive {
         let new_index = retain_marked(&mut self.positions, &used);
         let renumber = |vertex: &mut u32| *vertex = new_index[*vertex as usize].unwrap_or_default() as u32;
         self.indices.iter_mut().for_each(renumber);
+        self.polygons.retain(|outline| outline.iter().all(|&vertex| used.get(vertex as usize) == Some(&true)));
+        self.polygons.iter_mut().flatten().for_each(renumber);
         retain_marked(&mut self.normals, &used);
         retain_marked(&mut self.tangents, &used);
         self.uv_sets.iter_mut().for_each(|set| _ = retain_marked(set, &used));
@@ -21,12 +24,51 @@ impl Primitive {
         let used_entries: Vec<_> =
             used.iter().flat_map(|&used| std::iter::repeat_n(used, self.influences.per_vertex)).collect();
         retain_marked(&mut self.influences.entries, &used_entries);
-        for MorphDeltas { vertices, positions, normals, tangents } in &mut self.morph_deltas {
+        for MorphDeltas { vertices, positions, normals, tangents, .. } in &mut self.morph_deltas {
             let used_deltas: Vec<_> = vertices.iter().map(|&vertex| used[vertex as usize]).collect();
             [positions, normals, tangents].into_iter().for_each(|deltas| _ = retain_marked(deltas, &used_deltas));
             retain_marked(vertices, &used_deltas);
             vertices.iter_mut().for_each(renumber);
         }
+    }
+
+    /// Other faces of its vertices, with only the vertices that they use. `None` if one does not exist.
+    #[doc(hidden)]
+    pub fn with_only_faces(&self, indices: &[u32]) -> Option<Self> {
+        let mut used: Vec<_> = indices.iter().map(|&index| index as usize).collect();
+        sort_indices(&mut used);
+        used.dedup();
+        used.last().filter(|&&last| last < self.positions.len())?;
+        fn pick<T: Copy>(all: &[T], chosen: &[usize]) -> Vec<T> {
+            chosen.iter().filter_map(|&index| all.get(index).copied()).collect()
+        }
+        let new_index = |vertex: &u32| used.binary_search(&(*vertex as usize)).ok().map(|index| index as u32);
+        let deltas = |all: &MorphDeltas| {
+            let entries: Vec<_> =
+                used.iter().filter_map(|&vertex| all.vertices.binary_search(&(vertex as u32)).ok()).collect();
+            let [positions, normals, tangents] =
+                [&all.positions, &all.normals, &all.tangents].map(|it| pick(it, &entries));
+            MorphDeltas::new(
+                pick(&all.vertices, &entries).iter().filter_map(new_index).collect(),
+                positions,
+                normals,
+                tangents,
+            )
+        };
+        let per_vertex = self.influences.per_vertex;
+        let influences = used.iter().flat_map(|vertex| &self.influences.entries[vertex * per_vertex..][..per_vertex]);
+        Some(Self {
+            topology: self.topology,
+            indices: indices.iter().filter_map(new_index).collect(),
+            positions: pick(&self.positions, &used),
+            normals: pick(&self.normals, &used),
+            tangents: pick(&self.tangents, &used),
+            uv_sets: self.uv_sets.iter().map(|set| pick(set, &used)).collect(),
+            color_sets: self.color_sets.iter().map(|set| pick(set, &used)).collect(),
+            influences: Influences::from_table(per_vertex, influences.copied().collect()),
+            morph_deltas: self.morph_deltas.iter().map(deltas).collect(),
+            ..Self::default()
+        })
     }
 
     /// Moves the vertices by one morph target for good.

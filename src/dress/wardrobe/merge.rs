@@ -109,12 +109,7 @@ fn share_equal_materials(scene: &mut Scene) {
     let textures = scene.materials.iter_mut().flat_map(Material::textures_mut);
     textures.for_each(|texture| texture.image = first_copy[texture.image]);
     let nameless: Vec<_> = scene.materials.iter().map(|material| material.clone().with_name(String::new())).collect();
-    for slot in scene
-        .meshes
-        .iter_mut()
-        .flat_map(|mesh| &mut mesh.primitives)
-        .filter_map(|primitive| primitive.material.as_mut())
-    {
+    for slot in scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives).flat_map(Primitive::materials_mut) {
         *slot = nameless.iter().take_while(|other| **other != nameless[*slot]).count();
     }
 }

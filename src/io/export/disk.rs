@@ -21,22 +21,7 @@ pub fn write_with_options(
     path: impl AsRef<Path>,
     options: &ExportOptions,
 ) -> Result<Warned<Vec<PathBuf>>> {
-    write_protecting(scene, path.as_ref(), options, &[])
-}
-
-/// [`write()`], refusing to replace the scene's sources.
-#[doc(hidden)]
-pub fn write_sparing(scene: &Scene, path: &Path) -> Result<Warned<Vec<PathBuf>>> {
-    write_protecting(scene, path, &ExportOptions::default(), &scene.sources)
-}
-
-fn write_protecting(
-    scene: &Scene,
-    path: &Path,
-    options: &ExportOptions,
-    inputs: &[PathBuf],
-) -> Result<Warned<Vec<PathBuf>>> {
     let outputs = to_bytes(scene, path, options)?;
-    files::write_all(&outputs.value, inputs)?;
+    files::write_all(&outputs.value, &[])?;
     Ok(outputs.map(|files| files.into_iter().map(|file| file.path).collect()))
 }

@@ -10,12 +10,15 @@ mod gltf;
 mod losses;
 mod names;
 mod options;
+#[cfg(feature = "textures")]
+mod textures;
 
+use std::borrow::Cow;
 use std::path::Path;
 
 #[cfg(feature = "fs")]
-pub use disk::{write, write_sparing, write_with_options};
-pub use options::{ExportOptions, Format};
+pub use disk::{write, write_with_options};
+pub use options::{Engine, ExportOptions, Facing, Format, TextureFormat};
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned};
 #[doc(inline)]
 pub use sinew_core::files::OutputFile;
@@ -27,7 +30,8 @@ const DEFAULT_FRAME_RATE: f64 = 30.0;
 
 /// Encodes a scene as the file `name` and any that go beside it, in memory.
 ///
-/// The extension of `name` picks the format, unless `options` does. GLB, VRM and FBX give exactly one file. A `.gltf`
+/// The extension of `name` picks the format, unless `options` does. GLB and VRM give exactly one file, and so does
+/// FBX unless its engine wants one for each clip. A `.gltf`
 /// comes after its images and buffer. BVH and baked matrices give a file for each clip or mesh, named after it.
 pub fn to_bytes(scene: &Scene, name: impl AsRef<Path>, options: &ExportOptions) -> Result<Warned<Vec<OutputFile>>> {
     let path = name.as_ref();
@@ -36,15 +40,19 @@ pub fn to_bytes(scene: &Scene, name: impl AsRef<Path>, options: &ExportOptions) 
 
 fn encode_files(scene: &Scene, path: &Path, options: &ExportOptions) -> Result<Warned<Vec<OutputFile>>> {
     let format = options.format.map_or_else(|| Format::named_by(path), Ok)?;
+    options.check_for(format)?;
     scene.validate()?;
+    let (scene, warnings) = with_textures(scene, options);
+    let scene = &*scene;
     let mut outputs = match format {
         Format::Glb | Format::Gltf | Format::Vrm | Format::Vrma => gltf::encode(scene, path, format, options),
-        Format::Fbx => fbx::encode(scene, path),
+        Format::Fbx => fbx::encode(scene, path, options),
         Format::Bvh => bvh::encode(scene, path),
         Format::SkeletonAnim | Format::MeshAndWeight | Format::BakedJson | Format::BakedKtx2 => {
             clusters::encode(scene, path, format)
         }
     }?;
+    outputs.warnings.extend(warnings);
     // Only a name with another format's extension can also be that of a side file.
     let name = slashed(path).to_lowercase();
     if outputs.value.iter().filter(|file| slashed(&file.path).to_lowercase() == name).count() > 1 {
@@ -56,4 +64,19 @@ fn encode_files(scene: &Scene, path: &Path, options: &ExportOptions) -> Result<W
         outputs.warnings.push(Diagnostic::new("dropped-vrm-data", message).help("write a `.vrm` file to keep it"));
     }
     Ok(outputs)
+}
+
+/// Leaves out unused textures and changes the others, if the options ask for a smaller file.
+fn with_textures<'a>(scene: &'a Scene, options: &ExportOptions) -> (Cow<'a, Scene>, Vec<Diagnostic>) {
+    if !options.compress && !options.changes_textures() {
+        return (Cow::Borrowed(scene), Vec::new());
+    }
+    let mut scene = scene.clone();
+    scene.drop_unused_resources();
+    let warnings = match options.changes_textures() {
+        #[cfg(feature = "textures")]
+        true => textures::apply(&mut scene, options),
+        _ => Vec::new(),
+    };
+    (Cow::Owned(scene), warnings)
 }

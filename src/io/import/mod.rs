@@ -1,6 +1,7 @@
 //! Reads files or bytes into a [`Scene`].
 
 mod bvh;
+mod encoding;
 mod fbx;
 mod gltf;
 mod images;
@@ -168,19 +169,24 @@ fn read_packed(
 }
 
 fn read_scene(contents: &[u8], context: &mut Context) -> Result<Scene> {
-    let bytes = if contents.starts_with(b"Kaydara") || contents.starts_with(b"glTF") {
-        contents.into()
+    let (is_binary, encoding) =
+        (contents.starts_with(b"Kaydara") || contents.starts_with(b"glTF"), encoding::named_by(context.options)?);
+    let bytes = if is_binary { contents.into() } else { files::as_utf8(contents) };
+    let decoded =
+        encoding.filter(|_| !is_binary && !gltf::recognises(&bytes)).map(|encoding| encoding.decode(contents).0);
+    let bytes = decoded.as_deref().map_or(&*bytes, str::as_bytes);
+    let mut scene = if fbx::recognises(bytes) {
+        let scene = fbx::read(bytes, encoding.filter(|_| is_binary), context)?;
+        context.warnings.extend(encoding::warning(&scene));
+        scene
+    } else if gltf::recognises(bytes) {
+        gltf::read(bytes, context)?
+    } else if bvh::recognises(bytes) {
+        let scene = bvh::read(bytes, context)?;
+        context.warnings.extend(encoding::warning(&scene));
+        scene
     } else {
-        files::as_utf8(contents)
-    };
-    let mut scene = if fbx::recognises(&bytes) {
-        fbx::read(&bytes, context)?
-    } else if gltf::recognises(&bytes) {
-        gltf::read(&bytes, context)?
-    } else if bvh::recognises(&bytes) {
-        bvh::read(&bytes, context)?
-    } else {
-        return Err(unknown_format::identify(&bytes, context.path));
+        return Err(unknown_format::identify(bytes, context.path));
     };
     finish(&mut scene, context.options, context.budget)?;
     Ok(scene)
@@ -211,6 +217,7 @@ fn finish(scene: &mut Scene, options: &ImportOptions, budget: &Budget) -> Result
         scene.rotate_to_up((scene.source_space.source_to_scene_axes * up.direction()).round());
         scene.source_space.is_up_given = true;
     }
+    scene.source_space.keeps_root_scale = options.keep_root_scale;
     scene.armatures.clone_from(&options.armatures);
     budget.check_scene(scene)?;
     scene.infer_tags();

@@ -23,9 +23,12 @@ pub struct ImportOptions {
     /// The character to use in a file that holds several: the name of its armature, top bone or mesh (may be repeated)
     #[cfg_attr(feature = "cli", arg(long = "armature", value_name = "NAME"))]
     pub armatures: Vec<String>,
-    /// Keep a uniform scale above an FBX skeleton (Blender writes 100) instead of folding it into the bones
+    /// Keep a uniform scale above a skeleton (Blender writes 100) instead of folding it into the bones of an FBX file
     #[cfg_attr(feature = "cli", arg(long))]
     pub keep_root_scale: bool,
+    /// The encoding of the names in an FBX or BVH file, such as shift_jis, gbk or windows-1252 [default: utf-8]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    pub encoding: Option<String>,
     /// Also look for textures and glTF buffers in this folder (may be repeated)
     #[cfg_attr(feature = "cli", arg(long = "texture-dir", value_name = "DIR"))]
     pub texture_dirs: Vec<PathBuf>,
@@ -80,10 +83,12 @@ pub struct Parts {
     pub textures: bool,
     /// The animations.
     pub clips: bool,
+    /// The quads and UV set names of an FBX file, which only an FBX output that keeps them needs. Off by default.
+    pub polygons: bool,
 }
 
 impl Default for Parts {
     fn default() -> Self {
-        Self { textures: true, clips: true }
+        Self { textures: true, clips: true, polygons: false }
     }
 }

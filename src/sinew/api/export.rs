@@ -21,6 +21,8 @@
 //! # Ok::<(), sinew::Error>(())
 //! ```
 
-pub use sinew_io::export::{ExportOptions, Format, OutputFile, to_bytes};
+pub use sinew_io::export::{Engine, ExportOptions, Facing, Format, OutputFile, TextureFormat};
+
+pub use crate::exporting::to_bytes;
 #[cfg(feature = "fs")]
-pub use sinew_io::export::{write, write_with_options};
+pub use crate::exporting::{write, write_with_options};

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use sinew::edit::EditOptions;
+use sinew::export::ExportOptions;
 use sinew::import::ImportOptions;
 use sinew::{Result, pipeline};
 
@@ -22,8 +23,16 @@ pub(super) struct Args {
     import: ImportOptions,
     #[command(flatten)]
     edit: EditOptions,
+    #[command(flatten, next_help_heading = "Writing files")]
+    export: ExportOptions,
 }
 
 pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
-    Ok(console.report(&pipeline::convert(&args.inputs, &args.output, &args.import, &args.edit)?))
+    Ok(console.report(&pipeline::convert_with_options(
+        &args.inputs,
+        &args.output,
+        &args.import,
+        &args.edit,
+        &args.export,
+    )?))
 }

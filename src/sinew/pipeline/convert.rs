@@ -6,6 +6,7 @@ use sinew_anim::gather::{add_clips, name_takes_after_file};
 use sinew_anim::retarget::stand_up_capture;
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned};
 use sinew_core::model::Scene;
+use sinew_io::export::ExportOptions;
 use sinew_io::import::{self, ImportOptions};
 use sinew_rig::edit::{self, EditOptions, EditReport};
 
@@ -27,14 +28,26 @@ pub fn convert(
     import: &ImportOptions,
     edit: &EditOptions,
 ) -> Result<Warned<Written<EditReport>>> {
+    convert_with_options(inputs, output, import, edit, &ExportOptions::default())
+}
+
+/// [`convert`], with options for the output.
+pub fn convert_with_options(
+    inputs: &[PathBuf],
+    output: &Path,
+    import: &ImportOptions,
+    edit: &EditOptions,
+    export: &ExportOptions,
+) -> Result<Warned<Written<EditReport>>> {
     let mut import = import.clone();
+    import.parts.polygons |= export.like_source;
     import.parts.textures &= !edit.drop_meshes;
     import.parts.clips &= !edit.drop_clips;
     let mut warnings = Vec::new();
     let mut scene = gather(import::read_models(inputs, &import)?.drain_into(&mut warnings), &mut warnings)?;
     warnings.extend(stand_up_capture(&mut scene));
     let report = edit::edit(&mut scene, edit)?.drain_into(&mut warnings);
-    Written::export(&scene, output, report, warnings)
+    Written::export(&scene, output, export, report, warnings)
 }
 
 fn gather(mut scenes: Vec<Scene>, warnings: &mut Vec<Diagnostic>) -> Result<Scene> {

@@ -30,7 +30,7 @@ pub use build::{
 };
 pub use check::{CheckReport, FileCheck, check};
 pub use clips::MotionReport;
-pub use convert::convert;
+pub use convert::{convert, convert_with_options};
 pub use diff::diff;
 pub use fits::{FileFit, FitsReport, fits};
 pub use init::{DraftedCharacter, InitReport, init};

@@ -6,6 +6,7 @@ use sinew_core::diagnostic::{Result, Warned};
 use sinew_core::model::{NodeId, Scene};
 use sinew_dress::fitting::{self, DressReport, DressedOutfit, FitCheckOptions, FitOptions, FitReport, WornLook};
 use sinew_dress::wardrobe::{self, MergeOptions};
+use sinew_io::export::ExportOptions;
 use sinew_io::import::{self, ImportOptions};
 
 use super::Written;
@@ -27,6 +28,9 @@ pub struct RebindOptions {
     /// What the result has to meet.
     #[cfg_attr(feature = "cli", command(flatten, next_help_heading = "Fit report"))]
     pub check: FitCheckOptions,
+    /// For the output.
+    #[cfg_attr(feature = "cli", command(flatten, next_help_heading = "Writing files"))]
+    pub export: ExportOptions,
 }
 
 /// Dresses the body in the outfits, all worn together, and writes the result.
@@ -49,7 +53,10 @@ pub fn rebind(
     output: &Path,
     options: &RebindOptions,
 ) -> Result<Warned<Written<DressReport>>> {
-    let (RebindOptions { import, fit, merge, check }, mut warnings) = (options, Vec::new());
+    let (RebindOptions { import, fit, merge, check, export }, mut warnings) = (options, Vec::new());
+    let mut import = import.clone();
+    import.parts.polygons |= export.like_source;
+    let import = &import;
     let paths = [&[body.to_owned()], outfits].concat();
     let mut outfits = import::read_all(&paths, import)?.drain_into(&mut warnings);
     let mut scene = outfits.remove(0);
@@ -72,7 +79,7 @@ pub fn rebind(
     let check = check.is_wanted().then_some((check, &report.outfits[..]));
     let (removed, measured) = worn.finish(&mut scene, merge, check)?.drain_into(&mut warnings);
     (report.removed_triangles, report.fit) = (fit.hide_body.then_some(removed), measured);
-    Written::export(&scene, output, report, warnings)
+    Written::export(&scene, output, export, report, warnings)
 }
 
 /// The mesh nodes of a dressed scene.

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use serde::{Serialize, Serializer};
 use sinew_core::diagnostic::{Diagnostic, Result, Warned, printable};
 use sinew_core::model::Scene;
-use sinew_io::export;
+use sinew_io::export::ExportOptions;
+
+use crate::exporting;
 
 /// An operation's report, with the files that it wrote.
 #[derive(Clone, Debug, Serialize)]
@@ -23,10 +25,11 @@ impl<T> Written<T> {
     pub(super) fn export(
         scene: &Scene,
         output: &Path,
+        options: &ExportOptions,
         report: T,
         mut warnings: Vec<Diagnostic>,
     ) -> Result<Warned<Self>> {
-        let files = export::write_sparing(scene, output)?.drain_into(&mut warnings);
+        let files = exporting::write_sparing(scene, output, options, &scene.sources)?.drain_into(&mut warnings);
         Ok(Warned { value: Self { report, files }, warnings })
     }
 }

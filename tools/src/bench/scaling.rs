@@ -1,4 +1,5 @@
-//! Converts generated FBX files with ten times the vertices, joints or frames of a base file.
+//! Converts generated FBX files with ten times the vertices, joints or frames of a base file, and a large
+//! file to FBX and to GLB.
 
 use glam::{DAffine3, Quat, Vec2, Vec3};
 use sinew::model::{Clip, Influence, Influences, Mesh, Node, NodeKind, Primitive, Property, Skin, Track, Transform};
@@ -39,6 +40,11 @@ pub fn run() -> Result<()> {
         all_hold &=
             judge(&format!("memory for ten times the {name}"), tenfold.peak_bytes / base.peak_bytes, 0.0..=12.0);
     }
+    let large = ribbon(Size { vertices: 500_000, joints: 100, frames: 3000 });
+    let _ = export::write(&large, &output)?;
+    let [fbx, glb] =
+        ["again.fbx", "again.glb"].map(|it| Cost::of_converting(&sinew, &output, &scratch.path().join(it), RUNS));
+    all_hold &= judge("time to convert to FBX, over GLB", fbx?.seconds / glb?.seconds, 0.0..=3.0);
     verdict(all_hold)
 }
 

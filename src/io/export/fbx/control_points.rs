@@ -1,65 +1,72 @@
 //! Welds the vertices that the neutral model splits at seams, so that a mesh is one surface to edit.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use sinew_core::model::{Mesh, Primitive};
 
+use super::faces;
+
 /// The points that FBX faces, weights and shapes refer to.
-pub(super) struct ControlPoints {
+pub(super) struct ControlPoints<'a> {
     /// For each point, the primitive and the vertex that it stands for.
     pub(super) sources: Vec<(usize, usize)>,
-    /// The points of every triangle, one primitive after another.
-    pub(super) triangles: Vec<[i32; 3]>,
+    /// Per primitive, the vertices of each face.
+    pub(super) faces: Vec<Vec<&'a [u32]>>,
+    /// The point of every corner of those, where each face's last is complemented.
+    pub(super) corners: Vec<i32>,
 }
 
-impl ControlPoints {
+impl<'a> ControlPoints<'a> {
     /// Vertices share a point when they have the same position, influences and morph deltas.
-    pub(super) fn of(mesh: &Mesh) -> Self {
-        let mut points = Self { sources: Vec::new(), triangles: Vec::new() };
-        let mut by_key = FxHashMap::default();
-        let mut faces = FxHashSet::default();
-        for (primitive_index, primitive) in
-            mesh.primitives.iter().enumerate().filter(|(_, p)| !p.triangles().is_empty())
+    pub(super) fn of(mesh: &'a Mesh, keeps_polygons: bool) -> Self {
+        let faces: Vec<_> = mesh.primitives.iter().map(|primitive| faces::of(primitive, keeps_polygons)).collect();
+        let (mut sources, mut corners) = (Vec::new(), Vec::with_capacity(3 * mesh.triangle_count()));
+        let mut by_key = FxHashMap::with_capacity_and_hasher(mesh.vertex_count(), Default::default());
+        let mut known = FxHashSet::with_capacity_and_hasher(mesh.triangle_count(), Default::default());
+        let mut sorted = Vec::new();
+        for (index, (primitive, faces)) in
+            mesh.primitives.iter().zip(&faces).enumerate().filter(|(_, (_, it))| !it.is_empty())
         {
-            let point_of: Vec<i32> = (point_keys(primitive).into_iter().enumerate())
-                .map(|(vertex, key)| *by_key.entry(key).or_insert_with(|| points.push(primitive_index, vertex)))
-                .collect();
-            for triangle in primitive.triangles() {
-                let mut corners = triangle.map(|vertex| point_of[vertex as usize]);
-                let mut face = corners;
-                face.sort_unstable();
+            let mut push = |vertex: usize| {
+                sources.push((index, vertex));
+                sources.len() as i32 - 1
+            };
+            let keys = point_keys(primitive).enumerate();
+            let point_of: Vec<i32> =
+                keys.map(|(vertex, key)| *by_key.entry(key).or_insert_with(|| push(vertex))).collect();
+            for face in faces {
+                sorted.clear();
+                sorted.extend(face.iter().map(|&vertex| point_of[vertex as usize]));
+                sorted.sort_unstable();
                 // Editors delete a face that repeats a point or another face, such as the back of a leaf.
-                if face[0] == face[1] || face[1] == face[2] || !faces.insert(face) {
-                    corners = triangle.map(|vertex| points.push(primitive_index, vertex as usize));
-                }
-                points.triangles.push(corners);
+                let is_own = sorted.windows(2).any(|pair| pair[0] == pair[1])
+                    || !known.insert([sorted[0], sorted[1], sorted[2], sorted[sorted.len() - 1]]);
+                corners.extend(
+                    face.iter().map(|&vertex| if is_own { push(vertex as usize) } else { point_of[vertex as usize] }),
+                );
+                corners.last_mut().into_iter().for_each(|last| *last = !*last);
             }
         }
-        points
-    }
-
-    fn push(&mut self, primitive: usize, vertex: usize) -> i32 {
-        self.sources.push((primitive, vertex));
-        self.sources.len() as i32 - 1
+        Self { sources, faces, corners }
     }
 }
 
-/// For each vertex, the bits of everything that FBX stores per point.
-fn point_keys(primitive: &Primitive) -> Vec<Vec<u32>> {
+/// For each vertex, the bits of its position, and a hash of all else that FBX stores per point.
+fn point_keys(primitive: &Primitive) -> impl Iterator<Item = ([u32; 3], u64)> {
     let bits = |vector: &glam::Vec3| vector.to_array().map(|number| (number + 0.0).to_bits());
-    let mut point_keys: Vec<Vec<u32>> = primitive.positions.iter().map(|position| bits(position).to_vec()).collect();
-    if !primitive.influences.is_empty() {
-        for (vertex, key) in point_keys.iter_mut().enumerate() {
-            let influences = primitive.influences.of(vertex);
-            key.push(influences.len() as u32);
-            key.extend(influences.iter().flat_map(|influence| [influence.joint, influence.weight.to_bits()]));
-        }
+    let mut hashers = vec![FxHasher::default(); primitive.positions.len()];
+    for (vertex, hasher) in hashers.iter_mut().enumerate().filter(|_| !primitive.influences.is_empty()) {
+        primitive.influences.of(vertex).iter().for_each(|it| (it.joint + 1, it.weight.to_bits()).hash(hasher));
     }
     for (morph, deltas) in primitive.morph_deltas.iter().enumerate() {
         for (entry, &vertex) in deltas.vertices.iter().enumerate() {
-            let normal = deltas.normals.get(entry).map_or([0; 3], bits);
-            point_keys[vertex as usize]
-                .extend([[morph as u32; 3], bits(&deltas.positions[entry]), normal].as_flattened());
+            let normal = deltas.normals.get(entry).filter(|_| !deltas.are_normals_derived).map_or([0; 3], bits);
+            let values = [bits(&deltas.positions[entry]), normal];
+            if values != [[0; 3]; 2] {
+                (morph + 1, values).hash(&mut hashers[vertex as usize]);
+            }
         }
     }
-    point_keys
+    primitive.positions.iter().map(bits).zip(hashers.into_iter().map(|hasher| hasher.finish()))
 }

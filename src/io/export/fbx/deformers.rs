@@ -2,11 +2,12 @@
 
 use glam::{DAffine3, DMat4, Vec3};
 use sinew_core::model::{Mesh, NodeId, Scene, Skin, name_or_number};
+use sinew_core::parallel::Parallel;
 
-use super::CENTIMETRES_PER_METRE;
 use super::control_points::ControlPoints;
+use super::dialect::Dialect;
 use super::document::{Document, ObjectId};
-use super::geometry::in_centimetres;
+use super::geometry::in_units;
 use super::nodes::Model;
 use super::record::{Record, number};
 
@@ -17,7 +18,7 @@ pub(super) const DEFORM_PERCENT: &str = "DeformPercent";
 pub(super) struct GeometryObject<'a> {
     pub(super) id: ObjectId,
     pub(super) mesh: &'a Mesh,
-    pub(super) points: &'a ControlPoints,
+    pub(super) points: &'a ControlPoints<'a>,
 }
 
 /// Adds the skin of the mesh on `node`, and the pose in which it was bound.
@@ -39,7 +40,8 @@ pub(super) fn add_skin(
         known_to_world[joint] =
             Some(skin.mesh_to_world_at_bind * skin.mesh_to_joint(slot).inverse()).filter(|m| m.is_finite());
     }
-    let node_to_world = scene.complete_pose(&known_to_world);
+    let (node_to_world, is_bone, dialect) = (scene.complete_pose(&known_to_world), scene.bone_mask(), document.dialect);
+    let matrix = |in_metres| matrix(in_metres, &dialect);
 
     for (slot, (points, weights)) in weights_by_joint(geometry_object, skin).into_iter().enumerate() {
         let joint = skin.joints[slot];
@@ -50,23 +52,39 @@ pub(super) fn add_skin(
         let body = body
             .field("Transform", matrix(skin.mesh_to_joint(slot)))
             .field("TransformLink", matrix(node_to_world[joint]));
+        // Without this, Blender takes the armature's local matrix for its world matrix.
+        let armature = scene.lineage(joint).filter(|&it| is_bone[it]).last().and_then(|top| scene.nodes[top].parent);
+        let body =
+            body.field("TransformAssociateModel", matrix(armature.map_or(DAffine3::IDENTITY, |it| node_to_world[it])));
         let cluster = document.add(&models[joint].name, "Cluster", body);
         document.connect(cluster, deformer);
         document.connect(models[joint].id, cluster);
     }
 
+    add_bind_pose(document, scene, models, (&models[node].name, &known_to_world));
+}
+
+/// `known_to_world` has the matrices of the nodes that were bound.
+pub(super) fn add_bind_pose(
+    document: &mut Document,
+    scene: &Scene,
+    models: &[Model],
+    (name, known_to_world): (&str, &[Option<DAffine3>]),
+) {
+    let (node_to_world, dialect) = (scene.complete_pose(known_to_world), document.dialect);
     // The Autodesk SDK rejects a bind pose that leaves out an ancestor.
-    let mut is_posed = vec![false; scene.nodes.len()];
-    skin.joints.iter().chain([&node]).for_each(|&member| is_posed[member] = true);
+    let mut is_posed: Vec<_> = known_to_world.iter().map(Option::is_some).collect();
     scene.mark_ancestors(&mut is_posed);
     let members: Vec<_> = (0..scene.nodes.len())
         .filter(|&member| is_posed[member])
         .map(|member| {
-            Record::new("PoseNode").field("Node", models[member].id).field("Matrix", matrix(node_to_world[member]))
+            Record::new("PoseNode")
+                .field("Node", models[member].id)
+                .field("Matrix", matrix(node_to_world[member], &dialect))
         })
         .collect();
     let pose = Record::new("Pose").field("Type", "BindPose").field("Version", 100);
-    document.add(&models[node].name, "BindPose", pose.field("NbPoseNodes", members.len() as i32).children(members));
+    document.add(name, "BindPose", pose.field("NbPoseNodes", members.len() as i32).children(members));
 }
 
 /// For each joint, the points that it moves and by how much.
@@ -82,8 +100,8 @@ fn weights_by_joint(geometry_object: &GeometryObject, skin: &Skin) -> Vec<(Vec<i
     clusters
 }
 
-fn matrix(mut in_metres: DAffine3) -> Vec<f64> {
-    in_metres.translation *= CENTIMETRES_PER_METRE;
+fn matrix(mut in_metres: DAffine3, dialect: &Dialect) -> Vec<f64> {
+    in_metres.translation *= dialect.units_per_metre;
     DMat4::from(in_metres).to_cols_array().to_vec()
 }
 
@@ -99,7 +117,8 @@ pub(super) fn add_blend_shapes(
     }
     let deformer = document.add(name, "BlendShape", Record::new("Deformer").field("Version", 100));
     document.connect(deformer, geometry_object.id);
-    let add_channel = |(morph, &weight): (usize, &f32)| {
+    let shapes = (0..weights.len()).par_map(|morph| shape(geometry_object, morph, &document.dialect));
+    let add_channel = |((morph, &weight), shape): ((usize, &f32), Record)| {
         let name = name_or_number(&geometry_object.mesh.morphs[morph].name, "morph", morph);
         let percent = f64::from(weight) * 100.0;
         let body = Record::new("Deformer")
@@ -108,19 +127,22 @@ pub(super) fn add_blend_shapes(
             .field(DEFORM_PERCENT, percent)
             .field("FullWeights", vec![100.0_f64]);
         let channel = document.add(&name, "BlendShapeChannel", body);
-        let shape = document.add(&name, "Shape", shape(geometry_object, morph));
+        let shape = document.add(&name, "Shape", shape);
         document.connect(channel, deformer);
         document.connect(shape, channel);
         channel
     };
-    weights.iter().enumerate().map(add_channel).collect()
+    weights.iter().enumerate().zip(shapes).map(add_channel).collect()
 }
 
-fn shape(geometry_object: &GeometryObject, morph: usize) -> Record {
+fn shape(geometry_object: &GeometryObject, morph: usize, dialect: &Dialect) -> Record {
     let moved = geometry_object.points.sources.iter().enumerate().filter_map(|(point, &(primitive, vertex))| {
         let deltas = &geometry_object.mesh.primitives[primitive].morph_deltas[morph];
         let entry = deltas.vertices.binary_search(&(vertex as u32)).ok()?;
-        Some((point as i32, deltas.positions[entry], deltas.normals.get(entry).copied().unwrap_or_default()))
+        // Readers work out the normals that were not authored, and do it per corner.
+        let normal = deltas.normals.get(entry).filter(|_| !deltas.are_normals_derived).copied();
+        (normal.is_some() || deltas.positions[entry] != Vec3::ZERO)
+            .then(|| (point as i32, deltas.positions[entry], normal.unwrap_or_default()))
     });
     let mut moved: Vec<_> = moved.collect();
     if moved.is_empty() {
@@ -130,6 +152,6 @@ fn shape(geometry_object: &GeometryObject, morph: usize) -> Record {
     Record::new("Geometry")
         .field("Version", 100)
         .field("Indexes", moved.iter().map(|&(point, ..)| point).collect::<Vec<_>>())
-        .field("Vertices", moved.iter().flat_map(|&(_, offset, _)| in_centimetres(offset)).collect::<Vec<_>>())
+        .field("Vertices", moved.iter().flat_map(|&(_, offset, _)| in_units(offset, dialect)).collect::<Vec<_>>())
         .field("Normals", moved.iter().flat_map(|(.., normal)| normal.as_dvec3().to_array()).collect::<Vec<_>>())
 }

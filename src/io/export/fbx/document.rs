@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::FRAME_RATE_TOLERANCE;
-use super::record::{self, CREATION_TIME, FILE_ID, Record, double, enumeration, integer, text, time, without_nul};
+use super::binary::{CREATION_TIME, FILE_ID};
+use super::dialect::Dialect;
+use super::record::{self, Record, double, enumeration, integer, text, time, without_nul};
 
 pub(super) type ObjectId = i64;
 
 /// The parent of top-level models.
 pub(super) const ROOT: ObjectId = 0;
 const DOCUMENT: ObjectId = 1_000_000;
-const CREATOR: &str = "sinew";
+const APPLICATION: &str = "sinew";
 
 /// The `TimeMode` of each frame rate that has one of its own.
 const TIME_MODES: [(f64, i32); 10] =
@@ -24,13 +26,17 @@ pub(super) struct Timeline {
     pub(super) takes: Vec<(String, i64)>,
 }
 
-#[derive(Default)]
 pub(super) struct Document {
+    pub(super) dialect: Dialect,
     objects: Vec<Record>,
     connections: Vec<Record>,
 }
 
 impl Document {
+    pub(super) fn new(dialect: Dialect) -> Self {
+        Self { dialect, objects: Vec::new(), connections: Vec::new() }
+    }
+
     /// Adds an object, whose kind and contents are those of `body`.
     pub(super) fn add(&mut self, name: &str, subclass: &str, body: Record) -> ObjectId {
         let class = match (body.name, subclass) {
@@ -69,11 +75,11 @@ impl Document {
             Record::new("Take").value(&**name).field("FileName", "").children(spans)
         });
         vec![
-            header(copyright),
+            header(copyright, self.dialect.creator()),
             Record::new("FileId").value(&FILE_ID[..]),
             Record::new("CreationTime").value(CREATION_TIME),
-            Record::new("Creator").value(CREATOR),
-            global_settings(&timeline),
+            Record::new("Creator").value(self.dialect.creator()),
+            global_settings(&timeline, &self.dialect),
             Record::new("Documents").field("Count", 1).children([document]),
             Record::new("References"),
             definitions(&self.objects),
@@ -84,7 +90,7 @@ impl Document {
     }
 }
 
-fn header(copyright: Option<&str>) -> Record {
+fn header(copyright: Option<&str>, creator: &str) -> Record {
     let stamp = [("Version", 1000), ("Year", 1970), ("Month", 1), ("Day", 1), ("Hour", 10)]
         .into_iter()
         .chain(["Minute", "Second", "Millisecond"].map(|unit| (unit, 0)))
@@ -97,24 +103,30 @@ fn header(copyright: Option<&str>) -> Record {
         .field("Type", "UserData")
         .field("Version", 100)
         .children([notes])
-        .properties([text("Original|ApplicationName", CREATOR), text("LastSaved|ApplicationName", CREATOR)]);
+        .properties([text("Original|ApplicationName", APPLICATION), text("LastSaved|ApplicationName", APPLICATION)]);
     Record::new("FBXHeaderExtension")
         .field("FBXHeaderVersion", 1003)
         .field("FBXVersion", 7400)
         .field("EncryptionType", 0)
         .children([Record::new("CreationTimeStamp").children(stamp)])
-        .field("Creator", CREATOR)
+        .field("Creator", creator)
         .children([scene_info])
 }
 
-fn global_settings(timeline: &Timeline) -> Record {
+fn global_settings(timeline: &Timeline, dialect: &Dialect) -> Record {
     let named_mode = TIME_MODES.iter().find(|(rate, _)| (rate - timeline.frame_rate).abs() < FRAME_RATE_TOLERANCE);
-    let axes = [("UpAxis", 1), ("FrontAxis", 2), ("CoordAxis", 0), ("OriginalUpAxis", 1)]
-        .into_iter()
-        .flat_map(|(name, axis)| [integer(name, axis), integer(&format!("{name}Sign"), 1)]);
+    let axes = [("UpAxis", 1), ("FrontAxis", 2), ("CoordAxis", 0), ("OriginalUpAxis", 1)].into_iter().flat_map(
+        |(name, in_scene)| {
+            let direction = dialect.file_to_scene_axes.row(in_scene);
+            [
+                integer(name, direction.abs().max_position() as i32),
+                integer(&format!("{name}Sign"), direction.element_sum() as i32),
+            ]
+        },
+    );
     Record::new("GlobalSettings").field("Version", 1000).properties(axes.chain([
-        double("UnitScaleFactor", 1.0),
-        double("OriginalUnitScaleFactor", 1.0),
+        double("UnitScaleFactor", dialect.unit_scale_factor()),
+        double("OriginalUnitScaleFactor", dialect.unit_scale_factor()),
         enumeration("TimeMode", named_mode.map_or(CUSTOM_TIME_MODE, |&(_, mode)| mode)),
         time("TimeSpanStart", 0),
         time("TimeSpanStop", timeline.takes.first().map_or(0, |&(_, ticks)| ticks)),

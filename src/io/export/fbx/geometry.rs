@@ -2,16 +2,18 @@
 
 use glam::{Vec2, Vec3, Vec4};
 use rustc_hash::FxHashMap;
+use sinew_core::color::to_srgb;
 use sinew_core::model::{Mesh, Primitive};
+use sinew_core::parallel::Parallel;
 
-use super::CENTIMETRES_PER_METRE;
 use super::control_points::ControlPoints;
+use super::dialect::Dialect;
 use super::record::Record;
 
-/// One corner of one triangle.
+/// One corner of one face.
 struct Corner<'a> {
     primitive: &'a Primitive,
-    triangle: [u32; 3],
+    face: &'a [u32],
     vertex: usize,
 }
 
@@ -19,7 +21,7 @@ impl Corner<'_> {
     /// A primitive without normals is shaded flat.
     fn normal(&self) -> Vec3 {
         self.primitive.normals.get(self.vertex).copied().unwrap_or_else(|| {
-            let [a, b, c] = self.triangle.map(|vertex| self.primitive.positions[vertex as usize].as_dvec3());
+            let [a, b, c] = [0, 1, 2].map(|corner| self.primitive.positions[self.face[corner] as usize].as_dvec3());
             (b - a).cross(c - a).normalize_or(glam::DVec3::Y).as_vec3()
         })
     }
@@ -39,14 +41,14 @@ impl Corner<'_> {
         [uv.x, 1.0 - uv.y]
     }
 
-    fn color(&self, set: usize) -> [f32; 4] {
-        self.primitive.color_sets.get(set).map_or(Vec4::ONE, |colors| colors[self.vertex]).into()
+    fn color(&self, set: usize) -> Vec4 {
+        self.primitive.color_sets.get(set).map_or(Vec4::ONE, |colors| colors[self.vertex])
     }
 }
 
 /// The name by which a texture asks for a UV set. Maya's default set is `map1`.
-pub(super) fn uv_set_name(set: usize) -> String {
-    format!("map{}", set + 1)
+pub(super) fn uv_set_name(names: &[String], set: usize) -> String {
+    names.get(set).cloned().unwrap_or_else(|| format!("map{}", set + 1))
 }
 
 /// The distinct materials of a mesh's faces, in the order in which its model must list them.
@@ -60,13 +62,13 @@ pub(super) fn material_slots(mesh: &Mesh) -> Vec<Option<usize>> {
     if slots == [None] { Vec::new() } else { slots }
 }
 
-pub(super) fn in_centimetres(vector: Vec3) -> [f64; 3] {
-    (vector.as_dvec3() * CENTIMETRES_PER_METRE).into()
+pub(super) fn in_units(vector: Vec3, dialect: &Dialect) -> [f64; 3] {
+    (vector.as_dvec3() * dialect.units_per_metre).into()
 }
 
-pub(super) fn record(mesh: &Mesh, points: &ControlPoints) -> Record {
+pub(super) fn record(mesh: &Mesh, points: &ControlPoints, dialect: &Dialect) -> Record {
     let positions = points.sources.iter().map(|&(primitive, vertex)| mesh.primitives[primitive].positions[vertex]);
-    let elements = layer_elements(mesh);
+    let elements = layer_elements(mesh, points, dialect);
     let layer_count = elements.iter().map(|&(set, _)| set + 1).max().unwrap_or_default();
     let layers: Vec<_> = (0..layer_count)
         .map(|layer| {
@@ -77,48 +79,78 @@ pub(super) fn record(mesh: &Mesh, points: &ControlPoints) -> Record {
         })
         .collect();
     Record::new("Geometry")
-        .field("Vertices", positions.flat_map(in_centimetres).collect::<Vec<_>>())
-        .field("PolygonVertexIndex", points.triangles.iter().flat_map(|&[a, b, c]| [a, b, !c]).collect::<Vec<_>>())
+        .field("Vertices", positions.flat_map(|it| in_units(it, dialect)).collect::<Vec<_>>())
+        .field("PolygonVertexIndex", points.corners.clone())
         .field("GeometryVersion", 124)
         .children(elements.into_iter().map(|(_, element)| element))
         .children(layers)
 }
 
+enum Attribute {
+    Normal,
+    Binormal,
+    Tangent,
+    Color(usize),
+    Uv(usize),
+}
+
 /// Each attribute, with the number of its set.
-fn layer_elements(mesh: &Mesh) -> Vec<(usize, Record)> {
+fn layer_elements(mesh: &Mesh, points: &ControlPoints, dialect: &Dialect) -> Vec<(usize, Record)> {
     let max_count = |count: fn(&Primitive) -> usize| mesh.primitives.iter().map(count).max().unwrap_or_default();
     let direct = |kind, array, value: fn(&Corner) -> Vec3| {
-        let values: Vec<f64> = corners(mesh).flat_map(|corner| value(&corner).as_dvec3().to_array()).collect();
+        let values: Vec<f64> = corners(mesh, points).flat_map(|corner| value(&corner).as_dvec3().to_array()).collect();
         (0, element(kind, 0, "", "ByPolygonVertex", "Direct").field(array, values))
     };
-    let by_index = |kind, set, name: &str| element(kind, set, name, "ByPolygonVertex", "IndexToDirect");
-
-    let (normals, index) = indexed(mesh, |corner| corner.normal().to_array());
-    let mut elements =
-        vec![(0, by_index("LayerElementNormal", 0, "").field("Normals", normals).field("NormalsIndex", index))];
-    if max_count(|primitive| primitive.tangents.len()) > 0 {
-        elements.push(direct("LayerElementBinormal", "Binormals", |corner| corner.binormal()));
-        elements.push(direct("LayerElementTangent", "Tangents", |corner| corner.tangent().truncate()));
-    }
-    for set in 0..max_count(|primitive| primitive.color_sets.len()) {
-        let (colors, index) = indexed(mesh, |corner| corner.color(set));
-        let head = by_index("LayerElementColor", set, &format!("colorSet{}", set + 1));
-        elements.push((set, head.field("Colors", colors).field("ColorIndex", index)));
-    }
-    for set in 0..max_count(|primitive| primitive.uv_sets.len()) {
-        let (uvs, index) = indexed(mesh, |corner| corner.uv(set));
-        elements
-            .push((set, by_index("LayerElementUV", set, &uv_set_name(set)).field("UV", uvs).field("UVIndex", index)));
-    }
-    elements.extend(material_element(mesh).map(|element| (0, element)));
+    let by_index =
+        |kind, set, name: &str, [array, index_array]: [&'static str; 2], (values, index): (Vec<f64>, Vec<i32>)| {
+            (
+                set,
+                element(kind, set, name, "ByPolygonVertex", "IndexToDirect")
+                    .field(array, values)
+                    .field(index_array, index),
+            )
+        };
+    let tangents =
+        [Attribute::Binormal, Attribute::Tangent].into_iter().filter(|_| max_count(|it| it.tangents.len()) > 0);
+    let attributes = [Attribute::Normal]
+        .into_iter()
+        .chain(tangents)
+        .chain((0..max_count(|it| it.color_sets.len())).map(Attribute::Color));
+    let attributes: Vec<_> = attributes.chain((0..max_count(|it| it.uv_sets.len())).map(Attribute::Uv)).collect();
+    let mut elements = attributes.into_iter().par_map(|attribute| match attribute {
+        Attribute::Normal => by_index(
+            "LayerElementNormal",
+            0,
+            "",
+            ["Normals", "NormalsIndex"],
+            indexed(mesh, points, |it| it.normal().to_array()),
+        ),
+        Attribute::Binormal => direct("LayerElementBinormal", "Binormals", |corner| corner.binormal()),
+        Attribute::Tangent => direct("LayerElementTangent", "Tangents", |corner| corner.tangent().truncate()),
+        Attribute::Color(set) => {
+            let encoded = |color: Vec4| {
+                if dialect.has_blender_shading { color.truncate().map(to_srgb).extend(color.w) } else { color }
+            };
+            let colors = indexed(mesh, points, |corner| encoded(corner.color(set)).to_array());
+            by_index("LayerElementColor", set, &format!("colorSet{}", set + 1), ["Colors", "ColorIndex"], colors)
+        }
+        Attribute::Uv(set) => by_index(
+            "LayerElementUV",
+            set,
+            &uv_set_name(&mesh.uv_set_names, set),
+            ["UV", "UVIndex"],
+            indexed(mesh, points, |it| it.uv(set)),
+        ),
+    });
+    elements.extend(material_element(mesh, points).map(|element| (0, element)));
     elements
 }
 
-fn material_element(mesh: &Mesh) -> Option<Record> {
+fn material_element(mesh: &Mesh, points: &ControlPoints) -> Option<Record> {
     let slots = material_slots(mesh);
-    let slot_of_each_face = mesh.primitives.iter().flat_map(|primitive| {
+    let slot_of_each_face = mesh.primitives.iter().zip(&points.faces).flat_map(|(primitive, faces)| {
         let slot = slots.iter().position(|&material| material == primitive.material).unwrap_or_default();
-        std::iter::repeat_n(slot as i32, primitive.triangles().len())
+        std::iter::repeat_n(slot as i32, faces.len())
     });
     let (mapping, faces) = match slots.len() {
         0 => return None,
@@ -137,24 +169,36 @@ fn element(kind: &'static str, set: usize, name: &str, mapping: &str, reference:
         .field("ReferenceInformationType", reference)
 }
 
-fn corners(mesh: &Mesh) -> impl Iterator<Item = Corner<'_>> {
-    mesh.primitives.iter().flat_map(|primitive| {
-        let corners_of =
-            move |&triangle: &[u32; 3]| triangle.map(|v| Corner { primitive, triangle, vertex: v as usize });
-        primitive.triangles().iter().flat_map(corners_of)
+fn corners<'a>(mesh: &'a Mesh, points: &'a ControlPoints) -> impl Iterator<Item = Corner<'a>> {
+    mesh.primitives.iter().zip(&points.faces).flat_map(|(primitive, faces)| {
+        faces
+            .iter()
+            .flat_map(move |&face| face.iter().map(move |&vertex| Corner { primitive, face, vertex: vertex as usize }))
     })
 }
 
 /// The distinct values of an attribute, and which of them each corner has.
-fn indexed<const N: usize>(mesh: &Mesh, value_at: impl Fn(&Corner) -> [f32; N]) -> (Vec<f64>, Vec<i32>) {
-    let (mut values, mut known) = (Vec::new(), FxHashMap::default());
-    let index = corners(mesh).map(|corner| {
-        let value = value_at(&corner);
-        *known.entry(value.map(f32::to_bits)).or_insert_with(|| {
-            values.extend(value.map(f64::from));
-            (values.len() / N - 1) as i32
-        })
-    });
-    let index = index.collect();
+fn indexed<const N: usize>(
+    mesh: &Mesh,
+    points: &ControlPoints,
+    value_at: impl Fn(&Corner) -> [f32; N],
+) -> (Vec<f64>, Vec<i32>) {
+    let (mut values, mut index) = (Vec::new(), Vec::with_capacity(points.corners.len()));
+    let mut known = FxHashMap::with_capacity_and_hasher(mesh.vertex_count(), Default::default());
+    for (primitive, faces) in mesh.primitives.iter().zip(&points.faces) {
+        // The corners of one vertex agree, unless they take their normals from their faces.
+        let mut of_vertex = vec![None; primitive.positions.len()];
+        for (&face, &vertex) in faces.iter().flat_map(|face| face.iter().map(move |vertex| (face, vertex))) {
+            let own = &mut of_vertex[vertex as usize];
+            own.take_if(|_| primitive.normals.is_empty());
+            index.push(*own.get_or_insert_with(|| {
+                let value = value_at(&Corner { primitive, face, vertex: vertex as usize });
+                *known.entry(value.map(f32::to_bits)).or_insert_with(|| {
+                    values.extend(value.map(f64::from));
+                    (values.len() / N - 1) as i32
+                })
+            }));
+        }
+    }
     (values, index)
 }

@@ -9,12 +9,13 @@ use super::nodes::user_property;
 use super::{FRAME_RATE_TOLERANCE, takes};
 use crate::export::losses::{Losses, named};
 
-pub(super) fn warnings(scene: &Scene) -> Vec<Diagnostic> {
+/// `is_one_file` says whether the clips share a file.
+pub(super) fn warnings(scene: &Scene, is_one_file: bool) -> Vec<Diagnostic> {
     let mut losses = Losses::default();
     losses.of_nodes(scene);
     losses.of_meshes(scene);
     losses.of_materials(scene);
-    losses.of_clips(scene);
+    losses.of_clips(scene, is_one_file);
     losses.of_names(scene);
     losses.0
 }
@@ -32,7 +33,7 @@ impl Losses {
             .chain(named!(scene.meshes, has_extras))
             .chain(named!(scene.materials, |material| material.extras.is_some()))
             .chain(named!(scene.clips, |clip| clip.extras.is_some()))
-            .chain(scene.extras.iter().map(|_| "the scene"));
+            .chain(scene.extras.iter().chain(&scene.metadata).take(1).map(|_| "the scene"));
         self.note("fbx-user-data-dropped", "user data other than plain values on nodes is left out", owners);
 
         let expressions =
@@ -64,9 +65,16 @@ impl Losses {
         });
         self.note("fbx-texture-dropped", "metallic-roughness and occlusion textures are left out", physical);
 
+        let varied =
+            named!(scene.meshes, |mesh| mesh.primitives.iter().any(|primitive| !primitive.variants.is_empty()));
+        self.note("fbx-material-approximated", "material variants are left out", varied);
+
         type Test = fn(&Material) -> bool;
         let approximations: [(&str, Test); 6] = [
-            ("material extensions are left out", |material| !material.extensions.is_empty()),
+            ("material extensions are left out", |material| {
+                material.extensions.len() > usize::from(material.emissive_strength() != 1.0)
+                    || !material.lower_details.is_empty()
+            }),
             ("metalness becomes Phong reflectivity", |material| material.metallic > 0.0),
             ("an alpha cut-off becomes blending", |material| matches!(material.alpha_mode, AlphaMode::Mask(_))),
             ("FBX materials cannot be double-sided", |material| material.double_sided),
@@ -83,11 +91,13 @@ impl Losses {
         }
     }
 
-    fn of_clips(&mut self, scene: &Scene) {
+    fn of_clips(&mut self, scene: &Scene, is_one_file: bool) {
         let annotated = named!(scene.clips, |clip| !clip.curves.is_empty() || !clip.events.is_empty());
         self.note("fbx-clip-data-dropped", "named curves and events are left out", annotated);
         let rate = takes::frame_rate(scene);
-        let slower = named!(scene.clips, |clip| clip.duration > 0.0 && rate - clip.frame_rate > FRAME_RATE_TOLERANCE);
+        let slower = named!(scene.clips, |clip| is_one_file
+            && clip.duration > 0.0
+            && rate - clip.frame_rate > FRAME_RATE_TOLERANCE);
         let what = format!(
             "an FBX file has one frame rate, so these clips keep their timing but count {rate} frames a second"
         );

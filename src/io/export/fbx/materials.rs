@@ -12,10 +12,20 @@ use super::record::{Record, boolean, double, enumeration, number, property, text
 /// Of a perfectly smooth material. It falls with roughness, so that a matte surface has no Phong highlight.
 const MAX_SPECULAR_FACTOR: f64 = 0.5;
 
+/// The Phong properties that Blender takes these maps from.
+pub(super) const ROUGHNESS_SLOT: &str = "ShininessExponent";
+pub(super) const METALNESS_SLOT: &str = "ReflectionFactor";
+
+/// Where a material keeps a map that was baked for a slot, among its extensions' textures.
+pub(super) fn slot_key(slot: &str) -> (String, String) {
+    ("FBX".to_owned(), slot.to_owned())
+}
+
 /// Adds each material and image when it is first used.
 pub(super) struct Materials<'a> {
     scene: &'a Scene,
-    objects: FxHashMap<Option<usize>, ObjectId>,
+    /// By material, and the name of each UV set that its textures use.
+    objects: FxHashMap<(Option<usize>, Vec<String>), ObjectId>,
     /// The object and the file name of each image.
     videos: FxHashMap<usize, (ObjectId, String)>,
     file_names: FileNames,
@@ -27,8 +37,15 @@ impl<'a> Materials<'a> {
     }
 
     /// The object for one of the scene's materials, or for faces that have none.
-    pub(super) fn object(&mut self, document: &mut Document, index: Option<usize>) -> ObjectId {
-        if let Some(&object) = self.objects.get(&index) {
+    pub(super) fn object(
+        &mut self,
+        document: &mut Document,
+        index: Option<usize>,
+        uv_set_names: &[String],
+    ) -> ObjectId {
+        let textures = index.into_iter().flat_map(|index| self.scene.materials[index].textures());
+        let key = (index, textures.map(|texture| uv_set_name(uv_set_names, texture.uv_set)).collect());
+        if let Some(&object) = self.objects.get(&key) {
             return object;
         }
         let plain = Material::default().with_name("default".to_owned()).with_metallic(0.0);
@@ -42,17 +59,19 @@ impl<'a> Materials<'a> {
             ("NormalMap", material.normal_texture),
             ("EmissiveColor", material.emissive_texture),
         ];
-        for (slot, texture) in slots {
+        let baked = [ROUGHNESS_SLOT, METALNESS_SLOT]
+            .map(|slot| (slot, material.extension_textures.get(&slot_key(slot)).copied()));
+        for (slot, texture) in slots.into_iter().chain(baked) {
             if let Some(texture) = texture.filter(|texture| can_embed(&self.scene.images[texture.image])) {
-                let texture = self.add_texture(document, &texture);
+                let texture = self.add_texture(document, &texture, uv_set_names);
                 document.connect_to_property(texture, object, slot);
             }
         }
-        self.objects.insert(index, object);
+        self.objects.insert(key, object);
         object
     }
 
-    fn add_texture(&mut self, document: &mut Document, texture: &Texture) -> ObjectId {
+    fn add_texture(&mut self, document: &mut Document, texture: &Texture, uv_set_names: &[String]) -> ObjectId {
         let image = &self.scene.images[texture.image];
         let name = without_nul(&name_or_number(&image.name, "image", texture.image));
         let (video, file) = self.videos.entry(texture.image).or_insert_with(|| {
@@ -62,7 +81,7 @@ impl<'a> Materials<'a> {
         });
         let wrap = |name, wrap| enumeration(name, i32::from(wrap == Wrap::Clamp));
         let settings = [
-            text("UVSet", &uv_set_name(texture.uv_set)),
+            text("UVSet", &uv_set_name(uv_set_names, texture.uv_set)),
             boolean("UseMaterial", true),
             wrap("WrapModeU", texture.sampler.wrap[0]),
             wrap("WrapModeV", texture.sampler.wrap[1]),
@@ -71,7 +90,9 @@ impl<'a> Materials<'a> {
             .field("Type", "TextureVideoClip")
             .field("Version", 202)
             .field("TextureName", format!("{name}\0\u{1}Texture"))
-            .properties(settings.into_iter().chain(texture.transform.into_iter().flat_map(uv_transform)))
+            .properties(settings.into_iter().chain(
+                texture.transform.into_iter().flat_map(|it| uv_transform(it, document.dialect.has_blender_placement)),
+            ))
             .field("Media", format!("{name}\0\u{1}Video"))
             .field("FileName", &**file)
             .field("RelativeFilename", &**file);
@@ -97,10 +118,16 @@ fn video(image: &Image, file: &str) -> Record {
 }
 
 /// The same change of coordinates, with v running upwards.
-fn uv_transform(UvTransform { offset, rotation, scale }: UvTransform) -> [Record; 3] {
+fn uv_transform(UvTransform { offset, rotation, scale }: UvTransform, is_as_in_blender: bool) -> [Record; 3] {
     let (sine, cosine) = rotation.sin_cos();
     let translation = Vec3::new(offset.x + sine * scale.y, 1.0 - offset.y - cosine * scale.y, 0.0);
-    [("Translation", translation), ("Rotation", Vec3::Z * rotation.to_degrees()), ("Scaling", scale.extend(1.0))]
+    let (translation, angle) = if is_as_in_blender {
+        let place = -glam::Vec2::from_angle(-rotation).rotate(translation.truncate()) / scale;
+        (if place.is_finite() { place.extend(0.0) } else { Vec3::ZERO }, rotation)
+    } else {
+        (translation, rotation.to_degrees())
+    };
+    [("Translation", translation), ("Rotation", Vec3::Z * angle), ("Scaling", scale.extend(1.0))]
         .map(|(name, value)| property(name, "Vector", "", "A").vector(value.as_dvec3()))
 }
 
@@ -114,7 +141,7 @@ fn phong(material: &Material) -> Record {
         color("DiffuseColor", material.base_color.truncate().as_dvec3()),
         number("DiffuseFactor", 1.0),
         color("EmissiveColor", material.emissive.as_dvec3()),
-        number("EmissiveFactor", 1.0),
+        number("EmissiveFactor", material.emissive_strength()),
         color("AmbientColor", DVec3::ZERO),
         // Readers disagree on which of these three gives the opacity.
         color("TransparentColor", DVec3::splat(if opacity < 1.0 { 1.0 } else { 0.0 })),

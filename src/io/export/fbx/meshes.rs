@@ -31,9 +31,10 @@ pub(super) fn add(document: &mut Document, scene: &Scene, models: &[Model]) -> V
         let is_rigid = node.skin.is_none() && mesh.morphs.is_empty();
         let geometry = shared[index].filter(|_| is_rigid).unwrap_or_else(|| {
             let skin = node.skin.map(|skin| bind_in_node_space(&mut mesh, &scene.skins[skin], node_to_world[id]));
-            let points = ControlPoints::of(&mesh);
+            let points = ControlPoints::of(&mesh, document.dialect.is_like_source);
             let name = if mesh.name.is_empty() { &model.name } else { &mesh.name };
-            let geometry = document.add(name, "Mesh", geometry::record(&mesh, &points));
+            let record = geometry::record(&mesh, &points, &document.dialect);
+            let geometry = document.add(name, "Mesh", record);
             let geometry_object = GeometryObject { id: geometry, mesh: &mesh, points: &points };
             channels[id] = deformers::add_blend_shapes(document, &geometry_object, name, &rest.morph_weights[id]);
             if let Some(skin) = skin {
@@ -46,9 +47,13 @@ pub(super) fn add(document: &mut Document, scene: &Scene, models: &[Model]) -> V
         }
         document.connect(geometry, model.id);
         for material in geometry::material_slots(&mesh) {
-            let material = materials.object(document, material);
+            let material = materials.object(document, material, &mesh.uv_set_names);
             document.connect(material, model.id);
         }
+    }
+    // A file of clips alone has no mesh to bring the pose that its skeleton was bound in.
+    if scene.nodes.iter().all(|node| node.skin.is_none()) && !scene.skins.is_empty() {
+        deformers::add_bind_pose(document, scene, models, ("BindPose", &scene.bound_to_world()));
     }
     channels
 }

@@ -1,9 +1,8 @@
 //! The hierarchy, as models.
 
 use glam::DVec3;
-use sinew_core::model::{Json, Node, Primitive, Scene, name_or_number};
+use sinew_core::model::{Json, Node, NodeKind, Primitive, Scene, name_or_number};
 
-use super::CENTIMETRES_PER_METRE;
 use super::document::{Document, ObjectId, ROOT};
 use super::record::{Record, double, enumeration, integer, property, without_nul};
 use crate::export::euler;
@@ -33,20 +32,39 @@ pub(super) struct Model {
 /// Adds a model for every node, and returns them in the same order.
 pub(super) fn add(document: &mut Document, scene: &Scene) -> Vec<Model> {
     let mut models: Vec<Model> = Vec::with_capacity(scene.nodes.len());
-    for (index, (node, is_bone)) in scene.nodes.iter().zip(scene.bone_mask()).enumerate() {
+    let (dialect, mut is_lod_group) = (document.dialect, vec![false; scene.nodes.len()]);
+    scene
+        .nodes
+        .iter()
+        .filter_map(|node| node.detail_level.and(node.parent))
+        .for_each(|group| is_lod_group[group] = true);
+    let is_bone = scene.bone_mask();
+    for (index, node) in scene.nodes.iter().enumerate() {
+        // A skin may be bound to a group, such as the one that some rigs have for a root.
+        let is_limb = is_bone[index] && !(dialect.is_like_source && node.kind == NodeKind::Plain);
+        let is_root = || {
+            dialect.is_like_source
+                && scene.source_space.has_root_attribute
+                && !scene.ancestors(index).any(|it| is_bone[it])
+        };
         // Bones get no pre-rotation, with which assimp would play their takes wrongly.
         let rest_angles = euler::nearest_angles(node.rest.rotation.as_dquat().normalize(), DVec3::ZERO);
         let attribute = Record::new("NodeAttribute");
-        let (subclass, attribute) = match (has_faces(scene, node), is_bone) {
+        let (subclass, attribute) = match (has_faces(scene, node), is_limb) {
             (true, _) => ("Mesh", None),
             (_, true) => (
-                "LimbNode",
+                if is_root() { "Root" } else { "LimbNode" },
                 Some(attribute.properties([double("Size", BONE_DISPLAY_SIZE)]).field("TypeFlags", "Skeleton")),
             ),
+            _ if is_lod_group[index] => ("LodGroup", Some(attribute.properties([]))),
             _ => ("Null", Some(attribute.field("TypeFlags", "Null"))),
         };
         let name = name_or_number(&node.name, "node", index);
-        let id = document.add(&name, subclass, model(node, rest_angles));
+        let id = document.add(
+            &name,
+            subclass,
+            model(node, rest_angles, dialect.units_per_metre, scene.lineage(index).any(|it| scene.nodes[it].is_hidden)),
+        );
         document.connect(id, node.parent.map_or(ROOT, |parent| models[parent].id));
         if let Some(attribute) = attribute {
             let attribute = document.add(&name, subclass, attribute);
@@ -62,18 +80,19 @@ pub(super) fn has_faces(scene: &Scene, node: &Node) -> bool {
     node.mesh.is_some_and(|mesh| scene.meshes[mesh].primitives.iter().any(has_triangles))
 }
 
-fn model(node: &Node, rest_angles: DVec3) -> Record {
+fn model(node: &Node, rest_angles: DVec3, units_per_metre: f64, is_hidden: bool) -> Record {
     let animatable = |name, value| property(name, name, "", "A").vector(value);
     let transform = [
         enumeration("InheritType", INHERIT_WHOLE_MATRIX),
         integer("DefaultAttributeIndex", 0),
-        animatable(TRANSLATION, node.rest.translation.as_dvec3() * CENTIMETRES_PER_METRE),
+        animatable(TRANSLATION, node.rest.translation.as_dvec3() * units_per_metre),
         animatable(ROTATION, rest_angles),
         animatable(SCALING, node.rest.scale.as_dvec3()),
     ];
     let entries = node.extras.iter().filter_map(Json::as_object).flatten();
     let user_data = entries.filter_map(|(name, value)| user_property(name, value));
-    Record::new("Model").field("Version", 232).properties(transform.into_iter().chain(user_data))
+    let visibility = is_hidden.then(|| property("Visibility", "Visibility", "", "A").value(0.0));
+    Record::new("Model").field("Version", 232).properties(transform.into_iter().chain(visibility).chain(user_data))
 }
 
 /// `None` for what FBX has no property type for.

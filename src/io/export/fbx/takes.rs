@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use sinew_core::diagnostic::{Error, Result};
 use sinew_core::model::{Clip, Interpolation, NodeId, Property, Scene, Track};
 use sinew_core::numbering::distinct;
+use sinew_core::parallel::Parallel;
 
-use super::CENTIMETRES_PER_METRE;
 use super::deformers::DEFORM_PERCENT;
 use super::document::{Document, ObjectId, Timeline};
 use super::keys::{self, Keys};
@@ -44,8 +44,10 @@ pub(super) fn add(
         document.connect(layer, stack);
         let mut tracks: BTreeMap<_, _> = at_rest.iter().map(|(&target, track)| (target, track)).collect();
         tracks.extend(clip.tracks.iter().map(|track| ((track.node, track.property), track)));
-        for track in tracks.into_values() {
-            add_track(document, layer, clip, track, &models[track.node], &channels[track.node]);
+        let (tracks, units_per_metre): (Vec<_>, _) = (tracks.into_values().collect(), document.dialect.units_per_metre);
+        let curves = tracks.iter().par_map(|track| curves_of(clip, track, &models[track.node], units_per_metre));
+        for (track, curves) in tracks.into_iter().zip(curves) {
+            add_curves(document, layer, curves, &models[track.node], &channels[track.node]);
         }
         takes.push((name, end));
     }
@@ -67,7 +69,9 @@ fn rest_tracks(scene: &Scene) -> BTreeMap<(NodeId, Property), Track> {
         };
         ((node, property), Track::linear(node, property, [0.0].into(), value))
     };
-    scene.clips.iter().flat_map(|clip| &clip.tracks).map(at_rest).collect()
+    let animated: BTreeMap<_, _> =
+        scene.clips.iter().flat_map(|clip| &clip.tracks).map(|it| ((it.node, it.property), it)).collect();
+    animated.into_values().map(at_rest).collect()
 }
 
 /// A file has one frame rate. The highest loses the least.
@@ -95,16 +99,17 @@ fn check_length(scene: &Scene) -> Result<()> {
     Ok(())
 }
 
-fn add_track(
-    document: &mut Document,
-    layer: ObjectId,
-    clip: &Clip,
-    track: &Track,
-    model: &Model,
-    channels: &[ObjectId],
-) {
+/// A track as FBX has it.
+struct Curves {
+    name: &'static str,
+    property: &'static str,
+    /// Per component, its first value and its curve.
+    components: Vec<(f32, Record)>,
+}
+
+fn curves_of(clip: &Clip, track: &Track, model: &Model, units_per_metre: f64) -> Curves {
     let (name, property, Keys { seconds, components }) = match track.property {
-        Property::Translation => ("T", TRANSLATION, keys::scaled(clip, track, CENTIMETRES_PER_METRE)),
+        Property::Translation => ("T", TRANSLATION, keys::scaled(clip, track, units_per_metre)),
         Property::Rotation => ("R", ROTATION, keys::angles(clip, track, model.rest_angles)),
         Property::Scale => ("S", SCALING, keys::scaled(clip, track, 1.0)),
         Property::MorphWeights => (DEFORM_PERCENT, DEFORM_PERCENT, keys::scaled(clip, track, 100.0)),
@@ -112,22 +117,33 @@ fn add_track(
     };
     let is_stepped = track.interpolation == Interpolation::Step;
     let times: Vec<_> = seconds.into_iter().map(if is_stepped { ticks_not_after } else { ticks }).collect();
-    let mut add_curves = |target: ObjectId, labels: &[&str], components: &[Vec<f32>]| {
-        let defaults = labels.iter().zip(components).map(|(label, values)| number(label, f64::from(values[0])));
+    let flags = if is_stepped { CONSTANT_KEY } else { LINEAR_KEY };
+    Curves {
+        name,
+        property,
+        components: components.iter().map(|values| (values[0], curve(&times, values, flags))).collect(),
+    }
+}
+
+fn add_curves(document: &mut Document, layer: ObjectId, curves: Curves, model: &Model, channels: &[ObjectId]) {
+    let Curves { name, property, components } = curves;
+    let mut add = |target: ObjectId, labels: &[&str], components: Vec<(f32, Record)>| {
+        let defaults = labels.iter().zip(&components).map(|(label, (first, _))| number(label, f64::from(*first)));
         let curve_node = document.add(name, "", Record::new("AnimationCurveNode").properties(defaults));
         document.connect(curve_node, layer);
         document.connect_to_property(curve_node, target, property);
-        for (label, values) in labels.iter().zip(components) {
-            let curve = document.add("", "", curve(&times, values, if is_stepped { CONSTANT_KEY } else { LINEAR_KEY }));
+        for (label, (_, curve)) in labels.iter().zip(components) {
+            let curve = document.add("", "", curve);
             document.connect_to_property(curve, curve_node, label);
         }
     };
-    if track.property == Property::MorphWeights {
-        for (&channel, values) in channels.iter().zip(components.chunks(1)) {
-            add_curves(channel, &["d|DeformPercent"], values);
-        }
+    if property == DEFORM_PERCENT {
+        channels
+            .iter()
+            .zip(components)
+            .for_each(|(&channel, component)| add(channel, &["d|DeformPercent"], vec![component]));
     } else {
-        add_curves(model.id, &["d|X", "d|Y", "d|Z"], &components);
+        add(model.id, &["d|X", "d|Y", "d|Z"], components);
     }
 }
 

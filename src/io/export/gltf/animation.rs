@@ -7,8 +7,9 @@ use serde::Serialize;
 use serde_json::json;
 use sinew_core::model::{Clip, Interpolation, Json, KeyPart, NodeId, Property, Scene, Track};
 
-use super::buffer::{Buffer, Usage};
 use super::object::Object;
+use super::push;
+use super::store::Store;
 
 /// A key this close to a clip's start or end is on it: about eight steps of single precision, relative to the end.
 const SPAN_TOLERANCE: f32 = 1e-6;
@@ -33,7 +34,7 @@ struct Target {
     path: &'static str,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 struct Sampler {
     input: usize,
     output: usize,
@@ -42,14 +43,15 @@ struct Sampler {
 }
 
 /// The scene must have a node.
-pub(super) fn write(scene: &Scene, clip: &Clip, buffer: &mut Buffer) -> Animation {
+pub(super) fn write(scene: &Scene, index: usize, buffer: &mut dyn Store) -> Animation {
+    let clip = &scene.clips[index];
     let stretched = track_spanning_clip(scene, clip);
     let replaced =
         |track: &&Track| stretched.as_ref().is_some_and(|s| (s.node, s.property) == (track.node, track.property));
     let tracks = stretched.iter().chain(clip.tracks.iter().filter(|track| !replaced(track)));
 
     let mut timelines = FxHashMap::<&[u32], usize>::default();
-    let (mut samplers, mut channels) = (Vec::new(), Vec::new());
+    let (mut samplers, mut channels, mut known) = (Vec::new(), Vec::new(), FxHashMap::default());
     for track in tracks {
         let input = *timelines.entry(bytemuck::cast_slice(&track.times)).or_insert_with(|| buffer.times(&track.times));
         let (path, width) = match track.property {
@@ -64,9 +66,10 @@ pub(super) fn write(scene: &Scene, clip: &Clip, buffer: &mut Buffer) -> Animatio
             Interpolation::Linear => None,
             Interpolation::Cubic => Some("CUBICSPLINE"),
         };
-        let output = buffer.accessor(&track.values, width, Usage::Keys);
-        channels.push(Channel { sampler: samplers.len(), target: Target { node: track.node, path } });
-        samplers.push(Sampler { input, output, interpolation });
+        let output = buffer.keys(index, track, width);
+        let sampler = Sampler { input, output, interpolation };
+        let sampler = *known.entry(sampler).or_insert_with(|| push(&mut samplers, sampler));
+        channels.push(Channel { sampler, target: Target { node: track.node, path } });
     }
     let own = Object::default()
         .with("frameRate", clip.frame_rate)

@@ -16,10 +16,8 @@ pub(super) fn for_format(scene: &Scene, format: Format) -> Result<Option<&Avatar
     };
     let avatar = scene.avatar.as_ref().filter(|avatar| required.iter().any(|name| avatar.has_extension(name)));
     avatar.map(Some).ok_or_else(|| {
-        let extension = format.extension();
-        let message =
-            format!("a `.{extension}` file needs the humanoid table and other data of a `.{extension}` input");
-        Error::new("not-a-vrm", message).help(format!("start from a whole `.{extension}` file, or write a `.glb`"))
+        let message = format!("a `.{}` file needs a humanoid's roles", format.extension());
+        Error::new("not-a-vrm", message).help("write a `.glb`")
     })
 }
 

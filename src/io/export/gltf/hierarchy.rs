@@ -4,11 +4,11 @@ use glam::{DAffine3, Mat4};
 use serde_json::json;
 use sinew_core::geometry::lists::find_or_push;
 use sinew_core::model::{Json, Node, NodeId, NodeKind, Scene, Skin};
-use sinew_core::sort::sort_indices;
+use sinew_core::sort::{sort_by_number, sort_indices};
 
-use super::buffer::{Buffer, Usage};
 use super::object::Object;
 use super::push;
+use super::store::Store;
 
 #[derive(Default)]
 pub(super) struct Hierarchy {
@@ -19,10 +19,22 @@ pub(super) struct Hierarchy {
     pub(super) lights: Vec<Json>,
 }
 
-pub(super) fn write(scene: &Scene, buffer: &mut Buffer) -> Hierarchy {
+pub(super) fn write(scene: &Scene, buffer: &mut dyn Store) -> Hierarchy {
     let mut hierarchy = Hierarchy::default();
-    for (node, children) in scene.nodes.iter().zip(scene.children()) {
-        let object = hierarchy.node(node).with("children", children);
+    let children = scene.children();
+    // Lower levels of detail are outside the hierarchy, and the finest names them.
+    let levels_of = |group: NodeId| {
+        let mut levels: Vec<_> =
+            children[group].iter().copied().filter(|&it| scene.nodes[it].detail_level.is_some()).collect();
+        sort_by_number(&mut levels, |&it| scene.nodes[it].detail_level.map_or(0.0, f64::from));
+        levels
+    };
+    for (id, node) in scene.nodes.iter().enumerate() {
+        let levels = levels_of(id);
+        let shown = children[id].iter().copied().filter(|child| !levels.iter().skip(1).any(|it| it == child));
+        let siblings = node.parent.filter(|_| node.detail_level.is_some()).map(levels_of).unwrap_or_default();
+        let lower = siblings.split_first().filter(|(finest, _)| **finest == id).map_or(&[][..], |(_, lower)| lower);
+        let object = hierarchy.node(node, lower).with("children", Vec::from_iter(shown));
         hierarchy.nodes.push(object.into());
     }
     hierarchy.roots = (0..scene.nodes.len()).filter(|&id| scene.nodes[id].parent.is_none()).collect();
@@ -35,8 +47,12 @@ pub(super) fn write(scene: &Scene, buffer: &mut Buffer) -> Hierarchy {
 }
 
 impl Hierarchy {
-    fn node(&mut self, node: &Node) -> Object {
+    fn node(&mut self, node: &Node, lower_levels: &[NodeId]) -> Object {
         let light = node.light.clone().map(|light| find_or_push(&mut self.lights, light, Json::eq));
+        let extensions = Object::default()
+            .with("KHR_lights_punctual", light.map(|light| json!({"light": light})))
+            .with("KHR_node_visibility", node.is_hidden.then(|| json!({"visible": false})))
+            .with("MSFT_lod", Object::default().with("ids", lower_levels));
         Object::named(&node.name, &node.extras)
             .unless("translation", node.rest.translation.to_array(), [0.0; 3])
             .unless("rotation", node.rest.rotation.to_array().map(|n| n.clamp(-1.0, 1.0)), [0.0, 0.0, 0.0, 1.0])
@@ -45,7 +61,7 @@ impl Hierarchy {
             .with("skin", node.skin)
             .with("weights", node.morph_weights.clone())
             .with("camera", node.camera.clone().map(|camera| find_or_push(&mut self.cameras, camera, Json::eq)))
-            .with("extensions", light.map(|light| json!({"KHR_lights_punctual": {"light": light}})))
+            .with("extensions", extensions)
             .with_extra("sinew", (node.kind == NodeKind::Helper).then(|| json!({"helper": true})))
     }
 
@@ -55,7 +71,8 @@ impl Hierarchy {
             return;
         }
         let name = scene.unused_node_name("SkeletonRoot");
-        let root = self.node(&Node::default().with_name(name).with_kind(NodeKind::Helper)).with("children", joined);
+        let root =
+            self.node(&Node::default().with_name(name).with_kind(NodeKind::Helper), &[]).with("children", joined);
         self.roots.retain(|root| joined.binary_search(root).is_err());
         self.roots.push(push(&mut self.nodes, root.into()));
     }
@@ -90,7 +107,7 @@ fn skeleton_marker(scene: &Scene) -> Option<Skin> {
     (!skin.joints.is_empty()).then_some(skin)
 }
 
-fn write_skin(skin: &Skin, buffer: &mut Buffer) -> Json {
-    let matrices = buffer.accessor(bytemuck::cast_slice::<Mat4, f32>(&skin.mesh_to_joint), 16, Usage::Other);
+fn write_skin(skin: &Skin, buffer: &mut dyn Store) -> Json {
+    let matrices = buffer.matrices(bytemuck::cast_slice::<Mat4, f32>(&skin.mesh_to_joint));
     Object::named(&skin.name, &None).with("joints", skin.joints.clone()).with("inverseBindMatrices", matrices).into()
 }

@@ -61,6 +61,9 @@ impl<'a> TextureWriter<'a> {
             }
             fields.insert(key.clone(), info.into());
         }
+        if !material.lower_details.is_empty() {
+            extensions.insert("MSFT_lod".to_owned(), json!({"ids": material.lower_details}));
+        }
         self.extensions_used.extend(extensions.keys().cloned());
         extensions.into_iter().collect()
     }

@@ -3,12 +3,17 @@
 mod animation;
 mod avatar;
 mod buffer;
+#[cfg(feature = "meshopt")]
+mod compress;
 mod container;
 mod hierarchy;
 mod material;
 mod mesh;
+mod new_avatar;
 mod object;
+mod store;
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use buffer::Buffer;
@@ -17,10 +22,13 @@ use material::TextureWriter;
 use object::Object;
 use serde_json::json;
 use sinew_core::diagnostic::{Diagnostic, Result, Warned};
-use sinew_core::files::OutputFile;
+use sinew_core::files::{self, OutputFile};
 use sinew_core::model::{Avatar, Scene};
+use store::Store;
 
 use super::{ExportOptions, Format};
+
+const XMP: &str = "KHR_xmp_json_ld";
 
 pub(super) fn encode(
     scene: &Scene,
@@ -28,8 +36,14 @@ pub(super) fn encode(
     format: Format,
     options: &ExportOptions,
 ) -> Result<Warned<Vec<OutputFile>>> {
-    let mut warnings = Vec::new();
-    let document = document(scene, avatar::for_format(scene, format)?, &mut warnings)?;
+    let (mut scene, mut warnings) = (Cow::Borrowed(scene), Vec::new());
+    new_avatar::complete(&mut scene, &files::stem_of(path), format, options, &mut warnings)?;
+    let store: Box<dyn Store> = match options.compress {
+        #[cfg(feature = "meshopt")]
+        true => Box::new(compress::streams::Streams::new(compress::prepare(scene.to_mut(), options, &mut warnings)?)),
+        _ => Box::new(Buffer::default()),
+    };
+    let document = document(&scene, avatar::for_format(&scene, format)?, store, &mut warnings)?;
     let files = match format {
         Format::Gltf => document.into_gltf(&scene.images, path, options.embed)?,
         _ => vec![OutputFile { path: path.to_owned(), bytes: document.into_glb(&scene.images)? }],
@@ -37,13 +51,19 @@ pub(super) fn encode(
     Ok(Warned { value: files, warnings })
 }
 
-fn document(scene: &Scene, avatar: Option<&Avatar>, warnings: &mut Vec<Diagnostic>) -> Result<Document> {
-    let mut buffer = Buffer::default();
+fn document(
+    scene: &Scene,
+    avatar: Option<&Avatar>,
+    mut store: Box<dyn Store>,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Document> {
     let mut textures = TextureWriter::new(&scene.images);
     let materials: Vec<_> = scene.materials.iter().map(|material| textures.material(material)).collect();
-    let meshes =
-        scene.meshes.iter().map(|mesh| mesh::write(scene, mesh, &mut buffer, warnings)).collect::<Result<Vec<_>>>()?;
-    let mut hierarchy = hierarchy::write(scene, &mut buffer);
+    let variants = mesh::variant_names(scene);
+    let meshes = (0..scene.meshes.len())
+        .map(|mesh| mesh::write(scene, mesh, &variants, &mut *store, warnings))
+        .collect::<Result<Vec<_>>>()?;
+    let mut hierarchy = hierarchy::write(scene, &mut *store);
     let clips = if scene.nodes.is_empty() { &[][..] } else { &scene.clips };
     if clips.len() < scene.clips.len() {
         warnings.push(Diagnostic::new(
@@ -51,18 +71,35 @@ fn document(scene: &Scene, avatar: Option<&Avatar>, warnings: &mut Vec<Diagnosti
             "the clips are left out, because there is no node for them to move",
         ));
     }
-    let animations: Vec<_> = clips.iter().map(|clip| animation::write(scene, clip, &mut buffer)).collect();
+    let animations: Vec<_> = (0..clips.len()).map(|clip| animation::write(scene, clip, &mut *store)).collect();
+    let buffer = store.finish()?;
+    textures.extensions_used.extend(buffer.extensions.iter().map(|&name| name.to_owned()));
+    textures.extensions_required.extend(buffer.extensions.iter().map(|&name| name.to_owned()));
 
     let mut extensions =
         avatar.map(|avatar| avatar::write(scene, avatar, &mut textures, &mut hierarchy.nodes)).unwrap_or_default();
     if !hierarchy.lights.is_empty() {
-        textures.extensions_used.insert("KHR_lights_punctual".to_owned());
         extensions.insert("KHR_lights_punctual".to_owned(), json!({"lights": hierarchy.lights}));
     }
+    if !variants.is_empty() {
+        extensions.insert(
+            mesh::VARIANTS.to_owned(),
+            json!({"variants": Vec::from_iter(variants.iter().map(|name| json!({"name": name})))}),
+        );
+    }
+    let metadata = |part: &str| scene.metadata.as_ref().map(|metadata| metadata[part].clone());
+    extensions.extend(metadata("document").map(|packets| (XMP.to_owned(), packets)));
+    let on_nodes = hierarchy.nodes.iter().filter_map(|node| node["extensions"].as_object());
+    textures.extensions_used.extend(on_nodes.chain([&extensions]).flat_map(|all| all.keys().cloned()));
     let asset =
         Object::default().with("version", "2.0").with("generator", concat!("sinew ", env!("CARGO_PKG_VERSION")));
     let fields = Object::default()
-        .with("asset", asset.with("copyright", scene.copyright.clone()))
+        .with(
+            "asset",
+            asset
+                .with("copyright", scene.copyright.clone())
+                .with("extensions", Object::default().with(XMP, metadata("asset"))),
+        )
         .with("scene", 0)
         .with("scenes", vec![Object::named("", &scene.extras).with("nodes", hierarchy.roots)])
         .with("nodes", hierarchy.nodes)

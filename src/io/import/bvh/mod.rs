@@ -23,7 +23,7 @@ pub(super) fn recognises(bytes: &[u8]) -> bool {
 }
 
 pub(super) fn read(bytes: &[u8], context: &mut Context) -> Result<Scene> {
-    let mut text = String::from_utf8_lossy(bytes);
+    let mut text = super::encoding::escaped(bytes);
     // Text that was copied from a web page has no-break spaces.
     if text.contains('\u{a0}') {
         text = text.replace('\u{a0}', " ").into();

@@ -57,6 +57,17 @@ impl<'a> Document<'a> {
         self.top.text("Creator").starts_with("Blender")
     }
 
+    /// Whether its vertex colours are sRGB and its Phong properties hold physical ones, as in Blender's files and most of
+    /// sinew's.
+    pub fn has_blender_shading(&self) -> bool {
+        self.is_from_blender() || self.top.text("Creator").starts_with("sinew ")
+    }
+
+    /// Whether its textures are placed as Blender places them.
+    pub fn has_blender_placement(&self) -> bool {
+        self.is_from_blender() || self.top.text("Creator") == "sinew for Blender"
+    }
+
     /// The objects of one kind, in the file's order.
     pub fn objects(&'a self, kind: &'static str) -> impl Iterator<Item = Object<'a>> {
         (0..self.objects.len()).map(|index| self.object(index)).filter(move |object| object.record.is(kind))

@@ -15,6 +15,7 @@ mod records;
 mod settings;
 mod upgrade;
 
+use encoding_rs::Encoding;
 use sinew_core::diagnostic::{Error, Result};
 use sinew_core::model::Scene;
 use sinew_core::parallel;
@@ -33,13 +34,19 @@ pub(super) fn recognises(bytes: &[u8]) -> bool {
     records::is_binary(bytes) || records::is_ascii(bytes)
 }
 
-pub(super) fn read(bytes: &[u8], context: &mut Context) -> Result<Scene> {
+/// `encoding` is that of a binary file's text.
+pub(super) fn read(bytes: &[u8], encoding: Option<&'static Encoding>, context: &mut Context) -> Result<Scene> {
     // Entering the thread pool once spares each parallel step a hand-over between threads.
-    parallel::in_pool(|| read_in_pool(bytes, context))
+    parallel::in_pool(|| read_in_pool(bytes, encoding, context))
 }
 
-fn read_in_pool(bytes: &[u8], context: &mut Context) -> Result<Scene> {
+fn read_in_pool(bytes: &[u8], encoding: Option<&'static Encoding>, context: &mut Context) -> Result<Scene> {
+    let mut decoded = Vec::new();
     let (version, mut top) = records::parse(bytes, context.budget)?;
+    if let Some(encoding) = encoding {
+        top.decode_text(encoding, &mut decoded);
+        top.replace_text(&mut decoded.iter());
+    }
     if version < FIRST_VERSION_WITH_IDS {
         upgrade::to_version_7(&mut top)?;
     }
@@ -49,15 +56,20 @@ fn read_in_pool(bytes: &[u8], context: &mut Context) -> Result<Scene> {
     let models = nodes::read_models(&document)?;
 
     let options = context.options;
-    let (takes, geometries) =
-        parallel::join(|| animation::read_takes(&document, &settings, options.parts.clips), || meshes::read(&models));
+    let (takes, geometries) = parallel::join(
+        || animation::read_takes(&document, &settings, options.parts.clips),
+        || meshes::read(&models, options.parts.polygons),
+    );
     let (takes, geometries) = (takes?, geometries?);
 
     let layout = Layout::new(&models, &takes, &settings, options.keep_root_scale);
     let mut scene = Scene::default().with_nodes(layout.nodes());
     scene.source_space = settings.source_space();
+    scene.source_space.has_raw_colors = !document.has_blender_shading();
+    scene.source_space.has_root_attribute = models.iter().any(nodes::Model::is_root);
     let morphed = meshes::add_to_scene(geometries, &layout, &mut scene, context)?;
     nodes::attach_cameras_and_lights(&layout, &mut scene);
+    nodes::mark_visibility(&layout, &mut scene);
     if options.parts.clips {
         scene.clips = animation::bake(&takes, &layout, &morphed, &scene.nodes)?;
     }

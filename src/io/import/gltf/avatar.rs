@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use sinew_core::diagnostic::Result;
-use sinew_core::model::{Avatar, AvatarReference, Json, MorphClass, Scene};
+use sinew_core::model::{Avatar, AvatarReference, Curve, Interpolation, Json, MorphClass, Property, Scene};
 
 use super::material::TextureLoader;
 use super::schema::Document;
@@ -82,6 +82,7 @@ pub(super) fn read(document: &Document, textures: &mut TextureLoader, scene: &mu
         }
     }
     mark_expressions(&data, &references, scene);
+    expressions_to_curves(&data, scene);
     scene.avatar = Some(Avatar { data, references, length_factor: 1.0 });
     Ok(())
 }
@@ -158,5 +159,28 @@ fn mark_expressions(data: &Json, references: &[(String, AvatarReference)], scene
         if let Some(morph) = morph {
             morph.class = MorphClass::Expression;
         }
+    }
+}
+
+/// A VRM animation keeps an expression's weight as the X of a node's translation, where passes would take it for a length.
+fn expressions_to_curves(data: &Json, scene: &mut Scene) {
+    let groups = data["extensions"]["VRMC_vrm_animation"]["expressions"].as_object().into_iter().flatten();
+    let named: Vec<_> = groups.flat_map(|(_, group)| group.as_object().into_iter().flatten()).collect();
+    for clip in scene.clips.iter_mut().filter(|_| !named.is_empty()) {
+        let frames: Vec<_> =
+            clip.bounded_frame_times(1).unwrap_or_default().into_iter().map(|time| time as f32).collect();
+        clip.tracks.retain(|track| {
+            let names =
+                named.iter().filter(|(_, it)| it["node"] == track.node && track.property == Property::Translation);
+            let count = clip.curves.len();
+            for (name, _) in names {
+                let is_linear = track.interpolation == Interpolation::Linear || frames.is_empty();
+                let mut times = if is_linear { track.times.to_vec() } else { frames.clone() };
+                times.dedup();
+                let weights = times.iter().map(|&time| track.value_at(time.into())[0].clamp(0.0, 1.0)).collect();
+                clip.curves.push(Curve::new(*name, times, weights));
+            }
+            clip.curves.len() == count
+        });
     }
 }

@@ -18,6 +18,16 @@ pub(super) fn open(bytes: &[u8]) -> Result<(Document, Option<&[u8]>)> {
     }
 }
 
+/// The JSON of a file that has been opened, with all that the schema leaves out.
+pub(super) fn untyped(bytes: &[u8]) -> serde_json::Value {
+    let json = if bytes.starts_with(b"glTF") { split_glb(bytes).map_or(&[][..], |(json, _)| json) } else { bytes };
+    serde_json::from_str(trimmed(&String::from_utf8_lossy(json))).unwrap_or_default()
+}
+
+fn trimmed(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}').trim_end_matches('\0')
+}
+
 fn old_version(version: &str) -> Error {
     Error::new("unsupported-version", format!("this is glTF {version}, and sinew reads only 2.0"))
         .help("export it again as glTF 2.0")
@@ -26,7 +36,7 @@ fn old_version(version: &str) -> Error {
 fn parse(json: &[u8]) -> Result<Document> {
     // Some writers pad with zeros, and some let text that is not UTF-8 into names.
     let text = String::from_utf8_lossy(json);
-    let text = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
+    let text = trimmed(&text);
     serde_json::from_str(text).map_err(|cause| {
         let place = format!("line {}, column {}", cause.line(), cause.column());
         if cause.is_eof() {

@@ -51,7 +51,12 @@ impl<'a, 'c> TextureLoader<'a, 'c> {
         material.emissive_texture = self.texture_of(source.emissive_texture.as_ref())?;
         material.extras = source.extras.clone();
         for (name, object) in &source.extensions {
-            self.add_extension(name, object, &mut material)?;
+            if name == super::extensions::LOD {
+                let ids = object["ids"].as_array().into_iter().flatten().filter_map(|id| Some(id.as_u64()? as usize));
+                material.lower_details = ids.filter(|&id| id < self.data.document.materials.len()).collect();
+            } else {
+                self.add_extension(name, object, &mut material)?;
+            }
         }
         Ok(material)
     }

@@ -5,25 +5,79 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::{Vec2, Vec3, Vec4};
 use sinew_core::diagnostic::{Diagnostic, Result, listed};
 use sinew_core::geometry::weights::{is_invalid, is_unnormalised};
-use sinew_core::model::{Influence, Influences, Json, Mesh, Morph, MorphDeltas, Primitive, Topology};
+use sinew_core::model::{Influence, Influences, Json, Mesh, Morph, MorphDeltas, Primitive, Topology, name_or_number};
+use sinew_core::numbering::distinct;
 
 use super::accessor::{Number, grouped};
 use super::buffers::LoadedDocument;
 use super::draco::Draco;
+use super::extensions::VARIANTS;
 use super::schema::{self, item, malformed, name_of};
 
-/// `None` for a mesh with nothing to draw.
+/// The accessors that give several primitives their positions.
+pub(super) fn shared_positions(document: &schema::Document) -> BTreeSet<usize> {
+    let mut seen = BTreeSet::new();
+    let primitives = document.meshes.iter().flat_map(|mesh| &mesh.primitives);
+    primitives
+        .filter_map(|it| it.attributes.get("POSITION").copied())
+        .filter(|&accessor| !seen.insert(accessor))
+        .collect()
+}
+
+pub(super) fn has_same_vertices(a: &schema::Primitive, b: &schema::Primitive) -> bool {
+    let is_plain = |it: &schema::Primitive| it.indices.is_some() && !super::draco::will_decode(it);
+    is_plain(a) && is_plain(b) && a.attributes == b.attributes && a.targets == b.targets
+}
+
+pub(super) fn variant_names(document: &schema::Document) -> Vec<String> {
+    let variants = document.extensions.get(VARIANTS).and_then(|it| it["variants"].as_array()).into_iter().flatten();
+    distinct(
+        variants
+            .enumerate()
+            .map(|(index, it)| name_or_number(it["name"].as_str().unwrap_or_default(), "variant", index)),
+    )
+}
+
+fn read_variants(document: &schema::Document, source: &schema::Primitive) -> Result<Vec<(String, usize)>> {
+    let Some(mappings) = source.extensions.get(VARIANTS).and_then(|it| it["mappings"].as_array()) else {
+        return Ok(Vec::new());
+    };
+    let (names, mut variants) = (variant_names(document), Vec::new());
+    let index = |value: &Json| value.as_u64().map_or(usize::MAX, |index| index as usize);
+    for mapping in mappings {
+        item(&document.materials, index(&mapping["material"]), "material")?;
+        for variant in mapping["variants"].as_array().into_iter().flatten() {
+            variants.push((item(&names, index(variant), "variant")?.clone(), index(&mapping["material"])));
+        }
+    }
+    Ok(variants)
+}
+
+/// `None` for a mesh with nothing to draw. A primitive whose positions are `shared` gets only the vertices that it uses.
 pub(super) fn read(
     data: &LoadedDocument,
     source: &schema::Mesh,
+    shared: &BTreeSet<usize>,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Option<Mesh>> {
     let mut mesh = Mesh::default().with_name(name_of(&source.name)).with_extras(source.extras.clone());
     let (mut unread, mut faults) = (BTreeSet::new(), WeightFaults::default());
-    for primitive in &source.primitives {
-        match read_primitive(data, primitive, &mut unread, &mut faults)? {
-            Some(primitive) => mesh.primitives.push(primitive),
-            None => warnings.push(Diagnostic::new("empty-primitive", "a primitive with no faces is left out")),
+    for run in source.primitives.chunk_by(has_same_vertices) {
+        let mut vertices = read_primitive(data, &run[0], &mut unread, &mut faults)?;
+        for source in run {
+            let is_shared = source.attributes.get("POSITION").is_some_and(|accessor| shared.contains(accessor));
+            let own = match &vertices {
+                Some(all) if is_shared => own_part(data, all, source, run.len() > 1)?,
+                _ => vertices.take(),
+            };
+            let Some(mut primitive) = own.filter(|it| !it.indices.is_empty()) else {
+                warnings.push(Diagnostic::new("empty-primitive", "a primitive with no faces is left out"));
+                continue;
+            };
+            source.material.map(|material| item(&data.document.materials, material, "material")).transpose()?;
+            (primitive.material, primitive.extras) = (source.material, source.extras.clone());
+            primitive.variants = read_variants(data.document, source)?;
+            mesh.primitives.push(primitive);
         }
     }
     warnings.extend(faults.warnings());
@@ -42,6 +96,24 @@ pub(super) fn read(
     let morph = |n| Morph::new(names[n].as_str().unwrap_or_default(), source.weights.get(n).copied().unwrap_or(0.0));
     mesh.morphs = (0..count).map(morph).collect();
     Ok((!mesh.primitives.is_empty()).then_some(mesh))
+}
+
+/// `all` has the faces of the first primitive of a run, so those of the others are read here.
+fn own_part(
+    data: &LoadedDocument,
+    all: &Primitive,
+    source: &schema::Primitive,
+    is_in_run: bool,
+) -> Result<Option<Primitive>> {
+    let (topology, indices) = match source.indices.filter(|_| is_in_run) {
+        Some(accessor) => as_list(source.mode.unwrap_or(4), data.numbers(accessor, 1)?)?,
+        None => (all.topology, all.indices.clone()),
+    };
+    let own = (!indices.is_empty())
+        .then(|| all.with_only_faces(&indices).ok_or_else(|| malformed("an index is beyond the vertices")));
+    let mut own = own.transpose()?;
+    own.iter_mut().for_each(|it| it.topology = topology);
+    Ok(own)
 }
 
 /// How many vertices of a mesh have weights that need each repair.
@@ -145,12 +217,10 @@ fn read_primitive(
         (None, Some(accessor)) => as_list(mode, data.numbers(accessor, 1)?)?,
         (None, None) => as_list(mode, (0..positions.len() as u32).collect())?,
     };
-    if positions.is_empty() || indices.is_empty() {
+    if positions.is_empty() {
         return Ok(None);
     }
-    if let Some(material) = source.material {
-        item(&data.document.materials, material, "material")?;
-    }
+
     let tangent = |[x, y, z, w]: [f32; 4]| unit(Vec3::new(x, y, z), Vec3::X).extend(if w < 0.0 { -1.0 } else { 1.0 });
     let mut primitive = Primitive::default();
     (primitive.topology, primitive.indices, primitive.positions) = (topology, indices, positions);
@@ -160,7 +230,6 @@ fn read_primitive(
         attributes.take_sets("TEXCOORD", |all, name| Ok(all.take(name, 2)?.map(|uv| grouped(&uv, Vec2::from))))?;
     primitive.color_sets = attributes.take_sets("COLOR", Attributes::take_colors)?;
     primitive.influences = attributes.take_influences(faults)?;
-    (primitive.material, primitive.extras) = (source.material, source.extras.clone());
     unread.extend(attributes.unread.keys().map(|name| (*name).to_owned()));
     // Morph targets are never compressed with the mesh.
     attributes.draco = None;

@@ -6,6 +6,7 @@ mod avatar;
 mod buffers;
 mod container;
 mod draco;
+mod extensions;
 mod humanoid;
 mod material;
 mod mesh;
@@ -14,23 +15,16 @@ mod nodes;
 mod schema;
 mod size;
 mod skin;
+mod visibility;
 
 use buffers::LoadedDocument;
 use material::TextureLoader;
 use schema::{Document, malformed};
-use sinew_core::diagnostic::{Diagnostic, Error, Result, listed};
+use serde_json::json;
+use sinew_core::diagnostic::{Diagnostic, Result};
 use sinew_core::model::{Json, Scene};
 
 use super::Context;
-
-/// The extensions that are decoded or carried in the model, apart from those on materials.
-const UNDERSTOOD_EXTENSIONS: [&[&str]; 5] = [
-    &["KHR_mesh_quantization", "KHR_texture_transform", "KHR_lights_punctual", "KHR_animation_pointer"],
-    &[draco::EXTENSION],
-    &meshopt::EXTENSIONS,
-    &material::IMAGE_EXTENSIONS,
-    &avatar::EXTENSIONS,
-];
 
 pub(super) fn recognises(bytes: &[u8]) -> bool {
     bytes.starts_with(b"glTF") || bytes.trim_ascii_start().starts_with(b"{")
@@ -43,18 +37,22 @@ pub(super) fn read(bytes: &[u8], context: &mut Context) -> Result<Scene> {
 
 fn read_document(bytes: &[u8], context: &mut Context) -> Result<Scene> {
     let (document, binary_chunk) = container::open(bytes)?;
-    check_extensions(&document, context)?;
+    context.warnings.extend(extensions::check(&document, || container::untyped(bytes))?);
     let data = LoadedDocument::load(&document, binary_chunk, context)?;
     size::check(&data, context.options.parts.clips)?;
 
     let mut scene =
         Scene::default().with_copyright(document.asset.copyright.clone()).with_extras(file_extras(&document));
+    scene.variants = mesh::variant_names(&document);
+    let [own, of_asset] = [&document.extensions, &document.asset.extensions].map(|it| it.get(extensions::XMP));
+    scene.metadata = own.map(|own| json!({"document": own, "asset": of_asset}));
+    let shared = mesh::shared_positions(&document);
     let meshes = read_each_with_warnings(
         "mesh",
         &document.meshes,
         |m| &m.name,
         context,
-        |m, notes| mesh::read(&data, m, notes),
+        |m, notes| mesh::read(&data, m, &shared, notes),
     )?;
     let mut next_slot = 0..;
     let mesh_slots: Vec<_> = meshes.iter().map(|mesh| mesh.as_ref().and_then(|_| next_slot.next())).collect();
@@ -78,31 +76,15 @@ fn read_document(bytes: &[u8], context: &mut Context) -> Result<Scene> {
         let message = format!("the file's {} scenes are joined into one", document.scenes.len());
         context.warn(Diagnostic::new("scenes-joined", message));
     }
-    scene.sort_parents_first().map_err(|node| malformed("the node is its own ancestor").at(format!("node {node}")))?;
+    visibility::group_levels(&document, &mut scene);
+    let new_ids = scene
+        .sort_parents_first()
+        .map_err(|node| malformed("the node is its own ancestor").at(format!("node {node}")))?;
     skin::bind_unweighted_vertices(&mut scene, context.budget, &mut context.warnings)?;
     skin::infer_bind_matrices(&mut scene);
-    Ok(scene)
-}
 
-fn check_extensions(document: &Document, context: &mut Context) -> Result<()> {
-    let is_unsupported = |name: &&String| {
-        // Many files declare a material extension that none of their materials has.
-        let on_materials = (name.contains("_materials_") && *name != "KHR_materials_variants")
-            || document.materials.iter().any(|material| material.extensions.contains_key(*name));
-        !on_materials && !UNDERSTOOD_EXTENSIONS.iter().any(|group| group.contains(&name.as_str()))
-    };
-    if let Some(name) = document.extensions_required.iter().find(is_unsupported) {
-        return Err(Error::new(
-            "unsupported-extension",
-            format!("the file requires `{name}`, which sinew cannot read"),
-        )
-        .help("export it again without that extension"));
-    }
-    let dropped: Vec<_> = document.extensions_used.iter().filter(is_unsupported).collect();
-    if !dropped.is_empty() {
-        context.warn(Diagnostic::new("dropped-extension", format!("extension data is left out: {}", listed(dropped))));
-    }
-    Ok(())
+    context.warnings.extend(visibility::drop_unlisted(&document, &new_ids, &mut scene));
+    Ok(scene)
 }
 
 /// The model has one place for the user data of the document, its asset and its scenes.

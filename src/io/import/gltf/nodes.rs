@@ -46,6 +46,7 @@ fn read_node(
 ) -> Result<Node> {
     let mut node = Node::new(name_of(&source.name), None, rest_of(source));
     node.extras = source.extras.clone();
+    node.is_hidden = source.extensions.get(super::extensions::VISIBILITY).is_some_and(|it| it["visible"] == false);
     if super::take_own_extras(&mut node.extras)["helper"] == true {
         node.kind = NodeKind::Helper;
     }

@@ -58,12 +58,14 @@ pub(super) struct Document {
 pub(super) struct Asset {
     pub version: String,
     pub copyright: Option<String>,
+    pub extensions: Extensions,
     pub extras: Option<Json>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Scene {
+    pub nodes: Vec<usize>,
     pub extras: Option<Json>,
 }
 

@@ -7,7 +7,7 @@ use sinew_core::model::MorphDeltas;
 use sinew_core::sort::sort_indices;
 
 use super::buffers::LoadedDocument;
-use super::{accessor, draco};
+use super::{accessor, draco, mesh};
 use crate::import::limits::LimitKind;
 
 pub(super) fn check(data: &LoadedDocument, with_clips: bool) -> Result<()> {
@@ -19,7 +19,22 @@ pub(super) fn check(data: &LoadedDocument, with_clips: bool) -> Result<()> {
         numbers = numbers.saturating_add(count.saturating_mul(width));
         count
     };
-    for primitive in document.meshes.iter().flat_map(|mesh| &mesh.primitives) {
+    let primitives = document.meshes.iter().flat_map(|mesh| {
+        let earlier = [None].into_iter().chain(mesh.primitives.iter().map(Some));
+        mesh.primitives.iter().zip(earlier)
+    });
+    for (primitive, earlier) in primitives {
+        // Those vertices are decoded already, and it copies the ones that it uses.
+        if let Some(indices) =
+            primitive.indices.filter(|_| earlier.is_some_and(|it| mesh::has_same_vertices(it, primitive)))
+        {
+            let vertices = primitive.attributes.values().map(|&index| size_of_accessor(data, index).0).max();
+            let copied = uses(indices).min(vertices.unwrap_or(0));
+            budget.spend(LimitKind::Vertices, copied)?;
+            let accessors = primitive.attributes.len() + primitive.targets.len();
+            budget.spend(LimitKind::InflatedBytes, copied.saturating_mul(accessors * size_of::<[f32; 3]>()))?;
+            continue;
+        }
         let morphed = primitive.targets.iter().flat_map(|target| target.values());
         morphed.filter_map(|&index| usize::try_from(index).ok()).for_each(|index| _ = uses(index));
         // The Draco decoder keeps to the limits itself.

@@ -178,7 +178,7 @@ fn names_survive_quotes_colons_and_other_code_pages() {
         let start = bytes.windows(4).position(|window| window == b"caf?").unwrap();
         bytes[start + 3] = 0xe9;
         let names: Vec<_> = read(&bytes).unwrap().value.nodes.into_iter().map(|node| node.name).collect();
-        assert_eq!(names, ["rig::\"a\" & b", "caf\u{fffd}"]);
+        assert_eq!(names, ["rig::\"a\" & b", "caf\u{fffd}E9"]);
     }
 }
 

@@ -74,7 +74,8 @@ fn seams_are_joined_and_corners_keep_their_attributes() {
     assert!(vector(mesh.vertex_bitangent[on_left]).abs_diff_eq(DVec3::new(0.8, 0.0, -0.6), 1e-6));
     let uv = |set: usize, corner: usize| [mesh.uv_sets[set].vertex_uv[corner].x, mesh.uv_sets[set].vertex_uv[corner].y];
     assert_eq!([uv(0, on_left), uv(0, on_right), uv(1, on_left)], [[0.25, 1.0], [0.0, 1.0], [0.5, 0.875]]);
-    assert_eq!([mesh.vertex_color[on_left].y, mesh.vertex_color[on_right].y], [0.25, 1.0]);
+    // FBX colours are sRGB, in which a quarter of the light is 0.5371.
+    assert!((mesh.vertex_color[on_left].y - 0.5371).abs() < 1e-4 && (mesh.vertex_color[on_right].y - 1.0).abs() < 1e-6);
 }
 
 #[test]

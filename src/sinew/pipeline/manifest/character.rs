@@ -6,6 +6,7 @@ use sinew_anim::motion::{MotionOptions, RootMotion};
 use sinew_core::diagnostic::{Error, Result, did_you_mean};
 use sinew_core::files::TomlText;
 use sinew_dress::wardrobe::MergeOptions;
+use sinew_io::export::ExportOptions;
 use sinew_io::import::ImportOptions;
 use toml::Spanned;
 
@@ -67,8 +68,19 @@ impl<'a> Scope<'a> {
             edit: self.get(|entry| &entry.edit).cloned().unwrap_or_default(),
             merge,
             fit_check: Layer::merge(text, &[&manifest.fit_check, &manifest.defaults.fit_check, &character.fit_check])?,
+            export: self.export()?,
+            splits: self
+                .list(|entry| &entry.split)
+                .iter()
+                .map(|it| (stem.join(it.format().extension()), it.format()))
+                .collect(),
             packed: formats.contains(&Format::Packed).then_some((stem, pack)),
         })
+    }
+
+    fn export(&self) -> Result<ExportOptions> {
+        let Self { finder, manifest, character } = *self;
+        Layer::merge(finder.text, &[&manifest.export, &manifest.defaults.export, &character.export])
     }
 
     fn clips(&self) -> Result<Vec<ClipFile>> {
@@ -130,7 +142,9 @@ impl<'a> Scope<'a> {
     pub(super) fn input(&self, path: PathBuf, own: &[&Layer<ImportOptions>]) -> Result<Input> {
         let Self { finder, manifest, character } = *self;
         let layers = [&[&manifest.import, &manifest.defaults.import, &character.import], own].concat();
-        Ok(Input { path, options: import_options(finder.text, &layers)?, meshes: Vec::new() })
+        let mut options = import_options(finder.text, &layers)?;
+        options.parts.polygons |= self.export()?.like_source;
+        Ok(Input { path, options, meshes: Vec::new() })
     }
 
     /// The character's own value for a key, or else the default one.

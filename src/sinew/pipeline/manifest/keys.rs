@@ -10,6 +10,7 @@ use sinew_core::Length;
 use sinew_dress::fitting::{FitCheckOptions, FitOptions};
 use sinew_dress::shape::ShapeOptions;
 use sinew_dress::wardrobe::Color;
+use sinew_io::export::{self, ExportOptions};
 use sinew_io::import::ImportOptions;
 use sinew_pack::PackOptions;
 use sinew_rig::edit::EditOptions;
@@ -32,6 +33,7 @@ pub(super) struct Manifest {
     pub retarget: Layer<RetargetOptions>,
     pub motion: Layer<MotionOptions>,
     pub pack: Layer<PackOptions>,
+    pub export: Layer<ExportOptions>,
     /// The keys that every character has unless it sets them itself.
     pub defaults: CharacterEntry,
     /// By name. A name with a `*` makes a character of each file that its `body` matches.
@@ -88,6 +90,8 @@ pub(super) struct CharacterEntry {
     pub atlas_size: Option<u32>,
     /// What to write; `glb` and `packed` by default.
     pub formats: Option<Vec<Format>>,
+    /// Formats in which to write the body, each part and each clip as files of their own, on one skeleton.
+    pub split: Option<Vec<SplitFormat>>,
     pub import: Layer<ImportOptions>,
     pub fit: Layer<FitOptions>,
     pub fit_check: Layer<FitCheckOptions>,
@@ -96,6 +100,7 @@ pub(super) struct CharacterEntry {
     /// Edits to the result.
     pub edit: Option<EditOptions>,
     pub pack: Layer<PackOptions>,
+    pub export: Layer<ExportOptions>,
 }
 
 /// Parts by name.
@@ -204,6 +209,7 @@ pub(super) enum Format {
     Bvh,
     SkeletonAnim,
     Ktx2,
+    Vrma,
     Packed,
 }
 
@@ -212,6 +218,24 @@ impl Format {
 
     /// `None` for the native files, which go in a folder.
     pub(super) fn extension(self) -> Option<&'static str> {
-        ["glb", "gltf", "vrm", "fbx", "bvh", "skeleton_anim", "ktx2"].get(self as usize).copied()
+        ["glb", "gltf", "vrm", "fbx", "bvh", "skeleton_anim", "ktx2", "vrma"].get(self as usize).copied()
+    }
+}
+
+/// A format that other engines read skeletons, skins and clips from.
+#[derive(Clone, Copy, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub(super) enum SplitFormat {
+    Glb,
+    Fbx,
+}
+
+impl SplitFormat {
+    pub(super) fn format(self) -> export::Format {
+        match self {
+            Self::Glb => export::Format::Glb,
+            Self::Fbx => export::Format::Fbx,
+        }
     }
 }

@@ -8,6 +8,7 @@ use sinew_anim::retarget::RetargetOptions;
 use sinew_core::diagnostic::Result;
 use sinew_core::files::{TomlTable, TomlText};
 use sinew_dress::fitting::{FitCheckOptions, FitOptions};
+use sinew_io::export::ExportOptions;
 use sinew_io::import::ImportOptions;
 use sinew_pack::PackOptions;
 
@@ -20,6 +21,8 @@ pub(super) trait Options: DeserializeOwned {
 }
 
 impl Options for ImportOptions {}
+
+impl Options for ExportOptions {}
 
 impl Options for MotionOptions {}
 

@@ -6,27 +6,41 @@ use sinew_core::files::TomlText;
 use super::keys::{CharacterEntry, ClipEntry, Manifest, PartEntry};
 
 pub(super) fn check(manifest: &Manifest, text: &TomlText) -> Result<()> {
-    let Manifest { import, fit, fit_check, retarget, motion, pack, defaults, characters, interactions, output: _ } =
-        manifest;
+    let Manifest {
+        import,
+        fit,
+        fit_check,
+        retarget,
+        motion,
+        pack,
+        export,
+        defaults,
+        characters,
+        interactions,
+        output: _,
+    } = manifest;
     import.check(text)?;
     fit.check(text)?;
     fit_check.check(text)?;
     retarget.check(text)?;
     motion.check(text)?;
     pack.check(text)?;
+    export.check(text)?;
     check_character(defaults, text)?;
     characters.values().try_for_each(|character| check_character(character, text))?;
     interactions.values().try_for_each(|entry| entry.table.import.check(text))
 }
 
 fn check_character(character: &CharacterEntry, text: &TomlText) -> Result<()> {
-    let CharacterEntry { body, outfits, clips, slots, import, fit, fit_check, retarget, motion, pack, .. } = character;
+    let CharacterEntry { body, outfits, clips, slots, import, fit, fit_check, retarget, motion, pack, export, .. } =
+        character;
     import.check(text)?;
     fit.check(text)?;
     fit_check.check(text)?;
     retarget.check(text)?;
     motion.check(text)?;
     pack.check(text)?;
+    export.check(text)?;
     if let Some(body) = body {
         body.table.import.check(text)?;
     }

@@ -13,6 +13,7 @@ use sinew_core::files::TomlText;
 use sinew_dress::fitting::{FitCheckOptions, FitOptions};
 use sinew_dress::shape::ShapeOptions;
 use sinew_dress::wardrobe::{Color, MergeOptions};
+use sinew_io::export::{ExportOptions, Format};
 use sinew_io::import::ImportOptions;
 use sinew_pack::PackOptions;
 use sinew_rig::edit::EditOptions;
@@ -50,6 +51,9 @@ pub(crate) struct Character {
     pub edit: EditOptions,
     pub merge: MergeOptions,
     pub fit_check: FitCheckOptions,
+    pub export: ExportOptions,
+    /// Each folder that gets a file for the body, each part and each clip.
+    pub splits: Vec<(PathBuf, Format)>,
     /// The folder for the native files, if they are wanted.
     pub packed: Option<(PathBuf, PackOptions)>,
 }

@@ -16,6 +16,7 @@ use sinew_core::diagnostic::{Error, Result, Warned};
 use sinew_core::files::{self, OutputFile};
 use sinew_core::model::Scene;
 use sinew_core::parallel::Parallel;
+use sinew_io::export::ExportOptions;
 use sinew_io::import::{self, ImportOptions};
 use sinew_rig::matching::anatomy::armatures::require_armatures;
 use sources::Source;
@@ -52,7 +53,10 @@ pub fn retarget(
     output: &Path,
     options: &BatchOptions,
 ) -> Result<Warned<Written<BatchReport>>> {
-    let BatchOptions { retarget, motion, import: reading, .. } = options;
+    let BatchOptions { retarget, motion, import, export, .. } = options;
+    let mut reading = import.clone();
+    reading.parts.polygons |= export.like_source;
+    let reading = &reading;
     if *retarget != RetargetOptions::default() && (targets.is_empty() || !motion.translation_modes.is_empty()) {
         return Err(Error::new("invalid-option", "maps, IK and quality limits apply only between matched rigs")
             .help("leave them out, or give `--to` without `--translation-mode`"));
@@ -60,6 +64,7 @@ pub fn retarget(
     let mut motion_only = ImportOptions::within(&reading.limits);
     motion_only.parts.textures = false;
     (motion_only.up, motion_only.armatures) = (reading.up, reading.armatures.clone());
+    motion_only.encoding.clone_from(&reading.encoding);
     let mut of_targets = reading.clone();
     of_targets.up = None;
     let Warned { value: sources, mut warnings } = sources::read(
@@ -81,7 +86,7 @@ pub fn retarget(
             .map(|Source { scene, map }| ClipSource { scene, map: map.as_ref(), retarget, motion })
             .collect();
         let jobs = targets.iter().zip(destinations);
-        jobs.par_map(|(target, destination)| onto(import::read(target, &of_targets)?, &sources, &destination))
+        jobs.par_map(|(target, destination)| onto(import::read(target, &of_targets)?, &sources, &destination, export))
     };
     let (mut pairs, mut outputs) = (Vec::new(), Vec::new());
     for target in Warned::gather(results)?.drain_into(&mut warnings) {
@@ -97,7 +102,12 @@ pub fn retarget(
     Ok(Warned { value: Written { report: BatchReport { pairs }, files }, warnings })
 }
 
-fn onto(target: Warned<Scene>, sources: &[ClipSource], destination: &Destination) -> Result<Warned<TargetOutput>> {
+fn onto(
+    target: Warned<Scene>,
+    sources: &[ClipSource],
+    destination: &Destination,
+    export: &ExportOptions,
+) -> Result<Warned<TargetOutput>> {
     let Warned { value: mut target, mut warnings } = target;
     let retargeted = Warned::gather(sources.iter().par_map(|source| source.retarget_onto(&target)))?;
     let (retargeted, own_clips) = (retargeted.drain_into(&mut warnings), target.clips.len());
@@ -105,7 +115,7 @@ fn onto(target: Warned<Scene>, sources: &[ClipSource], destination: &Destination
     let added = added.drain_into(&mut warnings).into_iter();
     let pairs = added.map(|added| pair(&added.file, file_of(&target), added.report)).collect();
     let (clips, inputs, nodes) = (target.clips.split_off(own_clips), target.sources.clone(), nodes_of(&target));
-    let files = destination.encode(target, clips)?.drain_into(&mut warnings);
+    let files = destination.encode(target, clips, export)?.drain_into(&mut warnings);
     Ok(Warned { value: TargetOutput { pairs, files, inputs, nodes }, warnings })
 }
 
@@ -130,7 +140,7 @@ fn on_own_rigs(
         warnings.extend(stood_up);
         let report = pair(file_of(&scene), file_of(&scene), MotionReport { travel, ..MotionReport::default() });
         let clips = std::mem::take(&mut scene.clips);
-        let files = destination.encode(scene, clips)?.drain_into(&mut warnings);
+        let files = destination.encode(scene, clips, &options.export)?.drain_into(&mut warnings);
         Ok(Warned {
             value: TargetOutput { pairs: vec![report], files, inputs: Vec::new(), nodes: Scene::default() },
             warnings,

@@ -2,6 +2,7 @@ use std::str::FromStr;
 
 use sinew_anim::motion::MotionOptions;
 use sinew_anim::retarget::RetargetOptions;
+use sinew_io::export::ExportOptions;
 use sinew_io::import::ImportOptions;
 
 #[cfg(feature = "cli")]
@@ -34,7 +35,7 @@ pub struct BatchOptions {
     #[cfg_attr(feature = "cli", arg(long, help_heading = NAMES))]
     pub split: bool,
     /// The kind of file to write into an output folder [default: glb]
-    #[cfg_attr(feature = "cli", arg(long, value_name = "EXTENSION", value_parser = ["glb", "gltf", "vrm", "fbx"], help_heading = NAMES))]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "EXTENSION", value_parser = ["glb", "gltf", "vrm", "vrma", "fbx"], help_heading = NAMES))]
     pub format: Option<String>,
     /// For the targets, since a source's size and textures make no difference; with no targets, for the sources. `up` is
     /// always for the sources, and `armatures` for both.
@@ -43,6 +44,9 @@ pub struct BatchOptions {
         command(flatten, next_help_heading = "Reading files (--scale is for the target, --up for the source)")
     )]
     pub import: ImportOptions,
+    /// For the output.
+    #[cfg_attr(feature = "cli", command(flatten, next_help_heading = "Writing files"))]
+    pub export: ExportOptions,
 }
 
 impl BatchOptions {

@@ -7,10 +7,11 @@ use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned, listed};
 use sinew_core::files::{self, FileNames, OutputFile};
 use sinew_core::model::{Clip, Property, Scene};
 use sinew_core::parallel::Parallel;
-use sinew_io::export;
+use sinew_io::export::{Engine, ExportOptions};
 use sinew_rig::edit::{self, EditOptions};
 
 use super::BatchOptions;
+use crate::export;
 
 /// The files of one target.
 pub(super) enum Destination {
@@ -37,7 +38,7 @@ pub(super) fn plan(
         }
         return Ok(vec![Destination::Whole(output.to_owned())]);
     }
-    let extension = options.format.as_deref().unwrap_or("glb");
+    let extension = options.format.as_deref().unwrap_or(if options.export.engine.is_some() { "fbx" } else { "glb" });
     let stems = targets.iter().map(|target| (files::stem_of(target), target.display().to_string()));
     let names = distinct_files(stems, extension)?;
     if !options.split {
@@ -46,7 +47,9 @@ pub(super) fn plan(
     let files = distinct_files(clips.iter().map(|&clip| (clip.to_owned(), format!("the clip `{clip}`"))), extension)?;
     let split = |name: &String| {
         let folder = if targets.len() > 1 { output.join(files::stem_of(Path::new(name))) } else { output.to_owned() };
-        Destination::Split(files.iter().map(|file| folder.join(file)).collect())
+        let separator = options.export.engine.and_then(Engine::clip_separator).filter(|_| targets[0] != Path::new(""));
+        let model = separator.map_or(String::new(), |it| format!("{}{it}", files::stem_of(Path::new(name))));
+        Destination::Split(files.iter().map(|file| folder.join(format!("{model}{file}"))).collect())
     };
     Ok(names.iter().map(split).collect())
 }
@@ -76,11 +79,16 @@ impl Destination {
         }
     }
 
-    pub(super) fn encode(&self, mut scene: Scene, clips: Vec<Clip>) -> Result<Warned<Vec<OutputFile>>> {
+    pub(super) fn encode(
+        &self,
+        mut scene: Scene,
+        clips: Vec<Clip>,
+        export: &ExportOptions,
+    ) -> Result<Warned<Vec<OutputFile>>> {
         match self {
             Self::Whole(path) => {
                 let replaced = put_first(&mut scene, clips);
-                let mut files = export::to_bytes(&scene, path, &Default::default())?;
+                let mut files = export::to_bytes(&scene, path, export)?;
                 files.warnings.extend(replaced);
                 Ok(files)
             }
@@ -93,8 +101,10 @@ impl Destination {
                 scene.clips = clips;
                 let mut warnings = edit::edit(&mut scene, &options)?.warnings;
                 let clips = std::mem::take(&mut scene.clips);
+                let mut of_clip = export.clone();
+                of_clip.is_one_clip = true;
                 let encode = |(clip, path): (Clip, &PathBuf)| {
-                    export::to_bytes(&scene.clone().with_clips(vec![clip]), path, &Default::default())
+                    export::to_bytes(&scene.clone().with_clips(vec![clip]), path, &of_clip)
                 };
                 let files = Warned::gather(clips.into_iter().zip(paths).par_map(encode))?.drain_into(&mut warnings);
                 Ok(Warned { value: files.into_iter().flatten().collect(), warnings })

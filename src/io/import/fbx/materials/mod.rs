@@ -98,7 +98,10 @@ impl<'a> Materials<'a> {
         material.base_color = tint(color, shading.color, color_factor).extend(opacity);
         material.metallic = unit(metallic, shading.metallic);
         material.roughness = unit(roughness, plain_roughness);
-        material.emissive = tint(emission, shading.emission, shading.emission_factor);
+        material.set_emission(emission.map_or(shading.emission, |_| DVec3::ONE) * shading.emission_factor);
+        // Other programs mean this for a height map, and leave it at a default.
+        let strength = properties.number("BumpFactor").filter(|_| object.document.has_blender_shading());
+        material.normal_scale = map(MaterialInput::Normal).and(strength).map_or(1.0, |it| it.clamp(-1e6, 1e6) as f32);
         material.alpha_mode = match properties.integer("3dsMax|main|alphaMode") {
             Some(2) => {
                 AlphaMode::Mask(properties.number("3dsMax|main|alphaCutoff").unwrap_or(0.5).clamp(0.0, 1.0) as f32)

@@ -51,8 +51,9 @@ pub(super) fn input_of(property: &str, material: Object) -> Option<MaterialInput
     let name = property.rsplit('|').next()?.to_ascii_lowercase();
     match name.as_str() {
         // Blender stores its own inputs under the nearest Phong names.
-        "shininessexponent" | "shininess" if material.document.is_from_blender() => Some(Roughness),
-        "reflectionfactor" if material.document.is_from_blender() => Some(Metallic),
+        "shininessexponent" | "shininess" if material.document.has_blender_shading() => Some(Roughness),
+        "reflectionfactor" if material.document.has_blender_shading() => Some(Metallic),
+        "transparencyfactor" | "transparentcolor" if material.document.has_blender_shading() => Some(Opacity),
         name => TEXTURE_INPUTS.iter().find(|(_, names)| names.contains(&name)).map(|(input, _)| *input),
     }
 }
@@ -80,7 +81,7 @@ impl Shading {
         let own_shininess = properties.own.get("Shininess").and_then(|_| properties.number("Shininess"));
         let shininess = properties.own.get("ShininessExponent").and_then(|_| properties.number("ShininessExponent"));
         let shininess = shininess.or(own_shininess).unwrap_or(number("ShininessExponent", 20.0)).max(0.0);
-        let from_blender = material.document.is_from_blender();
+        let from_blender = material.document.has_blender_shading();
         Self {
             color: properties.vector("DiffuseColor").or(properties.vector("Diffuse")).unwrap_or(DVec3::splat(0.8)),
             color_factor: number("DiffuseFactor", 1.0),

@@ -41,7 +41,7 @@ impl<'a> ImagePool<'a> {
         let uv_set = properties.text("UVSet").and_then(|name| uv_set_names.iter().position(|other| *other == name));
         let mut map = Texture::new(self.image(texture, context)?);
         (map.uv_set, map.sampler.wrap) = (uv_set.unwrap_or(0), [wrap("WrapModeU"), wrap("WrapModeV")]);
-        map.transform = uv_transform(&properties);
+        map.transform = uv_transform(&properties, texture.document.has_blender_placement());
         Some(PooledTexture(map))
     }
 
@@ -120,10 +120,16 @@ fn file_texture(mut texture: Object) -> Option<Object> {
 }
 
 /// FBX's v runs upwards and glTF's downwards, so the change is made between two flips of v.
-fn uv_transform(properties: &Properties) -> Option<UvTransform> {
+fn uv_transform(properties: &Properties, is_as_in_blender: bool) -> Option<UvTransform> {
     let offset = properties.vector("Translation").unwrap_or_default().truncate();
-    let rotation = properties.vector("Rotation").unwrap_or_default().z.to_radians();
+    let angle = properties.vector("Rotation").unwrap_or_default().z;
     let scale = properties.vector("Scaling").unwrap_or(DVec3::ONE).truncate();
+    // Blender states where the image is put, which is taken off first, and its angle is in radians.
+    let (offset, rotation) = if is_as_in_blender {
+        (-DVec2::from_angle(angle).rotate(offset * scale), angle)
+    } else {
+        (offset, angle.to_radians())
+    };
     let top_left = DVec2::from_angle(rotation).rotate(DVec2::Y * scale) + offset;
     let transform = UvTransform {
         offset: DVec2::new(top_left.x, 1.0 - top_left.y).as_vec2(),

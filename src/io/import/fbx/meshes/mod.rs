@@ -8,6 +8,7 @@ mod weld;
 
 use glam::{DAffine3, Vec2};
 use rustc_hash::FxHashMap;
+use sinew_core::color::from_srgb;
 use sinew_core::diagnostic::Result;
 use sinew_core::model::{Mesh, Scene};
 use sinew_core::parallel::{self, Parallel};
@@ -34,7 +35,7 @@ pub(super) struct Geometry<'a> {
 }
 
 /// Decodes every geometry that a model uses and that has faces.
-pub(super) fn read<'a>(models: &'a [Model<'a>]) -> Result<Vec<Geometry<'a>>> {
+pub(super) fn read<'a>(models: &'a [Model<'a>], keeps_polygons: bool) -> Result<Vec<Geometry<'a>>> {
     let (mut instanced, mut positions) = (Vec::<(Object, Vec<ModelId>)>::new(), FxHashMap::default());
     for (id, object) in models.iter().enumerate().filter_map(|(id, model)| Some((id, model.mesh?))) {
         let position = *positions.entry(object.index).or_insert(instanced.len());
@@ -45,13 +46,18 @@ pub(super) fn read<'a>(models: &'a [Model<'a>]) -> Result<Vec<Geometry<'a>>> {
     }
     let read = instanced.into_iter().par_map(|(object, instances)| {
         let first = models[instances[0]].object;
-        Geometry::read(object, instances, models).map_err(|error| first.locate(error))
+        Geometry::read(object, instances, models, keeps_polygons).map_err(|error| first.locate(error))
     });
     read.into_iter().filter_map(Result::transpose).collect()
 }
 
 impl<'a> Geometry<'a> {
-    fn read(object: Object<'a>, instances: Vec<ModelId>, models: &'a [Model<'a>]) -> Result<Option<Self>> {
+    fn read(
+        object: Object<'a>,
+        instances: Vec<ModelId>,
+        models: &'a [Model<'a>],
+        keeps_polygons: bool,
+    ) -> Result<Option<Self>> {
         let model = &models[instances[0]];
         let polygons = Polygons::read(object.record, model.object)?;
         object.document.budget.check(LimitKind::Vertices, polygons.points.len() as u64)?;
@@ -65,7 +71,7 @@ impl<'a> Geometry<'a> {
             instances.iter().map(|&id| models[id].object.sources_of_kind("Material").count()).max().unwrap_or(0);
         let vertices = || -> Result<_> {
             let elements = LayerElements::read(object.record, &polygons, model.object)?;
-            Ok((weld::weld(&polygons, &elements, slot_count), elements.uv_set_names))
+            Ok((weld::weld(&polygons, &elements, slot_count, keeps_polygons), elements.uv_set_names))
         };
         let deformers = || (Clusters::read(object, model.object, polygons.points.len()), shapes::read(object, model));
         let (vertices, (clusters, shapes)) = parallel::join(vertices, deformers);
@@ -74,7 +80,20 @@ impl<'a> Geometry<'a> {
         clusters.iter_mut().try_for_each(|clusters| clusters.add_influences(&mut welded, object.document.budget))?;
         let morphs = shapes::add_morphs(&blend_channels, shapes, &mut welded, model.object)?;
         let name = if object.name().is_empty() { model.object.name() } else { object.name() }.to_owned();
-        let mesh = Mesh::default().with_name(name).with_primitives(welded.primitives).with_morphs(morphs);
+        for primitive in &mut welded.primitives {
+            primitive.derive_morph_normals();
+            if object.document.has_blender_shading() {
+                primitive
+                    .color_sets
+                    .iter_mut()
+                    .flatten()
+                    .for_each(|color| *color = color.truncate().map(from_srgb).extend(color.w));
+            }
+        }
+        let derived = welded.primitives.iter().flat_map(|it| &it.morph_deltas).filter(|it| it.are_normals_derived);
+        object.document.budget.spend(LimitKind::InflatedBytes, derived.map(|it| size_of_val(&it.normals[..])).sum())?;
+        let mut mesh = Mesh::default().with_name(name).with_primitives(welded.primitives).with_morphs(morphs);
+        mesh.uv_set_names.extend(uv_set_names.iter().filter(|_| keeps_polygons).cloned());
         Ok(Some(Self { mesh, uv_set_names, blend_channels, clusters, instances }))
     }
 }

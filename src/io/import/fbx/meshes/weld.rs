@@ -27,6 +27,7 @@ pub(super) struct Welded {
     first_vertices: Vec<u32>,
     vertices: Vec<Vertex>,
     newest_of_point: Vec<u32>,
+    keeps_polygons: bool,
 }
 
 impl Welded {
@@ -60,7 +61,7 @@ impl Welded {
     fn add_primitive(&mut self, slot: usize, faces: &[usize], polygons: &Polygons, elements: &LayerElements) {
         let first = self.vertices.len() as u32;
         let (mut triangulator, mut indices) = (Triangulator::default(), Vec::with_capacity(3 * faces.len()));
-        let (mut outline, mut own) = (Vec::new(), Vec::new());
+        let (mut outline, mut own, mut primitive) = (Vec::new(), Vec::new(), Primitive::default());
         for &face in faces {
             outline.clear();
             own.clear();
@@ -70,10 +71,11 @@ impl Welded {
                 own.push(self.vertex_for(corner as u32, point, first, elements) - first);
             }
             triangulator.triangulate(&outline, |triangle| indices.extend(map3(triangle, |corner| own[corner])));
+            primitive.polygons.extend((self.keeps_polygons && own.len() > 3).then(|| own.clone()));
         }
         let corners = self.vertices[first as usize..].iter().map(|vertex| vertex.corner);
         let points: Vec<_> = corners.clone().map(|corner| polygons.corners[corner as usize]).collect();
-        let mut primitive = Primitive::default();
+
         (primitive.indices, primitive.material) = (indices, Some(slot));
         primitive.positions = points.iter().map(|&point| polygons.points[point as usize]).collect();
         primitive.normals = corners.clone().map(|corner| elements.normals.at(corner)).collect();
@@ -87,7 +89,7 @@ impl Welded {
     }
 }
 
-pub(super) fn weld(polygons: &Polygons, elements: &LayerElements, slot_count: usize) -> Welded {
+pub(super) fn weld(polygons: &Polygons, elements: &LayerElements, slot_count: usize, keeps_polygons: bool) -> Welded {
     let mut faces_of_slot = vec![Vec::new(); slot_count.max(1)];
     for (face, _) in polygons.faces().enumerate().filter(|(_, corners)| corners.len() >= 3) {
         let slot =
@@ -100,6 +102,7 @@ pub(super) fn weld(polygons: &Polygons, elements: &LayerElements, slot_count: us
         first_vertices: Vec::new(),
         vertices: Vec::with_capacity(polygons.points.len()),
         newest_of_point: vec![NONE; polygons.points.len()],
+        keeps_polygons,
     };
     for (slot, faces) in faces_of_slot.iter().enumerate().filter(|(_, faces)| !faces.is_empty()) {
         welded.add_primitive(slot, faces, polygons, elements);

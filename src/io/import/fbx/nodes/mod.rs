@@ -7,6 +7,7 @@ mod transform;
 
 use rustc_hash::FxHashMap;
 use sinew_core::diagnostic::Result;
+use sinew_core::model::Scene;
 use sinew_core::parallel::Parallel;
 
 pub(super) use self::cameras_and_lights::attach_cameras_and_lights;
@@ -50,8 +51,31 @@ impl<'a> Model<'a> {
         Self { object, properties, parent, transform, mesh, attribute, subclass }
     }
 
+    pub fn is_root(&self) -> bool {
+        self.subclass == "Root"
+    }
+
     fn is_bone(&self) -> bool {
         matches!(self.subclass, "LimbNode" | "Limb" | "Root")
+    }
+}
+
+/// Only a mesh with nothing below it is hidden: editors hide bones and groups that a game must still show the props of.
+pub(super) fn mark_visibility(layout: &Layout, scene: &mut Scene) {
+    let (mut is_hidden, mut levels, children) = (Vec::<bool>::new(), vec![0; layout.models.len()], scene.children());
+    for (id, model) in layout.models.iter().enumerate() {
+        let is_animated = || model.object.sources().any(|(_, property)| property == Some("Visibility"));
+        let is_off = !model.is_bone() && model.properties.number("Visibility") == Some(0.0) && !is_animated();
+        let group = model.parent.filter(|&parent| layout.models[parent].subclass == "LodGroup");
+        // In Blender a parent's visibility is its own affair. A group of levels hides all but one itself.
+        let inherits = !model.object.document.is_from_blender() && model.parent.is_some_and(|parent| is_hidden[parent]);
+        is_hidden.push(is_off && group.is_none() || inherits);
+        let node = layout.node_of(id);
+        scene.nodes[node].is_hidden = is_hidden[id] && scene.nodes[node].mesh.is_some() && children[node].is_empty();
+        if let Some(group) = group.filter(|&group| scene.nodes[node].parent == Some(layout.node_of(group))) {
+            scene.nodes[node].detail_level = Some(levels[group]);
+            levels[group] += 1;
+        }
     }
 }
 

@@ -6,6 +6,7 @@ mod value;
 
 use std::borrow::Cow;
 
+use encoding_rs::Encoding;
 use sinew_core::diagnostic::Result;
 
 pub(super) use self::ascii::is_ascii;
@@ -104,6 +105,27 @@ impl<'a> Record<'a> {
             Some(Value::Array(array)) => array.decode(),
             _ => self.values().map(Value::number).collect(),
         }
+    }
+
+    /// The text in it and below it that is not ASCII, decoded, for [`Self::replace_text`].
+    pub fn decode_text(&self, encoding: &'static Encoding, decoded: &mut Vec<String>) {
+        let foreign = self.values().filter(|value| self.is_foreign(*value));
+        decoded.extend(foreign.map(|value| encoding.decode_without_bom_handling(value.bytes()).0.into_owned()));
+        self.children.iter().for_each(|child| child.decode_text(encoding, decoded));
+    }
+
+    pub fn replace_text(&mut self, decoded: &mut std::slice::Iter<'a, String>) {
+        if self.values().any(|value| self.is_foreign(value)) {
+            let replace = |value| {
+                self.is_foreign(value).then(|| decoded.next()).flatten().map_or(value, |text| Value::from(&**text))
+            };
+            self.stored = Stored::Synthesised(self.values().map(replace).collect());
+        }
+        self.children.iter_mut().for_each(|child| child.replace_text(decoded));
+    }
+
+    fn is_foreign(&self, value: Value) -> bool {
+        !self.is("Content") && !value.bytes().is_ascii()
     }
 
     /// Whether the values are text with no decimal point in it.

@@ -51,9 +51,8 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// Bytes that are not UTF-8 are replaced, since nothing says which code page they are in.
     pub fn text(self) -> Cow<'a, str> {
-        let text = String::from_utf8_lossy(self.bytes());
+        let text = crate::import::encoding::escaped(self.bytes());
         if matches!(self, Self::Quoted(_)) && text.contains('&') {
             return text.replace("&quot;", "\"").replace("&cr;", "\r").replace("&lf;", "\n").into();
         }

@@ -13,6 +13,7 @@ use super::look::LookJob;
 use super::packed::PackJob;
 use super::rig::{RigSpec, RiggedBody};
 use super::shared::StepCache;
+use super::split::SplitJob;
 use super::{ClipsStep, Job, Work};
 use crate::pipeline::character::{Assembler, DressSpec, DressedBody};
 use crate::pipeline::clips::RetargetedClips;
@@ -31,6 +32,7 @@ pub(in crate::pipeline::build) fn jobs_of(plan: &Plan) -> Vec<Job> {
             planner.clips.share(ClipsSpec { body, files: character.clips.clone() })
         });
         planner.add_looks(character, clips.as_ref());
+        planner.add_splits(character, clips.as_ref());
         if let Some((folder, options)) = &character.packed {
             planner.add_skins(index, character, folder, options);
             clips.iter().for_each(|clips| planner.add_clips(index, character, clips, folder, options));
@@ -70,10 +72,28 @@ impl JobPlanner {
                 assembler: Assembler::of(character),
                 look: look.clone(),
                 merge: character.merge.clone(),
+                export: character.export.clone(),
                 fit_check: is_checked.then(|| character.fit_check.clone()),
             }));
             let own_name = look.name.as_ref().map_or(String::new(), |name| format!(":{name}"));
             self.add(format!("look:{}{own_name}", character.name), models, work).extra_bytes = atlas_bytes(character);
+        }
+    }
+
+    fn add_splits(&mut self, character: &Character, clips: Option<&Arc<ClipsStep>>) {
+        for (folder, format) in &character.splits {
+            let spec = DressSpec::showing(character, &|_| true);
+            let models = models_of(&spec).chain(clip_files(character)).collect();
+            let work = Work::Split(Box::new(SplitJob {
+                name: character.name.clone(),
+                body: self.bodies.share(spec),
+                clips: clips.cloned(),
+                assembler: Assembler::of(character),
+                folder: folder.clone(),
+                format: *format,
+                export: character.export.clone(),
+            }));
+            self.add(format!("split:{}:{}", character.name, format.extension()), models, work);
         }
     }
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use sinew_core::diagnostic::{Result, Warned};
 use sinew_dress::fitting::FitCheckOptions;
 use sinew_dress::wardrobe::MergeOptions;
-use sinew_io::export;
 
 use super::output::JobOutput;
 use super::{ClipsStep, Context, DressStep};
+use crate::export::{self, ExportOptions, Format};
 use crate::pipeline::character::{Assembled, Assembler, DressedBody, finish_look, mesh_source};
 use crate::pipeline::dependencies::DependencyLog;
 use crate::pipeline::manifest::Look;
@@ -20,6 +20,7 @@ pub(super) struct LookJob {
     pub(super) assembler: Assembler,
     pub(super) look: Look,
     pub(super) merge: MergeOptions,
+    pub(super) export: ExportOptions,
     pub(super) fit_check: Option<FitCheckOptions>,
 }
 
@@ -44,7 +45,11 @@ impl LookJob {
 
             let mut output = JobOutput::default();
             for path in &look.exports {
-                let files = export::to_bytes(&scene, context.output.join(path), &Default::default())?;
+                let files = export::to_bytes(
+                    &scene,
+                    context.output.join(path),
+                    &self.export.only_for(Format::named_by(path)?),
+                )?;
                 output.outputs.extend(files.drain_into(&mut warnings));
             }
             output.report_outfits(outfits);

@@ -10,6 +10,7 @@ mod output;
 mod packed;
 mod rig;
 mod shared;
+mod split;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -23,6 +24,7 @@ use rig::{RigSpec, RiggedBody};
 use shared::SharedStep;
 use sinew_core::diagnostic::{Error, Result, Warned};
 use sinew_core::parallel::Pool;
+use split::SplitJob;
 
 use crate::pipeline::character::{DressSpec, DressedBody, Reader, retarget_files};
 use crate::pipeline::clips::RetargetedClips;
@@ -47,6 +49,7 @@ pub(super) struct Job {
 #[derive(Debug)]
 enum Work {
     Look(Box<LookJob>),
+    Split(Box<SplitJob>),
     Pack(Box<PackJob>),
     Clip(Box<ClipJob>),
     Pair(Box<Interaction>),
@@ -73,6 +76,7 @@ impl Job {
         self.models.iter().for_each(|model| log.record(&context.folder.join(model)));
         let output = catch_unwind(AssertUnwindSafe(|| match &self.work {
             Work::Look(job) => job.run(context, &log),
+            Work::Split(job) => job.run(context, &log),
             Work::Pack(job) => job.run(context, &log),
             Work::Clip(job) => job.run(context, &log),
             Work::Pair(job) => interaction::run(job, context, &log),
