@@ -1,4 +1,9 @@
-//! BVH and baked cluster matrices, as the command writes them.
+//! What is written for other programs.
 
+mod avatars;
 mod bvh;
 mod clusters;
+mod compressed;
+mod engines;
+mod kept;
+mod textures;

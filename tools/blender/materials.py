@@ -41,6 +41,8 @@ def _input(shader: Any, name: str) -> Input:
     socket = shader.inputs[name]
     if _is_times_zero(socket):
         return (0,)
+    if name == "Alpha" and _is_opaque_image(socket):
+        return (1,)
     if images := _images(socket):
         return "textured" if all(map(_is_found, images)) else "a lost image"
     if name == "Normal":
@@ -57,6 +59,16 @@ def _images(socket: Any) -> list[Any]:
     nodes = [link.from_node for link in socket.links]
     own = [node.image for node in nodes if node.type == "TEX_IMAGE"]
     return own + [image for node in nodes for inner in node.inputs for image in _images(inner)]
+
+
+def _is_opaque_image(socket: Any) -> bool:
+    """The Python FBX importer links the alpha of any colour map that has one."""
+    return any(
+        link.from_socket.name == "Alpha" and _is_found(image) and min(image.pixels[:][3::4], default=0) == 1
+        for link in socket.links
+        if link.from_node.type == "TEX_IMAGE"
+        for image in [link.from_node.image]
+    )
 
 
 def _is_found(image: Any) -> bool:

@@ -6,7 +6,7 @@ use std::io::Cursor;
 
 use glam::{Vec2, Vec3};
 use image::buffer::ConvertBuffer;
-use image::{DynamicImage, ImageReader, RgbaImage};
+use image::{DynamicImage, ImageDecoder, ImageReader, RgbaImage};
 
 use super::{Image, ImageFormat, Scene, Texture};
 use crate::color::from_srgb;
@@ -17,6 +17,11 @@ const MAX_PIXELS_PER_BYTE: u64 = 8 * 1032;
 /// How many pixels the header of a PNG, JPEG, TGA or BMP file states.
 pub fn count(bytes: &[u8]) -> Option<u64> {
     reader(bytes).into_dimensions().ok().map(|(width, height)| u64::from(width) * u64::from(height))
+}
+
+/// Whether its header says that it has an alpha channel.
+pub fn has_alpha(bytes: &[u8]) -> bool {
+    reader(bytes).into_decoder().is_ok_and(|decoder| decoder.color_type().has_alpha())
 }
 
 /// The pixels of a PNG, JPEG, TGA or BMP file.

@@ -105,7 +105,7 @@ impl ExportOptions {
             (self.changes_textures() && !cfg!(feature = "textures"), "textures"),
         ];
         lacking.into_iter().find(|(is_lacking, _)| *is_lacking).map_or(Ok(()), |(_, feature)| {
-            Err(Error::new("invalid-option", "this build of sinew cannot make files smaller in that way")
+            Err(Error::new("missing-feature", "this build of sinew cannot make files smaller in that way")
                 .help(format!("build it with the `{feature}` feature")))
         })
     }

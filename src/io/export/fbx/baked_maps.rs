@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use glam::Vec4;
-use image::{GrayImage, Luma};
+use image::{DynamicImage, GrayImage, Luma};
 use rustc_hash::FxHashMap;
 use sinew_core::color::{from_srgb, to_srgb};
-use sinew_core::model::{AlphaMode, Image, Material, Scene, Texture};
+use sinew_core::model::{AlphaMode, Image, Material, Scene, Texture, pixels};
 use sinew_core::parallel::Parallel;
 
 use super::dialect::Dialect;
@@ -16,6 +16,8 @@ use super::materials::{METALNESS_SLOT, ROUGHNESS_SLOT, slot_key};
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Recipe {
     Tinted(usize, [u32; 4]),
+    /// Tinted, with no alpha: Blender takes any for opacity.
+    Opaque(usize, [u32; 4]),
     Channel(usize, usize, u32),
 }
 
@@ -27,9 +29,12 @@ fn recipes(material: &Material, dialect: &Dialect) -> [Option<Recipe>; 4] {
     let packed = material.metallic_roughness_texture.filter(|_| dialect.has_blender_shading);
     let channel =
         |channel, factor: f32| Some(Recipe::Channel(packed.filter(|_| factor > 0.0)?.image, channel, factor.to_bits()));
-    let opacity = if material.alpha_mode == AlphaMode::Opaque { 1.0 } else { material.base_color.w };
+    let opaque = |it: Texture| Recipe::Opaque(it.image, material.base_color.with_w(1.0).to_array().map(f32::to_bits));
     [
-        tinted(material.base_color_texture, material.base_color.with_w(opacity)),
+        match material.alpha_mode {
+            AlphaMode::Opaque => material.base_color_texture.map(opaque),
+            _ => tinted(material.base_color_texture, material.base_color),
+        },
         tinted(material.emissive_texture, material.emissive.extend(1.0)),
         channel(1, material.roughness),
         channel(2, material.metallic),
@@ -71,20 +76,26 @@ pub(super) fn apply(scene: &mut Cow<Scene>, dialect: &Dialect) {
 }
 
 impl Recipe {
+    /// `None` if the image will do as it is, or cannot be decoded.
     fn bake(self, images: &[Image]) -> Option<Image> {
         let table = |change: &dyn Fn(f32) -> f32| -> [u8; 256] {
             std::array::from_fn(|level| (change(level as f32 / 255.0) * 255.0).round() as u8)
         };
         match self {
-            Self::Tinted(image, factors) => {
+            Self::Tinted(image, factors) | Self::Opaque(image, factors) => {
+                let is_tinted = factors != [1.0_f32.to_bits(); 4];
+                (is_tinted || pixels::has_alpha(&images[image].bytes)).then_some(())?;
                 let (mut pixels, [red, green, blue, alpha]) = (images[image].pixels()?, factors.map(f32::from_bits));
+                (is_tinted || pixels.pixels().any(|pixel| pixel[3] < u8::MAX)).then_some(())?;
                 let [red, green, blue] =
                     [red, green, blue].map(|factor| table(&|level| to_srgb(from_srgb(level) * factor)));
                 let tables = [red, green, blue, table(&|level| level * alpha)];
                 pixels.pixels_mut().for_each(|pixel| {
                     pixel.0 = std::array::from_fn(|channel| tables[channel][usize::from(pixel[channel])])
                 });
-                Image::from_pixels(&format!("{}_tinted", images[image].name), &pixels.into())
+                let (suffix, pixels) = (if is_tinted { "tinted" } else { "opaque" }, DynamicImage::from(pixels));
+                let pixels = if matches!(self, Self::Opaque(..)) { pixels.into_rgb8().into() } else { pixels };
+                Image::from_pixels(&format!("{}_{suffix}", images[image].name), &pixels)
             }
             Self::Channel(image, channel, factor) => {
                 let (pixels, table) = (images[image].pixels()?, table(&|level| level * f32::from_bits(factor)));

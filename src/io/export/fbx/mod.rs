@@ -50,7 +50,7 @@ pub(super) fn encode(scene: &Scene, path: &Path, options: &ExportOptions) -> Res
     let (mut names, stem) = (FileNames::default(), files::stem_of(path));
     let paths = takes::names(&scene)
         .into_iter()
-        .map(|clip| path.with_file_name(names.claim(&format!("{stem}{separator}{clip}"), "fbx")));
+        .map(|clip| path.with_file_name(format!("{stem}{separator}{}", names.claim(&clip, "fbx"))));
     let (paths, clips): (Vec<_>, _) = (paths.collect(), std::mem::take(&mut scene.to_mut().clips));
 
     let of_clip = |(clip, path): (Clip, std::path::PathBuf)| {

@@ -41,7 +41,7 @@ pub(super) fn write(scene: &Scene, buffer: &mut dyn Store) -> Hierarchy {
 
     let marker = skeleton_marker(scene);
     let skins: Vec<_> = scene.skins.iter().chain(&marker).collect();
-    hierarchy.skins = skins.iter().map(|skin| write_skin(skin, buffer)).collect();
+    hierarchy.skins = skins.iter().map(|skin| write_skin(scene, skin, buffer)).collect();
     hierarchy.join_roots(&roots_to_join(scene, &skins), scene);
     hierarchy
 }
@@ -107,7 +107,19 @@ fn skeleton_marker(scene: &Scene) -> Option<Skin> {
     (!skin.joints.is_empty()).then_some(skin)
 }
 
-fn write_skin(skin: &Skin, buffer: &mut dyn Store) -> Json {
+fn write_skin(scene: &Scene, skin: &Skin, buffer: &mut dyn Store) -> Json {
     let matrices = buffer.matrices(bytemuck::cast_slice::<Mat4, f32>(&skin.mesh_to_joint));
-    Object::named(&skin.name, &None).with("joints", skin.joints.clone()).with("inverseBindMatrices", matrices).into()
+    // Blender guesses the bind pose from this. Joints with no ancestor in common get the root that is added last.
+    let skeleton = common_ancestor(scene, &skin.joints).unwrap_or(scene.nodes.len());
+    let object = Object::named(&skin.name, &None).with("joints", skin.joints.clone());
+    object.with("inverseBindMatrices", matrices).with("skeleton", skeleton).into()
+}
+
+/// The lowest node that is, or is above, each of some nodes.
+fn common_ancestor(scene: &Scene, nodes: &[NodeId]) -> Option<NodeId> {
+    let mut is_above = vec![false; scene.nodes.len()];
+    scene.lineage(*nodes.first()?).for_each(|node| is_above[node] = true);
+    // Parents come first, so the highest meeting point has the lowest number.
+    let meetings = nodes.iter().map(|&node| scene.lineage(node).find(|&it| is_above[it]));
+    meetings.min().flatten()
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use sinew_core::diagnostic::{Diagnostic, Result, Warned};
-use sinew_core::files::{FileNames, OutputFile};
+use sinew_core::files::{self, FileNames, OutputFile};
 use sinew_core::model::{Clip, NodeId, Property, Scene};
 use sinew_core::numbering::distinct;
 
@@ -87,12 +87,13 @@ impl Writer<'_> {
 
         options.is_one_clip = true;
         let (separator, mut listed) = (options.engine.and_then(Engine::clip_separator).unwrap_or('@'), Vec::new());
+        let (model, mut clip_names) = (files::stem_of(body_file.as_ref()), FileNames::default());
         for clip in clips {
             // Morph tracks cannot be written without their meshes.
             let morphed = clip.tracks.iter().filter(|track| track.property == Property::MorphWeights);
             let (morphed, name) = (Vec::from_iter(morphed.map(|track| track.node)), clip.name.clone());
-            let file =
-                self.add(&format!("{}{separator}{name}", job.name), &with_only(scene, &morphed, Some(clip)), &options)?;
+            let file = format!("{model}{separator}{}", clip_names.claim(&name, job.format.extension()));
+            self.write(&file, &with_only(scene, &morphed, Some(clip)), &options)?;
             listed.push(json!({"name": name, "file": file}));
         }
         Ok(json!({"version": 1, "body": body_file, "parts": parts, "clips": listed}))
@@ -100,8 +101,12 @@ impl Writer<'_> {
 
     fn add(&mut self, name: &str, scene: &Scene, options: &ExportOptions) -> Result<String> {
         let name = self.names.claim(name, self.job.format.extension());
-        self.files.extend(export::to_bytes(scene, self.folder.join(&name), options)?.drain_into(&mut self.warnings));
-        Ok(name)
+        self.write(&name, scene, options).map(|()| name)
+    }
+
+    fn write(&mut self, file: &str, scene: &Scene, options: &ExportOptions) -> Result<()> {
+        self.files.extend(export::to_bytes(scene, self.folder.join(file), options)?.drain_into(&mut self.warnings));
+        Ok(())
     }
 }
 
