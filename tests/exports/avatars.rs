@@ -5,7 +5,7 @@ use sinew::model::Curve;
 use support::document::json_of_glb;
 use support::flags::waving_flag;
 use support::rigs::{ADULT, Rig, position};
-use support::{Scratch, assert_mentions, position_of};
+use support::{Scratch, assert_mentions, position_of, vertices_of};
 
 const JOINTS: [(&str, &str); 5] = [
     ("hips", "pelvis"),
@@ -72,4 +72,30 @@ fn no_licence_is_invented_and_no_other_rig_is_taken() {
     );
     scratch.export("flag.glb", &waving_flag());
     assert_mentions(&scratch.fails(&["convert", "flag.glb", "-o", "out.vrma"]), &["humanoid", "hips"]);
+}
+
+#[test]
+fn expressions_move_the_same_vertices_after_a_merge() {
+    let scratch = Scratch::with_samples();
+    scratch.succeeds(&["rebind", "body.glb", "jacket.glb", "--follow-sliders", "-o", "dressed.glb"]);
+    scratch.succeeds(&["convert", "dressed.glb", "--vrm-meta", "authors=Ada", "-o", "in.vrm"]);
+    scratch.succeeds(&["rebind", "in.vrm", "trousers.fbx", "-o", "apart.vrm"]);
+    scratch.succeeds(&["rebind", "in.vrm", "trousers.fbx", "--merge", "-o", "merged.vrm"]);
+    // For each expression, its binds and how far they move all the vertices together.
+    let [apart, merged] = ["apart.vrm", "merged.vrm"].map(|file| {
+        let (scene, json) = (scratch.import(file), json_of_glb(&scratch.read(file)));
+        let moved = |bind: &serde_json::Value| {
+            let name = json["nodes"][bind["node"].as_u64().unwrap() as usize]["name"].as_str().unwrap();
+            let mut pose = scene.rest_pose();
+            pose.morph_weights[scene.node_named(name).unwrap()][bind["index"].as_u64().unwrap() as usize] += 1.0;
+            let [before, after] = [&scene.rest_pose(), &pose].map(|pose| vertices_of(&scene, name, pose));
+            bind["weight"].as_f64().unwrap() * before.iter().zip(after).map(|(a, b)| a.distance(b)).sum::<f64>()
+        };
+        let all = json["extensions"]["VRMC_vrm"]["expressions"]["custom"].as_object().unwrap().values();
+        let binds = all.map(|it| it["morphTargetBinds"].as_array().unwrap());
+        Vec::from_iter(binds.map(|binds| (binds.len(), binds.iter().map(moved).sum::<f64>())))
+    });
+    assert_eq!((scratch.import("merged.vrm").meshes.len(), merged.len()), (1, apart.len()));
+    assert!(apart.iter().any(|&(binds, _)| binds > 1));
+    assert!(apart.iter().zip(merged).all(|(a, b)| a.1 > 0.0 && (a.1 - b.1).abs() < 1e-3 * a.1));
 }

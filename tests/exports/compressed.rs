@@ -38,7 +38,7 @@ fn a_larger_error_gives_a_smaller_file_that_keeps_within_it() {
     let scratch = Scratch::with_samples();
     scratch.succeeds(&["convert", "body.glb", "walk.glb", "-o", "plain.glb"]);
     let (plain, mut last_size) = (scratch.import("plain.glb"), scratch.read("plain.glb").len());
-    for (given, metres) in [("0.05mm", 5e-5), ("0.5mm", 5e-4), ("5mm", 5e-3)] {
+    for (given, metres) in [("0.005mm", 5e-6), ("0.05mm", 5e-5), ("0.5mm", 5e-4), ("5mm", 5e-3)] {
         scratch.succeeds(&["convert", "plain.glb", "--compress", "--error", given, "-o", "small.glb"]);
         let (found, size) = (error(&plain, &scratch.import("small.glb")), scratch.read("small.glb").len());
         assert!(found <= metres && size < last_size, "{given}: {found} m in {size} bytes");

@@ -113,3 +113,16 @@ fn names_in_another_encoding_are_read_when_it_is_given() {
     assert_eq!(scratch.import("out.glb").nodes[0].name, "腰");
     assert_mentions(&scratch.fails(&["convert", "in.bvh", "--encoding", "klingon", "-o", "other.glb"]), &["shift_jis"]);
 }
+
+#[test]
+fn a_merge_does_not_show_what_was_hidden() {
+    let (mut scene, mut options) = (rigid(vec![square(0.0)]), sinew::wardrobe::MergeOptions::default());
+    scene.nodes = vec![scene.nodes[0].clone(); 3];
+    (scene.nodes[1].is_hidden, scene.nodes[2].detail_level, scene.variants) = (true, Some(1), vec!["rich".to_owned()]);
+    options.merge = true;
+    let merged = sinew::wardrobe::merge(&mut scene, &options).unwrap();
+    assert_eq!(
+        (scene.meshes[0].triangle_count(), codes_of(&merged)),
+        (2, vec!["unmerged-meshes", "unmerged-variants"])
+    );
+}

@@ -25,7 +25,7 @@ mod tags;
 mod validate;
 mod vertices;
 
-pub use avatar::{Avatar, AvatarReference};
+pub use avatar::{Avatar, AvatarReference, MorphBind};
 pub use clip::{Clip, Curve, Event, Interpolation, KeyPart, Property, Track};
 #[doc(hidden)]
 pub use edit::up_to_y;

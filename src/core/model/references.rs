@@ -13,13 +13,16 @@ impl Scene {
         self.avatar.is_some()
     }
 
-    /// Fails if carried data refers to meshes or materials, and would break if they were merged into new ones.
+    /// Fails if carried data refers to materials, and would break if they were baked into a new one.
     #[doc(hidden)]
-    pub fn require_replaceable_meshes(&self) -> Result<()> {
+    pub fn require_replaceable_materials(&self) -> Result<()> {
         if self.avatar.is_none() {
             return Ok(());
         }
-        Err(Error::new("cannot-merge-vrm", "merging would break the VRM's expressions, which name its meshes")
-            .help("convert it to `.glb` first, or leave the meshes apart"))
+        Err(Error::new(
+            "cannot-merge-vrm",
+            "an atlas would break the VRM's shading and expressions, which name its materials",
+        )
+        .help("convert it to `.glb` first, or merge it with no atlas"))
     }
 }

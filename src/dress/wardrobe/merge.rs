@@ -62,31 +62,53 @@ pub fn merge(scene: &mut Scene, options: &MergeOptions) -> Result<Warned<()>> {
     if !options.is_wanted() {
         return Ok(Warned { value: (), warnings: Vec::new() });
     }
-    scene.require_replaceable_meshes()?;
     if options.atlas {
+        scene.require_replaceable_materials()?;
         require_atlas_support()?;
     }
     super::remove_covered(scene);
+    let mut warnings = Vec::from_iter(remove_unseen(scene));
     let parts: Vec<_> = scene.mesh_instances().map(|(node, ..)| node).collect();
     if parts.is_empty() {
-        return Ok(Warned { value: (), warnings: Vec::new() });
+        return Ok(Warned { value: (), warnings });
     }
-    share_equal_materials(scene);
+    // An avatar's expressions may change one of two equal materials.
+    if scene.avatar.is_none() {
+        share_equal_materials(scene);
+    }
     let mut morphs = JoinedMorphs::new(scene, &parts)?;
     let mut palette = JointPalette::new(scene);
     let primitives: Vec<_> =
         parts.iter().flat_map(|&part| skinned_primitives(scene, part, &mut palette, &morphs)).collect();
     let mut primitives = join_by_material(primitives);
 
-    let mut warnings = std::mem::take(&mut morphs.warnings);
-    warnings.extend(lost_user_data(scene));
+    warnings.append(&mut morphs.warnings);
+    warnings.extend(lost_user_data(scene).into_iter().chain(lost_variants(scene)));
     if options.atlas {
         warnings.extend(build_atlas(scene, &mut primitives, atlas_size)?);
         primitives = join_by_material(primitives);
     }
     let skin = palette.into_skin(scene, &mut primitives);
+    warnings.extend(scene.avatar.as_mut().and_then(|avatar| morphs.redirect(avatar, scene.nodes.len())));
     replace_parts(scene, &parts, primitives, skin, morphs);
     Ok(Warned { value: (), warnings })
+}
+
+/// In one mesh, what was hidden or stood in at a distance would always show.
+fn remove_unseen(scene: &mut Scene) -> Option<Diagnostic> {
+    let is_unseen = |node: NodeId| scene.nodes[node].is_hidden || scene.nodes[node].detail_level > Some(0);
+    let unseen: Vec<_> =
+        scene.mesh_instances().map(|(node, ..)| node).filter(|&it| scene.lineage(it).any(is_unseen)).collect();
+    unseen.first()?;
+    let names = listed(unseen.iter().map(|&node| scene.mesh_label(node)));
+    scene.remove_meshes(&unseen);
+    Some(Diagnostic::new("unmerged-meshes", format!("hidden meshes and lower levels of detail are left out: {names}")))
+}
+
+fn lost_variants(scene: &mut Scene) -> Option<Diagnostic> {
+    let names = std::mem::take(&mut scene.variants);
+    let message = format!("the merged mesh does not have the material variants {}", listed(&names));
+    (!names.is_empty()).then(|| Diagnostic::new("unmerged-variants", message))
 }
 
 fn lost_user_data(scene: &Scene) -> Option<Diagnostic> {

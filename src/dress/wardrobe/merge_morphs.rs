@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use sinew_core::diagnostic::{Diagnostic, Result, listed};
-use sinew_core::model::{Clip, Interpolation, KeyPart, Morph, MorphClass, MorphDeltas, NodeId, Property, Scene, Track};
+use sinew_core::model::{
+    Avatar, Clip, Interpolation, KeyPart, Morph, MorphClass, MorphDeltas, NodeId, Property, Scene, Track,
+};
 use sinew_core::sort::sort_f32;
 
 /// How long a step takes among linear keys, in seconds. Past 1 s it is relative, so that `f32` times stay distinct.
@@ -16,6 +18,8 @@ struct JoinedMorph {
     key: String,
     /// Per clip, the keys that drive it, unless it stays at its own weight.
     tracks: Vec<Option<Track>>,
+    /// The VRM expressions that drive it, with their weights.
+    expressions: Vec<(String, f64)>,
 }
 
 pub(super) struct JoinedMorphs {
@@ -28,10 +32,12 @@ pub(super) struct JoinedMorphs {
 }
 
 impl JoinedMorphs {
-    /// Targets of one name join only if their weights agree at rest and in every clip, so nothing moves differently.
+    /// Targets of one name join only if their weights agree at rest, in every clip and in every expression, so nothing
+    /// moves differently.
     pub(super) fn new(scene: &Scene, parts: &[NodeId]) -> Result<Self> {
         let (mut joined, mut slots, mut renamed) = (Vec::<JoinedMorph>::new(), BTreeMap::new(), Vec::new());
         let at_rest = scene.rest_pose().morph_weights;
+        let binds = scene.avatar.as_ref().map_or_else(Vec::new, Avatar::morph_binds);
         for &part in parts {
             let mut own_slots = Vec::new();
             for (index, morph) in
@@ -39,8 +45,12 @@ impl JoinedMorphs {
             {
                 let (key, weight) = (morph.key(), at_rest[part][index]);
                 let tracks: Vec<_> = scene.clips.iter().map(|clip| column(clip, part, index, weight)).collect();
+                let own_binds = binds.iter().filter(|bind| (bind.node, bind.target) == (part, index));
+                let expressions: Vec<_> = own_binds.map(|bind| (bind.expression.clone(), bind.weight)).collect();
                 let is_same = |other: &JoinedMorph| {
-                    !key.is_empty() && (&other.key, other.morph.weight, &other.tracks) == (&key, weight, &tracks)
+                    !key.is_empty()
+                        && other.expressions == expressions
+                        && (&other.key, other.morph.weight, &other.tracks) == (&key, weight, &tracks)
                 };
                 let same = (0..joined.len()).find(|slot| is_same(&joined[*slot]) && !own_slots.contains(slot));
                 let slot = same.unwrap_or_else(|| {
@@ -49,7 +59,7 @@ impl JoinedMorphs {
                         morph.name = format!("{}_{}", morph.name, scene.nodes[part].name);
                         renamed.push(morph.name.clone());
                     }
-                    joined.push(JoinedMorph { morph, key, tracks });
+                    joined.push(JoinedMorph { morph, key, tracks, expressions });
                     joined.len() - 1
                 });
                 if morph.class == MorphClass::Expression {
@@ -77,6 +87,13 @@ impl JoinedMorphs {
         let mut arranged = vec![MorphDeltas::default(); self.joined.len()];
         self.slots[&part].iter().zip(deltas).for_each(|(&slot, deltas)| arranged[slot] = deltas);
         arranged
+    }
+
+    /// Points an avatar's expressions at the merged node.
+    pub(super) fn redirect(&self, avatar: &mut Avatar, node: NodeId) -> Option<Diagnostic> {
+        let have_differed = avatar.follow_merge(node, |bind| self.slots.get(&bind.node)?.get(bind.target).copied());
+        let message = "the meshes differed in whether the first person sees them, which viewers now decide by the head";
+        have_differed.then(|| Diagnostic::new("merged-first-person", message))
     }
 
     /// Gives each clip a track for the merged node, and returns its targets.

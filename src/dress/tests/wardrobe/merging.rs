@@ -116,9 +116,9 @@ fn opposite_morphs_stay_apart_and_other_spellings_join() {
 }
 
 #[test]
-fn meshes_that_carried_data_refers_to_are_not_merged() {
+fn materials_that_carried_data_refers_to_are_not_baked() {
     let (mut scene, mut options) = (avatar(), MergeOptions::default());
-    options.merge = true;
+    options.atlas = true;
     assert_eq!(merge(&mut scene, &options).unwrap_err().diagnostic().code, "cannot-merge-vrm");
     assert!(scene == avatar());
 }

@@ -72,16 +72,14 @@ pub(super) fn complete(
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<()> {
     let has = |name: &str| scene.avatar.as_ref().is_some_and(|avatar| avatar.has_extension(name));
+    let is_avatar = has(AVATAR) || has("VRM");
     let has_roles = scene.nodes.iter().any(|node| node.role == Some(Role::Hips));
     match format {
-        Format::Vrm if has(AVATAR) || has("VRM") => {
-            if !options.vrm_meta.is_empty() {
-                let error =
-                    Error::new("invalid-option", "the avatar has its author's licence terms, which sinew keeps");
-                return Err(error.help(help!["leave out ", Setting::VRM_META]));
-            }
+        Format::Vrm if is_avatar && !options.vrm_meta.is_empty() => {
+            let error = Error::new("invalid-option", "the avatar has its author's licence terms, which sinew keeps");
+            return Err(error.help(help!["leave out ", Setting::VRM_META]));
         }
-        Format::Vrm if has_roles => {
+        Format::Vrm if !is_avatar && has_roles => {
             let mut avatar = with_humanoid(scene, AVATAR);
             avatar.data["extensions"][AVATAR]["meta"] = licence(name, &options.vrm_meta)?;
             bind_expressions(scene, &mut avatar);

@@ -14,12 +14,19 @@ pub(in crate::export::gltf) struct Precision {
 }
 
 /// Steps are given as powers of two.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct MeshPrecision {
     pub(super) positions: i32,
     pub(super) morphs: i32,
     pub(super) uvs: i32,
-    pub(super) has_byte_weights: bool,
+    pub(super) weights: WeightSize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum WeightSize {
+    Byte,
+    Short,
+    Float,
 }
 
 pub(super) type ClipPrecision = FxHashMap<(NodeId, Property), Rounding>;

@@ -7,7 +7,7 @@ use serde_json::json;
 use sinew_core::diagnostic::{Error, Result};
 use sinew_core::model::{Influence, Track};
 
-use super::precision::{MeshPrecision, NORMAL_BITS, Precision, Rounding, fixed, whole_weights};
+use super::precision::{MeshPrecision, NORMAL_BITS, Precision, Rounding, WeightSize, fixed, whole_weights};
 use crate::export::gltf::buffer::{Accessor, Buffer, Component, Usage, View, dense, describe};
 use crate::export::gltf::push;
 use crate::export::gltf::store::{Attribute, Store};
@@ -123,10 +123,10 @@ impl Store for Streams {
                 move |row: &&[Influence]| whole_weights(row, total).into_iter().skip(4 * set).chain([0; 4]).take(4);
             rows.iter().flat_map(four)
         };
-        if self.of_mesh(mesh).has_byte_weights {
-            self.fractions("weights", &Vec::from_iter(whole(u8::MAX.into()).map(|it| it as u8)))
-        } else {
-            self.fractions("weights", &Vec::from_iter(whole(u16::MAX.into()).map(|it| it as u16)))
+        match self.of_mesh(mesh).weights {
+            WeightSize::Byte => self.fractions("weights", &Vec::from_iter(whole(u8::MAX.into()).map(|it| it as u8))),
+            WeightSize::Short => self.fractions("weights", &Vec::from_iter(whole(u16::MAX.into()).map(|it| it as u16))),
+            WeightSize::Float => self.buffer.weights(mesh, rows, set),
         }
     }
 

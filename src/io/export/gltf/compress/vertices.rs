@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3};
 use sinew_core::model::{Material, Mesh, NodeId, Pose, Scene};
 use sinew_core::parallel::Parallel;
 
-use super::precision::{MeshPrecision, whole_weights};
+use super::precision::{MeshPrecision, WeightSize, whole_weights};
 use super::reach::stretch;
 
 /// The most of the error that rounded weights may take.
@@ -19,8 +19,6 @@ const MIN_ACTIVE_MORPHS: f64 = 4.0;
 const UV_STEPS: f64 = 4096.0;
 /// Vertices times poses, about two seconds' work. Beyond it, weights get 16 bits without a trial of 8.
 const MAX_TRIED_SAMPLES: usize = 200_000_000;
-/// In mesh sizes: the most that 16-bit weights move a vertex, with one step's error between joints a size apart.
-const FINE_WEIGHT_ERROR: f64 = 1.0 / u16::MAX as f64;
 
 /// The worst that any pose does to one mesh.
 #[derive(Clone, Copy, Default)]
@@ -29,6 +27,8 @@ struct Extremes {
     stretch: f64,
     /// In metres, with weights of 8 bits.
     weight_error: f64,
+    /// In metres: how far apart its joints put the mesh's origin.
+    spread: f64,
     /// The sum of its morph weights.
     active_morphs: f64,
 }
@@ -41,7 +41,7 @@ pub(super) fn precisions(scene: &Scene, times: &[Vec<f64>], error: f64) -> (Vec<
     let (mut precisions, mut spent) = (Vec::new(), 0.0_f64);
     for (mesh, extremes) in scene.meshes.iter().zip(survey(scene, times, WEIGHT_SHARE * error)) {
         let points = mesh.primitives.iter().flat_map(|it| &it.positions).map(|it| it.as_dvec3());
-        let (low, high) = points.fold((DVec3::MAX, DVec3::MIN), |(low, high), it| (low.min(it), high.max(it)));
+        let (low, high) = bounds(points);
         let (size, metres) = ((high - low).max_element(), if extremes.stretch > 0.0 { extremes.stretch } else { 1.0 });
         // Rounding moves a point by half a cell's diagonal at most.
         let per_step = metres * 3.0_f64.sqrt() / 2.0;
@@ -49,11 +49,18 @@ pub(super) fn precisions(scene: &Scene, times: &[Vec<f64>], error: f64) -> (Vec<
         let share = POSITION_SHARE * error / if mesh.morphs.is_empty() { 1.0 } else { 2.0 };
         let step = (share / per_step).min(size / MIN_STEPS);
         let (positions, morphs) = (exponent(step), exponent(step / active.max(1.0)));
-        let has_byte_weights = extremes.weight_error <= WEIGHT_SHARE * error;
-        let weights = if has_byte_weights { extremes.weight_error } else { FINE_WEIGHT_ERROR * size * metres };
-        spent = spent.max(weights + per_step * (2.0_f64.powi(positions) + active * 2.0_f64.powi(morphs)));
+        // Rounding takes at most a quarter of a step for each influence from some joints, and gives it to others.
+        let influences = mesh.primitives.iter().map(|it| it.influences.per_vertex).max().unwrap_or(0);
+        let apart = extremes.spread + 2.0 * metres * low.abs().max(high.abs()).length();
+        let sizes = [
+            (WeightSize::Byte, extremes.weight_error),
+            (WeightSize::Short, influences as f64 / 4.0 * apart / f64::from(u16::MAX)),
+        ];
+        let (weights, weight_error) =
+            sizes.into_iter().find(|(_, off)| *off <= WEIGHT_SHARE * error).unwrap_or((WeightSize::Float, 0.0));
+        spent = spent.max(weight_error + per_step * (2.0_f64.powi(positions) + active * 2.0_f64.powi(morphs)));
         let uvs = exponent(1.0 / (UV_STEPS * tiling(scene, mesh)));
-        precisions.push(MeshPrecision { positions, morphs, uvs, has_byte_weights });
+        precisions.push(MeshPrecision { positions, morphs, uvs, weights });
     }
     (precisions, spent)
 }
@@ -61,6 +68,15 @@ pub(super) fn precisions(scene: &Scene, times: &[Vec<f64>], error: f64) -> (Vec<
 /// Of the largest power of two that is no more than a step.
 pub(super) fn exponent(step: f64) -> i32 {
     step.log2().floor().clamp(-100.0, 100.0) as i32
+}
+
+fn bounds(points: impl Iterator<Item = DVec3>) -> (DVec3, DVec3) {
+    points.fold((DVec3::MAX, DVec3::MIN), |(low, high), it| (low.min(it), high.max(it)))
+}
+
+fn diagonal(points: impl Iterator<Item = DVec3>) -> f64 {
+    let (low, high) = bounds(points);
+    low.distance(high)
 }
 
 /// How many times a mesh's materials repeat a texture.
@@ -102,6 +118,7 @@ fn survey(scene: &Scene, times: &[Vec<f64>], limit: f64) -> Vec<Extremes> {
             own.stretch = skin.unwrap_or(&node_to_world[node..=node]).iter().map(stretch).fold(own.stretch, f64::max);
             own.active_morphs =
                 own.active_morphs.max(pose.morph_weights[node].iter().map(|it| f64::from(it.abs())).sum());
+            own.spread = own.spread.max(skin.map_or(0.0, |it| diagonal(it.iter().map(|it| it.translation))));
             let Some(mesh_to_world) = skin.filter(|_| own.weight_error <= limit) else { continue };
             let moved = |(position, changes): &Rounded| {
                 let moves = changes.iter().map(|&(joint, by)| mesh_to_world[joint].transform_point3(*position) * by);
@@ -122,6 +139,7 @@ fn survey(scene: &Scene, times: &[Vec<f64>], limit: f64) -> Vec<Extremes> {
     for (mesh, own) in by_clip.into_iter().flat_map(|it| it.into_iter().enumerate()) {
         let all = &mut start[mesh];
         all.stretch = all.stretch.max(own.stretch);
+        all.spread = all.spread.max(own.spread);
         all.weight_error = all.weight_error.max(own.weight_error);
         all.active_morphs = all.active_morphs.max(own.active_morphs);
     }
