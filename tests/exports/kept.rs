@@ -126,3 +126,14 @@ fn a_merge_does_not_show_what_was_hidden() {
         (2, vec!["unmerged-meshes", "unmerged-variants"])
     );
 }
+
+#[test]
+fn an_outfit_s_lower_level_of_detail_is_not_worn_over_its_finest() {
+    let (mut body, mut jacket) = (support::sample_scene("body.glb"), support::sample_scene("jacket.glb"));
+    let finest = jacket.mesh_instances().next().unwrap().0;
+    let mut far = jacket.nodes[finest].clone();
+    (far.name, far.detail_level) = ("far".to_owned(), Some(1));
+    jacket.nodes.push(far);
+    assert_eq!(codes_of(&sinew::rebind::rebind(&mut body, &[jacket]).unwrap()), ["detail-levels-hidden"]);
+    assert_eq!(Vec::from_iter(body.nodes.iter().filter(|it| it.is_hidden).map(|it| &it.name)), ["far"]);
+}

@@ -97,8 +97,8 @@ fn version_0_data_follows_its_nodes_and_textures() {
 }
 
 #[test]
-fn other_outputs_say_what_they_drop_and_a_vrm_needs_a_vrm() {
+fn other_outputs_say_what_they_drop_and_a_vrm_needs_a_humanoid() {
     let scratch = version_1();
     assert_eq!(warning_codes(&scratch.json(&["convert", "in.vrm", "-o", "plain.glb"])), ["dropped-vrm-data"]);
-    assert_mentions(&scratch.fails(&["convert", "plain.glb", "-o", "out.vrm"]), &["humanoid table"]);
+    assert_mentions(&scratch.fails(&["convert", "plain.glb", "-o", "out.vrm"]), &["whole humanoid"]);
 }

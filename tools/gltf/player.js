@@ -113,8 +113,9 @@ export function largestError(original, other) {
   }
   const some = moments.filter((_, index) => index % Math.ceil(moments.length / MATCHING_POSES) === 0);
   // Both play the original's clips here if names allow, so that an error in the keys is not taken for another vertex.
-  const nodes = original.animations.flatMap(({ tracks }) => tracks.map(({ name }) => name.replace(/\.\w+$/, "")));
-  const { animations } = [...new Set(nodes)].every((name) => other.scene.getObjectByName(name)) ? original : other;
+  const names = original.animations.flatMap(({ tracks }) => tracks.map(({ name }) => name.split(".")));
+  const binds = names.every(([node, property]) => property in (other.scene.getObjectByName(node) ?? {}));
+  const { animations } = binds ? original : other;
   const [first, second] = [original, { ...other, animations }].map((gltf) => some.map((it) => verticesAt(gltf, it)));
   const matches = counterparts(first, second);
   let largest = 0;

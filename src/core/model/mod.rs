@@ -125,6 +125,12 @@ impl Scene {
             .filter_map(|(id, node)| Some((id, &self.meshes[node.mesh?], node.skin.map(|skin| &self.skins[skin]))))
     }
 
+    /// Whether a viewer close by leaves a node out: it is hidden, or part of a lower level of detail.
+    #[doc(hidden)]
+    pub fn is_unseen(&self, node: NodeId) -> bool {
+        self.lineage(node).any(|it| self.nodes[it].is_hidden || self.nodes[it].detail_level > Some(0))
+    }
+
     /// For every node, whether it is a bone or a joint of some skin.
     pub fn bone_mask(&self) -> Vec<bool> {
         let mut is_bone: Vec<_> = self.nodes.iter().map(|node| node.kind == NodeKind::Bone).collect();

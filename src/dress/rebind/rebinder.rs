@@ -91,6 +91,11 @@ impl<'a> OutfitRebinder<'a> {
             mesh_node.name.clone_from(&node.name);
             mesh_node.morph_weights.clone_from(&node.morph_weights);
             mesh_node.extras.clone_from(&node.extras);
+            mesh_node.is_hidden = outfit.is_unseen(id);
+            if outfit.lineage(id).any(|it| outfit.nodes[it].detail_level > Some(0)) {
+                let message = "the outfit's lower levels of detail become hidden meshes";
+                self.warnings.push(Diagnostic::new("detail-levels-hidden", message));
+            }
             let part = self.add_node(mesh_node);
             self.copied.push(CopiedNode { from: id, to: part, old_parent_to_new: None });
             self.report.nodes.push(part);

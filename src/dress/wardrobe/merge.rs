@@ -96,9 +96,7 @@ pub fn merge(scene: &mut Scene, options: &MergeOptions) -> Result<Warned<()>> {
 
 /// In one mesh, what was hidden or stood in at a distance would always show.
 fn remove_unseen(scene: &mut Scene) -> Option<Diagnostic> {
-    let is_unseen = |node: NodeId| scene.nodes[node].is_hidden || scene.nodes[node].detail_level > Some(0);
-    let unseen: Vec<_> =
-        scene.mesh_instances().map(|(node, ..)| node).filter(|&it| scene.lineage(it).any(is_unseen)).collect();
+    let unseen: Vec<_> = scene.mesh_instances().map(|(node, ..)| node).filter(|&it| scene.is_unseen(it)).collect();
     unseen.first()?;
     let names = listed(unseen.iter().map(|&node| scene.mesh_label(node)));
     scene.remove_meshes(&unseen);

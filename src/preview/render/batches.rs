@@ -44,7 +44,7 @@ impl<'a> BatchBuilder<'a> {
             let heat_map_joint =
                 self.plan.heat_map_joint[group].filter(|joint| joint.model == index).map(|joint| joint.node);
             let shaders = &self.shaders[group][index];
-            for (node, mesh, skin) in model.scene().mesh_instances() {
+            for (node, mesh, skin) in model.scene().mesh_instances().filter(|it| !model.scene().is_unseen(it.0)) {
                 let skinning = skin.map(|skin| skin.skinning_matrices(&posed.node_to_world));
                 for primitive in mesh.primitives.iter().filter(|primitive| !primitive.triangles().is_empty()) {
                     let shader = &shaders[primitive.material.unwrap_or(shaders.len() - 1)];

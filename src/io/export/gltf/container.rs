@@ -85,7 +85,7 @@ impl Document {
     }
 
     fn finish(self, images: Vec<Object>, byte_length: usize, uri: Option<String>) -> Root {
-        let Self { fields, animations, buffer: Buffer { views, accessors, fallback_length, .. } } = self;
+        let Self { fields, animations, buffer: Buffer { views, mut accessors, fallback_length, .. } } = self;
         let own = (byte_length > 0).then(|| Object::default().with("byteLength", byte_length).with("uri", uri));
         let fallback = (fallback_length > 0).then(|| {
             let extension = serde_json::json!({"EXT_meshopt_compression": {"fallback": true}});
@@ -95,23 +95,27 @@ impl Document {
             fields.with("images", images).with("buffers", Vec::from_iter(own.into_iter().chain(fallback))).into();
         if fallback_length > 0 {
             ["nodes", "materials"].into_iter().for_each(|key| fields.get_mut(key).into_iter().for_each(shorten_floats));
+            accessors
+                .iter_mut()
+                .flat_map(|it| it.min.iter_mut().chain(&mut it.max))
+                .for_each(|it| *it = shortened(*it));
         }
         Root { fields, animations, accessors, buffer_views: views }
     }
 }
 
 /// Drops the digits that a float gained by being widened.
+fn shortened(wide: f64) -> f64 {
+    (wide as f32).to_string().parse().unwrap_or(wide)
+}
+
 fn shorten_floats(value: &mut Json) {
     match value {
         Json::Array(items) => items.iter_mut().for_each(shorten_floats),
         Json::Object(fields) => {
             fields.iter_mut().filter(|(key, _)| *key != "extras").for_each(|(_, it)| shorten_floats(it))
         }
-        Json::Number(number) if number.is_f64() => {
-            if let Some(short) = number.as_f64().and_then(|wide| (wide as f32).to_string().parse().ok()) {
-                *number = short;
-            }
-        }
+        Json::Number(number) if number.is_f64() => *value = number.as_f64().map(shortened).into(),
         _ => {}
     }
 }

@@ -19,9 +19,11 @@ const KEY_SPACINGS: [f64; 5] = [8.0, 4.0, 2.0, 1.0, 0.5];
 /// What a timeline of its own adds to a track, in keys of the same size.
 const TIMELINE_COST: usize = 30;
 /// Each try allows a track this fraction of the error that the last did.
-const TIGHTENING: f64 = 0.8;
-/// After this many, a track is allowed a thousandth of the error, and the clip is kept as it is.
-const MAX_TRIES: i32 = 32;
+const TIGHTENING: f64 = 0.5;
+/// The search ends when its steps are this near to 1.
+const CLOSE_ENOUGH: f64 = 0.97;
+/// If none of so many holds, the clip is kept as it is.
+const MAX_TRIES: usize = 16;
 /// The fraction of a track's error that thinning may take. Rounding takes what is left.
 const THINNING_SHARE: f64 = 0.8;
 /// In radians, times two to the power of the bits: how far the quaternion filter usually turns a key at most.
@@ -121,25 +123,32 @@ fn difference(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum::<f32>().sqrt()
 }
 
-/// Errors along a chain partly cancel, so each track's share is found by trial.
-pub(super) fn thin(scene: &Scene, clip: &Clip, times: &[f64], reach: &Reach, error: f64) -> (Clip, ClipPrecision) {
+/// Errors along a chain partly cancel, so each track's share is found by trial. `errors` are by node.
+pub(super) fn thin(scene: &Scene, clip: &Clip, times: &[f64], reach: &Reach, errors: &[f64]) -> (Clip, ClipPrecision) {
     let timelines = KEY_SPACINGS.map(|spacing| timeline(clip, spacing));
     let choices: Vec<_> = clip.tracks.iter().map(|track| Choices::of(scene, track, &timelines, times, reach)).collect();
-    let (mut result, mut worst_time) = (clip.clone(), 0);
-    for tolerance in (0..MAX_TRIES).map(|tries| error * TIGHTENING.powi(tries)) {
-        let chosen: Vec<_> = choices.iter().filter_map(|it| it.within(tolerance)).collect();
-        result.tracks =
+    let posed = |clip: &Clip, at: usize| scene.node_to_world(&scene.pose_at(clip, times[at]));
+    let (mut trial, mut worst_time) = (clip.clone(), 0);
+    let mut holds = |chosen: &[(&Track, Rounding)]| {
+        trial.tracks =
             chosen.iter().map(|(it, rounding)| it.with_new_values(rounding.applied_to(&it.values))).collect();
-        let posed = |clip: &Clip, at: usize| scene.node_to_world(&scene.pose_at(clip, times[at]));
-        let strays = |&at: &usize| !reach.agree(&posed(clip, at), &posed(&result, at), error);
-        // The last try's failure is the likeliest place for this one's.
-        match (worst_time..times.len()).chain(0..worst_time).find(strays) {
-            Some(at) => worst_time = at,
-            None => {
-                result.tracks = chosen.iter().map(|&(track, _)| track.clone()).collect();
-                return (result, chosen.iter().map(|&(it, rounding)| ((it.node, it.property), rounding)).collect());
-            }
+        // The last failure is the likeliest place for this one.
+        let mut order = (worst_time..times.len()).chain(0..worst_time);
+        order.find(|&at| !reach.agree(&posed(clip, at), &posed(&trial, at), errors)).map(|at| worst_time = at).is_none()
+    };
+    let (mut tolerance, mut factor, mut best) = (errors.iter().copied().fold(0.0, f64::max), TIGHTENING, None);
+    for _ in 0..MAX_TRIES {
+        let chosen: Vec<_> = choices.iter().filter_map(|it| it.within(tolerance)).collect();
+        let is_good = holds(&chosen);
+        best = is_good.then_some(chosen).or(best);
+        // Once one holds, the gap to the last that failed is halved.
+        factor = if best.is_some() { factor.sqrt() } else { factor };
+        tolerance *= if is_good { factor.recip() } else { factor };
+        if factor > CLOSE_ENOUGH {
+            break;
         }
     }
-    (clip.clone(), ClipPrecision::default())
+    let Some(chosen) = best else { return (clip.clone(), ClipPrecision::default()) };
+    let result = clip.clone().with_tracks(chosen.iter().map(|&(track, _)| track.clone()).collect());
+    (result, chosen.iter().map(|&(it, rounding)| ((it.node, it.property), rounding)).collect())
 }

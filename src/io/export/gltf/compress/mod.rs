@@ -6,6 +6,7 @@ mod keys;
 mod order;
 pub(super) mod precision;
 mod reach;
+mod rest;
 pub(super) mod streams;
 mod vertices;
 
@@ -28,10 +29,12 @@ pub(super) fn prepare(scene: &mut Scene, options: &ExportOptions, warnings: &mut
     let times = scene.clips.iter().map(|clip| keys::checked_times(scene, clip)).collect::<Result<Vec<_>>>()?;
     warnings.extend(order::drop_unused_attributes(scene));
     order::weld_and_sort(scene);
-    let (meshes, spent) = vertices::precisions(scene, &times, error);
     let reach = reach::Reach::of(scene);
-    let thinned =
-        scene.clips.iter().zip(&times).par_map(|(clip, at)| keys::thin(scene, clip, at, &reach, error - spent));
+    let error = error - rest::round(scene, &reach, error);
+    let (meshes, spent) = vertices::precisions(scene, &times, error);
+    scene.meshes.iter_mut().zip(&meshes).for_each(|(mesh, precision)| vertices::clear_idle_joints(mesh, precision));
+    let left: Vec<_> = spent.iter().map(|spent| error - spent).collect();
+    let thinned = scene.clips.iter().zip(&times).par_map(|(clip, at)| keys::thin(scene, clip, at, &reach, &left));
     let (clips, tracks) = thinned.into_iter().unzip();
     scene.clips = clips;
     Ok(Precision { meshes, tracks })

@@ -62,9 +62,9 @@ impl Reach {
         Self { corners, levers, parent_scales }
     }
 
-    /// Whether two poses, as each node's world matrix, put everything within a distance of each other.
-    pub(super) fn agree(&self, first: &[DAffine3], second: &[DAffine3], within: f64) -> bool {
-        self.corners.iter().zip(first.iter().zip(second)).all(|(corners, (a, b))| {
+    /// Whether two poses, as each node's world matrix, put what each node moves within its own distance.
+    pub(super) fn agree(&self, first: &[DAffine3], second: &[DAffine3], within: &[f64]) -> bool {
+        self.corners.iter().zip(within).zip(first.iter().zip(second)).all(|((corners, within), (a, b))| {
             let (linear, offset) = (a.matrix3 - b.matrix3, a.translation - b.translation);
             corners.iter().all(|&corner| (linear * corner + offset).length_squared() <= within * within)
         })

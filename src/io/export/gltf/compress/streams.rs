@@ -180,9 +180,13 @@ impl Store for Streams {
                 .map_err(|cause| Error::new("cannot-write", format!("cannot compress: {cause}")))?;
             let mode = if kind.usage == Usage::Indices { "TRIANGLES" } else { "ATTRIBUTES" };
             let mut stream = json!({
-                "buffer": 0, "byteOffset": buffer.append(&encoded), "byteLength": encoded.len(),
+                "buffer": 0, "byteLength": encoded.len(),
                 "byteStride": kind.stride, "count": bytes.len() / kind.stride, "mode": mode,
             });
+            Some(buffer.append(&encoded))
+                .into_iter()
+                .filter(|&it| it > 0)
+                .for_each(|it| stream["byteOffset"] = it.into());
             kind.filter.into_iter().for_each(|filter| stream["filter"] = filter.into());
             buffer.views[view] = View {
                 buffer: 1,

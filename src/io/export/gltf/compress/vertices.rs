@@ -1,7 +1,7 @@
 //! How coarsely each mesh's positions, morph targets and weights can be rounded.
 
 use glam::{DAffine3, DVec3};
-use sinew_core::model::{Material, Mesh, NodeId, Pose, Scene};
+use sinew_core::model::{Influences, Material, Mesh, NodeId, Pose, Scene};
 use sinew_core::parallel::Parallel;
 
 use super::precision::{MeshPrecision, WeightSize, whole_weights};
@@ -9,8 +9,10 @@ use super::reach::stretch;
 
 /// The most of the error that rounded weights may take.
 const WEIGHT_SHARE: f64 = 0.55;
-/// The most of the error that rounded positions and morph targets may take.
-const POSITION_SHARE: f64 = 0.25;
+/// The least and the most that positions take of the error that weights leave. Keys take the rest.
+const POSITION_SHARES: [f64; 2] = [0.15, 0.75];
+/// A track that changes by less than this is only noise, and will cost one key.
+const STILL: f32 = 1e-5;
 /// Steps across a mesh, whatever the error: with fewer, small things lose their shape.
 const MIN_STEPS: f64 = 512.0;
 /// Morph targets that a game may turn on together, whatever the clips do.
@@ -21,12 +23,14 @@ const UV_STEPS: f64 = 4096.0;
 const MAX_TRIED_SAMPLES: usize = 200_000_000;
 
 /// The worst that any pose does to one mesh.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct Extremes {
     /// Metres per unit of the mesh.
     stretch: f64,
     /// In metres, with weights of 8 bits.
     weight_error: f64,
+    /// The square of the same, for each vertex that rounding changes.
+    vertex_errors: Vec<f64>,
     /// In metres: how far apart its joints put the mesh's origin.
     spread: f64,
     /// The sum of its morph weights.
@@ -36,19 +40,24 @@ struct Extremes {
 /// A vertex whose weights change when they are rounded, with each joint's change.
 type Rounded = (DVec3, Vec<(usize, f64)>);
 
-/// Also returns how much of the error they use. `times` has the times to check in each clip.
-pub(super) fn precisions(scene: &Scene, times: &[Vec<f64>], error: f64) -> (Vec<MeshPrecision>, f64) {
-    let (mut precisions, mut spent) = (Vec::new(), 0.0_f64);
-    for (mesh, extremes) in scene.meshes.iter().zip(survey(scene, times, WEIGHT_SHARE * error)) {
+/// Also returns, for each node, how much of the error they use on the vertices that it moves.
+/// `times` has the times to check in each clip.
+pub(super) fn precisions(scene: &Scene, times: &[Vec<f64>], error: f64) -> (Vec<MeshPrecision>, Vec<f64>) {
+    let (mut precisions, mut spent) = (Vec::new(), vec![0.0_f64; scene.nodes.len()]);
+    let rounded: Vec<_> = scene.meshes.iter().map(rounded_vertices).collect();
+    // Each number costs the logarithm of its precision, so the total is least with shares in proportion to their counts.
+    let vertices = scene.meshes.iter().map(Mesh::vertex_count).sum::<usize>() as f64;
+    let moving = scene.clips.iter().flat_map(|clip| &clip.tracks).filter(|track| track.moves(STILL));
+    let keys = moving.map(|track| track.times.len()).sum::<usize>() as f64;
+    let position_share = (vertices / (vertices + keys)).clamp(POSITION_SHARES[0], POSITION_SHARES[1]);
+    for (index, extremes) in survey(scene, times, &rounded, WEIGHT_SHARE * error).into_iter().enumerate() {
+        let mesh = &scene.meshes[index];
         let points = mesh.primitives.iter().flat_map(|it| &it.positions).map(|it| it.as_dvec3());
         let (low, high) = bounds(points);
         let (size, metres) = ((high - low).max_element(), if extremes.stretch > 0.0 { extremes.stretch } else { 1.0 });
         // Rounding moves a point by half a cell's diagonal at most.
         let per_step = metres * 3.0_f64.sqrt() / 2.0;
         let active = if mesh.morphs.is_empty() { 0.0 } else { extremes.active_morphs.max(MIN_ACTIVE_MORPHS) };
-        let share = POSITION_SHARE * error / if mesh.morphs.is_empty() { 1.0 } else { 2.0 };
-        let step = (share / per_step).min(size / MIN_STEPS);
-        let (positions, morphs) = (exponent(step), exponent(step / active.max(1.0)));
         // Rounding takes at most a quarter of a step for each influence from some joints, and gives it to others.
         let influences = mesh.primitives.iter().map(|it| it.influences.per_vertex).max().unwrap_or(0);
         let apart = extremes.spread + 2.0 * metres * low.abs().max(high.abs()).length();
@@ -58,11 +67,43 @@ pub(super) fn precisions(scene: &Scene, times: &[Vec<f64>], error: f64) -> (Vec<
         ];
         let (weights, weight_error) =
             sizes.into_iter().find(|(_, off)| *off <= WEIGHT_SHARE * error).unwrap_or((WeightSize::Float, 0.0));
-        spent = spent.max(weight_error + per_step * (2.0_f64.powi(positions) + active * 2.0_f64.powi(morphs)));
+        let share = position_share * (error - weight_error) / if mesh.morphs.is_empty() { 1.0 } else { 2.0 };
+        let step = (share / per_step).min(size / MIN_STEPS);
+        let (positions, morphs) = (exponent(step), exponent(step / active.max(1.0)));
+        let position_error = per_step * (2.0_f64.powi(positions) + active * 2.0_f64.powi(morphs));
+        let is_measured = matches!(weights, WeightSize::Byte);
+        for (id, node) in scene.nodes.iter().enumerate().filter(|(_, node)| node.mesh == Some(index)) {
+            let joints = node.skin.map(|skin| &scene.skins[skin].joints);
+            let mut spend = |node: NodeId, on_weights: f64| spent[node] = spent[node].max(position_error + on_weights);
+            joints
+                .into_iter()
+                .flatten()
+                .chain([&id])
+                .for_each(|&it| spend(it, if is_measured { 0.0 } else { weight_error }));
+            let Some(joints) = joints.filter(|_| is_measured) else { continue };
+            for ((_, changes), squared) in rounded[index].iter().zip(&extremes.vertex_errors) {
+                changes.iter().for_each(|&(slot, _)| spend(joints[slot], squared.sqrt()));
+            }
+        }
         let uvs = exponent(1.0 / (UV_STEPS * tiling(scene, mesh)));
         precisions.push(MeshPrecision { positions, morphs, uvs, weights });
     }
     (precisions, spent)
+}
+
+/// glTF wants joint 0 wherever a weight is 0, as the smallest are once they are rounded.
+pub(super) fn clear_idle_joints(mesh: &mut Mesh, precision: &MeshPrecision) {
+    let total = match precision.weights {
+        WeightSize::Byte => u8::MAX.into(),
+        WeightSize::Short => u16::MAX.into(),
+        WeightSize::Float => return,
+    };
+    for Influences { per_vertex, entries, .. } in mesh.primitives.iter_mut().map(|it| &mut it.influences) {
+        for row in entries.chunks_exact_mut((*per_vertex).max(1)) {
+            let whole = whole_weights(row, total);
+            row.iter_mut().zip(whole).filter(|(_, whole)| *whole == 0).for_each(|(it, _)| it.joint = 0);
+        }
+    }
 }
 
 /// Of the largest power of two that is no more than a step.
@@ -93,21 +134,22 @@ fn rounded_vertices(mesh: &Mesh) -> Vec<Rounded> {
             let rounded = row.iter().zip(whole_weights(row, u8::MAX.into()));
             let changes =
                 rounded.map(|(it, whole)| (it.joint as usize, f64::from(whole) / 255.0 - f64::from(it.weight)));
-            (position.as_dvec3(), Vec::from_iter(changes.filter(|(_, change)| change.abs() > f32::EPSILON.into())))
+            (position.as_dvec3(), Vec::from_iter(changes.take(row.iter().filter(|it| it.weight > 0.0).count())))
         })
     });
-    vertices.filter(|(_, changes)| !changes.is_empty()).collect()
+    vertices.filter(|(_, changes)| changes.iter().any(|(_, change)| change.abs() > f32::EPSILON.into())).collect()
 }
 
 /// Stops measuring a mesh's weights once they are off by more than `limit`.
-fn survey(scene: &Scene, times: &[Vec<f64>], limit: f64) -> Vec<Extremes> {
-    let rounded: Vec<_> = scene.meshes.iter().map(rounded_vertices).collect();
+fn survey(scene: &Scene, times: &[Vec<f64>], rounded: &[Vec<Rounded>], limit: f64) -> Vec<Extremes> {
     let samples = rounded.iter().map(Vec::len).sum::<usize>() * times.iter().map(Vec::len).sum::<usize>();
     // With no clips there is nothing to try the weights on, and a game will bring its own.
     let is_tried = samples <= MAX_TRIED_SAMPLES && !times.is_empty();
     let untried = |own: &Vec<Rounded>| if is_tried || own.is_empty() { 0.0 } else { f64::INFINITY };
-    let mut start: Vec<_> =
-        rounded.iter().map(|it| Extremes { weight_error: untried(it), ..Extremes::default() }).collect();
+    let mut start: Vec<_> = rounded
+        .iter()
+        .map(|it| Extremes { weight_error: untried(it), vertex_errors: vec![0.0; it.len()], ..Extremes::default() })
+        .collect();
     let instances: Vec<(NodeId, usize)> =
         scene.nodes.iter().enumerate().filter_map(|(id, it)| Some((id, it.mesh?))).collect();
     let measure = |all: &mut [Extremes], pose: &Pose| {
@@ -124,7 +166,8 @@ fn survey(scene: &Scene, times: &[Vec<f64>], limit: f64) -> Vec<Extremes> {
                 let moves = changes.iter().map(|&(joint, by)| mesh_to_world[joint].transform_point3(*position) * by);
                 moves.sum::<DVec3>().length_squared()
             };
-            own.weight_error = own.weight_error.max(rounded[mesh].iter().map(moved).fold(0.0, f64::max).sqrt());
+            own.vertex_errors.iter_mut().zip(&rounded[mesh]).for_each(|(worst, it)| *worst = worst.max(moved(it)));
+            own.weight_error = own.vertex_errors.iter().copied().fold(0.0, f64::max).sqrt();
         }
     };
     measure(&mut start, &scene.rest_pose());
@@ -139,6 +182,7 @@ fn survey(scene: &Scene, times: &[Vec<f64>], limit: f64) -> Vec<Extremes> {
     for (mesh, own) in by_clip.into_iter().flat_map(|it| it.into_iter().enumerate()) {
         let all = &mut start[mesh];
         all.stretch = all.stretch.max(own.stretch);
+        all.vertex_errors.iter_mut().zip(own.vertex_errors).for_each(|(all, own)| *all = all.max(own));
         all.spread = all.spread.max(own.spread);
         all.weight_error = all.weight_error.max(own.weight_error);
         all.active_morphs = all.active_morphs.max(own.active_morphs);
