@@ -46,7 +46,7 @@ fn stand<'a>(
     }
     let mut scene = scene.clone();
     warnings.extend(match options.face {
-        Some(facing) => posture::face(&mut scene, facing.yaw()),
+        Some(facing) => Vec::from_iter(posture::face(&mut scene, facing.yaw())),
         None => posture::as_avatar(&mut scene)?,
     });
     Ok(Cow::Owned(scene))

@@ -99,3 +99,17 @@ fn expressions_move_the_same_vertices_after_a_merge() {
     assert!(apart.iter().any(|&(binds, _)| binds > 1));
     assert!(apart.iter().zip(merged).all(|(a, b)| a.1 > 0.0 && (a.1 - b.1).abs() < 1e-3 * a.1));
 }
+
+#[test]
+fn feet_that_hang_on_the_root_go_onto_the_shins_and_move_as_before() {
+    let (scratch, rig) = (Scratch::new(), Rig::human(ADULT));
+    let rehung = |rig: &Rig| rig.clone().rehung("foot_l", "root").rehung("foot_r", "root");
+    let source = rehung(&rig).playing(&Vec::from_iter(rig.walk().iter().map(rehung)));
+    scratch.export("in.glb", &source);
+    scratch.succeeds(&["convert", "in.glb", "--vrm-meta", "authors=Ada", "-o", "out.vrm"]);
+    let result = scratch.import("out.vrm");
+    assert_eq!(result.nodes[result.node_named("foot_l").unwrap()].parent, result.node_named("calf_l"));
+    assert!(
+        (0..20).all(|frame| position(&result, frame, "ball_l").distance(position(&source, frame, "ball_l")) < 1e-5)
+    );
+}

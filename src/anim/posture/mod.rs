@@ -1,5 +1,6 @@
 //! Stands a character as a format or an engine expects: facing along an axis, or in VRM's T-pose.
 
+mod hierarchy;
 mod t_pose;
 
 use std::sync::Arc;
@@ -12,12 +13,9 @@ use sinew_core::parallel::Parallel;
 use sinew_rig::matching::Rig;
 use t_pose::TPose;
 
-use crate::kinematics::body::{Biped, Body, GROUNDED_ANKLE_HEIGHTS};
+use crate::kinematics::body::{Biped, Body};
 use crate::kinematics::tracks;
 use crate::retarget::stand_up;
-
-/// In leg lengths: how high an ankle is above the floor, for a rig that does not show it.
-const USUAL_ANKLE_HEIGHT: f64 = 0.09;
 
 /// Turns a scene about Y, to face a direction that is given in radians to the left of +Z.
 pub fn face(scene: &mut Scene, yaw: f64) -> Option<Diagnostic> {
@@ -33,9 +31,12 @@ pub fn face(scene: &mut Scene, yaw: f64) -> Option<Diagnostic> {
 }
 
 /// Makes a T-pose that faces +Z the rest pose, and marks the humanoid's bones with their roles.
-pub fn as_avatar(scene: &mut Scene) -> Result<Option<Diagnostic>> {
+pub fn as_avatar(scene: &mut Scene) -> Result<Vec<Diagnostic>> {
     scene.fold_root_scales();
     face(scene, 0.0);
+    let (body, pose) = TPose::of(scene)?;
+    let is_rehung = !pose.roles_in_hierarchy(&body).is_ok_and(|(_, astray)| astray.is_empty());
+    let mut warnings = Vec::from_iter(if is_rehung { hierarchy::follow_anatomy(scene)? } else { None });
     let (body, pose) = TPose::of(scene)?;
     let (roles, astray) = pose.roles_in_hierarchy(&body)?;
     let rest = pose.local_transforms(&body);
@@ -58,7 +59,8 @@ pub fn as_avatar(scene: &mut Scene) -> Result<Option<Diagnostic>> {
         }
     }
     let message = format!("these bones do not hang where VRM needs them, and get no role: {}", listed(&astray));
-    Ok((!astray.is_empty()).then(|| Diagnostic::new("dropped-roles", message)))
+    warnings.extend((!astray.is_empty()).then(|| Diagnostic::new("dropped-roles", message)));
+    Ok(warnings)
 }
 
 /// Whether players, which move the humanoid's own bones alone, would show the clips as they are.
@@ -78,12 +80,8 @@ pub fn as_animation(source: &Scene, warnings: &mut Vec<Diagnostic>) -> Result<Sc
     let (body, pose) = TPose::of(&source)?;
     let mut result = Scene::default().with_copyright(source.copyright.clone());
     result.sources.clone_from(&source.sources);
-    let ankle = body.midpoint(pose.biped.legs.map(|leg| leg[2])).y / pose.biped.leg_length;
-    let is_grounded = GROUNDED_ANKLE_HEIGHTS.contains(&ankle) && !pose.biped.is_posed;
-    let ankle_height = pose.biped.leg_length * if is_grounded { ankle } else { USUAL_ANKLE_HEIGHT };
     for bone in &pose.bones {
-        let on_floor = || body.positions[bone.joint].with_y(ankle_height + pose.hips_above_ankles());
-        let translation = bone.parent.map_or_else(on_floor, |_| bone.offset).as_vec3();
+        let translation = bone.parent.map_or_else(|| pose.hips_position(&body), |_| bone.offset).as_vec3();
         let mut node = Node::new(bone.role.to_string(), bone.parent, Transform { translation, ..Transform::default() });
         (node.kind, node.role) = (NodeKind::Bone, Some(bone.role));
         result.nodes.push(node);

@@ -6,8 +6,11 @@ use sinew_core::geometry::two_bone::{basis, swing};
 use sinew_core::model::{Finger, NodeId, Role, Scene, Side, Transform};
 use sinew_rig::matching::Rig;
 
-use crate::kinematics::body::{Biped, Body};
+use crate::kinematics::body::{Biped, Body, GROUNDED_ANKLE_HEIGHTS};
 use crate::kinematics::reference_pose::ReferencePose;
+
+/// In leg lengths: how high an ankle is above the floor, for a rig that does not show it.
+const USUAL_ANKLE_HEIGHT: f64 = 0.09;
 
 pub(super) struct Bone {
     pub(super) role: Role,
@@ -54,9 +57,15 @@ impl TPose {
         Ok((body, Self { biped, bones }))
     }
 
-    pub(super) fn hips_above_ankles(&self) -> f64 {
+    /// With straight legs that stand on the floor.
+    pub(super) fn hips_position(&self, body: &Body) -> DVec3 {
+        let biped = &self.biped;
+        let ankle = body.midpoint(biped.legs.map(|leg| leg[2])).y / biped.leg_length;
+        let is_grounded = GROUNDED_ANKLE_HEIGHTS.contains(&ankle) && !biped.is_posed;
+        let ankle_height = biped.leg_length * if is_grounded { ankle } else { USUAL_ANKLE_HEIGHT };
         let is_leg = |bone: &&Bone| matches!(bone.role, Role::UpperLeg(_) | Role::LowerLeg(_) | Role::Foot(_));
-        -self.bones.iter().filter(is_leg).map(|bone| bone.offset.y).sum::<f64>() / 2.0
+        let drop = self.bones.iter().filter(is_leg).map(|bone| bone.offset.y).sum::<f64>() / 2.0;
+        body.positions[biped.hips].with_y(ankle_height - drop)
     }
 
     /// The roles whose joints hang below their parents' in the file, and the names of the others.
@@ -89,7 +98,10 @@ impl TPose {
             let rotation = axes.inverse() * inherited.inverse() * own * axes * local.rotation.as_dquat();
             Transform { rotation: rotation.normalize().as_quat(), ..local }
         });
-        locals.collect()
+        let (mut locals, hips): (Vec<_>, _) = (locals.collect(), body.skeleton.real(self.biped.hips));
+        let rise = self.hips_position(body) - body.positions[self.biped.hips];
+        locals[hips].translation += body.parent_to_world(hips).inverse().transform_vector3(rise).as_vec3();
+        locals
     }
 }
 
