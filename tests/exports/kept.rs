@@ -5,7 +5,7 @@ use sinew::glam::{DVec3, Vec3};
 use sinew::import::MemoryFiles;
 use sinew::model::Material;
 use support::document::{Document, codes_of, glb_of, json_of_glb};
-use support::flags::{flag, rigid, square};
+use support::flags::{flag, rigid, square, trs};
 use support::{Scratch, assert_mentions, warning_codes};
 
 fn rewritten(document: &Document) -> serde_json::Value {
@@ -66,16 +66,19 @@ fn visibility_levels_of_detail_and_emission_come_through_both_formats() {
     scene.meshes[0].primitives[0].material = Some(0);
     let shown = scene.nodes[0].clone();
     scene.nodes[0].is_hidden = true;
-    scene.nodes.push(sinew::model::Node::new("levels", None, Default::default()));
+    scene.nodes.push(sinew::model::Node::new("levels", None, trs(Vec3::X, Default::default(), Vec3::ONE)));
     for (name, level) in [("near", 0), ("far", 1)] {
         let mut node = shown.clone();
         (node.name, node.parent, node.detail_level) = (name.to_owned(), Some(1), Some(level));
         scene.nodes.push(node);
     }
+    let nodes = json_of_glb(&glb_of(&scene).value)["nodes"].take();
+    assert_eq!((&nodes[4]["children"], &nodes[4]["translation"]), (&json!([3]), &json!([1.0, 0.0, 0.0])));
     let scratch = Scratch::new();
     for file in ["out.glb", "out.fbx"] {
         scratch.export(file, &scene);
         let read = scratch.import(file);
+        assert_eq!(read.nodes.len(), scene.nodes.len());
         let of = |name| &read.nodes[read.node_named(name).unwrap()];
         assert_eq!(
             (of("panel").is_hidden, of("near").detail_level, of("far").detail_level),

@@ -3,7 +3,7 @@
 use glam::{DAffine3, Mat4};
 use serde_json::json;
 use sinew_core::geometry::lists::find_or_push;
-use sinew_core::model::{Json, Node, NodeId, NodeKind, Scene, Skin};
+use sinew_core::model::{Json, Node, NodeId, NodeKind, Scene, Skin, Transform};
 use sinew_core::sort::{sort_by_number, sort_indices};
 
 use super::object::Object;
@@ -43,6 +43,15 @@ pub(super) fn write(scene: &Scene, buffer: &mut dyn Store) -> Hierarchy {
     let skins: Vec<_> = scene.skins.iter().chain(&marker).collect();
     hierarchy.skins = skins.iter().map(|skin| write_skin(scene, skin, buffer)).collect();
     hierarchy.join_roots(&roots_to_join(scene, &skins), scene);
+    // Editors also import what is in no scene, so the lower levels get a parent there that is where their group is.
+    for (group, group_to_world) in scene.node_to_world(&scene.rest_pose()).into_iter().enumerate() {
+        let levels = levels_of(group);
+        if levels.len() > 1 && group_to_world != DAffine3::IDENTITY {
+            let holder = Node::new("", None, Transform::from_daffine(group_to_world)).with_kind(NodeKind::Helper);
+            let holder = hierarchy.node(&holder, &[]).with("children", &levels[1..]);
+            hierarchy.nodes.push(holder.into());
+        }
+    }
     hierarchy
 }
 
@@ -109,7 +118,7 @@ fn skeleton_marker(scene: &Scene) -> Option<Skin> {
 
 fn write_skin(scene: &Scene, skin: &Skin, buffer: &mut dyn Store) -> Json {
     let matrices = buffer.matrices(bytemuck::cast_slice::<Mat4, f32>(&skin.mesh_to_joint));
-    // Blender guesses the bind pose from this. Joints with no ancestor in common get the root that is added last.
+    // Blender guesses the bind pose from this. Joints with no ancestor in common get the root that is added next.
     let skeleton = common_ancestor(scene, &skin.joints).unwrap_or(scene.nodes.len());
     let object = Object::named(&skin.name, &None).with("joints", skin.joints.clone());
     object.with("inverseBindMatrices", matrices).with("skeleton", skeleton).into()

@@ -84,6 +84,7 @@ fn read_document(bytes: &[u8], context: &mut Context) -> Result<Scene> {
     skin::infer_bind_matrices(&mut scene);
 
     context.warnings.extend(visibility::drop_unlisted(&document, &new_ids, &mut scene));
+    visibility::drop_holders(&mut scene);
     Ok(scene)
 }
 

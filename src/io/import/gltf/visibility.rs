@@ -10,8 +10,11 @@ use super::schema::Document;
 pub(super) fn group_levels(document: &Document, scene: &mut Scene) {
     for (id, source) in document.nodes.iter().enumerate() {
         let ids = source.extensions.get(LOD).and_then(|lod| lod["ids"].as_array()).into_iter().flatten();
-        let is_free =
-            |&level: &NodeId| level != id && level < document.nodes.len() && scene.nodes[level].parent.is_none();
+        let is_free = |&level: &NodeId| {
+            level != id
+                && level < document.nodes.len()
+                && scene.nodes[level].parent.is_none_or(|it| is_holder(&scene.nodes[it]))
+        };
         let levels: Vec<_> = ids.filter_map(|level| Some(level.as_u64()? as usize)).filter(is_free).collect();
         if levels.is_empty() {
             continue;
@@ -27,6 +30,21 @@ pub(super) fn group_levels(document: &Document, scene: &mut Scene) {
         for (level, node) in [id].into_iter().chain(levels).enumerate() {
             (scene.nodes[node].parent, scene.nodes[node].detail_level) = (Some(group), Some(level as u32));
         }
+    }
+}
+
+/// Whether it may be what the exporter parents lower levels to.
+fn is_holder(node: &Node) -> bool {
+    node.kind == NodeKind::Helper && node.parent.is_none() && node.name.is_empty()
+}
+
+/// Removes those, once their levels are back in their groups.
+pub(super) fn drop_holders(scene: &mut Scene) {
+    let mut keep: Vec<_> = scene.nodes.iter().map(|node| !is_holder(node) || node.mesh.is_some()).collect();
+    if keep.contains(&false) && scene.validate().is_ok() {
+        scene.skins.iter().flat_map(|skin| &skin.joints).for_each(|&joint| keep[joint] = true);
+        scene.mark_ancestors(&mut keep);
+        scene.retain_nodes_and_joints(&keep);
     }
 }
 
