@@ -62,18 +62,23 @@ pub fn error_at(scene: &Scene, fbx: &ufbx::Scene, index: usize, time: f64) -> Re
 
 fn error_in_pose(scene: &Scene, pose: &Pose, fbx: &ufbx::Scene) -> Result<f64> {
     let (node_to_world, read) = (scene.node_to_world(pose), nodes(fbx));
-    require(read.len() == scene.nodes.len(), "the number of nodes differs")?;
-    let mut pairs = Vec::new();
-    for (id, node) in read.into_iter().enumerate() {
+    let (read, holders) = read.split_at_checked(scene.nodes.len()).ok_or("nodes are missing")?;
+    let (mut pairs, mut holders) = (Vec::new(), holders.iter());
+    let folded = if scene.source_space.keeps_root_scale { Vec::new() } else { scene.root_scales() };
+    for (id, &node) in read.iter().enumerate() {
+        // A scale above the skeleton is folded into the lengths below it, and so leaves their axes.
+        let scales = scene.lineage(id).filter(|it| folded.contains(it)).map(|it| scene.nodes[it].rest.scale.x);
+        let unscaled = node_to_world[id] * DAffine3::from_scale(DVec3::splat(scales.product::<f32>().recip().into()));
         let ends = [DVec3::ZERO, DVec3::X, DVec3::Y, DVec3::Z].map(|axis| axis * 0.01);
-        pairs.extend(
-            ends.map(|end| [node_to_world[id], in_metres(&node.node_to_world)].map(|m| m.transform_point3(end))),
-        );
-        let (expected, actual) =
-            (corners(scene, id, &scene.posed_vertices(id, pose, &node_to_world)), read_corners(node));
+        pairs.extend(ends.map(|end| [unscaled, in_metres(&node.node_to_world)].map(|m| m.transform_point3(end))));
+        let expected = corners(scene, id, &scene.posed_vertices(id, pose, &node_to_world));
+        // The meshes of joints are on nodes of their own, which come last.
+        let is_moved = node.mesh.is_none() && !expected.is_empty();
+        let actual = read_corners(if is_moved { holders.next().ok_or("a mesh is missing")? } else { node });
         require(actual.len() == expected.len(), "the number of faces differs")?;
         pairs.extend(expected.into_iter().zip(actual).map(<[DVec3; 2]>::from));
     }
+    require(holders.next().is_none(), "there are too many nodes")?;
     require(pairs.as_flattened().iter().all(|point| point.is_finite()), "a point is not finite")?;
     let (low, high) =
         pairs.iter().fold((DVec3::MAX, DVec3::MIN), |(low, high), &[point, _]| (low.min(point), high.max(point)));
