@@ -9,7 +9,7 @@ use sinew_core::geometry::scale::mean_scale;
 use sinew_core::model::{Clip, KeyPart, NodeId, Property, Scene, Track, Transform};
 use sinew_core::sort::sort_f64;
 
-const PROPERTIES: [Property; 3] = [Property::Translation, Property::Rotation, Property::Scale];
+pub(crate) const PROPERTIES: [Property; 3] = [Property::Translation, Property::Rotation, Property::Scale];
 const ZERO: Transform =
     Transform { translation: Vec3::ZERO, rotation: Quat::from_xyzw(0.0, 0.0, 0.0, 0.0), scale: Vec3::ZERO };
 /// Over an hour at 240 frames a second.
@@ -23,7 +23,7 @@ const MIN_MAGNITUDE: f32 = 0.1;
 /// In frames. A key that is this close to a frame is on it, but for the rounding of its `f32` time.
 const FRAME_TOLERANCE: f64 = 0.01;
 
-fn channel(transform: &Transform, property: Property) -> &[f32] {
+pub(crate) fn channel(transform: &Transform, property: Property) -> &[f32] {
     match property {
         Property::Translation => transform.translation.as_ref(),
         Property::Rotation => transform.rotation.as_ref(),

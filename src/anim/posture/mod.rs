@@ -14,7 +14,7 @@ use sinew_rig::matching::Rig;
 use t_pose::TPose;
 
 use crate::kinematics::body::{Biped, Body};
-use crate::kinematics::tracks;
+use crate::kinematics::tracks::{self, PROPERTIES, channel};
 use crate::retarget::stand_up;
 
 /// Turns a scene about Y, to face a direction that is given in radians to the left of +Z.
@@ -34,26 +34,28 @@ pub fn face(scene: &mut Scene, yaw: f64) -> Option<Diagnostic> {
 pub fn as_avatar(scene: &mut Scene) -> Result<Vec<Diagnostic>> {
     scene.fold_root_scales();
     face(scene, 0.0);
-    let (body, pose) = TPose::of(scene)?;
-    let is_rehung = !pose.roles_in_hierarchy(&body).is_ok_and(|(_, astray)| astray.is_empty());
-    let mut warnings = Vec::from_iter(if is_rehung { hierarchy::follow_anatomy(scene)? } else { None });
-    let (body, pose) = TPose::of(scene)?;
-    let (roles, astray) = pose.roles_in_hierarchy(&body)?;
-    let rest = pose.local_transforms(&body);
+    let stand = |scene: &Scene| {
+        TPose::of(scene).map(|(body, pose)| (pose.roles_in_hierarchy(&body), pose.local_transforms(&body)))
+    };
+    let ((mut roles, mut rest), mut warnings) = (stand(scene)?, Vec::new());
+    if !roles.as_ref().is_ok_and(|(_, astray)| astray.is_empty()) {
+        warnings.extend(hierarchy::follow_anatomy(scene)?);
+        (roles, rest) = stand(scene)?;
+    }
+    let (roles, astray) = roles?;
     for (id, (node, rest)) in scene.nodes.iter_mut().zip(rest).enumerate() {
         let old = std::mem::replace(&mut node.rest, rest);
         node.role = roles.iter().find(|(_, joint)| *joint == id).map(|&(role, _)| role);
         // What a clip left at rest must stay as it was.
-        let parts = |it: Transform| {
-            [it.translation.to_array().to_vec(), it.rotation.to_array().to_vec(), it.scale.to_array().to_vec()]
-        };
-        let properties = [Property::Translation, Property::Rotation, Property::Scale];
-        for ((property, old), _) in
-            properties.into_iter().zip(parts(old)).zip(parts(rest)).filter(|((_, old), new)| old != new)
-        {
+        for property in PROPERTIES.into_iter().filter(|&it| channel(&old, it) != channel(&rest, it)) {
             for clip in &mut scene.clips {
                 if clip.tracks.iter().all(|track| (track.node, track.property) != (id, property)) {
-                    clip.tracks.push(Track::linear(id, property, [clip.start as f32].into(), old.clone()));
+                    clip.tracks.push(Track::linear(
+                        id,
+                        property,
+                        [clip.start as f32].into(),
+                        channel(&old, property).to_vec(),
+                    ));
                 }
             }
         }
@@ -108,13 +110,14 @@ fn on_roles(body: &Body, pose: &TPose, clip: &Clip) -> Result<Clip> {
     let travel = frames.iter().flat_map(|frame| frame.positions[pose.biped.hips].as_vec3().to_array());
     let mut moves = vec![Track::linear(0, Property::Translation, keys.clone(), travel.collect())];
     for (node, bone) in pose.bones.iter().enumerate() {
-        let rotations = frames.iter().scan(DQuat::IDENTITY, |last, frame| {
+        let rotations = frames.iter().flat_map(|frame| {
             let in_world = |bone: &t_pose::Bone| frame.rotations[bone.joint] * bone.straightening.inverse();
             let local = bone.parent.map_or(DQuat::IDENTITY, |it| in_world(&pose.bones[it])).inverse() * in_world(bone);
-            *last = if last.dot(local) < 0.0 { -local } else { local };
-            Some(last.normalize().as_quat().to_array())
+            local.normalize().as_quat().to_array()
         });
-        moves.push(Track::linear(node, Property::Rotation, keys.clone(), rotations.flatten().collect()));
+        let mut rotations: Vec<_> = rotations.collect();
+        tracks::keep_in_one_hemisphere(&mut rotations);
+        moves.push(Track::linear(node, Property::Rotation, keys.clone(), rotations));
     }
     let (mut result, mut seen) = (tracks::with_tracks(clip, moves), FxHashSet::default());
     for track in clip.tracks.iter().filter(|track| track.property == Property::MorphWeights) {

@@ -2,6 +2,7 @@
 //! than their corners do.
 
 use glam::{BVec3, DAffine3, DVec3};
+use sinew_core::geometry::scale::axis_lengths;
 use sinew_core::model::Scene;
 
 /// In metres: the least that a node is taken to move round itself, since a game may hang a prop or a skin on it.
@@ -73,5 +74,5 @@ impl Reach {
 
 /// The length of a matrix's longest axis.
 pub(super) fn stretch(matrix: &DAffine3) -> f64 {
-    (0..3).map(|axis| matrix.matrix3.col(axis).length_squared()).fold(0.0, f64::max).sqrt()
+    axis_lengths(*matrix).max_element()
 }
