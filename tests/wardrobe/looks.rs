@@ -43,7 +43,11 @@ fn each_look_wears_its_own_parts_and_their_bones() {
     assert_eq!(materials_of(&blue, "Jacket")[0].base_color, Vec4::new(0.0, 0.0, 1.0, 1.0));
     assert_eq!(materials_of(&red, "Jacket"), materials_of(&scratch.import("jacket.glb"), "Jacket"));
     assert_eq!(materials_of(&red, "Jacket")[1..], materials_of(&blue, "Jacket")[1..]);
-    let [ours, theirs] = [&red, &blue].map(|look| vertices_of(look, "Jacket", &look.pose_at(&look.clips[0], 0.3)));
+    // The boots of the jeans raise one of the two.
+    let [ours, theirs] = [&red, &blue].map(|look| {
+        let pose = look.pose_at(&look.clips[0], 0.3);
+        Vec::from_iter(vertices_of(look, "Jacket", &pose).iter().map(|at| at - position_of(look, "pelvis", &pose)))
+    });
     assert!(largest_gap(&ours, &theirs) < 1e-6);
 }
 

@@ -1,7 +1,9 @@
 //! Slots, looks, variants and shaping, as a manifest asks for them.
 
 mod looks;
+mod picking;
 mod shaping;
+mod soles;
 
 use sinew::Scene;
 use sinew::model::Material;

@@ -42,6 +42,9 @@ pub struct FitOptions {
     /// Push the outfit out until it clears the skin by this much, such as 4mm
     #[cfg_attr(feature = "cli", arg(long, value_name = "LENGTH"))]
     pub push_out: Option<Length>,
+    /// Wear the outfits in the order given, innermost first: keep each outside those under it, and hide what it covers
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub stack: bool,
     /// Outfits of one set are refitted and pushed out as one, which keeps a shirt over its trousers.
     #[cfg_attr(feature = "cli", arg(skip))]
     pub set: Option<String>,
@@ -78,7 +81,7 @@ impl FitOptions {
     }
 
     pub(super) fn is_pushed_out(&self) -> bool {
-        self.push_out.is_some() || self.refit || self.made_for.is_some()
+        self.push_out.is_some() || self.stack || self.refit || self.made_for.is_some()
     }
 
     pub(super) fn needs_body_surface(&self) -> bool {

@@ -1,20 +1,24 @@
 //! What a dress-up system does with parts that are on one skeleton: pick, recolour, hide and merge them.
 
 mod color;
+mod filter;
 mod hide;
 mod merge;
 mod merge_morphs;
 mod parts;
 mod skin_tone;
+mod soles;
 #[cfg_attr(not(feature = "textures"), path = "no_textures.rs")]
 mod textures;
 mod variants;
 
 pub use color::Color;
+pub use filter::MeshFilter;
 pub use hide::remove_covered;
 pub use merge::{MergeOptions, merge};
-pub use parts::{attach, keep_meshes, take_off, transform_scene};
+pub use parts::{attach, take_off, transform_scene};
 pub use skin_tone::{set_skin_tone, tag_skin};
+pub use soles::Soles;
 #[cfg(feature = "textures")]
 pub use textures::{TextureSampler, srgb_pixel};
 pub use variants::{MaterialOverride, copy_materials, duplicate, override_material};

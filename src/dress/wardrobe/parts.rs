@@ -1,27 +1,9 @@
-//! Picking a part out of a file, positioning it, and taking parts off again.
+//! Positioning a part, and taking parts off again.
 
 use glam::{DAffine3, DVec3};
-use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean, listed};
+use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned, listed};
 use sinew_core::geometry::scale::mean_scale;
 use sinew_core::model::{Node, NodeId, Scene, Transform};
-
-/// Keeps the meshes on the nodes of these names, and the skeleton. With no names, keeps them all.
-#[doc(hidden)]
-pub fn keep_meshes(scene: &mut Scene, names: &[String]) -> Result<()> {
-    let parts: Vec<_> = scene.mesh_instances().map(|(node, ..)| node).collect();
-    let choices = parts.iter().map(|&node| scene.nodes[node].name.as_str());
-    if let Some(unknown) = names.iter().find(|name| choices.clone().all(|choice| choice != *name)) {
-        return Err(Error::new("unknown-mesh", format!("there is no mesh `{unknown}`"))
-            .about(unknown)
-            .help(did_you_mean(unknown, choices))
-            .in_source_of(scene));
-    }
-    if !names.is_empty() {
-        let unwanted: Vec<_> = parts.into_iter().filter(|&node| !names.contains(&scene.nodes[node].name)).collect();
-        scene.remove_meshes(&unwanted);
-    }
-    Ok(())
-}
 
 /// Applies a transform to all that a scene holds.
 #[doc(hidden)]

@@ -23,7 +23,7 @@ pub(in crate::pipeline) fn retarget_files(
     Warned::gather(files.iter().par_map(|file| retarget_file(file, body, reader, names_only)))
 }
 
-/// `body` is dressed, so that it is the soles of its shoes that meet the floor.
+/// `body` wears its outfits, so that it is the soles of its shoes that meet the floor.
 ///
 /// With `names_only`, the clips get their names and lengths, and no keys.
 pub(in crate::pipeline) fn retarget_file(

@@ -1,7 +1,7 @@
 //! Puts every outfit, part and variant of a character on its body at once.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use sinew_anim::gather::name_takes_after_file;
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean};
@@ -9,7 +9,7 @@ use sinew_core::model::Scene;
 use sinew_core::parallel::Parallel;
 use sinew_dress::fitting::{self, DressedOutfit, FitOptions};
 use sinew_dress::rebind::dropped_data_warnings;
-use sinew_dress::wardrobe::{self, Color};
+use sinew_dress::wardrobe::{self, Color, MeshFilter};
 use sinew_io::import;
 
 use super::{NodeOwners, Reader};
@@ -31,6 +31,21 @@ pub(in crate::pipeline) struct DressedBody {
     pub(in crate::pipeline) owners: NodeOwners,
     /// The fitting report of each garment that has meshes of its own, by its index.
     pub(in crate::pipeline) fitted: BTreeMap<usize, DressedOutfit>,
+    without_parts: OnceLock<Option<Scene>>,
+}
+
+impl DressedBody {
+    /// What clips are retargeted onto: the body in its outfits, so that a part changes no look that does not wear it.
+    /// The parts keep their nodes and morph targets, for the clips to drive, but have no surface.
+    pub(in crate::pipeline) fn clip_target(&self, wearables: &[Wearable]) -> &Scene {
+        let without_parts = || {
+            let parts = self.owners.mesh_nodes(&self.scene, &|owner| owner.is_some_and(|it| wearables[it].is_part()));
+            let mut scene = (!parts.is_empty()).then(|| self.scene.clone())?;
+            parts.into_iter().for_each(|part| scene.own_mesh(part).into_iter().for_each(|it| it.primitives.clear()));
+            Some(scene)
+        };
+        self.without_parts.get_or_init(without_parts).as_ref().unwrap_or(&self.scene)
+    }
 }
 
 impl DressSpec {
@@ -47,7 +62,7 @@ impl DressSpec {
             if let Some(WearableSource { fit, .. }) = &mut wearable.source
                 && fit.set.as_ref().is_none_or(|set| !sets.contains(set))
             {
-                (fit.push_out, fit.refit, fit.refit_from) = (None, false, None);
+                (fit.push_out, fit.stack, fit.refit, fit.refit_from) = (None, false, false, None);
             }
         }
         let (skin_tone, skin_materials) = (character.skin_tone, character.skin_materials.clone());
@@ -86,8 +101,8 @@ impl DressSpec {
         let sources =
             self.wearables.iter().enumerate().filter_map(|(index, wearable)| Some((index, wearable.source.as_ref()?)));
         let mut files = read_once_each(&self.models().collect::<Vec<_>>(), reader)?.drain_into(warnings);
-        let mut dressed =
-            DressedBody { scene: files.remove(0), owners: NodeOwners::default(), fitted: BTreeMap::new() };
+        let (owners, fitted, without_parts) = Default::default();
+        let mut dressed = DressedBody { scene: files.remove(0), owners, fitted, without_parts };
         name_takes_after_file(&mut dressed.scene);
 
         let (props, garments): (Vec<_>, Vec<_>) =
@@ -106,7 +121,7 @@ impl DressSpec {
 
     fn fit(
         &self,
-        DressedBody { scene, owners, fitted }: &mut DressedBody,
+        DressedBody { scene, owners, fitted, .. }: &mut DressedBody,
         garments: Vec<LoadedWearable>,
         reader: &Reader,
         warnings: &mut Vec<Diagnostic>,
@@ -154,10 +169,12 @@ fn read_once_each(inputs: &[&Input], reader: &Reader) -> Result<Warned<Vec<Scene
         }
     }
     let read = readers_of.iter().par_map(|&(first, ref indices)| {
-        let Warned { value: whole, warnings } = reader.import(&Input { meshes: Vec::new(), ..first.clone() })?;
-        let picked = indices.iter().zip(std::iter::repeat_n(whole, indices.len())).map(|(&index, mut scene)| {
-            wardrobe::keep_meshes(&mut scene, &inputs[index].meshes).map(|()| (index, scene))
-        });
+        let Warned { value: whole, warnings } =
+            reader.import(&Input { meshes: MeshFilter::default(), ..first.clone() })?;
+        let picked = indices
+            .iter()
+            .zip(std::iter::repeat_n(whole, indices.len()))
+            .map(|(&index, mut scene)| inputs[index].meshes.apply(&mut scene).map(|()| (index, scene)));
         Ok(Warned { value: picked.collect::<Result<Vec<_>>>()?, warnings })
     });
     let in_order = |scenes: Vec<_>| scenes.into_iter().flatten().collect::<BTreeMap<_, _>>().into_values().collect();

@@ -3,7 +3,7 @@
 use sinew_core::diagnostic::{Result, Warned};
 use sinew_core::model::Scene;
 use sinew_dress::fitting::FitReport;
-use sinew_dress::wardrobe::MergeOptions;
+use sinew_dress::wardrobe::{MergeOptions, Soles};
 
 use super::NodeOwners;
 use crate::pipeline::manifest::{Look, Wearable};
@@ -33,6 +33,21 @@ pub(in crate::pipeline) fn finish_look(
     let parts = owners.mesh_nodes(scene, &|owner| owner.is_some());
     let worn = WornMeshes { body: &body, parts: &parts, occluders: &occluders, ignored_clips: retargeted_clips };
     Ok(worn.finish(scene, merge, check)?.map(|(_, fit)| fit))
+}
+
+/// The soles of the body in its outfits, which is what the clips were retargeted onto.
+pub(in crate::pipeline) fn soles_without_parts(scene: &Scene, owners: &NodeOwners, wearables: &[Wearable]) -> Soles {
+    Soles::of(scene, &owners.mesh_nodes(scene, &|owner| owner.is_none_or(|index| !wearables[index].is_part())))
+}
+
+/// Raises a look by the heels and soles of its own parts.
+pub(in crate::pipeline) fn stand_on_soles(scene: &mut Scene, owners: &NodeOwners, wearables: &[Wearable], look: &Look) {
+    if look.parts.is_empty() {
+        return;
+    }
+    let soles = soles_without_parts(scene, owners, wearables);
+    let parts = owners.mesh_nodes(scene, &|owner| owner.is_some_and(|index| look.parts.contains(&index)));
+    soles.lift_for(scene, &parts).into_iter().for_each(|metres| soles.raise(scene, metres));
 }
 
 /// The wearable whose meshes were read and fitted for this one: itself, or the part that it only recolours.

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use sinew_core::diagnostic::{Result, Warned};
 use sinew_core::model::Scene;
-use sinew_dress::wardrobe;
 use sinew_io::import::{self, ImportOptions};
 
 use crate::pipeline::dependencies::DependencyLog;
@@ -33,7 +32,7 @@ impl Reader<'_> {
 
     pub(super) fn import(&self, input: &Input) -> Result<Warned<Scene>> {
         let mut scene = import::read_with(self.folder.join(&input.path), self.log, &self.options(&input.options))?;
-        wardrobe::keep_meshes(&mut scene.value, &input.meshes)?;
+        input.meshes.apply(&mut scene.value)?;
         Ok(scene)
     }
 }

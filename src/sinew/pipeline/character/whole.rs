@@ -19,9 +19,10 @@ pub(in crate::pipeline) fn assemble(folder: &Path, character: &Character) -> Res
 }
 
 fn run_steps(character: &Character, reader: &Reader) -> Result<Warned<Assembled>> {
-    let Warned { value: DressedBody { scene, owners, .. }, mut warnings } =
-        DressSpec::showing(character, &|_| true).dress(reader)?;
-    let clips = retarget_files(&character.clips, &scene, reader, false)?.drain_into(&mut warnings);
+    let Warned { value: dressed, mut warnings } = DressSpec::showing(character, &|_| true).dress(reader)?;
+    let target = dressed.clip_target(&character.wearables);
+    let clips = retarget_files(&character.clips, target, reader, false)?.drain_into(&mut warnings);
+    let DressedBody { scene, owners, .. } = dressed;
     let value = Assembler::of(character).all_clips(scene, &owners, clips)?.drain_into(&mut warnings);
     Ok(Warned { value, warnings })
 }

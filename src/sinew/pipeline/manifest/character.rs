@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use sinew_anim::motion::{MotionOptions, RootMotion};
 use sinew_core::diagnostic::{Error, Result, did_you_mean};
 use sinew_core::files::TomlText;
-use sinew_dress::wardrobe::MergeOptions;
+use sinew_dress::wardrobe::{MergeOptions, MeshFilter};
 use sinew_io::export::ExportOptions;
 use sinew_io::import::ImportOptions;
 use toml::Spanned;
@@ -56,7 +56,10 @@ impl<'a> Scope<'a> {
         let pack = Layer::merge(text, &[&manifest.pack, &manifest.defaults.pack, &character.pack])?;
         Ok(Character {
             name,
-            body: Input { meshes: body.meshes.clone(), ..self.input(file, &[&body.import])? },
+            body: Input {
+                meshes: MeshFilter { nodes: body.meshes.clone(), materials: body.with_materials.clone() },
+                ..self.input(file, &[&body.import])?
+            },
             wearables,
             looks,
             skin_tone: self.get(|entry| &entry.skin_tone).copied(),
@@ -144,7 +147,7 @@ impl<'a> Scope<'a> {
         let layers = [&[&manifest.import, &manifest.defaults.import, &character.import], own].concat();
         let mut options = import_options(finder.text, &layers)?;
         options.parts.polygons |= self.export()?.like_source;
-        Ok(Input { path, options, meshes: Vec::new() })
+        Ok(Input { path, options, meshes: MeshFilter::default() })
     }
 
     /// The character's own value for a key, or else the default one.

@@ -18,6 +18,7 @@ use toml::Spanned;
 
 use super::layer::Layer;
 use super::shorthand::FileOrTable;
+use super::slot::Slot;
 
 /// What `sinew build` makes. Paths start from the folder that the manifest is in.
 #[derive(Default, Deserialize)]
@@ -103,9 +104,6 @@ pub(super) struct CharacterEntry {
     pub export: Layer<ExportOptions>,
 }
 
-/// Parts by name.
-pub(super) type Slot = BTreeMap<String, FileOrTable<PartEntry>>;
-
 /// For each slot, `part` or `part:variant`.
 pub(super) type Choices = BTreeMap<String, Spanned<String>>;
 
@@ -122,8 +120,11 @@ pub(super) struct BodyEntry {
     /// Patterns for the files that `file` is not to match.
     #[cfg_attr(feature = "schema", schemars(with = "Vec<String>"))]
     pub exclude: Vec<Spanned<String>>,
-    /// The mesh nodes to take; all by default.
-    pub meshes: Vec<String>,
+    /// The mesh nodes to take; all by default. An empty list takes the skeleton alone.
+    pub meshes: Option<Vec<String>>,
+    /// Takes only the faces that have these materials. `*` stands for any text.
+    #[serde(rename = "with-materials")]
+    pub with_materials: Option<Vec<String>>,
     pub import: Layer<ImportOptions>,
 }
 
@@ -139,7 +140,11 @@ pub(super) struct PartEntry {
     #[cfg_attr(feature = "schema", schemars(with = "Vec<String>"))]
     pub exclude: Vec<Spanned<String>>,
     /// The mesh nodes to take; all by default.
-    pub meshes: Vec<String>,
+    pub meshes: Option<Vec<String>>,
+    /// Takes only the faces that have these materials. `*` stands for any text.
+    pub with_materials: Option<Vec<String>>,
+    /// It is kept outside the parts of lower layers, and hides what it covers of them. This implies a push-out.
+    pub layer: Option<i32>,
     pub import: Layer<ImportOptions>,
     pub fit: Layer<FitOptions>,
     /// Makes it a rigid prop on this bone.

@@ -12,6 +12,7 @@ mod plan;
 #[cfg(feature = "schema")]
 mod schema;
 mod shorthand;
+mod slot;
 mod wardrobe;
 
 use std::path::{Path, PathBuf};

@@ -50,7 +50,7 @@ fn check_character(character: &CharacterEntry, text: &TomlText) -> Result<()> {
         retarget.check(text)?;
         motion.check(text)?;
     }
-    let parts = slots.iter().flatten().flat_map(|(_, slot)| slot.values());
+    let parts = slots.iter().flatten().flat_map(|(_, slot)| slot.parts.values());
     for part in outfits.iter().flatten().chain(parts) {
         check_part(&part.table, text)?;
     }

@@ -12,7 +12,7 @@ use sinew_core::diagnostic::Error;
 use sinew_core::files::TomlText;
 use sinew_dress::fitting::{FitCheckOptions, FitOptions};
 use sinew_dress::shape::ShapeOptions;
-use sinew_dress::wardrobe::{Color, MergeOptions};
+use sinew_dress::wardrobe::{Color, MergeOptions, MeshFilter};
 use sinew_io::export::{ExportOptions, Format};
 use sinew_io::import::ImportOptions;
 use sinew_pack::PackOptions;
@@ -62,8 +62,7 @@ pub(crate) struct Character {
 pub(crate) struct Input {
     pub path: PathBuf,
     pub options: ImportOptions,
-    /// The mesh nodes to keep; all, if empty.
-    pub meshes: Vec<String>,
+    pub meshes: MeshFilter,
 }
 
 /// An outfit, a part or a variant: something that is put on or taken off as a whole.
@@ -75,6 +74,8 @@ pub(crate) struct Wearable {
     pub name: String,
     /// `None` for a variant that has its part's meshes.
     pub source: Option<WearableSource>,
+    /// Those with none are left out of the stacking.
+    pub layer: Option<i32>,
     /// For a variant, the index of its part.
     pub variant_of: Option<usize>,
     /// Each with the name or number of the material that it changes.
@@ -143,6 +144,13 @@ impl Plan {
             diagnostic.place = Some(format!("{within}{file}line {number}: {}", line.trim()));
         }
         diagnostic.into()
+    }
+}
+
+impl Wearable {
+    /// Whether it is in a slot, and so may be taken off.
+    pub(crate) fn is_part(&self) -> bool {
+        !self.slots.is_empty()
     }
 }
 

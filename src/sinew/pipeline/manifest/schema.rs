@@ -7,9 +7,10 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::Value;
 
-use super::keys::Manifest;
+use super::keys::{Manifest, PartEntry};
 use super::layer::Layer;
 use super::shorthand::FileOrTable;
+use super::slot::{LAYER_KEY, Slot};
 
 /// The JSON Schema of `sinew.toml`, with which editors complete and check its keys.
 pub fn manifest_schema() -> Value {
@@ -62,5 +63,21 @@ impl<T: JsonSchema> JsonSchema for FileOrTable<T> {
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         let table = json_schema!({"allOf": [generator.subschema_for::<T>()], "required": ["file"]});
         json_schema!({"anyOf": [{"type": "string"}, table]})
+    }
+}
+
+impl JsonSchema for Slot {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        "Slot".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let part = generator.subschema_for::<FileOrTable<PartEntry>>();
+        let layer = json_schema!({"type": "integer", "description": "The layer of the parts that name none."});
+        json_schema!({"type": "object", "properties": {LAYER_KEY: {"anyOf": [layer, part]}}, "additionalProperties": part})
     }
 }

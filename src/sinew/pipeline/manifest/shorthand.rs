@@ -34,7 +34,16 @@ impl<T> FileOrTable<T> {
     }
 }
 
-enum Either<T> {
+impl<T: Default> FileOrTable<T> {
+    pub(super) fn new(either: Either<T>, span: Range<usize>) -> Self {
+        match either {
+            Either::File(file) => Self { table: T::default(), bare: Some(Spanned::new(span.clone(), file)), span },
+            Either::Table(table) => Self { table, bare: None, span },
+        }
+    }
+}
+
+pub(super) enum Either<T> {
     File(String),
     Table(T),
 }
@@ -43,10 +52,7 @@ impl<'de, T: Deserialize<'de> + Default> Deserialize<'de> for FileOrTable<T> {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         let either = Spanned::<Either<T>>::deserialize(input)?;
         let span = either.span();
-        Ok(match either.into_inner() {
-            Either::File(file) => Self { table: T::default(), bare: Some(Spanned::new(span.clone(), file)), span },
-            Either::Table(table) => Self { table, bare: None, span },
-        })
+        Ok(Self::new(either.into_inner(), span))
     }
 }
 
@@ -56,7 +62,8 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Either<T> {
     }
 }
 
-struct EitherVisitor<T>(PhantomData<T>);
+#[derive(Default)]
+pub(super) struct EitherVisitor<T>(PhantomData<T>);
 
 impl<'de, T: Deserialize<'de>> Visitor<'de> for EitherVisitor<T> {
     type Value = Either<T>;

@@ -8,10 +8,12 @@ use sinew_core::Length;
 use sinew_core::diagnostic::{Error, Result, did_you_mean};
 use sinew_core::files::slashed;
 use sinew_core::geometry::euler::from_xyz_degrees;
+use sinew_dress::wardrobe::MeshFilter;
 use toml::Spanned;
 
-use super::keys::{Choices, PartEntry, Slot};
+use super::keys::{Choices, PartEntry};
 use super::layer::Layer;
+use super::slot::Slot;
 use super::{Input, MaterialOverride, Scope, Wearable, WearableSource};
 
 impl Scope<'_> {
@@ -24,15 +26,17 @@ impl Scope<'_> {
                 let mut source = self.source(file, &entry.table, &PartEntry::default())?;
                 source.fit.set.get_or_insert_with(|| "outfits".to_owned());
                 let overrides = self.overrides(&entry.table)?;
-                wearables.push(Wearable { slots: Vec::new(), name, source: Some(source), variant_of: None, overrides });
+                let layer = source.take_layer(entry.table.layer, wearables.len());
+                let (slots, source) = (Vec::new(), Some(source));
+                wearables.push(Wearable { slots, name, source, layer, variant_of: None, overrides });
             }
         }
-        for (slot, parts) in self.slots() {
+        for (slot, Slot { layer, parts }) in self.slots() {
             for (key, entry) in parts {
                 let written = entry.file(&entry.table.file, self.finder.text)?;
                 let is_declared = |name: &str| parts.contains_key(name);
                 for (name, file) in self.finder.named(key, written, &entry.table.exclude, is_declared)? {
-                    self.add_part(slot, &name, file, &entry.table, &mut wearables)?;
+                    self.add_part((slot, *layer), &name, file, &entry.table, &mut wearables)?;
                 }
             }
         }
@@ -45,7 +49,7 @@ impl Scope<'_> {
 
     fn add_part(
         &self,
-        slot: &str,
+        (slot, slot_layer): (&str, Option<i32>),
         name: &str,
         file: PathBuf,
         part: &PartEntry,
@@ -54,11 +58,14 @@ impl Scope<'_> {
         part.also_fills.iter().try_for_each(|other| self.require_slot(other.get_ref(), other))?;
         let others = part.also_fills.iter().map(Spanned::get_ref).filter(|other| *other != slot);
         let slots: Vec<_> = [slot.to_owned()].into_iter().chain(others.cloned()).collect();
-        let (index, source) = (wearables.len(), Some(self.source(file.clone(), part, &PartEntry::default())?));
+        let (index, mut source) = (wearables.len(), self.source(file.clone(), part, &PartEntry::default())?);
+        let outfit_count = wearables.iter().take_while(|it| it.slots.is_empty()).count();
+        let layer = source.take_layer(part.layer.or(slot_layer), outfit_count);
         wearables.push(Wearable {
             slots: slots.clone(),
             name: name.to_owned(),
-            source,
+            source: Some(source),
+            layer,
             variant_of: None,
             overrides: self.overrides(part)?,
         });
@@ -66,14 +73,19 @@ impl Scope<'_> {
         for (variant_name, variant) in &part.variants {
             self.refuse_slot_keys(variant, "a variant")?;
             let has_own_meshes = variant.file.is_some()
-                || !variant.meshes.is_empty()
+                || variant.meshes.is_some()
+                || variant.with_materials.is_some()
+                || variant.layer.is_some()
                 || !(variant.import.is_empty() && variant.fit.is_empty())
                 || (&variant.bone, variant.offset, variant.rotation) != (&None, None, None);
             let file = variant.file.as_ref().map_or(Ok(file.clone()), |own| self.finder.file(own))?;
+            let mut source = has_own_meshes.then(|| self.source(file, part, variant)).transpose()?;
+            let layer = source.as_mut().map_or(layer, |own| own.take_layer(variant.layer.or(layer), outfit_count));
             wearables.push(Wearable {
                 slots: slots.clone(),
                 name: format!("{name}:{variant_name}"),
-                source: has_own_meshes.then(|| self.source(file, part, variant)).transpose()?,
+                source,
+                layer,
                 variant_of: Some(index),
                 overrides: self.overrides(variant)?,
             });
@@ -94,7 +106,11 @@ impl Scope<'_> {
         let layers = [&manifest.fit, &manifest.defaults.fit, &character.fit, &part.fit, &variant.fit];
         let mut fit = Layer::merge(self.finder.text, &layers)?;
         self.finder.option_files(fit.refit_from.iter_mut().chain(&mut fit.map))?;
-        let meshes = if variant.file.is_some() || !variant.meshes.is_empty() { &variant.meshes } else { &part.meshes };
+        let inherited = |list: &Option<Vec<String>>| list.clone().filter(|_| variant.file.is_none());
+        let meshes = MeshFilter {
+            nodes: variant.meshes.clone().or(inherited(&part.meshes)),
+            materials: variant.with_materials.clone().or(inherited(&part.with_materials)),
+        };
         let (offset, rotation) = (variant.offset.or(part.offset), variant.rotation.or(part.rotation));
         let placement = (offset.is_some() || rotation.is_some()).then(|| {
             let offset = offset.unwrap_or_default().map(Length::metres);
@@ -102,7 +118,7 @@ impl Scope<'_> {
         });
         let input = self.input(file, &[&part.import, &variant.import])?;
         let bone = variant.bone.as_ref().or(part.bone.as_ref()).cloned();
-        Ok(WearableSource { input: Input { meshes: meshes.clone(), ..input }, bone, placement, fit })
+        Ok(WearableSource { input: Input { meshes, ..input }, bone, placement, fit })
     }
 
     /// Whole materials first, so that a texture or a colour can change the new one.
@@ -156,5 +172,14 @@ impl Scope<'_> {
             chosen.push(index);
         }
         Ok(chosen)
+    }
+}
+
+impl WearableSource {
+    /// The layer that was given, or its place in the list if it is stacked in order. Either way, it is then stacked.
+    fn take_layer(&mut self, given: Option<i32>, place: usize) -> Option<i32> {
+        let layer = given.or(self.fit.stack.then_some(place as i32));
+        self.fit.stack = layer.is_some();
+        layer
     }
 }

@@ -51,7 +51,8 @@ impl ClipJob {
         context.pool.install(move || {
             let assembled = match &self.task {
                 ClipTask::File(file) => {
-                    let clips = retarget_file(file, &body.scene, &context.reader(log), context.is_survey)?;
+                    let target = body.clip_target(&self.rig.spec.body.spec.wearables);
+                    let clips = retarget_file(file, target, &context.reader(log), context.is_survey)?;
                     assembler.one_file(rigged.lend_dressed(), &body.owners, clips.drain_into(&mut warnings))?
                 }
                 ClipTask::Plot(_) => assembler.all_clips(rigged.lend_dressed(), &body.owners, all_clips)?,

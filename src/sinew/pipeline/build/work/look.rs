@@ -9,7 +9,7 @@ use sinew_dress::wardrobe::MergeOptions;
 use super::output::JobOutput;
 use super::{ClipsStep, Context, DressStep};
 use crate::export::{self, ExportOptions, Format};
-use crate::pipeline::character::{Assembled, Assembler, DressedBody, finish_look, mesh_source};
+use crate::pipeline::character::{Assembled, Assembler, DressedBody, finish_look, mesh_source, stand_on_soles};
 use crate::pipeline::dependencies::DependencyLog;
 use crate::pipeline::manifest::Look;
 
@@ -31,7 +31,7 @@ impl LookJob {
         context.pool.install(|| {
             let (wearables, look, mut warnings) = (&self.body.spec.wearables, &self.look, dressed.warnings.clone());
             let clips = retargeted.map_or_else(Vec::new, |clips| clips.clone().drain_into(&mut warnings));
-            let DressedBody { scene, owners, fitted } = &dressed.value;
+            let DressedBody { scene, owners, fitted, .. } = &dressed.value;
             let Assembled { mut scene, owners, sliders, edits, sources, retargeted_clips, .. } =
                 self.assembler.all_clips(scene.clone(), owners, clips)?.drain_into(&mut warnings);
 
@@ -39,6 +39,7 @@ impl LookJob {
             let outfits: Vec<_> =
                 worn.filter_map(|index| fitted.get(&mesh_source(wearables, index)).cloned()).collect();
             let check = self.fit_check.as_ref().filter(|_| !context.is_survey).map(|limits| (limits, &outfits[..]));
+            stand_on_soles(&mut scene, &owners, wearables, look);
             let fit = finish_look((&mut scene, owners), wearables, look, &self.merge, &retargeted_clips, check)?
                 .drain_into(&mut warnings);
             sliders.bake_live_bones(&mut scene);

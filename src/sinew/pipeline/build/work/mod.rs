@@ -98,7 +98,7 @@ impl Context<'_> {
 
     fn clips<'s>(&self, step: &'s ClipsStep, log: &DependencyLog) -> Result<&'s Warned<Vec<RetargetedClips>>> {
         step.get(log, |spec, log| {
-            let body = &self.dressed(&spec.body, log)?.value.scene;
+            let body = self.dressed(&spec.body, log)?.value.clip_target(&spec.body.spec.wearables);
             self.pool.install(|| retarget_files(&spec.files, body, &self.reader(log), self.is_survey))
         })
     }

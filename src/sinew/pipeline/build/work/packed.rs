@@ -14,9 +14,9 @@ use sinew_pack::{PackOptions, Packed};
 
 use super::output::JobOutput;
 use super::{Context, DressStep};
-use crate::pipeline::character::{Assembled, Assembler, finish_look};
+use crate::pipeline::character::{Assembled, Assembler, finish_look, soles_without_parts};
 use crate::pipeline::dependencies::DependencyLog;
-use crate::pipeline::manifest::Look;
+use crate::pipeline::manifest::{Look, Wearable};
 
 #[derive(Debug)]
 pub(super) struct PackJob {
@@ -58,7 +58,7 @@ impl PackJob {
         let mut whole = scene.clone();
         owners.clone().take_off(&mut whole, &|index| self.looks[0].wears(wearables, index));
         // Parts hide the body's triangles by their numbers, so a body that has parts is packed whole.
-        let has_parts = wearables.iter().any(|part| !part.slots.is_empty());
+        let has_parts = wearables.iter().any(Wearable::is_part);
         let finished = (!has_parts).then(|| self.finished(assembled, &self.looks[0])).transpose()?;
         let finished = finished.map(|finished| finished.drain_into(&mut warnings));
         let skinned = finished.as_ref().unwrap_or(&whole);
@@ -102,7 +102,7 @@ impl WardrobePacker<'_> {
     fn add_wardrobe(&mut self, assembled: &Assembled, job: &PackJob, rig_name: &str) -> Result<Value> {
         let (Assembled { scene, owners, .. }, all) = (assembled, &job.body.spec.wearables);
         let always_worn: Vec<_> = self.packed.value.report.skins.iter().map(|skin| skin.file.file.clone()).collect();
-        let nodes = owners.mesh_nodes(scene, &|owner| owner.is_some_and(|index| !all[index].slots.is_empty()));
+        let nodes = owners.mesh_nodes(scene, &|owner| owner.is_some_and(|index| all[index].is_part()));
         let wearables: Vec<_> = nodes.iter().filter_map(|&node| Some(&all[owners.of(node)?])).collect();
         let names = nodes.iter().zip(&wearables).map(|(&node, part)| {
             (node, format!("{}.{}.{}", part.slots[0], part.name.replace(':', "."), scene.nodes[node].name))
@@ -114,6 +114,13 @@ impl WardrobePacker<'_> {
                 skins.push(file.into());
             } else {
                 *entry = json!({"fills": part.slots, "skins": [file]});
+            }
+        }
+
+        let soles = soles_without_parts(scene, owners, all);
+        for (index, part) in all.iter().enumerate().filter(|(_, it)| it.is_part()) {
+            if let Some(metres) = soles.lift_for(scene, &owners.mesh_nodes(scene, &|owner| owner == Some(index))) {
+                slots[&part.slots[0]][&part.name]["lift"] = json!(metres as f32);
             }
         }
 

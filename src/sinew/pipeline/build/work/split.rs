@@ -12,7 +12,7 @@ use sinew_core::numbering::distinct;
 use super::output::JobOutput;
 use super::{ClipsStep, Context, DressStep};
 use crate::export::{self, Engine, ExportOptions, Format};
-use crate::pipeline::character::{Assembled, Assembler};
+use crate::pipeline::character::{Assembled, Assembler, soles_without_parts};
 use crate::pipeline::dependencies::DependencyLog;
 
 #[derive(Debug)]
@@ -74,7 +74,7 @@ impl Writer<'_> {
         }
         let body_file = self.add(&job.name, &with_only(scene, &body, None), &of_body)?;
 
-        let mut parts = Vec::new();
+        let (soles, mut parts) = (soles_without_parts(scene, owners, &job.body.spec.wearables), Vec::new());
         for (index, part) in job.body.spec.wearables.iter().enumerate() {
             let nodes = owners.mesh_nodes(scene, &|owner| owner == Some(index));
             let name =
@@ -82,7 +82,10 @@ impl Writer<'_> {
             let file = self.add(&name, &with_only(scene, &nodes, None), &options)?;
             let covers = nodes.iter().flat_map(|&node| &scene.nodes[node].covers).filter(|it| body.contains(&it.node));
             let hides = covers.map(|cover| json!({"mesh": scene.nodes[cover.node].name, "triangles": cover.triangles}));
-            parts.push(json!({"name": part.name, "slots": part.slots, "file": file, "hides": Vec::from_iter(hides)}));
+            let mut entry =
+                json!({"name": part.name, "slots": part.slots, "file": file, "hides": Vec::from_iter(hides)});
+            soles.lift_for(scene, &nodes).into_iter().for_each(|metres| entry["lift"] = json!(metres as f32));
+            parts.push(entry);
         }
 
         options.is_one_clip = true;
