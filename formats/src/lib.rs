@@ -37,6 +37,8 @@ pub mod rig;
 mod root_motion;
 pub mod shape;
 pub mod skin;
+#[doc(hidden)]
+pub mod springs;
 mod transform;
 
 pub use blend::Mask;

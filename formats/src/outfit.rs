@@ -5,6 +5,7 @@ use glam::{Affine3A, Vec3, Vec3A};
 use crate::error::Result;
 use crate::rig::{Joint, RigId};
 use crate::skin::{Cover, Primitive, Stream};
+use crate::springs::{Simulation, Springs};
 use crate::{Rig, Skin, Transform};
 
 /// The skins that one character wears, its body among them. One pose moves them all.
@@ -14,10 +15,12 @@ use crate::{Rig, Skin, Transform};
 pub struct Outfit<'a> {
     rig: RigId,
     rig_joints: usize,
+    rig_parents: Vec<Option<usize>>,
     parts: Vec<Part<'a>>,
     appended: Vec<Joint>,
     appended_to_parent: Vec<Transform>,
     joint_to_model: Vec<Affine3A>,
+    springs: Simulation,
 }
 
 /// A skin that is being worn.
@@ -38,10 +41,12 @@ impl<'a> Outfit<'a> {
         Self {
             rig: rig.id(),
             rig_joints,
+            rig_parents: rig.joints().iter().map(|joint| joint.parent).collect(),
             parts: Vec::new(),
             appended: Vec::new(),
             appended_to_parent: Vec::new(),
             joint_to_model: vec![Affine3A::IDENTITY; rig_joints],
+            springs: Simulation::default(),
         }
     }
 
@@ -96,6 +101,25 @@ impl<'a> Outfit<'a> {
         self.update_parts();
     }
 
+    /// [`update`](Self::update), and then swings the spring bones of what is worn through `seconds`.
+    ///
+    /// `model_to_world` places the character in a world whose Y is up, so that its hair trails as it moves. The motion
+    /// is the same at any frame rate. A frame counts for at most a quarter of a second.
+    ///
+    /// # Panics
+    /// If `joint_to_model` is shorter than the rig.
+    pub fn update_with_springs(&mut self, joint_to_model: &[Affine3A], model_to_world: Affine3A, seconds: f32) {
+        self.joint_to_model[..self.rig_joints].copy_from_slice(&joint_to_model[..self.rig_joints]);
+        self.update_appended_joints();
+        self.springs.advance(seconds, model_to_world, &mut self.joint_to_model);
+        self.update_bindings();
+    }
+
+    /// Stills the spring bones, which start again from the next pose. Call it after a teleport or a cut.
+    pub fn reset_springs(&mut self) {
+        self.springs.reset();
+    }
+
     /// A matrix for each of the rig's joints, and then for each appended one.
     #[inline]
     pub fn joint_to_model(&self) -> &[Affine3A] {
@@ -125,13 +149,23 @@ impl<'a> Outfit<'a> {
 
     fn rebuild(&mut self) {
         let (before, posed) = (std::mem::take(&mut self.appended), std::mem::take(&mut self.appended_to_parent));
+        let mut springs = Springs::default();
         for part in &mut self.parts {
-            part.joints = append_joints(&part.skin, self.rig_joints, &mut self.appended);
+            let numbers = append_joints(&part.skin, self.rig_joints, &mut self.appended);
+            part.joints = part.skin.bindings.iter().map(|binding| numbers[binding.joint]).collect();
+            springs.append(&part.skin.springs, |joint| numbers[joint]);
         }
         // Parents are renumbered as parts come and go, so a joint is recognised without its parent.
         let earlier = |joint: &Joint| before.iter().position(|old| (&old.name, old.rest) == (&joint.name, joint.rest));
         self.appended_to_parent =
             self.appended.iter().map(|it| earlier(it).map_or(it.rest, |old| posed[old])).collect();
+        let parents: Vec<_> =
+            self.rig_parents.iter().copied().chain(self.appended.iter().map(|it| it.parent)).collect();
+        let swinging = std::mem::replace(&mut self.springs, Simulation::new(&springs, &parents));
+        self.springs.inherit(&swinging, |joint| match joint.checked_sub(self.rig_joints) {
+            Some(own) => earlier(&self.appended[own]).map(|old| self.rig_joints + old),
+            None => Some(joint),
+        });
         self.joint_to_model.resize(self.rig_joints + self.appended.len(), Affine3A::IDENTITY);
         for index in 0..self.parts.len() {
             self.parts[index].uncovered = self.uncovered(&self.parts[index].skin);
@@ -154,10 +188,18 @@ impl<'a> Outfit<'a> {
     }
 
     fn update_parts(&mut self) {
+        self.update_appended_joints();
+        self.update_bindings();
+    }
+
+    fn update_appended_joints(&mut self) {
         for ((joint, local), own) in self.appended.iter().zip(&self.appended_to_parent).zip(self.rig_joints..) {
             let parent_to_model = joint.parent.map_or(Affine3A::IDENTITY, |parent| self.joint_to_model[parent]);
             self.joint_to_model[own] = parent_to_model * local.to_affine();
         }
+    }
+
+    fn update_bindings(&mut self) {
         for Part { skin, joints, mesh_to_model, .. } in &mut self.parts {
             for ((out, &joint), binding) in mesh_to_model.iter_mut().zip(&*joints).zip(&skin.bindings) {
                 *out = self.joint_to_model[joint] * binding.mesh_to_joint;
@@ -166,7 +208,7 @@ impl<'a> Outfit<'a> {
     }
 }
 
-/// Adds the skin's joints that `appended` lacks, and returns the joint of each of its bindings.
+/// Adds the skin's joints that `appended` lacks, and returns the outfit's number for each of its joint numbers.
 fn append_joints(skin: &Skin, rig_joints: usize, appended: &mut Vec<Joint>) -> Vec<usize> {
     let mut numbers: Vec<_> = (0..rig_joints).collect();
     let mut unclaimed: Vec<_> = (0..appended.len()).collect();
@@ -181,7 +223,7 @@ fn append_joints(skin: &Skin, rig_joints: usize, appended: &mut Vec<Joint>) -> V
         };
         numbers.push(rig_joints + index);
     }
-    skin.bindings.iter().map(|binding| numbers[binding.joint]).collect()
+    numbers
 }
 
 /// A coarser triangle goes if none of its corners is on a full-detail triangle that stays.

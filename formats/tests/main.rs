@@ -3,3 +3,4 @@
 mod frozen_bone_map;
 mod names;
 mod pair;
+mod springs;

@@ -19,6 +19,7 @@ pub use stream::{Format, Stream};
 use crate::container::{FileWriter, Sections, Tag};
 use crate::error::{Result, require};
 use crate::rig::{Joint, RigId};
+use crate::springs::Springs;
 use crate::{FileKind, Pose, Rig};
 
 const HEAD: Tag = *b"HEAD";
@@ -28,6 +29,7 @@ const MORPHS: Tag = *b"MRPH";
 const MATERIALS: Tag = *b"MATL";
 const PRIMITIVES: Tag = *b"PRIM";
 const COVERS: Tag = *b"covr";
+const SPRINGS: Tag = *b"sprg";
 
 /// A joint that a mesh is bound to, with its inverse bind matrix.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -91,6 +93,9 @@ pub struct SkinData<'a> {
     pub triangles_id: u32,
     /// What it hides of other skins.
     pub covers: Vec<Cover<'a>>,
+    /// The springs that move it, on joints that are numbered like [`Binding::joint`].
+    #[doc(hidden)]
+    pub springs: Springs,
 }
 
 impl SkinData<'_> {
@@ -119,6 +124,9 @@ impl SkinData<'_> {
         file.list(MATERIALS, &self.materials, Material::write);
         file.list(PRIMITIVES, &self.primitives, Primitive::write);
         file.list(COVERS, &self.covers, Cover::write);
+        if !self.springs.springs.is_empty() {
+            file.section(SPRINGS, |out| self.springs.write(out));
+        }
         file.finish()
     }
 
@@ -126,6 +134,7 @@ impl SkinData<'_> {
         Joint::check_order(&self.extra_joints, rig.joints().len())?;
         let mut joints = self.bindings.iter().map(|binding| binding.joint).chain([self.node]);
         require(joints.all(|joint| joint < rig.joints().len() + self.extra_joints.len()), "a joint does not exist")?;
+        self.springs.check(rig.joints().len() + self.extra_joints.len())?;
         require(self.bindings.len() == 1 || !self.is_rigid, "a rigid mesh must have one binding")?;
         let mut slots = self.morphs.iter().filter_map(|morph| morph.slot);
         require(slots.all(|slot| slot < rig.morph_slots().len()), "a morph slot does not exist")?;
@@ -151,7 +160,7 @@ struct Loaded<'a> {
 impl<'a> Skin<'a> {
     /// Loads a `.skin` file that was packed for `rig`.
     pub fn parse(bytes: &'a [u8], rig: &Rig) -> Result<Self> {
-        let known = [HEAD, EXTRA_JOINTS, BINDINGS, MORPHS, MATERIALS, PRIMITIVES, COVERS];
+        let known = [HEAD, EXTRA_JOINTS, BINDINGS, MORPHS, MATERIALS, PRIMITIVES, COVERS, SPRINGS];
         let sections = Sections::parse(bytes, FileKind::Skin, &known)?;
         let mut head = sections.reader(HEAD)?;
         rig.id().check(&mut head)?;
@@ -163,6 +172,7 @@ impl<'a> Skin<'a> {
             mesh_to_model_at_bind: Affine3A::from_cols_array(&head.floats()?),
             triangles_id: head.u32()?,
             covers: sections.list(COVERS, Cover::read)?,
+            springs: sections.reader(SPRINGS).map_or(Ok(Springs::default()), Springs::read)?,
             extra_joints: sections.list(EXTRA_JOINTS, Joint::read)?,
             bindings: sections.list(BINDINGS, |reader| {
                 let (joint, mesh_to_joint) = (reader.count()?, Affine3A::from_cols_array(&reader.floats()?));
