@@ -9,6 +9,7 @@ use sinew_formats::Rig;
 use sinew_formats::rig::{Joint, JointKind, MorphSlot};
 use sinew_rig::measure::{Bounds, joint_space_bounds, union};
 
+use super::skin::springs_of;
 use super::{format_error, name_or_number};
 
 /// The mapping between a scene's nodes and a rig's joints.
@@ -20,6 +21,8 @@ pub(super) struct RigLayout<'a> {
     /// For each node.
     pub(super) joints: Vec<Option<usize>>,
     pub(super) meshes: Vec<MeshInstance<'a>>,
+    /// Whether each skin is worn on its own, and so binds only the joints that it uses.
+    pub(super) is_for_parts: bool,
 }
 
 /// A mesh as one node shows it, which becomes one skin.
@@ -81,7 +84,7 @@ impl<'a> RigLayout<'a> {
         }
         let rig_joints = nodes.iter().map(|&node| joint_for(scene, node, |parent| joints[parent])).collect();
         let rig = Rig::new(rig_joints, slots, scene.copyright.clone().unwrap_or_default()).map_err(format_error)?;
-        Ok(Self { scene, rig, nodes: nodes.into_iter().map(Some).collect(), joints, meshes })
+        Ok(Self { scene, rig, nodes: nodes.into_iter().map(Some).collect(), joints, meshes, is_for_parts: false })
     }
 
     /// Finds a rig's joints in the scene, by their names and parents.
@@ -119,7 +122,7 @@ impl<'a> RigLayout<'a> {
                     namesakes.min_by_key(|(_, slot)| slot.skin != instance.name).map(|(slot, _)| slot);
             }
         }
-        Ok(Self { scene, rig, nodes, joints, meshes })
+        Ok(Self { scene, rig, nodes, joints, meshes, is_for_parts: false })
     }
 
     /// For each joint, the bounding box in its space of the vertices that it moves, by way of appended joints too.
@@ -165,6 +168,10 @@ impl<'a> RigLayout<'a> {
             .flat_map(|instance| &instance.bound_nodes)
             .chain(sockets)
             .for_each(|&node| kept[node] = true);
+        let packed: Vec<_> = self.meshes.iter().flat_map(|instance| springs_of(self.scene, instance)).collect();
+        let swinging = self.scene.springs.springs.iter().filter(|it| !packed.iter().any(|own| std::ptr::eq(*own, *it)));
+        let idle = swinging.filter_map(|spring| Some(self.scene.node_label(spring.swinging().next()?))).collect();
+        self.scene.springs.nodes().for_each(|node| kept[node] = true);
         self.scene.mark_ancestors(&mut kept);
         let names = |lost: &dyn Fn(NodeId) -> bool| -> Vec<_> {
             (0..nodes.len()).filter(|&id| lost(id)).map(|id| self.scene.node_label(id)).collect()
@@ -182,6 +189,7 @@ impl<'a> RigLayout<'a> {
                 names(&|id| !kept[id] && !is_camera_or_light(id)),
             ),
             ("unpacked-user-data", "user data is not packed", with_data),
+            ("unpacked-spring", "springs that move no mesh are not packed", idle),
         ]
         .into_iter()
         .filter(|(_, _, names)| !names.is_empty())

@@ -74,7 +74,7 @@ pub fn pack_for_rig(scene: &Scene, rig: &Rig, options: &PackOptions) -> Result<W
 pub fn pack_parts(scene: &Scene, rig: &Rig, parts: &[(NodeId, &str)], options: &PackOptions) -> Result<Warned<Packed>> {
     let mut output = Output::new(options);
     let scene = prepared(scene, Some(parts), options)?.drain_into(&mut output.warnings);
-    let layout = RigLayout::on_rig(&scene, rig.clone())?;
+    let layout = RigLayout { is_for_parts: true, ..RigLayout::on_rig(&scene, rig.clone())? };
     let meshes = parts.iter().map(|&(node, name)| {
         let instance = layout.meshes.iter().find(|instance| instance.node == node);
         let missing = || Error::new("nothing-to-pack", format!("the node of the part `{name}` shows no mesh"));

@@ -35,6 +35,8 @@ impl Scene {
         if let Some(avatar) = &mut self.avatar {
             avatar.length_factor *= factor;
         }
+        self.springs.scale_offsets(&|_| factor as f32, factor as f32);
+        self.springs.springs.iter_mut().for_each(|spring| spring.scale_settings(factor as f32));
         for mesh in &mut self.meshes {
             let old_to_new = DAffine3::from_scale(DVec3::splat(factor));
             mesh.transform(old_to_new);
@@ -90,13 +92,14 @@ impl Scene {
     /// Keeps only the nodes in `order`, in that order, and returns each old node's new index.
     ///
     /// `order` must list parents first, and hold the ancestors and the skin joints of every node in
-    /// it. The tracks of the other nodes go, and so do a skin or an avatar that loses a node.
+    /// it. The tracks and springs of the other nodes go, and so do a skin or an avatar that loses a node.
     #[doc(hidden)]
     pub fn select_nodes(&mut self, order: &[NodeId]) -> Vec<Option<NodeId>> {
         let mut new_id = vec![None; self.nodes.len()];
         for (new, &old) in order.iter().enumerate() {
             new_id[old] = Some(new);
         }
+        self.renumber_springs(&new_id);
         let is_intact: Vec<_> =
             self.skins.iter().map(|skin| skin.joints.iter().all(|&j| new_id[j].is_some())).collect();
         let new_skin = retain_marked(&mut self.skins, &is_intact);
@@ -221,7 +224,8 @@ impl Scene {
         }
     }
 
-    /// Removes the meshes of some nodes, and those nodes too unless they are joints, have children or belong to an avatar.
+    /// Removes the meshes of some nodes, and those nodes too unless they are joints, have children, or belong to an avatar
+    /// or a spring.
     #[doc(hidden)]
     pub fn remove_meshes(&mut self, nodes: &[NodeId]) {
         let mut keep = vec![true; self.nodes.len()];
@@ -231,6 +235,7 @@ impl Scene {
         }
         self.skins.iter().flat_map(|skin| &skin.joints).for_each(|&joint| keep[joint] = true);
         self.avatar.iter_mut().flat_map(Avatar::nodes_mut).for_each(|node| keep[*node] = true);
+        self.springs.nodes().for_each(|node| keep[node] = true);
         self.mark_ancestors(&mut keep);
         self.retain_nodes(&keep);
         self.drop_unused_resources();

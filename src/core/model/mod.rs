@@ -21,6 +21,9 @@ mod role;
 mod root_scale;
 mod setters;
 mod source_space;
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod springs;
 mod tags;
 mod validate;
 mod vertices;
@@ -73,6 +76,9 @@ pub struct Scene {
     pub declared_forward: Option<glam::Vec3>,
     /// What a VRM file has besides its glTF.
     pub avatar: Option<Avatar>,
+    /// The spring bones and their colliders.
+    #[doc(hidden)]
+    pub springs: springs::Springs,
     /// The copyright notice of the source file.
     pub copyright: Option<String>,
     /// The names of the material variants, in order. Primitives say which material each variant gives them.

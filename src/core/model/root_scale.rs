@@ -54,6 +54,7 @@ impl Scene {
                 track.values.iter_mut().for_each(|value| *value *= factor);
             }
         }
+        self.springs.scale_offsets(&|node| factors[node], 1.0);
         for skin in &mut self.skins {
             let pairs = skin.joints.iter().zip(&mut skin.mesh_to_joint);
             pairs.for_each(|(&joint, matrix)| *matrix = Mat4::from_scale(Vec3::splat(factors[joint])) * *matrix);

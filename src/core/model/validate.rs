@@ -1,7 +1,9 @@
 //! The model's invariants, checked where a scene enters or leaves the library.
 
 use rustc_hash::FxHashSet;
+use sinew_formats::springs::{Settings, Shape};
 
+use super::springs::{Collider, ColliderGroup, Spring, Tail};
 use super::{
     Clip, Cover, Interpolation, Material, Mesh, Node, NodeId, Primitive, Property, Scene, Skin, Topology, Track,
 };
@@ -39,6 +41,10 @@ impl Scene {
         each("mesh", &self.meshes, |mesh| &mesh.name, |_, mesh| self.check_mesh(mesh))?;
         each("skin", &self.skins, |skin| &skin.name, |_, skin| self.check_skin(skin))?;
         each("node", &self.nodes, |node| &node.name, |id, node| self.check_node(id, node))?;
+        let springs = &self.springs;
+        each("collider", &springs.colliders, |_| "", |_, collider| self.check_collider(collider))?;
+        each("collider group", &springs.groups, |group| &group.name, |_, group| self.check_collider_group(group))?;
+        each("spring", &springs.springs, |spring| &spring.name, |_, spring| self.check_spring(spring))?;
         each("clip", &self.clips, |clip| &clip.name, |_, clip| self.check_clip(clip))
     }
 
@@ -104,6 +110,30 @@ impl Scene {
         let mesh = self.nodes.get(*node).and_then(|node| self.meshes.get(node.mesh?));
         let count = mesh.map_or(0, Mesh::triangle_count);
         triangles.is_sorted_by(|a, b| a < b) && triangles.last().is_none_or(|&last| (last as usize) < count)
+    }
+
+    fn check_collider(&self, collider: &Collider) -> Checked {
+        require(collider.node < self.nodes.len(), "the collider's node does not exist")?;
+        let is_finite = |shape: &Shape| match *shape {
+            Shape::Plane { point, normal } => finite(&[point, normal]),
+            round => round.as_capsule().is_some_and(|(ends, radius, _)| finite(&ends) && radius.is_finite()),
+        };
+        require(collider.fallback.iter().chain([&collider.shape]).all(is_finite), "a length is not a finite number")
+    }
+
+    fn check_collider_group(&self, group: &ColliderGroup) -> Checked {
+        require(group.colliders.iter().all(|&it| it < self.springs.colliders.len()), "a collider does not exist")
+    }
+
+    fn check_spring(&self, spring: &Spring) -> Checked {
+        let mut nodes = spring.nodes().chain(spring.links.iter().flat_map(|link| link.joints));
+        require(nodes.all(|node| node < self.nodes.len()), "a joint does not exist")?;
+        require(spring.groups.iter().all(|&it| it < self.springs.groups.len()), "a collider group does not exist")?;
+        spring.joints.iter().try_for_each(|joint| {
+            let Settings { stiffness, drag, gravity, gravity_direction, radius } = joint.settings;
+            let numbers = finite(&[stiffness, drag, gravity, radius]) && gravity_direction.is_finite();
+            require(numbers && !matches!(joint.tail, Tail::Offset(it) if !it.is_finite()), "a number is not finite")
+        })
     }
 
     fn check_clip(&self, clip: &Clip) -> Checked {

@@ -1,19 +1,21 @@
 //! Turns one mesh into a `.skin` file.
 
+mod joints;
 #[cfg_attr(not(feature = "meshopt"), path = "unoptimised.rs")]
 mod optimise;
 mod order;
 mod streams;
 
-use glam::{Affine3A, Vec3};
+use glam::Vec3;
+pub(super) use joints::springs_of;
 pub(super) use optimise::check_lods;
 use sinew_core::diagnostic::{Result, Warned};
-use sinew_core::model::{Material, MorphClass, NodeId, Primitive};
+use sinew_core::model::{Material, MorphClass, Primitive};
 use sinew_core::sort::sort_indices;
 use sinew_formats::skin::{self as native, SkinData};
 use streams::{PositionGrid, index_stream, quantised};
 
-use super::layout::{MeshInstance, RigLayout, joint_for};
+use super::layout::{MeshInstance, RigLayout};
 use super::material::{PreparedMaterial, TextureFiles};
 use super::{PackOptions, SkinReport, format_error};
 
@@ -34,7 +36,7 @@ pub(super) fn pack(
     let materials: Vec<_> =
         used.iter().map(|&material| PreparedMaterial::new(layout.scene, material, &mut warnings)).collect();
 
-    let mut skin = bound_to_joints(layout, instance);
+    let mut skin = joints::bound_to_joints(layout, instance, &mut warnings);
     skin.materials = materials.iter().map(|material| material.packed(textures)).collect();
     for (target, morph) in mesh.morphs.iter().enumerate() {
         let mut out = native::Morph::default();
@@ -51,6 +53,7 @@ pub(super) fn pack(
     let (mut report, mut no_tangents) = (SkinReport::default(), None);
     for (source, indices) in mesh.primitives.iter().zip(ordered) {
         let mut primitive = source.clone().with_indices(indices);
+        joints::renumber_influences(layout, instance, &mut primitive);
         let material = source.material.map(|material| &layout.scene.materials[material]);
         if let Some(uv_set) = material.and_then(|material| uv_set_needing_tangents(source, material)) {
             no_tangents = no_tangents.or(optimise::generate_tangents(&mut primitive, uv_set).err());
@@ -108,33 +111,4 @@ fn lod_triangles(skin: &SkinData) -> Vec<usize> {
         lod.map_or(primitive.triangle_count(), |lod| lod.indices.count() / 3)
     };
     (0..levels).map(|level| skin.primitives.iter().map(|primitive| at(level, primitive)).sum()).collect()
-}
-
-/// A skin with its names, bindings and appended joints, and no geometry yet.
-fn bound_to_joints<'a>(layout: &RigLayout, instance: &'a MeshInstance) -> SkinData<'a> {
-    let scene = layout.scene;
-    let outside_rig = |node: NodeId| {
-        [node].into_iter().chain(scene.ancestors(node)).take_while(|&ancestor| layout.joints[ancestor].is_none())
-    };
-    let mut extra: Vec<_> =
-        instance.bound_nodes.iter().chain([&instance.node]).flat_map(|&node| outside_rig(node)).collect();
-    extra.sort_unstable();
-    extra.dedup();
-    let number_of =
-        |node: NodeId| layout.joints[node].or(extra.binary_search(&node).ok().map(|own| layout.nodes.len() + own));
-
-    let source = scene.nodes[instance.node].skin.map(|skin| &scene.skins[skin]);
-    let mut skin = SkinData::default();
-    (skin.name, skin.mesh_name, skin.is_rigid) = (&instance.name, &instance.mesh.name, source.is_none());
-    skin.node = number_of(instance.node).unwrap_or_default();
-    skin.mesh_to_model_at_bind = source.map_or(Affine3A::IDENTITY, |source| source.mesh_to_world_at_bind.as_affine3a());
-    skin.extra_joints = extra.iter().map(|&node| joint_for(scene, node, number_of)).collect();
-    for (slot, (&bound_node, &bounds)) in instance.bound_nodes.iter().zip(&instance.bounds).enumerate() {
-        let mut binding = native::Binding::default();
-        (binding.joint, binding.bounds) = (number_of(bound_node).unwrap_or_default(), bounds);
-        binding.mesh_to_joint =
-            source.map_or(Affine3A::IDENTITY, |source| Affine3A::from_mat4(source.mesh_to_joint[slot]));
-        skin.bindings.push(binding);
-    }
-    skin
 }

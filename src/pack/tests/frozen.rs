@@ -7,16 +7,16 @@ use sinew_core::glam::{DAffine3, DQuat, DVec3, DVec4};
 use sinew_formats::{Clip, Outfit, Pose, Rig, Skin};
 use support::packing::{BOUND, character};
 
-const RIG: &[u8] = include_bytes!("../../../tests/frozen/version-1/character/rig.rig");
+pub(super) const RIG: &[u8] = include_bytes!("../../../tests/frozen/version-1/character/rig.rig");
 const SKIN: &[u8] = include_bytes!("../../../tests/frozen/version-1/character/Body.skin");
 const CAPE: &[u8] = include_bytes!("../../../tests/frozen/version-1/character/Cape.skin");
 const CLIP: &[u8] = include_bytes!("../../../tests/frozen/version-1/character/Wave.clip");
 
 /// An offset in a file, in bits.
-struct Cursor(&'static [u8], usize);
+pub(super) struct Cursor(&'static [u8], usize);
 
 impl Cursor {
-    fn section(file: &'static [u8], tag: &[u8]) -> Self {
+    pub(super) fn section(file: &'static [u8], tag: &[u8]) -> Self {
         let mut cursor = Self(file, 8 * 16);
         loop {
             let (found, length) = ((cursor.bits(32) as u32).to_le_bytes(), cursor.bits(32));
@@ -27,7 +27,7 @@ impl Cursor {
         }
     }
 
-    fn bits(&mut self, width: usize) -> usize {
+    pub(super) fn bits(&mut self, width: usize) -> usize {
         self.1 += width;
         (self.1 - width..self.1).rev().fold(0, |number, at| number << 1 | usize::from(self.0[at / 8] >> (at % 8) & 1))
     }
@@ -37,16 +37,16 @@ impl Cursor {
         if number >= values / 2.0 { number - values } else { number }
     }
 
-    fn count(&mut self) -> usize {
+    pub(super) fn count(&mut self) -> usize {
         self.bits(7) + if self.bits(1) == 1 { 128 * self.count() } else { 0 }
     }
 
-    fn skip_text(&mut self) {
+    pub(super) fn skip_text(&mut self) {
         let bytes = self.count();
         self.1 += 8 * bytes;
     }
 
-    fn floats<const N: usize>(&mut self) -> [f64; N] {
+    pub(super) fn floats<const N: usize>(&mut self) -> [f64; N] {
         [(); N].map(|()| f32::from_bits(self.bits(32) as u32).into())
     }
 

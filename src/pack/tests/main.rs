@@ -10,5 +10,6 @@ mod round_trip;
 mod runtime;
 #[cfg(feature = "meshopt")]
 mod skins;
+mod springs;
 #[cfg(not(feature = "meshopt"))]
 mod without_meshopt;

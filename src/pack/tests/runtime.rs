@@ -11,7 +11,7 @@ use sinew_formats::{Clip, Mask, Outfit, Pose, Rig, RootMotion, Skin, Travel};
 use support::packing::*;
 
 thread_local! {
-    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+    pub(super) static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
 }
 
 struct Counting;

@@ -4,6 +4,7 @@ mod clip;
 mod images;
 mod material;
 mod skin;
+mod springs;
 
 use std::path::Path;
 

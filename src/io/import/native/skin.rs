@@ -9,7 +9,7 @@ use sinew_core::model::{
 };
 use sinew_formats::skin::{self as native, Attribute, Stream};
 
-use super::{PackedFile, Unpacker, material, node_for};
+use super::{PackedFile, Unpacker, material, node_for, springs};
 
 impl<'a> Unpacker<'a> {
     pub(super) fn add_skin(&mut self, input: &'a PackedFile) -> Result<()> {
@@ -48,6 +48,7 @@ impl<'a> Unpacker<'a> {
         (staged.nodes[0].mesh, staged.nodes[0].skin) = (Some(0), staged.skins.first().map(|_| 0));
         staged.validate()?;
 
+        springs::add(&mut self.scene, &packed.springs, &nodes);
         let node = self.free_node(nodes[packed.node], packed.name);
         self.scene.nodes[node].mesh = staged.meshes.pop().map(|mesh| self.scene.adopt_mesh(mesh, &staged));
         self.scene.nodes[node].skin = staged.skins.pop().map(|skin| {
