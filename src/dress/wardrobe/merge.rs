@@ -10,6 +10,7 @@ use sinew_core::model::{
 use sinew_core::sort::sort_by_number;
 
 use super::merge_morphs::JoinedMorphs;
+use super::shader_inputs::rename;
 use super::textures::{build_atlas, require_atlas_support};
 
 /// In pixels: the largest texture that OpenGL ES 3 and WebGL 2 guarantee.
@@ -63,7 +64,6 @@ pub fn merge(scene: &mut Scene, options: &MergeOptions) -> Result<Warned<()>> {
         return Ok(Warned { value: (), warnings: Vec::new() });
     }
     if options.atlas {
-        scene.require_replaceable_materials()?;
         require_atlas_support()?;
     }
     super::remove_covered(scene);
@@ -72,10 +72,7 @@ pub fn merge(scene: &mut Scene, options: &MergeOptions) -> Result<Warned<()>> {
     if parts.is_empty() {
         return Ok(Warned { value: (), warnings });
     }
-    // An avatar's expressions may change one of two equal materials.
-    if scene.avatar.is_none() {
-        share_equal_materials(scene);
-    }
+    share_equal_materials(scene);
     let mut morphs = JoinedMorphs::new(scene, &parts)?;
     let mut palette = JointPalette::new(scene);
     let primitives: Vec<_> =
@@ -128,7 +125,13 @@ fn share_equal_materials(scene: &mut Scene) {
         .collect();
     let textures = scene.materials.iter_mut().flat_map(Material::textures_mut);
     textures.for_each(|texture| texture.image = first_copy[texture.image]);
-    let nameless: Vec<_> = scene.materials.iter().map(|material| material.clone().with_name(String::new())).collect();
+    let nameless = scene.materials.iter().enumerate().map(|(index, material)| {
+        let mut material = material.clone();
+        rename(&mut material, String::new());
+        // An expression may change one of two equal materials.
+        (scene.is_driven_material(index).then_some(index), material)
+    });
+    let nameless: Vec<_> = nameless.collect();
     for slot in scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives).flat_map(Primitive::materials_mut) {
         *slot = nameless.iter().take_while(|other| **other != nameless[*slot]).count();
     }

@@ -6,6 +6,8 @@ mod hide;
 mod merge;
 mod merge_morphs;
 mod parts;
+mod recolor;
+mod shader_inputs;
 mod skin_tone;
 mod soles;
 #[cfg_attr(not(feature = "textures"), path = "no_textures.rs")]

@@ -12,7 +12,11 @@ pub(super) fn build_atlas(_: &mut Scene, _: &mut [Primitive], _: u32) -> Result<
     require_atlas_support().map(|()| Vec::new())
 }
 
-pub(super) fn tint_base_texture(scene: &mut Scene, material: usize, _: Texture, _: Vec3) -> Result<Vec3> {
+pub(super) fn median_color(scene: &Scene, material: usize, _: Texture) -> Result<Vec3> {
     let what = format!("a skin tone on the textured material `{}`", scene.materials[material].name);
     Err(Error::missing_feature(&what, "textures"))
+}
+
+pub(super) fn brightened(_: &mut Scene, _: Texture, _: Vec3) -> Result<Texture> {
+    Err(Error::missing_feature("brightening a texture", "textures"))
 }

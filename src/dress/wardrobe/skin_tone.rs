@@ -1,11 +1,9 @@
 //! One skin tone for the body and for the bare skin of every part.
 
-use glam::Vec3;
 use sinew_core::diagnostic::{Error, Result, did_you_mean, listed};
 use sinew_core::model::{Scene, fits_pattern};
 
-use super::Color;
-use super::textures::tint_base_texture;
+use super::{Color, recolor};
 
 /// Tags materials as skin by name, where `*` stands for any text. Those with the word "skin" in theirs are already.
 #[doc(hidden)]
@@ -30,13 +28,5 @@ pub fn set_skin_tone(scene: &mut Scene, tone: Color) -> Result<()> {
         return Err(Error::new("no-skin-material", "a skin tone is set, but no material is known to be skin")
             .help(format!("name them in `skin-materials`; the materials are: {choices}")));
     }
-    for index in skins {
-        let factor = match scene.materials[index].base_color_texture {
-            Some(texture) => tint_base_texture(scene, index, texture, tone.linear())?,
-            None => tone.linear(),
-        };
-        let color = &mut scene.materials[index].base_color;
-        *color = factor.min(Vec3::ONE).extend(color.w);
-    }
-    Ok(())
+    skins.into_iter().try_for_each(|index| recolor::set_tone(scene, index, tone.linear()))
 }

@@ -3,13 +3,14 @@
 use sinew_core::diagnostic::{Error, Result, did_you_mean};
 use sinew_core::model::{Image, NodeId, Scene};
 
-use super::Color;
+use super::shader_inputs::rename;
+use super::{Color, recolor};
 
 /// One change to one material.
 #[doc(hidden)]
 #[derive(Clone, Debug)]
 pub enum MaterialOverride<'a> {
-    /// Sets the base colour, which multiplies the base texture if there is one.
+    /// Sets the base colour, which multiplies the base texture if there is one. A toon shader's shade follows.
     Color(Color),
     /// Replaces the base texture.
     Texture(Image),
@@ -46,22 +47,27 @@ pub fn override_material(scene: &mut Scene, nodes: &[NodeId], material: &str, ch
                 .about(material)
                 .help(did_you_mean(material, used.iter().map(|&index| scene.materials[index].name.as_str())))
         })?;
-    let mut new = scene.materials[old].clone();
+    let new = scene.materials.len();
+    scene.materials.push(scene.materials[old].clone());
+    renumber(scene, nodes, |material| if material == old { new } else { material });
+    scene.drive_copy_of_material(old, new);
     match change {
-        // A colour that was asked for by name outranks the character's skin tone.
         MaterialOverride::Color(color) => {
-            (new.base_color, new.is_skin) = (color.linear().extend(new.base_color.w), false)
+            recolor::set_color(scene, new, color.linear());
+            // A colour that was asked for by name outranks the character's skin tone.
+            scene.materials[new].is_skin = false;
         }
         MaterialOverride::Texture(image) => {
-            new.base_color_texture = Some(new.base_color_texture.unwrap_or_default().with_image(scene.images.len()));
+            recolor::set_texture(&mut scene.materials[new], scene.images.len());
             scene.images.push(image.clone());
         }
-        // It keeps the old name, so that further overrides can find it.
-        MaterialOverride::Material(other, index) => new = scene.adopt_material(*index, other).with_name(new.name),
+        MaterialOverride::Material(other, index) => {
+            let mut adopted = scene.adopt_material(*index, other);
+            // It keeps the old name, so that further overrides can find it.
+            rename(&mut adopted, scene.materials[old].name.clone());
+            scene.materials[new] = adopted;
+        }
     }
-    scene.materials.push(new);
-    let new = scene.materials.len() - 1;
-    renumber(scene, nodes, |material| if material == old { new } else { material });
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use sinew_dress::wardrobe::{MergeOptions, merge, remove_covered};
 use support::tubes::{SKIN_RADIUS, assert_all_within, pillar, radii, sleeve, with_swell};
 use support::{sample_scene, tubes, vertices_of};
 
-use super::{avatar, dressed, merged};
+use super::{dressed, merged};
 
 /// The corners of every triangle, in the world.
 fn triangles(scene: &Scene, pose: &Pose) -> Vec<[DVec3; 3]> {
@@ -113,14 +113,6 @@ fn opposite_morphs_stay_apart_and_other_spellings_join() {
         assert_all_within(&radii[..skin_vertices], skin - 1e-5..skin + 1e-5);
         assert_all_within(&radii[skin_vertices..], cloth - 1e-5..cloth + 1e-5);
     }
-}
-
-#[test]
-fn materials_that_carried_data_refers_to_are_not_baked() {
-    let (mut scene, mut options) = (avatar(), MergeOptions::default());
-    options.atlas = true;
-    assert_eq!(merge(&mut scene, &options).unwrap_err().diagnostic().code, "cannot-merge-vrm");
-    assert!(scene == avatar());
 }
 
 #[test]

@@ -5,6 +5,8 @@ mod atlas;
 mod merging;
 #[cfg(not(feature = "textures"))]
 mod no_textures;
+#[cfg(feature = "textures")]
+mod shaders;
 mod shaping;
 
 use sinew_core::Scene;

@@ -2,6 +2,7 @@
 
 mod atlas;
 mod sampler;
+mod sharing;
 mod shelf_packing;
 mod tint;
 
@@ -10,7 +11,7 @@ use image::RgbaImage;
 pub use sampler::{TextureSampler, srgb_pixel};
 use sinew_core::diagnostic::{Error, Result};
 use sinew_core::model::Image;
-pub(super) use tint::tint_base_texture;
+pub(super) use tint::{brightened, median_color};
 
 /// Whether this build can make an atlas, for a pass to ask before it changes the scene.
 pub(super) fn require_atlas_support() -> Result<()> {
