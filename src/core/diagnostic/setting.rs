@@ -74,6 +74,8 @@ settings! {
     MAX_STRETCH: "max-stretch", None, false;
     MIN_SIZE: "min-size", None, false;
     NO_LABELS: "no-labels", None, false;
+    REFIT: "refit", Some("fit.refit"), false;
+    REFIT_FROM: "refit-from", Some("fit.refit-from"), false;
     REMOVE_UNUSED_JOINTS: "remove-unused-joints", Some("edit.remove-unused-joints"), false;
     RESAMPLE: "resample", Some("edit.resample"), false;
     RETARGET_MAP: "map", Some("retarget.map"), false;

@@ -64,6 +64,14 @@ impl<'a> SurfaceBinding<'a> {
         self.on_skin.iter().any(|closest| closest.distance <= distance)
     }
 
+    /// Per point of the cloth, the way to it from the closest skin.
+    pub(super) fn offsets(&self) -> impl Iterator<Item = Vec3> {
+        self.on_skin
+            .iter()
+            .zip(&self.cloth.points)
+            .map(|(closest, at)| at - self.skin.blend(&self.skin.points, closest))
+    }
+
     /// The points of the skin triangles that the cloth is closest to.
     pub(super) fn skin_points(&self) -> impl Iterator<Item = usize> {
         self.on_skin.iter().flat_map(|closest| self.skin.corners(closest.triangle))
@@ -95,16 +103,20 @@ pub(super) fn distance_quantile(closest: &[Closest], fraction: f32) -> f32 {
 pub(super) struct RigidIslands(Vec<Vec<usize>>);
 
 impl RigidIslands {
-    pub(super) fn of(cloth: &TriangleMesh, body_size: f32) -> Self {
-        let mut small_islands = vec![Vec::new(); cloth.points.len()];
-        for (point, island) in islands(cloth.points.len(), &cloth.triangles).into_iter().enumerate() {
+    pub(super) fn of(points: &[Vec3], triangles: &[[u32; 3]], body_size: f32) -> Self {
+        let mut small_islands = vec![Vec::new(); points.len()];
+        for (point, island) in islands(points.len(), triangles).into_iter().enumerate() {
             small_islands[island].push(point);
         }
         small_islands.retain(|island| {
-            let [min, max] = bounds(island.iter().map(|&point| cloth.points[point]));
+            let [min, max] = bounds(island.iter().map(|&point| points[point]));
             !island.is_empty() && min.distance(max) < MAX_RIGID_ISLAND_SIZE * body_size
         });
         Self(small_islands)
+    }
+
+    pub(super) fn each(&self) -> &[Vec<usize>] {
+        &self.0
     }
 
     /// Gives all the points of each island their mean displacement.

@@ -17,28 +17,46 @@ const RAY_OFFSET: f32 = 1e-4;
 pub(super) const MAX_CLOTH_DISTANCE: f32 = 0.05;
 /// Skin that is farther outside cloth than this is not poking through it, but merely in front of it.
 pub(super) const MAX_POKE_DEPTH: f32 = 0.02;
+/// The lowest skin is no sole if it is this far above a bone. Less allows for a root bone on the ground.
+const MAX_SOLE_HEIGHT: f32 = 0.015;
 
 pub(super) struct BodySurface {
     pub(super) mesh: WeldedMesh,
     /// The longest side of the bounding box of its vertices and bones, in metres. For a person it is about the height.
     pub(super) size: f32,
+    /// The height of its lowest skin, unless a bone is lower still, as when it has no feet.
+    pub(super) soles: Option<f32>,
+    /// The height of the soles, or else of the origin or the lowest bone.
+    pub(super) floor: f32,
     /// Per node: the pose that it was modelled in.
     node_to_parent_at_bind: Vec<Transform>,
 }
 
 impl BodySurface {
     pub(super) fn new(scene: &Scene, nodes: &[NodeId]) -> Result<Self> {
+        let body = Self::or_bare(scene, nodes)?;
+        if body.mesh.triangles.is_empty() { Err(no_surface()) } else { Ok(body) }
+    }
+
+    /// The body may be a skeleton alone.
+    pub(super) fn or_bare(scene: &Scene, nodes: &[NodeId]) -> Result<Self> {
         let skeleton = Skeleton::of(scene);
         require_in_range(scene, nodes, &skeleton.reference)?;
         let mesh = WeldedMesh::new(scene, nodes, &skeleton.reference);
-        let bones = skeleton.bones().map(|bone| skeleton.position(bone).as_vec3());
-        let [min, max] = bounds(mesh.points(scene, &skeleton.reference).into_iter().chain(bones));
-        let size = (max - min).max_element();
-        if mesh.triangles.is_empty() || !size.is_normal() {
-            return Err(Error::new("body-has-no-surface", "the body has no triangles to fit the outfits to")
-                .help("name a body with its mesh, or rebind without fitting"));
+        let [lowest_bone, highest_bone] = bounds(skeleton.bones().map(|bone| skeleton.position(bone).as_vec3()));
+        let [min, max] = bounds(mesh.points(scene, &skeleton.reference));
+        let size = (max.max(highest_bone) - min.min(lowest_bone)).max_element();
+        if !size.is_normal() || size < 0.0 {
+            return Err(no_surface());
         }
-        Ok(Self { mesh, size, node_to_parent_at_bind: skeleton.reference.node_to_parent })
+        let soles = Some(min.y).filter(|&lowest| lowest <= lowest_bone.y + MAX_SOLE_HEIGHT * size);
+        Ok(Self {
+            mesh,
+            size,
+            soles,
+            floor: soles.unwrap_or(lowest_bone.y.min(0.0)),
+            node_to_parent_at_bind: skeleton.reference.node_to_parent,
+        })
     }
 
     /// The bind pose, with morph targets at their default weights.
@@ -55,6 +73,11 @@ impl BodySurface {
         }
         pose
     }
+}
+
+fn no_surface() -> Error {
+    Error::new("body-has-no-surface", "the body has no triangles to fit the outfits to")
+        .help("name a body with its mesh, or rebind without fitting")
 }
 
 /// Skin and cloth in one pose.
@@ -81,10 +104,10 @@ impl SkinAndCloth<'_> {
         (!self.skin_blocks(ray, hit.distance, |_| true)).then_some(hit)
     }
 
-    /// How far skin is outside cloth, unless it is under other cloth.
-    pub(super) fn poke_depth(&self, normal: Ray) -> Option<f32> {
+    /// The cloth that skin is outside of, unless it is under other cloth.
+    pub(super) fn poked(&self, normal: Ray) -> Option<Hit> {
         let under = self.cloth_under(normal, MAX_POKE_DEPTH, |_| true)?;
-        (!self.cloth.tree.blocks(normal, 0.0..MAX_CLOTH_DISTANCE * self.size, |_| true)).then_some(under.distance)
+        (!self.cloth.tree.blocks(normal, 0.0..MAX_CLOTH_DISTANCE * self.size, |_| true)).then_some(under)
     }
 
     /// The cloth that lies under the skin and faces the same way: the skin pokes through it.

@@ -1,22 +1,16 @@
 //! Finds the triangles of the body that clothes keep out of sight.
 
-use glam::{Quat, Vec3};
+use glam::Vec3;
 use sinew_core::geometry::bvh::{Ray, bounds};
-use sinew_core::geometry::sphere::{GOLDEN_ANGLE, spiral};
 use sinew_core::geometry::triangle_mesh::TriangleMesh;
-use sinew_core::model::{Cover, NodeId, Pose, Scene};
+use sinew_core::model::{Cover, Pose, Scene};
 use sinew_core::parallel::{self, Parallel};
 
 use super::body_surface::{BodySurface, MAX_CLOTH_DISTANCE, MAX_POKE_DEPTH, SkinAndCloth, normal_ray};
-use super::poses::test_poses;
+use super::poses::{motion_poses, shape_poses};
+use super::ray_fan::{RayFan, Samples};
 use super::welded_mesh::WeldedMesh;
 
-/// Visibility rays from each vertex in each pose. They differ by pose and by vertex, so a few cover the hemisphere.
-const VERTEX_RAYS: usize = 16;
-/// The same from a triangle's centre. Fewer will do, since its corners have passed already.
-const CENTRE_RAYS: usize = 3;
-/// The sine of the lowest elevation of a ray, about 6°. Lower ones would graze the skin around their origin.
-const MIN_ELEVATION_SINE: f32 = 0.1;
 /// Skin that a pose moves farther out of the cloth than this fraction of the body's size is part of the silhouette, and
 /// stays.
 const MAX_POSED_POKE_DEPTH: f32 = 0.016;
@@ -32,10 +26,11 @@ pub(super) fn covers(scene: &Scene, body: &BodySurface, garments: &[WeldedMesh])
     let bind_pose = body.bind_pose(scene);
     let skin = body.mesh.shell(scene, &bind_pose);
     let mut tests: Vec<_> = garments.iter().par_map(|garment| CoverTest::new(scene, body, garment, &skin));
-    let parts: Vec<_> = garments.iter().flat_map(|garment| &garment.nodes).copied().collect();
+    let nodes: Vec<_> = [&body.mesh].into_iter().chain(garments).flat_map(|mesh| &mesh.nodes).copied().collect();
 
     // Several poses at a time keep every core busy, and later ones skip what earlier ones have ruled out.
-    let poses: Vec<_> = test_poses(scene, body, &parts).into_iter().zip(1..).collect();
+    let poses: Vec<_> =
+        motion_poses(scene, body).into_iter().chain(shape_poses(scene, body, &nodes)).zip(1..).collect();
     for batch in poses.chunks(parallel::thread_count()) {
         let exposed_in = |(pose, seed): &(Pose, usize)| {
             let posed = body.mesh.shell(scene, pose);
@@ -45,7 +40,7 @@ pub(super) fn covers(scene: &Scene, body: &BodySurface, garments: &[WeldedMesh])
             tests.iter_mut().zip(exposed).for_each(|(test, exposed)| test.hidden = without(&test.hidden, &exposed));
         }
     }
-    tests.iter().map(|test| by_node(&body.mesh, &eroded(&test.hidden, &skin))).collect()
+    tests.iter().map(|test| body.mesh.covers_of(&eroded(&test.hidden, &skin))).collect()
 }
 
 /// What one garment has covered in all the poses so far.
@@ -111,43 +106,13 @@ struct Visibility<'a> {
     poke_depth: f32,
 }
 
-/// Ray directions around the z axis, and an angle in radians to rotate them by about it.
-struct RayFan<'a> {
-    directions: &'a [Vec3],
-    twist: f32,
-}
-
-impl RayFan<'_> {
-    fn around(&self, normal: Ray) -> impl Iterator<Item = Ray> {
-        let fan_to_world = Quat::from_rotation_arc(Vec3::Z, normal.direction) * Quat::from_rotation_z(self.twist);
-        self.directions.iter().map(move |&direction| Ray { direction: fan_to_world * direction, ..normal })
-    }
-}
-
 impl Visibility<'_> {
     /// Those of some triangles that pass a test at their corners and their centre.
     fn passing(&self, triangles: &[usize], test: impl Fn(Ray, &RayFan) -> bool + Sync) -> Vec<usize> {
         let skin = self.layers.skin;
-        let [many, few] =
-            [VERTEX_RAYS, CENTRE_RAYS].map(|count| spiral(count, MIN_ELEVATION_SINE..1.0, 0.0).collect::<Vec<_>>());
-        let passes = |ray: Option<Ray>, directions: &[Vec3], sample: usize| {
-            // Each sample and pose gets another twist. The modulus keeps the angle small enough for `f32`.
-            ray.map(|ray| {
-                test(ray, &RayFan { directions, twist: (sample % 1024 * 7 + self.seed) as f32 * GOLDEN_ANGLE })
-            })
-        };
-        let mut is_good = vec![false; skin.points.len()];
-        triangles.iter().flat_map(|&triangle| skin.corners(triangle)).for_each(|point| is_good[point] = true);
-        is_good.iter_mut().enumerate().par_for_each(|(point, is_good)| {
-            *is_good =
-                *is_good && passes(normal_ray(skin.points[point], skin.normals[point]), &many, point).unwrap_or(false);
-        });
-        let is_whole = |&triangle: &usize| {
-            skin.corners(triangle).iter().all(|&corner| is_good[corner])
-                && passes(normal_ray(skin.centre(triangle), skin.face_normals[triangle]), &few, triangle)
-                    .unwrap_or(true)
-        };
-        triangles.iter().par_flat_map(|triangle| is_whole(triangle).then_some(*triangle))
+        let at_point = |point: usize| normal_ray(skin.points[point], skin.normals[point]);
+        let at_centre = |triangle: usize| normal_ray(skin.centre(triangle), skin.face_normals[triangle]);
+        Samples::new().passing(skin, triangles, self.seed, (&at_point, &at_centre), &test)
     }
 
     /// Whether cloth lies over the skin. This excludes skin that only the body hides, such as the inside of a mouth.
@@ -173,17 +138,10 @@ impl Visibility<'_> {
 }
 
 /// Erodes the hidden set by one ring of triangles, as a margin for poses that were not tested.
-fn eroded(hidden: &[usize], skin: &TriangleMesh) -> Vec<usize> {
+pub(super) fn eroded(hidden: &[usize], skin: &TriangleMesh) -> Vec<usize> {
     let (triangles, mut is_shown) = (&skin.triangles, vec![false; skin.points.len()]);
     for (_, corners) in triangles.iter().enumerate().filter(|(triangle, _)| hidden.binary_search(triangle).is_err()) {
         corners.iter().for_each(|&corner| is_shown[corner as usize] = true);
     }
     hidden.iter().copied().filter(|&triangle| triangles[triangle].iter().all(|&c| !is_shown[c as usize])).collect()
-}
-
-fn by_node(body: &WeldedMesh, triangles: &[usize]) -> Vec<Cover> {
-    let sources: Vec<(NodeId, u32)> = triangles.iter().map(|&triangle| body.sources[triangle]).collect();
-    let cover =
-        |run: &[(NodeId, u32)]| Cover { node: run[0].0, triangles: run.iter().map(|source| source.1).collect() };
-    sources.chunk_by(|a, b| a.0 == b.0).map(cover).collect()
 }

@@ -44,7 +44,7 @@ struct PoseMetrics {
 impl<'a> FitMetrics<'a> {
     pub(super) fn new(scene: &'a Scene, body: &'a BodySurface, parts: &[NodeId]) -> Self {
         let pose = body.bind_pose(scene);
-        let garments = WeldedMesh::new(scene, parts, &pose);
+        let garments = WeldedMesh::new(scene, parts, &pose).without_covered(scene);
         let covers: Vec<_> = parts.iter().flat_map(|&part| &scene.nodes[part].covers).collect();
         let is_covered = |(node, triangle): &(NodeId, u32)| {
             covers.iter().any(|cover| cover.node == *node && cover.triangles.binary_search(triangle).is_ok())
@@ -96,6 +96,8 @@ impl<'a> FitMetrics<'a> {
                 .max_by_key(|(_, count)| **count)
                 .map(|(&bone, _)| self.scene.nodes[bone].name.clone()),
             clip,
+            cloth_through_percent: 0.0,
+            cloth_through: None,
             poses: poses.len(),
             poke_through_percent: percent(poking_area, self.clothed.iter().map(|entry| entry.1).sum()),
             poke_through_square_metres: poking_area,
@@ -113,7 +115,7 @@ impl<'a> FitMetrics<'a> {
         let (layers, mut measured) = (SkinAndCloth { skin, cloth, size: self.body.size }, PoseMetrics::default());
         for &(triangle, area) in self.clothed.iter().filter(|(triangle, _)| !self.is_hidden[*triangle]) {
             let Some(ray) = normal_ray(skin.centre(triangle), skin.face_normals[triangle]) else { continue };
-            let depth = layers.poke_depth(ray).unwrap_or(0.0);
+            let depth = layers.poked(ray).map_or(0.0, |hit| hit.distance);
             if depth > MIN_POKE_DEPTH * layers.size {
                 measured.poking_area += area;
                 measured.deepest = measured.deepest.filter(|deepest| deepest.0 >= depth).or(Some((depth, triangle)));

@@ -1,8 +1,9 @@
-//! Fits rebound outfits to the body: weight transfer, refitting, push-out, sliders and hiding the skin under them.
-//! Also measures poke-through and holes.
+//! Fits rebound outfits to the body: weight transfer, refitting, push-out, sliders, layers and hiding the skin under
+//! them. Also measures the fit.
 //!
 //! Every tuned distance in here is a fraction of the body's size, so a doll and a giant are fitted alike.
 
+mod authored;
 mod binding;
 mod body_surface;
 mod check;
@@ -12,24 +13,29 @@ mod options;
 mod poses;
 mod push;
 mod pushed_garment;
+mod ray_fan;
 mod refit;
 mod report;
 mod sliders;
+mod stack;
 mod weights;
 mod welded_mesh;
 
 use std::sync::Arc;
 
+use authored::AuthoredShape;
 use body_surface::BodySurface;
 pub use check::check_fit;
 pub use check::{WornLook, check_look};
 pub use options::{FitCheckOptions, FitOptions};
 use push::PushOutSolver;
 use pushed_garment::PushRequest;
-use refit::BodyDelta;
-pub use report::{DressReport, DressedOutfit, FitReport, MissedLimit, MotionFit, UnmatchedBone, WorstPoke};
-use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned};
+use refit::{Refit, RefitPlanner};
+pub use report::{DressReport, DressedOutfit, FitReport, MissedLimit, MotionFit, OutfitFit, UnmatchedBone, WorstPoke};
+use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, Warned};
+use sinew_core::help;
 use sinew_core::model::{Cover, NodeId, Scene};
+pub use stack::stack;
 use welded_mesh::{WeldedMesh, require_in_range};
 
 use crate::rebind::rebind_in_place;
@@ -38,7 +44,7 @@ use crate::rebind::rebind_in_place;
 /// unchanged.
 ///
 /// The outfits need not be worn together: each is fitted to the body alone, unless it is of a
-/// [set](FitOptions::set). Hiding removes nothing, and only fills [`Node::covers`](sinew_core::model::Node::covers) on
+/// [set](FitOptions::set) or is [stacked](FitOptions::stack). Hiding removes nothing, and only fills [`Node::covers`](sinew_core::model::Node::covers) on
 /// each outfit's first part, for all its parts together.
 pub fn dress(body: &mut Scene, outfits: &[Scene], options: &[FitOptions]) -> Result<Warned<DressReport>> {
     let mut dressed = body.clone();
@@ -58,27 +64,51 @@ pub fn dress_in_place(scene: &mut Scene, outfits: &[Scene], options: &[FitOption
         .iter()
         .zip(options)
         .try_for_each(|(outfit, own)| own.check().map_err(|error| error.in_source_of(outfit)))?;
-    let rebind_options: Vec<_> = options.iter().map(FitOptions::rebind_options).collect::<Result<_>>()?;
+    let mut rebind_options: Vec<_> = options.iter().map(FitOptions::rebind_options).collect::<Result<_>>()?;
 
     // What later steps need to know of the body without its outfits.
     let body_nodes: Vec<_> = scene.mesh_instances().map(|(node, ..)| node).collect();
     let body_file = scene.sources.first().cloned();
     let nameless_sliders = sliders::warn_of_nameless(scene).filter(|_| options.iter().any(|own| own.follow_sliders));
-    let undressed = options.iter().any(|own| own.made_for.is_some()).then(|| scene.clone());
+    let surface = |scene: &Scene| {
+        let of = if options.iter().any(FitOptions::needs_skin) { BodySurface::new } else { BodySurface::or_bare };
+        of(scene, &body_nodes).map_err(|error| body_file.iter().fold(error, |error, file| error.in_file(file)))
+    };
+    let refits = match options.iter().any(FitOptions::is_refitted) {
+        true => RefitPlanner::new(scene, &surface(scene)?).plan(outfits, options, &rebind_options)?,
+        false => vec![None; outfits.len()],
+    };
+    rebind_options
+        .iter_mut()
+        .zip(&refits)
+        .for_each(|(own, refit)| own.proportions = refit.as_ref().map(|it| &it.proportions));
 
     let mut warnings = Vec::new();
     let rebound = rebind_in_place(scene, outfits, &rebind_options)?.drain_into(&mut warnings).outfits;
-    let dressed = rebound.into_iter().map(|rebound| DressedOutfit { rebound, ..DressedOutfit::default() });
-    let mut report = DressReport { body: body_nodes, outfits: dressed.collect(), ..DressReport::default() };
-    if options.iter().any(FitOptions::needs_body_surface) {
-        let in_body_file = |error: Error| body_file.iter().fold(error, |error, file| error.in_file(file));
-        let body = BodySurface::new(scene, &report.body).map_err(in_body_file)?;
-        let jobs = outfits.iter().zip(options).zip(&mut report.outfits);
-        let mut jobs: Vec<_> = jobs.map(|((source, options), report)| OutfitJob { source, options, report }).collect();
-        transfer_from_skin(scene, undressed.as_ref(), &body, &mut jobs)?;
+    let dressed = rebound.into_iter().zip(options).zip(0..).map(|((rebound, own), place)| DressedOutfit {
+        rebound,
+        layer: own.layer.or(own.stack.then_some(place)),
+        ..DressedOutfit::default()
+    });
+    let mut report = DressReport { body: body_nodes.clone(), outfits: dressed.collect(), ..DressReport::default() };
+    scene.sources.extend(options.iter().flat_map(|own| &own.made_for).flat_map(|old| old.sources.clone()));
+    let jobs =
+        outfits.iter().zip(options).zip(refits).zip(&mut report.outfits).map(|(((source, options), refit), report)| {
+            OutfitJob { shape: AuthoredShape::of(source, &report.rebound), source, options, refit, report }
+        });
+    let mut jobs: Vec<_> = jobs.collect();
+    let body = options.iter().any(FitOptions::is_fitted).then(|| surface(scene)).transpose()?;
+    if let Some(body) = &body {
+        transfer_from_skin(scene, body, &mut jobs)?;
         warnings.extend(nameless_sliders);
-        push_out(scene, &body, &mut jobs);
-        warnings.extend(hide_body(scene, &body, &mut jobs));
+        push_out(scene, body, &mut jobs);
+    }
+    warnings.extend(measure_stretch(scene, &mut jobs));
+    if let Some(body) = &body {
+        warnings.extend(hide_body(scene, body, &mut jobs));
+        if options.iter().any(|own| own.stack) {
+            stack(scene, &report.body, &mut report.outfits)?;
+        }
         scene.validate()?;
     }
     Ok(Warned { value: report, warnings })
@@ -95,7 +125,7 @@ pub fn cover_together(scene: &mut Scene, report: &DressReport) -> Result<Warned<
 #[doc(hidden)]
 pub fn cover_with(scene: &mut Scene, body_nodes: &[NodeId], parts: &[NodeId]) -> Result<Warned<usize>> {
     let body = BodySurface::new(scene, body_nodes).map_err(|error| error.in_source_of(scene))?;
-    let garment = [WeldedMesh::new(scene, parts, &body.bind_pose(scene))];
+    let garment = [WeldedMesh::new(scene, parts, &body.bind_pose(scene)).without_covered(scene)];
     let covers = hide::covers(scene, &body, &garment).remove(0);
     Ok(record_covers(scene, &garment[0], covers))
 }
@@ -103,31 +133,19 @@ pub fn cover_with(scene: &mut Scene, body_nodes: &[NodeId], parts: &[NodeId]) ->
 struct OutfitJob<'a> {
     source: &'a Scene,
     options: &'a FitOptions,
+    refit: Option<Arc<Refit>>,
+    shape: AuthoredShape,
     report: &'a mut DressedOutfit,
 }
 
 /// The steps that transfer values from the skin: shape, weights and sliders.
-///
-/// `undressed` is the body alone, which is there if any outfit was made for another.
-fn transfer_from_skin(
-    scene: &mut Scene,
-    undressed: Option<&Scene>,
-    body: &BodySurface,
-    jobs: &mut [OutfitJob],
-) -> Result<()> {
-    let mut latest: Option<(&Arc<Scene>, BodyDelta)> = None;
-    for OutfitJob { source, options, report } in jobs {
+fn transfer_from_skin(scene: &mut Scene, body: &BodySurface, jobs: &mut [OutfitJob]) -> Result<()> {
+    for OutfitJob { source, options, refit, shape, report } in jobs {
         let parts = &report.rebound.nodes;
-        if options.needs_body_surface() {
+        if options.is_fitted() {
             require_in_range(scene, parts, &body.bind_pose(scene)).map_err(|error| error.in_source_of(source))?;
         }
-        if let Some((made_for, undressed)) = options.made_for.as_ref().zip(undressed) {
-            if !latest.as_ref().is_some_and(|(other, _)| *other == made_for) {
-                latest = Some((made_for, BodyDelta::new(undressed, body, made_for)?));
-                scene.sources.extend_from_slice(&made_for.sources);
-            }
-            report.refitted_metres = latest.as_ref().map(|(_, delta)| delta.apply(scene, body, parts).into());
-        }
+        report.refitted_metres = refit.as_ref().map(|refit| refit.apply(scene, body, parts, shape).into());
         if options.transfer_weights {
             let matched = weights::transfer(scene, body, parts).map_err(|error| error.in_source_of(source))?;
             report.weights_matched_percent = matched.map(|fraction| 100.0 * fraction);
@@ -141,7 +159,7 @@ fn transfer_from_skin(
 
 fn push_out(scene: &mut Scene, body: &BodySurface, jobs: &mut [OutfitJob]) {
     let mut waiting: Vec<_> = jobs.iter_mut().filter(|job| job.options.is_pushed_out()).collect();
-    if waiting.is_empty() {
+    if waiting.is_empty() || body.mesh.triangles.is_empty() {
         return;
     }
     let solver = PushOutSolver::new(scene, body);
@@ -152,11 +170,38 @@ fn push_out(scene: &mut Scene, body: &BodySurface, jobs: &mut [OutfitJob]) {
         let requests = together.iter().map(|OutfitJob { options, report, .. }| PushRequest {
             parts: &report.rebound.nodes,
             margin: options.push_out.map_or(push::DEFAULT_MARGIN * body.size, |margin| margin.metres() as f32),
+            layer: report.layer,
             take_in: options.refit && options.made_for.is_none(),
         });
         let distances = solver.push_out(scene, &requests.collect::<Vec<_>>());
-        together.into_iter().zip(distances).for_each(|(job, metres)| job.report.pushed_metres = Some(metres.into()));
+        for (job, metres) in together.into_iter().zip(distances) {
+            job.report.pushed_metres = Some(metres.into());
+            if job.refit.is_some() {
+                refit::keep_above_floor(scene, body, &job.report.rebound.nodes);
+            }
+        }
     }
+}
+
+/// Also warns of a refit that has wrecked its outfit. Plain rebinding warns of other proportions itself.
+fn measure_stretch(scene: &Scene, jobs: &mut [OutfitJob]) -> Vec<Diagnostic> {
+    let Ok(skeleton) = BodySurface::or_bare(scene, &[]) else { return Vec::new() };
+    let (pose, mut warnings) = (skeleton.bind_pose(scene), Vec::new());
+    for OutfitJob { source, refit, shape, report, .. } in jobs {
+        let garment = WeldedMesh::new(scene, &report.rebound.nodes, &pose);
+        report.stretched_percent = shape.stretched_percent(&garment, &garment.points(scene, &pose), skeleton.size);
+        if refit.is_some() && report.stretched_percent > check::WRECKED_STRETCH {
+            let message = format!("the refit stretches or crushes {:.0}% of the outfit", report.stretched_percent);
+            let help = help![
+                "look at the result; the body that it was made for, in ",
+                Setting::REFIT_FROM,
+                ", gives the best"
+            ];
+            let warning = Warned { value: (), warnings: vec![Diagnostic::new("outfit-distorted", message).help(help)] };
+            warning.in_source_of(source).drain_into(&mut warnings);
+        }
+    }
+    warnings
 }
 
 fn hide_body(scene: &mut Scene, body: &BodySurface, jobs: &mut [OutfitJob]) -> Vec<Diagnostic> {
@@ -173,7 +218,11 @@ fn hide_body(scene: &mut Scene, body: &BodySurface, jobs: &mut [OutfitJob]) -> V
 
 fn record_covers(scene: &mut Scene, garment: &WeldedMesh, mut covers: Vec<Cover>) -> Warned<usize> {
     let value = covers.iter().map(|cover| cover.triangles.len()).sum();
-    garment.nodes.iter().for_each(|&part| scene.nodes[part].covers = std::mem::take(&mut covers));
+    for &part in &garment.nodes {
+        // A part's cover of itself is what the layers over it hide.
+        scene.nodes[part].covers.retain(|cover| cover.node == part);
+        scene.nodes[part].covers.append(&mut covers);
+    }
     let see_through = (!garment.is_opaque.is_empty() && !garment.is_opaque.contains(&true)).then(|| {
         Diagnostic::new("see-through-outfit", "all the outfit's materials let light through, so it hides no skin")
             .help("make the materials that should hide the body opaque")

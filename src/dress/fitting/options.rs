@@ -29,7 +29,7 @@ pub struct FitOptions {
     /// Take the skin weights from the body, for a garment that has none or unusable ones
     #[cfg_attr(feature = "cli", arg(long))]
     pub transfer_weights: bool,
-    /// Reshape an outfit that was made for another body: take it in where it is loose, and push it out of the skin
+    /// Reshape an outfit that was made for another body: scale it along and across each bone, and push it out of the skin
     #[cfg_attr(feature = "cli", arg(long))]
     pub refit: bool,
     /// Refit by the difference between the body and this one, which the outfit was made for
@@ -45,6 +45,11 @@ pub struct FitOptions {
     /// Wear the outfits in the order given, innermost first: keep each outside those under it, and hide what it covers
     #[cfg_attr(feature = "cli", arg(long))]
     pub stack: bool,
+    /// Its layer among outfits that are stacked later, once it is known which are worn together.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub layer: Option<i32>,
     /// Outfits of one set are refitted and pushed out as one, which keeps a shirt over its trousers.
     #[cfg_attr(feature = "cli", arg(skip))]
     pub set: Option<String>,
@@ -77,15 +82,25 @@ impl FitOptions {
             map: BoneMap::given(self.map.as_deref(), self.bone_map.as_ref())?,
             fold_bones: self.fold_bones || self.transfer_weights,
             allow_unskinned: self.transfer_weights,
+            proportions: None,
         })
     }
 
-    pub(super) fn is_pushed_out(&self) -> bool {
-        self.push_out.is_some() || self.stack || self.refit || self.made_for.is_some()
+    pub(super) fn is_refitted(&self) -> bool {
+        self.refit || self.made_for.is_some()
     }
 
-    pub(super) fn needs_body_surface(&self) -> bool {
-        self.is_pushed_out() || self.transfer_weights || self.follow_sliders || self.hide_body
+    pub(super) fn is_pushed_out(&self) -> bool {
+        self.push_out.is_some() || self.stack || self.layer.is_some() || self.is_refitted()
+    }
+
+    /// Layers do without, since a character may be made of parts alone.
+    pub(super) fn needs_skin(&self) -> bool {
+        self.push_out.is_some() || self.is_refitted() || self.transfer_weights || self.follow_sliders || self.hide_body
+    }
+
+    pub(super) fn is_fitted(&self) -> bool {
+        self.needs_skin() || self.is_pushed_out()
     }
 }
 
@@ -96,7 +111,7 @@ impl FitOptions {
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct FitCheckOptions {
-    /// Measure poke-through and holes, and count hidden triangles and draw calls; any limit below implies this
+    /// Measure the fit, and fail a look that is wrecked; any limit below implies this
     #[cfg_attr(feature = "cli", arg(long))]
     pub fit_report: bool,
     /// Measure over this clip of the body (may be repeated) [default: all, or built-in poses if there are none]
@@ -108,6 +123,21 @@ pub struct FitCheckOptions {
     /// Fail if hiding opens holes in more of the character's pixels than this, over any one clip
     #[cfg_attr(feature = "cli", arg(long, value_name = "PERCENT"))]
     pub max_holes: Option<f64>,
+    /// Fail if cloth comes through more of an outfit than this, on average over any one clip [default: 20]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "PERCENT"))]
+    pub max_cloth_through: Option<f64>,
+    /// Fail if an outfit reaches farther below the floor than this [default: 5% of the body's size]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "LENGTH"))]
+    pub max_below_floor: Option<Length>,
+    /// Fail if the nearest tenth of an outfit is farther from the body than this [default: 10% of the body's size]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "LENGTH"))]
+    pub max_gap: Option<Length>,
+    /// Fail if more of an outfit's edges than this are over twice or under half their length [default: 40]
+    #[cfg_attr(feature = "cli", arg(long, value_name = "PERCENT"))]
+    pub max_stretched: Option<f64>,
+    /// Fail if refitting by the surfaces, pushing out or stacking moves any cloth farther than this
+    #[cfg_attr(feature = "cli", arg(long, value_name = "LENGTH"))]
+    pub max_move: Option<Length>,
     /// Fail if bones that the body lacks carry more of an outfit's weight than this
     #[cfg_attr(feature = "cli", arg(long, value_name = "PERCENT"))]
     pub max_unmatched_weight: Option<f64>,
@@ -125,7 +155,18 @@ impl FitCheckOptions {
 
     #[doc(hidden)]
     pub fn check(&self) -> Result<()> {
-        let limits = [self.max_poke_through, self.max_holes, self.max_unmatched_weight];
+        let mut lengths = [self.max_below_floor, self.max_gap, self.max_move].into_iter().flatten();
+        if lengths.any(|limit| limit.metres() < 0.0 || limit.metres().is_nan()) {
+            return Err(Error::new("invalid-option", "a limit is negative, or not a number")
+                .help("give a length such as `2cm`"));
+        }
+        let limits = [
+            self.max_poke_through,
+            self.max_holes,
+            self.max_cloth_through,
+            self.max_stretched,
+            self.max_unmatched_weight,
+        ];
         match limits.into_iter().flatten().find(|limit| !(0.0..=100.0).contains(limit)) {
             Some(limit) => Err(Error::new("invalid-option", format!("the limit {limit} is not a percentage"))
                 .help("give a number from 0 to 100")),

@@ -10,6 +10,8 @@ use super::sliders::named_morphs;
 
 /// The most frames of the body's own clips that are tested, over all of them, which bounds the time that hiding takes.
 const MAX_CLIP_FRAMES: usize = 16;
+/// A bone that a key scales below this fraction of its rest is on its way to vanishing, and not being squashed.
+const MIN_SCALE: f32 = 0.5;
 /// How far each bone of a creature that is no humanoid is rotated. It is small, since it adds up along a chain.
 const CREATURE_BEND_DEGREES: f64 = 20.0;
 /// The fraction of an arm's swing that the shoulder takes, since it rises with the arm in real motion.
@@ -52,17 +54,42 @@ const STANCES: [Stance; 6] = [
     Stance { arms: [BEHIND, OUT], elbows: [0., 125.], hips: [[70., -5.], [20., 20.]], knees: [0., 70.], spine: [35., 35., -15.], head: [25., 30., 0.], extremities: 35., grip: 45. },
 ];
 
-/// Every pose in which hidden skin must stay covered: bent joints, the body's clips and each morph target.
-pub(super) fn test_poses(scene: &Scene, body: &BodySurface, parts: &[NodeId]) -> Vec<Pose> {
+/// The poses in which what is hidden must stay covered: bent joints, and frames of the body's clips.
+pub(super) fn motion_poses(scene: &Scene, body: &BodySurface) -> Vec<Pose> {
     let mut poses = bent_poses(scene, body);
     let samples: Vec<_> =
         scene.clips.iter().flat_map(|clip| frames(clip, MAX_CLIP_FRAMES).map(move |at| (clip, at))).collect();
-    poses.extend(subsampled(samples, MAX_CLIP_FRAMES).map(|(clip, seconds)| scene.pose_at(clip, seconds)));
-    let nodes = [&body.mesh.nodes, parts].concat();
-    poses.extend(
-        named_morphs(scene, &nodes, |_| true).iter().map(|shape| shape.at_full_weight(scene, body.bind_pose(scene))),
-    );
+    poses.extend(clip_poses(scene, body, subsampled(samples, MAX_CLIP_FRAMES)));
     poses
+}
+
+/// And each morph target of some nodes, at its full weight.
+pub(super) fn shape_poses(scene: &Scene, body: &BodySurface, nodes: &[NodeId]) -> Vec<Pose> {
+    named_morphs(scene, nodes, |_| true)
+        .iter()
+        .map(|shape| shape.at_full_weight(scene, body.bind_pose(scene)))
+        .collect()
+}
+
+/// Some frames, without the keys that shrink the body to make it vanish. Skin with no area has no side to be seen from.
+pub(super) fn clip_poses<'a>(
+    scene: &Scene,
+    body: &BodySurface,
+    frames: impl Iterator<Item = (&'a Clip, f64)>,
+) -> Vec<Pose> {
+    let mut moves_skin = vec![false; scene.nodes.len()];
+    body.mesh.influences(scene).iter().flatten().for_each(|&(node, _)| moves_skin[node] = true);
+    scene.mark_ancestors(&mut moves_skin);
+    let whole = |(clip, seconds)| {
+        let mut pose = scene.pose_at(clip, seconds);
+        for ((posed, node), _) in pose.node_to_parent.iter_mut().zip(&scene.nodes).zip(&moves_skin).filter(|it| *it.1) {
+            if posed.scale.abs().cmplt(node.rest.scale.abs() * MIN_SCALE).any() {
+                posed.scale = node.rest.scale;
+            }
+        }
+        pose
+    };
+    frames.map(whole).collect()
 }
 
 /// The times of at most `max_count` frames, spread evenly through a clip.

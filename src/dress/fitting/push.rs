@@ -1,7 +1,8 @@
 //! Pushes garments out of the skin, and takes loose ones in.
 //!
 //! Cloth is not moved vertex by vertex, which would flatten its folds and press its layers into one. Instead a smooth
-//! inflation of the skin is solved for, and all cloth over a point of the skin follows the inflation there.
+//! inflation of the skin is solved for, and all cloth of a garment over a point of the skin follows the inflation there.
+//! Each garment has its own inflation, and takes on another's only where it lies close over that one.
 
 use glam::Vec3;
 use sinew_core::geometry::fields::Blur;
@@ -33,6 +34,9 @@ const MAX_POSED_CLEARANCE: f32 = 0.008;
 /// The solver stops once no step exceeds this, which is far below a millimetre on a person.
 const CONVERGED_STEP: f32 = 2e-5;
 
+/// A garment keeps up to this much of its distance from one under it, which then carries it along.
+const KEPT_GAP: f32 = 0.01;
+
 /// How steeply the inflation falls away from a point that needs it, as height over distance along the skin.
 const INFLATION_SLOPE: f32 = 0.5;
 /// The same for taking cloth in, with distance from where it is tight. A skirt keeps any steeper flare.
@@ -58,6 +62,24 @@ const FINE: Phase = Phase { iterations: 4, gain: 0.8, retention: 1.0, limit: 0.2
 const LIFT_ITERATIONS: usize = 3;
 /// Iterations that add clearance for bent joints. Each skins every test pose, so they are few.
 const POSED_ITERATIONS: usize = 2;
+
+/// Per garment, a height for each point of the skin.
+type Heights = Vec<Vec<f32>>;
+
+/// A point of the skin at which one garment lies over another.
+struct Contact {
+    point: usize,
+    under: usize,
+    /// How far the other may rise before it carries this one along.
+    slack: f32,
+}
+
+/// How far the skin has risen under each garment of a set.
+struct Inflation {
+    risen: Heights,
+    /// Per garment.
+    contacts: Vec<Vec<Contact>>,
+}
 
 /// The body's skin in the bind pose, with what is needed to inflate it.
 pub(super) struct PushOutSolver<'a> {
@@ -91,20 +113,22 @@ impl<'a> PushOutSolver<'a> {
         let start = |request| PushedGarment::new(scene, &pose, request, self.body.size);
         let mut garments: Vec<_> = requests.iter().par_map(start);
         self.anchor(&mut garments);
+        let mut inflation = Inflation { risen: self.flat(&garments), contacts: self.contacts(&garments) };
         if requests.iter().any(|request| request.take_in) {
             self.take_in(&mut garments);
         }
-        self.inflate(&mut garments, &COARSE);
+        self.inflate(&mut garments, &mut inflation, &COARSE);
         // The skin that was closest to deeply buried cloth is often not the skin that it has come up under.
         self.anchor(&mut garments);
-        self.inflate(&mut garments, &FINE);
+        self.inflate(&mut garments, &mut inflation, &FINE);
         for _ in 0..LIFT_ITERATIONS {
             garments.iter_mut().par_for_each(|garment| garment.lift_pierced(&self.skin, &self.thicknesses));
         }
         garments.iter_mut().for_each(|garment| garment.write(scene, &pose));
         for _ in 0..POSED_ITERATIONS {
-            let depths = self.posed_poke_depths(scene, &garments);
-            self.lift(garments.iter_mut().collect(), &self.dilated(depths, INFLATION_SLOPE));
+            let depths = self.posed_poke_depths(scene, &garments).into_iter();
+            let mut steps = depths.par_map(|depths| self.dilated(depths, INFLATION_SLOPE));
+            self.lift_together(&mut garments, &mut inflation, &mut steps);
             garments.iter_mut().for_each(|garment| garment.write(scene, &pose));
         }
         garments.iter().map(PushedGarment::max_displacement).collect()
@@ -114,57 +138,114 @@ impl<'a> PushOutSolver<'a> {
         garments.iter_mut().par_for_each(|garment| garment.anchor(&self.skin, &self.influences));
     }
 
+    fn flat(&self, garments: &[PushedGarment]) -> Heights {
+        vec![vec![0.0; self.skin.points.len()]; garments.len()]
+    }
+
+    fn contacts(&self, garments: &[PushedGarment]) -> Vec<Vec<Contact>> {
+        let are_related = |a: usize, b: usize| a != b && garments[a].request.layer == garments[b].request.layer;
+        let others = |own: usize| (0..garments.len()).filter(move |&other| are_related(own, other));
+        let ranges = |own: usize| others(own).next().map_or_else(Vec::new, |_| garments[own].height_ranges(&self.skin));
+        let ranges: Vec<_> = (0..garments.len()).par_map(ranges);
+        let contacts = |own: usize, under: usize| {
+            ranges[own].iter().zip(&ranges[under]).enumerate().filter_map(move |(point, (own, other))| {
+                let ([low, high], [other_low, other_high]) = ((*own)?, (*other)?);
+                let slack = (low - other_high - KEPT_GAP * self.body.size).max(0.0);
+                // Each may be partly over the other, as a shirt is between trousers and their belt.
+                (high > other_low).then_some(Contact { point, under, slack })
+            })
+        };
+        (0..garments.len()).map(|own| others(own).flat_map(|under| contacts(own, under)).collect()).collect()
+    }
+
     /// Shrinks the skin until the tightest cloth of each neighbourhood rests on its margin.
     fn take_in(&self, garments: &mut [PushedGarment]) {
         let max = MAX_TAKE_IN * self.body.size;
-        let heights = self.dilated(self.shortfalls(garments, max), TAKE_IN_SLOPE);
+        let tightest = garments.iter().par_map(|garment| self.shortfalls(garment, max)).into_iter().reduce(highest);
+        let heights = self.dilated(tightest.unwrap_or_default(), TAKE_IN_SLOPE);
         let heights: Vec<_> = heights.iter().map(|height| (height - max).min(0.0)).collect();
-        self.lift(garments.iter_mut().filter(|garment| garment.request.take_in).collect(), &heights);
+        Vec::from_iter(garments.iter_mut().filter(|garment| garment.request.take_in))
+            .into_iter()
+            .par_for_each(|it| self.lift(it, &heights));
     }
 
-    fn inflate(&self, garments: &mut [PushedGarment], phase: &Phase) {
+    fn inflate(&self, garments: &mut [PushedGarment], inflation: &mut Inflation, phase: &Phase) {
         let limits: Vec<_> = self.thicknesses.iter().map(|thickness| thickness * phase.limit).collect();
-        let mut risen = vec![0.0; limits.len()];
+        let at_start = inflation.risen.clone();
         for _ in 0..phase.iterations {
-            let wanted =
-                self.shortfalls(garments, 0.0).into_iter().zip(&limits).map(|(wanted, limit)| wanted.min(*limit));
-            let mut steps = self.dilated(wanted.collect(), INFLATION_SLOPE);
-            for ((step, risen), limit) in steps.iter_mut().zip(&mut risen).zip(&limits) {
-                let total = ((*risen + *step * phase.gain) * phase.retention).min(*limit);
-                (*step, *risen) = (total - *risen, total);
-            }
-            if steps.iter().all(|step| step.abs() < CONVERGED_STEP * self.body.size) {
+            let steps = |((garment, risen), at_start): ((&PushedGarment, &Vec<f32>), &Vec<f32>)| {
+                let wanted = self.shortfalls(garment, 0.0).into_iter().zip(&limits).map(|(it, limit)| it.min(*limit));
+                let mut steps = self.dilated(wanted.collect(), INFLATION_SLOPE);
+                for (point, step) in steps.iter_mut().enumerate() {
+                    let risen = risen[point] - at_start[point];
+                    *step = ((risen + *step * phase.gain) * phase.retention).min(limits[point]) - risen;
+                }
+                steps
+            };
+            let mut steps: Heights = garments.iter().zip(&inflation.risen).zip(&at_start).par_map(steps);
+            if steps.iter().all(|own| self.is_still(own)) {
                 return;
             }
-            self.lift(garments.iter_mut().collect(), &steps);
+            self.lift_together(garments, inflation, &mut steps);
         }
     }
 
-    /// Per point of the skin, how far it has to rise to carry all cloth to `extra` beyond its margin.
-    fn shortfalls(&self, garments: &[PushedGarment], extra: f32) -> Vec<f32> {
-        let found: Vec<_> = garments.iter().par_map(|garment| garment.shortfalls(&self.skin, extra));
+    fn is_still(&self, steps: &[f32]) -> bool {
+        steps.iter().all(|step| step.abs() < CONVERGED_STEP * self.body.size)
+    }
+
+    /// Per point of the skin, how far it has to rise to carry a garment to `extra` beyond its margin.
+    fn shortfalls(&self, garment: &PushedGarment, extra: f32) -> Vec<f32> {
         let mut heights = vec![0f32; self.skin.points.len()];
-        for (triangle, shortfall) in found.into_iter().flatten() {
+        for (triangle, shortfall) in garment.shortfalls(&self.skin, extra) {
             self.skin.corners(triangle).into_iter().for_each(|point| heights[point] = heights[point].max(shortfall));
         }
         heights
     }
 
-    /// Per point of the skin, the farthest that it comes through the clothes when the joints bend.
-    fn posed_poke_depths(&self, scene: &Scene, garments: &[PushedGarment]) -> Vec<f32> {
+    /// The farthest that the skin comes through each garment when the joints bend.
+    fn posed_poke_depths(&self, scene: &Scene, garments: &[PushedGarment]) -> Heights {
         let (body, max) = (self.body, MAX_POSED_CLEARANCE * self.body.size);
         let parts: Vec<_> = garments.iter().flat_map(|garment| garment.request.parts).copied().collect();
         let clothes = WeldedMesh::new(scene, &parts, &body.bind_pose(scene));
-        let depths = |pose: &Pose| {
+        let owners =
+            garments.iter().enumerate().flat_map(|(index, it)| std::iter::repeat_n(index, it.triangle_count()));
+        let owners: Vec<_> = owners.collect();
+        let pokes = |pose: &Pose| {
             let (skin, cloth) = (&body.mesh.shell(scene, pose), &clothes.shell(scene, pose));
             let layers = SkinAndCloth { skin, cloth, size: body.size };
-            let depth = |(&point, &normal)| layers.poke_depth(normal_ray(point, normal)?);
-            skin.points.iter().zip(&skin.normals).map(|at| depth(at).unwrap_or(0.0).min(max)).collect::<Vec<_>>()
+            let poke =
+                |point: usize| Some((point, layers.poked(normal_ray(skin.points[point], skin.normals[point])?)?));
+            (0..skin.points.len()).filter_map(poke).collect::<Vec<_>>()
         };
-        let deeper = |a: Vec<f32>, b: Vec<f32>| a.iter().zip(b).map(|(a, b)| a.max(b)).collect();
-        let depths =
-            bent_poses(scene, body).iter().par_map(depths).into_iter().fold(vec![0.0; self.skin.points.len()], deeper);
-        depths.iter().zip(&self.thicknesses).map(|(depth, thickness)| depth.min(FINE.limit * thickness)).collect()
+        let mut depths = self.flat(garments);
+        for (point, hit) in bent_poses(scene, body).iter().par_flat_map(pokes) {
+            let deepest = &mut depths[owners[hit.triangle]][point];
+            *deepest = deepest.max(hit.distance.min(max).min(FINE.limit * self.thicknesses[point]));
+        }
+        depths
+    }
+
+    /// Takes a step for each garment, and carries along those that lie over it.
+    fn lift_together(&self, garments: &mut [PushedGarment], inflation: &mut Inflation, steps: &mut Heights) {
+        let Inflation { risen, contacts } = inflation;
+        let carried: Heights = contacts.iter().enumerate().par_map(|(own, contacts)| {
+            let after = |garment: usize, point: usize| risen[garment][point] + steps[garment][point];
+            let mut heights = vec![0f32; self.skin.points.len()];
+            for &Contact { point, under, slack } in contacts {
+                heights[point] = heights[point].max(after(under, point) - slack);
+            }
+            let heights = self.dilated(heights, INFLATION_SLOPE).into_iter().enumerate();
+            heights.map(|(point, height)| (height - after(own, point)).max(0.0)).collect()
+        });
+        for ((steps, risen), carried) in steps.iter_mut().zip(risen).zip(carried) {
+            for ((step, risen), carried) in steps.iter_mut().zip(risen).zip(carried) {
+                *step += carried;
+                *risen += *step;
+            }
+        }
+        let moving = garments.iter_mut().zip(&*steps).filter(|(_, own)| !self.is_still(own));
+        Vec::from_iter(moving).into_iter().par_for_each(|(it, own)| self.lift(it, own));
     }
 
     /// Dilates a height field, so that it falls away from each peak no faster than `slope`.
@@ -173,10 +254,13 @@ impl<'a> PushOutSolver<'a> {
         heights
     }
 
-    fn lift(&self, garments: Vec<&mut PushedGarment>, heights: &[f32]) {
+    fn lift(&self, garment: &mut PushedGarment, heights: &[f32]) {
         let displacements: Vec<_> =
             self.skin.normals.iter().zip(heights).map(|(normal, height)| normal * height).collect();
-        let displacements = self.blur.apply(&displacements);
-        garments.into_iter().par_for_each(|garment| garment.follow_skin(&self.skin, &displacements));
+        garment.follow_skin(&self.skin, &self.blur.apply(&displacements));
     }
+}
+
+fn highest(a: Vec<f32>, b: Vec<f32>) -> Vec<f32> {
+    a.iter().zip(b).map(|(a, b)| a.max(b)).collect()
 }

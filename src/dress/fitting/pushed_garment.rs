@@ -36,6 +36,8 @@ pub(super) struct PushRequest<'a> {
     pub(super) parts: &'a [NodeId],
     /// The clearance to reach, in metres.
     pub(super) margin: f32,
+    /// Garments of different layers ignore each other here, since stacking gives them their order.
+    pub(super) layer: Option<i32>,
     pub(super) take_in: bool,
 }
 
@@ -59,8 +61,10 @@ impl<'a> PushedGarment<'a> {
     pub(super) fn new(scene: &Scene, pose: &Pose, request: &'a PushRequest<'a>, body_size: f32) -> Self {
         let mesh = WeldedMesh::new(scene, request.parts, pose);
         let (cloth, influences) = (mesh.shell(scene, pose), mesh.influences(scene));
-        let (blur, rigid_islands) =
-            (Blur::new(&cloth, CLOTH_BLUR_RADIUS * body_size), RigidIslands::of(&cloth, body_size));
+        let (blur, rigid_islands) = (
+            Blur::new(&cloth, CLOTH_BLUR_RADIUS * body_size),
+            RigidIslands::of(&cloth.points, &cloth.triangles, body_size),
+        );
         let (anchors, displacements) = (Vec::new(), vec![Vec3::ZERO; cloth.points.len()]);
         Self {
             request,
@@ -94,6 +98,27 @@ impl<'a> PushedGarment<'a> {
                     .unwrap_or(*anchor);
             }
         });
+    }
+
+    /// Per point of the skin, the heights of the lowest and the highest cloth that stands on it.
+    pub(super) fn height_ranges(&self, skin: &TriangleMesh) -> Vec<Option<[f32; 2]>> {
+        let mut ranges: Vec<Option<[f32; 2]>> = vec![None; skin.points.len()];
+        let mut include = |point: usize, height: f32| {
+            ranges[point] = Some(ranges[point].map_or([height; 2], |[low, high]| [low.min(height), high.max(height)]));
+        };
+        for (anchor, at) in self.anchors.iter().zip(&self.cloth.points) {
+            let (offset, normal) = (at - skin.blend(&skin.points, anchor), skin.normal_at(anchor));
+            skin.corners(anchor.triangle).into_iter().for_each(|point| include(point, offset.dot(normal)));
+        }
+        // Coarse cloth has no vertex over most points of a fine skin.
+        let layers = SkinAndCloth { skin, cloth: &self.cloth, size: self.body_size };
+        let height = |point: usize| {
+            let normal = normal_ray(skin.points[point], skin.normals[point])?;
+            let over = layers.cloth_along(normal, MAX_CLOTH_DISTANCE, |_| true).map(|hit| hit.distance);
+            Some((point, over.or_else(|| Some(-layers.cloth_under(normal, MAX_PUSH_DEPTH, |_| true)?.distance))?))
+        };
+        (0..skin.points.len()).par_flat_map(height).into_iter().for_each(|(point, height)| include(point, height));
+        ranges
     }
 
     /// The triangles of the skin whose cloth is less than `extra` beyond its margin, and by how much.
@@ -172,6 +197,10 @@ impl<'a> PushedGarment<'a> {
         let steps: Vec<_> = self.displacements.iter().zip(&self.applied).map(|(now, before)| now - before).collect();
         self.mesh.displace(scene, pose, &steps);
         self.applied.clone_from(&self.displacements);
+    }
+
+    pub(super) fn triangle_count(&self) -> usize {
+        self.cloth.triangles.len()
     }
 
     pub(super) fn max_displacement(&self) -> f32 {

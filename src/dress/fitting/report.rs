@@ -35,12 +35,24 @@ pub struct DressedOutfit {
     /// How much of it took its weights straight from the skin. The rest were inpainted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub weights_matched_percent: Option<f64>,
-    /// The farthest that a vertex followed the difference between two bodies.
+    /// The farthest that a vertex was refitted by the surfaces, after it was scaled with the bones.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refitted_metres: Option<f64>,
     /// The farthest that a vertex was pushed out or taken in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pushed_metres: Option<f64>,
+    /// Its place among the outfits that are stacked. Lower is farther in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub layer: Option<i32>,
+    /// The farthest that a vertex was pressed under the layers over it, or swelled over those under it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stacked_metres: Option<f64>,
+    /// How many of its own triangles the layers over it hide.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hidden_triangles: Option<usize>,
+    /// The percentage of its edges, by length, that were over twice or under half as long as modelled before stacking.
+    #[serde(skip)]
+    pub(super) stretched_percent: f64,
     /// The sliders that it took from the body.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sliders_added: Option<Vec<String>>,
@@ -57,6 +69,8 @@ pub struct FitReport {
     pub unmatched_bones: Vec<UnmatchedBone>,
     /// One per clip.
     pub motions: Vec<MotionFit>,
+    /// One per outfit.
+    pub outfits: Vec<OutfitFit>,
     /// Before any was hidden.
     pub body_triangles: usize,
     /// Of the body.
@@ -67,6 +81,22 @@ pub struct FitReport {
     pub draw_calls: usize,
     /// Empty if the look passes.
     pub missed: Vec<MissedLimit>,
+}
+
+/// How one outfit sits in the bind pose.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct OutfitFit {
+    /// The name of its first mesh.
+    pub name: String,
+    /// How far it reaches below the floor.
+    pub below_floor_metres: f64,
+    /// How far from the body its nearest tenth is. It is 0 for a rigid prop, which may be held anywhere.
+    pub gap_metres: f64,
+    /// The percentage of its edges, by length, that are over twice or under half as long as its scale would make them.
+    pub stretched_percent: f64,
+    /// The farthest that any one step moved it: refitting by the surfaces, pushing out or stacking.
+    pub moved_metres: f64,
 }
 
 /// A weighted bone that only an outfit has.
@@ -102,6 +132,10 @@ pub struct MotionFit {
     pub holes_percent: f64,
     /// The bone whose skin accounts for most of them.
     pub most_holes_at: Option<String>,
+    /// The mean percentage of an outfit that another comes through, for the worst two.
+    pub cloth_through_percent: f64,
+    /// The [names](OutfitFit::name) of the one that comes through, and of the other.
+    pub cloth_through: Option<[String; 2]>,
 }
 
 /// The point where skin is farthest outside the cloth.
@@ -122,7 +156,7 @@ pub struct WorstPoke {
 pub struct MissedLimit {
     /// The option that set it, such as `max-holes`.
     pub option: &'static str,
-    /// The most that was allowed.
+    /// The most that was allowed, in metres if it is a length.
     pub limit: f64,
     /// What was measured.
     pub found: f64,
@@ -163,6 +197,8 @@ impl DressedOutfit {
                 .map(|percent| format!("weights transferred: {percent:.0}% from the skin, the rest filled in")),
             self.refitted_metres.map(|metres| format!("refitted by up to {}", Length::rounded(metres))),
             self.pushed_metres.map(|metres| format!("moved by up to {} to clear the skin", Length::rounded(metres))),
+            self.stacked_metres.map(|metres| format!("moved by up to {} among the layers", Length::rounded(metres))),
+            self.hidden_triangles.map(|count| format!("has {count} triangles hidden by the layers over it")),
             self.sliders_added.as_ref().map(|names| format!("sliders taken from the body: {}", listed(names))),
             self.covered_triangles.map(|count| format!("covers {count} triangles of the body")),
         ];
@@ -178,11 +214,22 @@ impl fmt::Display for FitReport {
             "fit: {draw_calls} draw calls, {triangles} triangles; {hidden_triangles} of the body's {body_triangles} are hidden"
         )?;
         let lines =
-            self.unmatched_bones.iter().map(UnmatchedBone::line).chain(self.motions.iter().map(MotionFit::line));
+            self.unmatched_bones.iter().map(UnmatchedBone::line).chain(self.outfits.iter().map(OutfitFit::line));
+        let lines = lines.chain(self.motions.iter().map(MotionFit::line));
         let missed = self.missed.iter().map(|MissedLimit { option, limit, found }| {
             format!("FAILED: `{option}` allows {limit}, and the look has {}", (found * 1e4).ceil() / 1e4)
         });
         lines.chain(missed).try_for_each(|line| writeln!(out, "  {}", printable(&line)))
+    }
+}
+
+impl OutfitFit {
+    fn line(&self) -> String {
+        let [below, gap, moved] = [self.below_floor_metres, self.gap_metres, self.moved_metres].map(Length::rounded);
+        let Self { name, stretched_percent: stretched, .. } = self;
+        format!(
+            "`{name}`: {below} below the floor, {gap} from the body, {stretched:.1}% stretched, moved by up to {moved}"
+        )
     }
 }
 
@@ -202,8 +249,11 @@ impl MotionFit {
             let when = seconds.map_or(String::new(), |seconds| format!(", {seconds:.2} s"));
             format!(" (up to {} at `{bone}`{when})", Length::rounded(*depth_metres))
         });
+        let through = self.cloth_through.as_ref().map_or(String::new(), |[inner, outer]| {
+            format!("; `{inner}` comes through {:.2}% of `{outer}`", self.cloth_through_percent)
+        });
         format!(
-            "{name}: {:.2}% of the clothed skin pokes through{worst}; {:.3}% holes{holes_at}",
+            "{name}: {:.2}% of the clothed skin pokes through{worst}; {:.3}% holes{holes_at}{through}",
             self.poke_through_percent, self.holes_percent
         )
     }

@@ -67,7 +67,8 @@ pub(super) fn transfer(scene: &mut Scene, body: &BodySurface, parts: &[NodeId]) 
     let pose = body.neutral_pose(scene);
     let garment = WeldedMesh::new(scene, parts, &pose);
     let (skin, cloth) = (body.mesh.shell(scene, &pose), garment.shell(scene, &pose));
-    let (binding, rigid_islands) = (SurfaceBinding::new(&skin, &cloth, body.size), RigidIslands::of(&cloth, body.size));
+    let (binding, rigid_islands) =
+        (SurfaceBinding::new(&skin, &cloth, body.size), RigidIslands::of(&cloth.points, &cloth.triangles, body.size));
     if !binding.comes_within(MAX_CLOTH_DISTANCE * body.size) {
         return Vec::new();
     }

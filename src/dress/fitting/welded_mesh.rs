@@ -6,9 +6,10 @@ use glam::{DAffine3, DMat3, DQuat, Vec3};
 use rustc_hash::FxHashMap;
 use sinew_core::diagnostic::{Error, Result, Setting};
 use sinew_core::geometry::bvh::bounds;
+use sinew_core::geometry::nearest::PointTree;
 use sinew_core::geometry::triangle_mesh::{TriangleMesh, point_and_face_normals};
 use sinew_core::help;
-use sinew_core::model::{AlphaMode, Material, NodeId, Pose, Primitive, Scene};
+use sinew_core::model::{AlphaMode, Cover, Material, NodeId, Pose, Primitive, Scene};
 
 /// The cell of the welding grid, as a fraction of the mesh's size: a few steps of `f32`, so only split vertices join.
 const WELD_CELL: f32 = 1e-6;
@@ -37,16 +38,7 @@ impl WeldedMesh {
     /// `pose` decides which vertices coincide.
     pub(super) fn new(scene: &Scene, nodes: &[NodeId], pose: &Pose) -> Self {
         let vertices = posed_vertices(scene, nodes, pose);
-        let [min, max] = bounds(vertices.iter().copied());
-        let step = ((max - min).max_element() * WELD_CELL).max(f32::MIN_POSITIVE);
-        let (mut point_at, mut first_vertex_of_point) = (FxHashMap::default(), Vec::new());
-        let weld = |(vertex, position): (usize, &Vec3)| {
-            *point_at.entry(((position - min) / step).round().as_ivec3()).or_insert_with(|| {
-                first_vertex_of_point.push(vertex);
-                first_vertex_of_point.len() as u32 - 1
-            })
-        };
-        let point_of_vertex: Vec<_> = vertices.iter().enumerate().map(weld).collect();
+        let (point_of_vertex, first_vertex_of_point) = weld(&vertices, &in_triangles(scene, nodes));
 
         let (mut triangles, mut sources, mut is_opaque) = (Vec::new(), Vec::new(), Vec::new());
         let (node_to_world, mut points) = (scene.node_to_world(pose), &point_of_vertex[..]);
@@ -66,10 +58,34 @@ impl WeldedMesh {
         Self { nodes, point_of_vertex, first_vertex_of_point, triangles, sources, is_opaque }
     }
 
+    /// Drops the triangles that any node covers.
+    pub(super) fn without_covered(mut self, scene: &Scene) -> Self {
+        let covers = scene.nodes.iter().flat_map(|node| &node.covers);
+        let covers: Vec<_> = covers.filter(|cover| self.nodes.contains(&cover.node)).collect();
+        let is_shown = |&triangle: &usize| {
+            let (node, number) = self.sources[triangle];
+            !covers.iter().any(|cover| cover.node == node && cover.triangles.binary_search(&number).is_ok())
+        };
+        let shown: Vec<_> = (0..self.sources.len()).filter(is_shown).collect();
+        self.triangles = shown.iter().map(|&triangle| self.triangles[triangle]).collect();
+        (self.sources, self.is_opaque) = shown.iter().map(|&it| (self.sources[it], self.is_opaque[it])).unzip();
+        self
+    }
+
+    /// Some of its triangles, in order, as those of its nodes.
+    pub(super) fn covers_of(&self, triangles: &[usize]) -> Vec<Cover> {
+        let sources: Vec<(NodeId, u32)> = triangles.iter().map(|&triangle| self.sources[triangle]).collect();
+        let cover = |run: &[(NodeId, u32)]| Cover { node: run[0].0, triangles: run.iter().map(|it| it.1).collect() };
+        sources.chunk_by(|a, b| a.0 == b.0).map(cover).collect()
+    }
+
+    pub(super) fn per_point(&self, per_vertex: &[Vec3]) -> Vec<Vec3> {
+        self.first_vertex_of_point.iter().map(|&vertex| per_vertex[vertex]).collect()
+    }
+
     /// In world space.
     pub(super) fn points(&self, scene: &Scene, pose: &Pose) -> Vec<Vec3> {
-        let vertices = posed_vertices(scene, &self.nodes, pose);
-        self.first_vertex_of_point.iter().map(|&vertex| vertices[vertex]).collect()
+        self.per_point(&posed_vertices(scene, &self.nodes, pose))
     }
 
     pub(super) fn shell(&self, scene: &Scene, pose: &Pose) -> TriangleMesh {
@@ -139,6 +155,40 @@ impl WeldedMesh {
         };
         before.iter().zip(after).map(rotation).collect()
     }
+}
+
+/// Per vertex: whether a triangle uses it.
+fn in_triangles(scene: &Scene, nodes: &[NodeId]) -> Vec<bool> {
+    let mut is_used = Vec::new();
+    for primitive in nodes.iter().flat_map(|&node| primitives(scene, node)) {
+        let first = is_used.len();
+        is_used.resize(first + primitive.positions.len(), false);
+        primitive.triangles().as_flattened().iter().for_each(|&vertex| is_used[first + vertex as usize] = true);
+    }
+    is_used
+}
+
+/// The point of each vertex, and the first vertex of each point.
+///
+/// A vertex that no triangle uses has no point of its own. It follows the nearest, and has no say in the shape.
+fn weld(vertices: &[Vec3], is_used: &[bool]) -> (Vec<u32>, Vec<usize>) {
+    let has_surface = is_used.contains(&true);
+    let (used, unused): (Vec<_>, Vec<_>) = (0..vertices.len()).partition(|&vertex| is_used[vertex] || !has_surface);
+    let [min, max] = bounds(used.iter().map(|&vertex| vertices[vertex]));
+    let step = ((max - min).max_element() * WELD_CELL).max(f32::MIN_POSITIVE);
+    let (mut point_at, mut points, mut first_vertices) = (FxHashMap::default(), vec![0; vertices.len()], Vec::new());
+    for vertex in used {
+        points[vertex] = *point_at.entry(((vertices[vertex] - min) / step).round().as_ivec3()).or_insert_with(|| {
+            first_vertices.push(vertex);
+            first_vertices.len() as u32 - 1
+        });
+    }
+    if !unused.is_empty() {
+        let position = |vertex: usize| vertices[vertex].as_dvec3().to_array();
+        let tree = PointTree::new(&Vec::from_iter(first_vertices.iter().copied().map(position)));
+        unused.into_iter().for_each(|vertex| points[vertex] = tree.nearest(position(vertex)).unwrap_or(0) as u32);
+    }
+    (points, first_vertices)
 }
 
 /// The skinning matrices of one node's mesh in a pose.

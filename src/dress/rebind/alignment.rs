@@ -12,6 +12,7 @@ use sinew_rig::matching::skeleton::parents_first;
 
 use super::body::BodySkeleton;
 use super::orientation::global_orientation;
+use super::proportions::Proportions;
 
 /// Positions within this fraction of the body's size are equal: the rest is an exporter's rounding.
 const POSITION_TOLERANCE: f64 = 1e-4;
@@ -21,7 +22,7 @@ const SHAPE_TOLERANCE: f64 = 1e-3;
 
 /// In radians, about 20°. A trunk bone that no rotation fits exactly, and that needs less than this, differs in its
 /// proportions and not in its pose, so it is not rotated.
-const MIN_TRUNK_POSE_ANGLE: f64 = 0.35;
+pub(super) const MIN_TRUNK_POSE_ANGLE: f64 = 0.35;
 /// A joint that is rotated by more than this is reported as reposed. Less is not visible.
 const MIN_REPOSED_DEGREES: f64 = 1.0;
 /// The least [`spread`] of a subtree's joints that shows its twist. Joints nearer to one line leave it to noise.
@@ -31,7 +32,7 @@ const MIN_CHILDREN_SPREAD: f64 = 0.1;
 /// It takes three points to fix a rotation.
 pub(super) const MIN_ALIGNED_JOINTS: usize = 3;
 
-/// The similarity transforms that take one skin of an outfit onto the body. Inverse bind matrices are relative to their
+/// The transforms that take one skin of an outfit onto the body. Inverse bind matrices are relative to their
 /// mesh, so each skin has its own.
 pub(super) struct Alignment {
     /// Per outfit node, in the outfit's bind pose.
@@ -45,33 +46,35 @@ pub(super) struct Alignment {
     pub(super) reposed: Vec<NodeId>,
     /// The joint that lay farthest from the body's once its parent was aligned, and by how much.
     pub(super) worst_gap: Option<(NodeId, f64)>,
-    pub(super) joints_used: usize,
+    /// The body's node for each joint that was used, and that joint's position in the outfit times `scale`.
+    pub(super) scaled_joints: Vec<(NodeId, DVec3)>,
 }
 
 /// A matched joint whose bind position is known on both sides.
-struct JointPair {
+pub(super) struct JointPair {
     node: NodeId,
-    target: NodeId,
-    in_outfit: DVec3,
-    in_body: DVec3,
+    pub(super) target: NodeId,
+    pub(super) in_outfit: DVec3,
+    pub(super) in_body: DVec3,
     /// The nearest pairs below it.
-    children: Vec<usize>,
+    pub(super) children: Vec<usize>,
 }
 
 impl Alignment {
-    /// `parents` and `target_of` give each outfit node its anatomical parent and its body node. With no skin, the
-    /// alignment is for rigid parts.
+    /// `parents` and `target_of` give each outfit node its anatomical parent and its body node. With `is_rigid`, the
+    /// alignment is for parts that have no skin of their own.
     pub(super) fn new(
         outfit: &Scene,
-        skin: Option<&Skin>,
+        (skin, is_rigid): (Option<&Skin>, bool),
         parents: &[Option<NodeId>],
         target_of: &[Option<NodeId>],
         body: &BodySkeleton,
+        proportions: Option<&Proportions>,
     ) -> Self {
         let (node_to_outfit, is_known) = bind_pose(outfit, skin);
         let (pairs, pair_above) =
             joint_pairs(parents, &node_to_outfit, |node| target_of[node].filter(|_| is_known[node]), body);
-        let scale = median_scale(&pairs, body.size);
+        let scale = proportions.and_then(|it| it.scale(&pairs)).unwrap_or_else(|| median_scale(&pairs, body.size));
         let landmarks: Vec<_> = pairs.iter().filter(|pair| body.is_landmark[pair.target]).collect();
         let landmarks = if landmarks.len() < MIN_ALIGNED_JOINTS { pairs.iter().collect() } else { landmarks };
         let positions: Vec<_> = landmarks.iter().map(|pair| (pair.in_outfit * scale, pair.in_body)).collect();
@@ -84,9 +87,10 @@ impl Alignment {
             orientation,
             reposed: Vec::new(),
             worst_gap: None,
-            joints_used: pairs.len(),
+            scaled_joints: pairs.iter().map(|pair| (pair.target, pair.in_outfit * scale)).collect(),
         };
-        let per_pair = alignment.align_pairs(&pairs, body);
+        let mut per_pair = alignment.align_pairs(&pairs, body);
+        proportions.into_iter().for_each(|it| it.apply(&pairs, orientation * scale, is_rigid, &mut per_pair));
         // A node with no pair above it follows the first pair.
         let whole = per_pair.first().copied().unwrap_or(DAffine3::IDENTITY);
         alignment.outfit_to_body =

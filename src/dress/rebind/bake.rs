@@ -9,15 +9,20 @@ const MIN_BLEND_VOLUME: f64 = 0.2;
 
 /// Moves the vertices so that the body, put in the outfit's bind pose, shows the outfit exactly as it was modelled.
 ///
-/// That takes the inverse of the blended inverses, since skinning will apply the blend itself.
-pub(super) fn bake(primitive: &mut Primitive, outfit_to_body: &[DAffine3]) {
+/// That takes the inverse of the blended inverses, since skinning will apply the blend itself. An outfit that
+/// `is_stretched` to other proportions has no such pose, and takes the plain blend.
+pub(super) fn bake(primitive: &mut Primitive, outfit_to_body: &[DAffine3], is_stretched: bool) {
     let body_to_outfit: Vec<_> = outfit_to_body.iter().map(DAffine3::inverse).collect();
     let per_vertex: Vec<_> = (0..primitive.positions.len())
         .map(|vertex| {
             let blended = primitive.influences.blend(vertex, &body_to_outfit);
             let collapses =
                 (blended.matrix3.determinant() / body_to_outfit[0].matrix3.determinant()).abs() < MIN_BLEND_VOLUME;
-            if collapses { primitive.influences.blend(vertex, outfit_to_body) } else { blended.inverse() }
+            if collapses || is_stretched {
+                primitive.influences.blend(vertex, outfit_to_body)
+            } else {
+                blended.inverse()
+            }
         })
         .collect();
     primitive.deform(|vertex| per_vertex[vertex]);

@@ -7,7 +7,9 @@ mod alignment;
 mod bake;
 mod body;
 mod orientation;
+mod proportions;
 mod rebinder;
+mod regions;
 mod report;
 mod tracks;
 mod unrigged;
@@ -15,7 +17,9 @@ mod unrigged;
 use alignment::MIN_ALIGNED_JOINTS;
 use body::BodySkeleton;
 use glam::DAffine3;
+pub(crate) use proportions::Proportions;
 use rebinder::OutfitRebinder;
+pub(crate) use regions::{RegionKind, Regions};
 pub use report::{BoneMatch, Fold, Graft, OutfitReport, PartFit, RebindReport};
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, Warned, listed};
 use sinew_core::help;
@@ -42,6 +46,8 @@ pub(crate) struct OutfitOptions<'a> {
     pub(crate) fold_bones: bool,
     /// A mesh that follows no bone of the body is added as a rigid one with no parent, to be skinned later.
     pub(crate) allow_unskinned: bool,
+    /// It is scaled along and across the bones, and not only moved onto them.
+    pub(crate) proportions: Option<&'a Proportions>,
 }
 
 /// An outfit's bones with their counterparts on the body.

@@ -76,9 +76,11 @@ impl<'a> OutfitRebinder<'a> {
 
     pub(super) fn run(mut self) -> Warned<OutfitReport> {
         let outfit = self.outfit;
-        let align = |skin| Alignment::new(outfit, skin, self.parents, &self.matched, self.body);
-        let skin_alignments: Vec<_> = outfit.skins.iter().map(|skin| align(Some(skin))).collect();
-        let rigid_alignment = align(outfit.main_skin().map(|skin| &outfit.skins[skin]));
+        let align =
+            |skin| Alignment::new(outfit, skin, self.parents, &self.matched, self.body, self.options.proportions);
+        let skin_alignments: Vec<_> = outfit.skins.iter().map(|skin| align((Some(skin), false))).collect();
+        let rigid_alignment = align((outfit.main_skin().map(|skin| &outfit.skins[skin]), true));
+        self.report.scaled_joints.clone_from(&rigid_alignment.scaled_joints);
 
         self.graft_own_bones(&skin_alignments, &rigid_alignment);
         for (id, mesh, _) in outfit.mesh_instances() {
@@ -264,7 +266,7 @@ impl<'a> OutfitRebinder<'a> {
 
         let mut mesh = mesh.clone().with_source_to_mesh(old_mesh_to_new_mesh[0] * mesh.source_to_mesh);
         for primitive in &mut mesh.primitives {
-            bake(primitive, &old_mesh_to_new_mesh);
+            bake(primitive, &old_mesh_to_new_mesh, self.options.proportions.is_some());
             let renumbered =
                 |old: &Influence| Influence { joint: slots[old.joint as usize].unwrap_or_default(), ..*old };
             let rows =
@@ -301,7 +303,7 @@ impl<'a> OutfitRebinder<'a> {
             worst_joint: alignment.worst_gap.map(|(joint, _)| name_of(joint)),
             worst_gap_metres: alignment.worst_gap.map_or(0.0, |(_, gap)| gap),
         };
-        if alignment.joints_used < MIN_ALIGNED_JOINTS {
+        if alignment.scaled_joints.len() < MIN_ALIGNED_JOINTS {
             let used = listed(self.report.matched.iter().map(|bone| &bone.outfit));
             let message = format!(
                 "too few bones are shared ({used}) to measure the outfit, so its file's units and axes are trusted"
@@ -309,12 +311,14 @@ impl<'a> OutfitRebinder<'a> {
             self.warnings
                 .push(Diagnostic::new("outfit-not-measured", message).help("export it with more of the skeleton"));
         }
-        if let Some((joint, gap)) = alignment.worst_gap.filter(|&(_, gap)| gap > MAX_PROPORTION_GAP * self.body.size) {
+        let is_too_far = |gap: f64| self.options.proportions.is_none() && gap > MAX_PROPORTION_GAP * self.body.size;
+        if let Some((joint, gap)) = alignment.worst_gap.filter(|&(_, gap)| is_too_far(gap)) {
             let (joint, gap) = (name_of(joint), Length::rounded(gap));
             let message =
                 format!("the outfit has other proportions than the body: `{joint}` is moved by {gap} to meet it");
-            self.warnings
-                .push(Diagnostic::new("other-proportions", message).help("look at the outfit around that joint"));
+            self.warnings.push(
+                Diagnostic::new("other-proportions", message).help(help![Setting::REFIT, " reshapes it for this body"]),
+            );
         }
         self.report.parts.push(part);
     }

@@ -35,6 +35,9 @@ pub struct OutfitReport {
     /// The nodes of its meshes in the dressed scene, in the order that the outfit has them.
     #[serde(skip)]
     pub nodes: Vec<NodeId>,
+    /// The body's nodes that it shares, with where it has them once it is scaled as a whole.
+    #[serde(skip)]
+    pub(crate) scaled_joints: Vec<(NodeId, glam::DVec3)>,
 }
 
 /// An outfit bone and the body bone that replaces it.

@@ -1,5 +1,5 @@
-//! Fits rebound outfits to the body: weight transfer, refitting, push-out, sliders and hiding the skin under them.
-//! Also measures poke-through and holes.
+//! Fits rebound outfits to the body: weight transfer, refitting, push-out, sliders, layers and hiding the skin under
+//! them. Also measures the fit.
 //!
 //! ```no_run
 //! use sinew::fitting::{self, FitOptions};
@@ -17,8 +17,8 @@
 //! ```
 
 pub use sinew_dress::fitting::{
-    DressReport, DressedOutfit, FitCheckOptions, FitOptions, FitReport, MissedLimit, MotionFit, UnmatchedBone,
-    WorstPoke, check_fit, cover_together,
+    DressReport, DressedOutfit, FitCheckOptions, FitOptions, FitReport, MissedLimit, MotionFit, OutfitFit,
+    UnmatchedBone, WorstPoke, check_fit, cover_together,
 };
 
 use crate::{Result, Scene, Warned, maps};
@@ -27,7 +27,7 @@ use crate::{Result, Scene, Warned, maps};
 /// unchanged.
 ///
 /// The outfits need not be worn together: each is fitted to the body alone, unless it is of a
-/// [set](FitOptions::set). Hiding removes nothing, and only fills [`Node::covers`](crate::model::Node::covers) on
+/// [set](FitOptions::set) or is [stacked](FitOptions::stack). Hiding removes nothing, and only fills [`Node::covers`](crate::model::Node::covers) on
 /// each outfit's first part, for all its parts together.
 pub fn dress(body: &mut Scene, outfits: &[Scene], options: &[FitOptions]) -> Result<Warned<DressReport>> {
     let options: Vec<_> = options.iter().map(maps::load_for_fitting).collect::<Result<_>>()?;

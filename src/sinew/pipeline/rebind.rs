@@ -72,11 +72,12 @@ pub fn rebind(
     let parts = report.parts_in(&scene)?;
     let worn = WornMeshes {
         body: &report.body,
-        parts: &parts,
+        outfits: &report.outfits,
+        lift: 0.0,
         occluders: if fit.hide_body { &parts } else { &[] },
         ignored_clips: &[],
     };
-    let check = check.is_wanted().then_some((check, &report.outfits[..]));
+    let check = check.is_wanted().then_some(check);
     let (removed, measured) = worn.finish(&mut scene, merge, check)?.drain_into(&mut warnings);
     (report.removed_triangles, report.fit) = (fit.hide_body.then_some(removed), measured);
     Written::export(&scene, output, export, report, warnings)
@@ -85,41 +86,53 @@ pub fn rebind(
 /// The mesh nodes of a dressed scene.
 pub(super) struct WornMeshes<'a> {
     pub(super) body: &'a [NodeId],
-    pub(super) parts: &'a [NodeId],
+    pub(super) outfits: &'a [DressedOutfit],
+    /// How far the look has been raised onto its soles, in metres.
+    pub(super) lift: f64,
     /// The parts to find the hidden triangles under, as they are worn together.
     pub(super) occluders: &'a [NodeId],
     /// The clips that are not to decide what is hidden, because the packed skins are made without them.
     pub(super) ignored_clips: &'a [String],
 }
 
-/// The limits, and the fitting reports of the outfits that are worn.
-pub(super) type FitCheck<'a> = (&'a FitCheckOptions, &'a [DressedOutfit]);
-
 impl WornMeshes<'_> {
-    /// Removes what is covered, merges, and measures. Also returns how many triangles were removed.
+    /// Removes what is covered, merges, and measures. Also returns how many of the body's triangles were removed.
     pub(super) fn finish(
         &self,
         scene: &mut Scene,
         merge: &MergeOptions,
-        check: Option<FitCheck>,
+        check: Option<&FitCheckOptions>,
     ) -> Result<Warned<(usize, Option<FitReport>)>> {
         let mut warnings = Vec::new();
         if !self.occluders.is_empty() {
-            let test_clips =
-                scene.clips.iter().filter(|clip| !self.ignored_clips.contains(&clip.name)).cloned().collect();
-            let all = std::mem::replace(&mut scene.clips, test_clips);
-            fitting::cover_with(scene, self.body, self.occluders)?.drain_into(&mut warnings);
-            scene.clips = all;
+            let cover = |scene: &mut Scene| fitting::cover_with(scene, self.body, self.occluders);
+            without_clips(scene, self.ignored_clips, cover)?.drain_into(&mut warnings);
         }
         let dressed = check.map(|check| (scene.clone(), check));
-        let removed = wardrobe::remove_covered(scene);
+        let of_layers: usize = self.outfits.iter().filter_map(|outfit| outfit.hidden_triangles).sum();
+        let removed = wardrobe::remove_covered(scene).saturating_sub(of_layers);
         wardrobe::merge(scene, merge)?.drain_into(&mut warnings);
-        let fit = dressed.map(|(dressed, (limits, outfits))| {
-            let look = WornLook { dressed: &dressed, body: self.body, parts: self.parts, outfits, finished: scene };
+        let fit = dressed.map(|(dressed, limits)| {
+            let look = WornLook {
+                dressed: &dressed,
+                body: self.body,
+                outfits: self.outfits,
+                lift: self.lift,
+                finished: scene,
+            };
             fitting::check_look(&look, limits)
         });
         Ok(Warned { value: (removed, fit.transpose()?), warnings })
     }
+}
+
+/// Runs a step that changes no clip, with some clips kept out of its sight.
+pub(super) fn without_clips<T>(scene: &mut Scene, names: &[String], step: impl FnOnce(&mut Scene) -> T) -> T {
+    let others = scene.clips.iter().filter(|clip| !names.contains(&clip.name)).cloned().collect();
+    let all = std::mem::replace(&mut scene.clips, others);
+    let result = step(scene);
+    scene.clips = all;
+    result
 }
 
 /// Reads the file that `refit_from` names, if any, into `made_for`.

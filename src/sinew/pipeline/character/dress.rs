@@ -62,7 +62,7 @@ impl DressSpec {
             if let Some(WearableSource { fit, .. }) = &mut wearable.source
                 && fit.set.as_ref().is_none_or(|set| !sets.contains(set))
             {
-                (fit.push_out, fit.stack, fit.refit, fit.refit_from) = (None, false, false, None);
+                (fit.push_out, fit.layer, fit.refit, fit.refit_from) = (None, None, false, None);
             }
         }
         let (skin_tone, skin_materials) = (character.skin_tone, character.skin_materials.clone());

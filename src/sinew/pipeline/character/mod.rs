@@ -14,7 +14,7 @@ mod whole;
 pub(super) use assemble::{Assembled, Assembler, ClipSourceReport, names_after};
 pub(super) use clip_files::{retarget_file, retarget_files};
 pub(super) use dress::{DressSpec, DressedBody};
-pub(super) use look::{finish_look, mesh_source, soles_without_parts, stand_on_soles};
+pub(super) use look::{FinishedLook, LookFinisher, soles_without_parts};
 pub(super) use owners::NodeOwners;
 pub(super) use reader::Reader;
 #[cfg(feature = "preview")]

@@ -176,10 +176,10 @@ impl Scope<'_> {
 }
 
 impl WearableSource {
-    /// The layer that was given, or its place in the list if it is stacked in order. Either way, it is then stacked.
+    /// The layer that was given, or its place in the list if it is stacked in order. Each look is stacked by itself.
     fn take_layer(&mut self, given: Option<i32>, place: usize) -> Option<i32> {
         let layer = given.or(self.fit.stack.then_some(place as i32));
-        self.fit.stack = layer.is_some();
+        (self.fit.stack, self.fit.layer) = (false, layer);
         layer
     }
 }

@@ -9,7 +9,7 @@ use sinew_dress::wardrobe::MergeOptions;
 use super::output::JobOutput;
 use super::{ClipsStep, Context, DressStep};
 use crate::export::{self, ExportOptions, Format};
-use crate::pipeline::character::{Assembled, Assembler, DressedBody, finish_look, mesh_source, stand_on_soles};
+use crate::pipeline::character::{Assembled, Assembler, DressedBody, FinishedLook, LookFinisher};
 use crate::pipeline::dependencies::DependencyLog;
 use crate::pipeline::manifest::Look;
 
@@ -35,13 +35,9 @@ impl LookJob {
             let Assembled { mut scene, owners, sliders, edits, sources, retargeted_clips, .. } =
                 self.assembler.all_clips(scene.clone(), owners, clips)?.drain_into(&mut warnings);
 
-            let worn = (0..wearables.len()).filter(|&index| look.wears(wearables, index));
-            let outfits: Vec<_> =
-                worn.filter_map(|index| fitted.get(&mesh_source(wearables, index)).cloned()).collect();
-            let check = self.fit_check.as_ref().filter(|_| !context.is_survey).map(|limits| (limits, &outfits[..]));
-            stand_on_soles(&mut scene, &owners, wearables, look);
-            let fit = finish_look((&mut scene, owners), wearables, look, &self.merge, &retargeted_clips, check)?
-                .drain_into(&mut warnings);
+            let (check, merge) = (self.fit_check.as_ref().filter(|_| !context.is_survey), &self.merge);
+            let finisher = LookFinisher { wearables, fitted, look, merge, retargeted_clips: &retargeted_clips, check };
+            let FinishedLook { outfits, fit } = finisher.finish(&mut scene, owners, true)?.drain_into(&mut warnings);
             sliders.bake_live_bones(&mut scene);
 
             let mut output = JobOutput::default();

@@ -14,7 +14,7 @@ use sinew_pack::{PackOptions, Packed};
 
 use super::output::JobOutput;
 use super::{Context, DressStep};
-use crate::pipeline::character::{Assembled, Assembler, finish_look, soles_without_parts};
+use crate::pipeline::character::{Assembled, Assembler, LookFinisher, soles_without_parts};
 use crate::pipeline::dependencies::DependencyLog;
 use crate::pipeline::manifest::{Look, Wearable};
 
@@ -78,7 +78,9 @@ impl PackJob {
 
     fn finished(&self, assembled: &Assembled, look: &Look) -> Result<Warned<Scene>> {
         let (mut scene, owners) = (assembled.scene.clone(), assembled.owners.clone());
-        Ok(finish_look((&mut scene, owners), &self.body.spec.wearables, look, &self.merge, &[], None)?.map(|_| scene))
+        let (wearables, fitted, merge) = (&self.body.spec.wearables, &Default::default(), &self.merge);
+        let finisher = LookFinisher { wearables, fitted, look, merge, retargeted_clips: &[], check: None };
+        Ok(finisher.finish(&mut scene, owners, false)?.map(|_| scene))
     }
 }
 
