@@ -9,6 +9,8 @@ use super::binding::RigidIslands;
 use super::welded_mesh::WeldedMesh;
 use crate::rebind::OutfitReport;
 
+/// An island under this fraction of the body's size, 12 cm on a person, may be a buckle, a button or a badge.
+const MAX_BUCKLE_SIZE: f32 = 0.07;
 /// An edge is stretched if it is over this many times as long as the garment's scale would make it, or as much shorter.
 const MAX_EDGE_RATIO: f32 = 2.0;
 /// A change of less than this fraction of the body's size, 4 mm on a person, does not show whatever its ratio.
@@ -32,10 +34,18 @@ impl AuthoredShape {
         Self(vertices)
     }
 
-    /// Replaces each small island of `points` by its modelled shape, rotated and scaled evenly to lie where it does.
-    pub(super) fn restore_small_islands(&self, garment: &WeldedMesh, points: &mut [Vec3], body_size: f32) {
+    /// Replaces each buckle in `points` by its modelled shape, rotated and scaled evenly to lie where it does.
+    ///
+    /// `bone_distance` says how far a position is from the bone that moves a point.
+    pub(super) fn restore_buckles(
+        &self,
+        garment: &WeldedMesh,
+        points: &mut [Vec3],
+        body_size: f32,
+        bone_distance: &dyn Fn(usize, DVec3) -> f64,
+    ) {
         let authored = garment.per_point(&self.0);
-        for island in RigidIslands::of(&authored, &garment.triangles, body_size).each() {
+        for island in RigidIslands::under(MAX_BUCKLE_SIZE * body_size, &authored, &garment.triangles).each() {
             let centred = |all: &[Vec3]| {
                 let centre = island.iter().map(|&point| all[point].as_dvec3()).sum::<DVec3>() / island.len() as f64;
                 (centre, Vec::from_iter(island.iter().map(|&point| all[point].as_dvec3() - centre)))
@@ -44,7 +54,9 @@ impl AuthoredShape {
             let spread = |offsets: &[DVec3]| offsets.iter().map(|offset| offset.length_squared()).sum::<f64>().sqrt();
             let (rotation, scale) =
                 (fit_rotation(from.iter().copied().zip(to.iter().copied())), spread(&to) / spread(&from));
-            if scale.is_finite() {
+            // A ring around a wrist has to take the wrist's shape.
+            let is_beside_bone = bone_distance(island[0], centre) > spread(&to) / (island.len() as f64).sqrt();
+            if scale.is_finite() && is_beside_bone {
                 island
                     .iter()
                     .zip(from)

@@ -104,13 +104,18 @@ pub(super) struct RigidIslands(Vec<Vec<usize>>);
 
 impl RigidIslands {
     pub(super) fn of(points: &[Vec3], triangles: &[[u32; 3]], body_size: f32) -> Self {
+        Self::under(MAX_RIGID_ISLAND_SIZE * body_size, points, triangles)
+    }
+
+    /// Those whose bounding boxes have a diagonal shorter than `size`.
+    pub(super) fn under(size: f32, points: &[Vec3], triangles: &[[u32; 3]]) -> Self {
         let mut small_islands = vec![Vec::new(); points.len()];
         for (point, island) in islands(points.len(), triangles).into_iter().enumerate() {
             small_islands[island].push(point);
         }
         small_islands.retain(|island| {
             let [min, max] = bounds(island.iter().map(|&point| points[point]));
-            !island.is_empty() && min.distance(max) < MAX_RIGID_ISLAND_SIZE * body_size
+            !island.is_empty() && min.distance(max) < size
         });
         Self(small_islands)
     }

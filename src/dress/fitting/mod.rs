@@ -167,11 +167,11 @@ fn push_out(scene: &mut Scene, body: &BodySurface, jobs: &mut [OutfitJob]) {
         let set = &last.options.set;
         let mut together: Vec<_> = waiting.extract_if(.., |job| set.is_some() && job.options.set == *set).collect();
         together.push(last);
-        let requests = together.iter().map(|OutfitJob { options, report, .. }| PushRequest {
+        let requests = together.iter().map(|OutfitJob { options, report, refit, .. }| PushRequest {
             parts: &report.rebound.nodes,
             margin: options.push_out.map_or(push::DEFAULT_MARGIN * body.size, |margin| margin.metres() as f32),
             layer: report.layer,
-            take_in: options.refit && options.made_for.is_none(),
+            take_in: refit.as_ref().and_then(|refit| refit.take_in()),
         });
         let distances = solver.push_out(scene, &requests.collect::<Vec<_>>());
         for (job, metres) in together.into_iter().zip(distances) {

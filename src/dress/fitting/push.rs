@@ -26,8 +26,7 @@ pub(super) const MAX_PUSH_DEPTH: f32 = 0.04;
 const MAX_THICKNESS: f32 = 2.5 * MAX_PUSH_DEPTH;
 /// The radius over which the inflation is smoothed, so that cloth does not copy the skin's fine detail.
 const SKIN_BLUR_RADIUS: f32 = 0.01;
-/// The most that a garment is taken in by, so that one that is meant to be loose stays so.
-const MAX_TAKE_IN: f32 = 0.02;
+
 /// The most that one iteration adds where skin comes through as the joints bend, so that a joint does not balloon.
 const MAX_POSED_CLEARANCE: f32 = 0.008;
 
@@ -35,7 +34,10 @@ const MAX_POSED_CLEARANCE: f32 = 0.008;
 const CONVERGED_STEP: f32 = 2e-5;
 
 /// A garment keeps up to this much of its distance from one under it, which then carries it along.
-const KEPT_GAP: f32 = 0.01;
+const KEPT_GAP: f32 = 0.005;
+
+/// A garment is meant to be worn over another if it lies outside in this fraction of the skin that they share.
+const MIN_OUTER_FRACTION: f32 = 0.75;
 
 /// How steeply the inflation falls away from a point that needs it, as height over distance along the skin.
 const INFLATION_SLOPE: f32 = 0.5;
@@ -72,6 +74,8 @@ struct Contact {
     under: usize,
     /// How far the other may rise before it carries this one along.
     slack: f32,
+    /// The most that this one is carried. If the two cut through each other, it goes only as far as the other has to.
+    limit: f32,
 }
 
 /// How far the skin has risen under each garment of a set.
@@ -114,8 +118,8 @@ impl<'a> PushOutSolver<'a> {
         let mut garments: Vec<_> = requests.iter().par_map(start);
         self.anchor(&mut garments);
         let mut inflation = Inflation { risen: self.flat(&garments), contacts: self.contacts(&garments) };
-        if requests.iter().any(|request| request.take_in) {
-            self.take_in(&mut garments);
+        if let Some(max) = requests.iter().filter_map(|request| request.take_in).reduce(f32::max) {
+            self.take_in(&mut garments, max * self.body.size);
         }
         self.inflate(&mut garments, &mut inflation, &COARSE);
         // The skin that was closest to deeply buried cloth is often not the skin that it has come up under.
@@ -143,28 +147,33 @@ impl<'a> PushOutSolver<'a> {
     }
 
     fn contacts(&self, garments: &[PushedGarment]) -> Vec<Vec<Contact>> {
-        let are_related = |a: usize, b: usize| a != b && garments[a].request.layer == garments[b].request.layer;
-        let others = |own: usize| (0..garments.len()).filter(move |&other| are_related(own, other));
-        let ranges = |own: usize| others(own).next().map_or_else(Vec::new, |_| garments[own].height_ranges(&self.skin));
-        let ranges: Vec<_> = (0..garments.len()).par_map(ranges);
+        let layer = |garment: usize| garments[garment].request.layer;
+        let others = |own: usize| (0..garments.len()).filter(move |&other| other != own && layer(other) <= layer(own));
+        let heights = |own: usize| if garments.len() > 1 { garments[own].heights(&self.skin) } else { Vec::new() };
+        let heights: Vec<_> = (0..garments.len()).par_map(heights);
         let contacts = |own: usize, under: usize| {
-            ranges[own].iter().zip(&ranges[under]).enumerate().filter_map(move |(point, (own, other))| {
-                let ([low, high], [other_low, other_high]) = ((*own)?, (*other)?);
-                let slack = (low - other_high - KEPT_GAP * self.body.size).max(0.0);
-                // Each may be partly over the other, as a shirt is between trousers and their belt.
-                (high > other_low).then_some(Contact { point, under, slack })
-            })
+            let both = heights[own].iter().zip(&heights[under]).enumerate();
+            let both: Vec<_> = both.filter_map(|(point, (own, other))| Some((point, (*own)?, (*other)?))).collect();
+            let over: Vec<_> = both.iter().filter(|(_, own, other)| own > other).collect();
+            let is_outer = over.len() as f32 >= MIN_OUTER_FRACTION * both.len() as f32;
+            let (kept, margin) = (KEPT_GAP * self.body.size, garments[under].request.margin);
+            let contact = |&(point, own, other): &(usize, f32, f32)| Contact {
+                point,
+                under,
+                slack: (own - other - kept).max(0.0),
+                limit: if is_outer { f32::MAX } else { margin + kept - own },
+            };
+            over.into_iter().map(contact).collect::<Vec<_>>()
         };
         (0..garments.len()).map(|own| others(own).flat_map(|under| contacts(own, under)).collect()).collect()
     }
 
     /// Shrinks the skin until the tightest cloth of each neighbourhood rests on its margin.
-    fn take_in(&self, garments: &mut [PushedGarment]) {
-        let max = MAX_TAKE_IN * self.body.size;
+    fn take_in(&self, garments: &mut [PushedGarment], max: f32) {
         let tightest = garments.iter().par_map(|garment| self.shortfalls(garment, max)).into_iter().reduce(highest);
         let heights = self.dilated(tightest.unwrap_or_default(), TAKE_IN_SLOPE);
         let heights: Vec<_> = heights.iter().map(|height| (height - max).min(0.0)).collect();
-        Vec::from_iter(garments.iter_mut().filter(|garment| garment.request.take_in))
+        Vec::from_iter(garments.iter_mut().filter(|garment| garment.request.take_in.is_some()))
             .into_iter()
             .par_for_each(|it| self.lift(it, &heights));
     }
@@ -232,8 +241,8 @@ impl<'a> PushOutSolver<'a> {
         let carried: Heights = contacts.iter().enumerate().par_map(|(own, contacts)| {
             let after = |garment: usize, point: usize| risen[garment][point] + steps[garment][point];
             let mut heights = vec![0f32; self.skin.points.len()];
-            for &Contact { point, under, slack } in contacts {
-                heights[point] = heights[point].max(after(under, point) - slack);
+            for &Contact { point, under, slack, limit } in contacts {
+                heights[point] = heights[point].max((after(under, point) - slack).min(limit));
             }
             let heights = self.dilated(heights, INFLATION_SLOPE).into_iter().enumerate();
             heights.map(|(point, height)| (height - after(own, point)).max(0.0)).collect()

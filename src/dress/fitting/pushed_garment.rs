@@ -36,9 +36,10 @@ pub(super) struct PushRequest<'a> {
     pub(super) parts: &'a [NodeId],
     /// The clearance to reach, in metres.
     pub(super) margin: f32,
-    /// Garments of different layers ignore each other here, since stacking gives them their order.
+    /// A garment is never carried along by one of a higher layer, which it belongs under.
     pub(super) layer: Option<i32>,
-    pub(super) take_in: bool,
+    /// How far it may be taken in where it is loose, as a fraction of the body's size.
+    pub(super) take_in: Option<f32>,
 }
 
 pub(super) struct PushedGarment<'a> {
@@ -100,25 +101,31 @@ impl<'a> PushedGarment<'a> {
         });
     }
 
-    /// Per point of the skin, the heights of the lowest and the highest cloth that stands on it.
-    pub(super) fn height_ranges(&self, skin: &TriangleMesh) -> Vec<Option<[f32; 2]>> {
-        let mut ranges: Vec<Option<[f32; 2]>> = vec![None; skin.points.len()];
-        let mut include = |point: usize, height: f32| {
-            ranges[point] = Some(ranges[point].map_or([height; 2], |[low, high]| [low.min(height), high.max(height)]));
-        };
-        for (anchor, at) in self.anchors.iter().zip(&self.cloth.points) {
-            let (offset, normal) = (at - skin.blend(&skin.points, anchor), skin.normal_at(anchor));
-            skin.corners(anchor.triangle).into_iter().for_each(|point| include(point, offset.dot(normal)));
-        }
-        // Coarse cloth has no vertex over most points of a fine skin.
+    /// Per point of the skin, the height of the outermost cloth that lies on it, which is negative if it is buried.
+    pub(super) fn heights(&self, skin: &TriangleMesh) -> Vec<Option<f32>> {
+        let (highest, lowest) = (MAX_CLOTH_DISTANCE * self.body_size, -MAX_PUSH_DEPTH * self.body_size);
         let layers = SkinAndCloth { skin, cloth: &self.cloth, size: self.body_size };
         let height = |point: usize| {
             let normal = normal_ray(skin.points[point], skin.normals[point])?;
-            let over = layers.cloth_along(normal, MAX_CLOTH_DISTANCE, |_| true).map(|hit| hit.distance);
-            Some((point, over.or_else(|| Some(-layers.cloth_under(normal, MAX_PUSH_DEPTH, |_| true)?.distance))?))
+            let top = layers.distance_to_skin(normal, MAX_CLOTH_DISTANCE).min(highest);
+            let down = Ray { origin: normal.origin + normal.direction * top, direction: -normal.direction };
+            let faces_out =
+                |triangle: usize| self.cloth.face_normals[triangle].dot(normal.direction) > MIN_FACING_COSINE;
+            Some(top - self.cloth.tree.first_hit(down, 0.0..top - lowest, faces_out)?.distance)
         };
-        (0..skin.points.len()).par_flat_map(height).into_iter().for_each(|(point, height)| include(point, height));
-        ranges
+        let mut heights: Vec<_> = (0..skin.points.len()).par_map(height);
+        // A narrow garment may lie between the points of a coarse skin.
+        let at_points = heights.clone();
+        for (anchor, at) in self.anchors.iter().zip(&self.cloth.points).filter(|it| it.0.distance < highest) {
+            let height = (at - skin.blend(&skin.points, anchor)).dot(skin.normal_at(anchor));
+            let corners = skin.corners(anchor.triangle);
+            if corners.iter().all(|&point| at_points[point].is_none()) {
+                corners
+                    .into_iter()
+                    .for_each(|point| heights[point] = Some(heights[point].unwrap_or(height).max(height)));
+            }
+        }
+        heights
     }
 
     /// The triangles of the skin whose cloth is less than `extra` beyond its margin, and by how much.

@@ -10,8 +10,8 @@ use super::regions::{RegionKind, Regions};
 
 /// How much longer a limb may be made. Beyond this the two rigs mean different things by its joints.
 const LIMB_STRETCH: RangeInclusive<f64> = 0.2..=5.0;
-/// The same for a clavicle or a finger's bone, whose joints riggers place freely.
-const BRANCH_STRETCH: RangeInclusive<f64> = 0.5..=2.0;
+/// The same for a finger's bone, whose joints riggers place freely.
+const FINGER_STRETCH: RangeInclusive<f64> = 0.5..=2.0;
 /// In radians, about 40°. A foot whose bones differ by less stands flat on both rigs, whose ankles differ in height.
 const MAX_FLAT_FOOT_ANGLE: f64 = 0.7;
 
@@ -32,7 +32,7 @@ impl Proportions {
     pub(super) fn scale(&self, pairs: &[JointPair]) -> Option<f64> {
         let bones = pairs.iter().flat_map(|parent| parent.children.iter().map(move |&child| (parent, &pairs[child])));
         let counts = |(parent, child): &(&JointPair, &JointPair)| {
-            self.regions.of_bone(parent.target).is_some() && !self.regions.is_branch(child.target)
+            self.regions.of_bone(parent.target).is_some() && !self.regions.is_finger(child.target)
         };
         let lengths = bones.filter(counts).filter_map(|(parent, child)| {
             let wanted = match self.old_joints.is_empty() {
@@ -51,7 +51,7 @@ impl Proportions {
     pub(super) fn apply(&self, pairs: &[JointPair], whole: DMat3, is_rigid: bool, per_pair: &mut [DAffine3]) {
         for (index, region) in self.regions.all.iter().enumerate() {
             let members = (0..pairs.len()).filter(|&pair| self.regions.of_bone(pairs[pair].target) == Some(index));
-            let (branches, core): (Vec<_>, Vec<_>) = members.partition(|&it| self.regions.is_branch(pairs[it].target));
+            let (fingers, core): (Vec<_>, Vec<_>) = members.partition(|&it| self.regions.is_finger(pairs[it].target));
             if is_rigid && region.kind == RegionKind::Hand {
                 continue;
             }
@@ -66,10 +66,10 @@ impl Proportions {
             }
             let girth = self.girths[index].matrix3.determinant().abs();
             let girth = if region.ends.is_empty() { girth.cbrt() } else { girth.sqrt() };
-            for pair in branches {
+            for pair in fingers {
                 let (joint, linear) = (&pairs[pair], per_pair[pair].matrix3 * girth);
                 let bone = mean_offsets(joint.children.iter().map(|&child| &pairs[child]), joint, linear);
-                let range = BRANCH_STRETCH.start() / girth.max(1.0)..=BRANCH_STRETCH.end() / girth.min(1.0);
+                let range = FINGER_STRETCH.start() / girth.max(1.0)..=FINGER_STRETCH.end() / girth.min(1.0);
                 per_pair[pair] = pinned(bone.map_or(DMat3::IDENTITY, |bone| stretch(bone, range)) * linear, joint);
             }
         }

@@ -10,7 +10,7 @@ use sinew_rig::matching::skeleton::parents_first;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum RegionKind {
     Trunk,
-    /// A segment of a limb, a neck, or a bone of a creature.
+    /// A segment of a limb, a clavicle, a neck, or a bone of a creature.
     Limb,
     /// A hand. If it has fingers, it is measured as a limb that ends at their knuckles.
     Hand,
@@ -30,8 +30,8 @@ pub(crate) struct Regions {
     pub(crate) all: Vec<Region>,
     /// Per node.
     region_of: Vec<Option<usize>>,
-    /// Per node: whether it is a clavicle or in a finger, which branch off their region's axis.
-    is_branch: Vec<bool>,
+    /// Per node: whether it is in a finger, and so off its region's axis.
+    is_finger: Vec<bool>,
     /// Per node, in the bind pose.
     pub(crate) positions: Vec<DVec3>,
 }
@@ -41,7 +41,7 @@ impl Regions {
         let (mut rig, count) = (Rig::of(scene), scene.nodes.len());
         let positions = scene.bind_pose_to_world().iter().map(|matrix| matrix.translation).collect();
         let mut regions =
-            Self { all: Vec::new(), region_of: vec![None; count], is_branch: vec![false; count], positions };
+            Self { all: Vec::new(), region_of: vec![None; count], is_finger: vec![false; count], positions };
         match rig.humanoid.get(Role::Hips).filter(|_| rig.humanoid.has_limb_roots()) {
             Some(hips) => {
                 rig.attach_followers(hips, &vec![false; count]);
@@ -53,8 +53,8 @@ impl Regions {
         for node in parents_first(&carriers).into_iter().filter(|&node| node < count) {
             let mut above = std::iter::successors(carriers[node], |&it| carriers[it]);
             if let (None, Some(parent)) = (regions.region_of[node], above.find(|&it| it < count)) {
-                (regions.region_of[node], regions.is_branch[node]) =
-                    (regions.region_of[parent], regions.is_branch[parent]);
+                (regions.region_of[node], regions.is_finger[node]) =
+                    (regions.region_of[parent], regions.is_finger[parent]);
             }
         }
         regions
@@ -67,7 +67,7 @@ impl Regions {
         let both = |role: fn(Side) -> Role| nodes(&Side::BOTH.map(role));
         let spine = nodes(&[Role::Hips, Role::Spine, Role::Chest, Role::UpperChest]);
         self.add(RegionKind::Trunk, &spine, both(Role::UpperLeg), both(Role::UpperArm));
-        self.add_branches(&both(Role::Shoulder));
+
         let mut add = |kind, start: Role, ends: &[Role]| {
             let start = nodes(&[start]);
             self.add(kind, &start.clone(), start, nodes(ends));
@@ -78,6 +78,7 @@ impl Regions {
             add(RegionKind::Limb, Role::UpperLeg(side), &[Role::LowerLeg(side)]);
             add(RegionKind::Limb, Role::LowerLeg(side), &[Role::Foot(side)]);
             add(RegionKind::Foot, Role::Foot(side), &[]);
+            add(RegionKind::Limb, Role::Shoulder(side), &[Role::UpperArm(side)]);
             add(RegionKind::Limb, Role::UpperArm(side), &[Role::LowerArm(side)]);
             add(RegionKind::Limb, Role::LowerArm(side), &[Role::Hand(side)]);
         }
@@ -85,7 +86,9 @@ impl Regions {
             let (hand, knuckles) = (nodes(&[Role::Hand(side)]), Finger::ALL.map(|it| Role::Finger(side, it, 0)));
             if !hand.is_empty() {
                 self.add(RegionKind::Hand, &hand, hand.clone(), nodes(&knuckles[1..]));
-                self.add_branches(&nodes(&knuckles));
+                for knuckle in nodes(&knuckles) {
+                    (self.region_of[knuckle], self.is_finger[knuckle]) = (Some(self.all.len() - 1), true);
+                }
             }
         }
     }
@@ -107,13 +110,6 @@ impl Regions {
         }
     }
 
-    /// To the region that was added last.
-    fn add_branches(&mut self, nodes: &[NodeId]) {
-        for &node in nodes {
-            (self.region_of[node], self.is_branch[node]) = (self.all.len().checked_sub(1), true);
-        }
-    }
-
     /// `node` may have been added to `scene` since, and is then in the region of the bone that it hangs from.
     pub(crate) fn holding(&self, scene: &Scene, node: NodeId) -> Option<usize> {
         scene.lineage(node).find_map(|it| self.region_of.get(it).copied())?
@@ -123,8 +119,17 @@ impl Regions {
         self.region_of[node]
     }
 
-    pub(super) fn is_branch(&self, node: NodeId) -> bool {
-        self.is_branch[node]
+    pub(super) fn is_finger(&self, node: NodeId) -> bool {
+        self.is_finger[node]
+    }
+
+    /// The closest point on a region's axis.
+    pub(crate) fn closest_on_axis(&self, region: usize, at: DVec3) -> DVec3 {
+        let [start, end] = self.axis(region);
+        start.lerp(
+            end,
+            ((at - start).dot(end - start) / start.distance_squared(end).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0),
+        )
     }
 
     /// The two ends of a region's axis, which are one point if it has no length of its own.

@@ -10,7 +10,7 @@ use super::SkinRegions;
 use crate::fitting::binding::SurfaceBinding;
 use crate::fitting::body_surface::{BodySurface, MAX_CLOTH_DISTANCE};
 use crate::fitting::welded_mesh::shared_weight;
-use crate::rebind::{Proportions, Regions};
+use crate::rebind::{Proportions, RegionKind, Regions};
 
 /// The smoothing radii of the shrinkwrap, as fractions of the body's size: the overall shape first, and then the
 /// detail.
@@ -37,7 +37,7 @@ impl BodyDelta {
         let (pose, size) = (old.neutral_pose(scene), new.size);
         let [old, new] = [old, new].map(|body| SkinRegions::new(scene, &body.mesh, &pose, regions));
         let is_same_mesh = old.mesh.triangles == new.mesh.triangles && old.mesh.points.len() == new.mesh.points.len();
-        let wrapped = if is_same_mesh { new.mesh.points } else { shrinkwrap(&old, &new, size) };
+        let wrapped = if is_same_mesh { new.mesh.points } else { shrinkwrap(&old, &new, regions, size) };
         let displacements = wrapped.iter().zip(&old.mesh.points).map(|(to, from)| to - from).collect();
         Self { old_skin: old.mesh, displacements }
     }
@@ -59,7 +59,10 @@ impl BodyDelta {
 }
 
 /// Shrinkwraps one skin onto another that has different triangles, and returns where each point ends up.
-fn shrinkwrap(old: &SkinRegions, new: &SkinRegions, size: f32) -> Vec<Vec3> {
+///
+/// Hands and feet are left out: a glove must not take the shape of a mitten, nor a shoe that of a paw.
+fn shrinkwrap(old: &SkinRegions, new: &SkinRegions, regions: &Regions, size: f32) -> Vec<Vec3> {
+    let is_wrapped = |region: usize| !matches!(regions.all[region].kind, RegionKind::Hand | RegionKind::Foot);
     let (mut points, target) = (old.mesh.points.clone(), &new.mesh);
     for blur in BLUR_RADII.map(|radius| Blur::new(&old.mesh, radius * size)) {
         for _ in 0..ITERATIONS_PER_RADIUS {
@@ -72,7 +75,10 @@ fn shrinkwrap(old: &SkinRegions, new: &SkinRegions, size: f32) -> Vec<Vec3> {
                         && target.corners(triangle).iter().any(is_alike)
                 };
                 let closest = target.tree.closest(points[point], MAX_CLOTH_DISTANCE * size, corresponds);
-                closest.map_or(Vec3::ZERO, |closest| target.blend(&target.points, &closest) - points[point])
+                let left_out: f32 = old.weights[point].iter().filter(|it| !is_wrapped(it.0)).map(|it| it.1).sum();
+                closest.map_or(Vec3::ZERO, |closest| {
+                    (target.blend(&target.points, &closest) - points[point]) * (1.0 - left_out)
+                })
             };
             let steps = blur.apply(&(0..points.len()).par_map(gap));
             points.iter_mut().zip(steps).for_each(|(point, step)| *point += step);

@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 use std::ops::RangeInclusive;
 
 use glam::{DAffine3, DMat3, DVec3};
-use sinew_core::geometry::bvh::Ray;
+use sinew_core::geometry::bvh::{Ray, bounds};
 use sinew_core::geometry::numbers::{mean, quantile};
 use sinew_core::geometry::sphere::spiral;
 use sinew_core::parallel::Parallel;
@@ -18,7 +18,7 @@ use crate::rebind::{RegionKind, Regions};
 /// Where along a region's axis its rings of rays start. They keep away from the joints, where regions blend.
 const STATIONS: [f64; 5] = [0.2, 0.35, 0.5, 0.65, 0.8];
 const RAYS_PER_RING: usize = 24;
-/// For a head, a foot or a hand with no fingers, in all directions from its centre.
+/// For a head, or a hand with no fingers, in all directions from its centre.
 const RAYS_PER_SPHERE: usize = 160;
 /// Each iteration moves the rays' origins nearer to the old region's centre.
 const ITERATIONS: usize = 3;
@@ -28,12 +28,18 @@ const MIN_SIDE_COSINE: f64 = 0.7;
 const MIN_RAYS_PER_SIDE: usize = 4;
 /// A ray that ends on a triangle with less of its region's weight has left the region.
 const MIN_REGION_WEIGHT: f32 = 0.25;
-/// The first rays into a head or a foot start this far from its joint towards its centre, which is inside both bodies.
+/// The first rays into a head or a hand start this far from its joint towards its centre, which is inside both bodies.
 const FIRST_ORIGIN: f64 = 0.2;
 /// The room between skin and tight cloth, as a fraction of the body's size.
 const EASE: f64 = 0.004;
+/// A shoe's outline is this many times that far outside its foot's.
+const SHOE_EASE: f64 = 2.0;
+/// The fraction of a foot's length, from its tip, whose height is measured. Farther back, a boot rises into its shaft.
+const TOE_LENGTH: f32 = 0.35;
+/// A sole faces down over at least this fraction of its bounding rectangle.
+const MIN_SOLE_AREA: f32 = 0.35;
 /// Cloth shows the old body where it is tight, so this quantile of a side's ratios is taken for that of the skins.
-const TIGHT_QUANTILE: f64 = 0.7;
+const TIGHT_QUANTILE: f64 = 0.6;
 /// Cloth is made smaller only if even this quantile of its region is loose. A skirt is tight at the hips alone.
 const TIGHTEST_QUANTILE: f64 = 0.9;
 /// Nor below this scale, since a cape is tight nowhere.
@@ -69,6 +75,7 @@ impl Girths<'_> {
     /// The map from the old region to the new one.
     pub(super) fn per_region(&self) -> Vec<DAffine3> {
         let found: Vec<_> = (0..self.regions.all.len()).par_map(|region| match self.regions.axis(region) {
+            _ if self.regions.all[region].kind == RegionKind::Foot => self.of_foot(region),
             [start, end] if start == end => self.of_end(region, start),
             axis => self.of_limb(region, axis),
         });
@@ -102,11 +109,7 @@ impl Girths<'_> {
         let scale = self.ratio(&Vec::from_iter(&spans))?.clamp(*SCALES.start(), *SCALES.end());
         let scale = if self.measured == Measured::Cloth { scale.max(MIN_CLOTH_SCALE) } else { scale };
         let first = scaling(joint, DMat3::IDENTITY, DVec3::splat(scale), DVec3::ZERO);
-        let is_foot = self.regions.all[region].kind == RegionKind::Foot;
-        let heading = (centre - joint).with_y(0.0).try_normalize().filter(|_| is_foot).unwrap_or(DVec3::Z);
-        let frame = DMat3::from_cols(DVec3::Y.cross(heading), DVec3::Y, heading);
-        let girth = self.refined(region, &from(centre), (centre, frame, 3), Some(first))?;
-        Some(if is_foot { self.on_the_floor(region, girth, centre) } else { girth })
+        self.refined(region, &from(centre), (centre, DMat3::IDENTITY, 3), Some(first))
     }
 
     /// Scales and shifts along the first `count` axes of a frame, until the old surface meets the new on each side.
@@ -175,25 +178,37 @@ impl Girths<'_> {
         rays.iter().filter_map(span).filter(|span| span.old > 0.0).collect()
     }
 
-    /// Puts the old sole on the new one, and leaves the instep where it is.
-    fn on_the_floor(&self, region: usize, girth: DAffine3, centre: DVec3) -> DAffine3 {
-        let lowest = |surface: &SkinRegions, to_new: DAffine3| {
-            let own = (0..surface.weights.len()).filter(|&point| surface.region_at(point) == Some(region));
-            own.map(|point| to_new.transform_point3(surface.mesh.points[point].as_dvec3()).y).reduce(f64::min)
-        };
-        let has_sole = !self.spans(region, &[(centre, DVec3::NEG_Y)], girth).is_empty();
-        let (Some(old), Some(new)) = (lowest(self.old, girth), lowest(self.new, DAffine3::IDENTITY)) else {
-            return girth;
-        };
-        let floor = if self.measured == Measured::Cloth { new - EASE * f64::from(self.size) } else { new };
-        let instep =
-            centre + DVec3::Y * distance_out(self.new, region, centre, DVec3::Y, false).unwrap_or(centre.y - new);
-        let scale = (instep.y - floor) / (instep.y - old);
-        if !has_sole || !SCALES.contains(&scale) {
-            return girth;
+    /// Puts the old sole on the new one. A foot has no ears, and its outline measures it better than rays do.
+    fn of_foot(&self, region: usize) -> Option<DAffine3> {
+        let ankle = self.regions.axis(region)[0];
+        let heading = (median_point(self.new, region)? - ankle).with_y(0.0).normalize_or(DVec3::Z);
+        let frame = DMat3::from_cols(DVec3::Y.cross(heading), DVec3::Y, heading);
+        let ([old_low, old_high], [mut low, mut high]) =
+            (footprint(self.old, region, frame)?, footprint(self.new, region, frame)?);
+        if self.measured == Measured::Cloth {
+            let ease = EASE * f64::from(self.size);
+            (low, high) = (low - DVec3::new(SHOE_EASE, 1.0, SHOE_EASE) * ease, high + SHOE_EASE * ease);
         }
-        scaling(instep, DMat3::IDENTITY, DVec3::new(1.0, scale, 1.0), DVec3::ZERO) * girth
+        let scales =
+            ((high - low) / (old_high - old_low)).clamp(DVec3::splat(*SCALES.start()), DVec3::splat(*SCALES.end()));
+        let [from, to] = [(old_low, old_high), (low, high)].map(|(low, high)| low.midpoint(high).with_y(low.y));
+        Some(scaling(frame * from, frame, scales, to - from)).filter(|girth| girth.is_finite())
     }
+}
+
+/// The corners of a box in a frame: the outline of a sole, from the floor to the top of the toes. The cuff of a pair
+/// of trousers has no sole, and so no box.
+fn footprint(surface: &SkinRegions, region: usize, frame: DMat3) -> Option<[DVec3; 2]> {
+    let mesh = &surface.mesh;
+    let own: Vec<_> = (0..mesh.triangles.len()).filter(|&triangle| surface.weight_on(triangle, region) > 0.5).collect();
+    let in_frame = |point: usize| (frame.transpose() * mesh.points[point].as_dvec3()).as_vec3();
+    let points: Vec<_> = own.iter().flat_map(|&triangle| mesh.corners(triangle)).map(in_frame).collect();
+    let [low, high] = bounds(points.iter().copied());
+    let toes = points.iter().filter(|at| at.z > high.z - TOE_LENGTH * (high.z - low.z));
+    let top = toes.map(|at| at.y).reduce(f32::max)?;
+    let [low, high] = bounds(points.iter().copied().filter(|at| at.y <= top));
+    let underside = own.iter().map(|&it| mesh.area(it) * (-mesh.face_normals[it].y).max(0.0)).sum::<f32>();
+    (underside > MIN_SOLE_AREA * (high.x - low.x) * (high.z - low.z)).then(|| [low.as_dvec3(), high.as_dvec3()])
 }
 
 /// How far a ray from inside a region runs before it leaves the surface. A lining faces inwards, and counts too.

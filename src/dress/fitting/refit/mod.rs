@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use body_delta::BodyDelta;
 use girth::{Girths, Measured};
-use glam::{DAffine3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 use sinew_core::diagnostic::Result;
 use sinew_core::geometry::bvh::bounds;
 use sinew_core::model::{NodeId, Scene};
@@ -26,6 +26,10 @@ use crate::rebind::{OutfitOptions, OutfitReport, Proportions, Regions, rebind_in
 
 /// Outfits of a set whose scales agree within this ratio were made for one body, and are measured together.
 const SAME_SCALE_RATIO: f64 = 0.02;
+/// The most that a garment is taken in by, as a fraction of the body's size, so that one that is meant to be loose stays so.
+const TAKE_IN: f32 = 0.02;
+/// That grows with the body's girth, up to this many times.
+const MAX_TAKE_IN_GROWTH: f64 = 2.5;
 /// How far a refit may leave cloth under the floor, as a fraction of the body's size: a sole's thickness.
 const MAX_SOLE_DEPTH: f32 = 0.006;
 
@@ -130,6 +134,14 @@ impl<'a> RefitPlanner<'a> {
 }
 
 impl Refit {
+    /// How far cloth may be taken in afterwards, as a fraction of the body's size. An old body gives it its ease instead.
+    ///
+    /// A region is scaled as a whole, so one that grows much is left loose wherever the new body is thin.
+    pub(super) fn take_in(&self) -> Option<f32> {
+        let growth = self.proportions.girths.iter().map(|it| it.matrix3.determinant().sqrt()).fold(1.0, f64::max);
+        self.delta.is_none().then_some(TAKE_IN * growth.min(MAX_TAKE_IN_GROWTH) as f32)
+    }
+
     /// Corrects a rebound outfit by the surfaces, and returns the largest displacement.
     pub(super) fn apply(&self, scene: &mut Scene, body: &BodySurface, parts: &[NodeId], shape: &AuthoredShape) -> f32 {
         let pose = body.neutral_pose(scene);
@@ -140,7 +152,10 @@ impl Refit {
             let displacements = delta.transfer(&cloth, &self.proportions, body.size);
             points.iter_mut().zip(displacements).for_each(|(point, by)| *point += by);
         }
-        shape.restore_small_islands(&garment, &mut points, body.size);
+        let bone_distance = |point: usize, at: DVec3| {
+            cloth.region_at(point).map_or(f64::MAX, |it| self.proportions.regions.closest_on_axis(it, at).distance(at))
+        };
+        shape.restore_buckles(&garment, &mut points, body.size, &bone_distance);
         let displacements: Vec<_> = points.iter().zip(&cloth.mesh.points).map(|(to, from)| to - from).collect();
         garment.displace(scene, &pose, &displacements);
         max_length(&displacements)

@@ -96,10 +96,9 @@ impl<'a> Ground<'a> {
         let (at, size, skin) = (cloth.mesh.points[point], self.body.size, &self.skin.mesh);
         let bare_region = cloth.region_at(point).filter(|&region| !self.has_skin[region]);
         let Some(closest) = bare_region.map_or_else(|| skin.tree.closest(at, f32::INFINITY, |_| true), |_| None) else {
-            let [start, end] = bare_region.map_or([Vec3::ZERO; 2], |it| self.regions.axis(it).map(|end| end.as_vec3()));
-            let along =
-                ((at - start).dot(end - start) / start.distance_squared(end).max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
-            let (up, radius) = (at - start.lerp(end, along)).normalize_and_length();
+            let on_bone =
+                bare_region.map_or(Vec3::ZERO, |it| self.regions.closest_on_axis(it, at.as_dvec3()).as_vec3());
+            let (up, radius) = (at - on_bone).normalize_and_length();
             let height = radius - (BONE_RADIUS * size).min(radius / 2.0);
             return Footing { base: at - up * height, up, height };
         };

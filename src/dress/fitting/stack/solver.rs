@@ -31,7 +31,9 @@ const MAX_POSED_DEPTH: f32 = 0.008;
 const MAX_SWELL: f32 = 0.01;
 /// The distance over which fully pressed cloth comes back to its own shape, as trousers do above a boot.
 const PRESS_RANGE: f32 = 0.04;
-/// How steeply a swelling falls away, as height over distance along the skin.
+/// How steeply it comes back at the least, as height over distance along the skin.
+const PRESS_SLOPE: f32 = 0.7;
+/// The same for a swelling.
 const SWELL_SLOPE: f32 = 0.3;
 /// Two points stand on the same part of the body if their directions are within this cosine.
 const MIN_UP_COSINE: f32 = 0.5;
@@ -223,16 +225,25 @@ impl<'a> StackSolver<'a> {
     fn press(&self, crossings: &[Crossing], inner: &mut [Layer]) {
         let size = self.ground.body.size;
         let room = |height: f32| height - MIN_HEIGHT * size;
-        let sources = crossings
-            .iter()
-            .filter(|it| room(it.height) > 0.0)
-            .flat_map(|it| it.bases[0].map(|base| (base, (it.depth / room(it.height)).min(1.0))));
-        let fractions = SkinField::over(&Vec::from_iter(sources), PRESS_RANGE.recip(), size);
+        let field = |amount: &dyn Fn(&Crossing) -> f32, fall: f32| {
+            let crossings = crossings.iter().filter(|it| room(it.height) > 0.0);
+            SkinField::over(
+                &Vec::from_iter(crossings.flat_map(|it| it.bases[0].map(|base| (base, amount(it))))),
+                fall,
+                size,
+            )
+        };
+        let fractions = field(&|it| (it.depth / room(it.height)).min(1.0), PRESS_RANGE.recip());
+        // Flattening a tight spot must not flatten the loose sleeve beside it.
+        let depths = field(&|it| it.depth, PRESS_SLOPE * size);
         inner.iter_mut().par_for_each(|layer| {
             for (point, footing) in layer.garment.footings.iter().enumerate() {
-                let (before, room) = (layer.thicknesses[point], room(layer.height(point)).max(0.0));
-                layer.thicknesses[point] = (before * (1.0 - fractions.at(footing.base))).max(MIN_THICKNESS);
-                layer.displacements[point] -= footing.up * room * (1.0 - layer.thicknesses[point] / before);
+                let (before, room) = (layer.thicknesses[point], room(layer.height(point)));
+                if room > 0.0 {
+                    let fraction = fractions.at(footing.base).min(depths.at(footing.base) / room);
+                    layer.thicknesses[point] = (before * (1.0 - fraction)).max(MIN_THICKNESS);
+                    layer.displacements[point] -= footing.up * room * (1.0 - layer.thicknesses[point] / before);
+                }
             }
         });
     }
