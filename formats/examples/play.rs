@@ -108,7 +108,7 @@ impl<'a> Character<'a> {
         }
         for (part, skinner) in self.outfit.parts().iter().zip(&mut self.skinners) {
             // A game would upload these matrices and weights, and leave the rest to its vertex shader.
-            let weights = part.skin().morphs.iter().map(|morph| morph.weight_in(&self.pose));
+            let weights = part.morph_weights(&self.pose);
             for primitive in skinner.pose(Skinning::Linear, part.mesh_to_model(), weights) {
                 primitive.positions.iter().copied().for_each(&mut include);
             }

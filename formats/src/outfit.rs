@@ -4,9 +4,9 @@ use glam::{Affine3A, Vec3, Vec3A};
 
 use crate::error::Result;
 use crate::rig::{Joint, RigId};
-use crate::skin::{Cover, Primitive, Stream};
+use crate::skin::{Correction, Cover, Primitive, Stream};
 use crate::springs::{Simulation, Springs};
-use crate::{Rig, Skin, Transform};
+use crate::{Pose, Rig, Skin, Transform};
 
 /// The skins that one character wears, its body among them. One pose moves them all.
 ///
@@ -32,6 +32,8 @@ pub struct Part<'a> {
     mesh_to_model: Vec<Affine3A>,
     /// For each primitive, the indices of each level of detail. Empty while nothing covers it.
     uncovered: Vec<Vec<Stream<'a>>>,
+    /// For each morph target, whether another part has turned it on.
+    is_corrected: Vec<bool>,
 }
 
 impl<'a> Outfit<'a> {
@@ -57,7 +59,8 @@ impl<'a> Outfit<'a> {
         self.rig.require(skin.rig())?;
         if self.part(skin).is_none() {
             let mesh_to_model = vec![Affine3A::IDENTITY; skin.bindings.len()];
-            self.parts.push(Part { skin: skin.clone(), joints: Vec::new(), mesh_to_model, uncovered: Vec::new() });
+            let (joints, uncovered, is_corrected) = Default::default();
+            self.parts.push(Part { skin: skin.clone(), joints, mesh_to_model, uncovered, is_corrected });
             self.rebuild();
         }
         Ok(())
@@ -168,15 +171,23 @@ impl<'a> Outfit<'a> {
         });
         self.joint_to_model.resize(self.rig_joints + self.appended.len(), Affine3A::IDENTITY);
         for index in 0..self.parts.len() {
-            self.parts[index].uncovered = self.uncovered(&self.parts[index].skin);
+            let skin = &self.parts[index].skin;
+            let mut is_corrected = vec![false; skin.morphs.len()];
+            self.corrections(skin).for_each(|correction| is_corrected[correction.morph] = true);
+            (self.parts[index].uncovered, self.parts[index].is_corrected) = (self.uncovered(skin), is_corrected);
         }
         self.update_parts();
     }
 
+    fn corrections<'s>(&'s self, skin: &'s Skin) -> impl Iterator<Item = &'s Correction<'s>> {
+        skin.layer.corrections.iter().filter(|it| self.parts.iter().any(|part| part.skin.layer.part == it.worn_with))
+    }
+
     fn uncovered(&self, skin: &Skin) -> Vec<Vec<Stream<'static>>> {
         let mut hidden = vec![false; skin.triangle_count()];
-        for cover in self.parts.iter().flat_map(|part| &part.skin.covers).filter(|cover| cover.fits(skin)) {
-            cover.triangles.iter().for_each(|run| hidden[run.start as usize..run.end as usize].fill(true));
+        let covers = self.parts.iter().flat_map(|part| &part.skin.covers).filter(|cover| cover.fits(skin));
+        for run in covers.flat_map(|it| &it.triangles).chain(self.corrections(skin).flat_map(|it| &it.hidden)) {
+            hidden[run.start as usize..run.end as usize].fill(true);
         }
         let mut hidden = &hidden[..];
         let primitives = skin.primitives.iter().map(|primitive| {
@@ -246,6 +257,15 @@ impl<'a> Part<'a> {
     #[inline]
     pub fn mesh_to_model(&self) -> &[Affine3A] {
         &self.mesh_to_model
+    }
+
+    /// The weight of each of its morph targets: those that a pose drives, and those that fit it to the other layers.
+    pub fn morph_weights(&self, pose: &Pose) -> impl ExactSizeIterator<Item = f32> {
+        self.skin
+            .morphs
+            .iter()
+            .zip(&self.is_corrected)
+            .map(|(morph, &is_on)| if is_on { 1.0 } else { morph.weight_in(pose) })
     }
 
     /// The index buffer of one of its primitives, without the triangles that other parts cover.

@@ -47,6 +47,7 @@ impl InputModel {
         if is_on.contains(&false) {
             wardrobe::take_off(&mut self.scene, &std::mem::take(&mut self.node_parts), &|part| is_on[part]);
         }
+        self.scene.apply_corrections();
         wardrobe::remove_covered(&mut self.scene);
         self.sliders.bake_live_bones(&mut self.scene);
     }

@@ -1,5 +1,6 @@
 //! Slots, looks, variants and shaping, as a manifest asks for them.
 
+mod layers;
 mod looks;
 mod picking;
 mod shaping;

@@ -86,3 +86,23 @@ mod tests {
         assert!(LAST_ERROR.with_borrow(|message| message.to_string_lossy().ends_with("out of range")));
     }
 }
+
+/// Writes some values to the caller's array. `kind` names them, in the plural.
+///
+/// # Safety
+/// `out` is null, or has room for `capacity` values.
+pub(crate) unsafe fn write_all<T>(
+    values: impl ExactSizeIterator<Item = T>,
+    out: *mut T,
+    capacity: usize,
+    kind: &str,
+) -> Result<()> {
+    if capacity < values.len() {
+        return Err(format!("there is room for {capacity} of the {} {kind}", values.len()).into());
+    }
+    for (index, value) in values.enumerate() {
+        // SAFETY: the index is within the capacity.
+        unsafe { non_null(std::ptr::NonNull::new(out))?.add(index).write(value) };
+    }
+    Ok(())
+}

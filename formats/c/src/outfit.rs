@@ -176,14 +176,26 @@ pub unsafe extern "C" fn sinew_outfit_skinning_matrices(
     capacity: usize,
 ) -> bool {
     succeeds(|| {
-        let (matrices, out) =
-            (part_of(outfit, skin)?.mesh_to_model(), non_null(std::ptr::NonNull::new(mesh_to_model))?);
-        if capacity < matrices.len() {
-            return Err(format!("there is room for {capacity} of the skin's {} matrices", matrices.len()).into());
-        }
+        let matrices = part_of(outfit, skin)?.mesh_to_model().iter().map(|&matrix| matrix.into());
         // SAFETY: the caller has room for `capacity` matrices.
-        matrices.iter().enumerate().for_each(|(index, &matrix)| unsafe { out.add(index).write(matrix.into()) });
-        Ok(())
+        unsafe { boundary::write_all(matrices, mesh_to_model, capacity, "matrices") }
+    })
+}
+
+/// Writes the weight of each of a worn skin's morph targets: those that the pose drives, and those that fit it to
+/// the other layers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sinew_outfit_morph_weights(
+    outfit: Option<&SinewOutfit>,
+    skin: Option<&SinewSkin>,
+    pose: Option<&SinewPose>,
+    weights: *mut f32,
+    capacity: usize,
+) -> bool {
+    succeeds(|| {
+        let pose = non_null(pose)?.on(non_null(outfit)?.rig.id())?;
+        // SAFETY: the caller has room for `capacity` weights.
+        unsafe { boundary::write_all(part_of(outfit, skin)?.morph_weights(pose), weights, capacity, "weights") }
     })
 }
 

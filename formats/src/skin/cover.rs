@@ -24,22 +24,29 @@ impl<'a> Cover<'a> {
     }
 
     pub(super) fn read(reader: &mut Reader<'a>) -> Result<Self> {
-        let (skin, triangles_id, mut reached) = (reader.text()?, reader.u32()?, 0_u32);
-        let mut advance = |by: usize| {
-            reached = reached.checked_add(by as u32).ok_or(Error::Malformed("a triangle's number is too large"))?;
-            Ok(reached)
-        };
-        let triangles = reader.list(|reader| Ok(advance(reader.count()?)?..advance(reader.count()?)?))?;
-        Ok(Self { skin, triangles_id, triangles })
+        Ok(Self { skin: reader.text()?, triangles_id: reader.u32()?, triangles: read_runs(reader)? })
     }
 
     pub(super) fn write<'w>(out: &'w mut Writer, cover: &Self) -> &'w mut Writer {
-        out.text(cover.skin).u32(cover.triangles_id).count(cover.triangles.len());
-        let mut reached = 0;
-        for run in &cover.triangles {
-            out.count(run.start.saturating_sub(reached) as usize).count(run.len());
-            reached = run.end;
-        }
-        out
+        write_runs(out.text(cover.skin).u32(cover.triangles_id), &cover.triangles)
     }
+}
+
+pub(super) fn read_runs(reader: &mut Reader) -> Result<Vec<Range<u32>>> {
+    let mut reached = 0_u32;
+    let mut advance = |by: usize| {
+        reached = reached.checked_add(by as u32).ok_or(Error::Malformed("a triangle's number is too large"))?;
+        Ok(reached)
+    };
+    reader.list(|reader| Ok(advance(reader.count()?)?..advance(reader.count()?)?))
+}
+
+pub(super) fn write_runs<'w>(out: &'w mut Writer, runs: &[Range<u32>]) -> &'w mut Writer {
+    out.count(runs.len());
+    let mut reached = 0;
+    for run in runs {
+        out.count(run.start.saturating_sub(reached) as usize).count(run.len());
+        reached = run.end;
+    }
+    out
 }

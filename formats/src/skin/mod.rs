@@ -1,6 +1,7 @@
 //! `.skin` files: one mesh with its materials, ready to upload. `skin.md` specifies them.
 
 mod cover;
+mod layer;
 mod material;
 mod primitive;
 mod skinner;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 pub use cover::Cover;
 use glam::{Affine3A, Vec3};
+pub use layer::{Correction, Layer};
 pub use material::{AlphaMode, MIN_TEXTURE_TONE, Material, Texture, Wrap};
 pub use primitive::{Attribute, Lod, MorphDeltas, Primitive, Topology};
 pub use skinner::{Skinner, Skinning, Vertices};
@@ -29,6 +31,7 @@ const MORPHS: Tag = *b"MRPH";
 const MATERIALS: Tag = *b"MATL";
 const PRIMITIVES: Tag = *b"PRIM";
 const COVERS: Tag = *b"covr";
+const LAYER: Tag = *b"layr";
 const SPRINGS: Tag = *b"sprg";
 
 /// A joint that a mesh is bound to, with its inverse bind matrix.
@@ -58,7 +61,7 @@ pub struct Morph<'a> {
 }
 
 impl Morph<'_> {
-    /// Its weight in a pose of the skin's rig.
+    /// Its weight in a pose of the skin's rig. [`Part::morph_weights`](crate::Part::morph_weights) adds those of layers.
     #[inline]
     pub fn weight_in(&self, pose: &Pose) -> f32 {
         self.slot.map_or(self.rest, |slot| pose.morph_weights[slot])
@@ -93,6 +96,8 @@ pub struct SkinData<'a> {
     pub triangles_id: u32,
     /// What it hides of other skins.
     pub covers: Vec<Cover<'a>>,
+    /// How it gives way to the parts that are worn over and under it.
+    pub layer: Layer<'a>,
     /// The springs that move it, on joints that are numbered like [`Binding::joint`].
     #[doc(hidden)]
     pub springs: Springs,
@@ -124,6 +129,9 @@ impl SkinData<'_> {
         file.list(MATERIALS, &self.materials, Material::write);
         file.list(PRIMITIVES, &self.primitives, Primitive::write);
         file.list(COVERS, &self.covers, Cover::write);
+        if !self.layer.part.is_empty() {
+            file.section(LAYER, |out| self.layer.write(out));
+        }
         if !self.springs.springs.is_empty() {
             file.section(SPRINGS, |out| self.springs.write(out));
         }
@@ -134,6 +142,7 @@ impl SkinData<'_> {
         Joint::check_order(&self.extra_joints, rig.joints().len())?;
         let mut joints = self.bindings.iter().map(|binding| binding.joint).chain([self.node]);
         require(joints.all(|joint| joint < rig.joints().len() + self.extra_joints.len()), "a joint does not exist")?;
+        self.layer.check(self)?;
         self.springs.check(rig.joints().len() + self.extra_joints.len())?;
         require(self.bindings.len() == 1 || !self.is_rigid, "a rigid mesh must have one binding")?;
         let mut slots = self.morphs.iter().filter_map(|morph| morph.slot);
@@ -160,7 +169,7 @@ struct Loaded<'a> {
 impl<'a> Skin<'a> {
     /// Loads a `.skin` file that was packed for `rig`.
     pub fn parse(bytes: &'a [u8], rig: &Rig) -> Result<Self> {
-        let known = [HEAD, EXTRA_JOINTS, BINDINGS, MORPHS, MATERIALS, PRIMITIVES, COVERS, SPRINGS];
+        let known = [HEAD, EXTRA_JOINTS, BINDINGS, MORPHS, MATERIALS, PRIMITIVES, COVERS, LAYER, SPRINGS];
         let sections = Sections::parse(bytes, FileKind::Skin, &known)?;
         let mut head = sections.reader(HEAD)?;
         rig.id().check(&mut head)?;
@@ -172,6 +181,7 @@ impl<'a> Skin<'a> {
             mesh_to_model_at_bind: Affine3A::from_cols_array(&head.floats()?),
             triangles_id: head.u32()?,
             covers: sections.list(COVERS, Cover::read)?,
+            layer: sections.reader(LAYER).map_or(Ok(Layer::default()), Layer::read)?,
             springs: sections.reader(SPRINGS).map_or(Ok(Springs::default()), Springs::read)?,
             extra_joints: sections.list(EXTRA_JOINTS, Joint::read)?,
             bindings: sections.list(BINDINGS, |reader| {

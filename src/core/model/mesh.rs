@@ -56,12 +56,15 @@ pub struct Morph {
     pub weight: f32,
     /// Who drives it.
     pub class: MorphClass,
+    /// Set if another part drives it.
+    #[doc(hidden)]
+    pub correction: Option<super::Correction>,
 }
 
 impl Morph {
     /// A slider that starts at `weight`.
     pub fn new(name: impl Into<String>, weight: f32) -> Self {
-        Self { name: name.into(), weight, class: MorphClass::Slider }
+        Self { name: name.into(), weight, class: MorphClass::Slider, correction: None }
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod avatar;
 mod clip;
+mod corrections;
 mod edit;
 mod labels;
 mod material;
@@ -30,6 +31,7 @@ mod vertices;
 
 pub use avatar::{Avatar, AvatarReference, MorphBind};
 pub use clip::{Clip, Curve, Event, Interpolation, KeyPart, Property, Track};
+pub use corrections::Correction;
 #[doc(hidden)]
 pub use edit::up_to_y;
 pub use labels::name_or_number;

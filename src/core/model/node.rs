@@ -22,6 +22,9 @@ pub struct Node {
     pub morph_weights: Vec<f32>,
     /// The triangles of other nodes that need not be drawn while this one is.
     pub covers: Vec<Cover>,
+    /// The swappable part that its mesh belongs to, if [corrections](super::Correction) name that.
+    #[doc(hidden)]
+    pub part: Option<String>,
     /// Whether viewers are to hide it and all below it.
     pub is_hidden: bool,
     /// If it is one of several siblings that are the same thing in different detail, its rank: 0 is the finest.

@@ -9,6 +9,7 @@ mod body_surface;
 mod check;
 mod hide;
 mod metrics;
+mod morph_target;
 mod options;
 mod poses;
 mod push;
@@ -35,7 +36,7 @@ pub use report::{DressReport, DressedOutfit, FitReport, MissedLimit, MotionFit, 
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, Warned};
 use sinew_core::help;
 use sinew_core::model::{Cover, NodeId, Scene};
-pub use stack::stack;
+pub use stack::{LayeredPart, add_corrections, stack};
 use welded_mesh::{WeldedMesh, require_in_range};
 
 use crate::rebind::rebind_in_place;

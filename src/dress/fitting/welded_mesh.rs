@@ -110,15 +110,27 @@ impl WeldedMesh {
         self.first_vertex_of_point.iter().map(|&vertex| std::mem::take(&mut per_vertex[vertex])).collect()
     }
 
-    /// Calls `change` on each primitive of one node, with the point of each of its vertices.
-    pub(super) fn edit(&self, scene: &mut Scene, node: NodeId, mut change: impl FnMut(&mut Primitive, &[u32])) {
+    /// The points of the vertices of one node, and of those after it.
+    fn points_from(&self, scene: &Scene, node: NodeId) -> &[u32] {
         let earlier = self.nodes.iter().take_while(|&&other| other != node).flat_map(|&other| primitives(scene, other));
-        let mut points = &self.point_of_vertex[earlier.map(|primitive| primitive.positions.len()).sum()..];
-        let Some(mesh) = scene.nodes[node].mesh else { return };
-        for primitive in &mut scene.meshes[mesh].primitives {
-            let (own, rest) = points.split_at(primitive.positions.len());
-            change(primitive, own);
-            points = rest;
+        &self.point_of_vertex[earlier.map(|primitive| primitive.positions.len()).sum()..]
+    }
+
+    /// Each primitive of one node, with the point of each of its vertices.
+    pub(super) fn primitives_of<'a>(
+        &'a self,
+        scene: &'a Scene,
+        node: NodeId,
+    ) -> impl Iterator<Item = (&'a Primitive, &'a [u32])> {
+        let mut points = self.points_from(scene, node);
+        primitives(scene, node).iter().filter_map(move |it| Some((it, points.split_off(..it.positions.len())?)))
+    }
+
+    /// Calls `change` on each of those.
+    pub(super) fn edit(&self, scene: &mut Scene, node: NodeId, mut change: impl FnMut(&mut Primitive, &[u32])) {
+        let mut points = self.points_from(scene, node);
+        for primitive in scene.own_mesh(node).into_iter().flat_map(|mesh| &mut mesh.primitives) {
+            change(primitive, points.split_off(..primitive.positions.len()).unwrap_or_default());
         }
     }
 

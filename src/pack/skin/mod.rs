@@ -47,6 +47,7 @@ pub(super) fn pack(
     skin.covers = covers(layout, instance);
     let ordered: Vec<_> = mesh.primitives.iter().map(|it| order::cache_ordered(layout.scene, it)).collect();
     skin.triangles_id = order::triangles_id(&ordered);
+    skin.layer = layer(layout, instance, &ordered);
 
     let joints = joint_positions(&skin);
     let grid = PositionGrid::for_mesh(instance, options.error.metres() * POSITION_ERROR_FRACTION);
@@ -86,6 +87,19 @@ fn uv_set_needing_tangents(primitive: &Primitive, material: &Material) -> Option
     // Without normals a renderer shades each face flat, and has to find its own tangents.
     let is_smooth = !primitive.normals.is_empty() && !primitive.triangles().is_empty();
     (is_smooth && primitive.tangents.is_empty() && map.uv_set < primitive.uv_sets.len()).then_some(map.uv_set)
+}
+
+fn layer<'a>(layout: &'a RigLayout, instance: &'a MeshInstance, ordered: &[Vec<u32>]) -> native::Layer<'a> {
+    let mut layer = native::Layer::default();
+    layer.part = layout.scene.nodes[instance.node].part.as_deref().unwrap_or_default();
+    for (morph, source) in
+        instance.mesh.morphs.iter().enumerate().filter_map(|(it, own)| Some((it, own.correction.as_ref()?)))
+    {
+        let out = layer.corrections.push_mut(native::Correction::default());
+        (out.worn_with, out.morph) = (&source.worn_with, morph);
+        out.hidden = order::packed_runs(instance.mesh, ordered, &source.hidden);
+    }
+    layer
 }
 
 fn covers<'a>(layout: &'a RigLayout, instance: &MeshInstance) -> Vec<native::Cover<'a>> {

@@ -22,11 +22,10 @@ pub(super) fn triangles_id(ordered: &[Vec<u32>]) -> u32 {
     sum.sum()
 }
 
-/// A cover with its triangles numbered as the skin of `mesh`, called `name`, stores them.
-pub(super) fn packed_cover<'a>(scene: &Scene, cover: &Cover, name: &'a str, mesh: &Mesh) -> native::Cover<'a> {
-    let ordered: Vec<_> = mesh.primitives.iter().map(|primitive| cache_ordered(scene, primitive)).collect();
+/// Some triangles of a mesh, numbered as its skin stores them. `ordered` has the indices of each of its primitives.
+pub(super) fn packed_runs(mesh: &Mesh, ordered: &[Vec<u32>], triangles: &[u32]) -> Vec<Range<u32>> {
     let mut new_indices = Vec::new();
-    for (primitive, ordered) in mesh.primitives.iter().zip(&ordered).filter(|(it, _)| !it.triangles().is_empty()) {
+    for (primitive, ordered) in mesh.primitives.iter().zip(ordered).filter(|(it, _)| !it.triangles().is_empty()) {
         let first = new_indices.len();
         new_indices.resize(first + primitive.triangles().len(), 0);
         // Both lists hold the same triangles, so sorting them pairs them up.
@@ -34,9 +33,15 @@ pub(super) fn packed_cover<'a>(scene: &Scene, cover: &Cover, name: &'a str, mesh
             new_indices[first + old] = first + new;
         }
     }
+    runs(triangles.iter().map(|&triangle| new_indices[triangle as usize]).collect())
+}
+
+/// A cover on the skin of `mesh`, which is called `name`.
+pub(super) fn packed_cover<'a>(scene: &Scene, cover: &Cover, name: &'a str, mesh: &Mesh) -> native::Cover<'a> {
+    let ordered: Vec<_> = mesh.primitives.iter().map(|primitive| cache_ordered(scene, primitive)).collect();
     let mut packed = native::Cover::default();
     (packed.skin, packed.triangles_id) = (name, triangles_id(&ordered));
-    packed.triangles = runs(cover.triangles.iter().map(|&triangle| new_indices[triangle as usize]).collect());
+    packed.triangles = packed_runs(mesh, &ordered, &cover.triangles);
     packed
 }
 

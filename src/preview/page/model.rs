@@ -73,6 +73,11 @@ fn instances(model: &Model, block: &mut Block) -> Value {
         let node = &model.scene().nodes[id];
         let covers =
             node.covers.iter().map(|it| json!({"node": it.node, "triangles": block.integers(it.triangles.clone())}));
+        let covers: Value = covers.collect();
+        let corrections = mesh.morphs.iter().enumerate().filter_map(|(target, morph)| {
+            let own = morph.correction.as_ref()?;
+            Some(json!({"target": target, "wornWith": own.worn_with, "triangles": block.integers(own.hidden.clone())}))
+        });
         let name = [&*node.name, &mesh.name].into_iter().find(|name| !name.is_empty());
         json!({
             "name": name.map_or_else(|| format!("node {id}"), str::to_owned),
@@ -81,7 +86,9 @@ fn instances(model: &Model, block: &mut Block) -> Value {
             "skin": node.skin,
             "parentJoint": model.parent_joint(id),
             "part": model.input.node_parts.get(id).copied().flatten().filter(|&part| model.input.is_in_slot(part)),
-            "covers": covers.collect::<Value>(),
+            "covers": covers,
+            "layerPart": node.part,
+            "corrections": corrections.collect::<Value>(),
         })
     });
     described.collect()

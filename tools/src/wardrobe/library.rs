@@ -39,10 +39,14 @@ impl Library {
         Ok(library)
     }
 
+    /// The glTF file, or else the FBX one.
+    pub fn path(&self, stem: &str) -> Result<&PathBuf> {
+        let find = |extension: &str| self.files.iter().find(|file| file.ends_with(format!("{stem}.{extension}")));
+        Ok(find("gltf").or_else(|| find("fbx")).ok_or(format!("the folder has no `{stem}.gltf`"))?)
+    }
+
     pub fn read(&self, stem: &str) -> Result<Scene> {
-        let name = format!("{stem}.gltf");
-        let path = self.files.iter().find(|file| file.ends_with(&name)).ok_or(format!("the folder has no `{name}`"))?;
-        Ok(import::read(path, &ImportOptions::default())?.value)
+        Ok(import::read(self.path(stem)?, &ImportOptions::default())?.value)
     }
 
     pub fn read_all(&self, stems: &[&str]) -> Result<Vec<Scene>> {
@@ -73,7 +77,17 @@ impl Dressed {
 
     /// As `sinew rebind --push-out 4mm --hide-body` does it, before any triangle is removed.
     pub fn together(body: &Scene, outfits: &[Scene]) -> Result<Self> {
-        let mut look = Self::new(body, outfits, |fit| (fit.push_out, fit.set) = (Some(MARGIN), Some("look".into())))?;
+        Self::as_one_look(body, outfits, false)
+    }
+
+    /// The same with `--stack`.
+    pub fn stacked(body: &Scene, outfits: &[Scene]) -> Result<Self> {
+        Self::as_one_look(body, outfits, true)
+    }
+
+    fn as_one_look(body: &Scene, outfits: &[Scene], stack: bool) -> Result<Self> {
+        let set = Some("look".into());
+        let mut look = Self::new(body, outfits, |fit| (fit.push_out, fit.set, fit.stack) = (Some(MARGIN), set, stack))?;
         let _ = sinew::fitting::cover_together(&mut look.scene, &look.report)?;
         Ok(look)
     }

@@ -18,6 +18,9 @@ pub struct Args {
     /// Take only this measure
     #[arg(long)]
     only: Option<Measure>,
+    /// Also time stacking against the push-out of this other build of sinew
+    #[arg(long, value_name = "PROGRAM")]
+    against: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -35,7 +38,7 @@ pub fn run(args: &Args) -> Result<()> {
             _ if args.only.is_some_and(|only| only != measure) => 0,
             Measure::PokeThrough => poke_through::measure(&library)?,
             Measure::Weights => weights::measure(&library)?,
-            Measure::Speed => speed::measure(&library)?,
+            Measure::Speed => speed::measure(&library, args.against.as_deref())?,
         };
     }
     if misses == 0 { Ok(()) } else { Err(format!("{misses} figures miss their targets").into()) }

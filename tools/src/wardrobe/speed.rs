@@ -1,5 +1,7 @@
-//! How long a five-part look takes to dress, hide and merge, and how that grows with its triangles.
+//! How long a six-part look takes to stack, hide and merge, and how that grows with its triangles.
 
+use std::path::Path;
+use std::process::Command;
 use std::time::Instant;
 
 use sinew::Scene;
@@ -11,17 +13,46 @@ use super::library::{Dressed, Library};
 use super::verdict;
 use crate::Result;
 
-const LOOK: [&str; 6] = [
+/// The body, and then the layers from the innermost.
+const LOOK: [&str; 7] = [
     "Superhero_Female_FullBody",
-    "Female_Ranger_Body",
-    "Female_Ranger_Arms",
     "Female_Ranger_Legs",
     "Female_Ranger_Feet",
+    "Female_Peasant_Body",
+    "Female_Ranger_Body",
     "Hair_Long",
+    "Male_Ranger_Head_Hood",
 ];
+/// How many times as long stacking may take as another build takes to push out and hide.
+const MOST_SLOWDOWN: f64 = 3.0;
+const RUNS: usize = 3;
 const MOST_GROWTH: f64 = 15.0;
 
-pub fn measure(library: &Library) -> Result<usize> {
+pub fn measure(library: &Library, other: Option<&Path>) -> Result<usize> {
+    Ok(other.map_or(Ok(0), |other| against(library, other))? + growth(library)?)
+}
+
+/// Whole commands, from the files to a GLB. This build's `sinew` lies beside the running program.
+fn against(library: &Library, other: &Path) -> Result<usize> {
+    let (folder, own) = (tempfile::tempdir()?, std::env::current_exe()?.with_file_name("sinew"));
+    let files = LOOK.iter().map(|stem| library.path(stem)).collect::<Result<Vec<_>>>()?;
+    let time = |program: &Path, flags: &[&str]| -> Result<f64> {
+        let (start, mut command) = (Instant::now(), Command::new(program));
+        command.arg("rebind").args(&files).args(flags).args(["--hide-body", "-o"]).arg(folder.path().join("look.glb"));
+        match command.output()?.status.success() {
+            true => Ok(start.elapsed().as_secs_f64()),
+            false => Err(format!("{} could not dress the look", program.display()).into()),
+        }
+    };
+    let (mut ours, mut theirs) = (f64::MAX, f64::MAX);
+    for _ in 0..RUNS {
+        (ours, theirs) = (ours.min(time(&own, &["--stack"])?), theirs.min(time(other, &["--push-out", "4mm"])?));
+    }
+    print!("stacking takes {ours:.2} s, {:.2} times the other build's push-out", ours / theirs);
+    Ok(verdict(ours / theirs <= MOST_SLOWDOWN))
+}
+
+fn growth(library: &Library) -> Result<usize> {
     let mut scenes = library.read_all(&LOOK)?;
     let small = best_time(&scenes)?;
     for primitive in scenes.iter_mut().flat_map(|scene| &mut scene.meshes).flat_map(|mesh| &mut mesh.primitives) {
@@ -37,7 +68,7 @@ fn best_time(scenes: &[Scene]) -> Result<f64> {
     merging.merge = true;
     for _ in 0..2 {
         let start = Instant::now();
-        let _ = merge(&mut Dressed::together(&scenes[0], &scenes[1..])?.scene, &merging)?;
+        let _ = merge(&mut Dressed::stacked(&scenes[0], &scenes[1..])?.scene, &merging)?;
         best = best.min(start.elapsed().as_secs_f64());
     }
     let triangles: usize = scenes.iter().flat_map(|scene| &scene.meshes).map(|mesh| mesh.triangle_count()).sum();

@@ -1,11 +1,13 @@
 //! Keeps each layer of clothing outside those under it, at rest and in motion.
 
+mod corrections;
 mod cover;
 mod field;
 mod garment;
 mod show_through;
 mod solver;
 
+pub use corrections::{LayeredPart, add_corrections};
 pub(super) use garment::{Garment, Ground};
 pub(super) use show_through::show_through;
 use sinew_core::diagnostic::Result;
@@ -38,7 +40,7 @@ pub fn stack(scene: &mut Scene, body: &[NodeId], outfits: &mut [DressedOutfit]) 
     let pose = body.bind_pose(scene);
     for (layer, outfit) in layers.iter().zip(outfits) {
         let (mesh, covers) = (&layer.garment.mesh, layer.covers());
-        mesh.nodes.iter().for_each(|&node| _ = scene.own_mesh(node));
+
         mesh.displace(scene, &pose, &layer.displacements);
         outfit.stacked_metres = Some(max_length(&layer.displacements).into());
         outfit.hidden_triangles = Some(covers.iter().map(|cover| cover.triangles.len()).sum());

@@ -3,7 +3,7 @@
 use sinew_core::Length;
 use sinew_core::Scene;
 use sinew_core::glam::{Mat4, Vec3};
-use sinew_core::model::{Clip, MorphClass};
+use sinew_core::model::{Clip, MorphClass, Property, Track};
 use sinew_dress::fitting::{FitOptions, check_fit, dress};
 use support::tubes::*;
 
@@ -58,4 +58,15 @@ fn sliders_with_no_name_are_not_taken_for_one() {
     let dressed = dress(&mut body, &[cuff()], &[options(|fit| fit.follow_sliders = true)]).unwrap();
     assert_eq!(dressed.value.outfits[0].sliders_added, Some(vec!["stout".to_owned()]));
     assert_eq!(dressed.warnings.iter().map(|warning| warning.code).collect::<Vec<_>>(), ["unnamed-slider"]);
+}
+
+#[test]
+fn a_key_that_scales_the_body_to_nothing_leaves_as_much_hidden() {
+    let hidden = |body: Scene| {
+        dressed(body, &[sleeve("Sleeve", 0.5..1.5, 0.156)], |fit| fit.hide_body = true).1.outfits[0].covered_triangles
+    };
+    let mut vanishing = pillar();
+    let keys = Track::linear(1, Property::Scale, [0.0, 0.5, 1.0].into(), vec![1., 1., 1., 0., 0., 0., 0., 0., 0.]);
+    vanishing.clips.push(Clip::new("vanish", 30.0, 0.0, 1.0).with_tracks(vec![keys]));
+    assert!(hidden(pillar()) > Some(500) && hidden(vanishing) == hidden(pillar()));
 }

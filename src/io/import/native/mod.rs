@@ -39,6 +39,7 @@ pub(super) fn read(files: &[(&Path, &[u8])], resolver: &dyn Resolver, budget: &B
         input.named(added)?;
     }
     unpacker.add_covers();
+    unpacker.scene.apply_corrections();
     let sockets =
         rig.sockets().iter().map(|socket| Node::new(&socket.name, Some(socket.joint), socket.socket_to_joint));
     unpacker.scene.nodes.extend(sockets);

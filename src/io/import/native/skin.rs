@@ -4,8 +4,8 @@ use glam::{Mat4, Vec3, Vec4, Vec4Swizzles};
 use sinew_core::diagnostic::{Diagnostic, Result, Setting};
 use sinew_core::help;
 use sinew_core::model::{
-    Cover, Influence, Influences, Mesh, Morph, MorphClass, MorphDeltas, Node, NodeId, Primitive, Scene, Skin, Topology,
-    Transform,
+    Correction, Cover, Influence, Influences, Mesh, Morph, MorphClass, MorphDeltas, Node, NodeId, Primitive, Scene,
+    Skin, Topology, Transform,
 };
 use sinew_formats::skin::{self as native, Attribute, Stream};
 
@@ -30,13 +30,15 @@ impl<'a> Unpacker<'a> {
             let class = if morph.is_expression { MorphClass::Expression } else { MorphClass::Slider };
             Morph::new(morph.name, morph.rest).with_class(class)
         });
+        let mut morphs: Vec<_> = morphs.collect();
+        for own in &packed.layer.corrections {
+            let hidden = own.hidden.iter().cloned().flatten().collect();
+            morphs[own.morph].correction = Some(Correction { worn_with: own.worn_with.to_owned(), hidden });
+        }
         let primitives =
             packed.primitives.iter().map(|primitive| unpack_primitive(primitive, packed.is_rigid)).collect();
         staged.meshes = vec![
-            Mesh::default()
-                .with_name(packed.mesh_name.to_owned())
-                .with_primitives(primitives)
-                .with_morphs(morphs.collect()),
+            Mesh::default().with_name(packed.mesh_name.to_owned()).with_primitives(primitives).with_morphs(morphs),
         ];
         staged.skins.extend((!packed.is_rigid).then(|| {
             Skin::default()
@@ -50,6 +52,7 @@ impl<'a> Unpacker<'a> {
 
         springs::add(&mut self.scene, &packed.springs, &nodes);
         let node = self.free_node(nodes[packed.node], packed.name);
+        self.scene.nodes[node].part = Some(packed.layer.part.to_owned()).filter(|part| !part.is_empty());
         self.scene.nodes[node].mesh = staged.meshes.pop().map(|mesh| self.scene.adopt_mesh(mesh, &staged));
         self.scene.nodes[node].skin = staged.skins.pop().map(|skin| {
             self.scene.skins.iter().position(|known| *known == skin).unwrap_or_else(|| {

@@ -59,6 +59,8 @@
  * @property {number | null} parentJoint The joint that it follows, if it has no skin.
  * @property {number | null} part
  * @property {{node: number, triangles: Span}[]} covers
+ * @property {string | null} layerPart What corrections call its part.
+ * @property {{target: number, wornWith: string, triangles: Span}[]} corrections
  *
  * @typedef {{vertices: Span, positions: Span, normals: Span}} Morph
  * @typedef {{indices: Span, positions: Span, normals: Span, uvs: Span, colors: Span, perVertex: number, joints: Span,

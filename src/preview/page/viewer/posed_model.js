@@ -62,6 +62,8 @@ export class PosedModel {
     this.worn = new Set(model.worn);
     /** @type {Set<Instance>} */
     this.hidden = new Set();
+    /** @type {Map<Instance, number[]>} The morph targets that other layers have turned on. */
+    this.corrected = new Map();
     /** @type {PosedPrimitive[]} */
     this.primitives = model.instances.flatMap((instance) =>
       model.meshes[instance.mesh].map((primitive) => ({
@@ -86,8 +88,12 @@ export class PosedModel {
     const isShown = (instance) =>
       !this.hidden.has(instance) && (instance.part === null || this.worn.has(instance.part));
     const covers = this.model.instances.filter(isShown).flatMap((instance) => instance.covers);
+    const layers = new Set(this.model.instances.filter(isShown).map((instance) => instance.layerPart));
     for (const instance of this.model.instances) {
-      const own = covers.filter((cover) => cover.node === instance.node);
+      const corrections = instance.corrections.filter((correction) => layers.has(correction.wornWith));
+      const targets = corrections.map((correction) => correction.target);
+      this.corrected.set(instance, targets);
+      const own = [...covers.filter((cover) => cover.node === instance.node), ...corrections];
       const covered = new Set(own.flatMap((cover) => [...this.block.integers(cover.triangles)]));
       let first = 0;
       for (const posed of this.primitives.filter((other) => other.instance === instance)) {
@@ -140,7 +146,9 @@ export class PosedModel {
     });
     for (const posed of this.shown) {
       const { node, skin } = posed.instance;
-      this.morph(posed, morphWeights[node]);
+      const corrected = this.corrected.get(posed.instance) ?? [];
+      const weights = morphWeights[node].map((weight, target) => (corrected.includes(target) ? 1 : weight));
+      this.morph(posed, weights);
       this.skin(posed, skin === null ? Float64Array.from(fromOrigin(nodeToWorld[node])) : skins[skin]);
     }
   }

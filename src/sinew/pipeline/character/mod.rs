@@ -5,6 +5,7 @@
 mod assemble;
 mod clip_files;
 mod dress;
+mod layers;
 mod look;
 mod owners;
 mod reader;

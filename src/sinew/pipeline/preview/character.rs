@@ -8,7 +8,8 @@ use sinew_preview::{InputLook, InputModel, InputPart, PreviewOptions};
 use crate::pipeline::character::{Assembled, assemble};
 use crate::pipeline::manifest;
 
-pub(super) fn read(path: &Path, options: &PreviewOptions) -> Result<Warned<InputModel>> {
+/// A page `swaps_parts`, and an image shows one look.
+pub(super) fn read(path: &Path, options: &PreviewOptions, swaps_parts: bool) -> Result<Warned<InputModel>> {
     let mut plan = manifest::read(path, None)?;
     let names: Vec<_> = plan.characters.iter().map(|character| &*character.name).collect();
     let chosen = choose(&names, options.character.as_deref(), ("unknown-character", "character"))?;
@@ -28,7 +29,10 @@ pub(super) fn read(path: &Path, options: &PreviewOptions) -> Result<Warned<Input
     let valued = shape.presets.values().chain([&shape.values]).flat_map(|values| values.keys());
     shape.live.extend(shape.sliders.keys().chain(valued).cloned());
 
-    let assembled = assemble(&plan.folder, character).map_err(|it| it.at(format!("character `{}`", character.name)))?;
+    let in_character = |error: Error| error.at(format!("character `{}`", character.name));
+    let mut assembled = assemble(&plan.folder, character).map_err(in_character)?;
+    let is_seen = |index: usize| swaps_parts || worn.contains(&index) || !character.wearables[index].is_part();
+    assembled.value.add_corrections(&character.wearables, &is_seen).map_err(in_character)?;
     Ok(assembled.map(|Assembled { mut scene, owners, sliders, .. }| {
         let node_parts = (0..scene.nodes.len()).map(|node| owners.of(node)).collect();
         scene.sources.push(path.to_owned());

@@ -40,8 +40,8 @@ pub fn preview(
     options: &PreviewOptions,
 ) -> Result<Warned<Written<PreviewReport>>> {
     let (medium, mut warnings) = (Medium::of(output)?, Vec::new());
-    let results = read(inputs, import, options, &mut warnings)?;
-    let sources = read(&options.sources, import, &PreviewOptions::default(), &mut warnings)?;
+    let results = read(inputs, import, options, medium, &mut warnings)?;
+    let sources = read(&options.sources, import, &PreviewOptions::default(), medium, &mut warnings)?;
     let read: Vec<_> = results.iter().chain(&sources).flat_map(|input| input.scene.sources.clone()).collect();
     let (bytes, report) = sinew_preview::make(results, sources, medium, options)?.drain_into(&mut warnings);
     files::write_all(&[OutputFile { path: output.to_owned(), bytes }], &read)?;
@@ -52,6 +52,7 @@ fn read(
     paths: &[PathBuf],
     import: &ImportOptions,
     options: &PreviewOptions,
+    medium: Medium,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Vec<InputModel>> {
     let (manifests, others): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|it| files::extension_of(it) == "toml");
@@ -59,7 +60,7 @@ fn read(
     let has_mesh = |scene: &Scene| scene.mesh_instances().next().is_some();
     let mut loaded = Vec::new();
     for path in &manifests {
-        let character = character::read(path, options).map_err(|error| error.in_file(path))?;
+        let character = character::read(path, options, medium == Medium::Page).map_err(|error| error.in_file(path))?;
         loaded.push(character.in_file(path).drain_into(warnings));
     }
     if manifests.is_empty() && (options.character.is_some() || options.look.is_some()) {

@@ -38,9 +38,9 @@ impl PackJob {
             let mut warnings = dressed.warnings.clone();
             let assembled =
                 self.assembler.own_clips(dressed.value.scene.clone(), &dressed.value.owners, self.has_clip_files)?;
-            let assembled = assembled.drain_into(&mut warnings);
+            let mut assembled = assembled.drain_into(&mut warnings);
             let folder = context.output.join(&self.folder);
-            let (Packed { files, report, .. }, more) = self.pack(&assembled)?.drain_into(&mut warnings);
+            let (Packed { files, report, .. }, more) = self.pack(&mut assembled)?.drain_into(&mut warnings);
             let named = files.into_iter().map(|file| (file.name.into(), file.bytes)).chain(more);
             let outputs = named.map(|(name, bytes)| OutputFile { path: folder.join(name), bytes }).collect();
             let mut output = JobOutput::new(outputs, assembled.names_before_edits);
@@ -52,16 +52,25 @@ impl PackJob {
     }
 
     /// Also returns the files that the packer's report does not list.
-    fn pack(&self, assembled: &Assembled) -> Result<Warned<(Packed, Vec<UnlistedFile>)>> {
-        let Assembled { scene, owners, sliders, .. } = assembled;
+    fn pack(&self, assembled: &mut Assembled) -> Result<Warned<(Packed, Vec<UnlistedFile>)>> {
         let (wearables, mut warnings) = (&self.body.spec.wearables, Vec::new());
-        let mut whole = scene.clone();
-        owners.clone().take_off(&mut whole, &|index| self.looks[0].wears(wearables, index));
+        let in_outfits = |Assembled { scene, owners, .. }: &Assembled| {
+            let mut scene = scene.clone();
+            owners.clone().take_off(&mut scene, &|index| self.looks[0].wears(wearables, index));
+            scene
+        };
+        // The rig and the merged looks are made without the corrections between swappable layers.
+        let (whole, has_parts) = (in_outfits(assembled), wearables.iter().any(Wearable::is_part));
+        let looks = self.looks.iter().filter(|look| look.name.is_some() && has_parts && self.merge.is_wanted());
+        let merged = Warned::gather(looks.map(|look| self.finished(assembled, look)).collect::<Vec<_>>())?
+            .drain_into(&mut warnings);
         // Parts hide the body's triangles by their numbers, so a body that has parts is packed whole.
-        let has_parts = wearables.iter().any(Wearable::is_part);
-        let finished = (!has_parts).then(|| self.finished(assembled, &self.looks[0])).transpose()?;
-        let finished = finished.map(|finished| finished.drain_into(&mut warnings));
-        let skinned = finished.as_ref().unwrap_or(&whole);
+        let skinned = &if has_parts {
+            assembled.add_corrections(wearables, &|_| true)?;
+            in_outfits(assembled)
+        } else {
+            self.finished(assembled, &self.looks[0])?.drain_into(&mut warnings)
+        };
         let packed = match self.has_clip_files {
             true => sinew_pack::jobs::body(&whole, skinned, &self.name, &self.options)?,
             false => sinew_pack::pack(skinned, &self.name, &self.options)?,
@@ -70,8 +79,9 @@ impl PackJob {
         let (rig_name, rig) = rig_in(&packed)?;
         let mut packer = WardrobePacker { rig, options: &self.options, packed: Warned { value: packed, warnings } };
 
-        let shape = sliders.pack(&packer.rig)?.map(|bytes| (Path::new(&rig_name).with_extension("shape"), bytes));
-        let index = has_parts.then(|| packer.add_wardrobe(assembled, self, &rig_name)).transpose()?;
+        let shape =
+            assembled.sliders.pack(&packer.rig)?.map(|bytes| (Path::new(&rig_name).with_extension("shape"), bytes));
+        let index = has_parts.then(|| packer.add_wardrobe(assembled, self, merged, &rig_name)).transpose()?;
         let index = index.map(|index| ("wardrobe.json".into(), format!("{index:#}\n").into_bytes()));
         Ok(packer.packed.map(|packed| (packed, shape.into_iter().chain(index).collect())))
     }
@@ -100,8 +110,14 @@ struct WardrobePacker<'a> {
 }
 
 impl WardrobePacker<'_> {
-    /// Packs every part, and every look if looks are merged. Returns the list that tells a game which file is which.
-    fn add_wardrobe(&mut self, assembled: &Assembled, job: &PackJob, rig_name: &str) -> Result<Value> {
+    /// Packs every part, and the `merged` scene of each named look if there are any. Returns the list that tells a game which file is which.
+    fn add_wardrobe(
+        &mut self,
+        assembled: &Assembled,
+        job: &PackJob,
+        merged: Vec<Scene>,
+        rig_name: &str,
+    ) -> Result<Value> {
         let (Assembled { scene, owners, .. }, all) = (assembled, &job.body.spec.wearables);
         let always_worn: Vec<_> = self.packed.value.report.skins.iter().map(|skin| skin.file.file.clone()).collect();
         let nodes = owners.mesh_nodes(scene, &|owner| owner.is_some_and(|index| all[index].is_part()));
@@ -126,13 +142,12 @@ impl WardrobePacker<'_> {
             }
         }
 
-        let mut looks = json!({});
+        let (mut looks, mut merged) = (json!({}), merged.into_iter());
         for look in &job.looks {
             let Some(name) = &look.name else { continue };
             let parts = look.parts.iter().map(|&index| (&all[index].slots[0], all[index].name.as_str()));
             looks[name] = json!({"parts": parts.collect::<Value>()});
-            if job.merge.is_wanted() {
-                let finished = job.finished(assembled, look)?.drain_into(&mut self.packed.warnings);
+            if let Some(finished) = merged.next() {
                 let merged = finished.mesh_instances().map(|(node, ..)| (node, format!("look.{name}")));
                 looks[name]["merged"] = self.add_skins(&finished, merged.collect())?.pop().into();
             }

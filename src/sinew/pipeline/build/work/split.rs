@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use sinew_core::diagnostic::{Diagnostic, Result, Warned};
 use sinew_core::files::{self, FileNames, OutputFile};
-use sinew_core::model::{Clip, NodeId, Property, Scene};
+use sinew_core::model::{Clip, Correction, NodeId, Property, Scene};
 use sinew_core::numbering::distinct;
 
 use super::output::JobOutput;
@@ -36,6 +36,7 @@ impl SplitJob {
             let clips = retargeted.map_or_else(Vec::new, |clips| clips.clone().drain_into(&mut warnings));
             let assembled = self.assembler.all_clips(dressed.value.scene.clone(), &dressed.value.owners, clips)?;
             let mut assembled = assembled.drain_into(&mut warnings);
+            assembled.add_corrections(&self.body.spec.wearables, &|_| true)?;
             assembled.sliders.bake_live_bones(&mut assembled.scene);
             let folder = context.output.join(&self.folder);
             let mut writer = Writer { job: self, folder, names: FileNames::default(), files: Vec::new(), warnings };
@@ -65,26 +66,24 @@ impl Writer<'_> {
         let body = owners.mesh_nodes(scene, &|owner| owner.is_none());
         let names = distinct(body.iter().map(|&node| scene.nodes[node].name.clone()));
         body.iter().zip(names).for_each(|(&node, name)| scene.nodes[node].name = name);
-        let mut of_body = options.clone();
-        if scene.nodes.iter().any(|node| !node.covers.is_empty()) {
-            (of_body.compress, of_body.error) = (false, None);
-            for mesh in body.iter().filter_map(|&node| scene.nodes[node].mesh) {
-                scene.meshes[mesh].primitives.iter_mut().for_each(|primitive| primitive.polygons.clear());
-            }
-        }
-        let body_file = self.add(&job.name, &with_only(scene, &body, None), &of_body)?;
+        let is_covered = scene.nodes.iter().any(|node| !node.covers.is_empty());
+        let body_file = self.add(&job.name, with_only(scene, &body, None), &options, is_covered)?;
 
         let (soles, mut parts) = (soles_without_parts(scene, owners, &job.body.spec.wearables), Vec::new());
         for (index, part) in job.body.spec.wearables.iter().enumerate() {
             let nodes = owners.mesh_nodes(scene, &|owner| owner == Some(index));
             let name =
                 part.slots.iter().take(1).fold(part.name.replace(':', "."), |name, slot| format!("{slot}.{name}"));
-            let file = self.add(&name, &with_only(scene, &nodes, None), &options)?;
+            let corrections = corrections_of(scene, &nodes);
+            let file = self.add(&name, with_only(scene, &nodes, None), &options, !corrections.is_empty())?;
             let covers = nodes.iter().flat_map(|&node| &scene.nodes[node].covers).filter(|it| body.contains(&it.node));
             let hides = covers.map(|cover| json!({"mesh": scene.nodes[cover.node].name, "triangles": cover.triangles}));
             let mut entry =
                 json!({"name": part.name, "slots": part.slots, "file": file, "hides": Vec::from_iter(hides)});
             soles.lift_for(scene, &nodes).into_iter().for_each(|metres| entry["lift"] = json!(metres as f32));
+            if let Some(name) = nodes.first().and_then(|&node| scene.nodes[node].part.as_ref()) {
+                entry["layer"] = json!({"part": name, "corrections": corrections});
+            }
             parts.push(entry);
         }
 
@@ -102,15 +101,31 @@ impl Writer<'_> {
         Ok(json!({"version": 1, "body": body_file, "parts": parts, "clips": listed}))
     }
 
-    fn add(&mut self, name: &str, scene: &Scene, options: &ExportOptions) -> Result<String> {
-        let name = self.names.claim(name, self.job.format.extension());
-        self.write(&name, scene, options).map(|()| name)
+    /// With `is_numbered`, the list counts the triangles, which must then keep their order.
+    fn add(&mut self, name: &str, mut scene: Scene, options: &ExportOptions, is_numbered: bool) -> Result<String> {
+        let (name, mut options) = (self.names.claim(name, self.job.format.extension()), options.clone());
+        if is_numbered {
+            (options.compress, options.error) = (false, None);
+            scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives).for_each(|it| it.polygons.clear());
+        }
+        self.write(&name, &scene, &options).map(|()| name)
     }
 
     fn write(&mut self, file: &str, scene: &Scene, options: &ExportOptions) -> Result<()> {
         self.files.extend(export::to_bytes(scene, self.folder.join(file), options)?.drain_into(&mut self.warnings));
         Ok(())
     }
+}
+
+fn corrections_of(scene: &Scene, nodes: &[NodeId]) -> Vec<Value> {
+    let meshes = scene.mesh_instances().filter(|(node, ..)| nodes.contains(node));
+    let morphs =
+        meshes.flat_map(|(node, mesh, _)| mesh.morphs.iter().map(move |morph| (&scene.nodes[node].name, morph)));
+    let described = morphs.filter_map(|(mesh, morph)| {
+        let Correction { worn_with, hidden } = morph.correction.as_ref()?;
+        Some(json!({"with": worn_with, "mesh": mesh, "morph": morph.name, "triangles": hidden}))
+    });
+    described.collect()
 }
 
 /// The whole skeleton, with the meshes of some nodes.

@@ -1,0 +1,109 @@
+//! Refits between bodies that one known map turns into each other, which says where the cloth belongs.
+
+use proptest::prelude::*;
+use sinew_core::Scene;
+use sinew_core::glam::{DAffine3, DVec3, Vec3};
+use sinew_core::model::Primitive;
+use sinew_dress::fitting::{FitCheckOptions, check_fit};
+use support::tubes::*;
+use support::{largest_gap, sample_scene, seeded, suit, vertices_of};
+
+/// Moves every vertex and joint.
+fn warped(mut scene: Scene, warp: impl Fn(DVec3) -> DVec3) -> Scene {
+    let joints = scene.node_to_world(&scene.rest_pose()).into_iter();
+    suit::rebuild(&mut scene, &Vec::from_iter(joints.map(|it| DAffine3::from_translation(warp(it.translation)))));
+    let positions = scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives).flat_map(|it| &mut it.positions);
+    positions.for_each(|at| *at = warp(at.as_dvec3()).as_vec3());
+    scene
+}
+
+fn at_rest(scene: &Scene, name: &str) -> Vec<DVec3> {
+    vertices_of(scene, name, &scene.rest_pose())
+}
+
+/// The sample's legs at a fraction of their length, above feet that stay as they are.
+fn with_legs(length: f64) -> impl Fn(DVec3) -> DVec3 {
+    let body = suit::body();
+    let [ankle, hip] = ["foot_l", "thigh_l"].map(|bone| support::position_of(&body, bone, &body.rest_pose()).y);
+    move |at| at.with_y(at.y + (length - 1.0) * (at.y.clamp(ankle, hip) - ankle))
+}
+
+#[test]
+fn trousers_and_boots_reach_short_legs_and_stay_on_the_floor() {
+    let (trousers, warp) = (sample_scene("trousers.fbx"), with_legs(0.45));
+    let expected =
+        Vec::from_iter(at_rest(&suit::dress(std::slice::from_ref(&trousers)).0, "Trousers").into_iter().map(&warp));
+    for made_for in [Some(suit::body().into()), None] {
+        let outfits = std::slice::from_ref(&trousers);
+        let (scene, report) =
+            dressed(warped(suit::body(), &warp), outfits, |fit| (fit.refit, fit.made_for) = (true, made_for));
+        let found = at_rest(&scene, "Trousers");
+        let mean = found.iter().zip(&expected).map(|(a, b)| a.distance(*b)).sum::<f64>() / found.len() as f64;
+        let fit = check_fit(&scene, &report, &FitCheckOptions::default()).unwrap();
+        assert!(mean < 0.02 && fit.outfits[0].below_floor_metres < 0.012 && fit.missed.is_empty(), "{mean} {fit}");
+    }
+}
+
+#[test]
+fn a_look_that_is_wrecked_fails_with_no_limit_set() {
+    let missed = |body: Scene, outfit: Scene| {
+        let (scene, report) = dressed(body, &[outfit], |_| ());
+        let fit = check_fit(&scene, &report, &FitCheckOptions::default()).unwrap();
+        (Vec::from_iter(fit.missed.iter().map(|it| it.option)), fit.outfits[0].clone())
+    };
+    let (options, long) = missed(pillar(), sleeve("Robe", -0.4..1.0, 0.16));
+    assert!(options == ["max-below-floor"] && (long.below_floor_metres - 0.4).abs() < 1e-4, "{options:?} {long:?}");
+    let (options, wide) = missed(pillar(), sleeve("Hoop", 0.5..1.0, 0.45));
+    assert!(options == ["max-gap"] && (wide.gap_metres - 0.3).abs() < 0.005, "{options:?} {wide:?}");
+    // Its two joints are pulled apart, and the cloth between them with them.
+    let lanky = warped(pillar(), |at| at.with_y(at.y + 4.0 * (at.y.clamp(0.5, 1.0) - 0.5)));
+    let (options, torn) = missed(lanky, sleeve("Sleeve", 0.5..1.5, 0.16));
+    assert!(options == ["max-stretched"], "{options:?} {torn:?}");
+    assert!(missed(pillar(), sleeve("Sleeve", 0.5..1.5, 0.16)).0.is_empty());
+}
+
+proptest! {
+    #![proptest_config(seeded(5))]
+
+    #[test]
+    fn a_sleeve_fits_any_length_and_girth_with_no_old_body(length in 0.5f64..2.0, girth in 0.8f64..3.0) {
+        let giant = warped(pillar(), |at| at * DVec3::new(girth * length, length, girth * length));
+        let (scene, _) = dressed(giant, &[sleeve("Sleeve", 0.5..1.5, 0.16)], |fit| fit.refit = true);
+        let (skin, vertices) = (SKIN_RADIUS * (girth * length) as f32, at_rest(&scene, "Sleeve"));
+        assert_all_within(&radii(&vertices), skin..skin + 0.05 * length as f32);
+        prop_assert!((vertices[0].y - 0.5 * length).abs() < 0.01 && (vertices.last().unwrap().y - 1.5 * length).abs() < 0.01);
+    }
+}
+
+#[test]
+fn a_buckle_keeps_its_shape_on_a_stout_body() {
+    let (mut belt, mut buckle) = (tube(0.6..0.8, 32, |_| 0.16), Primitive::default());
+    buckle.positions =
+        [[-1., -1.], [1., -1.], [1., 1.], [-1., 1.]].map(|[x, y]| Vec3::new(0.03 * x, 0.7 + 0.03 * y, 0.17)).into();
+    (buckle.normals, buckle.indices) = (vec![Vec3::Z; 4], vec![0, 1, 2, 0, 2, 3]);
+    belt.append(&buckle, belt.positions.len() as u32);
+    let stout = warped(pillar(), |at| at * DVec3::new(2.0, 1.0, 2.0));
+    let (scene, _) = dressed(stout, &[skinned("Belt", belt)], |fit| fit.made_for = Some(pillar().into()));
+    let corners = at_rest(&scene, "Belt").split_off(5 * 33);
+    let (width, height) = (corners[0].distance(corners[1]), corners[1].distance(corners[2]));
+    assert!((width / height - 1.0).abs() < 0.03 && corners[0].z > 0.3, "{corners:?}");
+}
+
+#[test]
+fn vertices_that_no_triangle_uses_change_no_fit() {
+    let with_strays = |mut scene: Scene| {
+        let own = &mut scene.meshes[0].primitives[0];
+        let mut strays = own.with_only_faces(&[0, 1, 2]).unwrap();
+        (strays.positions, strays.indices) = (vec![Vec3::ZERO, Vec3::splat(40.0), Vec3::NEG_Y * 9.0], Vec::new());
+        own.append(&strays, own.positions.len() as u32);
+        scene
+    };
+    let fitted = |body: Scene, outfit: Scene| {
+        let (scene, report) =
+            dressed(body, &[outfit], |fit| (fit.refit, fit.transfer_weights, fit.hide_body) = (true, true, true));
+        (at_rest(&scene, "Sleeve"), report.outfits[0].covered_triangles.unwrap())
+    };
+    let tight = || sleeve("Sleeve", 0.5..1.5, 0.14);
+    let (clean, messy) = (fitted(pillar(), tight()), fitted(with_strays(pillar()), with_strays(tight())));
+    assert!(largest_gap(&clean.0, &messy.0[..clean.0.len()]) < 1e-6 && clean.1 == messy.1 && clean.1 > 0);
+}
