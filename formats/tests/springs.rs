@@ -135,7 +135,17 @@ fn a_link_catches_a_leg_that_would_pass_between_two_chains() {
         rig.tail(1).midpoint(rig.tail(4)).z
     };
     assert!(pushed(&[]).abs() < 1e-4);
-    assert!(pushed(&[Link { joints: [1, 4], radius: 0.01, max_stretch: 1.2 }]) > 0.05 + 0.04);
+    assert!(pushed(&[Link { joints: [4, 1], radius: 0.01, max_stretch: 1.2 }]) > 0.05 + 0.04);
+}
+
+#[test]
+fn a_linked_chain_comes_to_rest_far_from_the_origin() {
+    let link = Link { joints: [2, 5], radius: 0.0, max_stretch: 1.5 };
+    let mut rig = Rig::new(&[-0.1, 0.1], Settings::default(), &[], |spring| spring.links = vec![link]);
+    for frame in 0..300 {
+        rig.advance(FRAME, at_x(5000.0 + 0.05 * frame.min(20) as f32), Affine3A::IDENTITY, Vec3::ZERO);
+    }
+    assert!(rig.lean().abs() < 1e-4);
 }
 
 #[test]

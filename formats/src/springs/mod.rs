@@ -77,7 +77,7 @@ impl Default for Settings {
 /// Cloth between the tails of two joints, which a leg cannot slip through.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Link {
-    /// Joint numbers, both among the spring's.
+    /// Joint numbers, both among the spring's. Seen from outside with the bones hanging down, the first is on the right.
     pub joints: [usize; 2],
     /// In metres: how far the line between the tails stays from colliders.
     pub radius: f32,

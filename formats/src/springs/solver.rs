@@ -4,7 +4,7 @@
 //! shown as part of the next step, which is then thrown away. So the state does not depend on the frame rate, and
 //! what is shown has no lag and meets the colliders where they are now.
 
-use glam::{Affine3A, Mat3A, Quat, Vec3A};
+use glam::{Affine3A, DAffine3, DVec3, Mat3A, Quat, Vec3A};
 
 use super::{Collider, Link, STEP_RATE, Shape, Spring, SpringJoint};
 
@@ -16,6 +16,11 @@ const STEP_TOLERANCE: f32 = 1e-3;
 const MIN_BONE_LENGTH: f32 = 1e-6;
 /// How often a step goes over the links. Keeping the bones' lengths undoes part of each round.
 const LINK_ROUNDS: usize = 2;
+/// The fraction of a push from a collider or a link that cloth does not keep as speed. With none, as in VRM, a kicking
+/// shin flings a hem over itself, differently on every stride.
+const CLOTH_ABSORPTION: f32 = 0.5;
+/// A push within 60° of straight inwards comes from a leg that has got outside the cloth, which is let back in.
+const MAX_INWARD_COSINE: f32 = 0.5;
 
 #[derive(Clone, Debug)]
 pub(super) struct Solver {
@@ -55,8 +60,8 @@ struct Group {
     colliders: Vec<usize>,
     /// With numbers of `tails` for joints.
     links: Vec<Link>,
-    model_to_inertial: Affine3A,
-    inertial_to_model: Affine3A,
+    model_to_inertial: DAffine3,
+    inertial_to_model: DAffine3,
 }
 
 #[derive(Clone, Debug)]
@@ -66,18 +71,20 @@ struct Tail {
     group: usize,
     /// `None` before the first step.
     motion: Option<Motion>,
-    /// During a step, in the model's space: where the tail is, where the animation has it, and the bone's head there.
+    /// During a step, in the model's space: where the tail is, and where it was before anything pushed it.
     position: Vec3A,
+    unobstructed: Vec3A,
+    /// Where the animation alone has the tail and the head.
     animated: Vec3A,
     animated_head: Vec3A,
 }
 
-/// In inertial space, at the last step. Velocities are per substep.
+/// In inertial space, at the last step. Velocities are per substep, and too small for an `f32` far from the origin.
 #[derive(Clone, Copy, Debug)]
 struct Motion {
-    position: Vec3A,
-    velocity: Vec3A,
-    animated_head: Vec3A,
+    position: DVec3,
+    velocity: DVec3,
+    animated_head: DVec3,
 }
 
 impl Solver {
@@ -117,8 +124,8 @@ impl Solver {
                 air_drag: spring.air_drag.clamp(0.0, 1.0),
                 colliders: spring.colliders.iter().filter_map(|&collider| own_collider[collider]).collect(),
                 links: spring.links.iter().filter_map(link).collect(),
-                model_to_inertial: Affine3A::IDENTITY,
-                inertial_to_model: Affine3A::IDENTITY,
+                model_to_inertial: DAffine3::IDENTITY,
+                inertial_to_model: DAffine3::IDENTITY,
             }
         });
         let groups = groups.collect();
@@ -185,17 +192,23 @@ impl Solver {
             // A collider on a swinging joint has that joint's swing of the step before.
             *shape = collider.shape.transformed(self.bones[collider.joint].swung(), 1.0);
         }
-        let model_to_world = lerp(self.model_to_world, model_to_world, of_frame);
+        let travel = self
+            .model_to_world
+            .filter(|_| of_frame < 1.0)
+            .map(|from| from.translation.as_dvec3().lerp(model_to_world.translation.as_dvec3(), of_frame.into()));
+        let mut model_to_world = lerp(self.model_to_world, model_to_world, of_frame).as_daffine3();
+        model_to_world.translation = travel.unwrap_or(model_to_world.translation);
         let world_to_model = model_to_world.inverse();
         for group in &mut self.groups {
-            let center_to_model = group.center.map(|center| self.bones[center].animated);
+            let center_to_model = group.center.map(|center| self.bones[center].animated.as_daffine3());
             group.inertial_to_model = center_to_model.unwrap_or(world_to_model);
             group.model_to_inertial = center_to_model.map_or(model_to_world, |matrix| matrix.inverse());
         }
         // Forces are in the model's lengths, so that a character moves alike at any scale.
-        let world_to_model_axes = world_to_model.matrix3 * world_to_model.matrix3.x_axis.length_recip();
+        let world_to_model_axes =
+            Mat3A::from((world_to_model.matrix3 * world_to_model.matrix3.x_axis.length_recip()).as_mat3());
         self.swing_bones(Some((of_step, world_to_model_axes)));
-        for _ in 0..if self.substeps > 1 { LINK_ROUNDS } else { 0 } {
+        for _ in 0..if self.has_links() { LINK_ROUNDS } else { 0 } {
             self.groups.iter().for_each(|group| group.solve_links(&mut self.tails, &self.shapes));
             self.swing_bones(None);
         }
@@ -215,7 +228,7 @@ impl Solver {
             let along = inherited.matrix3 * (bone.animated.matrix3 * Vec3A::from(tail.source.tail));
             let length = along.length();
             if !(length.is_finite() && length > MIN_BONE_LENGTH) {
-                tail.position = head;
+                (tail.position, tail.unobstructed) = (head, head);
                 continue;
             }
             let axis = along / length;
@@ -224,22 +237,31 @@ impl Solver {
             }
             // Whatever is not finite ends here, as the animated direction.
             let mut direction = (tail.position - head).normalize_or(axis);
+            if integration.is_some() {
+                tail.unobstructed = head + direction * length;
+            }
             for &collider in &group.colliders {
                 if let Some(push) = self.shapes[collider].push_on_ball(head + direction * length, tail.radius()) {
                     direction = (direction * length + push).normalize_or(direction);
                 }
             }
             tail.position = head + direction * length;
-            let rotation = Mat3A::from_quat(Quat::from_rotation_arc(axis.into(), direction.into()));
+            let rotation = Mat3A::from_quat(shortest_arc(axis, direction));
             bone.animated_to_swung = Affine3A { matrix3: rotation, translation: head - rotation * head } * inherited;
         }
     }
 
+    fn has_links(&self) -> bool {
+        self.substeps > 1
+    }
+
     fn commit(&mut self) {
+        let absorption = if self.has_links() { CLOTH_ABSORPTION } else { 0.0 };
         for tail in &mut self.tails {
-            let [position, animated_head] = [tail.position, tail.animated_head]
-                .map(|point| self.groups[tail.group].model_to_inertial.transform_point3a(point));
-            let velocity = tail.motion.map_or(Vec3A::ZERO, |before| position - before.position);
+            let softened = tail.position.lerp(tail.unobstructed, absorption);
+            let [position, softened, animated_head] = [tail.position, softened, tail.animated_head]
+                .map(|point| self.groups[tail.group].model_to_inertial.transform_point3(point.as_dvec3()));
+            let velocity = tail.motion.map_or(DVec3::ZERO, |before| softened - before.position);
             let is_sane = position.is_finite() && velocity.is_finite() && animated_head.is_finite();
             tail.motion = is_sane.then_some(Motion { position, velocity, animated_head });
         }
@@ -260,8 +282,14 @@ impl Group {
             let (direction, length) = (ends[1] - ends[0]).normalize_and_length();
             let pull = direction * ((length - longest).max(0.0) / 2.0);
             ends = [ends[0] + pull, ends[1] - pull];
+            let outwards = (tails[second].animated - tails[first].animated)
+                .cross(tails[first].animated - tails[first].animated_head)
+                .normalize_or_zero();
             for &collider in &self.colliders {
-                if let Some((fraction, push)) = shapes[collider].push_on_line(ends, radius) {
+                let contact = shapes[collider].push_on_line(ends, radius);
+                if let Some((fraction, push)) =
+                    contact.filter(|(_, push)| push.dot(outwards) >= -MAX_INWARD_COSINE * push.length())
+                {
                     // The least that the ends can move for that point to move by `push`.
                     let weights = [1.0 - fraction, fraction];
                     let push = push / (weights[0] * weights[0] + weights[1] * weights[1]);
@@ -279,7 +307,8 @@ impl Tail {
         settings.drag = 1.0 - (1.0 - settings.drag.clamp(0.0, 1.0)).powf(substeps.recip());
         settings.stiffness /= STEP_RATE * substeps * substeps;
         settings.gravity /= STEP_RATE * substeps * substeps;
-        Self { source, group, motion: None, position: Vec3A::ZERO, animated: Vec3A::ZERO, animated_head: Vec3A::ZERO }
+        let [position, unobstructed, animated, animated_head] = [Vec3A::ZERO; 4];
+        Self { source, group, motion: None, position, unobstructed, animated, animated_head }
     }
 
     fn radius(&self) -> f32 {
@@ -290,14 +319,21 @@ impl Tail {
     fn integrate(&mut self, group: &Group, unswung: Vec3A, axis: Vec3A, of_step: f32, world_to_model_axes: Mat3A) {
         let settings = &self.source.settings;
         let coasted = self.motion.map_or(unswung, |motion| {
-            let carried = group.model_to_inertial.transform_point3a(self.animated_head) - motion.animated_head;
-            let travel = motion.velocity * ((1.0 - settings.drag) * of_step)
-                + carried * (settings.drag * (1.0 - group.air_drag));
-            group.inertial_to_model.transform_point3a(motion.position + travel)
+            let carried =
+                group.model_to_inertial.transform_point3(self.animated_head.as_dvec3()) - motion.animated_head;
+            let travel = motion.velocity * f64::from((1.0 - settings.drag) * of_step)
+                + carried * f64::from(settings.drag * (1.0 - group.air_drag));
+            group.inertial_to_model.transform_point3(motion.position + travel).as_vec3a()
         });
         let gravity = world_to_model_axes * Vec3A::from(settings.gravity_direction) * settings.gravity;
         self.position = coasted + (axis * settings.stiffness + gravity) * of_step;
     }
+}
+
+/// `Quat::from_rotation_arc` rounds small angles to none, which would keep a resting chain trembling.
+fn shortest_arc(from: Vec3A, to: Vec3A) -> Quat {
+    let halfway = (from + to).normalize_or(from.any_orthonormal_vector());
+    Quat::from_vec4(from.cross(halfway).extend(from.dot(halfway))).normalize()
 }
 
 /// Exactly `to` at 1, and if there is nothing to come from.
