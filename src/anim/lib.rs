@@ -10,4 +10,6 @@ pub mod pair;
 pub mod posture;
 pub mod retarget;
 mod solver;
+#[doc(hidden)]
+pub mod springs;
 mod surface;

@@ -3,4 +3,6 @@
 pub mod fitting;
 pub mod rebind;
 pub mod shape;
+#[doc(hidden)]
+pub mod springs;
 pub mod wardrobe;

@@ -1,11 +1,11 @@
-//! Stands a character as its output needs, and then encodes it.
+//! Stands a character as its output needs, bakes its springs if asked to, and then encodes it.
 
 use std::borrow::Cow;
 use std::path::Path;
 #[cfg(feature = "fs")]
 use std::path::PathBuf;
 
-use sinew_anim::posture;
+use sinew_anim::{posture, springs};
 use sinew_core::diagnostic::{Diagnostic, Result, Warned};
 use sinew_core::model::Scene;
 use sinew_io::export::{self, ExportOptions, Format, OutputFile};
@@ -17,7 +17,11 @@ use sinew_io::export::{self, ExportOptions, Format, OutputFile};
 /// give a file for each clip or mesh, named after it.
 pub fn to_bytes(scene: &Scene, name: impl AsRef<Path>, options: &ExportOptions) -> Result<Warned<Vec<OutputFile>>> {
     let (path, mut warnings) = (name.as_ref(), Vec::new());
-    let scene = stand(scene, path, options, &mut warnings).map_err(|error| error.in_file(path))?;
+    let mut scene = stand(scene, path, options, &mut warnings).map_err(|error| error.in_file(path))?;
+    if options.bake_springs && scene.springs.swing() {
+        let baked = scene.validate().and_then(|()| springs::bake(scene.to_mut()));
+        warnings.extend(baked.map_err(|error| error.in_file(path))?);
+    }
     let mut warnings = Warned { value: (), warnings }.in_file(path).warnings;
     let value = export::to_bytes(&scene, path, options)?.drain_into(&mut warnings);
     Ok(Warned { value, warnings })

@@ -102,3 +102,48 @@ fn other_outputs_say_what_they_drop_and_a_vrm_needs_a_humanoid() {
     assert_eq!(warning_codes(&scratch.json(&["convert", "in.vrm", "-o", "plain.glb"])), ["dropped-vrm-data"]);
     assert_mentions(&scratch.fails(&["convert", "plain.glb", "-o", "out.vrm"]), &["whole humanoid"]);
 }
+
+#[test]
+fn springs_of_either_version_are_written_back_with_nothing_lost() {
+    let joint = |node| json!({"node": node, "stiffness": 0.7, "dragForce": 0.3, "gravityPower": 0.1, "gravityDir": [1.0, 0.0, 0.0], "hitRadius": 0.02, "extras": 1});
+    let plane =
+        json!({"specVersion": "1.0", "shape": {"plane": {"offset": [0.0, 0.1, 0.0], "normal": [0.0, 1.0, 0.0]}}});
+    let new = |[hips, hair]: [u64; 2]| {
+        json!({
+            "specVersion": "1.0", "extras": {"tool": "ours"},
+            "colliders": [
+                {"node": hips, "shape": {"capsule": {"offset": [0.1, 0.2, 0.3], "tail": [0.0, 0.4, 0.0], "radius": 0.05}}},
+                {"node": hair, "shape": {"sphere": {"offset": [0.0, -9.0, 0.0], "radius": 9.0}}, "extensions": {"VRMC_springBone_extended_collider": plane}},
+            ],
+            "colliderGroups": [{"name": "unused", "colliders": [0]}, {"colliders": [1, 0]}],
+            "springs": [{"name": "hair", "center": hips, "colliderGroups": [1], "joints": [joint(hips), joint(hair)], "extras": 2}],
+        })
+    };
+    let old = |[hips, hair]: [u64; 2]| {
+        let [down, offset] = [json!({"x": 0.0, "y": -0.6, "z": 0.8}), json!({"x": 0.1, "y": 0.2, "z": 0.3})];
+        json!({
+            "boneGroups": [{"comment": "hair", "stiffiness": 0.7, "dragForce": 0.3, "gravityPower": 0.1, "gravityDir": down,
+                "hitRadius": 0.02, "center": hair, "bones": [hips], "colliderGroups": [0]}],
+            "colliderGroups": [{"node": hips, "colliders": [{"offset": offset, "radius": 0.05}]}],
+        })
+    };
+    let scratches = [
+        avatar(json!({"VRMC_vrm": {}, "VRMC_springBone": new([3, 1])})),
+        avatar(json!({"VRM": {"secondaryAnimation": old([3, 1])}})),
+    ];
+    let [first, second] = scratches.map(|scratch| {
+        assert_eq!(warning_codes(&scratch.json(&["convert", "in.vrm", "-o", "out.vrm"])), [""; 0]);
+        json_of_glb(&scratch.read("out.vrm"))
+    });
+    assert_eq!((node_name(&first, &json!(0)), node_name(&first, &json!(2))), (&json!("hips"), &json!("hair")));
+    assert_eq!(first["extensions"]["VRMC_springBone"], new([0, 2]));
+    assert_eq!(second["extensions"]["VRM"]["secondaryAnimation"], old([0, 2]));
+    assert_eq!(second["nodes"].as_array().unwrap().len(), 4);
+}
+
+#[test]
+fn a_spring_on_a_node_that_does_not_exist_gets_a_warning() {
+    let springs = json!({"springs": [{"joints": [{"node": 3}, {"node": 99}, "hair"], "colliderGroups": [4]}]});
+    let scratch = avatar(json!({"VRMC_vrm": {}, "VRMC_springBone": springs}));
+    assert_eq!(warning_codes(&scratch.json(&["convert", "in.vrm", "-o", "out.vrm"])), ["broken-springs"]);
+}

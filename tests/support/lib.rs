@@ -15,6 +15,8 @@ pub mod playback;
 pub mod riggings;
 #[cfg(feature = "anim")]
 pub mod rigs;
+#[cfg(feature = "anim")]
+pub mod skirts;
 #[cfg(feature = "dress")]
 pub mod suit;
 #[cfg(feature = "dress")]

@@ -5,6 +5,7 @@ mod looks;
 mod picking;
 mod shaping;
 mod soles;
+mod springs;
 
 use sinew::Scene;
 use sinew::model::Material;

@@ -1,6 +1,7 @@
 // Checks output in the web's own players.
 // Usage: play.js compressed PLAIN.glb COMPRESSED.glb METRES
 //        play.js avatar PLAIN.glb AVATAR.vrm CLIP.vrma    all three of one character, which faces +Z
+//        play.js springs AVATAR.vrm BAKED.glb             both with one clip at 60 Hz, which is no loop
 
 import assert from "node:assert/strict";
 import { VRMLoaderPlugin } from "@pixiv/three-vrm";
@@ -12,6 +13,12 @@ import { largestError, load, pose } from "./player.js";
 const MAX_JOINT_ERROR = 0.01;
 /** In metres: how far a wrist may be above or below its shoulder in a T-pose. */
 const MAX_ARM_DROP = 0.001;
+/** In metres: how far a baked spring may be from the simulated one. */
+const MAX_SPRING_ERROR = 0.01;
+/** In hertz. */
+const SPRING_RATE = 60;
+/** The frames for which the springs settle in the clip's first pose. */
+const SETTLING_FRAMES = 180;
 
 /** @type {(node: import("three").Object3D | null | undefined) => Vector3} */
 const placeOf = (node) => (node ?? assert.fail("a bone is missing")).getWorldPosition(new Vector3());
@@ -50,6 +57,29 @@ async function avatar([plain, model, motion]) {
   }
 }
 
+/**
+ * @param {string[]} words
+ * @returns {Promise<void>}
+ */
+async function springs([model, file]) {
+  const [live, baked] = [await load(model, [(parser) => new VRMLoaderPlugin(parser)]), await load(file)];
+  /** @type {import("@pixiv/three-vrm").VRMSpringBoneManager} */
+  const manager = live.userData.vrm.springBoneManager;
+  const mixers = [live, baked].map(({ scene, animations }) => pose(scene, animations[0], 0));
+  let largest = 0;
+  for (let frame = -SETTLING_FRAMES; frame < SPRING_RATE * baked.animations[0].duration; frame++) {
+    mixers.forEach((mixer) => mixer.update(frame > 0 ? 1 / SPRING_RATE : 0));
+    live.scene.updateMatrixWorld(true);
+    manager.update(1 / SPRING_RATE);
+    for (const { child } of frame < 0 ? [] : manager.joints) {
+      const other = baked.scene.getObjectByName(child?.name ?? "");
+      if (other) largest = Math.max(largest, placeOf(child).distanceTo(placeOf(other)));
+    }
+  }
+  assert(largest > 0 && largest < MAX_SPRING_ERROR, `${file}: a spring strays ${largest} m`);
+  console.log(`three-vrm: the springs agree to ${(largest * 1000).toFixed(2)} mm`);
+}
+
 const [kind, ...words] = process.argv.slice(2);
-await (kind === "avatar" ? avatar : compressed)(words);
+await ({ avatar, springs }[kind] ?? compressed)(words);
 console.log(`three.js: ${words[1]} plays`);

@@ -32,6 +32,8 @@ pub fn merge(roles: Vec<FinishedRole>) -> Warned<Scene> {
             let message =
                 format!("the VRM data of `{name}` is left out: licence, expressions, spring bones and constraints");
             warnings.push(Diagnostic::new("dropped-vrm-data", message));
+        } else if scene.springs.swing() {
+            warnings.push(Diagnostic::new("dropped-springs", format!("the springs of `{name}` are left out")));
         }
         let prefix = if is_shared { format!("{name}:") } else { String::new() };
         let placements: Vec<_> = clip_to_world.iter().map(|it| Transform::from_daffine(it.to_daffine())).collect();

@@ -48,6 +48,7 @@ settings! {
     ALLOW_BROKEN: "allow-broken", Some("retarget.allow-broken"), false;
     ARMATURE: "armature", Some("import.armatures"), true;
     AT: "at", None, true;
+    BAKE_SPRINGS: "bake-springs", Some("export.bake-springs"), false;
     CHECK_LOOP: "loop", None, true;
     CLIP: "clip", Some("edit.clips"), true;
     COMPRESS: "compress", Some("export.compress"), false;

@@ -2,7 +2,7 @@
 
 use super::{Json, NodeId};
 
-/// A VRM file's own data: licence, humanoid table, expressions, spring bones and constraints.
+/// A VRM file's own data: licence, humanoid table, expressions and constraints.
 ///
 /// sinew does not interpret most of it, but keeps its references right while the scene changes.
 #[derive(Clone, Debug, PartialEq)]
@@ -58,17 +58,6 @@ impl Avatar {
     pub fn nodes_mut(&mut self) -> impl Iterator<Item = &mut NodeId> {
         self.references.iter_mut().filter_map(|(_, reference)| match reference {
             AvatarReference::Node(node) | AvatarReference::MeshOf(node) => Some(node),
-            _ => None,
-        })
-    }
-
-    /// The nodes whose whole subtrees swing, as VRM 0.x gives its springs.
-    #[doc(hidden)]
-    pub fn spring_roots(&self) -> impl Iterator<Item = NodeId> {
-        self.references.iter().filter_map(|(pointer, reference)| match reference {
-            AvatarReference::Node(node) if pointer.contains("/boneGroups/") && pointer.contains("/bones/") => {
-                Some(*node)
-            }
             _ => None,
         })
     }

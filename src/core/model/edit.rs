@@ -92,7 +92,7 @@ impl Scene {
     /// Keeps only the nodes in `order`, in that order, and returns each old node's new index.
     ///
     /// `order` must list parents first, and hold the ancestors and the skin joints of every node in
-    /// it. The tracks and springs of the other nodes go, and so do a skin or an avatar that loses a node.
+    /// it. The tracks, springs and constraints of the other nodes go, and so do a skin or an avatar that loses a node.
     #[doc(hidden)]
     pub fn select_nodes(&mut self, order: &[NodeId]) -> Vec<Option<NodeId>> {
         let mut new_id = vec![None; self.nodes.len()];
@@ -115,6 +115,7 @@ impl Scene {
         for clip in &mut self.clips {
             clip.tracks.retain_mut(|track| new_id[track.node].map(|node| track.node = node).is_some());
         }
+        self.avatar.iter_mut().for_each(|avatar| avatar.forget_constraints(&|node| new_id[node].is_none()));
         self.avatar.take_if(|avatar| !avatar.nodes_mut().all(|node| new_id[*node].map(|new| *node = new).is_some()));
         new_id
     }
@@ -213,11 +214,12 @@ impl Scene {
         self.meshes.get_mut(self.nodes[node].mesh?)
     }
 
-    /// Removes a node's mesh, with its skin, morph weights, morph tracks and covers.
+    /// Removes a node's mesh, with its skin, morph weights, morph tracks, covers and expressions' binds.
     #[doc(hidden)]
     pub fn clear_mesh(&mut self, id: NodeId) {
         let node = &mut self.nodes[id];
         (node.mesh, node.skin, node.morph_weights, node.covers) = Default::default();
+        self.avatar.iter_mut().for_each(|avatar| avatar.forget_mesh(id));
         self.nodes.iter_mut().for_each(|other| other.covers.retain(|cover| cover.node != id));
         for clip in &mut self.clips {
             clip.tracks.retain(|track| (track.node, track.property) != (id, Property::MorphWeights));

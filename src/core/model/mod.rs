@@ -4,6 +4,7 @@
 //! by their index in the [`Scene`]'s lists.
 
 mod avatar;
+mod avatar_entries;
 mod clip;
 mod corrections;
 mod edit;
@@ -160,6 +161,15 @@ impl Scene {
             }
         }
         counts
+    }
+
+    /// For every node, whether moving it moves some vertex.
+    #[doc(hidden)]
+    pub fn nodes_that_move_vertices(&self) -> Vec<bool> {
+        let counts = self.nodes.iter().zip(self.weighted_vertex_counts());
+        let mut moves: Vec<_> = counts.map(|(node, count)| count > 0 || node.shows_rigid_mesh()).collect();
+        self.mark_ancestors(&mut moves);
+        moves
     }
 
     /// For every node, the area of the skinned triangles that it moves, each by the weights of its first corner.

@@ -25,6 +25,7 @@ pub struct Springs {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spring {
     pub name: String,
+    /// Each chain from its top down, so that a joint that is another's tail follows it.
     pub joints: Vec<SpringJoint>,
     pub center: Option<NodeId>,
     /// Indices into [`Springs::groups`].
@@ -51,6 +52,8 @@ pub enum Tail {
     Node(NodeId),
     /// A point in the joint's space.
     Offset(Vec3),
+    /// As VRM 0.x has it for a node with no child: 7 cm on, the way from its parent.
+    Leaf,
     /// The joint only ends a chain, and does not swing.
     None,
 }
@@ -166,9 +169,14 @@ impl Springs {
         let after = self.in_use();
         let [groups, colliders] =
             [0, 1].map(|list| Vec::from_iter(before[list].iter().zip(&after[list]).map(|(&was, &is)| is || !was)));
-        let new_group = retain_marked(&mut self.groups, &groups);
-        self.springs.iter_mut().for_each(|it| it.groups = it.groups.iter().filter_map(|&old| new_group[old]).collect());
+        self.retain_groups(&groups);
         self.retain_colliders(&colliders);
+    }
+
+    /// Keeps the marked groups.
+    pub fn retain_groups(&mut self, keep: &[bool]) {
+        let new_index = retain_marked(&mut self.groups, keep);
+        self.springs.iter_mut().for_each(|it| it.groups = it.groups.iter().filter_map(|&old| new_index[old]).collect());
     }
 
     /// Keeps the marked colliders.
@@ -218,14 +226,18 @@ impl Scene {
                 Some((joint_to_world.inverse() * up_to_joint(tail)).translation.as_vec3()).filter(|it| it.is_finite())
             }
             Tail::Offset(offset) => Some(offset),
+            Tail::Leaf => {
+                let rest = self.nodes[joint.node].rest;
+                Some((rest.rotation.inverse() * rest.translation).normalize_or_zero() * LEAF_LENGTH)
+            }
             Tail::None => None,
         }
     }
 
-    /// The tail that VRM 0.x gives a node with no child: straight on from its parent.
-    pub fn leaf_tail(&self, node: NodeId) -> Vec3 {
-        let rest = self.nodes[node].rest;
-        (rest.rotation.inverse() * rest.translation).normalize_or_zero() * LEAF_LENGTH
+    /// A spring's name, or else its first joint's.
+    pub fn spring_label(&self, spring: &Spring) -> String {
+        let first = spring.joints.first().filter(|_| spring.name.is_empty());
+        first.map_or_else(|| spring.name.clone(), |joint| self.node_label(joint.node))
     }
 
     /// Some of the springs as the runtime takes them. `joint_of` numbers their nodes and those of their colliders.

@@ -6,6 +6,7 @@
 mod alignment;
 mod bake;
 mod body;
+pub(crate) mod carry;
 mod orientation;
 mod proportions;
 mod rebinder;

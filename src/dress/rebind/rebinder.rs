@@ -104,6 +104,8 @@ impl<'a> OutfitRebinder<'a> {
             self.describe_part(id, alignment);
         }
         self.warnings.extend(copy_tracks(outfit, self.dressed, &self.copied));
+        let of_cloth = outfit.main_skin().map_or(&rigid_alignment, |skin| &skin_alignments[skin]);
+        self.warnings.extend(super::carry::with_bones(self.dressed, outfit, &self.copied, &self.target_of, of_cloth));
         self.warnings.dedup();
         if !self.report.folded.is_empty() {
             let names = listed(self.report.folded.iter().map(|bone| &bone.outfit));

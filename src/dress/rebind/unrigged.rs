@@ -21,5 +21,7 @@ pub(super) fn add_as_authored(dressed: &mut Scene, outfit: &Scene) -> Warned<Out
         report.nodes.push(dressed.nodes.len());
         dressed.nodes.push(node);
     }
-    Warned { value: report, warnings: copy_tracks(outfit, dressed, &copied).into_iter().collect() }
+    let mut warnings = super::carry::without_bones(dressed, outfit);
+    warnings.extend(copy_tracks(outfit, dressed, &copied));
+    Warned { value: report, warnings }
 }

@@ -4,6 +4,8 @@
 //! goes into the inverse bind matrices, and into the vertices of rigid props.
 
 use glam::{DAffine3, Mat4, Quat, Vec3};
+use sinew_core::geometry::scale::mean_scale;
+use sinew_core::model::springs::Tail;
 use sinew_core::model::{Property, Scene, Track};
 use sinew_formats::shape::Control;
 
@@ -37,6 +39,7 @@ pub(super) fn bake(scene: &mut Scene, controls: &[Control]) {
     for track in scene.clips.iter_mut().flat_map(|clip| &mut clip.tracks) {
         bake_track(track, &controls[track.node], parent_scale(scene.nodes[track.node].parent));
     }
+    bake_springs(scene, controls, &geometry_to_node);
     for skin in &mut scene.skins {
         for (&joint, mesh_to_joint) in skin.joints.iter().zip(&mut skin.mesh_to_joint) {
             *mesh_to_joint = Mat4::from(geometry_to_node[joint].as_affine3a()) * *mesh_to_joint;
@@ -47,6 +50,25 @@ pub(super) fn bake(scene: &mut Scene, controls: &[Control]) {
             scene.own_mesh(id).into_iter().for_each(|mesh| mesh.transform(change));
         }
     }
+}
+
+/// Colliders and the tips of chains grow with the geometry around them.
+fn bake_springs(scene: &mut Scene, controls: &[Control], geometry_to_node: &[DAffine3]) {
+    let mut all = std::mem::take(&mut scene.springs);
+    for collider in &mut all.colliders {
+        let change = geometry_to_node[collider.node];
+        let axis = collider.shape.as_capsule().and_then(|([start, end], ..)| (end - start).as_dvec3().try_normalize());
+        let lengthening = axis.map_or(mean_scale(change), |axis| change.transform_vector3(axis).length());
+        let thickening = (change.matrix3.determinant().abs() / lengthening.max(f64::MIN_POSITIVE)).sqrt() as f32;
+        let inherited: f32 = scene.lineage(collider.node).map(|node| controls[node].branch_scale).product();
+        collider.transform(change.as_affine3a(), thickening * inherited);
+    }
+    for joint in all.springs.iter_mut().flat_map(|spring| &mut spring.joints) {
+        if let Tail::Offset(offset) = &mut joint.tail {
+            *offset = geometry_to_node[joint.node].as_affine3a().transform_point3(*offset);
+        }
+    }
+    scene.springs = all;
 }
 
 fn bake_track(track: &mut Track, control: &Control, parent_scale: Vec3) {

@@ -46,7 +46,8 @@ pub fn attach(body: &mut Scene, prop: &Scene, bone: &str, prop_to_bone: DAffine3
     body.validate().map_err(|error| error.in_source_of(prop))?;
     let clips: Vec<_> = prop.clips.iter().filter(|clip| !clip.tracks.is_empty()).map(|clip| &clip.name).collect();
     let message = format!("a prop is rigid, so its motion in {} is left out", listed(&clips));
-    let warnings = (!clips.is_empty()).then(|| Diagnostic::new("outfit-clips-dropped", message)).into_iter().collect();
+    let mut warnings = crate::rebind::carry::without_bones(body, prop);
+    warnings.extend((!clips.is_empty()).then(|| Diagnostic::new("outfit-clips-dropped", message)));
     Ok(Warned { value: (first..body.nodes.len()).collect(), warnings })
 }
 
@@ -65,6 +66,7 @@ pub fn take_off(scene: &mut Scene, owners: &[Option<usize>], is_worn: &dyn Fn(us
     let mesh_nodes = scene.mesh_instances().map(|(node, ..)| node);
     let unworn: Vec<_> = mesh_nodes.filter(|&node| owner(node).is_some_and(|owner| !is_worn(owner))).collect();
     unworn.iter().for_each(|&part| scene.clear_mesh(part));
+    scene.unbind_unused_materials();
     let weighted = scene.weighted_vertex_counts();
     let is_needed = |id: NodeId| owner(id).is_none() || scene.nodes[id].mesh.is_some() || weighted[id] > 0;
     let mut keep: Vec<_> = (0..scene.nodes.len()).map(is_needed).collect();

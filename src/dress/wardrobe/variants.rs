@@ -25,6 +25,7 @@ pub fn duplicate(scene: &mut Scene, nodes: &[NodeId]) -> Vec<NodeId> {
     for &node in nodes {
         let copy = scene.nodes.len();
         scene.nodes.push(scene.nodes[node].clone());
+        scene.avatar.iter_mut().for_each(|avatar| avatar.bind_copy_of_mesh(node, copy));
         for clip in &mut scene.clips {
             let mut tracks: Vec<_> = clip.tracks.iter().filter(|track| track.node == node).cloned().collect();
             tracks.iter_mut().for_each(|track| track.node = copy);

@@ -19,10 +19,11 @@ use std::path::Path;
 #[cfg(feature = "fs")]
 pub use disk::{write, write_with_options};
 pub use options::{Engine, ExportOptions, Facing, Format, TextureFormat};
-use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned};
+use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, Warned, listed};
 #[doc(inline)]
 pub use sinew_core::files::OutputFile;
 use sinew_core::files::slashed;
+use sinew_core::help;
 use sinew_core::model::Scene;
 
 /// In frames a second, for a format that must state a rate when the scene has no clips.
@@ -59,11 +60,28 @@ fn encode_files(scene: &Scene, path: &Path, options: &ExportOptions) -> Result<W
         return Err(Error::new("output-clash", "the output and a file beside it would both have this name")
             .help(format!("end the name in `.{}`", format.extension())));
     }
-    if scene.avatar.is_some() && !matches!(format, Format::Vrm | Format::Vrma) {
-        let message = "the VRM data is left out: licence, humanoid table, expressions, spring bones and constraints";
-        outputs.warnings.push(Diagnostic::new("dropped-vrm-data", message).help("write a `.vrm` file to keep it"));
-    }
+    outputs.warnings.extend(dropped_vrm_data(scene, format));
     Ok(outputs)
+}
+
+fn dropped_vrm_data(scene: &Scene, format: Format) -> Option<Diagnostic> {
+    let loses_springs = scene.springs.swing() && !scene.meshes.is_empty() && format != Format::Vrm;
+    let warning = if scene.avatar.is_some() && !matches!(format, Format::Vrm | Format::Vrma) {
+        let springs = if loses_springs { ", spring bones" } else { "" };
+        let message =
+            format!("the VRM data is left out: licence, humanoid table, expressions{springs} and constraints");
+        Diagnostic::new("dropped-vrm-data", message)
+    } else if loses_springs {
+        let names = listed(scene.springs.springs.iter().map(|spring| scene.spring_label(spring)));
+        Diagnostic::new("dropped-springs", format!("this format holds no springs, so nothing swings {names}"))
+    } else {
+        return None;
+    };
+    Some(match loses_springs {
+        true => warning
+            .help(help!["write a `.vrm` file, or put the springs' motion in the clips with ", Setting::BAKE_SPRINGS]),
+        false => warning.help("write a `.vrm` file to keep it"),
+    })
 }
 
 /// Leaves out unused textures and changes the others, if the options ask for a smaller file.

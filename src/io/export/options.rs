@@ -47,6 +47,9 @@ pub struct ExportOptions {
     /// A licence term for a new .vrm, such as authors=Ada or commercialUsage=corporation (may be repeated)
     #[cfg_attr(feature = "cli", arg(long = "vrm-meta", value_name = "KEY=VALUE"))]
     pub vrm_meta: Vec<String>,
+    /// Simulate the spring bones into every clip, for a format that holds none
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub bake_springs: bool,
     /// Whether the scene is one clip's file already, whose meshes are there for their morph targets.
     #[doc(hidden)]
     #[cfg_attr(feature = "cli", arg(skip))]
@@ -71,7 +74,7 @@ impl ExportOptions {
             own.texture_format.take_if(|it| *it == TextureFormat::Webp);
         }
         if matches!(format, Format::Vrm | Format::Vrma) {
-            own.face = None;
+            (own.face, own.bake_springs) = (None, false);
         }
         if format != Format::Vrm {
             own.vrm_meta.clear();
@@ -89,6 +92,7 @@ impl ExportOptions {
             (own.compress != self.compress, Setting::COMPRESS),
             (own.texture_format != self.texture_format, Setting::TEXTURE_FORMAT),
             (own.face != self.face, Setting::FACE),
+            (own.bake_springs != self.bake_springs, Setting::BAKE_SPRINGS),
             (own.vrm_meta != self.vrm_meta, Setting::VRM_META),
         ];
         if let Some((_, setting)) = ignored.into_iter().find(|(is_ignored, _)| *is_ignored) {

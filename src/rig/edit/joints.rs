@@ -24,9 +24,6 @@ pub(super) fn remove_unused(scene: &mut Scene) -> Vec<String> {
     }
     scene.avatar.iter_mut().flat_map(Avatar::nodes_mut).for_each(|node| keep[*node] = true);
     scene.springs.nodes().for_each(|node| keep[node] = true);
-    let springs: Vec<_> = scene.avatar.iter().flat_map(Avatar::spring_roots).collect();
-    (0..keep.len())
-        .for_each(|node| keep[node] |= !springs.is_empty() && scene.lineage(node).any(|it| springs.contains(&it)));
     scene.mark_ancestors(&mut keep);
     let removed =
         scene.nodes.iter().zip(&keep).filter(|(_, keep)| !**keep).map(|(node, _)| node.name.clone()).collect();

@@ -52,9 +52,6 @@ pub(super) fn write(
         let properties = scene.materials.iter().map(|material| shader_properties(material, textures));
         vrm0.insert("materialProperties".to_owned(), properties.collect());
     }
-    // This one sits inside the spring bones' colliders, but must be declared like any other.
-    let nested = "VRMC_springBone_extended_collider";
-    textures.extensions_used.extend(data.to_string().contains(nested).then(|| nested.to_owned()));
     let extensions = data["extensions"].as_object().cloned().unwrap_or_default();
     textures.extensions_used.extend(extensions.keys().cloned());
     extensions

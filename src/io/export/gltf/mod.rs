@@ -11,6 +11,7 @@ mod material;
 mod mesh;
 mod new_avatar;
 mod object;
+mod springs;
 mod store;
 
 use std::borrow::Cow;
@@ -78,6 +79,7 @@ fn document(
 
     let mut extensions =
         avatar.map(|avatar| avatar::write(scene, avatar, &mut textures, &mut hierarchy.nodes)).unwrap_or_default();
+    springs::write(scene, &mut extensions, &mut hierarchy.nodes, &mut textures.extensions_used, warnings);
     if !hierarchy.lights.is_empty() {
         extensions.insert("KHR_lights_punctual".to_owned(), json!({"lights": hierarchy.lights}));
     }

@@ -44,6 +44,12 @@ impl Object {
     }
 }
 
+impl From<Object> for Map<String, Json> {
+    fn from(object: Object) -> Self {
+        object.0
+    }
+}
+
 impl From<Object> for Json {
     fn from(object: Object) -> Self {
         Self::Object(object.0)

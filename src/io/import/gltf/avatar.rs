@@ -1,14 +1,22 @@
 //! Keeps a VRM file's extensions, with a note of every number in them that refers to something else.
 
 use serde_json::json;
-use sinew_core::diagnostic::Result;
+use sinew_core::diagnostic::{Diagnostic, Result};
 use sinew_core::model::{Avatar, AvatarReference, Curve, Interpolation, Json, MorphClass, Property, Scene};
 
 use super::material::TextureLoader;
 use super::schema::Document;
+use super::springs;
 
-pub(super) const EXTENSIONS: [&str; 6] =
-    ["VRM", "VRMC_vrm", "VRMC_vrm_animation", "VRMC_springBone", "VRMC_springBone_extended_collider", NODE_CONSTRAINT];
+pub(super) const EXTENSIONS: [&str; 7] = [
+    "VRM",
+    "VRMC_vrm",
+    "VRMC_vrm_animation",
+    "VRMC_springBone",
+    springs::EXTENDED_COLLIDER,
+    "VRMC_springBone_limit",
+    NODE_CONSTRAINT,
+];
 const NODE_CONSTRAINT: &str = "VRMC_node_constraint";
 
 #[derive(Clone, Copy)]
@@ -22,21 +30,15 @@ enum ReferenceKind {
 }
 
 /// Paths into [`Avatar::data`], where `*` is any key or index.
-const REFERENCES: [(ReferenceKind, &str); 29] = [
+const REFERENCES: [(ReferenceKind, &str); 16] = [
     (ReferenceKind::Node, "nodes/*/node"),
     (ReferenceKind::Node, "nodes/*/extensions/*/constraint/*/source"),
     (ReferenceKind::Node, "extensions/*/humanoid/humanBones/*/node"),
     (ReferenceKind::Node, "extensions/VRM/firstPerson/firstPersonBone"),
-    (ReferenceKind::Node, "extensions/VRM/secondaryAnimation/boneGroups/*/bones/*"),
-    (ReferenceKind::Node, "extensions/VRM/secondaryAnimation/boneGroups/*/center"),
-    (ReferenceKind::Node, "extensions/VRM/secondaryAnimation/colliderGroups/*/node"),
     (ReferenceKind::Mesh, "extensions/VRM/firstPerson/meshAnnotations/*/mesh"),
     (ReferenceKind::Mesh, "extensions/VRM/blendShapeMaster/blendShapeGroups/*/binds/*/mesh"),
     (ReferenceKind::Texture, "extensions/VRM/meta/texture"),
     (ReferenceKind::Length, "extensions/VRM/firstPerson/firstPersonBoneOffset/*"),
-    (ReferenceKind::Length, "extensions/VRM/secondaryAnimation/boneGroups/*/hitRadius"),
-    (ReferenceKind::Length, "extensions/VRM/secondaryAnimation/colliderGroups/*/colliders/*/radius"),
-    (ReferenceKind::Length, "extensions/VRM/secondaryAnimation/colliderGroups/*/colliders/*/offset/*"),
     (ReferenceKind::Node, "extensions/VRMC_vrm/firstPerson/meshAnnotations/*/node"),
     (ReferenceKind::Node, "extensions/VRMC_vrm/expressions/*/*/morphTargetBinds/*/node"),
     (ReferenceKind::Material, "extensions/VRMC_vrm/expressions/*/*/materialColorBinds/*/material"),
@@ -45,23 +47,18 @@ const REFERENCES: [(ReferenceKind, &str); 29] = [
     (ReferenceKind::Length, "extensions/*/lookAt/offsetFromHeadBone/*"),
     (ReferenceKind::Node, "extensions/VRMC_vrm_animation/expressions/*/*/node"),
     (ReferenceKind::Node, "extensions/VRMC_vrm_animation/lookAt/node"),
-    (ReferenceKind::Node, "extensions/VRMC_springBone/colliders/*/node"),
-    (ReferenceKind::Node, "extensions/VRMC_springBone/springs/*/center"),
-    (ReferenceKind::Node, "extensions/VRMC_springBone/springs/*/joints/*/node"),
-    (ReferenceKind::Length, "extensions/VRMC_springBone/springs/*/joints/*/hitRadius"),
-    (ReferenceKind::Length, "extensions/VRMC_springBone/colliders/*/shape/*/radius"),
-    (ReferenceKind::Length, "extensions/VRMC_springBone/colliders/*/shape/*/offset/*"),
-    (ReferenceKind::Length, "extensions/VRMC_springBone/colliders/*/shape/*/tail/*"),
 ];
 
 /// `scene` still has the file's node order.
-pub(super) fn read(document: &Document, textures: &mut TextureLoader, scene: &mut Scene) -> Result<()> {
+pub(super) fn read(document: &Document, textures: &mut TextureLoader, scene: &mut Scene) -> Result<Option<Diagnostic>> {
     let own = |(name, _): &(&String, &Json)| EXTENSIONS.contains(&name.as_str());
-    let extensions: Json =
+    let mut extensions: Json =
         document.extensions.iter().filter(own).map(|(name, value)| (name.clone(), value.clone())).collect();
     if extensions == json!({}) {
-        return Ok(());
+        return Ok(None);
     }
+    let warning;
+    (scene.springs, warning) = springs::take(document, &mut extensions);
     let constrained = document.nodes.iter().enumerate().filter_map(|(node, source)| {
         Some(json!({"node": node, "extensions": {NODE_CONSTRAINT: source.extensions.get(NODE_CONSTRAINT)?}}))
     });
@@ -84,7 +81,7 @@ pub(super) fn read(document: &Document, textures: &mut TextureLoader, scene: &mu
     mark_expressions(&data, &references, scene);
     expressions_to_curves(&data, scene);
     scene.avatar = Some(Avatar { data, references, length_factor: 1.0 });
-    Ok(())
+    Ok(warning)
 }
 
 fn reference(

@@ -15,6 +15,7 @@ mod nodes;
 mod schema;
 mod size;
 mod skin;
+mod springs;
 mod visibility;
 
 use buffers::LoadedDocument;
@@ -69,8 +70,9 @@ fn read_document(bytes: &[u8], context: &mut Context) -> Result<Scene> {
 
     let mut textures = TextureLoader::new(&data, context);
     scene.materials = read_each("material", &document.materials, |m| &m.name, |source| textures.material(source))?;
-    avatar::read(&document, &mut textures, &mut scene)?;
+    let broken_springs = avatar::read(&document, &mut textures, &mut scene)?;
     scene.images = textures.images;
+    context.warnings.extend(broken_springs);
 
     if document.scenes.len() > 1 {
         let message = format!("the file's {} scenes are joined into one", document.scenes.len());

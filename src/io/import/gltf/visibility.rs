@@ -43,6 +43,7 @@ pub(super) fn drop_holders(scene: &mut Scene) {
     let mut keep: Vec<_> = scene.nodes.iter().map(|node| !is_holder(node) || node.mesh.is_some()).collect();
     if keep.contains(&false) && scene.validate().is_ok() {
         scene.skins.iter().flat_map(|skin| &skin.joints).for_each(|&joint| keep[joint] = true);
+        scene.springs.nodes().for_each(|node| keep[node] = true);
         scene.mark_ancestors(&mut keep);
         scene.retain_nodes_and_joints(&keep);
     }

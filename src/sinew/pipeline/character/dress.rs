@@ -9,10 +9,11 @@ use sinew_core::model::Scene;
 use sinew_core::parallel::Parallel;
 use sinew_dress::fitting::{self, DressedOutfit, FitOptions};
 use sinew_dress::rebind::dropped_data_warnings;
+use sinew_dress::shape::ShapeOptions;
 use sinew_dress::wardrobe::{self, Color, MeshFilter};
 use sinew_io::import;
 
-use super::{NodeOwners, Reader};
+use super::{NodeOwners, Reader, springs};
 use crate::maps;
 use crate::pipeline::manifest::{Character, Input, MaterialOverride, Wearable, WearableSource};
 use crate::pipeline::rebind::read_made_for;
@@ -24,6 +25,8 @@ pub(in crate::pipeline) struct DressSpec {
     pub(in crate::pipeline) wearables: Vec<Wearable>,
     skin_tone: Option<Color>,
     skin_materials: Vec<String>,
+    /// Empty unless a part has springs, whose colliders are fitted to the shaped body.
+    shape: ShapeOptions,
 }
 
 pub(in crate::pipeline) struct DressedBody {
@@ -66,7 +69,7 @@ impl DressSpec {
             }
         }
         let (skin_tone, skin_materials) = (character.skin_tone, character.skin_materials.clone());
-        Self { body: character.body.clone(), wearables, skin_tone, skin_materials }
+        Self { body: character.body.clone(), wearables, skin_tone, skin_materials, shape: shape_for_springs(character) }
     }
 
     /// Everything, without textures, colours or hiding. Clips depend only on this, so a new texture repacks none.
@@ -74,7 +77,7 @@ impl DressSpec {
         let (mut body, mut wearables) = (character.body.clone(), character.wearables.clone());
         body.options.parts.textures = false;
         wearables.iter_mut().for_each(strip_appearance);
-        Self { body, wearables, skin_tone: None, skin_materials: Vec::new() }
+        Self { body, wearables, skin_tone: None, skin_materials: Vec::new(), shape: shape_for_springs(character) }
     }
 
     pub(in crate::pipeline) fn models(&self) -> impl Iterator<Item = &Input> {
@@ -85,6 +88,7 @@ impl DressSpec {
     pub(in crate::pipeline) fn dress(&self, reader: &Reader) -> Result<Warned<DressedBody>> {
         let mut warnings = Vec::new();
         let mut dressed = self.put_on(reader, &mut warnings)?;
+        warnings.extend(springs::add_to_parts(&mut dressed, &self.wearables, &self.shape)?);
         // Before the material overrides, since a variant's materials are copies.
         wardrobe::tag_skin(&mut dressed.scene, &self.skin_materials)?;
         for (index, wearable) in self.wearables.iter().enumerate() {
@@ -129,6 +133,9 @@ impl DressSpec {
         let (mut indices, mut outfits, mut options) = (Vec::new(), Vec::new(), Vec::<FitOptions>::new());
         for ((index, source), mut outfit) in garments {
             source.placement.into_iter().for_each(|placement| wardrobe::transform_scene(&mut outfit, placement));
+            if source.springs.as_ref().is_some_and(Vec::is_empty) {
+                outfit.springs = Default::default();
+            }
             let mut fit = source.fit.clone();
             fit.map.iter_mut().chain(&mut fit.refit_from).for_each(|path| *path = reader.file(path));
             match options.iter().find(|earlier| earlier.refit_from == fit.refit_from) {
@@ -147,6 +154,11 @@ impl DressSpec {
         fitted.iter().for_each(|(&index, outfit)| owners.assign(&outfit.rebound.nodes, index));
         Ok(())
     }
+}
+
+fn shape_for_springs(character: &Character) -> ShapeOptions {
+    let mut sources = character.wearables.iter().filter_map(|wearable| wearable.source.as_ref());
+    if sources.any(|source| source.springs.is_some()) { character.shape.clone() } else { ShapeOptions::default() }
 }
 
 fn strip_appearance(wearable: &mut Wearable) {

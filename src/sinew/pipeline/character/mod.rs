@@ -9,6 +9,7 @@ mod layers;
 mod look;
 mod owners;
 mod reader;
+mod springs;
 #[cfg(feature = "preview")]
 mod whole;
 

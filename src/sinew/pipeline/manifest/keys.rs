@@ -19,6 +19,7 @@ use toml::Spanned;
 use super::layer::Layer;
 use super::shorthand::FileOrTable;
 use super::slot::Slot;
+use super::springs::SpringEntries;
 
 /// What `sinew build` makes. Paths start from the folder that the manifest is in.
 #[derive(Default, Deserialize)]
@@ -147,6 +148,9 @@ pub(super) struct PartEntry {
     pub layer: Option<i32>,
     pub import: Layer<ImportOptions>,
     pub fit: Layer<FitOptions>,
+    /// Makes its own bones swing: `true` for all its chains, a pattern for some bones, a table, or a list of those.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<SpringEntries>"))]
+    pub springs: Option<Spanned<SpringEntries>>,
     /// Makes it a rigid prop on this bone.
     pub bone: Option<String>,
     /// Moves a prop or an unskinned garment before it goes on.

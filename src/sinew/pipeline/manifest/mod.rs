@@ -13,6 +13,7 @@ mod plan;
 mod schema;
 mod shorthand;
 mod slot;
+mod springs;
 mod wardrobe;
 
 use std::path::{Path, PathBuf};

@@ -1,6 +1,6 @@
 //! Checks every table of options in a manifest, before any file is looked for.
 
-use sinew_core::diagnostic::Result;
+use sinew_core::diagnostic::{Error, Result};
 use sinew_core::files::TomlText;
 
 use super::keys::{CharacterEntry, ClipEntry, Manifest, PartEntry};
@@ -60,5 +60,19 @@ fn check_character(character: &CharacterEntry, text: &TomlText) -> Result<()> {
 fn check_part(part: &PartEntry, text: &TomlText) -> Result<()> {
     part.import.check(text)?;
     part.fit.check(text)?;
+    check_springs(part, text)?;
     part.variants.values().try_for_each(|variant| check_part(variant, text))
+}
+
+fn check_springs(part: &PartEntry, text: &TomlText) -> Result<()> {
+    if let Some(springs) = part.variants.values().find_map(|variant| variant.springs.as_ref()) {
+        let error = Error::new("malformed-toml", "`springs` cannot stand on a variant, which has its part's bones");
+        return Err(text.point_at(springs.span(), error.help("put them on the part")));
+    }
+    let Some(springs) = part.springs.as_ref().filter(|springs| !springs.get_ref().0.is_empty()) else { return Ok(()) };
+    if part.bone.is_some() {
+        let error = Error::new("malformed-toml", "a rigid prop has no bones to swing");
+        return Err(text.point_at(springs.span(), error.help("leave out `bone` or `springs`")));
+    }
+    springs.get_ref().0.iter().try_for_each(|it| it.check()).map_err(|error| text.point_at(springs.span(), error))
 }

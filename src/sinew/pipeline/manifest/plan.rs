@@ -12,6 +12,7 @@ use sinew_core::diagnostic::Error;
 use sinew_core::files::TomlText;
 use sinew_dress::fitting::{FitCheckOptions, FitOptions};
 use sinew_dress::shape::ShapeOptions;
+use sinew_dress::springs::SpringOptions;
 use sinew_dress::wardrobe::{Color, MergeOptions, MeshFilter};
 use sinew_io::export::{ExportOptions, Format};
 use sinew_io::import::ImportOptions;
@@ -90,6 +91,8 @@ pub(crate) struct WearableSource {
     /// Applied to the whole file before it goes on.
     pub placement: Option<DAffine3>,
     pub fit: FitOptions,
+    /// An empty list takes away those that its file has.
+    pub springs: Option<Vec<SpringOptions>>,
 }
 
 #[derive(Clone, Debug)]

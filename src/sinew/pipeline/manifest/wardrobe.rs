@@ -118,7 +118,8 @@ impl Scope<'_> {
         });
         let input = self.input(file, &[&part.import, &variant.import])?;
         let bone = variant.bone.as_ref().or(part.bone.as_ref()).cloned();
-        Ok(WearableSource { input: Input { meshes, ..input }, bone, placement, fit })
+        let springs = part.springs.as_ref().map(|entries| entries.get_ref().0.clone());
+        Ok(WearableSource { input: Input { meshes, ..input }, bone, placement, fit, springs })
     }
 
     /// Whole materials first, so that a texture or a colour can change the new one.

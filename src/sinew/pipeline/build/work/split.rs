@@ -104,6 +104,9 @@ impl Writer<'_> {
     /// With `is_numbered`, the list counts the triangles, which must then keep their order.
     fn add(&mut self, name: &str, mut scene: Scene, options: &ExportOptions, is_numbered: bool) -> Result<String> {
         let (name, mut options) = (self.names.claim(name, self.job.format.extension()), options.clone());
+        // Baked springs are in the clips' files. Otherwise, a file answers only for those that move it.
+        let is_in_use = scene.nodes_that_move_vertices();
+        scene.springs.retain(|spring| !options.bake_springs && spring.swinging().any(|node| is_in_use[node]));
         if is_numbered {
             (options.compress, options.error) = (false, None);
             scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives).for_each(|it| it.polygons.clear());
