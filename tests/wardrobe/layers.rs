@@ -95,5 +95,5 @@ fn unpacked_and_split_parts_carry_their_corrections() {
 
 #[test]
 fn frozen_layers_still_give_way() {
-    assert_trousers_follow_their_footwear(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frozen/layers"));
+    assert_trousers_follow_their_footwear(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frozen/version-1/layers"));
 }

@@ -114,15 +114,12 @@ impl<'a> PushedGarment<'a> {
             Some(top - self.cloth.tree.first_hit(down, 0.0..top - lowest, faces_out)?.distance)
         };
         let mut heights: Vec<_> = (0..skin.points.len()).par_map(height);
-        // A narrow garment may lie between the points of a coarse skin.
+        // A hem or a narrow garment may lie between the points of a coarse skin.
         let at_points = heights.clone();
         for (anchor, at) in self.anchors.iter().zip(&self.cloth.points).filter(|it| it.0.distance < highest) {
             let height = (at - skin.blend(&skin.points, anchor)).dot(skin.normal_at(anchor));
-            let corners = skin.corners(anchor.triangle);
-            if corners.iter().all(|&point| at_points[point].is_none()) {
-                corners
-                    .into_iter()
-                    .for_each(|point| heights[point] = Some(heights[point].unwrap_or(height).max(height)));
+            for point in skin.corners(anchor.triangle).into_iter().filter(|&point| at_points[point].is_none()) {
+                heights[point] = Some(heights[point].unwrap_or(height).max(height));
             }
         }
         heights

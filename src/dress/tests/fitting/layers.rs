@@ -41,15 +41,13 @@ proptest! {
 #[test]
 fn three_tight_layers_end_up_in_the_order_given() {
     let layers = [("Shirt", 0.2..1.8), ("Vest", 0.4..1.6), ("Belt", 0.55..0.65)];
-    let (scene, _) =
-        dressed(pillar(), &layers.clone().map(|(name, it)| sleeve(name, it, 0.152)), |fit| fit.stack = true);
-    let [shirt, vest, belt] = layers.map(|(name, _)| radii_between(&scene, name, 0.59..0.61));
-    for ((shirt, vest), belt) in shirt.iter().zip(vest).zip(belt) {
-        assert!(
-            SKIN_RADIUS < *shirt && shirt + 0.001 < vest && vest + 0.001 < belt && belt < 0.18,
-            "{shirt} {vest} {belt}"
-        );
+    let (scene, _) = stacked(&layers.map(|(name, heights)| sleeve(name, heights, 0.152)));
+    for (inner, outer, hem) in [("Shirt", "Vest", 0.39..0.41), ("Vest", "Belt", 0.54..0.56)] {
+        let tightest = radii_between(&scene, outer, hem.clone()).into_iter().fold(f32::MAX, f32::min);
+        assert_all_within(&radii_between(&scene, inner, hem), SKIN_RADIUS..tightest - 0.001);
     }
+    assert_all_within(&radii_at_rest(&scene, "Belt"), SKIN_RADIUS..0.17);
+    assert!(radii_between(&scene, "Shirt", 0.55..1.45).is_empty());
 }
 
 #[test]
@@ -64,7 +62,8 @@ fn a_narrow_belt_goes_over_a_shirt_that_has_no_vertex_under_it() {
 #[test]
 fn a_veil_presses_what_is_under_it_and_hides_none() {
     let mut veil = sleeve("Veil", 0.0..0.6, 0.165);
-    veil.materials.push(Material::default().with_alpha_mode(AlphaMode::Blend).with_base_color(Vec4::splat(0.5)));
+    let gauze = veil.materials.push_mut(Material::default());
+    (gauze.alpha_mode, gauze.base_color) = (AlphaMode::Blend, Vec4::splat(0.5));
     veil.meshes[0].primitives[0].material = Some(0);
     let (scene, report) = stacked(&[sleeve("Shirt", 0.1..1.5, 0.18), veil]);
     assert_eq!(report.outfits[0].hidden_triangles, Some(0));
@@ -83,7 +82,7 @@ fn parts_stack_on_a_skeleton_that_has_no_skin() {
 
 #[test]
 fn the_report_sees_cloth_through_cloth_until_it_is_stacked() {
-    // The shirt is outside the vest's upper half.
+    // With no order given, the vest's lower half lies on 0.5 m of the shirt's 1.6, and as much lies under it.
     let shirt = skinned("Shirt", tube(0.2..1.8, 32, |y| if y < 1.0 { 0.16 } else { 0.18 }));
     let outfits = [shirt, sleeve("Vest", 0.5..1.5, 0.17)];
     let measured = |stack: bool| {
@@ -91,7 +90,7 @@ fn the_report_sees_cloth_through_cloth_until_it_is_stacked() {
         check_fit(&scene, &report, &FitCheckOptions::default()).unwrap()
     };
     let (plain, layered) = (measured(false), measured(true));
-    assert!((40.0..55.0).contains(&plain.motions[0].cloth_through_percent), "{plain}");
+    assert!((27.0..32.0).contains(&plain.motions[0].cloth_through_percent), "{plain}");
     assert_eq!(Vec::from_iter(plain.missed.iter().map(|it| it.option)), ["max-cloth-through"]);
     assert!(layered.motions[0].cloth_through_percent < 0.5 && layered.missed.is_empty(), "{layered}");
 }

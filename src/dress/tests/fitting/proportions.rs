@@ -77,11 +77,11 @@ proptest! {
 
 #[test]
 fn a_buckle_keeps_its_shape_on_a_stout_body() {
-    let (mut belt, mut buckle) = (tube(0.6..0.8, 32, |_| 0.16), Primitive::default());
-    buckle.positions =
-        [[-1., -1.], [1., -1.], [1., 1.], [-1., 1.]].map(|[x, y]| Vec3::new(0.03 * x, 0.7 + 0.03 * y, 0.17)).into();
-    (buckle.normals, buckle.indices) = (vec![Vec3::Z; 4], vec![0, 1, 2, 0, 2, 3]);
-    belt.append(&buckle, belt.positions.len() as u32);
+    let mut belt = tube(0.6..0.8, 32, |_| 0.16);
+    belt.indices.extend([0, 1, 2, 0, 2, 3].map(|corner| corner + belt.positions.len() as u32));
+    belt.positions
+        .extend([[-1., -1.], [1., -1.], [1., 1.], [-1., 1.]].map(|[x, y]| Vec3::new(0.03 * x, 0.7 + 0.03 * y, 0.17)));
+    belt.normals.extend([Vec3::Z; 4]);
     let stout = warped(pillar(), |at| at * DVec3::new(2.0, 1.0, 2.0));
     let (scene, _) = dressed(stout, &[skinned("Belt", belt)], |fit| fit.made_for = Some(pillar().into()));
     let corners = at_rest(&scene, "Belt").split_off(5 * 33);
@@ -91,19 +91,20 @@ fn a_buckle_keeps_its_shape_on_a_stout_body() {
 
 #[test]
 fn vertices_that_no_triangle_uses_change_no_fit() {
-    let with_strays = |mut scene: Scene| {
-        let own = &mut scene.meshes[0].primitives[0];
-        let mut strays = own.with_only_faces(&[0, 1, 2]).unwrap();
-        (strays.positions, strays.indices) = (vec![Vec3::ZERO, Vec3::splat(40.0), Vec3::NEG_Y * 9.0], Vec::new());
-        own.append(&strays, own.positions.len() as u32);
-        scene
+    let with_strays = |name: &str, mut own: Primitive| {
+        own.positions.extend([Vec3::ZERO, Vec3::splat(40.0), Vec3::NEG_Y * 9.0]);
+        own.normals.extend([Vec3::Y; 3]);
+        skinned(name, own)
     };
     let fitted = |body: Scene, outfit: Scene| {
         let (scene, report) =
             dressed(body, &[outfit], |fit| (fit.refit, fit.transfer_weights, fit.hide_body) = (true, true, true));
         (at_rest(&scene, "Sleeve"), report.outfits[0].covered_triangles.unwrap())
     };
-    let tight = || sleeve("Sleeve", 0.5..1.5, 0.14);
-    let (clean, messy) = (fitted(pillar(), tight()), fitted(with_strays(pillar()), with_strays(tight())));
+    let clean = fitted(pillar(), sleeve("Sleeve", 0.5..1.5, 0.14));
+    let messy = fitted(
+        with_strays("Pillar", tube(0.0..HEIGHT, 32, |_| SKIN_RADIUS)),
+        with_strays("Sleeve", tube(0.5..1.5, 32, |_| 0.14)),
+    );
     assert!(largest_gap(&clean.0, &messy.0[..clean.0.len()]) < 1e-6 && clean.1 == messy.1 && clean.1 > 0);
 }
