@@ -204,3 +204,23 @@ fn springs_are_baked_for_a_format_that_holds_none_and_their_loss_is_said() {
         &["no clip"],
     );
 }
+
+#[test]
+fn a_capsule_becomes_a_row_of_spheres_in_version_0() {
+    let scratch = avatars(0, 0);
+    let manifest = "[characters.hero]\nbody = 'body.vrm'\nformats = ['vrm']\noutfits = [{ file = 'jacket.vrm', springs = 'hood' }]";
+    scratch.write("sinew.toml", manifest);
+    assert_mentions(&scratch.json(&["build"]).to_string(), &["rows of spheres"]);
+    let out = json_of_glb(&scratch.read("out/hero.vrm"));
+    let all = &out["extensions"]["VRM"]["secondaryAnimation"];
+    let [cord, hood] = [0, 1].map(|spring| &all["boneGroups"][spring]);
+    assert_eq!([cord, hood].map(|it| name(&out, &it["bones"][0])), ["cord_01_l", "hood"]);
+    assert_eq!(name(&out, &out["nodes"][hood["bones"][0].as_u64().unwrap() as usize]["children"][0]), "hood_end");
+    let groups = hood["colliderGroups"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| &all["colliderGroups"][it.as_u64().unwrap() as usize]);
+    assert!(groups.clone().any(|group| name(&out, &group["node"]) == "head"));
+    assert!(groups.into_iter().any(|group| group["colliders"].as_array().unwrap().len() > 2));
+}

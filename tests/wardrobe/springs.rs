@@ -206,3 +206,21 @@ fn springs_that_cannot_be_given_are_refused_or_warned_of() {
     let twins = manifest("slots.coat.limp = { file = 'jacket.glb', springs = true }\nslots.coat.stiff = 'jacket.glb'");
     assert_mentions(&warnings_of(&twins), &["the same bones as `stiff`"]);
 }
+
+#[test]
+fn colliders_are_as_thick_as_the_shaped_body_and_a_split_bakes_into_its_clips() {
+    let shape = "shape.sliders.legs.bones.thigh_l.scale = [1.5, 1, 1.5]\nshape.values.legs = 1\n";
+    let rest = format!(
+        "{shape}formats = ['vrm']\nsplit = ['glb']\nexport = {{ vrm-meta = ['authors=Ada'], bake-springs = true }}"
+    );
+    let scratch = skirted(&stride(1.0, 0.0, 0.0), KNEE_LENGTH, "true", &rest);
+    assert!(!warnings_of(&scratch).contains("nothing swings"));
+    let scene = scratch.import("out/hero.on.vrm");
+    let [left, right] = ["thigh_l", "thigh_r"].map(|bone| {
+        let collider = scene.springs.colliders.iter().find(|it| Some(it.node) == scene.node_named(bone));
+        collider.unwrap().shape.as_capsule().unwrap().1
+    });
+    assert!((left / right - 1.5).abs() < 0.05);
+    let clip = scratch.import("out/hero/glb/hero@motion.glb");
+    assert!(clip.clips[0].tracks.iter().any(|it| Some(it.node) == clip.node_named("skirt_0_1") && it.moves(0.1)));
+}

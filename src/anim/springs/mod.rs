@@ -67,8 +67,8 @@ type Lap = Vec<Vec<[Quat; 2]>>;
 impl Baker<'_> {
     fn tracks(&self, clip: &Clip) -> Result<Warned<Vec<Track>>> {
         // The simulation takes its steps however few frames there are.
-        let steps_per_frame = (f64::from(STEP_RATE) / clip.frame_rate).ceil().min(u32::MAX.into()) as usize;
-        let times = clip.bounded_frame_times(self.joints.len().max(4 * steps_per_frame))?;
+        Clip::new(&clip.name, STEP_RATE.into(), clip.start, clip.duration).bounded_frame_times(self.joints.len())?;
+        let times = clip.bounded_frame_times(self.joints.len())?;
         let mut player = Player::new(self, clip);
         player.ease_into(&self.scene.pose_at(clip, clip.start));
         let (lap, gap) = match Cycle::of(self.scene, clip, &times) {

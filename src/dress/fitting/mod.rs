@@ -86,6 +86,10 @@ pub fn dress_in_place(scene: &mut Scene, outfits: &[Scene], options: &[FitOption
 
     let mut warnings = Vec::new();
     let rebound = rebind_in_place(scene, outfits, &rebind_options)?.drain_into(&mut warnings).outfits;
+    rebound
+        .iter()
+        .zip(options)
+        .for_each(|(outfit, own)| crate::springs::add_without_colliders(scene, outfit, &own.springs));
     let dressed = rebound.into_iter().zip(options).zip(0..).map(|((rebound, own), place)| DressedOutfit {
         rebound,
         layer: own.layer.or(own.stack.then_some(place)),
@@ -225,7 +229,7 @@ fn record_covers(scene: &mut Scene, garment: &WeldedMesh, mut covers: Vec<Cover>
         scene.nodes[part].covers.append(&mut covers);
     }
     let see_through = (!garment.is_opaque.is_empty() && !garment.is_opaque.contains(&true)).then(|| {
-        Diagnostic::new("see-through-outfit", "all the outfit's materials let light through, so it hides no skin")
+        Diagnostic::new("see-through-outfit", "all of the outfit lets light through or swings, so it hides no skin")
             .help("make the materials that should hide the body opaque")
     });
     Warned { value, warnings: see_through.into_iter().collect() }

@@ -50,6 +50,11 @@ pub struct FitOptions {
     #[serde(skip)]
     #[doc(hidden)]
     pub layer: Option<i32>,
+    /// The springs that it is going to get. Cloth that swings hides nothing.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub springs: Vec<crate::springs::SpringOptions>,
     /// Outfits of one set are refitted and pushed out as one, which keeps a shirt over its trousers.
     #[cfg_attr(feature = "cli", arg(skip))]
     pub set: Option<String>,

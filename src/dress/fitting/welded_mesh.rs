@@ -30,7 +30,7 @@ pub(super) struct WeldedMesh {
     pub(super) triangles: Arc<[[u32; 3]]>,
     /// Per triangle: its node, and its index in that node's mesh.
     pub(super) sources: Vec<(NodeId, u32)>,
-    /// Per triangle.
+    /// Per triangle: whether it hides what is behind it, which cloth that swings may not.
     pub(super) is_opaque: Vec<bool>,
 }
 
@@ -42,6 +42,7 @@ impl WeldedMesh {
 
         let (mut triangles, mut sources, mut is_opaque) = (Vec::new(), Vec::new(), Vec::new());
         let (node_to_world, mut points) = (scene.node_to_world(pose), &point_of_vertex[..]);
+        let swinging = crate::springs::Swinging::of(scene);
         for &node in nodes {
             let mut numbers = 0..;
             for primitive in primitives(scene, node) {
@@ -50,7 +51,8 @@ impl WeldedMesh {
                 let own = primitive.triangles();
                 triangles.extend(own.iter().map(|corners| winding.map(|corner| points[corners[corner] as usize])));
                 sources.extend(numbers.by_ref().take(own.len()).map(|number| (node, number)));
-                is_opaque.resize(triangles.len(), primitive.material.is_none_or(|m| blocks_view(&scene.materials[m])));
+                let blocks = primitive.material.is_none_or(|m| blocks_view(&scene.materials[m]));
+                is_opaque.extend(swinging.triangles(node, primitive).map(|swings| blocks && !swings));
                 points = &points[primitive.positions.len()..];
             }
         }

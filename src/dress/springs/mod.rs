@@ -7,6 +7,7 @@ mod chains;
 mod links;
 mod options;
 mod skin;
+mod swinging;
 
 pub use capsules::BodyCapsules;
 use capsules::Capsule;
@@ -19,6 +20,7 @@ use sinew_core::model::springs::{Collider, ColliderGroup, Spring, SpringJoint, S
 use sinew_core::model::{NodeId, Role, Scene};
 use sinew_formats::springs::{Link, Settings};
 use skin::BoundSkin;
+pub(crate) use swinging::Swinging;
 
 use crate::rebind::OutfitReport;
 
@@ -78,6 +80,14 @@ pub fn add_springs(
     });
     scene.springs.append(added);
     Ok(warnings)
+}
+
+/// Lets fitting see what is going to swing. [`add_springs`] replaces these afterwards, and reports any fault.
+pub(crate) fn add_without_colliders(scene: &mut Scene, part: &OutfitReport, entries: &[SpringOptions]) {
+    if !entries.is_empty() {
+        let no_body = BodyCapsules::fit(scene, &[]);
+        let _ = add_springs(scene, &no_body, part, entries);
+    }
 }
 
 fn add_spring(

@@ -82,3 +82,20 @@ fn a_waist_is_hidden_only_by_both_parts_together() {
     assert_eq!(count, hidden_heights(&scene).len());
     assert_eq!(cover_together(&mut pillar(), &report).unwrap_err().diagnostic().code, "invalid-option");
 }
+
+#[test]
+fn cloth_that_swings_hides_nothing() {
+    let mut flap = support::tubes::sleeve("Flap", 0.1..0.6, 0.16);
+    let bone = sinew_core::model::Node::new("flap", flap.node_named("lower"), Default::default());
+    flap.skins[0].joints[1] = flap.nodes.len();
+    flap.nodes.push(bone.with_kind(sinew_core::model::NodeKind::Bone));
+    let hidden = |bones: &[&str]| {
+        let springs = bones
+            .iter()
+            .map(|&bone| sinew_dress::springs::SpringOptions { bones: Some(vec![bone.into()]), ..Default::default() });
+        let (_, report) =
+            dressed(pillar(), &[flap.clone()], |it| (it.hide_body, it.springs) = (true, springs.collect()));
+        report.outfits[0].covered_triangles.unwrap()
+    };
+    assert!(hidden(&[]) > 0 && hidden(&["flap"]) == 0);
+}

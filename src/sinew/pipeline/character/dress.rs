@@ -137,6 +137,7 @@ impl DressSpec {
                 outfit.springs = Default::default();
             }
             let mut fit = source.fit.clone();
+            fit.springs = source.springs.clone().unwrap_or_default();
             fit.map.iter_mut().chain(&mut fit.refit_from).for_each(|path| *path = reader.file(path));
             match options.iter().find(|earlier| earlier.refit_from == fit.refit_from) {
                 Some(earlier) => fit.made_for = earlier.made_for.as_ref().map(Arc::clone),
