@@ -143,10 +143,10 @@ impl<'a> Rows<'a> {
         // Posing the links is the dear part, and a bound on a variable does without it.
         if goals.list.iter().any(|(goal, _)| !matches!(goal, Goal::Within { .. })) {
             self.linkage.pose(values, |body| &bodies[body][index], &mut self.posed);
-        }
-        self.points.clear();
-        for point in &goals.points {
-            self.points.push(self.correction(point.body, point.node).apply(point.position));
+            self.points.clear();
+            for point in &goals.points {
+                self.points.push(self.correction(point.body, point.node).apply(point.position));
+            }
         }
         for (goal, weight) in &goals.list {
             self.add_goal(goal, &goals.points, values, &|body| &bodies[body][index], &|| stiffened(*weight));
