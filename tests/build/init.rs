@@ -78,3 +78,80 @@ fn a_folder_with_no_body_gets_no_manifest() {
     assert_mentions(&scratch.fails(&["init"]), &["to be a body", "skinned mesh"]);
     assert_mentions(&scratch.fails(&["init", "walk.glb"]), &["not a folder"]);
 }
+
+fn draft(scratch: &Scratch) -> String {
+    scratch.succeeds(&["init"]);
+    String::from_utf8(scratch.read("sinew.toml")).unwrap()
+}
+
+/// One of the samples, with its mesh under another name.
+fn renamed(sample: &str, name: &str) -> Scene {
+    let mut scene = sample_scene(sample);
+    let node = scene.mesh_instances().next().unwrap().0;
+    name.clone_into(&mut scene.nodes[node].name);
+    scene
+}
+
+fn meshes_of(scene: &Scene) -> Vec<&str> {
+    scene.mesh_instances().map(|(node, ..)| &*scene.nodes[node].name).collect()
+}
+
+#[test]
+fn the_alternatives_in_one_file_get_slots_and_layers() {
+    let (scratch, mut all) = (Scratch::new(), sample_scene("body.glb"));
+    let parts = [
+        ("jacket.glb", "Shirt_1"),
+        ("jacket.glb", "Shirt_2"),
+        ("trousers.fbx", "Pants_1"),
+        ("trousers.fbx", "Pants_2"),
+    ];
+    let parts = parts.map(|(sample, name)| renamed(sample, name));
+    let _ = sinew::fitting::dress(&mut all, &parts, &vec![Default::default(); parts.len()]).unwrap();
+    scratch.export("hero.glb", &all);
+    assert_mentions(&draft(&scratch), &[r#"meshes = ["Body"]"#, "slots.legs]\nlayer = 1", "slots.torso]\nlayer = 2"]);
+    rebuilt(&scratch);
+    assert_eq!(meshes_of(&scratch.import("out/hero.first.glb")), ["Body", "Pants_1", "Shirt_1"]);
+    assert_eq!(meshes_of(&scratch.import("out/hero.second.glb")), ["Body", "Pants_2", "Shirt_2"]);
+}
+
+#[test]
+fn nameless_parts_go_by_what_they_cover_and_share_a_pattern_and_a_folder_of_textures() {
+    let scratch = Scratch::new();
+    scratch.export("models/hero.glb", &sample_scene("body.glb"));
+    for number in 1..=4 {
+        scratch.export(&format!("models/things/a_{number}.glb"), &renamed("jacket.glb", "a"));
+        scratch.export(&format!("models/things/b_{number}.gltf"), &{
+            let mut scene = renamed("trousers.fbx", "b");
+            let primitive = &mut scene.meshes[0].primitives[0];
+            primitive.uv_sets = vec![vec![Default::default(); primitive.positions.len()]];
+            let material = &mut scene.materials[primitive.material.unwrap()];
+            material.name = "cloth".into();
+            material.base_color_texture = Some(Texture::new(scene.images.len()));
+            scene.images.push(Image::new("weave", png([9, 9, 9])).unwrap());
+            scene
+        });
+        let image = format!("b_{number}_weave.png");
+        scratch.write(&format!("art/maps/{image}"), scratch.read(&format!("models/things/{image}")));
+        remove(&scratch, &format!("models/things/{image}"));
+    }
+    let text = draft(&scratch);
+    let slot = |name: &str| text.split(&format!("slots.{name}]")).nth(1).unwrap().split("\n\n").next().unwrap();
+    assert_mentions(slot("torso"), &[r#""*" = "models/things/*.glb""#]);
+    assert_mentions(slot("legs"), &[r#""*" = "models/things/*.gltf""#]);
+    assert_mentions(&text, &[r#"import.texture-dirs = ["art/maps"]"#]);
+}
+
+#[test]
+fn garments_with_no_body_are_one_character_and_not_several() {
+    let scratch = Scratch::new();
+    for (sample, name) in [("jacket.glb", "Torso_A"), ("jacket.glb", "Torso_B"), ("trousers.fbx", "Legs_A")] {
+        let mut part = sample_scene("body.glb");
+        let _ = sinew::fitting::dress(&mut part, &[renamed(sample, name)], &[Default::default()]).unwrap();
+        let body = part.node_named("Body").unwrap();
+        (part.nodes[body].mesh, part.nodes[body].skin) = (None, None);
+        scratch.export(&format!("knights/{name}.glb"), &part);
+    }
+    assert_mentions(&draft(&scratch), &["[characters.knights]", "meshes = []"]);
+    rebuilt(&scratch);
+    assert_eq!(meshes_of(&scratch.import("out/knights.first.glb")), ["Legs_A", "Torso_A"]);
+}

@@ -69,6 +69,11 @@ impl Diagnostic {
         Self { code, message: message.into(), file: None, place: None, help: None, subject, advice }
     }
 
+    pub fn about(mut self, name: impl Into<String>) -> Self {
+        self.subject = Some(name.into());
+        self
+    }
+
     pub fn at(mut self, place: impl Into<String>) -> Self {
         self.place = Some(place.into());
         self

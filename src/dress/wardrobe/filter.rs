@@ -34,6 +34,8 @@ fn keep_nodes(scene: &mut Scene, names: &[String]) -> Result<()> {
             .help(did_you_mean(unknown, choices))
             .in_source_of(scene));
     }
+    // A file of alternatives hides all but one of each, and one that is asked for is meant to be seen.
+    nodes.iter().for_each(|&node| scene.nodes[node].is_hidden = false);
     nodes.retain(|&node| !names.contains(&scene.nodes[node].name));
     scene.remove_meshes(&nodes);
     Ok(())

@@ -1,6 +1,7 @@
 //! What a dress-up system does with parts that are on one skeleton: pick, recolour, hide and merge them.
 
 mod color;
+mod coverage;
 mod filter;
 mod hide;
 mod merge;
@@ -15,6 +16,7 @@ mod textures;
 mod variants;
 
 pub use color::Color;
+pub use coverage::{BodyMap, Coverage, Region};
 pub use filter::MeshFilter;
 pub use hide::remove_covered;
 pub use merge::{MergeOptions, merge};

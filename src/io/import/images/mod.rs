@@ -21,6 +21,7 @@ pub(super) fn load(written_paths: &[&str], context: &mut Context) -> Option<Imag
     let Some(path) = find(written_paths, context) else {
         context.warn(
             Diagnostic::new("missing-texture", format!("the texture `{written}` was not found, and is left out"))
+                .about(*written)
                 .help(help!["put it beside the model, or name its folder with ", Setting::TEXTURE_DIR]),
         );
         return None;

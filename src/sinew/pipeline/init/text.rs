@@ -1,15 +1,17 @@
 //! The text of a new manifest.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use sinew_core::diagnostic::printable;
 use sinew_core::files::TomlText;
+use sinew_dress::wardrobe::Region;
 
 use super::asset::Asset;
 use super::grouping::CharacterFiles;
-
-/// At least this many files of one extension in a folder are written as a pattern, if it matches no others.
-const FILES_FOR_A_PATTERN: usize = 3;
+use super::patterns::{FilePattern, cover};
+use super::slots::slots_of;
+use super::textures::Images;
+use super::wardrobe_text::{TABLE, wardrobe};
 
 /// In bytes. A longer list gets a line for each entry, so that the manifest stays readable.
 const LONGEST_INLINE_LIST: usize = 100;
@@ -33,74 +35,83 @@ retarget.keep-contacts = true     # keep hands out of the body, and on what they
 # atlas = true                    # one mesh and one material for each look
 "#;
 
-/// `models` are all the files in the folder, sorted.
-pub(super) fn manifest(characters: &[CharacterFiles], models: &[String], left_out: &[(String, String)]) -> String {
+/// The files that a manifest can name.
+pub(super) struct Folder<'a> {
+    /// Sorted.
+    pub(super) models: &'a [String],
+    pub(super) images: Images<'a>,
+}
+
+/// `left_out` has files with reasons, and `loose` has files with meshes.
+pub(super) fn manifest(
+    characters: &[CharacterFiles],
+    folder: &Folder,
+    left_out: &[(String, String)],
+    loose: &BTreeSet<(&str, &str)>,
+) -> String {
+    let slots: Vec<_> = characters.iter().map(slots_of).collect();
+    let mut clips: Vec<_> = characters.iter().map(|character| clips(&character.clips, folder)).collect();
+    let mut wardrobes: Vec<_> =
+        slots.iter().zip(characters).map(|(slots, it)| wardrobe(slots, it.sex, folder)).collect();
     let mut text = OPENING.to_owned();
-    let clips_of = |character: &CharacterFiles| match &character.clips[..] {
-        [] => String::new(),
-        clips => format!("# Retargeted onto the body.\nclips = {}\n", list(&clip_entries(clips, models))),
-    };
-    let clips: Vec<_> = characters.iter().map(clips_of).collect();
-    let are_shared = clips.len() > 1 && clips.iter().all(|own| *own == clips[0]);
-    text.extend(are_shared.then(|| clips[0].as_str()));
-    for (character, clips) in characters.iter().zip(&clips) {
-        let table = format!("characters.{}", key(&character.name));
-        text += &format!("\n[{table}]\nbody = {}\n", TomlText::quoted(&character.body.file));
-        text.extend((!are_shared).then_some(clips.as_str()));
-        text += &wardrobe(&table, &character.parts);
+    for each in [&mut clips, &mut wardrobes] {
+        if each.len() > 1 && each.iter().all(|own| *own == each[0]) {
+            text += &each[0].replace(TABLE, "defaults");
+            each.fill(String::new());
+        }
     }
-    if !left_out.is_empty() {
+    for (at, character) in characters.iter().enumerate() {
+        let (table, CharacterFiles { body, meshes, parts, .. }) =
+            (format!("characters.{}", key(&character.name)), character);
+        text += &format!("\n[{table}]\n");
+        text.extend(
+            meshes.is_empty().then_some("# It is made of parts alone, and takes only the skeleton from this file.\n"),
+        );
+        let names = meshes.iter().map(|mesh| &*mesh.name);
+        let meshes = (meshes.len() < body.meshes.len()).then(|| format!("meshes = {}", inline_list(names)));
+        text += &format!("body = {}\n", entry(&body.file, &Vec::from_iter(meshes)));
+        let assets: Vec<_> = parts.iter().map(|part| part.asset).chain([*body]).collect();
+        let folders = folder.images.folders_for(&assets);
+        text.extend((!folders.is_empty()).then(|| format!("import.texture-dirs = {}\n", inline_list(folders))));
+        let is_clothed = character.covers(Region::Chest) && slots[at].iter().any(|slot| slot.layer.is_some());
+        text.extend(is_clothed.then_some("fit.hide-body = true\n"));
+        text += &clips[at];
+        text += &wardrobes[at].replace(TABLE, &table);
+    }
+    if !left_out.is_empty() || !loose.is_empty() {
         text += "\n# Left out:\n";
         text.extend(left_out.iter().map(|(file, why)| printable(&format!("#   {file}, because {why}")) + "\n"));
+        text.extend(
+            loose
+                .iter()
+                .map(|(file, mesh)| printable(&format!("#   `{mesh}` of {file}, because {}", super::LOOSE)) + "\n"),
+        );
     }
     text
 }
 
-/// Parts are always worn, unless two of them cover the same part of the body.
-fn wardrobe(table: &str, parts: &[&Asset]) -> String {
-    let mut slots = BTreeMap::<_, BTreeMap<_, _>>::new();
-    for part in parts {
-        let slot = slots.entry(part.slot()).or_default();
-        let name = if slot.contains_key(&part.stem()) { part.file.clone() } else { part.stem() };
-        slot.insert(name, TomlText::quoted(&part.file));
-    }
-    if parts.is_empty() {
+fn clips(clips: &[&Asset], folder: &Folder) -> String {
+    if clips.is_empty() {
         return String::new();
-    } else if slots.len() == parts.len() {
-        let files: Vec<_> = parts.iter().map(|part| TomlText::quoted(&part.file)).collect();
-        return format!("# Always worn.\noutfits = {}\n", list(&files));
     }
-    let mut text = "\n# The parts to choose from, by where they are worn.".to_owned();
-    for (slot, parts) in &slots {
-        text += &format!("\n[{table}.slots.{slot}]\n");
-        text.extend(parts.iter().map(|(name, file)| format!("{} = {file}\n", key(name))));
-    }
-    text += &format!(
-        "\n# A look picks at most one part for each slot, and gets files of its own.\n[{table}.looks.first]\n"
-    );
-    text.extend(
-        slots.iter().filter_map(|(slot, parts)| Some(format!("{slot} = {}\n", TomlText::quoted(parts.keys().next()?)))),
-    );
-    text
+    let (patterns, others) = cover(&clips.iter().map(|asset| &*asset.file).collect::<Vec<_>>(), folder.models);
+    let name = Vec::from_iter(name_template(clips).map(|name| format!("name = \"{name}\"")));
+    let patterns = patterns.into_iter().map(|FilePattern { text, exclude, .. }| {
+        let exclude = (!exclude.is_empty()).then(|| format!("exclude = {}", inline_list(exclude)));
+        entry(&text, &[Vec::from_iter(exclude), name.clone()].concat())
+    });
+    let entries: Vec<_> = patterns.chain(others.into_iter().map(|file| entry(file, &name))).collect();
+    format!("# Retargeted onto the body.\nclips = {}\n", list(&entries))
 }
 
-fn clip_entries(clips: &[&Asset], models: &[String]) -> Vec<String> {
-    let pattern_for = |file: &str| {
-        let (name_starts, extension) = (file.rfind('/').map_or(0, |slash| slash + 1), file.rsplit('.').next());
-        format!("{}*.{}", &file[..name_starts], extension.unwrap_or_default().to_lowercase())
-    };
-    let (mut groups, mut matched) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, usize>::new());
-    clips.iter().for_each(|asset| groups.entry(pattern_for(&asset.file)).or_default().push(asset.file.clone()));
-    models.iter().for_each(|file| *matched.entry(pattern_for(file)).or_default() += 1);
-    let paths = groups.into_iter().flat_map(|(pattern, files)| {
-        if files.len() >= FILES_FOR_A_PATTERN && files.len() == matched[&pattern] { vec![pattern] } else { files }
-    });
-    let template = name_template(clips);
-    let entry = |path: String| match template {
-        Some(name) => format!("{{ file = {}, name = \"{name}\" }}", TomlText::quoted(&path)),
-        None => TomlText::quoted(&path),
-    };
-    paths.map(entry).collect()
+/// A file's name, or a table of it and some other keys.
+pub(super) fn entry(file: &str, options: &[String]) -> String {
+    let file = TomlText::quoted(file);
+    if options.is_empty() { file } else { format!("{{ file = {file}, {} }}", options.join(", ")) }
+}
+
+pub(super) fn inline_list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    format!("[{}]", names.into_iter().map(TomlText::quoted).collect::<Vec<_>>().join(", "))
 }
 
 /// Each clip becomes a file, so no two may have one name.
@@ -112,18 +123,19 @@ fn name_template(clips: &[&Asset]) -> Option<&'static str> {
         let mut seen = BTreeSet::new();
         clips.iter().flat_map(|asset| own(asset)).all(|name| seen.insert(name))
     };
-    let template = if are_distinct(Asset::stem) { "{file}_{clip}" } else { "{folder}_{file}_{clip}" };
+    let template =
+        if are_distinct(|asset| asset.stem().to_owned()) { "{file}_{clip}" } else { "{folder}_{file}_{clip}" };
     (!are_distinct(|_| String::new())).then_some(template)
 }
 
-fn list(entries: &[String]) -> String {
+pub(super) fn list(entries: &[String]) -> String {
     match entries.join(", ") {
         line if line.len() <= LONGEST_INLINE_LIST => format!("[{line}]"),
         _ => format!("[\n    {},\n]", entries.join(",\n    ")),
     }
 }
 
-fn key(name: &str) -> String {
+pub(super) fn key(name: &str) -> String {
     let is_bare =
         !name.is_empty() && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));
     if is_bare { name.to_owned() } else { TomlText::quoted(name) }
