@@ -40,6 +40,10 @@ static void wear(const SinewRig *rig, const SinewSkin *skin, const SinewPose *po
     assert(sinew_outfit_skinning_matrices(outfit, skin, matrices, 256));
     FAILS(sinew_outfit_skinning_matrices(outfit, skin, matrices, 0), "room for 0");
 
+    float weights[64] = {9};
+    assert(sinew_outfit_morph_weights(outfit, skin, pose, weights, 64) && weights[0] == 0);
+    FAILS(sinew_outfit_morph_weights(outfit, skin, pose, weights, 0), "room for 0");
+
     SinewMatrix joint, socket;
     SinewBounds box;
     size_t belt;

@@ -34,7 +34,7 @@ const MAX_POSED_CLEARANCE: f32 = 0.008;
 const CONVERGED_STEP: f32 = 2e-5;
 
 /// A garment keeps up to this much of its distance from one under it, which then carries it along.
-const KEPT_GAP: f32 = 0.005;
+const KEPT_GAP: f32 = 0.01;
 
 /// A garment is meant to be worn over another if it lies outside in this fraction of the skin that they share.
 const MIN_OUTER_FRACTION: f32 = 0.75;
@@ -63,7 +63,7 @@ const FINE: Phase = Phase { iterations: 4, gain: 0.8, retention: 1.0, limit: 0.2
 /// Local lifts of triangles that are still pierced. Each is bounded, so it takes a few.
 const LIFT_ITERATIONS: usize = 3;
 /// Iterations that add clearance for bent joints. Each skins every test pose, so they are few.
-const POSED_ITERATIONS: usize = 2;
+const POSED_ITERATIONS: usize = 3;
 
 /// Per garment, a height for each point of the skin.
 type Heights = Vec<Vec<f32>>;
@@ -152,8 +152,13 @@ impl<'a> PushOutSolver<'a> {
         let heights = |own: usize| if garments.len() > 1 { garments[own].heights(&self.skin) } else { Vec::new() };
         let heights: Vec<_> = (0..garments.len()).par_map(heights);
         let contacts = |own: usize, under: usize| {
-            let both = heights[own].iter().zip(&heights[under]).enumerate();
-            let both: Vec<_> = both.filter_map(|(point, (own, other))| Some((point, (*own)?, (*other)?))).collect();
+            // A hem follows the skin just beyond it too.
+            let beside = |point: usize| self.neighbours[point].iter().filter_map(|&it| heights[own][it as usize]);
+            let both = heights[under].iter().enumerate().filter_map(|(point, other)| {
+                let other = (*other)?;
+                Some((point, heights[own][point].or_else(|| beside(point).reduce(f32::max))?, other))
+            });
+            let both: Vec<_> = both.collect();
             let over: Vec<_> = both.iter().filter(|(_, own, other)| own > other).collect();
             let is_outer = over.len() as f32 >= MIN_OUTER_FRACTION * both.len() as f32;
             let (kept, margin) = (KEPT_GAP * self.body.size, garments[under].request.margin);

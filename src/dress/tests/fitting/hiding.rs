@@ -85,9 +85,14 @@ fn a_waist_is_hidden_only_by_both_parts_together() {
 
 #[test]
 fn cloth_that_swings_hides_nothing() {
-    let mut flap = support::tubes::sleeve("Flap", 0.1..0.6, 0.16);
+    let mut flap = support::tubes::sleeve("Flap", 0.3..0.7, 0.16);
+    // With more weight on its own bone, the trial poses would lift it even with no springs.
+    let cloth = &mut flap.meshes[0].primitives[0];
+    let weights = [(1, 0.88), (0, 0.12)].map(|(joint, weight)| sinew_core::model::Influence { joint, weight });
+    cloth.influences = sinew_core::model::Influences::from_vertices(cloth.positions.iter().map(|_| weights));
     let bone = sinew_core::model::Node::new("flap", flap.node_named("lower"), Default::default());
-    flap.skins[0].joints[1] = flap.nodes.len();
+    flap.skins[0].joints[0] = flap.nodes.len();
+    flap.skins[0].mesh_to_joint[0] = flap.skins[0].mesh_to_joint[1];
     flap.nodes.push(bone.with_kind(sinew_core::model::NodeKind::Bone));
     let hidden = |bones: &[&str]| {
         let springs = bones
@@ -97,5 +102,6 @@ fn cloth_that_swings_hides_nothing() {
             dressed(pillar(), &[flap.clone()], |it| (it.hide_body, it.springs) = (true, springs.collect()));
         report.outfits[0].covered_triangles.unwrap()
     };
-    assert!(hidden(&[]) > 0 && hidden(&["flap"]) == 0);
+    assert!(hidden(&[]) > 0);
+    assert_eq!(hidden(&["flap"]), 0);
 }
