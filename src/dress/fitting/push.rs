@@ -35,6 +35,8 @@ const CONVERGED_STEP: f32 = 2e-5;
 
 /// A garment keeps up to this much of its distance from one under it, which then carries it along.
 const KEPT_GAP: f32 = 0.01;
+/// One that the other cuts through is carried only until it is this far above the other's margin.
+const CROSSING_GAP: f32 = 0.005;
 
 /// A garment is meant to be worn over another if it lies outside in this fraction of the skin that they share.
 const MIN_OUTER_FRACTION: f32 = 0.75;
@@ -166,7 +168,7 @@ impl<'a> PushOutSolver<'a> {
                 point,
                 under,
                 slack: (own - other - kept).max(0.0),
-                limit: if is_outer { f32::MAX } else { margin + kept - own },
+                limit: if is_outer { f32::MAX } else { margin + CROSSING_GAP * self.body.size - own },
             };
             over.into_iter().map(contact).collect::<Vec<_>>()
         };

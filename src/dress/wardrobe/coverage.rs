@@ -194,9 +194,7 @@ impl Coverage {
     /// How many cells both are in, and in how many of those this is further from the bone.
     pub fn shared_and_outside(&self, other: &Self) -> (usize, usize) {
         let shared = self.radii.iter().zip(&other.radii).filter(|(own, other)| **own > 0.0 && **other > 0.0);
-        // Two copies of one mesh differ only by how their skeletons were read.
-        let is_copy = self.has_area_of(other);
-        shared.fold((0, 0), |(all, outside), (own, other)| (all + 1, outside + usize::from(own > other && !is_copy)))
+        shared.fold((0, 0), |(all, outside), (own, other)| (all + 1, outside + usize::from(own > other)))
     }
 
     /// The fraction of the smaller one's cells that the other is in too.

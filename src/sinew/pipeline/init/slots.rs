@@ -39,8 +39,13 @@ pub(super) fn slots_of<'a>(character: &'a CharacterFiles) -> Vec<Slot<'a>> {
         character.parts.iter().zip(kinds).filter(|(_, own)| **own == kind).map(|(part, _)| part).collect()
     };
     // A jacket is just another top, unless it was made to go over them.
-    if compare(&of_kind(&kinds, &known::JACKET), &of_kind(&kinds, &known::TORSO)).outside < MOSTLY {
-        let is_top = |part: &Part| part.coverage.covers(Region::Chest) >= COVERED || part.coverage.cell_count() == 0;
+    let tops = of_kind(&kinds, &known::TORSO);
+    if compare(&of_kind(&kinds, &known::JACKET), &tops).outside < MOSTLY {
+        let is_top = |Part { coverage, .. }: &Part| {
+            coverage.covers(Region::Chest) >= COVERED
+                || coverage.cell_count() == 0
+                || tops.iter().any(|top| top.coverage.similarity(coverage) >= SAME_PLACE)
+        };
         let jackets =
             kinds.iter_mut().zip(&character.parts).filter(|(kind, part)| **kind == &known::JACKET && is_top(part));
         jackets.for_each(|(kind, _)| *kind = &known::TORSO);
