@@ -181,7 +181,7 @@ impl<'a> Player<'a> {
                 self.advance_displaced(seconds, cycle.travel);
                 lap.push(self.frame());
             }
-            self.scene_to_world = self.scene_to_world * cycle.travel;
+            self.scene_to_world *= cycle.travel;
             let ends = lap[0].iter().zip(&lap[lap.len() - 1]);
             let gap = ends.map(|(first, last)| first[1].angle_between(last[1])).fold(0.0, f32::max);
             // The first lap starts from stillness.

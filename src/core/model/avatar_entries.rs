@@ -76,8 +76,10 @@ impl Avatar {
 
     /// `entry_of` gives the pointer of the entry that a reference is in, if that is to go.
     fn remove_where(&mut self, entry_of: impl Fn(&str, AvatarReference) -> Option<&str>) {
-        while let Some(entry) = self.references.iter().find_map(|(pointer, to)| entry_of(pointer, *to)) {
-            self.remove_bind(&entry.to_owned());
+        while let Some(entry) =
+            self.references.iter().find_map(|(pointer, to)| entry_of(pointer, *to).map(str::to_owned))
+        {
+            self.remove_bind(&entry);
         }
     }
 

@@ -134,7 +134,7 @@ impl Asset {
         let is_of = |other: &Self| {
             self.shares_bones(other) || self.guess_by_path.is_place.is_some() && !self.bones.is_disjoint(&other.bones)
         };
-        let is_partial = !self.meshes.is_empty() && !(self.is_humanoid && self.is_enclosed_by(&self.coverage));
+        let is_partial = !(self.meshes.is_empty() || self.is_humanoid && self.is_enclosed_by(&self.coverage));
         let wholes =
             all.iter().filter(|it| is_partial && it.is_humanoid && it.bones.len() > self.bones.len() && is_of(it));
         let lacks_joints = |it: &&Self| {

@@ -81,9 +81,9 @@ fn is_plausible(kind: &Kind, coverage: &Coverage) -> bool {
         covers(Region::Chest) && covers(Region::Shin) && (covers(Region::Foot) || covers(Region::Hand))
     } else if kind == &known::OUTFIT {
         covers(Region::Chest) && covers(Region::Thigh)
-    } else if kind == &known::HEAD && coverage.covers(Region::Head) < COVERED / 2.0 {
-        false
-    } else if is_feature && coverage.covers(Region::Head) > MAX_FEATURE_COVER {
+    } else if kind == &known::HEAD && coverage.covers(Region::Head) < COVERED / 2.0
+        || is_feature && coverage.covers(Region::Head) > MAX_FEATURE_COVER
+    {
         false
     } else {
         coverage.fraction_in(kind.regions) >= MIN_AREA_IN_PLACE
