@@ -4,6 +4,7 @@ mod build;
 mod command;
 mod exports;
 mod fitting;
+mod game;
 mod gates;
 mod hostile;
 mod import;

@@ -27,6 +27,8 @@ pub enum Error {
     WrongRestPose,
     /// The contents break a rule of the format.
     Malformed(&'static str),
+    /// The file needs this cargo feature of the runtime, which is off.
+    MissingFeature(&'static str),
 }
 
 impl fmt::Display for Error {
@@ -51,6 +53,7 @@ impl fmt::Display for Error {
                 write!(out, "the file was packed for another rig, with these joints but another rest pose")
             }
             Self::Malformed(rule) => write!(out, "the contents are not valid: {rule}"),
+            Self::MissingFeature(name) => write!(out, "the file needs the runtime's cargo feature `{name}`"),
         }
     }
 }

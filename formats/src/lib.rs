@@ -1,7 +1,7 @@
 //! Loads and plays sinew's `.rig`, `.skin` and `.clip` files.
 //!
 //! Each `parse` checks its bytes once. After that no work of a frame fails or allocates, and keys and
-//! vertices are read in place, at any alignment. Items that this documentation leaves out serve the
+//! uncompressed vertices are read in place, at any alignment. Items that this documentation leaves out serve the
 //! packer, and may change in any release.
 //!
 //! ```no_run
@@ -22,33 +22,43 @@
 //! # Ok(()) }
 //! ```
 
+mod axes;
 mod blend;
 mod bytes;
 pub mod clip;
 mod container;
 mod error;
+mod hierarchy;
+pub mod locomotion;
 #[doc(hidden)]
 pub mod names;
 mod outfit;
+mod owned;
 pub mod pair;
 mod pose;
+pub mod posing;
 pub mod retarget;
 pub mod rig;
 mod root_motion;
 pub mod shape;
+mod simd;
 pub mod skin;
 #[doc(hidden)]
 pub mod springs;
+mod subset;
 mod transform;
 
+pub use axes::Axes;
 pub use blend::Mask;
 pub use clip::Clip;
 pub use container::FileKind;
 pub use error::Error;
 pub use glam;
 pub use outfit::{Outfit, Part};
+pub use owned::{OwnedClip, OwnedOutfit, OwnedSkin};
 pub use pose::Pose;
 pub use rig::Rig;
 pub use root_motion::{RootMotion, Travel};
 pub use skin::Skin;
+pub use subset::Subset;
 pub use transform::Transform;

@@ -5,8 +5,8 @@ use crate::{Rig, Transform};
 pub struct Pose {
     pub(crate) joint_to_parent: Box<[Transform]>,
     pub(crate) morph_weights: Box<[f32]>,
-    /// The sampler's working space: each channel's value on two frames.
-    pub(crate) channels: Box<[[f32; 2]]>,
+    /// Eight zeros, and then each channel's value on two frames while it is sampled. Blending uses the room too.
+    pub(crate) workspace: Box<[[f32; 2]]>,
 }
 
 impl Pose {
@@ -15,8 +15,17 @@ impl Pose {
         Self {
             joint_to_parent: rig.rest.joint_to_parent.clone(),
             morph_weights: rig.rest.morph_weights.clone(),
-            channels: vec![[0.0; 2]; 8 * (1 + crate::clip::max_groups(rig))].into(),
+            workspace: vec![[0.0; 2]; 8 * (1 + crate::clip::max_groups(rig).max(rig.joints().len()))].into(),
         }
+    }
+
+    /// Makes this pose equal to another, with no allocation.
+    ///
+    /// # Panics
+    /// If that is for a rig of another size.
+    pub fn copy_from(&mut self, other: &Self) {
+        self.joint_to_parent.copy_from_slice(&other.joint_to_parent);
+        self.morph_weights.copy_from_slice(&other.morph_weights);
     }
 
     /// A transform for each of [`Rig::joints`].

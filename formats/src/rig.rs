@@ -7,6 +7,7 @@ use glam::Affine3A;
 use crate::bytes::{Reader, Writer};
 use crate::container::{FileWriter, Sections, Tag};
 use crate::error::{Error, Result, require};
+use crate::hierarchy::Hierarchy;
 use crate::{FileKind, Pose, Transform};
 
 const JOINTS: Tag = *b"JNTS";
@@ -30,7 +31,7 @@ pub struct Joint {
     pub rest: Transform,
     /// What it is for.
     pub kind: JointKind,
-    /// The humanoid role that the source declared, by its VRM 1.0 name; empty if none.
+    /// Its humanoid role by its VRM 1.0 name, such as `leftFoot`; empty if it has none.
     pub role: String,
 }
 
@@ -151,8 +152,7 @@ pub struct Rig {
     sockets: Vec<Socket>,
     copyright: String,
     id: RigId,
-    /// `u16::MAX` at the top of the hierarchy.
-    parents: Vec<u16>,
+    pub(crate) hierarchy: Hierarchy,
     pub(crate) rest: Arc<Rest>,
 }
 
@@ -166,12 +166,11 @@ impl Rig {
         hierarchy.list(&joints, |out, joint| out.text(&joint.name).index(joint.parent));
         rest_pose.list(&joints, |out, joint| out.transform(&joint.rest)).list(&morph_slots, MorphSlot::write);
         let id = RigId { hierarchy: crc32fast::hash(&hierarchy.0), rest_pose: crc32fast::hash(&rest_pose.0) };
-        let parents = joints.iter().map(|joint| joint.parent.map_or(u16::MAX, |parent| parent as u16)).collect();
         let rest = Arc::new(Rest {
             joint_to_parent: joints.iter().map(|joint| joint.rest).collect(),
             morph_weights: morph_slots.iter().map(|slot| slot.rest).collect(),
         });
-        Ok(Self { joints, morph_slots, sockets: Vec::new(), copyright, id, parents, rest })
+        Ok(Self { hierarchy: Hierarchy::new(&joints), joints, morph_slots, sockets: Vec::new(), copyright, id, rest })
     }
 
     /// The same rig with these sockets, which have no part in its [`id`](Self::id).
@@ -219,6 +218,11 @@ impl Rig {
         self.joints.iter().position(|joint| joint.name == name)
     }
 
+    /// The joint that has a humanoid role, by its VRM 1.0 name: `hips`, `head`, `leftFoot` and so on.
+    pub fn joint_with_role(&self, role: &str) -> Option<usize> {
+        self.joints.iter().position(|joint| joint.role == role && !role.is_empty())
+    }
+
     /// A joint, its parent, and so on to the top.
     pub(crate) fn lineage(&self, joint: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(joint), |&below| self.joints[below].parent)
@@ -256,13 +260,23 @@ impl Rig {
     /// # Panics
     /// If the pose is for a rig with fewer joints, or `joint_to_model` is shorter than the rig.
     pub fn local_to_model(&self, pose: &Pose, joint_to_model: &mut [Affine3A]) {
-        let joint_to_model = &mut joint_to_model[..self.parents.len()];
-        for (joint, (&parent, local)) in
-            self.parents.iter().zip(&pose.joint_to_parent[..self.parents.len()]).enumerate()
-        {
-            let joint_to_parent = local.to_affine();
-            let parent_to_model = joint_to_model.get(usize::from(parent));
-            joint_to_model[joint] = parent_to_model.map_or(joint_to_parent, |parent| *parent * joint_to_parent);
+        self.hierarchy.whole.compose(&pose.joint_to_parent[..self.joints.len()], joint_to_model);
+    }
+
+    /// Composes again only a joint and all below it, after a change to their transforms.
+    ///
+    /// # Panics
+    /// As [`local_to_model`](Self::local_to_model) does, or if there is no such joint.
+    pub fn branch_to_model(&self, top: usize, pose: &Pose, joint_to_model: &mut [Affine3A]) {
+        for joint in self.hierarchy.branch(top) {
+            let local = pose.joint_to_parent[joint].to_affine();
+            joint_to_model[joint] = self.joints[joint].parent.map_or(local, |parent| joint_to_model[parent] * local);
         }
+    }
+
+    pub(crate) fn rest_to_model(&self) -> Vec<Affine3A> {
+        let mut joint_to_model = vec![Affine3A::IDENTITY; self.joints.len()];
+        self.hierarchy.whole.compose(&self.rest.joint_to_parent, &mut joint_to_model);
+        joint_to_model
     }
 }

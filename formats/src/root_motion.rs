@@ -1,6 +1,6 @@
 //! Root motion: extracts a clip's travel from its poses, for the game to apply.
 
-use glam::{DAffine3, DQuat, DVec3};
+use glam::{DAffine3, DQuat, DVec3, DVec4};
 
 use crate::{Clip, Pose, Rig, Transform};
 
@@ -35,12 +35,9 @@ impl RootMotion {
     /// If there is no such joint.
     pub fn new(rig: &Rig, clip: &Clip, joint: usize, travel: Travel) -> Self {
         let lineage: Vec<_> = rig.lineage(joint).collect();
-        let mut pose = Pose::new(rig);
-        clip.sample(0.0, &mut pose);
-        let mut motion =
-            Self { start: position_and_rotation(&lineage, &pose), lineage, travel, cycle: DAffine3::IDENTITY };
-        clip.sample(clip.duration(), &mut pose);
-        motion.cycle = motion.character_to_model(&pose);
+        let start = position_and_rotation(joint_to_model(&lineage, |joint| clip.sample_joint(0.0, joint)));
+        let mut motion = Self { start, lineage, travel, cycle: DAffine3::IDENTITY };
+        motion.cycle = motion.character_at(clip, clip.duration());
         motion
     }
 
@@ -49,49 +46,67 @@ impl RootMotion {
     ///
     /// `clip` is the one that was measured. `pose` is left as the clip has it at `to`, but in place.
     pub fn advance(&self, clip: &Clip, from: f64, to: f64, pose: &mut Pose) -> Transform {
-        let [(first_cycle, from), (last_cycle, to)] = [from, to].map(|clock| clip.cycle_and_time(clock));
-        clip.sample(from, pose);
-        let before = self.character_to_model(pose);
         clip.sample(to, pose);
-        let after = self.character_to_model(pose);
+        let after = self.character_to_model(|joint| pose.joint_to_parent[joint]);
         self.hold_in_place(after, pose);
-        let moved = before.inverse() * power(self.cycle, last_cycle.saturating_sub(first_cycle)) * after;
-        Transform {
-            translation: moved.translation.as_vec3(),
-            rotation: rotation_of(moved).as_quat(),
-            ..Transform::IDENTITY
-        }
+        self.moved(clip, from, to, after)
     }
 
-    fn character_to_model(&self, pose: &Pose) -> DAffine3 {
-        let ((start, at_start), (position, rotation)) = (self.start, position_and_rotation(&self.lineage, pose));
+    /// The motion of [`advance`](Self::advance) alone, for a character that nobody sees. It samples no pose.
+    pub fn between(&self, clip: &Clip, from: f64, to: f64) -> Transform {
+        self.moved(clip, from, to, self.character_at(clip, to))
+    }
+
+    fn moved(&self, clip: &Clip, from: f64, to: f64, after: DAffine3) -> Transform {
+        let cycles = clip.cycle_and_time(to).0.saturating_sub(clip.cycle_and_time(from).0);
+        let moved = rigid_inverse(self.character_at(clip, from)) * power(self.cycle, cycles) * after;
+        let rotation = DQuat::from_mat3(&moved.matrix3).normalize().as_quat();
+        let moved = Transform { translation: moved.translation.as_vec3(), rotation, ..Transform::IDENTITY };
+        if moved.translation.is_finite() && rotation.is_finite() { moved } else { Transform::IDENTITY }
+    }
+
+    fn character_at(&self, clip: &Clip, seconds: f64) -> DAffine3 {
+        self.character_to_model(|joint| clip.sample_joint(seconds, joint))
+    }
+
+    fn character_to_model(&self, joint_to_parent: impl Fn(usize) -> Transform) -> DAffine3 {
+        let ((start, at_start), to_model) = (self.start, joint_to_model(&self.lineage, joint_to_parent));
+        if self.travel == Travel::Ground {
+            return DAffine3::from_translation((to_model.translation - start).with_y(0.0));
+        }
+        let (position, rotation) = position_and_rotation(to_model);
         let delta = rotation * at_start.conjugate();
-        let (delta, position) = match self.travel {
-            Travel::Ground => (DQuat::IDENTITY, position.with_y(start.y)),
-            Travel::GroundAndTurn => (DQuat::from_rotation_y(2.0 * delta.y.atan2(delta.w)), position.with_y(start.y)),
-            Travel::Whole => (delta, position),
-        };
+        let yaw = || DQuat::from_vec4(DVec4::new(0.0, delta.y, 0.0, delta.w).normalize_or(DVec4::W));
+        let (delta, position) =
+            if self.travel == Travel::Whole { (delta, position) } else { (yaw(), position.with_y(start.y)) };
         DAffine3::from_rotation_translation(delta, position - delta * start)
     }
 
     fn hold_in_place(&self, character_to_model: DAffine3, pose: &mut Pose) {
-        let parent_to_model = joint_to_model(&self.lineage[1..], pose);
-        let undo = parent_to_model.inverse() * character_to_model.inverse() * parent_to_model;
+        let parent_to_model = joint_to_model(&self.lineage[1..], |joint| pose.joint_to_parent[joint]);
+        let undo = parent_to_model.inverse() * rigid_inverse(character_to_model) * parent_to_model;
         if undo.is_finite() {
             let local = &mut pose.joint_to_parent[self.lineage[0]];
             local.translation = undo.transform_point3(local.translation.as_dvec3()).as_vec3();
-            local.rotation = (rotation_of(undo) * local.rotation.as_dquat()).as_quat();
+            if self.travel != Travel::Ground {
+                local.rotation = (rotation_of(undo) * local.rotation.as_dquat()).as_quat();
+            }
         }
     }
 }
 
-fn joint_to_model(lineage: &[usize], pose: &Pose) -> DAffine3 {
-    lineage.iter().fold(DAffine3::IDENTITY, |below, &joint| pose.joint_to_parent[joint].to_daffine() * below)
+fn joint_to_model(lineage: &[usize], joint_to_parent: impl Fn(usize) -> Transform) -> DAffine3 {
+    let matrices = lineage.iter().map(|&joint| joint_to_parent(joint).to_daffine());
+    matrices.reduce(|below, above| above * below).unwrap_or(DAffine3::IDENTITY)
 }
 
-fn position_and_rotation(lineage: &[usize], pose: &Pose) -> (DVec3, DQuat) {
-    let joint_to_model = joint_to_model(lineage, pose);
-    (joint_to_model.translation, rotation_of(joint_to_model))
+fn position_and_rotation(matrix: DAffine3) -> (DVec3, DQuat) {
+    (matrix.translation, rotation_of(matrix))
+}
+
+fn rigid_inverse(matrix: DAffine3) -> DAffine3 {
+    let matrix3 = matrix.matrix3.transpose();
+    DAffine3 { matrix3, translation: -(matrix3 * matrix.translation) }
 }
 
 fn rotation_of(matrix: DAffine3) -> DQuat {
@@ -99,7 +114,7 @@ fn rotation_of(matrix: DAffine3) -> DQuat {
 }
 
 fn power(matrix: DAffine3, exponent: i64) -> DAffine3 {
-    let (mut square, mut product) = (if exponent < 0 { matrix.inverse() } else { matrix }, DAffine3::IDENTITY);
+    let (mut square, mut product) = (if exponent < 0 { rigid_inverse(matrix) } else { matrix }, DAffine3::IDENTITY);
     let mut left = exponent.unsigned_abs();
     while left > 0 {
         if left % 2 == 1 {

@@ -7,6 +7,7 @@ use sinew_core::model::{Mesh, NodeId, NodeKind, Property, Scene};
 use sinew_core::parallel::Parallel;
 use sinew_formats::Rig;
 use sinew_formats::rig::{Joint, JointKind, MorphSlot};
+use sinew_rig::matching::find_roles;
 use sinew_rig::measure::{Bounds, joint_space_bounds, union};
 
 use super::skin::springs_of;
@@ -21,11 +22,12 @@ pub(super) struct RigLayout<'a> {
     /// For each node.
     pub(super) joints: Vec<Option<usize>>,
     pub(super) meshes: Vec<MeshInstance<'a>>,
-    /// Whether each skin is worn on its own, and so binds only the joints that it uses.
+    /// Whether each skin is worn on its own, and so holds nothing of the joints that it does not use.
     pub(super) is_for_parts: bool,
 }
 
 /// A mesh as one node shows it, which becomes one skin.
+#[derive(Clone)]
 pub(super) struct MeshInstance<'a> {
     pub(super) name: String,
     pub(super) node: NodeId,
@@ -123,6 +125,18 @@ impl<'a> RigLayout<'a> {
             }
         }
         Ok(Self { scene, rig, nodes, joints, meshes, is_for_parts: false })
+    }
+
+    /// The rig with the humanoid roles that the scene shows, whether or not it declares them.
+    pub(super) fn rig_with_roles(&self) -> Result<Rig> {
+        let mut joints = self.rig.joints().to_vec();
+        for (role, node) in find_roles(self.scene) {
+            let role = role.to_string();
+            if let Some(joint) = self.joints[node].filter(|_| self.rig.joint_with_role(&role).is_none()) {
+                joints[joint].role = role;
+            }
+        }
+        Rig::new(joints, self.rig.morph_slots().to_vec(), self.rig.copyright().to_owned()).map_err(format_error)
     }
 
     /// For each joint, the bounding box in its space of the vertices that it moves, by way of appended joints too.

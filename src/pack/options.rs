@@ -64,6 +64,9 @@ pub struct PackOptions {
     /// Add up to this many levels of detail to each skin, each with half the triangles of the last
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", default_value_t = 0))]
     pub lods: u8,
+    /// Compress the skins' vertices, and round normals and tangents to a third of a degree
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub compress_skins: bool,
     /// Also pack the clips at finer and coarser bounds, and draw size-against-error.svg
     #[cfg_attr(feature = "cli", arg(long))]
     pub plot: bool,
@@ -85,6 +88,7 @@ impl Default for PackOptions {
             subframes: false,
             influences: 8,
             lods: 0,
+            compress_skins: false,
             plot: false,
         }
     }

@@ -38,7 +38,8 @@ impl<'a> Output<'a> {
 
     pub(super) fn add_rig(&mut self, layout: &RigLayout, name: &str) -> Result<()> {
         let (marked, sockets): (Vec<_>, _) = joints::sockets(layout, &self.options.sockets)?.into_iter().unzip();
-        let rig = layout.rig.clone().with_sockets(sockets).and_then(|rig| rig.to_bytes()).map_err(format_error)?;
+        let rig =
+            layout.rig_with_roles()?.with_sockets(sockets).and_then(|rig| rig.to_bytes()).map_err(format_error)?;
         self.report.rig = Some(self.add(name, FileKind::Rig.extension(), rig));
         self.warnings.extend(layout.losses(&marked));
         Ok(())

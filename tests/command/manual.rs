@@ -9,6 +9,9 @@ use support::Scratch;
 fn run_examples(page: &Path) -> usize {
     let text = std::fs::read_to_string(page).unwrap();
     let (scratch, mut examples) = (Scratch::with_samples(), 0);
+    for name in ["game/sinew.toml", "game/moves.glb"].into_iter().filter(|_| text.contains("samples/game")) {
+        scratch.write(name, std::fs::read(support::sample(name)).unwrap());
+    }
     for block in text.split("```").skip(1).step_by(2) {
         if let Some(manifest) = block.strip_prefix("toml").filter(|toml| toml.contains("body = ")) {
             scratch.write("sinew.toml", manifest);

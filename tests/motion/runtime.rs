@@ -1,37 +1,13 @@
 //! A game's way of playing a clip on another rig, against the clip that the command bakes.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
 use sinew::Scene;
 use sinew::glam::{Affine3A, DQuat, DVec3};
 use sinew_formats::retarget::{BoneMap, BoneMapFile, SharedSkeleton, TranslationMode, Workspace};
 use sinew_formats::{Clip, Error, Pose};
 use support::Scratch;
+use support::allocations::ALLOCATIONS;
 use support::motions::*;
 use support::rigs::{self, ADULT, Build, DWARF, Rig};
-
-thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
-
-struct CountingAllocator;
-
-// SAFETY: it only counts, and leaves the work to the system's allocator.
-#[allow(unsafe_code)]
-unsafe impl GlobalAlloc for CountingAllocator {
-    unsafe fn alloc(&self, wanted: Layout) -> *mut u8 {
-        ALLOCATIONS.with(|count| count.update(|count| count + 1));
-        // SAFETY: as the caller promised.
-        unsafe { System.alloc(wanted) }
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, given: Layout) {
-        // SAFETY: as the caller promised.
-        unsafe { System.dealloc(block, given) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 /// Both scenes as GLB files and packed.
 struct Pair {

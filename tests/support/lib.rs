@@ -1,5 +1,6 @@
 //! What sinew's tests share: scratch folders, the samples, and characters made from geometry.
 
+pub mod allocations;
 pub mod document;
 pub mod fbx;
 pub mod flags;

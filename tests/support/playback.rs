@@ -8,7 +8,7 @@ use sinew_formats::pair::{Interaction, Placement, Playback};
 use sinew_formats::retarget::{BoneMap, Workspace};
 use sinew_formats::shape::{Controls, Shape};
 use sinew_formats::skin::{Skinner, Skinning};
-use sinew_formats::{Clip, Error, Outfit, Pose, Rig, Skin};
+use sinew_formats::{Clip, Error, Outfit, Pose, Rig, Skin, Subset};
 
 /// Makes the length and checksum right again.
 pub fn forge(mut bytes: Vec<u8>) -> Vec<u8> {
@@ -43,9 +43,12 @@ fn matrices(count: usize) -> Vec<Affine3A> {
 }
 
 fn sample(clip: &Clip, rig: &Rig) {
+    let subset = Subset::new(rig, [rig.joints().len() / 2]);
     for (step, kernel) in (-1..90).zip([Kernel::Scalar, Kernel::Baseline, Kernel::Fastest].into_iter().cycle()) {
         let seconds = clip.duration() * (f64::from(step) / 83.0);
         clip.sample_with(kernel, seconds, &mut Pose::new(rig));
+        clip.sample_subset(seconds, &subset, &mut Pose::new(rig));
+        (0..rig.joints().len()).for_each(|joint| _ = black_box(clip.sample_joint_with(kernel, seconds, joint)));
         black_box((clip.events_between(seconds, 2.0).next(), clip.curves().iter().map(|it| it.sample(seconds)).next()));
     }
 }
@@ -55,6 +58,8 @@ fn wear(skin: &Skin, copy: &Skin, rig: &Rig) {
     skin.skinning_matrices(&matrices(rig.joints().len()), &mut mesh_to_model);
     let mut outfit = Outfit::new(rig);
     [skin, copy].into_iter().for_each(|skin| outfit.put_on(skin).unwrap());
+    skin.own_clips().into_iter().flat_map(|(_, clips)| clips).for_each(|clip| outfit.play(clip.name(), 0.3, 1.0));
+    outfit.update_with_springs(&matrices(rig.joints().len()), Affine3A::IDENTITY, 0.1);
     for method in [Skinning::Linear, Skinning::DualQuaternion] {
         Skinner::new(skin).pose(method, outfit.parts()[0].mesh_to_model(), [0.5]);
     }

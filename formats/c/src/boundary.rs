@@ -76,17 +76,6 @@ pub(crate) unsafe fn name<'a>(text: *const c_char) -> Result<&'a str> {
     Ok(non_null((!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }))?.to_str()?)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_panic_becomes_an_error() {
-        assert!(!succeeds(|| panic!("out of {}", String::from("range"))));
-        assert!(LAST_ERROR.with_borrow(|message| message.to_string_lossy().ends_with("out of range")));
-    }
-}
-
 /// Writes some values to the caller's array. `kind` names them, in the plural.
 ///
 /// # Safety
@@ -100,9 +89,33 @@ pub(crate) unsafe fn write_all<T>(
     if capacity < values.len() {
         return Err(format!("there is room for {capacity} of the {} {kind}", values.len()).into());
     }
+    non_null((values.len() == 0 || !out.is_null()).then_some(()))?;
     for (index, value) in values.enumerate() {
         // SAFETY: the index is within the capacity.
-        unsafe { non_null(std::ptr::NonNull::new(out))?.add(index).write(value) };
+        unsafe { out.add(index).write(value) };
     }
     Ok(())
+}
+
+/// The values behind an array of handles.
+///
+/// # Safety
+/// As for [`slice`].
+pub(crate) unsafe fn handles<'a, T>(first: *const *const T, count: usize) -> Result<&'a [&'a T]> {
+    // SAFETY: the caller vouches for it.
+    let pointers = unsafe { slice(first, count) }?;
+    non_null(pointers.iter().all(|pointer| !pointer.is_null()).then_some(()))?;
+    // SAFETY: the same, and a pointer that is not null is laid out as a reference is.
+    unsafe { slice(first.cast(), count) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_an_error() {
+        assert!(!succeeds(|| panic!("out of {}", String::from("range"))));
+        assert!(LAST_ERROR.with_borrow(|message| message.to_string_lossy().ends_with("out of range")));
+    }
 }

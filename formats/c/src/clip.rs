@@ -1,14 +1,15 @@
 use std::ffi::{c_char, c_void};
 
-use sinew_formats::{Clip, RootMotion, Travel};
+use sinew_formats::clip::Event;
+use sinew_formats::{Clip, Rig, RootMotion, Travel};
 
-use crate::boundary::{self, fills, guarded, item, makes, non_null, succeeds};
+use crate::boundary::{self, Result, fills, guarded, item, makes, non_null, succeeds};
 use crate::pose::{ForRig, SinewPose};
 use crate::rig::SinewRig;
 use crate::values::{SinewText, SinewTransform};
 
 /// One animation. Times are seconds since its first frame. Beyond its ends it repeats if it loops, and otherwise holds.
-pub struct SinewClip(ForRig<Clip<'static>>);
+pub struct SinewClip(pub(crate) ForRig<Clip<'static>>);
 
 /// The travel of one joint over one clip.
 pub struct SinewRootMotion(ForRig<RootMotion>);
@@ -83,6 +84,39 @@ pub extern "C" fn sinew_clip_sample(clip: Option<&SinewClip>, seconds: f64, pose
     })
 }
 
+/// One joint's local transform at a time, without the work of a whole pose.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_clip_sample_joint(
+    clip: Option<&SinewClip>,
+    seconds: f64,
+    joint: usize,
+    out: Option<&mut SinewTransform>,
+) -> bool {
+    fills(out, || {
+        let clip = &non_null(clip)?.0.value;
+        match clip.joint_count() {
+            count if joint < count => Ok(clip.sample_joint(seconds, joint).into()),
+            count => Err(format!("there is no joint {joint}: there are {count}").into()),
+        }
+    })
+}
+
+/// # Safety
+/// `out` is null, or has room for `capacity` events.
+unsafe fn write_events<'e>(
+    events: impl Iterator<Item = &'e Event<'e>>,
+    out: *mut SinewEvent,
+    capacity: usize,
+) -> Result<usize> {
+    let (out, mut written) = (non_null(std::ptr::NonNull::new(out))?, 0);
+    for event in events.take(capacity) {
+        // SAFETY: it is within the capacity.
+        unsafe { out.add(written).write(SinewEvent { name: event.name.into(), seconds: event.seconds }) };
+        written += 1;
+    }
+    Ok(written)
+}
+
 /// Writes up to `capacity` of the events from `from` up to but not including `to`, and returns how many it wrote.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sinew_clip_events(
@@ -92,16 +126,21 @@ pub unsafe extern "C" fn sinew_clip_events(
     events: *mut SinewEvent,
     capacity: usize,
 ) -> usize {
-    guarded(|| {
-        let (clip, mut written) = (&non_null(clip)?.0.value, 0);
-        let events = non_null(std::ptr::NonNull::new(events))?;
-        for event in clip.events_between(from, to).take(capacity) {
-            // SAFETY: the caller has room for `capacity` events.
-            unsafe { events.add(written).write(SinewEvent { name: event.name.into(), seconds: event.seconds }) };
-            written += 1;
-        }
-        Ok(written)
-    })
+    // SAFETY: the caller has room for `capacity` events.
+    guarded(|| unsafe { write_events(non_null(clip)?.0.value.events_between(from, to), events, capacity) })
+}
+
+/// The same for a clock that may run backwards. It then meets the events from `to` up to `from`, last first.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sinew_clip_events_crossed(
+    clip: Option<&SinewClip>,
+    from: f64,
+    to: f64,
+    events: *mut SinewEvent,
+    capacity: usize,
+) -> usize {
+    // SAFETY: the caller has room for `capacity` events.
+    guarded(|| unsafe { write_events(non_null(clip)?.0.value.events_crossed(from, to), events, capacity) })
 }
 
 /// The value of a named curve at a time.
@@ -128,17 +167,24 @@ pub extern "C" fn sinew_root_motion_new(
     joint: usize,
     travel: u32,
 ) -> Option<Box<SinewRootMotion>> {
+    makes(|| measured(rig, clip, (joint, travel), RootMotion::new).map(SinewRootMotion))
+}
+
+/// Checks the arguments of a call that measures a clip at one joint.
+pub(crate) fn measured<T>(
+    rig: Option<&SinewRig>,
+    clip: Option<&SinewClip>,
+    (joint, travel): (usize, u32),
+    measure: fn(&Rig, &Clip, usize, Travel) -> T,
+) -> Result<ForRig<T>> {
     const TRAVELS: [(SinewTravel, Travel); 3] = [
         (SinewTravel::Ground, Travel::Ground),
         (SinewTravel::GroundAndTurn, Travel::GroundAndTurn),
         (SinewTravel::Whole, Travel::Whole),
     ];
-    makes(|| {
-        let (rig, travel) = (non_null(rig)?, item(&TRAVELS, travel as usize, "kind of travel")?.1);
-        item(rig.0.joints(), joint, "joint")?;
-        let motion = RootMotion::new(&rig.0, non_null(clip)?.0.on(rig.0.id())?, joint, travel);
-        Ok(SinewRootMotion(ForRig::new(rig, motion)))
-    })
+    let (rig, travel) = (non_null(rig)?, item(&TRAVELS, travel as usize, "kind of travel")?.1);
+    item(rig.0.joints(), joint, "joint")?;
+    Ok(ForRig::new(rig, measure(&rig.0, non_null(clip)?.0.on(rig.0.id())?, joint, travel)))
 }
 
 #[unsafe(no_mangle)]

@@ -10,12 +10,16 @@
 mod boundary;
 mod clip;
 mod interaction;
+mod locomotion;
+mod matrices;
 mod outfit;
 mod playback;
 mod pose;
+mod posing;
 mod retarget;
 mod rig;
 mod shape;
 mod skin;
+mod subset;
 mod values;
 mod warp;

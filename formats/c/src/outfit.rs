@@ -3,6 +3,8 @@ use sinew_formats::skin::{Skinner, Skinning};
 use sinew_formats::{Outfit, Part, Rig};
 
 use crate::boundary::{self, Result, fills, guarded, item, makes, non_null, succeeds};
+use crate::clip::SinewClip;
+use crate::matrices::{SinewMatrices, write_matrices};
 use crate::pose::SinewPose;
 use crate::rig::{SinewJoint, SinewRig};
 use crate::shape::SinewControls;
@@ -82,10 +84,8 @@ pub extern "C" fn sinew_outfit_take_off(outfit: Option<&mut SinewOutfit>, skin: 
 #[unsafe(no_mangle)]
 pub extern "C" fn sinew_outfit_update(outfit: Option<&mut SinewOutfit>, pose: Option<&SinewPose>) -> bool {
     succeeds(|| {
-        let SinewOutfit { rig, outfit, joint_to_model } = non_null(outfit)?;
-        rig.local_to_model(non_null(pose)?.on(rig.id())?, joint_to_model);
-        outfit.update(joint_to_model);
-        Ok(())
+        let SinewOutfit { rig, outfit, .. } = non_null(outfit)?;
+        non_null(pose)?.on(rig.id()).map(|pose| outfit.update_from_pose(rig, pose))
     })
 }
 
@@ -101,6 +101,45 @@ pub extern "C" fn sinew_outfit_update_shaped(
         non_null(controls)?.0.on(rig.id())?.local_to_model(non_null(pose)?.on(rig.id())?, joint_to_model);
         outfit.update(joint_to_model);
         Ok(())
+    })
+}
+
+/// Moves every part with some matrices. With a `model_to_world`, it also swings their springs through `seconds`.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_outfit_update_from(
+    outfit: Option<&mut SinewOutfit>,
+    matrices: Option<&SinewMatrices>,
+    model_to_world: Option<&SinewMatrix>,
+    seconds: f32,
+) -> bool {
+    succeeds(|| {
+        let SinewOutfit { rig, outfit, .. } = non_null(outfit)?;
+        let joint_to_model = &non_null(matrices)?.0.on(rig.id())?.1;
+        match model_to_world {
+            Some(model_to_world) => outfit.update_with_springs(joint_to_model, model_to_world.into(), seconds),
+            None => outfit.update(joint_to_model),
+        }
+        Ok(())
+    })
+}
+
+/// Stills the springs, after a teleport or a cut.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_outfit_reset_springs(outfit: Option<&mut SinewOutfit>) -> bool {
+    succeeds(|| non_null(outfit).map(|it| it.outfit.reset_springs()))
+}
+
+/// Blends the parts' own joints and morph targets towards the motion that they have for a clip, from the next update.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_outfit_play(
+    outfit: Option<&mut SinewOutfit>,
+    clip: Option<&SinewClip>,
+    seconds: f64,
+    weight: f32,
+) -> bool {
+    succeeds(|| {
+        let clip = &non_null(clip)?.0.value;
+        non_null(outfit).map(|it| it.outfit.play(clip.name(), clip.time_at(seconds), weight))
     })
 }
 
@@ -153,8 +192,8 @@ pub extern "C" fn sinew_outfit_socket_to_model(
     out: Option<&mut SinewMatrix>,
 ) -> bool {
     fills(out, || {
-        let SinewOutfit { rig, joint_to_model, .. } = non_null(outfit)?;
-        Ok(item(rig.sockets(), socket, "socket")?.to_model(joint_to_model).into())
+        let SinewOutfit { rig, outfit, .. } = non_null(outfit)?;
+        Ok(item(rig.sockets(), socket, "socket")?.to_model(outfit.joint_to_model()).into())
     })
 }
 
@@ -180,6 +219,19 @@ pub unsafe extern "C" fn sinew_outfit_skinning_matrices(
         // SAFETY: the caller has room for `capacity` matrices.
         unsafe { boundary::write_all(matrices, mesh_to_model, capacity, "matrices") }
     })
+}
+
+/// The same in other axes, for vertices that have been converted to them. `axes` is a SinewAxes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sinew_outfit_skinning_matrices_in(
+    outfit: Option<&SinewOutfit>,
+    skin: Option<&SinewSkin>,
+    axes: u32,
+    mesh_to_model: *mut SinewMatrix,
+    capacity: usize,
+) -> bool {
+    // SAFETY: the caller has room for `capacity` matrices.
+    succeeds(|| unsafe { write_matrices(part_of(outfit, skin)?.mesh_to_model(), axes, mesh_to_model, capacity) })
 }
 
 /// Writes the weight of each of a worn skin's morph targets: those that the pose drives, and those that fit it to

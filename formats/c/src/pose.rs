@@ -1,12 +1,12 @@
 use sinew_formats::rig::RigId;
 use sinew_formats::{Mask, Pose};
 
-use crate::boundary::{Result, fills, guarded, item, makes, non_null, succeeds};
+use crate::boundary::{self, Result, fills, guarded, item, makes, non_null, succeeds};
 use crate::rig::SinewRig;
-use crate::values::SinewTransform;
+use crate::values::{SinewTransform, axes_of};
 
 /// Every joint's local transform, and every morph weight, at one moment.
-pub struct SinewPose(ForRig<Pose>);
+pub struct SinewPose(pub(crate) ForRig<Pose>);
 
 /// How much of a layer reaches each joint.
 pub struct SinewMask(ForRig<Mask>);
@@ -67,6 +67,82 @@ pub extern "C" fn sinew_pose_set(pose: Option<&mut SinewPose>, joint: usize, to:
         item(joints, joint, "joint")?;
         joints[joint] = (*non_null(to)?).into();
         Ok(())
+    })
+}
+
+/// Writes every joint's local transform. `axes` is a SinewAxes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sinew_pose_get_all(
+    pose: Option<&SinewPose>,
+    axes: u32,
+    out: *mut SinewTransform,
+    capacity: usize,
+) -> bool {
+    succeeds(|| {
+        let (joints, axes) = (non_null(pose)?.0.value.joint_to_parent(), axes_of(axes)?);
+        // SAFETY: the caller has room for `capacity` transforms.
+        unsafe { boundary::write_all(joints.iter().map(|&it| axes.transform(it).into()), out, capacity, "transforms") }
+    })
+}
+
+/// Changes them all. `count` is the rig's number of joints.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sinew_pose_set_all(
+    pose: Option<&mut SinewPose>,
+    to: *const SinewTransform,
+    count: usize,
+) -> bool {
+    succeeds(|| {
+        // SAFETY: the caller passes that many transforms.
+        let (to, joints) = (unsafe { boundary::slice(to, count) }?, non_null(pose)?.0.value.joint_to_parent_mut());
+        if count != joints.len() {
+            return Err(format!("there are {count} transforms for {} joints", joints.len()).into());
+        }
+        joints.iter_mut().zip(to).for_each(|(joint, &to)| *joint = to.into());
+        Ok(())
+    })
+}
+
+/// Makes a pose equal to another.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_pose_copy(pose: Option<&mut SinewPose>, from: Option<&SinewPose>) -> bool {
+    succeeds(|| {
+        let ForRig { rig, value } = &mut non_null(pose)?.0;
+        non_null(from)?.on(*rig).map(|from| value.copy_from(from))
+    })
+}
+
+/// Makes a pose the weighted mean of `count` others.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sinew_pose_blend_all(
+    pose: Option<&mut SinewPose>,
+    others: *const *const SinewPose,
+    weights: *const f32,
+    count: usize,
+) -> bool {
+    succeeds(|| {
+        // SAFETY: the caller passes that many of each.
+        let (others, weights) = unsafe { (boundary::handles(others, count)?, boundary::slice(weights, count)?) };
+        let ForRig { rig, value } = &mut non_null(pose)?.0;
+        others.iter().try_for_each(|other| other.on(*rig).map(drop))?;
+        value.blend_all(others.iter().map(|other| &other.0.value).zip(weights.iter().copied()));
+        Ok(())
+    })
+}
+
+/// A blend of rotations in the model's space, so that a masked layer points where it does alone. The mask may be null.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_pose_blend_in_model_space(
+    pose: Option<&mut SinewPose>,
+    rig: Option<&SinewRig>,
+    other: Option<&SinewPose>,
+    weight: f32,
+    mask: Option<&SinewMask>,
+) -> bool {
+    succeeds(|| {
+        let rig = &non_null(rig)?.0;
+        let (other, mask) = (non_null(other)?.on(rig.id())?, mask.map(|mask| mask.0.on(rig.id())).transpose()?);
+        non_null(pose)?.on_mut(rig.id()).map(|pose| pose.blend_in_model_space(rig, other, weight, mask))
     })
 }
 

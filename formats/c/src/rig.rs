@@ -61,6 +61,22 @@ pub unsafe extern "C" fn sinew_rig_find_joint(
     })
 }
 
+/// Finds the joint that has a humanoid role, by its VRM 1.0 name: hips, head, leftFoot and so on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sinew_rig_find_role(
+    rig: Option<&SinewRig>,
+    role: *const c_char,
+    joint: Option<&mut usize>,
+) -> bool {
+    // SAFETY: the caller passes a C string.
+    let role = || unsafe { boundary::name(role) };
+    fills(joint, || {
+        role().and_then(|role| {
+            Ok(non_null(rig)?.0.joint_with_role(role).ok_or_else(|| format!("no joint has the role `{role}`"))?)
+        })
+    })
+}
+
 /// Finds the socket of that name.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sinew_rig_find_socket(

@@ -5,9 +5,9 @@ use sinew_formats::skin::{
     AlphaMode, Attribute, Format, MIN_TEXTURE_TONE, Material, Primitive, Stream, Topology, Wrap,
 };
 
-use crate::boundary::{self, Result, fills, item, makes, non_null};
-use crate::rig::SinewRig;
-use crate::values::{SinewText, index_or_none};
+use crate::boundary::{self, Result, fills, guarded, item, makes, non_null, succeeds};
+use crate::rig::{SinewJoint, SinewRig};
+use crate::values::{SinewMatrix, SinewText, axes_of, index_or_none};
 
 /// One mesh with its materials.
 pub struct SinewSkin(pub(crate) Skin<'static>);
@@ -186,6 +186,44 @@ pub extern "C" fn sinew_skin_info(skin: Option<&SinewSkin>, out: Option<&mut Sin
             binding_count: skin.bindings.len(),
         })
     })
+}
+
+/// A joint that a skin's vertices index.
+#[repr(C)]
+pub struct SinewBinding {
+    /// One of the rig's joints or, counting on from those, one of the skin's own.
+    joint: usize,
+    /// The inverse bind matrix.
+    mesh_to_joint: SinewMatrix,
+}
+
+/// Writes the skin's table of joints, with their inverse bind matrices. `axes` is a SinewAxes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sinew_skin_bindings(
+    skin: Option<&SinewSkin>,
+    axes: u32,
+    out: *mut SinewBinding,
+    capacity: usize,
+) -> bool {
+    succeeds(|| {
+        let (bindings, axes) = (non_null(skin)?.0.bindings.iter(), axes_of(axes)?);
+        let bindings =
+            bindings.map(|it| SinewBinding { joint: it.joint, mesh_to_joint: axes.matrix(it.mesh_to_joint).into() });
+        // SAFETY: the caller has room for `capacity` bindings.
+        unsafe { boundary::write_all(bindings, out, capacity, "bindings") }
+    })
+}
+
+/// The number of joints that the skin appends to the rig.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_skin_own_joint_count(skin: Option<&SinewSkin>) -> usize {
+    guarded(|| Ok(non_null(skin)?.0.extra_joints.len()))
+}
+
+/// Describes one of those, counted from 0. Its parent is numbered as a binding's joint is.
+#[unsafe(no_mangle)]
+pub extern "C" fn sinew_skin_own_joint(skin: Option<&SinewSkin>, index: usize, out: Option<&mut SinewJoint>) -> bool {
+    fills(out, || Ok(item(&non_null(skin)?.0.extra_joints, index, "joint of the skin")?.into()))
 }
 
 /// Describes one primitive.

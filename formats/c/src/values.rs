@@ -2,8 +2,10 @@
 
 use std::ffi::c_char;
 
-use sinew_formats::Transform;
-use sinew_formats::glam::{Affine3A, Quat};
+use sinew_formats::glam::{Affine3A, Mat4, Quat, Vec4};
+use sinew_formats::{Axes, Transform};
+
+use crate::boundary::{Result, item};
 
 /// Stands for no index.
 pub const SINEW_NONE: u32 = 0xffff_ffff;
@@ -53,7 +55,38 @@ pub struct SinewMatrix {
 }
 
 impl From<Affine3A> for SinewMatrix {
+    #[inline]
     fn from(matrix: Affine3A) -> Self {
-        Self { rows: [0, 1, 2].map(|row| matrix.matrix3.row(row).extend(matrix.translation[row]).into()) }
+        Self { rows: Axes::YUpRightHanded.rows(matrix) }
     }
+}
+
+impl From<&SinewMatrix> for Affine3A {
+    fn from(SinewMatrix { rows: [x, y, z] }: &SinewMatrix) -> Self {
+        Self::from_mat4(Mat4::from_cols((*x).into(), (*y).into(), (*z).into(), Vec4::W).transpose())
+    }
+}
+
+/// The axes that results can be asked for in. Vertices, goals and world matrices are always in the first.
+#[repr(C)]
+#[allow(clippy::enum_variant_names)]
+pub enum SinewAxes {
+    /// sinew's own, glTF's and Godot's.
+    YUpRightHanded,
+    /// Unity's: a point is (-x, y, z).
+    YUpLeftHanded,
+    /// Blender's: (x, -z, y).
+    ZUpRightHanded,
+    /// Unreal's: (x, z, y).
+    ZUpLeftHanded,
+}
+
+pub(crate) fn axes_of(code: u32) -> Result<Axes> {
+    const ALL: [(SinewAxes, Axes); 4] = [
+        (SinewAxes::YUpRightHanded, Axes::YUpRightHanded),
+        (SinewAxes::YUpLeftHanded, Axes::YUpLeftHanded),
+        (SinewAxes::ZUpRightHanded, Axes::ZUpRightHanded),
+        (SinewAxes::ZUpLeftHanded, Axes::ZUpLeftHanded),
+    ];
+    Ok(item(&ALL, code as usize, "kind of axes")?.1)
 }

@@ -151,6 +151,15 @@ fn a_c_program_shapes_and_retargets() {
 }
 
 #[test]
+fn a_c_program_walks_up_a_slope_and_reaches() {
+    let (folder, mut options) = (tempfile::tempdir().unwrap(), pipeline::BuildOptions::default());
+    options.output = Some(folder.path().to_owned());
+    let _ = pipeline::build(&own("../../samples/game/sinew.toml"), &options, |_| {}).unwrap();
+    let files = ["hero.rig", "idle.clip", "walk.clip", "top.jacket.Jacket.skin"];
+    run(compile("tests/game.c", "a", folder.path()).args(files.map(|name| folder.path().join("hero").join(name))));
+}
+
+#[test]
 fn the_header_is_up_to_date() {
     let config = cbindgen::Config::from_file(own("cbindgen.toml")).unwrap();
     let mut header = Vec::new();

@@ -215,7 +215,7 @@ impl ClipData<'_> {
             self.timeline.write(rig.id().write(out).text(self.name));
             out.u8(self.block_frames as u8).count(groups.len()).raw(&tracks::write(&self.tracks, groups.len()))
         });
-        file.list(TIMES, &self.timeline.listed, |out, &time| out.floats(&[time]));
+        file.list(TIMES, self.timeline.times(), |out, &time| out.floats(&[time]));
         if self.loops {
             file.section(LOOP, |out| out);
         }

@@ -30,7 +30,7 @@ pub(super) fn between<'e, 'a>(
     period: f64,
     from: f64,
     to: f64,
-) -> impl Iterator<Item = &'e Event<'a>> {
+) -> impl DoubleEndedIterator<Item = &'e Event<'a>> {
     // Numbers the events of every loop consecutively, so that spans which meet share no event and miss none.
     let count = events.len() as i64;
     let first_from = |seconds: f64| {
@@ -43,7 +43,9 @@ pub(super) fn between<'e, 'a>(
         cycle.saturating_mul(count).saturating_add(passed)
     };
     let first = if from == 0.0 && to > 0.0 { 0 } else { first_from(from) };
-    (first..first_from(to)).map(move |number| &events[number.rem_euclid(count) as usize])
+    // The comparison also fails for a time that is not a number.
+    (first..if from < to { first_from(to) } else { first })
+        .map(move |number| &events[number.rem_euclid(count) as usize])
 }
 
 /// A named number that changes linearly between its keys, which are stored exactly.

@@ -8,6 +8,7 @@ pub mod encoding;
 mod kernel;
 mod metadata;
 mod plan;
+mod tables;
 mod timeline;
 mod tracks;
 
@@ -18,12 +19,13 @@ use blocks::Blocks;
 pub use kernel::Kernel;
 pub use metadata::{Curve, Event};
 use plan::Plan;
+use tables::Tables;
 pub use timeline::Timeline;
 
 use crate::container::{Sections, Tag};
 use crate::error::{Result, require};
 use crate::rig::Rest;
-use crate::{FileKind, Pose, Rig};
+use crate::{FileKind, Pose, Rig, Subset, Transform};
 
 const KEYS: Tag = *b"KEYS";
 const HEAD: Tag = *b"HEAD";
@@ -69,10 +71,9 @@ pub struct Clip<'a> {
     timeline: Timeline,
     loops: bool,
     blocks: Blocks<'a>,
-    plan: Plan,
+    tables: Tables,
     rest: Arc<Rest>,
-    events: Vec<Event<'a>>,
-    curves: Vec<Curve<'a>>,
+    signals: Option<Box<(Vec<Event<'a>>, Vec<Curve<'a>>)>>,
 }
 
 impl<'a> Clip<'a> {
@@ -83,15 +84,17 @@ impl<'a> Clip<'a> {
         rig.id().check(&mut head)?;
         let name = head.text()?;
         let timeline = Timeline::read(&mut head, sections.list(TIMES, |reader| reader.f32())?)?;
-        let (block_frames, groups) = (usize::from(head.u8()?), head.count()?);
+        let (block_frames, groups) = (head.u8()?, head.count()?);
         require(groups <= max_groups(rig), "there are more channels than the rig can use")?;
-        let plan = Plan::new(&tracks::read(head.remaining(), rig, groups)?, &rig.rest, groups)?;
-        let blocks = Blocks::parse(sections.find(KEYS)?, timeline.frame_count(), block_frames, groups)?;
+        let plan = Plan::new(&tracks::read(head.remaining(), rig, groups)?, rig, groups)?;
+        let (blocks, starts) = Blocks::parse(sections.find(KEYS)?, timeline.frame_count(), block_frames, groups)?;
         let events = sections.list(EVENTS, Event::read)?;
         require(events.is_sorted_by_key(|event| event.seconds), "events are out of order")?;
         let curves = sections.list(CURVES, Curve::read)?;
         let loops = sections.find(LOOP).is_ok();
-        Ok(Self { name, timeline, loops, blocks, plan, rest: Arc::clone(&rig.rest), events, curves })
+        let signals = (events.len() + curves.len() > 0).then(|| Box::new((events, curves)));
+        let (tables, rest) = (Tables::new(plan, &starts), Arc::clone(&rig.rest));
+        Ok(Self { name, timeline, loops, blocks, tables, rest, signals })
     }
 
     /// The name in the source file.
@@ -152,30 +155,76 @@ impl<'a> Clip<'a> {
     /// [`sample`](Self::sample) on a chosen code path. Every path gives the same bits.
     #[doc(hidden)]
     pub fn sample_with(&self, kernel: Kernel, seconds: f64, pose: &mut Pose) {
-        let (frame, fraction) = self.timeline.locate(self.time_at(seconds));
-        kernel.run(self, frame, fraction, pose);
+        kernel.run(self, seconds, kernel::WholePose(pose));
+    }
+
+    /// [`sample`](Self::sample) for some joints, which is quicker. The others are put at rest.
+    ///
+    /// # Panics
+    /// If the pose or the subset was made for a rig of another size.
+    pub fn sample_subset(&self, seconds: f64, subset: &Subset, pose: &mut Pose) {
+        Kernel::Fastest.run(self, seconds, kernel::SomeJoints(subset, pose));
+    }
+
+    /// Of its rig.
+    #[inline]
+    pub fn joint_count(&self) -> usize {
+        self.rest.joint_to_parent.len()
+    }
+
+    /// One joint's local transform, exactly as [`sample`](Self::sample) gives it.
+    ///
+    /// # Panics
+    /// If there is no such joint.
+    #[inline]
+    pub fn sample_joint(&self, seconds: f64, joint: usize) -> Transform {
+        self.sample_joint_with(Kernel::Fastest, seconds, joint)
+    }
+
+    /// [`sample_joint`](Self::sample_joint) on a chosen code path.
+    #[doc(hidden)]
+    pub fn sample_joint_with(&self, kernel: Kernel, seconds: f64, joint: usize) -> Transform {
+        kernel.run(self, seconds, kernel::OneJoint(joint))
+    }
+
+    /// The bytes that sampling needs beside those of the file.
+    #[doc(hidden)]
+    pub fn table_bytes(&self) -> usize {
+        size_of::<Self>() + self.tables.bytes().len() + 2 * size_of_val(self.timeline.times())
     }
 
     /// Everything that the clip does not leave at rest, in order.
     #[doc(hidden)]
     pub fn targets(&self) -> Vec<(Target, Motion)> {
-        self.plan.targets()
+        self.tables.targets()
     }
 
     /// The events, in order of time.
     pub fn events(&self) -> &[Event<'a>] {
-        &self.events
+        self.signals.as_ref().map_or(&[], |signals| &signals.0)
     }
 
     /// The events from `from` up to but not including `to`, so that consecutive spans give each one once per loop.
     ///
     /// One on the last frame fires as the clock passes the end, so do not stop the clock there.
     pub fn events_between(&self, from: f64, to: f64) -> impl Iterator<Item = &Event<'a>> {
-        metadata::between(&self.events, if self.loops { self.duration() } else { 0.0 }, from, to)
+        metadata::between(self.events(), self.period(), from, to)
+    }
+
+    /// [`events_between`](Self::events_between) for a clock that may run backwards. It then meets the events from `to`
+    /// up to `from`, last first.
+    pub fn events_crossed(&self, from: f64, to: f64) -> impl Iterator<Item = &Event<'a>> {
+        let [forwards, backwards] =
+            [(from, to), (to, from)].map(|(from, to)| metadata::between(self.events(), self.period(), from, to));
+        forwards.chain(backwards.rev())
+    }
+
+    fn period(&self) -> f64 {
+        if self.loops { self.duration() } else { 0.0 }
     }
 
     /// The float curves. Sample them at [`time_at`](Self::time_at).
     pub fn curves(&self) -> &[Curve<'a>] {
-        &self.curves
+        self.signals.as_ref().map_or(&[], |signals| &signals.1)
     }
 }

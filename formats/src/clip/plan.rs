@@ -1,177 +1,101 @@
-//! A clip's tracks, rearranged at load into the lists that the sampler runs through.
+//! Resolves a clip's tracks against its rig, into the lists that its [`Tables`] are made of.
 
-use std::array::from_fn;
+use glam::{DQuat, DVec3};
 
-use glam::{DQuat, DVec3, Quat};
-
-use super::encoding::{Channel, Rotation, Tracks, Vector, rotation_from, step_size};
-use super::{Motion, Target};
+use super::encoding::{Channel, Rotation, Tracks, Vector, parameters_of, rotation_from};
+use super::tables::{Field, Scalar, Spin, ZERO};
+use crate::Rig;
 use crate::error::{Error, Result};
-use crate::rig::Rest;
 
-/// The slot among a pose's channels that always holds zero. The groups follow, from slot 8.
-const ZERO: u16 = 0;
-
-/// Eight rotations, a lane each. A short batch repeats its last.
-#[derive(Clone, Debug)]
-pub(super) struct RotationBatch {
-    pub(super) joints: [u16; 8],
-    pub(super) channels: [[u16; 8]; 3],
-    pub(super) before: [[f32; 8]; 4],
-    pub(super) after: Option<Box<[[f32; 8]; 4]>>,
-    pub(super) stepped: bool,
-}
-
-struct CentredRotation {
-    joint: u16,
-    channels: [u16; 3],
-    before: DQuat,
-    after: Option<DQuat>,
-    stepped: bool,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct QuaternionRotation {
+/// `before * channels * after`. The constants are stereographic parameters, as the channels are.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Centred {
     pub(super) joint: u16,
-    pub(super) channels: [u16; 4],
+    pub(super) slots: [u16; 3],
+    pub(super) before: [f32; 3],
+    pub(super) after: Option<[f32; 3]>,
     pub(super) stepped: bool,
 }
 
-/// One component of a translation or scale, or one morph weight.
-#[derive(Clone, Debug)]
-pub(super) struct Scalar {
-    pub(super) index: u16,
-    pub(super) axis: u8,
-    pub(super) stepped: bool,
-    pub(super) channel: u16,
-    pub(super) base: f32,
-}
-
-#[derive(Clone, Debug, Default)]
+#[derive(Default)]
 pub(super) struct Plan {
-    pub(super) steps: Vec<[f32; 8]>,
-    pub(super) constant_rotations: Vec<(u16, [f32; 4])>,
-    pub(super) rotations: Vec<RotationBatch>,
-    pub(super) quaternions: Vec<QuaternionRotation>,
-    pub(super) translations: Vec<Scalar>,
-    pub(super) scales: Vec<Scalar>,
-    pub(super) morphs: Vec<Scalar>,
-}
-
-/// Gives each channel the next free lane of its group.
-struct LaneAllocator {
-    steps: Vec<[f32; 8]>,
+    /// For each group, the step code of each lane.
+    pub(super) steps: Vec<[u8; 8]>,
+    /// Those that are stepped come first, and then those that have an `after`.
+    pub(super) rotations: Vec<Centred>,
+    pub(super) constants: Vec<Centred>,
+    pub(super) spins: Vec<Spin>,
+    /// In the order of their joints, and then of their morph slots.
+    pub(super) scalars: Vec<Scalar>,
+    /// For each group, how many of its lanes have a channel.
     taken: Vec<u8>,
 }
 
-impl LaneAllocator {
-    fn allocate(&mut self, channel: Option<Channel>) -> Result<u16> {
-        let Some(Channel { group, step }) = channel else { return Ok(ZERO) };
-        let taken = self.taken.get_mut(usize::from(group)).filter(|taken| **taken < 8);
-        let taken = taken.ok_or(Error::Malformed("a channel's group is full or does not exist"))?;
-        let lane = std::mem::replace(taken, *taken + 1);
-        self.steps[usize::from(group)][usize::from(lane)] = step_size(step);
-        Ok(8 * (group + 1) + u16::from(lane))
-    }
-
-    fn allocate_all<const N: usize>(&mut self, channels: [Option<Channel>; N]) -> Result<[u16; N]> {
-        let mut slots = [ZERO; N];
-        for (slot, channel) in slots.iter_mut().zip(channels) {
-            *slot = self.allocate(channel)?;
+impl Plan {
+    pub(super) fn new(tracks: &Tracks, rig: &Rig, groups: usize) -> Result<Self> {
+        let mut plan = Self { steps: vec![[0; 8]; groups], taken: vec![0; groups], ..Self::default() };
+        for ((tracks, rest), joint) in tracks.joints.iter().zip(&rig.rest.joint_to_parent).zip(0..u16::MAX) {
+            plan.add_rotation(joint, tracks.rotation, rest.rotation.as_dquat().normalize())?;
+            plan.add_scalars(joint, Field::Translation, &tracks.translation, rest.translation.as_ref())?;
+            plan.add_scalars(joint, Field::Scale, &tracks.scale, rest.scale.as_ref())?;
         }
-        Ok(slots)
+        for ((morph, &rest), slot) in tracks.morphs.iter().zip(&rig.rest.morph_weights).zip(0..u16::MAX) {
+            plan.add_scalars(slot, Field::MorphWeight, morph, &[rest])?;
+        }
+        // Deep joints go together, since a subset leaves those out.
+        plan.rotations.sort_by_key(|it| (!it.stepped, it.after.is_none(), rig.hierarchy.depth(it.joint.into())));
+        Ok(plan)
     }
 
-    fn add_scalars(&mut self, list: &mut Vec<Scalar>, index: u16, vector: &Vector, rest: &[f32]) -> Result<()> {
-        let (slots, offset) = (self.allocate_all(vector.channels)?, vector.offset.value());
-        for (axis, &rest) in rest.iter().enumerate() {
-            let channel = slots[if vector.uniform { 0 } else { axis }];
-            if channel != ZERO || offset[axis] != 0.0 {
-                let base = (f64::from(rest) + offset[axis]) as f32;
-                list.push(Scalar { index, axis: axis as u8, stepped: vector.stepped, channel, base });
+    fn add_rotation(&mut self, joint: u16, rotation: Rotation, rest: DQuat) -> Result<()> {
+        match rotation {
+            Rotation::Rest => {}
+            Rotation::Centred { centre, channels: [None, None, None], .. } => {
+                let before = parameters(rest * rotation_from(centre.value()));
+                self.constants.push(Centred { joint, before, ..Centred::default() });
+            }
+            Rotation::Centred { centre, axes, channels, stepped } => {
+                let (slots, turn) = (self.slots(channels)?, rotation_from(axes.value()));
+                let before = parameters(rest * rotation_from(centre.value()) * turn);
+                let after = (axes.value() != DVec3::ZERO).then(|| parameters(turn.conjugate()));
+                self.rotations.push(Centred { joint, slots, before, after, stepped });
+            }
+            Rotation::Spinning { channels, stepped } => {
+                let slots = self.slots(channels.map(Some))?;
+                self.spins.push(Spin { joint, slots, stepped: stepped.into() });
             }
         }
         Ok(())
     }
-}
 
-impl Plan {
-    pub(super) fn new(tracks: &Tracks, rest: &Rest, groups: usize) -> Result<Self> {
-        let mut allocator = LaneAllocator { steps: vec![[0.0; 8]; groups], taken: vec![0; groups] };
-        let (mut plan, mut rotations) = (Self::default(), Vec::new());
-        for ((tracks, rest), joint) in tracks.joints.iter().zip(&rest.joint_to_parent).zip(0..u16::MAX) {
-            match tracks.rotation {
-                Rotation::Rest => {}
-                Rotation::Centred { centre, axes, channels, stepped } => {
-                    let centre = rest.rotation.as_dquat().normalize() * rotation_from(centre.value());
-                    if channels == [None; 3] {
-                        plan.constant_rotations.push((joint, centre.as_quat().to_array()));
-                    } else {
-                        let axes = (axes.value() != DVec3::ZERO).then(|| rotation_from(axes.value()));
-                        let (before, after) = (axes.map_or(centre, |axes| centre * axes), axes.map(DQuat::conjugate));
-                        rotations.push(CentredRotation {
-                            joint,
-                            channels: allocator.allocate_all(channels)?,
-                            before,
-                            after,
-                            stepped,
-                        });
-                    }
-                }
-                Rotation::Spinning { channels, stepped } => {
-                    plan.quaternions.push(QuaternionRotation {
-                        joint,
-                        channels: allocator.allocate_all(channels.map(Some))?,
-                        stepped,
-                    });
-                }
+    fn add_scalars(&mut self, index: u16, field: Field, vector: &Vector, rest: &[f32]) -> Result<()> {
+        let (slots, offset) = (self.slots(vector.channels)?, vector.offset.value());
+        for (axis, &rest) in rest.iter().enumerate() {
+            let (slot, base) = (slots[if vector.uniform { 0 } else { axis }], (f64::from(rest) + offset[axis]) as f32);
+            if slot != ZERO || offset[axis] != 0.0 {
+                let (component, stepped) = (field as u8 + axis as u8, vector.stepped.into());
+                self.scalars.push(Scalar { base, index, slot, component, stepped });
             }
-            allocator.add_scalars(&mut plan.translations, joint, &tracks.translation, rest.translation.as_ref())?;
-            allocator.add_scalars(&mut plan.scales, joint, &tracks.scale, rest.scale.as_ref())?;
         }
-        for ((morph, &rest), slot) in tracks.morphs.iter().zip(&rest.morph_weights).zip(0..u16::MAX) {
-            allocator.add_scalars(&mut plan.morphs, slot, morph, &[rest])?;
-        }
-        rotations.sort_by_key(|rotation| (rotation.stepped, rotation.after.is_some()));
-        plan.rotations =
-            rotations.chunk_by(|a, b| a.stepped == b.stepped).flat_map(|run| run.chunks(8)).map(batch).collect();
-        plan.rotations.shrink_to_fit();
-        plan.constant_rotations.shrink_to_fit();
-        [&mut plan.translations, &mut plan.scales, &mut plan.morphs].into_iter().for_each(Vec::shrink_to_fit);
-        Ok(Self { steps: allocator.steps, ..plan })
+        Ok(())
     }
 
-    pub(super) fn targets(&self) -> Vec<(Target, Motion)> {
-        let moving = |stepped| if stepped { Motion::Stepped } else { Motion::Linear };
-        let rotation = |joint: u16, motion| (Target::Rotation { joint: joint.into() }, motion);
-        let mut targets: Vec<_> =
-            self.constant_rotations.iter().map(|&(joint, _)| rotation(joint, Motion::Constant)).collect();
-        targets.extend(self.rotations.iter().flat_map(|t| t.joints.map(|joint| rotation(joint, moving(t.stepped)))));
-        targets
-            .extend(self.quaternions.iter().map(|quaternion| rotation(quaternion.joint, moving(quaternion.stepped))));
-        let mut add = |scalars: &[Scalar], target: fn(usize) -> Target| {
-            let motion = |s: &Scalar| if s.channel == ZERO { Motion::Constant } else { moving(s.stepped) };
-            targets.extend(scalars.iter().map(|scalar| (target(scalar.index.into()), motion(scalar))));
-        };
-        add(&self.translations, |joint| Target::Translation { joint });
-        add(&self.scales, |joint| Target::Scale { joint });
-        add(&self.morphs, |slot| Target::MorphWeight { slot });
-        // A vector moves if any of its components does.
-        targets.sort_by_key(|&(target, motion)| (target, std::cmp::Reverse(motion)));
-        targets.dedup_by_key(|&mut (target, _)| target);
-        targets
+    /// Gives each channel the next free lane of its group.
+    fn slots<const N: usize>(&mut self, channels: [Option<Channel>; N]) -> Result<[u16; N]> {
+        let mut slots = [ZERO; N];
+        for (slot, channel) in slots.iter_mut().zip(channels) {
+            let Some(Channel { group, step }) = channel else { continue };
+            let taken = self.taken.get_mut(usize::from(group)).filter(|taken| **taken < 8);
+            let taken = taken.ok_or(Error::Malformed("a channel's group is full or does not exist"))?;
+            let lane = std::mem::replace(taken, *taken + 1);
+            self.steps[usize::from(group)][usize::from(lane)] = step;
+            *slot = 8 * (group + 1) + u16::from(lane);
+        }
+        Ok(slots)
     }
 }
 
-fn batch(rotations: &[CentredRotation]) -> RotationBatch {
-    let lanes: [&CentredRotation; 8] = from_fn(|lane| &rotations[lane.min(rotations.len() - 1)]);
-    let components = |rotations: [Quat; 8]| from_fn(|axis| rotations.map(|rotation| rotation.to_array()[axis]));
-    let after = || Box::new(components(lanes.map(|rotation| rotation.after.unwrap_or_default().as_quat())));
-    RotationBatch {
-        joints: lanes.map(|rotation| rotation.joint),
-        channels: from_fn(|axis| lanes.map(|rotation| rotation.channels[axis])),
-        before: components(lanes.map(|rotation| rotation.before.as_quat())),
-        after: rotations.iter().any(|rotation| rotation.after.is_some()).then(after),
-        stepped: rotations[0].stepped,
-    }
+/// Of the quaternion or its negative, whichever keeps them within the unit ball, where they are most precise.
+fn parameters(rotation: DQuat) -> [f32; 3] {
+    parameters_of(rotation * 1_f64.copysign(rotation.w)).as_vec3().to_array()
 }

@@ -13,9 +13,15 @@ pub struct Timeline {
     start: f64,
     duration: f64,
     frames: u32,
-    /// On the source's clock; empty when the frames are evenly spaced.
-    pub(super) listed: Vec<f32>,
-    /// For each of `frames` equal buckets of time, and for the end, how many listed frames lie in earlier buckets.
+    /// `None` when the frames are evenly spaced.
+    uneven: Option<Box<Uneven>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Uneven {
+    /// On the source's clock.
+    times: Vec<f32>,
+    /// For each of `frames` equal buckets of time, and for the end, how many frames lie in earlier buckets.
     frames_before: Vec<u32>,
 }
 
@@ -23,7 +29,7 @@ impl Timeline {
     /// Frames at a steady rate, except that the last is at the clip's end.
     #[doc(hidden)]
     pub fn even(frame_rate: f64, start: f64, duration: f64, frames: u32) -> Result<Self> {
-        let timeline = Self { frame_rate, start, duration, frames, listed: Vec::new(), frames_before: Vec::new() };
+        let timeline = Self { frame_rate, start, duration, frames, uneven: None };
         let span = start >= 0.0 && duration >= 0.0 && (start + duration).is_finite();
         require(span && frame_rate > 0.0 && frame_rate.is_finite() && frames > 0, "the time span is not valid")?;
         require(frames == 1 || timeline.seconds_of(frames as usize - 2) < duration, "a frame is after the end")?;
@@ -36,12 +42,10 @@ impl Timeline {
         require(!times.is_empty() && times.is_sorted_by(|a, b| a < b), "frame times are out of order")?;
         let (start, end) = (f64::from(times[0]), f64::from(times[times.len() - 1]));
         let span = Self::even(frame_rate, start, end - start, 1)?;
-        let mut timeline = Self { frames: times.len() as u32, listed: times, ..span };
-        let buckets: Vec<_> =
-            (0..timeline.frame_count()).map(|frame| timeline.bucket_at(timeline.seconds_of(frame))).collect();
-        timeline.frames_before =
-            (0..=buckets.len()).map(|bucket| buckets.partition_point(|&p| p < bucket) as u32).collect();
-        Ok(timeline)
+        let timeline = Self { frames: times.len() as u32, ..span };
+        let buckets: Vec<_> = times.iter().map(|&time| timeline.bucket_at(f64::from(time) - start)).collect();
+        let frames_before = (0..=buckets.len()).map(|bucket| buckets.partition_point(|&p| p < bucket) as u32).collect();
+        Ok(Self { uneven: Some(Box::new(Uneven { times, frames_before })), ..timeline })
     }
 
     pub(super) fn read(head: &mut Reader, listed: Vec<f32>) -> Result<Self> {
@@ -55,6 +59,12 @@ impl Timeline {
 
     pub(super) fn write<'w>(&self, out: &'w mut Writer) -> &'w mut Writer {
         out.f64(self.frame_rate).f64(self.start).f64(self.duration).count(self.frame_count())
+    }
+
+    /// The time of each frame on the source's clock; empty when they are evenly spaced.
+    #[inline]
+    pub(super) fn times(&self) -> &[f32] {
+        self.uneven.as_ref().map_or(&[], |uneven| &uneven.times)
     }
 
     /// Frames a second, as authored.
@@ -82,7 +92,7 @@ impl Timeline {
     /// Seconds from the first frame to this one.
     #[inline]
     pub fn seconds_of(&self, frame: usize) -> f64 {
-        match self.listed.get(frame) {
+        match self.times().get(frame) {
             Some(&time) => f64::from(time) - self.start,
             None if frame + 1 >= self.frame_count() => self.duration,
             None => frame as f64 / self.frame_rate,
@@ -101,10 +111,10 @@ impl Timeline {
             return (last, 0.0);
         }
         let position = seconds * self.frame_rate;
-        let (frame, fraction) = if self.listed.is_empty() && position < f64::from(self.frames - 2) {
+        let (frame, fraction) = if self.uneven.is_none() && position < f64::from(self.frames - 2) {
             (position as u32 as usize, position - f64::from(position as u32))
         } else {
-            let frame = if self.listed.is_empty() { last - 1 } else { self.listed_frame_at(seconds).min(last - 1) };
+            let frame = self.uneven.as_ref().map_or(last, |uneven| self.listed_frame_at(uneven, seconds)).min(last - 1);
             let from = self.seconds_of(frame);
             (frame, (seconds - from) / (self.seconds_of(frame + 1) - from))
         };
@@ -115,10 +125,9 @@ impl Timeline {
         }
     }
 
-    fn listed_frame_at(&self, seconds: f64) -> usize {
+    fn listed_frame_at(&self, Uneven { times, frames_before }: &Uneven, seconds: f64) -> usize {
         let bucket = self.bucket_at(seconds);
-        let (from, to) = (self.frames_before[bucket] as usize, self.frames_before[bucket + 1] as usize);
-        (from + self.listed[from..to].partition_point(|&time| f64::from(time) - self.start <= seconds))
-            .saturating_sub(1)
+        let (from, to) = (frames_before[bucket] as usize, frames_before[bucket + 1] as usize);
+        (from + times[from..to].partition_point(|&time| f64::from(time) - self.start <= seconds)).saturating_sub(1)
     }
 }

@@ -28,8 +28,8 @@ impl Attribute {
     const ALL: &[Self] =
         &[Self::Position, Self::Normal, Self::Tangent, Self::Uv, Self::Color, Self::Joints, Self::Weights];
 
-    fn read<'a>(reader: &mut Reader<'a>) -> Result<(Self, Stream<'a>)> {
-        Ok((reader.choice(Self::ALL)?, Stream::read(reader)?))
+    fn read_all<'a>(reader: &mut Reader<'a>, inflatable: &mut usize) -> Result<Vec<(Self, Stream<'a>)>> {
+        reader.list(|reader| Ok((reader.choice(Self::ALL)?, Stream::read(reader, inflatable)?)))
     }
 
     fn write<'w>(out: &'w mut Writer, (attribute, stream): &(Self, Stream)) -> &'w mut Writer {
@@ -153,17 +153,38 @@ impl<'a> Primitive<'a> {
         }
     }
 
-    pub(super) fn read(reader: &mut Reader<'a>) -> Result<Self> {
+    pub(super) fn all_streams(&self) -> impl Iterator<Item = &Stream<'a>> {
+        let attributes = self.streams.iter().chain(self.morph_deltas.iter().flat_map(|deltas| &deltas.streams));
+        let indices = self.lods.iter().map(|lod| &lod.indices).chain(self.morph_deltas.iter().map(|it| &it.vertices));
+        attributes.map(|(_, stream)| stream).chain(indices).chain([&self.indices])
+    }
+
+    /// Has every stream compressed when it is written.
+    #[cfg(feature = "compressed-skins")]
+    #[doc(hidden)]
+    pub fn compress(&mut self) {
+        self.indices.compress();
+        self.lods.iter_mut().for_each(|lod| lod.indices.compress());
+        self.morph_deltas.iter_mut().for_each(|deltas| deltas.vertices.compress());
+        let attributes = self.streams.iter_mut().chain(self.morph_deltas.iter_mut().flat_map(|it| &mut it.streams));
+        attributes.for_each(|(_, stream)| stream.compress());
+    }
+
+    /// `inflatable` is how many bytes compressed streams may still come to.
+    pub(super) fn read(reader: &mut Reader<'a>, inflatable: &mut usize) -> Result<Self> {
         Ok(Self {
             topology: reader.choice(&[Topology::Triangles, Topology::Lines, Topology::Points])?,
             material: reader.index()?,
             position_scale: reader.vec3()?,
             position_offset: reader.vec3()?,
-            indices: Stream::read(reader)?,
-            lods: reader.list(|reader| Ok(Lod { error: reader.f32()?, indices: Stream::read(reader)? }))?,
-            streams: reader.list(Attribute::read)?,
+            indices: Stream::read(reader, inflatable)?,
+            lods: reader.list(|reader| Ok(Lod { error: reader.f32()?, indices: Stream::read(reader, inflatable)? }))?,
+            streams: Attribute::read_all(reader, inflatable)?,
             morph_deltas: reader.list(|reader| {
-                Ok(MorphDeltas { vertices: Stream::read(reader)?, streams: reader.list(Attribute::read)? })
+                Ok(MorphDeltas {
+                    vertices: Stream::read(reader, inflatable)?,
+                    streams: Attribute::read_all(reader, inflatable)?,
+                })
             })?,
         })
     }

@@ -36,7 +36,12 @@ pub struct Stream<'a> {
     format: Format,
     components: usize,
     bytes: Cow<'a, [u8]>,
+    /// In its file. `bytes` never are.
+    is_compressed: bool,
 }
+
+/// Set in the format's byte of a stream that is compressed.
+const COMPRESSED: u8 = 0x80;
 
 impl<'a> Stream<'a> {
     /// Stores the first `components` numbers of each element, as near as the format allows.
@@ -57,7 +62,7 @@ impl<'a> Stream<'a> {
                 Format::Uint32 => bytes.extend((number as u32).to_le_bytes()),
             }
         }
-        Self { format, components, bytes: bytes.into() }
+        Self { format, components, bytes: bytes.into(), is_compressed: false }
     }
 
     /// How each number is stored.
@@ -70,7 +75,7 @@ impl<'a> Stream<'a> {
         self.components
     }
 
-    /// The elements, with no gaps. They start at a multiple of four bytes into the file.
+    /// The elements, with no gaps. They start at a multiple of four bytes into the file, unless that is compressed.
     #[inline]
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
@@ -124,7 +129,7 @@ impl<'a> Stream<'a> {
                 bytes.extend(corners);
             }
         }
-        Stream { format: self.format, components: 1, bytes: bytes.into() }
+        Stream { format: self.format, components: 1, bytes: bytes.into(), is_compressed: false }
     }
 
     pub(super) fn indexes(&self, components: usize, count: usize) -> bool {
@@ -132,16 +137,44 @@ impl<'a> Stream<'a> {
         whole && self.components == components && self.integers().all(|index| (index as usize) < count)
     }
 
-    pub(super) fn read(reader: &mut Reader<'a>) -> Result<Self> {
-        let (format, components, bytes) = (reader.choice(Format::ALL)?, usize::from(reader.u8()?), reader.buffer()?);
-        let whole = (1..=4).contains(&components) && bytes.len().is_multiple_of(components * format.bytes());
+    pub(super) fn is_compressed(&self) -> bool {
+        self.is_compressed
+    }
+
+    #[cfg(feature = "compressed-skins")]
+    pub(super) fn compress(&mut self) {
+        self.is_compressed = !self.bytes.is_empty();
+    }
+
+    /// `inflatable` is how many bytes compressed streams may still come to.
+    pub(super) fn read(reader: &mut Reader<'a>, inflatable: &mut usize) -> Result<Self> {
+        let (code, components) = (reader.u8()?, usize::from(reader.u8()?));
+        let (format, is_compressed) = (Reader::new(&[code & !COMPRESSED]).choice(Format::ALL)?, code & COMPRESSED != 0);
+        let (stored, length) =
+            if is_compressed { (&[][..], reader.count()?) } else { reader.buffer().map(|it| (it, it.len()))? };
+        let whole = (1..=4).contains(&components) && length.is_multiple_of(components * format.bytes());
         require(whole, "a stream does not hold whole elements")?;
+        let bytes: Cow<[u8]> = if is_compressed {
+            require((1..=*inflatable).contains(&length), "the compressed streams are not of the size that is stated")?;
+            *inflatable -= length;
+            cfg_select! {
+                feature = "compressed-skins" => { super::compression::read(reader, format.bytes(), components, length)?.into() }
+                _ => { return Err(crate::Error::MissingFeature("compressed-skins")) }
+            }
+        } else {
+            stored.into()
+        };
         let finite =
             format != Format::Float32 || bytes.as_chunks().0.iter().all(|&n| f32::from_le_bytes(n).is_finite());
-        require(finite, "a number is not finite").map(|()| Self { format, components, bytes: bytes.into() })
+        require(finite, "a number is not finite").map(|()| Self { format, components, bytes, is_compressed })
     }
 
     pub(super) fn write<'w>(&self, out: &'w mut Writer) -> &'w mut Writer {
+        #[cfg(feature = "compressed-skins")]
+        if self.is_compressed {
+            out.raw(&[self.format as u8 | COMPRESSED, self.components as u8]).count(self.bytes.len());
+            return super::compression::write(out, self.format.bytes(), self.components, &self.bytes);
+        }
         out.raw(&[self.format as u8, self.components as u8]).buffer(&self.bytes)
     }
 }

@@ -1,34 +1,10 @@
 //! Alignment, warp points and playback.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
 use sinew_formats::glam::DVec3;
 use sinew_formats::pair::Signal::{Interrupted, Joined, Left};
 use sinew_formats::pair::{Interaction, Placement, Playback};
+use support::allocations::ALLOCATIONS;
 use support::interactions::{assert_at, at, every_criterion, point, roles, set, warping};
-
-thread_local!(static ALLOCATED_BYTES: Cell<usize> = const { Cell::new(0) });
-
-struct Meter;
-
-// SAFETY: the system's allocator does all the work.
-#[allow(unsafe_code)]
-unsafe impl GlobalAlloc for Meter {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATED_BYTES.set(ALLOCATED_BYTES.get() + layout.size());
-        // SAFETY: the contract is the same.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
-        // SAFETY: the contract is the same.
-        unsafe { System.dealloc(start, layout) }
-    }
-}
-
-#[global_allocator]
-static METER: Meter = Meter;
 
 fn to_host() -> Interaction {
     warping(roles(), point(0, None), Placement::IDENTITY, &[1])
@@ -126,7 +102,7 @@ fn roles_share_a_clock_and_signal_as_they_join_and_leave() {
 fn nothing_allocates_after_loading() {
     let choosy = Interaction::new(roles(), 0, Vec::new(), vec![set(1.0, every_criterion())]).unwrap();
     let (mut playback, actors) = (Playback::new(to_host()), [Placement::IDENTITY, at(0.3, 2.0, 170.0)]);
-    let before = ALLOCATED_BYTES.get();
+    let before = ALLOCATIONS.get();
     assert_eq!(choosy.select(&actors, 3, |_, _| true, |_| ()), Some(0));
     for _ in 0..2 {
         playback.start(0, &actors);
@@ -134,5 +110,5 @@ fn nothing_allocates_after_loading() {
     }
     playback.set_warp_point(0, choosy.align(0, 1, actors[1]));
     assert_eq!(playback.advance(5.0).len(), 2);
-    assert!(before > 0 && ALLOCATED_BYTES.get() == before);
+    assert!(before > 0 && ALLOCATIONS.get() == before);
 }

@@ -21,6 +21,7 @@ use sinew_core::model::{Clip, Property};
 use source::SourceClip;
 
 use super::layout::RigLayout;
+use super::skin::is_in_a_skin;
 use super::{ClipReport, PackOptions, PlotPoint, plot};
 
 /// An uncompressed translation, rotation and scale.
@@ -103,6 +104,7 @@ fn unpacked_tracks(layout: &RigLayout, clip: &Clip) -> Option<Diagnostic> {
         Property::MorphWeights => lacks_slot(track.node),
         _ => layout.joints[track.node].is_none(),
     });
+    let lost = lost.filter(|track| !is_in_a_skin(layout, track));
     let mut names: Vec<_> = lost.map(|track| &layout.scene.nodes[track.node].name).collect();
     names.dedup();
     let message =

@@ -1,11 +1,13 @@
 //! Turns one mesh into a `.skin` file.
 
+mod clips;
 mod joints;
 #[cfg_attr(not(feature = "meshopt"), path = "unoptimised.rs")]
 mod optimise;
 mod order;
 mod streams;
 
+pub(super) use clips::is_in_a_skin;
 use glam::Vec3;
 pub(super) use joints::springs_of;
 pub(super) use optimise::check_lods;
@@ -50,14 +52,18 @@ pub(super) fn pack(
     skin.layer = layer(layout, instance, &ordered);
 
     let joints = joint_positions(&skin);
-    let grid = PositionGrid::for_mesh(instance, options.error.metres() * POSITION_ERROR_FRACTION);
+    let grid =
+        PositionGrid::for_mesh(instance, options.error.metres() * POSITION_ERROR_FRACTION, options.compress_skins);
     let (mut report, mut no_tangents) = (SkinReport::default(), None);
     for (source, indices) in mesh.primitives.iter().zip(ordered) {
         let mut primitive = source.clone().with_indices(indices);
-        joints::renumber_influences(layout, instance, &mut primitive);
+        joints::renumber_influences(instance, &mut primitive);
         let material = source.material.map(|material| &layout.scene.materials[material]);
         if let Some(uv_set) = material.and_then(|material| uv_set_needing_tangents(source, material)) {
             no_tangents = no_tangents.or(optimise::generate_tangents(&mut primitive, uv_set).err());
+        }
+        if options.compress_skins {
+            streams::round_directions(&mut primitive);
         }
         let mut out = quantised(&primitive, grid, (!skin.is_rigid).then_some(skin.bindings.len()));
         for (indices, error) in optimise::simplified(&primitive, &joints, options.lods) {
@@ -69,10 +75,15 @@ pub(super) fn pack(
         let moved = out.positions().zip(&primitive.positions).map(|(stored, &exact)| stored.distance(exact));
         report.error = report.error.max(f64::from(moved.fold(0.0, f32::max)) * instance.scale);
         report.vertices += primitive.positions.len();
+        if options.compress_skins {
+            out.compress();
+        }
         skin.primitives.push(out);
     }
     report.triangles = skin.triangle_count();
     report.lod_triangles = lod_triangles(&skin);
+    let clips = clips::pack(layout, instance, &skin, options)?.drain_into(&mut warnings);
+    skin.clip_files = clips.iter().map(Vec::as_slice).collect();
     let bytes = skin.to_bytes(&layout.rig).map_err(format_error)?;
     // A renderer can derive tangents itself, so the skin is still of use without them.
     let warning = no_tangents.map(|error| error.diagnostic().clone());

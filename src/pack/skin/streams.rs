@@ -7,6 +7,9 @@ use sinew_rig::measure::union;
 
 use crate::layout::MeshInstance;
 
+/// The values of a compressed direction's component on either side of 0. It divides 32767, so the stream has a common factor.
+const DIRECTION_LEVELS: f32 = 151.0;
+
 /// The box that 16-bit positions divide. All primitives of a mesh share it, so that their seams stay closed.
 #[derive(Clone, Copy)]
 pub(super) struct PositionGrid {
@@ -15,13 +18,24 @@ pub(super) struct PositionGrid {
 }
 
 impl PositionGrid {
-    /// `None` if the mesh is too large for 16 bits to keep within `tolerance`.
-    pub(super) fn for_mesh(instance: &MeshInstance, tolerance: f64) -> Option<Self> {
+    /// `None` if the mesh is too large for 16 bits to keep within `tolerance`. A grid that `is_coarse` uses all of that,
+    /// and so fewer of the bits.
+    pub(super) fn for_mesh(instance: &MeshInstance, tolerance: f64, is_coarse: bool) -> Option<Self> {
         let positions = instance.mesh.primitives.iter().flat_map(|primitive| &primitive.positions);
         let [origin, far] = positions.fold(None, |bounds, &position| union(bounds, [position; 2]))?;
-        let rounding = (far - origin).length() / 65535.0 / 2.0 + origin.abs().max(far.abs()).length() * f32::EPSILON;
-        (f64::from(rounding) * instance.scale <= tolerance).then_some(Self { origin, size: far - origin })
+        let precision = origin.abs().max(far.abs()).length() * f32::EPSILON;
+        // A position is rounded by at most half of a cell's diagonal.
+        let (size, longest) = (far - origin, ((tolerance / instance.scale) as f32 - precision) * 2.0 * 65535.0);
+        let cube = Vec3::splat(longest / 3_f32.sqrt());
+        let coarse =
+            [cube, size * (longest / size.length())].into_iter().find(|it| it.is_finite() && it.cmpge(size).all());
+        (size.length() <= longest).then(|| Self { origin, size: coarse.filter(|_| is_coarse).unwrap_or(size) })
     }
+}
+
+pub(super) fn round_directions(primitive: &mut Primitive) {
+    primitive.normals.iter_mut().for_each(|it| *it = (*it * DIRECTION_LEVELS).round() / DIRECTION_LEVELS);
+    primitive.tangents.iter_mut().for_each(|it| *it = (*it * DIRECTION_LEVELS).round() / DIRECTION_LEVELS);
 }
 
 pub(super) fn quantised(

@@ -130,9 +130,9 @@ fn dual_quaternions_keep_a_twisted_limb_round_at_any_scale_and_mirrored() {
     let mut skinner = Skinner::new(&Skin::parse(file(&packed, "Sheet.skin"), &rig_of(&packed)).unwrap());
     for size in [1.0, 0.01, -3.0] {
         let whole = Affine3A::from_scale_rotation_translation(Vec3::splat(size), Quat::from_rotation_z(1.0), Vec3::ONE);
-        let mut mesh_to_model = [whole; 5];
-        mesh_to_model[3] *= Affine3A::from_rotation_y(2.4);
-        // This vertex is shared equally by joints 0 and 3.
+        let mut mesh_to_model = [whole; 2];
+        mesh_to_model[1] *= Affine3A::from_rotation_y(2.4);
+        // This vertex is shared equally by the sheet's two joints.
         let (rest, halfway) = (sheet(2).positions[3], whole * Affine3A::from_rotation_y(1.2));
         let found = &skinner.pose(Skinning::DualQuaternion, &mesh_to_model, [])[0];
         assert!(found.positions[3].distance(halfway.transform_point3(rest)) < 1e-3 * size.abs());

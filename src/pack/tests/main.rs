@@ -6,6 +6,7 @@ mod frame;
 mod frozen;
 mod options;
 mod outfit;
+mod parts;
 mod round_trip;
 mod runtime;
 #[cfg(feature = "meshopt")]

@@ -6,11 +6,11 @@ use sinew_core::model::{Node, NodeId, NodeKind, Scene};
 use sinew_formats::springs::{Link, Settings, Shape};
 use sinew_formats::{Outfit, Pose, Rig, Skin};
 use sinew_pack::{PackOptions, Packed};
+use support::allocations::ALLOCATIONS;
 use support::packing::*;
 use support::playback::forge;
 
 use super::frozen::{Cursor, RIG};
-use super::runtime::ALLOCATIONS;
 
 /// Version 1 of the `tail` of [`dressed`].
 const FROZEN: &[u8] = include_bytes!("../../../tests/frozen/version-1/springs/tail.skin");

@@ -1,5 +1,6 @@
 //! Times packing and playback, each against a plain way of doing the same in the same run.
 
+mod cold;
 mod frame;
 mod packing;
 mod sampling;
@@ -10,6 +11,7 @@ use std::time::Instant;
 use sinew_formats::{Clip, Rig, Skin};
 
 use crate::Result;
+use crate::bench::geometric_mean;
 
 const ROUNDS: usize = 9;
 
@@ -29,13 +31,19 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     for (index, folder) in folders.iter().enumerate() {
         let (rigs, clips, skins) = (files(folder, "rig")?, files(folder, "clip")?, files(folder, "skin")?);
         let rig = Rig::parse(rigs.first().ok_or_else(|| format!("{} has no .rig", folder.display()))?)?;
-        let clips: Vec<_> = clips.iter().map(|bytes| Ok(Clip::parse(bytes, &rig)?)).collect::<Result<_>>()?;
-        ratios.extend(clips.iter().map(|clip| sampling::ratios(&rig, clip)));
+        for bytes in &clips {
+            ratios
+                .push([&sampling::ratios(&rig, &Clip::parse(bytes, &rig)?)[..], &cold::ratios(&rig, bytes)?].concat());
+        }
         if let (true, Some(clip), Some(skin)) = (index + 1 == folders.len(), clips.first(), skins.first()) {
-            frame::run(&rig, clip, &Skin::parse(skin, &rig)?)?;
+            frame::run(&rig, &Clip::parse(clip, &rig)?, &Skin::parse(skin, &rig)?)?;
         }
     }
-    sampling::summarise(&ratios);
+    let names = sampling::NAMES.into_iter().chain(["a pose, cold", "memory once loaded"]);
+    for (index, name) in names.enumerate().filter(|_| !ratios.is_empty()) {
+        let mean = geometric_mean(&Vec::from_iter(ratios.iter().map(|ratios| ratios[index])));
+        println!("{name}: {mean:.3} of plain frames (geometric mean of {} clips)", ratios.len());
+    }
     packing::run(&models)
 }
 

@@ -3,6 +3,7 @@
 mod figure;
 mod handshake;
 mod head;
+mod moves;
 mod palette;
 #[cfg(test)]
 mod tests;
@@ -48,7 +49,7 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn files() -> [(&'static str, Scene); 7] {
+fn files() -> [(&'static str, Scene); 8] {
     let rig = Rig::humanoid(figure::PROPORTIONS);
     let (body, walk) = (body(&rig).scene, walk());
     [
@@ -59,6 +60,7 @@ fn files() -> [(&'static str, Scene); 7] {
         ("jacket.glb", jacket(&mut rig.clone()).scene),
         ("walk.glb", walk),
         ("greetings.glb", greetings()),
+        ("game/moves.glb", moves()),
     ]
 }
 
@@ -108,14 +110,26 @@ fn greetings() -> Scene {
             assembly.add_clip(&name, handshake::FRAME_RATE, &greeting.postures(&rig, walk));
         }
     }
-    // One key serves a joint that holds still.
-    for track in assembly.scene.clips.iter_mut().flat_map(|clip| &mut clip.tracks) {
+    with_single_keys(assembly.scene)
+}
+
+fn moves() -> Scene {
+    let rig = walker();
+    let mut assembly = Assembly::new(&rig, Convention::Plain);
+    assembly.add_clip("idle", walk::FRAME_RATE, &moves::idle(&rig));
+    assembly.add_clip("run", walk::FRAME_RATE, &moves::run(&rig));
+    with_single_keys(assembly.scene)
+}
+
+/// One key serves a joint that holds still.
+fn with_single_keys(mut scene: Scene) -> Scene {
+    for track in scene.clips.iter_mut().flat_map(|clip| &mut clip.tracks) {
         let first = track.key(0).to_vec();
         if track.values.iter().zip(first.iter().cycle()).all(|(a, b)| (a - b).abs() < 1e-6) {
             (track.times, track.values) = ([0.0].into(), first);
         }
     }
-    assembly.scene
+    scene
 }
 
 fn walk() -> Scene {

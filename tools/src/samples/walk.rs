@@ -33,7 +33,7 @@ pub fn postures(rig: &Rig) -> Vec<Posture<'_>> {
     let posture = |phase| {
         let mut posture = trunk(rig, phase, lift);
         for side in Side::BOTH {
-            leg(&mut posture, rig, side, phase);
+            leg(&mut posture, side, own(side, phase).fract(), foot(rig, side, phase));
             arm(&mut posture, rig, side, phase);
         }
         posture
@@ -46,7 +46,7 @@ fn stride(rig: &Rig) -> f64 {
 }
 
 /// A cosine that peaks at phase `peak`, and `count` times a cycle.
-fn wave(phase: f64, count: f64, peak: f64) -> f64 {
+pub fn wave(phase: f64, count: f64, peak: f64) -> f64 {
     (TAU * count * (phase - peak)).cos()
 }
 
@@ -56,7 +56,7 @@ pub fn rotation(pitch: f64, yaw: f64, roll: f64) -> DQuat {
 }
 
 /// The phase of a side's own step.
-fn own(side: Side, phase: f64) -> f64 {
+pub fn own(side: Side, phase: f64) -> f64 {
     if side == Side::Left { phase } else { phase + 0.5 }
 }
 
@@ -83,10 +83,10 @@ fn headroom(rig: &Rig, side: Side, phase: f64) -> f64 {
     (length * length - leg.x * leg.x - leg.z * leg.z).sqrt() - leg.y
 }
 
-struct Foot {
-    ankle: DVec3,
+pub struct Foot {
+    pub ankle: DVec3,
     /// Degrees that it points down.
-    pitch: f64,
+    pub pitch: f64,
 }
 
 fn foot(rig: &Rig, side: Side, phase: f64) -> Foot {
@@ -97,7 +97,7 @@ fn foot(rig: &Rig, side: Side, phase: f64) -> Foot {
 }
 
 /// The foot rolls over its heel, lies flat, then rolls over its ball, and neither pivot moves.
-fn planted(rig: &Rig, side: Side, step: f64) -> Foot {
+pub fn planted(rig: &Rig, side: Side, step: f64) -> Foot {
     let (ankle, ball) = (rig.joint(&side.name("foot")).position, rig.joint(&side.name("ball")).position);
     let (pivot, pitch) = if step < FOOT_FLAT {
         (dvec3(ankle.x, 0.0, ankle.z - 0.068), STRIKE_PITCH * (1.0 - step / FOOT_FLAT).powi(2))
@@ -130,8 +130,8 @@ fn swinging(rig: &Rig, side: Side, step: f64) -> Foot {
     }
 }
 
-fn leg(posture: &mut Posture, rig: &Rig, side: Side, phase: f64) {
-    let (step, Foot { ankle, pitch }) = (own(side, phase).fract(), foot(rig, side, phase));
+/// `step` is the foot's own phase.
+pub fn leg(posture: &mut Posture, side: Side, step: f64, Foot { ankle, pitch }: Foot) {
     let yaw = TOE_OUT * side.sign();
     posture.reach([&side.name("thigh"), &side.name("calf")], ankle, DVec3::Z, rotation(0.0, 0.6 * yaw, 0.0) * DVec3::Z);
     posture.orient(&side.name("foot"), rotation(pitch, yaw, 0.0));
@@ -142,7 +142,7 @@ fn leg(posture: &mut Posture, rig: &Rig, side: Side, phase: f64) {
 }
 
 /// Each arm swings against its own leg, and each joint lags the one above it.
-fn arm(posture: &mut Posture, rig: &Rig, side: Side, phase: f64) {
+pub fn arm(posture: &mut Posture, rig: &Rig, side: Side, phase: f64) {
     let forwards = |lag: f64| wave(own(side, phase), 1.0, 0.52 + lag);
     let [along, back_of_hand, front] = rig.arm_axes(side);
     let towards = |direction: DVec3, degrees: f64| DQuat::from_axis_angle(along.cross(direction), degrees.to_radians());

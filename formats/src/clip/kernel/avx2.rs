@@ -1,6 +1,6 @@
 //! Eight lanes, for processors with AVX2.
 //!
-//! [`F32x8`] is private and used only under [`try_sample`]'s check of the processor. That is what
+//! [`F32x8`] is private and used only under [`run`], which takes proof that the processor has it. That is what
 //! makes its instructions safe to run; each use of memory has its own reason.
 #![allow(unsafe_code)]
 
@@ -11,21 +11,17 @@ use glam::Quat;
 
 use super::scalar::unpack_scalar;
 use super::unpack_tables::{UNPACK_TABLES, UnpackTable, WIDEST, WIDEST_IN_ONE_LOAD};
-use super::{Clip, Lanes, OVERREAD, Pair, Pose, Transform, sample};
+use super::{Clip, Lanes, OVERREAD, Pair, Task, Transform};
+use crate::simd::Avx2;
 
-/// Samples the clip, unless the processor lacks AVX2.
-#[inline]
-pub(super) fn try_sample(clip: &Clip, frame: usize, fraction: f32, pose: &mut Pose) -> bool {
-    #[target_feature(enable = "avx2")]
-    fn sample_avx2(clip: &Clip, frame: usize, fraction: f32, pose: &mut Pose) {
-        sample::<F32x8>(clip, frame, fraction, pose);
+#[inline(always)]
+pub(super) fn run<T: Task>(_: Avx2, task: T, clip: &Clip, frame: usize, fraction: f32) -> T::Output {
+    #[target_feature(enable = "avx2,bmi1,bmi2")]
+    fn run_avx2<T: Task>(task: T, clip: &Clip, frame: usize, fraction: f32) -> T::Output {
+        task.run::<F32x8>(clip, frame, fraction)
     }
-    let supported = is_x86_feature_detected!("avx2");
-    if supported {
-        // SAFETY: the processor has AVX2.
-        unsafe { sample_avx2(clip, frame, fraction, pose) };
-    }
-    supported
+    // SAFETY: the processor has those instructions.
+    unsafe { run_avx2(task, clip, frame, fraction) }
 }
 
 #[derive(Clone, Copy)]

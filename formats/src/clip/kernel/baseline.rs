@@ -9,7 +9,7 @@ use glam::{Mat4, Quat, Vec4};
 use super::neon::{in_lane_order, unpack, unpack_wide};
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 use super::sse2::{in_lane_order, unpack, unpack_wide};
-use super::{Clip, Lanes, OVERREAD, Pair, Pose, Transform, sample};
+use super::{Clip, Lanes, OVERREAD, Pair, Task, Transform};
 
 #[cfg(not(any(
     all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"),
@@ -20,8 +20,9 @@ use {
     std::convert::identity as in_lane_order,
 };
 
-pub(super) fn sample_baseline(clip: &Clip, frame: usize, fraction: f32, pose: &mut Pose) {
-    sample::<F32x4Pair>(clip, frame, fraction, pose);
+#[inline(never)]
+pub(super) fn run<T: Task>(task: T, clip: &Clip, frame: usize, fraction: f32) -> T::Output {
+    task.run::<F32x4Pair>(clip, frame, fraction)
 }
 
 #[derive(Clone, Copy)]

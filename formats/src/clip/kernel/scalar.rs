@@ -2,10 +2,11 @@
 
 use glam::Quat;
 
-use super::{Clip, Lanes, OVERREAD, Pair, Pose, Transform, sample};
+use super::{Clip, Lanes, OVERREAD, Pair, Task, Transform};
 
-pub(super) fn sample_scalar(clip: &Clip, frame: usize, fraction: f32, pose: &mut Pose) {
-    sample::<f32>(clip, frame, fraction, pose);
+#[inline(never)]
+pub(super) fn run<T: Task>(task: T, clip: &Clip, frame: usize, fraction: f32) -> T::Output {
+    task.run::<f32>(clip, frame, fraction)
 }
 
 /// Eight signed numbers of any width up to 32.

@@ -5,11 +5,20 @@ use std::sync::Arc;
 use sinew_core::diagnostic::{Diagnostic, Result, Setting};
 use sinew_core::help;
 use sinew_core::model::{Clip, Curve, Event, Interpolation, NodeId, Property, Scene, Track};
-use sinew_formats::Pose;
 use sinew_formats::clip::{Motion, Target};
+use sinew_formats::{Pose, Rig};
 
-use super::{PackedFile, Unpacker};
-use crate::import::limits::LimitKind;
+use super::{PackedFile, UnpackedSkin, Unpacker};
+use crate::import::limits::{Budget, LimitKind};
+
+/// Decodes the clips of one rig. The tracks that it gives are numbered by joint, but for those of morph weights.
+struct Decoder<'a> {
+    rig: &'a Rig,
+    /// Each node whose morph targets the rig can drive, with the slot of each target.
+    morphed: &'a [(NodeId, Vec<Option<usize>>)],
+    scene: &'a Scene,
+    budget: &'a Budget,
+}
 
 impl Unpacker<'_> {
     pub(super) fn add_clip(&mut self, input: &PackedFile) -> Result<()> {
@@ -29,22 +38,60 @@ impl Unpacker<'_> {
             clip.curves.push(Curve::new(curve.name().to_owned(), times, values));
         }
 
-        let targets = packed.targets();
-        let (wanted, lost) = self.wanted_tracks(&targets);
+        let decoder = Decoder { rig: self.rig, morphed: &self.morphed, scene: &self.scene, budget: self.budget };
+        let (mut wanted, lost) = decoder.wanted_tracks(&packed.targets());
+        // A clip that holds the rest pose still needs a track to carry its length.
+        if wanted.is_empty() && !self.rig.joints().is_empty() {
+            wanted.push((0, Property::Translation, Motion::Constant));
+        }
         if lost {
             let message = "the clip drives morph targets of a mesh that was not given, and those weights are left out";
             self.warnings
                 .push(Diagnostic::new("missing-skin", message).help("name its `.skin` file too").in_file(input.path));
         }
-        clip.tracks = self.decode(&packed, &wanted)?;
+        clip.tracks = decoder.decode(&packed, &wanted)?;
+        self.add_checked(clip)
+    }
 
-        // Checked on its own, so that an error names this file.
+    /// Adds the motion that a skin holds to the clips of the same names, or as new ones.
+    pub(super) fn add_own_clips(&mut self, skin: &UnpackedSkin) -> Result<()> {
+        let Some((rig, clips)) = skin.packed.own_clips() else { return Ok(()) };
+        let morphed = [(skin.node, Vec::from_iter((0..rig.morph_slots().len()).map(Some)))];
+        for packed in clips {
+            let decoder = Decoder { rig, morphed: &morphed, scene: &self.scene, budget: self.budget };
+            let (mut wanted, _) = decoder.wanted_tracks(&packed.targets());
+            wanted
+                .retain(|&(joint, property, _)| property == Property::MorphWeights || joint >= self.rig.joints().len());
+            let mut tracks = decoder.decode(packed, &wanted)?;
+            tracks
+                .iter_mut()
+                .filter(|it| it.property != Property::MorphWeights)
+                .for_each(|it| it.node = skin.joints[it.node]);
+
+            let (timeline, namesake) =
+                (packed.timeline(), self.scene.clips.iter().position(|it| it.name == packed.name()));
+            let new = || Clip::new(packed.name(), timeline.frame_rate(), timeline.start(), timeline.duration());
+            let mut clip = namesake.map_or_else(new, |index| self.scene.clips.remove(index));
+            clip.tracks.retain(|old| !tracks.iter().any(|it| (it.node, it.property) == (old.node, old.property)));
+            clip.tracks.append(&mut tracks);
+            if !clip.tracks.is_empty() {
+                self.add_checked(clip)?;
+                namesake.into_iter().for_each(|index| self.scene.clips[index..].rotate_right(1));
+            }
+        }
+        Ok(())
+    }
+
+    /// It is checked on its own, so that an error names its file.
+    fn add_checked(&mut self, clip: Clip) -> Result<()> {
         let earlier = std::mem::replace(&mut self.scene.clips, vec![clip]);
         let checked = Scene::validate(&self.scene);
         self.scene.clips.splice(..0, earlier);
         checked
     }
+}
 
+impl Decoder<'_> {
     /// The tracks that stand for a clip's targets, and whether some morph weight has no mesh to go to.
     fn wanted_tracks(&self, targets: &[(Target, Motion)]) -> (Vec<(NodeId, Property, Motion)>, bool) {
         let (mut wanted, mut slot_motions) = (Vec::new(), vec![None; self.rig.morph_slots().len()]);
@@ -57,14 +104,10 @@ impl Unpacker<'_> {
             }
         }
         let mut unused_slots = slot_motions.clone();
-        for (node, slots) in &self.morphed {
+        for (node, slots) in self.morphed {
             slots.iter().flatten().for_each(|&slot| unused_slots[slot] = None);
             let motion = slots.iter().flatten().filter_map(|&slot| slot_motions[slot]).max();
             wanted.extend(motion.map(|motion| (*node, Property::MorphWeights, motion)));
-        }
-        // A clip that holds the rest pose still needs a track to carry its length.
-        if wanted.is_empty() && !self.rig.joints().is_empty() {
-            wanted.push((0, Property::Translation, Motion::Constant));
         }
         (wanted, unused_slots.iter().any(Option::is_some))
     }

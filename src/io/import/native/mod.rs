@@ -38,6 +38,9 @@ pub(super) fn read(files: &[(&Path, &[u8])], resolver: &dyn Resolver, budget: &B
         let added = if input.kind == FileKind::Skin { unpacker.add_skin(input) } else { unpacker.add_clip(input) };
         input.named(added)?;
     }
+    for skin in unpacker.skins.clone() {
+        skin.input.named(unpacker.add_own_clips(&skin))?;
+    }
     unpacker.add_covers();
     unpacker.scene.apply_corrections();
     let sockets =
@@ -74,6 +77,15 @@ impl<'a> PackedFile<'a> {
     }
 }
 
+#[derive(Clone)]
+struct UnpackedSkin<'a> {
+    node: NodeId,
+    /// The node of each of the rig's joints, and then of the skin's own.
+    joints: Vec<NodeId>,
+    packed: Skin<'a>,
+    input: &'a PackedFile<'a>,
+}
+
 struct Unpacker<'a> {
     rig: &'a Rig,
     budget: &'a Budget,
@@ -81,7 +93,7 @@ struct Unpacker<'a> {
     scene: Scene,
     /// Each node whose morph targets the rig can drive, with the slot of each target.
     morphed: Vec<(NodeId, Vec<Option<usize>>)>,
-    skins: Vec<(NodeId, Skin<'a>, &'a PackedFile<'a>)>,
+    skins: Vec<UnpackedSkin<'a>>,
     images: ImageFiles<'a>,
     warnings: Vec<Diagnostic>,
 }

@@ -9,10 +9,12 @@ use sinew_core::model::{
 };
 use sinew_formats::skin::{self as native, Attribute, Stream};
 
-use super::{PackedFile, Unpacker, material, node_for, springs};
+use super::{PackedFile, UnpackedSkin, Unpacker, material, node_for, springs};
+use crate::import::limits::LimitKind;
 
 impl<'a> Unpacker<'a> {
     pub(super) fn add_skin(&mut self, input: &'a PackedFile) -> Result<()> {
+        self.budget.spend(LimitKind::InflatedBytes, native::Skin::inflated_bytes(input.contents)?)?;
         let packed = native::Skin::parse(input.contents, self.rig)?;
         if packed.primitives.iter().any(|primitive| !primitive.lods.is_empty()) {
             let lost = Diagnostic::new("dropped-lods", "the levels of detail are left out");
@@ -41,9 +43,10 @@ impl<'a> Unpacker<'a> {
             Mesh::default().with_name(packed.mesh_name.to_owned()).with_primitives(primitives).with_morphs(morphs),
         ];
         staged.skins.extend((!packed.is_rigid).then(|| {
+            let bindings = || packed.bindings.iter().chain(&packed.idle_bindings);
             Skin::default()
-                .with_joints(packed.bindings.iter().map(|binding| nodes[binding.joint]).collect())
-                .with_mesh_to_joint(packed.bindings.iter().map(|binding| Mat4::from(binding.mesh_to_joint)).collect())
+                .with_joints(bindings().map(|binding| nodes[binding.joint]).collect())
+                .with_mesh_to_joint(bindings().map(|binding| Mat4::from(binding.mesh_to_joint)).collect())
                 .with_mesh_to_world_at_bind(packed.mesh_to_model_at_bind.as_daffine3())
         }));
         staged.nodes = vec![Node::default(); self.scene.nodes.len()];
@@ -63,19 +66,19 @@ impl<'a> Unpacker<'a> {
         if packed.morphs.iter().any(|morph| morph.slot.is_some()) {
             self.morphed.push((node, packed.morphs.iter().map(|morph| morph.slot).collect()));
         }
-        self.skins.push((node, packed, input));
+        self.skins.push(UnpackedSkin { node, joints: nodes, packed, input });
         Ok(())
     }
 
     /// Gives each node the covers that its skin has on the other skins that were read.
     pub(super) fn add_covers(&mut self) {
-        for (node, skin, input) in &self.skins {
+        for UnpackedSkin { node, packed: skin, input, .. } in &self.skins {
             for cover in &skin.covers {
-                let others = || self.skins.iter().filter(|(other, ..)| other != node);
-                if let Some(&(covered, ..)) = others().find(|(_, other, _)| cover.fits(other)) {
+                let others = || self.skins.iter().filter(|other| other.node != *node);
+                if let Some(covered) = others().find(|other| cover.fits(&other.packed)).map(|other| other.node) {
                     let triangles = cover.triangles.iter().cloned().flatten().collect();
                     self.scene.nodes[*node].covers.push(Cover { node: covered, triangles });
-                } else if others().any(|(_, other, _)| other.name == cover.skin) {
+                } else if others().any(|other| other.packed.name == cover.skin) {
                     let message =
                         format!("`{}` has changed since this was packed, so none of it is hidden", cover.skin);
                     let warning = Diagnostic::new("stale-cover", message).help("pack them again together");

@@ -1,12 +1,15 @@
 //! The skins that one character wears.
 
+mod part;
+
 use glam::{Affine3A, Vec3, Vec3A};
+pub use part::Part;
 
 use crate::error::Result;
 use crate::rig::{Joint, RigId};
 use crate::skin::{Correction, Cover, Primitive, Stream};
 use crate::springs::{Simulation, Springs};
-use crate::{Pose, Rig, Skin, Transform};
+use crate::{Pose, Rig, Skin, Transform, simd};
 
 /// The skins that one character wears, its body among them. One pose moves them all.
 ///
@@ -21,19 +24,6 @@ pub struct Outfit<'a> {
     appended_to_parent: Vec<Transform>,
     joint_to_model: Vec<Affine3A>,
     springs: Simulation,
-}
-
-/// A skin that is being worn.
-#[derive(Clone, Debug)]
-pub struct Part<'a> {
-    skin: Skin<'a>,
-    /// The outfit's number for the joint of each binding.
-    joints: Vec<usize>,
-    mesh_to_model: Vec<Affine3A>,
-    /// For each primitive, the indices of each level of detail. Empty while nothing covers it.
-    uncovered: Vec<Vec<Stream<'a>>>,
-    /// For each morph target, whether another part has turned it on.
-    is_corrected: Vec<bool>,
 }
 
 impl<'a> Outfit<'a> {
@@ -58,9 +48,7 @@ impl<'a> Outfit<'a> {
     pub fn put_on(&mut self, skin: &Skin<'a>) -> Result<()> {
         self.rig.require(skin.rig())?;
         if self.part(skin).is_none() {
-            let mesh_to_model = vec![Affine3A::IDENTITY; skin.bindings.len()];
-            let (joints, uncovered, is_corrected) = Default::default();
-            self.parts.push(Part { skin: skin.clone(), joints, mesh_to_model, uncovered, is_corrected });
+            self.parts.push(Part::new(skin));
             self.rebuild();
         }
         Ok(())
@@ -93,6 +81,27 @@ impl<'a> Outfit<'a> {
     /// A transform for each appended joint. It starts at rest, and stays as you set it while its part is worn.
     pub fn appended_to_parent_mut(&mut self) -> &mut [Transform] {
         &mut self.appended_to_parent
+    }
+
+    /// Blends the parts' own joints and morph targets towards the motion that they have for a clip, from the next
+    /// update. `seconds` is the clip's [`time_at`](crate::Clip::time_at). A part that has motion, but none of that name,
+    /// goes towards rest. For a blend, call it for each clip as you would [`Pose::blend`], starting at weight 1.
+    pub fn play(&mut self, clip_name: &str, seconds: f64, weight: f32) {
+        self.parts.iter_mut().for_each(|part| part.play(clip_name, seconds, weight));
+        for part in &self.parts {
+            let own = part.poses.iter().flat_map(|[pose, _]| &pose.joint_to_parent[self.rig_joints..]);
+            part.appended.iter().zip(own).for_each(|(&joint, &local)| self.appended_to_parent[joint] = local);
+        }
+    }
+
+    /// [`Rig::local_to_model`] and [`update`](Self::update) in one, which spares a copy.
+    ///
+    /// # Panics
+    /// If the rig is not the outfit's, or the pose is for a smaller one.
+    pub fn update_from_pose(&mut self, rig: &Rig, pose: &Pose) {
+        assert_eq!(rig.id(), self.rig, "the outfit was made for another rig");
+        rig.local_to_model(pose, &mut self.joint_to_model);
+        self.update_parts();
     }
 
     /// Moves every part with the rig's joints, as [`Rig::local_to_model`] gives them.
@@ -133,7 +142,7 @@ impl<'a> Outfit<'a> {
     pub fn bounds(&self) -> Option<[Vec3; 2]> {
         let bindings = self.parts.iter().flat_map(|part| part.skin.bindings.iter().zip(&part.joints));
         let boxes = bindings.filter_map(|(binding, &joint)| {
-            let ([low, high], joint_to_model) = (binding.bounds?.map(Vec3A::from), self.joint_to_model[joint]);
+            let ([low, high], joint_to_model) = (binding.bounds?.map(Vec3A::from), self.joint_to_model[joint as usize]);
             let centre = joint_to_model.transform_point3a(low.midpoint(high));
             let half_extent = joint_to_model.matrix3.abs() * (high - low) / 2.0;
             Some([centre - half_extent, centre + half_extent])
@@ -150,12 +159,41 @@ impl<'a> Outfit<'a> {
         })
     }
 
+    /// An outfit that goes on from this one, but wears other skins, which may live for another time. Each comes with
+    /// its number among the parts here, if it has one.
+    pub(crate) fn with_skins<'s, 'b: 's>(
+        &self,
+        skins: impl Iterator<Item = (&'s Skin<'b>, Option<usize>)>,
+    ) -> Outfit<'b> {
+        let part = |(skin, before): (&Skin<'b>, Option<usize>)| {
+            let new = Part::new(skin);
+            Part { poses: before.map_or(new.poses, |before| self.parts[before].poses.clone()), ..new }
+        };
+        let mut outfit = Outfit {
+            rig: self.rig,
+            rig_joints: self.rig_joints,
+            rig_parents: self.rig_parents.clone(),
+            parts: skins.map(part).collect(),
+            appended: self.appended.clone(),
+            appended_to_parent: self.appended_to_parent.clone(),
+            joint_to_model: self.joint_to_model.clone(),
+            springs: self.springs.clone(),
+        };
+        outfit.rebuild();
+        outfit
+    }
+
+    pub(crate) fn rig(&self) -> RigId {
+        self.rig
+    }
+
     fn rebuild(&mut self) {
         let (before, posed) = (std::mem::take(&mut self.appended), std::mem::take(&mut self.appended_to_parent));
         let mut springs = Springs::default();
         for part in &mut self.parts {
             let numbers = append_joints(&part.skin, self.rig_joints, &mut self.appended);
-            part.joints = part.skin.bindings.iter().map(|binding| numbers[binding.joint]).collect();
+            part.joints = part.skin.bindings.iter().map(|binding| numbers[binding.joint] as u32).collect();
+            part.appended = numbers[self.rig_joints..].iter().map(|joint| joint - self.rig_joints).collect();
             springs.append(&part.skin.springs, |joint| numbers[joint]);
         }
         // Parents are renumbered as parts come and go, so a joint is recognised without its parent.
@@ -212,9 +250,7 @@ impl<'a> Outfit<'a> {
 
     fn update_bindings(&mut self) {
         for Part { skin, joints, mesh_to_model, .. } in &mut self.parts {
-            for ((out, &joint), binding) in mesh_to_model.iter_mut().zip(&*joints).zip(&skin.bindings) {
-                *out = self.joint_to_model[joint] * binding.mesh_to_joint;
-            }
+            simd::bind(joints, skin.mesh_to_joint(), &self.joint_to_model, mesh_to_model);
         }
     }
 }
@@ -244,41 +280,4 @@ fn levels_without(primitive: &Primitive, hidden: &[bool]) -> Vec<Stream<'static>
     full.integers().for_each(|vertex| shows[vertex as usize] = true);
     let stays = |_, corners: [u32; 3]| corners.iter().any(|&vertex| shows[vertex as usize]);
     [full].into_iter().chain(primitive.lods.iter().map(|lod| lod.indices.keeping_triangles(stays))).collect()
-}
-
-impl<'a> Part<'a> {
-    /// Its vertices and materials.
-    #[inline]
-    pub fn skin(&self) -> &Skin<'a> {
-        &self.skin
-    }
-
-    /// The matrices that its vertices index.
-    #[inline]
-    pub fn mesh_to_model(&self) -> &[Affine3A] {
-        &self.mesh_to_model
-    }
-
-    /// The weight of each of its morph targets: those that a pose drives, and those that fit it to the other layers.
-    pub fn morph_weights(&self, pose: &Pose) -> impl ExactSizeIterator<Item = f32> {
-        self.skin
-            .morphs
-            .iter()
-            .zip(&self.is_corrected)
-            .map(|(morph, &is_on)| if is_on { 1.0 } else { morph.weight_in(pose) })
-    }
-
-    /// The index buffer of one of its primitives, without the triangles that other parts cover.
-    ///
-    /// Level 0 is the full detail, and any level beyond the last is the last. The buffer changes only when a part
-    /// is put on or taken off.
-    ///
-    /// # Panics
-    /// If there is no such primitive.
-    pub fn visible_indices(&self, primitive: usize, level: usize) -> &Stream<'a> {
-        let whole = &self.skin.primitives[primitive];
-        let level = level.min(whole.lods.len());
-        let all = || level.checked_sub(1).map_or(&whole.indices, |lod| &whole.lods[lod].indices);
-        self.uncovered[primitive].get(level).unwrap_or_else(all)
-    }
 }
