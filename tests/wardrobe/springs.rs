@@ -125,7 +125,8 @@ proptest! {
 
 #[test]
 fn the_runtime_swings_a_packed_part_as_the_bake_does() {
-    let scratch = skirted(&stride(1.0, 0.0, 0.0), KNEE_LENGTH, "true", "export.bake-springs = true");
+    // In a faster stride a heel kicks the hem, and rounding decides which side of it that falls on.
+    let scratch = skirted(&stride(0.6, 0.0, 0.0), KNEE_LENGTH, "true", "export.bake-springs = true");
     scratch.succeeds(&["build"]);
     let [rig, clip, skin] =
         ["hero.rig", "motion.clip", "legs.skirt.Skirt.skin"].map(|it| scratch.read(&format!("out/hero/{it}")));
@@ -143,9 +144,8 @@ fn the_runtime_swings_a_packed_part_as_the_bake_does() {
     let bones = outfit.appended_joints().iter().zip(&outfit.joint_to_model()[rig.joints().len()..]);
     let bones = bones.filter(|(joint, _)| joint.name.starts_with("skirt"));
     let gaps = bones.map(|(joint, matrix)| position(&scene, 0, &joint.name).distance(matrix.translation.as_dvec3()));
-    // A hem between two heels may fall to either side, so the mean is the measure.
     let gaps: Vec<_> = gaps.collect();
-    assert!(gaps.len() == 24 && gaps.iter().sum::<f64>() / 24.0 < 0.004, "{gaps:?}");
+    assert!(gaps.len() == 24 && gaps.iter().all(|&gap| gap < 0.004), "{gaps:?}");
 }
 
 #[test]
@@ -223,4 +223,25 @@ fn colliders_are_as_thick_as_the_shaped_body_and_a_split_bakes_into_its_clips() 
     assert!((left / right - 1.5).abs() < 0.05);
     let clip = scratch.import("out/hero/glb/hero@motion.glb");
     assert!(clip.clips[0].tracks.iter().any(|it| Some(it.node) == clip.node_named("skirt_0_1") && it.moves(0.1)));
+}
+
+#[test]
+fn a_part_brings_its_own_motion_for_the_clip_of_that_name() {
+    let (scratch, mut jacket) = (Scratch::with_samples(), support::sample_scene("jacket.glb"));
+    let flap = support::packing::sway(jacket.node_named("hood").unwrap(), &support::packing::frames(33));
+    jacket.clips.push(support::packing::clip("walk", vec![flap]));
+    scratch.export("jacket.glb", &jacket);
+    let manifest = "[characters.hero]\nbody = 'body.glb'\nclips = ['walk.glb']\nslots.top.coat = 'jacket.glb'\nformats = ['packed']";
+    scratch.write("sinew.toml", manifest);
+    assert_eq!(support::warning_codes(&scratch.json(&["build"])), [""; 0]);
+    assert_eq!(
+        Vec::from_iter(scratch.list("out/hero").into_iter().filter(|name| name.ends_with(".clip"))),
+        ["walk.clip"]
+    );
+
+    let files = ["hero.rig", "walk.clip", "top.coat.Jacket.skin"].map(|name| scratch.path("out/hero").join(name));
+    let played = sinew::import::unpack(&files, &Default::default()).unwrap().value;
+    let moves =
+        |bone| played.clips[0].tracks.iter().any(|it| Some(it.node) == played.node_named(bone) && it.moves(0.1));
+    assert!(played.clips.len() == 1 && moves("hood") && moves("thigh_l"));
 }

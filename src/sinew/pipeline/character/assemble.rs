@@ -19,6 +19,8 @@ pub(in crate::pipeline) struct Assembler {
     added_bones: MotionOptions,
     edit: EditOptions,
     shape: ShapeOptions,
+    /// For each wearable, whether it is a part of a slot.
+    is_part: Vec<bool>,
 }
 
 pub(in crate::pipeline) struct Assembled {
@@ -56,8 +58,9 @@ enum ClipScope {
 
 impl Assembler {
     pub(in crate::pipeline) fn of(character: &Character) -> Self {
-        let Character { added_bones, edit, shape, .. } = character;
-        Self { added_bones: added_bones.clone(), edit: edit.clone(), shape: shape.clone() }
+        let Character { added_bones, edit, shape, wearables, .. } = character;
+        let is_part = wearables.iter().map(|wearable| wearable.is_part()).collect();
+        Self { added_bones: added_bones.clone(), edit: edit.clone(), shape: shape.clone(), is_part }
     }
 
     pub(in crate::pipeline) fn all_clips(
@@ -88,6 +91,12 @@ impl Assembler {
         self.assemble(dressed, owners, vec![clips], ClipScope::Retargeted)
     }
 
+    /// Such a clip goes with the character's clip of that name, and is packed into the parts' skins.
+    pub(in crate::pipeline) fn moves_only_parts(&self, clip: &Clip, owners: &NodeOwners) -> bool {
+        let is_on_part = |node| owners.of(node).is_some_and(|owner| self.is_part[owner]);
+        !clip.tracks.is_empty() && clip.tracks.iter().all(|track| is_on_part(track.node))
+    }
+
     fn assemble(
         &self,
         mut scene: Scene,
@@ -99,6 +108,8 @@ impl Assembler {
         let mut warnings: Vec<_> =
             std::mem::take(&mut scene.clips).into_iter().filter_map(|clip| scene.add_clip(clip)).collect();
         let tracker = NodeTracker::start(&mut scene);
+        let of_parts = scene.clips.iter_mut().filter(|clip| self.moves_only_parts(clip, owners));
+        of_parts.for_each(|clip| clip.name.insert(0, SET_ASIDE));
         let added = add_to_target(&mut scene, clips, &self.added_bones, RepeatedName::Numbered)?;
         let sources =
             added.drain_into(&mut warnings).into_iter().map(|AddedClips { file, clips, report }| ClipSourceReport {
@@ -110,6 +121,7 @@ impl Assembler {
         let new_names: Vec<_> = sources.iter().flat_map(|source| source.names.clone()).collect();
         // The new clips go before the body's own, since viewers play the first.
         scene.clips.rotate_right(new_names.len());
+        join_set_aside(&mut scene.clips);
         if scope == ClipScope::Retargeted {
             scene.clips.truncate(new_names.len());
         }
@@ -122,6 +134,25 @@ impl Assembler {
         let owners = owners.reordered(&tracker.finish(&mut scene));
         let value = Assembled { scene, owners, sliders, edits, sources, names_before_edits, retargeted_clips };
         Ok(Warned { value, warnings })
+    }
+}
+
+/// Starts the name of a part's clip while others are added, so that they can take that name. No file's clip has it.
+const SET_ASIDE: char = '\0';
+
+/// Gives the tracks of each clip that was set aside to its namesake, or else its name back.
+fn join_set_aside(clips: &mut Vec<Clip>) {
+    for mut own in Vec::from_iter(clips.extract_if(.., |clip| clip.name.starts_with(SET_ASIDE))) {
+        own.name.remove(0);
+        match clips.iter_mut().find(|clip| clip.name == own.name) {
+            Some(namesake) => {
+                namesake
+                    .tracks
+                    .retain(|old| !own.tracks.iter().any(|it| (it.node, it.property) == (old.node, old.property)));
+                namesake.tracks.append(&mut own.tracks);
+            }
+            None => clips.push(own),
+        }
     }
 }
 

@@ -56,6 +56,8 @@ impl PackJob {
         let (wearables, mut warnings) = (&self.body.spec.wearables, Vec::new());
         let in_outfits = |Assembled { scene, owners, .. }: &Assembled| {
             let mut scene = scene.clone();
+            // Another job may write a clip of that name.
+            scene.clips.retain(|clip| !(self.has_clip_files && self.assembler.moves_only_parts(clip, owners)));
             owners.clone().take_off(&mut scene, &|index| self.looks[0].wears(wearables, index));
             scene
         };
