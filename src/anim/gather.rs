@@ -5,6 +5,7 @@ use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned, listed};
 use sinew_core::files;
 use sinew_core::geometry::scale::mean_scale;
 use sinew_core::model::{Clip, NodeId, Property, Scene, Track, Transform};
+use sinew_core::numbering::Numbering;
 use sinew_core::sort::sort_by_number;
 use sinew_rig::matching::{Purpose, match_joints};
 
@@ -40,9 +41,10 @@ pub fn name_takes_after_file(scene: &mut Scene) {
     let mut unnamed: Vec<_> = (0..scene.clips.len()).filter(|&clip| is_default_name(&scene.clips[clip].name)).collect();
     // Mixamo adds a second, idle take. The one with the motion gets the plain name.
     sort_by_number(&mut unnamed, |&clip| -(scene.clips[clip].key_count() as f64));
+    let named = scene.clips.iter().filter(|clip| !is_default_name(&clip.name));
+    let mut numbering = Numbering::after(named.map(|clip| clip.name.clone()));
     for clip in unnamed {
-        scene.clips[clip].name.clear();
-        scene.clips[clip].name = scene.unused_clip_name(&stem);
+        scene.clips[clip].name = numbering.claim(&stem, str::to_owned);
     }
 }
 
@@ -68,9 +70,7 @@ pub fn add_clips(model: &mut Scene, source: &Scene) -> Result<Vec<Diagnostic>> {
     let copies = source.clips.iter().map(|clip| rigs.copy(clip, &mut warnings));
     let copies = copies.collect::<Result<Vec<_>>>().map_err(|error| error.in_source_of(source))?;
     warnings.extend(rigs.rig_mismatch().filter(|_| !copies.is_empty()));
-    for clip in copies {
-        warnings.extend(model.add_clip(clip));
-    }
+    warnings.extend(model.add_clips(copies, str::to_owned));
     model.sources.extend_from_slice(&source.sources);
     Ok(Warned { value: (), warnings }.in_source_of(source).warnings)
 }

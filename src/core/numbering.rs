@@ -10,6 +10,11 @@ pub struct Numbering {
 }
 
 impl Numbering {
+    /// One that has given out some names already, each as its key.
+    pub fn after(keys: impl IntoIterator<Item = String>) -> Self {
+        Self { taken: keys.into_iter().map(|key| (key, 1)).collect() }
+    }
+
     /// Two names are the same if `key` makes them so.
     pub fn claim(&mut self, stem: &str, key: impl Fn(&str) -> String) -> String {
         let (mut name, mut number) = (stem.to_owned(), self.taken.get(&key(stem)).copied().unwrap_or(1));

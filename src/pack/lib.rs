@@ -111,10 +111,11 @@ fn prepared<'a>(
     let Warned { value: loss, mut warnings } = edit::edit(&mut scene, &limit)?;
     if loss.influences.as_ref().is_some_and(|loss| loss.vertices > 0) {
         let message = format!("a skin holds {max} joints for each vertex, so {}", loss.to_string().trim_end());
-        warnings.push(
-            Diagnostic::new("dropped-influences", message)
-                .help(help![Setting::INFLUENCES.set_to(8), " keeps the most"]),
-        );
+        let help = match max {
+            8 => help!["no skin holds more: limit the weights to 8 where the file was made, to choose which go"],
+            _ => help![Setting::INFLUENCES.set_to(8), " keeps the most"],
+        };
+        warnings.push(Diagnostic::new("dropped-influences", message).help(help));
     }
     Ok(Warned { value: Cow::Owned(scene), warnings })
 }

@@ -40,6 +40,22 @@ fn skeleton_gives_parent_rest_bind_and_vertices() {
 }
 
 #[test]
+fn skeleton_prints_metres_under_a_scaled_root() {
+    let scratch = post("tip");
+    let mut scene = scratch.import("post.glb");
+    (scene.nodes[0].rest.scale, scene.nodes[1].rest.translation) = (Vec3::splat(0.01), Vec3::Y * 100.0);
+    scene.skins[0] = Skin::default();
+    for (joint, centimetres) in [(0, 0.0), (1, 200.0)] {
+        let mesh_to_centimetres = DAffine3::from_scale(DVec3::splat(100.0));
+        scene.skins[0].push(joint, DAffine3::from_translation(DVec3::NEG_Y * centimetres) * mesh_to_centimetres);
+    }
+    scratch.export("post.glb", &scene);
+    assert_mentions(&scratch.succeeds(&["skeleton", "post.glb"]), &["rest t(0 1 0)  bind t(0 2 0)"]);
+    let rest = &scratch.json(&["skeleton", "post.glb"])["joints"][1]["rest"];
+    assert_eq!([&rest["translation"][1], &rest["translation_metres"][1]], [100.0, 1.0]);
+}
+
+#[test]
 fn names_stay_text_in_graphs_and_terminals() {
     let scratch = post("a\"];evil[\\N&lt;\u{1b}[2J\n");
     let dot = scratch.succeeds(&["skeleton", "post.glb", "--format", "dot"]);

@@ -24,7 +24,7 @@ fn names_from_a_file_make_plain_distinct_file_names_inside_the_output_folder() {
     let scratch = Scratch::new();
     scratch.export("in.glb", &named_badly());
     let split = ["retarget", "in.glb", "--root-motion", "in-place", "--split", "-o", "a/b/split"];
-    assert!(scratch.fails(&split).contains("would both go to"));
+    assert!(scratch.fails(&[&split[..], &["--replace", "wALK=WALk"]].concat()).contains("would both go to"));
     let commands: [&[&str]; 5] = [
         &["pack", "in.glb", "-o", "a/b/pack"],
         &["convert", "in.glb", "-o", "a/b/gltf/out.gltf"],

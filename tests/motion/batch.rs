@@ -81,3 +81,51 @@ fn a_source_that_gives_no_clip_is_still_never_replaced() {
         assert_mentions(&scratch.fails(&words(&line)), &["would replace"]);
     }
 }
+
+#[test]
+fn a_warning_about_one_rig_names_that_rig_s_file() {
+    let (scratch, dwarf) = (folder(), Rig::human(DWARF).bare());
+    let kick = sinew::glam::DQuat::from_rotation_x(-1.2);
+    let posed = dwarf.clone().bent("thigh_l", kick).bent("calf_l", kick.inverse());
+    scratch.export("posed.glb", &posed.playing(&dwarf.walk()));
+    for (files, which) in [("moves/b.glb --to posed.glb", "the target"), ("posed.glb --to adult.glb", "the source")] {
+        let report = scratch.json(&words(&format!("retarget {files} -o out.glb")));
+        let warning = report["warnings"].as_array().unwrap().iter().find(|it| it["code"] == "posed-rest").unwrap();
+        assert_mentions(warning["message"].as_str().unwrap(), &[which]);
+        assert_eq!(warning["file"], "posed.glb");
+    }
+}
+
+#[test]
+fn a_split_take_with_a_default_name_is_named_after_its_file() {
+    let scratch = folder();
+    let mut download = scratch.import("moves/b.glb");
+    download.clips[0].name = "mixamo.com".into();
+    scratch.export("Happy Walk.glb", &download);
+    let cases = [
+        ("--to adult.glb -o a", "a", "Happy Walk.fbx"),
+        ("--mirror --clip mixamo.com -o b", "b", "Happy Walk.fbx"),
+        ("--mirror --replace mixamo.com=stroll -o c", "c", "stroll.fbx"),
+    ];
+    for (flags, folder, file) in cases {
+        scratch.succeeds(&[vec!["retarget", "Happy Walk.glb", "--split", "--format", "fbx"], words(flags)].concat());
+        assert_eq!(scratch.list(folder), [file]);
+    }
+}
+
+#[test]
+fn clips_whose_files_would_differ_only_in_case_are_numbered() {
+    let scratch = folder();
+    let mut both = scratch.import("moves/a.glb");
+    both.clips[1].name = "MM_Walk".into();
+    scratch.export("both.glb", &both);
+    assert_eq!(warning_codes(&scratch.json(&words("retarget both.glb --mirror --split -o split"))), ["clip-renamed"]);
+    assert_eq!(scratch.list("split"), ["MM_Walk_2.glb", "mm_walk.glb"]);
+    scratch.succeeds(&words("retarget both.glb --to adult.glb -o whole.glb"));
+    assert_eq!(clip_names(&scratch, "whole.glb"), ["mm_walk", "MM_Walk"]);
+
+    scratch.write("sinew.toml", "[characters.hero]\nbody = 'moves/a.glb'\nclips = ['moves/b.glb']");
+    scratch.succeeds(&["build"]);
+    assert_eq!(clip_names(&scratch, "out/hero.glb"), ["mm_Walk_2", "mm_walk", "mm_run"]);
+    assert_eq!(scratch.list("out/hero"), ["Body.skin", "hero.rig", "mm_Walk_2.clip", "mm_run.clip", "mm_walk.clip"]);
+}

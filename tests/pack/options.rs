@@ -19,3 +19,18 @@ fn a_mistake_in_an_option_says_what_would_do() {
         assert_eq!(scratch.run(&["pack", "sway.glb", flag, value, "-o", "out"]).status.code(), Some(2));
     }
 }
+
+#[test]
+fn dropped_influences_advises_eight_only_when_fewer_were_asked_for() {
+    use sinew::model::{Influence, Influences};
+    let (scratch, mut body) = (support::Scratch::new(), support::sample_scene("body.glb"));
+    let primitive = &mut body.meshes[0].primitives[0];
+    let ten: [_; 10] = std::array::from_fn(|joint| Influence { joint: joint as u32, weight: 0.1 });
+    primitive.influences = Influences::from_vertices(primitive.positions.iter().map(|_| ten));
+    scratch.export("body.glb", &body);
+    for (influences, advice) in [("4", "--influences 8"), ("8", "where the file was made")] {
+        let report = scratch.json(&["pack", "body.glb", "-o", "out", "--influences", influences]);
+        assert_eq!(support::warning_codes(&report), ["dropped-influences"]);
+        support::assert_mentions(report["warnings"][0]["help"].as_str().unwrap(), &[advice]);
+    }
+}

@@ -120,7 +120,12 @@ pub(super) fn reading_warnings(Rig { skeleton, humanoid }: &Rig, which: &str) ->
             Setting::UP.set_to(name_of(axis).to_lowercase())
         ])
     });
-    simple.into_iter().chain(mirrored).chain(stood_up).collect()
+    simple.into_iter().chain(mirrored).chain(stood_up).map(|warning| in_file_of(skeleton.scene, warning)).collect()
+}
+
+/// Callers put a warning that names no file in the source's, which is wrong for one about the target.
+fn in_file_of(scene: &sinew_core::Scene, warning: Diagnostic) -> Diagnostic {
+    scene.sources.iter().take(1).fold(warning, |warning, file| warning.in_file(file))
 }
 
 /// Warnings for what had to be guessed about the rigs, or could not be.
@@ -134,18 +139,27 @@ pub(super) fn rig_warnings(Retargeter { source, target, map, rig_pair, options, 
         )
         .help("give the bones distinct names, or choose one in a file from `sinew map`")
     });
-    let posed = rig_pair.bipeds.filter(|_| !rig_pair.same_skeleton).into_iter().flatten().zip(["source", "target"]);
-    let posed = posed.filter(|(biped, _)| biped.is_posed).map(|(_, which)| {
-        Diagnostic::new("posed-rest", format!("the {which} rests in mid-action, so its neutral stance is estimated"))
-            .help("if the back, head or feet look off, export it with its skin, or with a T-pose as its rest pose")
+    let sides = [("source", source), ("target", target)];
+    let posed = rig_pair.bipeds.filter(|_| !rig_pair.same_skeleton).into_iter().flatten().zip(sides);
+    let posed = posed.filter(|(biped, _)| biped.is_posed).map(|(_, (which, body))| {
+        let warning = Diagnostic::new(
+            "posed-rest",
+            format!("the {which} rests in mid-action, so its neutral stance is estimated"),
+        )
+        .help("if the back, head or feet look off, export it with its skin, or with a T-pose as its rest pose");
+        in_file_of(body.skeleton.scene, warning)
     });
     let unaligned =
         rig_pair.bipeds.or(rig_pair.partial).is_none().then(|| unaligned_rest(source, target, map)).flatten();
-    let partial = [("source", source), ("target", target)].into_iter().filter(|_| rig_pair.partial.is_some());
+    let partial = sides.into_iter().filter(|_| rig_pair.partial.is_some());
     let partial = partial.filter(|(_, body)| !body.humanoid.missing().is_empty()).map(|(which, body)| {
         let missing = listed(body.humanoid.missing().iter().map(ToString::to_string));
-        Diagnostic::new("partial-humanoid", format!("the {which} has no {missing}, so feet and floor are left alone"))
-            .help("if it does have those bones, name them in a file from `sinew map`")
+        let warning = Diagnostic::new(
+            "partial-humanoid",
+            format!("the {which} has no {missing}, so feet and floor are left alone"),
+        )
+        .help("if it does have those bones, name them in a file from `sinew map`");
+        in_file_of(body.skeleton.scene, warning)
     });
     let contacts = (options.keep_contacts && rig_pair.bipeds.is_none()).then(|| {
         Diagnostic::new(

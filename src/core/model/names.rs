@@ -4,7 +4,7 @@ use sinew_formats::names::find_morph;
 
 use super::{Clip, KeyPart, NodeId, Scene, Track};
 use crate::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean};
-use crate::numbering::unused;
+use crate::numbering::{Numbering, unused};
 
 impl Scene {
     /// The index of the first clip of that name, or an error that suggests one.
@@ -48,19 +48,21 @@ impl Scene {
         Ok(())
     }
 
-    /// Adds a clip, under a numbered name if its own is taken, and then says so.
+    /// Adds clips, each under a numbered name if its own is taken, and then says so. Two names are the same if `key`
+    /// makes them so.
     #[doc(hidden)]
-    pub fn add_clip(&mut self, clip: Clip) -> Option<Diagnostic> {
-        let name = self.unused_clip_name(&clip.name);
-        let message = format!("there is a clip `{}` already, so this one is called `{name}`", clip.name);
-        let warning = (name != clip.name).then(|| Diagnostic::new("clip-renamed", message));
-        self.clips.push(Clip { name, ..clip });
-        warning
-    }
-
-    #[doc(hidden)]
-    pub fn unused_clip_name(&self, wanted: &str) -> String {
-        unused(wanted, self.clips.iter().map(|clip| clip.name.as_str()))
+    pub fn add_clips(&mut self, clips: Vec<Clip>, key: fn(&str) -> String) -> Vec<Diagnostic> {
+        let mut numbering = Numbering::after(self.clips.iter().map(|clip| key(&clip.name)));
+        let mut warnings = Vec::new();
+        for clip in clips {
+            let name = numbering.claim(&clip.name, key);
+            if name != clip.name {
+                let message = format!("there is a clip `{}` already, so this one is called `{name}`", clip.name);
+                warnings.push(Diagnostic::new("clip-renamed", message));
+            }
+            self.clips.push(Clip { name, ..clip });
+        }
+        warnings
     }
 
     #[doc(hidden)]
@@ -81,7 +83,7 @@ impl Scene {
             same_slot.or_else(|| find_morph(&morph.name, names.clone()))
         };
         let slots: Vec<_> = theirs.iter().enumerate().map(slot_of).collect();
-        let at_rest = &other.rest_pose().morph_weights[node];
+        let at_rest = &other.rest_weights(&other.nodes[node]);
         let values = track.rows().flat_map(|(part, weights)| {
             let unshared = move |at_rest: &f32| if part == KeyPart::Value { *at_rest } else { 0.0 };
             slots.iter().zip(at_rest).map(move |(slot, at_rest)| slot.map_or(unshared(at_rest), |slot| weights[slot]))

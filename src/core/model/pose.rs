@@ -1,6 +1,6 @@
 use glam::{DAffine3, DVec3, Quat, Vec3};
 
-use super::{Clip, NodeId, Primitive, Property, Scene, Skin, Transform};
+use super::{Clip, Node, NodeId, Primitive, Property, Scene, Skin, Transform};
 use crate::sort::sort_by_number;
 
 /// The state of every node of a scene at one moment.
@@ -35,13 +35,16 @@ impl Pose {
 impl Scene {
     /// The file's default pose.
     pub fn rest_pose(&self) -> Pose {
-        let morph_weights = self.nodes.iter().map(|node| match node.mesh {
-            Some(mesh) if node.morph_weights.is_empty() => self.meshes[mesh].morphs.iter().map(|m| m.weight).collect(),
-            _ => node.morph_weights.clone(),
-        });
         Pose {
             node_to_parent: self.nodes.iter().map(|node| node.rest).collect(),
-            morph_weights: morph_weights.collect(),
+            morph_weights: self.nodes.iter().map(|node| self.rest_weights(node)).collect(),
+        }
+    }
+
+    pub(super) fn rest_weights(&self, node: &Node) -> Vec<f32> {
+        match node.mesh {
+            Some(mesh) if node.morph_weights.is_empty() => self.meshes[mesh].morphs.iter().map(|m| m.weight).collect(),
+            _ => node.morph_weights.clone(),
         }
     }
 
@@ -109,11 +112,17 @@ impl Scene {
 
     /// The world positions of a node's morphed and skinned vertices, one primitive after another.
     pub fn posed_vertices(&self, node: NodeId, pose: &Pose, node_to_world: &[DAffine3]) -> Vec<DVec3> {
+        self.deformed_vertices(node, &pose.morph_weights[node], node_to_world)
+    }
+
+    /// The same, given only that node's morph weights.
+    #[doc(hidden)]
+    pub fn deformed_vertices(&self, node: NodeId, morph_weights: &[f32], node_to_world: &[DAffine3]) -> Vec<DVec3> {
         let Some(mesh) = self.nodes[node].mesh else { return Vec::new() };
         let mesh_to_world = self.nodes[node].skin.map(|skin| self.skins[skin].skinning_matrices(node_to_world));
         let mut vertices = Vec::new();
         for primitive in &self.meshes[mesh].primitives {
-            let morphed = primitive.morphed(&pose.morph_weights[node]);
+            let morphed = primitive.morphed(morph_weights);
             vertices.extend(morphed.iter().enumerate().map(|(vertex, position)| {
                 let matrix =
                     mesh_to_world.as_ref().map_or(node_to_world[node], |m| primitive.influences.blend(vertex, m));

@@ -3,6 +3,7 @@ use std::fmt::{self, Write};
 use glam::{DAffine3, DQuat, EulerRot, Quat, Vec3};
 use serde::Serialize;
 use sinew_core::diagnostic::printable;
+use sinew_core::geometry::scale::axis_lengths;
 use sinew_core::model::{Scene, Transform};
 use sinew_rig::matching::find_roles;
 
@@ -43,8 +44,10 @@ pub struct Joint {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Placement {
-    /// In metres.
+    /// In the parent's units, which are metres unless something above the joint is scaled.
     pub translation: [f32; 3],
+    /// The same in metres, along the parent's axes.
+    pub translation_metres: [f32; 3],
     /// A quaternion: x, y, z, w.
     pub rotation: [f32; 4],
     /// Along the joint's own axes.
@@ -54,9 +57,10 @@ pub struct Placement {
 }
 
 impl Placement {
-    fn new(local: Transform, node_to_world: DAffine3) -> Self {
+    fn new(local: Transform, parent_to_world: DAffine3, node_to_world: DAffine3) -> Self {
         Self {
             translation: local.translation.into(),
+            translation_metres: (local.translation.as_dvec3() * axis_lengths(parent_to_world)).as_vec3().into(),
             rotation: local.rotation.into(),
             scale: local.scale.into(),
             world_position: node_to_world.translation.as_vec3().into(),
@@ -79,15 +83,21 @@ impl Skeleton {
             find_roles(scene).into_iter().map(|(role, id)| (id, role)).collect();
         let joints = listed.iter().map(|&id| {
             let node = &scene.nodes[id];
-            let world_to_parent = node.parent.map_or(DAffine3::IDENTITY, |parent| at_bind[parent].inverse());
+            let [parent_at_rest, parent_at_bind] =
+                [&at_rest, &at_bind].map(|pose| node.parent.map_or(DAffine3::IDENTITY, |parent| pose[parent]));
             Joint {
                 name: node.name.clone(),
                 parent: node.parent.and_then(|parent| listed.binary_search(&parent).ok()),
                 is_bone: is_bone[id],
                 role: roles.get(&id).map(ToString::to_string),
-                rest: Placement::new(node.rest, at_rest[id]),
-                bind: bound[id]
-                    .map(|to_world| Placement::new(Transform::from_daffine(world_to_parent * to_world), to_world)),
+                rest: Placement::new(node.rest, parent_at_rest, at_rest[id]),
+                bind: bound[id].map(|to_world| {
+                    Placement::new(
+                        Transform::from_daffine(parent_at_bind.inverse() * to_world),
+                        parent_at_bind,
+                        to_world,
+                    )
+                }),
                 vertices: vertices[id],
             }
         });
@@ -131,7 +141,7 @@ impl fmt::Display for Placement {
             let [x, y, z] = ((vector * steps).round() / steps + 0.0).to_array();
             format!("({x} {y} {z})")
         };
-        write!(out, "t{}", rounded(self.translation.into(), STEPS_PER_UNIT))?;
+        write!(out, "t{}", rounded(self.translation_metres.into(), STEPS_PER_UNIT))?;
         let rotation = Quat::from_array(self.rotation).as_dquat().normalize();
         if rotation.angle_between(DQuat::IDENTITY) > f64::from(HALF_ANGLE_STEP).to_radians() {
             let (z, y, x) = rotation.to_euler(EulerRot::ZYX);

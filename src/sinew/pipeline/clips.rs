@@ -79,6 +79,7 @@ pub(super) struct AddedClips {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum RepeatedName {
     Kept,
+    /// Whatever its case, since the names become files.
     Numbered,
 }
 
@@ -121,7 +122,8 @@ pub(super) fn add_to_target(
     for RetargetedClips { file, clips, motion, .. } in &mut sources {
         let first = target.clips.len();
         if repeated == RepeatedName::Numbered {
-            warnings.extend(clips.drain(..).filter_map(|clip| Some(target.add_clip(clip)?.in_file(file))));
+            let renamed = target.add_clips(std::mem::take(clips), str::to_lowercase);
+            warnings.extend(renamed.into_iter().map(|warning| warning.in_file(file)));
         } else {
             target.clips.append(clips);
         }

@@ -151,3 +151,18 @@ fn animated_user_properties_become_curves_and_others_a_warning() {
     );
     assert_eq!(fbx.warnings(), ["dropped-animation"]);
 }
+
+#[test]
+fn a_shape_key_that_blender_keys_twice_is_not_said_to_be_dropped() {
+    let mut fbx = Fbx::new();
+    let face = fbx.null("face", ROOT, &[]);
+    let quad = fbx.quad(face);
+    let channel = blend_channel(&mut fbx, quad, &[(100.0, [0.0, 0.0, 9.0])]);
+    let (_, layer) = fbx.take("grin", [0, 10]);
+    fbx.animate(layer, quad, ["smile"; 2], &[(0, 0.0), (10, 100.0)], LINEAR);
+    assert_eq!(fbx.warnings(), ["dropped-animation"]);
+    fbx.animate(layer, channel, ["DeformPercent"; 2], &[(0, 0.0), (10, 100.0)], LINEAR);
+    assert_eq!(fbx.warnings(), [""; 0]);
+    let scene = fbx.import();
+    assert_eq!(scene.pose_at(&scene.clips[0], scene.clips[0].end()).morph_weights[0], [1.0]);
+}

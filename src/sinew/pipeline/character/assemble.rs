@@ -105,8 +105,8 @@ impl Assembler {
         scope: ClipScope,
     ) -> Result<Warned<Assembled>> {
         // The body's own clips are named first, because the job that packs them sees no others.
-        let mut warnings: Vec<_> =
-            std::mem::take(&mut scene.clips).into_iter().filter_map(|clip| scene.add_clip(clip)).collect();
+        let own = std::mem::take(&mut scene.clips);
+        let mut warnings = scene.add_clips(own, str::to_lowercase);
         let tracker = NodeTracker::start(&mut scene);
         let of_parts = scene.clips.iter_mut().filter(|clip| self.moves_only_parts(clip, owners));
         of_parts.for_each(|clip| clip.name.insert(0, SET_ASIDE));

@@ -2,6 +2,7 @@ use std::str::FromStr;
 
 use sinew_anim::motion::MotionOptions;
 use sinew_anim::retarget::RetargetOptions;
+use sinew_core::model::Clip;
 use sinew_io::export::ExportOptions;
 use sinew_io::import::ImportOptions;
 
@@ -50,6 +51,11 @@ pub struct BatchOptions {
 }
 
 impl BatchOptions {
+    /// Whether these clips' own names become those of files, and not names that the user chose with a replacement.
+    pub(super) fn names_files_after(&self, clips: &[Clip]) -> bool {
+        self.split && !clips.iter().any(|clip| self.replace.iter().any(|rule| clip.name.contains(&rule.old)))
+    }
+
     pub(super) fn name_for(&self, clip: &str, file_stem: &str) -> String {
         let name = self.replace.iter().fold(clip.to_owned(), |name, rule| name.replace(&rule.old, &rule.new));
         let [prefix, suffix] =

@@ -1,6 +1,6 @@
 //! Where `retarget`'s files go.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned, listed};
@@ -116,8 +116,8 @@ impl Destination {
 /// Viewers play the first clip, so the new ones go before the scene's own.
 fn put_first(scene: &mut Scene, clips: Vec<Clip>) -> Option<Diagnostic> {
     let own = std::mem::replace(&mut scene.clips, clips);
-    let (replaced, kept): (Vec<_>, _) =
-        own.into_iter().partition(|old| scene.clips.iter().any(|new| new.name == old.name));
+    let new_names: BTreeSet<_> = scene.clips.iter().map(|clip| &clip.name).collect();
+    let (replaced, kept): (Vec<_>, _) = own.into_iter().partition(|old| new_names.contains(&old.name));
     scene.clips.extend(kept);
     let message = format!("new clips replace the target's own {}", listed(replaced.iter().map(|clip| &clip.name)));
     let file = scene.sources.first().filter(|_| !replaced.is_empty())?;

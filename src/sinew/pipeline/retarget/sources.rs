@@ -48,6 +48,12 @@ pub(super) fn choose(mut sources: Vec<Source>, options: &BatchOptions) -> Result
     if sources.is_empty() {
         return Err(Error::new("no-clips", "none of the files has a clip").help("name files with animation"));
     }
+    // Several sources have this done already.
+    if let [Source { scene, .. }] = &mut sources[..]
+        && options.names_files_after(&scene.clips)
+    {
+        name_takes_after_file(scene);
+    }
     rename(&mut sources, options, &mut warnings)?;
     Ok(Warned { value: sources, warnings })
 }
@@ -91,7 +97,10 @@ fn rename(sources: &mut [Source], options: &BatchOptions, warnings: &mut Vec<Dia
     for Source { scene, .. } in sources {
         let file = scene.sources.first().cloned().unwrap_or_default();
         let clips = std::mem::take(&mut scene.clips);
-        warnings.extend(clips.into_iter().filter_map(|clip| Some(scene.add_clip(clip)?.in_file(&file))));
+        // File names that differ only in case are one on Windows and macOS.
+        let key = if options.names_files_after(&clips) { str::to_lowercase } else { str::to_owned };
+        let renamed = scene.add_clips(clips, key);
+        warnings.extend(renamed.into_iter().map(|warning| warning.in_file(&file)));
         for clip in &mut scene.clips {
             let origin = format!("`{}` of {}", clip.name, file.display());
             clip.name = options.name_for(&clip.name, &files::stem_of(&file));

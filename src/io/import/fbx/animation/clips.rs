@@ -12,6 +12,7 @@ use super::reduce::{Keys, reduce};
 use super::sample::{Drivers, MIN_STEP_WIDTH, Quantity, RELATIVE_STEP_WIDTH, Signal, TakeTimeline};
 use super::take::AnimatedProperty;
 use super::{ROTATION, SCALING, TRANSLATION, Take};
+use crate::import::fbx::document::Object;
 use crate::import::fbx::losses::Loss;
 use crate::import::fbx::meshes::MorphedNode;
 use crate::import::fbx::nodes::{Layout, LocalTransform, ModelId};
@@ -134,7 +135,7 @@ impl Baker<'_> {
                 keyed |= has_keys;
                 continue;
             }
-            if channel.curves().next().is_none() {
+            if channel.curves().next().is_none() || self.repeats_blend_channel(*object, property, &blend_channels) {
                 continue;
             }
             let name = format!("{}.{property}", object.name());
@@ -152,6 +153,17 @@ impl Baker<'_> {
             }
         }
         Ok(keyed)
+    }
+
+    /// Blender keys each shape key twice: on its blend channel, and as a property of that name on the geometry.
+    fn repeats_blend_channel(&self, geometry: Object, property: &str, baked: &FxHashSet<(usize, &str)>) -> bool {
+        const WEIGHT: &str = "DeformPercent";
+        let mut channels = geometry.sources_of_kind("Deformer").flat_map(|it| it.sources_of_kind("Deformer"));
+        channels.any(|channel| {
+            channel.name() == property
+                && baked.contains(&(channel.index, WEIGHT))
+                && self.take.channel(channel, WEIGHT).is_some_and(|it| it.curves().next().is_some())
+        })
     }
 }
 
