@@ -140,3 +140,60 @@ fn whatever_is_copied_for_each_use_counts_as_inflation() {
         assert_mentions(&message, &["`inflated-megabytes` limit"]);
     }
 }
+
+#[test]
+fn sparse_morph_targets_count_for_the_vertices_that_they_move() {
+    const VERTICES: usize = 99_999;
+    let mut document = Document::triangle();
+    let positions = document.floats(&Vec::from_iter((0..3 * VERTICES).map(|n| n as f32)), "VEC3");
+    let values = document.view(&[0.0_f32, 0.0, 1.0, 0.0, 2.0, 0.0]);
+    let targets: Vec<_> = (0..700_u32)
+        .map(|target| {
+            let indices =
+                json!({"bufferView": document.view(&[100 * target + 7, 100 * target]), "componentType": 5125});
+            let sparse = json!({"count": 2, "indices": indices, "values": {"bufferView": values}});
+            let accessor = json!({"componentType": 5126, "type": "VEC3", "count": VERTICES, "sparse": sparse});
+            let accessor = document.push("accessors", accessor);
+            json!({"POSITION": accessor, "NORMAL": accessor})
+        })
+        .collect();
+    // Three primitives over the same vertices, as a VRM's head has.
+    let indices = document.accessor(&Vec::from_iter(0..VERTICES as u32), 5125, "SCALAR");
+    let primitive = json!({"attributes": {"POSITION": positions}, "indices": indices, "targets": targets});
+    document.json["meshes"][0]["primitives"] = json!(vec![primitive; 3]);
+    let scene = document.saved().import("in.gltf");
+    let last = &scene.meshes[0].primitives[2].morph_deltas[699];
+    assert_eq!(last.vertices, [69_900, 69_907]);
+    assert_eq!(last.positions, [2.0 * sinew::glam::Vec3::Y, sinew::glam::Vec3::Z]);
+}
+
+#[test]
+fn the_limits_follow_a_clip_into_the_work_on_it() {
+    let scratch = Scratch::with_samples();
+    let commands: [&[&str]; 3] = [
+        &["pair", "handshake.toml", "-o", "out.glb"],
+        &["diff", "walk.glb", "walk.glb"],
+        &["convert", "walk.glb", "-o", "out.bvh"],
+    ];
+    for command in commands {
+        let output = scratch.run(&[command, &["--limit", "samples=100"]].concat());
+        assert_mentions(&String::from_utf8_lossy(&output.stderr), &["too many for one clip", "--limit samples="]);
+    }
+    let resample = ["convert", "walk.glb", "-o", "out.glb", "--resample", "500", "--limit"];
+    assert_mentions(&scratch.fails(&[&resample[..], &["frames=100"]].concat()), &["at most 100 frames"]);
+    scratch.succeeds(&[&resample[..], &["frames=1000"]].concat());
+}
+
+#[test]
+fn a_rig_to_pack_for_and_a_shape_are_held_to_the_limits() {
+    let scratch = Scratch::with_samples();
+    scratch.write("walk.bvh", BVH);
+    scratch.succeeds(&["pack", "walk.glb", "-o", "."]);
+    for limit in ["nodes=5", "depth=3", "file-megabytes=0"] {
+        let message = scratch.fails(&["pack", "walk.bvh", "--rig", "walk.rig", "-o", "out", "--limit", limit]);
+        assert_mentions(&message, &["walk.rig", "limit"]);
+    }
+    scratch.write("large.shape", vec![0; 1_000_001]);
+    let message = scratch.fails(&["preview", "walk.rig", "large.shape", "-o", "a.png", "--limit", "file-megabytes=1"]);
+    assert_mentions(&message, &["large.shape", "`file-megabytes` limit"]);
+}

@@ -50,8 +50,7 @@ impl Timeline {
 
     fn bounded(clip: &Clip, nodes: usize, more_samples: usize) -> Result<Self> {
         let rate = clip.frame_rate * (MIN_RATE / clip.frame_rate - RATE_TOLERANCE).ceil().max(1.0);
-        let mut times =
-            Clip::new(&clip.name, rate, clip.start, clip.duration).frame_times_within(nodes, more_samples)?;
+        let mut times = clip.blank_at_rate(rate).frame_times_within(nodes, more_samples)?;
         times.dedup_by_key(|time| *time as f32);
         Ok(Self { times, rate, is_loop: false })
     }

@@ -67,7 +67,7 @@ impl MotionThreshold {
 
 /// The clip's name, timing, curves and events, with other tracks.
 pub(crate) fn with_tracks(clip: &Clip, tracks: Vec<Track>) -> Clip {
-    let mut copy = Clip::new(&clip.name, clip.frame_rate, clip.start, clip.duration).with_tracks(tracks);
+    let mut copy = clip.blank_at_rate(clip.frame_rate).with_tracks(tracks);
     (copy.curves, copy.events, copy.extras) = (clip.curves.clone(), clip.events.clone(), clip.extras.clone());
     copy
 }

@@ -61,7 +61,9 @@ impl<'a> SetSolver<'a> {
         let largest = |of: fn(&Clip) -> f64| inputs.iter().map(|input| of(&input.source.clips[0])).fold(0.0, f64::max);
         let duration = largest(|clip| clip.duration);
         let nodes = inputs.iter().map(|input| input.source.nodes.len() + 2 * input.body.nodes.len()).sum();
-        let timeline = Timeline::of(&Clip::new(name, largest(|clip| clip.frame_rate), 0.0, duration), nodes)?;
+        let mut longest = Clip::new(name, largest(|clip| clip.frame_rate), 0.0, duration);
+        longest.limits = inputs.first().map_or(longest.limits, |input| input.source.clips[0].limits);
+        let timeline = Timeline::of(&longest, nodes)?;
         let mut roles = inputs
             .iter()
             .map(|input| SoloRetarget::of(input, options.keep_contacts, &timeline, warnings))

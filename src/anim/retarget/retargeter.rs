@@ -165,7 +165,7 @@ impl<'a> Retargeter<'a> {
         quality.flag_excesses(self.options);
 
         let timeline = &source_clip.timeline;
-        let mut result = Clip::new(&clip.name, timeline.rate, clip.start, clip.duration).with_tracks(tracks);
+        let mut result = clip.blank_at_rate(timeline.rate).with_tracks(tracks);
         let faults = verdict::judge(self, skin, &source_clip, &result);
         for (_, scale) in scale_keys::tracks(self, clip) {
             result.tracks.retain(|track| (track.node, track.property) != (scale.node, scale.property));

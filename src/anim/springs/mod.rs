@@ -67,7 +67,7 @@ type Lap = Vec<Vec<[Quat; 2]>>;
 impl Baker<'_> {
     fn tracks(&self, clip: &Clip) -> Result<Warned<Vec<Track>>> {
         // The simulation takes its steps however few frames there are.
-        Clip::new(&clip.name, STEP_RATE.into(), clip.start, clip.duration).bounded_frame_times(self.joints.len())?;
+        clip.blank_at_rate(STEP_RATE.into()).bounded_frame_times(self.joints.len())?;
         let times = clip.bounded_frame_times(self.joints.len())?;
         let mut player = Player::new(self, clip);
         player.ease_into(&self.scene.pose_at(clip, clip.start));

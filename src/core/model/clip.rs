@@ -7,9 +7,6 @@ use super::{Json, NodeId, Transform};
 use crate::diagnostic::{Error, Result, Setting};
 use crate::help;
 
-/// Keeps a matrix per joint and frame within about 2 GiB.
-const MAX_SAMPLES: f64 = (1 << 24) as f64;
-
 /// A frame costs something whatever its joints, so a smaller skeleton counts as this many.
 const MIN_PARTS: usize = 16;
 /// In frames. A clip's end that is this near the frame grid is on it.
@@ -37,13 +34,46 @@ pub struct Clip {
     pub events: Vec<Event>,
     /// User data.
     pub extras: Option<Json>,
+    /// Those of the import that it came from.
+    #[doc(hidden)]
+    pub limits: ClipLimits,
+}
+
+/// The limits of an import that go on to bound the work on each of its clips. `docs/limits.md` says what they count.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ClipLimits {
+    pub samples: u64,
+    pub keys: u64,
+    pub frames: u64,
+}
+
+impl ClipLimits {
+    /// A matrix per sample takes about 2 GiB, and the keys about half a gigabyte.
+    pub const DEFAULT: Self = Self { samples: 1 << 24, keys: 30_000_000, frames: 1_000_000 };
 }
 
 impl Clip {
     /// A clip with no tracks yet.
     pub fn new(name: impl Into<String>, frame_rate: f64, start: f64, duration: f64) -> Self {
         let (tracks, curves, events) = (Vec::new(), Vec::new(), Vec::new());
-        Self { name: name.into(), frame_rate, start, duration, tracks, curves, events, extras: None }
+        Self {
+            name: name.into(),
+            frame_rate,
+            start,
+            duration,
+            tracks,
+            curves,
+            events,
+            extras: None,
+            limits: ClipLimits::DEFAULT,
+        }
+    }
+
+    /// A clip with no tracks, and this one's name, span and limits.
+    #[doc(hidden)]
+    pub fn blank_at_rate(&self, frame_rate: f64) -> Self {
+        Self { limits: self.limits, ..Self::new(&self.name, frame_rate, self.start, self.duration) }
     }
 
     /// The time of the last key.
@@ -66,14 +96,16 @@ impl Clip {
     #[doc(hidden)]
     pub fn frame_times_within(&self, parts: usize, more_samples: usize) -> Result<Vec<f64>> {
         let frames = self.duration * self.frame_rate;
-        if frames * parts.max(MIN_PARTS) as f64 <= MAX_SAMPLES + more_samples as f64 {
+        if frames * parts.max(MIN_PARTS) as f64 <= self.limits.samples as f64 + more_samples as f64 {
             return Ok(self.frame_times());
         }
         Err(Error::new("clip-too-long", format!("{frames:.0} frames of {parts} joints are too many for one clip"))
             .at(format!("clip `{}`", self.name))
             .help(help![
                 "check its length and frame rate, and shorten it with `sinew convert --trim` or ",
-                Setting::RESAMPLE
+                Setting::RESAMPLE,
+                "; or, given the memory, raise the limit with ",
+                Setting::LIMIT.set_to(format!("samples={:.0}", (frames * parts.max(MIN_PARTS) as f64).ceil()))
             ]))
     }
 

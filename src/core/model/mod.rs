@@ -31,7 +31,7 @@ mod validate;
 mod vertices;
 
 pub use avatar::{Avatar, AvatarReference, MorphBind};
-pub use clip::{Clip, Curve, Event, Interpolation, KeyPart, Property, Track};
+pub use clip::{Clip, ClipLimits, Curve, Event, Interpolation, KeyPart, Property, Track};
 pub use corrections::Correction;
 #[doc(hidden)]
 pub use edit::up_to_y;

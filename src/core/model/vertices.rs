@@ -44,8 +44,12 @@ impl Primitive {
         }
         let new_index = |vertex: &u32| used.binary_search(&(*vertex as usize)).ok().map(|index| index as u32);
         let deltas = |all: &MorphDeltas| {
-            let entries: Vec<_> =
-                used.iter().filter_map(|&vertex| all.vertices.binary_search(&(vertex as u32)).ok()).collect();
+            // The shorter list is looked up in the longer.
+            let entries: Vec<_> = if all.vertices.len() < used.len() {
+                (0..all.vertices.len()).filter(|&entry| new_index(&all.vertices[entry]).is_some()).collect()
+            } else {
+                used.iter().filter_map(|&vertex| all.vertices.binary_search(&(vertex as u32)).ok()).collect()
+            };
             let [positions, normals, tangents] =
                 [&all.positions, &all.normals, &all.tangents].map(|it| pick(it, &entries));
             MorphDeltas::new(

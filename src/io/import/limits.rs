@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde::Deserialize;
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, did_you_mean};
 use sinew_core::help;
-use sinew_core::model::{Mesh, Primitive, Scene};
+use sinew_core::model::{ClipLimits, Mesh, Primitive, Scene};
 
 /// What a limit counts, in the order of [`RULES`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +19,7 @@ pub(super) enum LimitKind {
     Keys,
     Frames,
     Pixels,
+    Samples,
 }
 
 struct Rule {
@@ -32,7 +33,7 @@ struct Rule {
 
 const MEGA: u64 = 1_000_000;
 /// `docs/limits.md` says what each one counts.
-const RULES: [Rule; 8] = [
+const RULES: [Rule; 9] = [
     Rule { name: "file-megabytes", unit: MEGA, default: 4000, message: "the file is larger than {} MB" },
     Rule {
         name: "inflated-megabytes",
@@ -43,9 +44,20 @@ const RULES: [Rule; 8] = [
     Rule { name: "nodes", unit: 1, default: 200_000, message: "the file has more than {} nodes" },
     Rule { name: "depth", unit: 1, default: 10_000, message: "the hierarchy is more than {} nodes deep" },
     Rule { name: "vertices", unit: 1, default: 20 * MEGA, message: "the meshes have more than {} vertices" },
-    Rule { name: "keys", unit: 1, default: 30 * MEGA, message: "the clips have more than {} keys" },
-    Rule { name: "frames", unit: 1, default: MEGA, message: "the clip is more than {} frames long" },
+    Rule { name: "keys", unit: 1, default: ClipLimits::DEFAULT.keys, message: "the clips have more than {} keys" },
+    Rule {
+        name: "frames",
+        unit: 1,
+        default: ClipLimits::DEFAULT.frames,
+        message: "the clip is more than {} frames long",
+    },
     Rule { name: "megapixels", unit: MEGA, default: 300, message: "the image has more than {} megapixels" },
+    Rule {
+        name: "samples",
+        unit: 1,
+        default: ClipLimits::DEFAULT.samples,
+        message: "the clip's frames times its joints are more than {}",
+    },
 ];
 
 /// The limits on the size of what is read. By default they lie well above real assets.
@@ -183,14 +195,24 @@ impl Budget {
             ])
     }
 
+    pub(super) fn clip_limits(&self) -> ClipLimits {
+        let [samples, keys, frames] = [LimitKind::Samples, LimitKind::Keys, LimitKind::Frames].map(|it| self.max(it));
+        ClipLimits { samples, keys, frames }
+    }
+
+    /// `parents` has each node's, and parents come first.
+    pub(super) fn check_hierarchy(&self, parents: impl ExactSizeIterator<Item = Option<usize>>) -> Result<()> {
+        self.check(LimitKind::Nodes, parents.len() as u64)?;
+        let mut depths = Vec::<u64>::with_capacity(parents.len());
+        for parent in parents {
+            depths.push(parent.map_or(1, |parent| depths[parent] + 1));
+        }
+        self.check(LimitKind::Depth, depths.into_iter().max().unwrap_or(0))
+    }
+
     /// Checks a valid scene against the limits that its importer could not check beforehand.
     pub(super) fn check_scene(&self, scene: &Scene) -> Result<()> {
-        self.check(LimitKind::Nodes, scene.nodes.len() as u64)?;
-        let mut depths = Vec::<u64>::with_capacity(scene.nodes.len());
-        for node in &scene.nodes {
-            depths.push(node.parent.map_or(1, |parent| depths[parent] + 1));
-        }
-        self.check(LimitKind::Depth, depths.into_iter().max().unwrap_or(0))?;
+        self.check_hierarchy(scene.nodes.iter().map(|node| node.parent))?;
         self.check_instances(&scene.meshes, scene.nodes.iter().filter_map(|node| node.mesh))?;
         let tracks = scene.clips.iter().flat_map(|clip| &clip.tracks);
         self.check(LimitKind::Keys, tracks.map(|track| track.times.len() as u64).sum())?;

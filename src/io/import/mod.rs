@@ -137,6 +137,24 @@ pub fn read_image(path: &Path, resolver: &dyn Resolver, limits: &Limits) -> Resu
     image.map_err(|error| error.in_file(path))
 }
 
+/// The bytes of a file that is within the limit on size.
+#[doc(hidden)]
+#[cfg(feature = "fs")]
+pub fn read_bytes(path: &Path, limits: &Limits) -> Result<Contents> {
+    read_within_limit(path, &FileSystem, &Budget::new(limits))
+}
+
+/// Reads a `.rig` file as the runtime holds it.
+#[doc(hidden)]
+#[cfg(feature = "fs")]
+pub fn read_rig(path: &Path, limits: &Limits) -> Result<sinew_formats::Rig> {
+    let rig =
+        sinew_formats::Rig::parse(&read_bytes(path, limits)?).map_err(|cause| Error::from(cause).in_file(path))?;
+    let parents = rig.joints().iter().map(|joint| joint.parent);
+    Budget::new(limits).check_hierarchy(parents).map_err(|error| error.in_file(path))?;
+    Ok(rig)
+}
+
 /// Whether a path names one of sinew's packed files.
 #[doc(hidden)]
 pub fn is_native(path: &Path) -> bool {
@@ -220,6 +238,7 @@ fn finish(scene: &mut Scene, options: &ImportOptions, budget: &Budget) -> Result
     scene.source_space.keeps_root_scale = options.keep_root_scale;
     scene.armatures.clone_from(&options.armatures);
     budget.check_scene(scene)?;
+    scene.clips.iter_mut().for_each(|clip| clip.limits = budget.clip_limits());
     scene.infer_tags();
     Ok(())
 }

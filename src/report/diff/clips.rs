@@ -51,7 +51,8 @@ pub(super) fn gaps(
     mesh_vertices: &[VertexPairs],
 ) -> Result<Vec<Gap>> {
     let [a, b] = pair.clips;
-    let shared = Clip::new(&pair.name, a.frame_rate.min(b.frame_rate), 0.0, a.duration.min(b.duration));
+    let mut shared = Clip::new(&pair.name, a.frame_rate.min(b.frame_rate), 0.0, a.duration.min(b.duration));
+    shared.limits = a.limits;
     let times = shared.bounded_frame_times(scenes[0].nodes.len()).map_err(|error| error.in_source_of(scenes[0]))?;
     let posed = |side: usize, seconds: f64| {
         PosedScene::new(scenes[side], scenes[side].pose_at(pair.clips[side], pair.clips[side].start + seconds))

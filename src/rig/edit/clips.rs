@@ -8,10 +8,6 @@ use sinew_core::model::{Clip, Interpolation, Property, Scene, Track};
 
 use super::{EditOptions, Rename, TimeRange};
 
-/// Bounds the memory for one clip at about half a gigabyte.
-const MAX_RESAMPLED_KEYS: usize = 30_000_000;
-/// A clip counts as having at least this many tracks, which limits it to a million frames.
-const MIN_COUNTED_TRACKS: usize = 30;
 /// In frames. A trim may pass the clip's end by this much unremarked, since users type rounded times.
 const TRIM_TOLERANCE_FRAMES: f64 = 0.01;
 /// Relative to a time of at least a second. Times closer than this may be one key, which is in single precision.
@@ -117,9 +113,11 @@ fn key_at(track: &Track, seconds: f64) -> Vec<f32> {
 
 fn resample(clip: &mut Clip, rate: f64) -> Result<()> {
     let animated_tracks = clip.tracks.iter().filter(|track| track.times.len() > 1).count();
-    let max_frames = MAX_RESAMPLED_KEYS / animated_tracks.max(MIN_COUNTED_TRACKS);
+    let max_frames = (clip.limits.keys / animated_tracks.max(1) as u64).min(clip.limits.frames);
     if !(rate.is_finite() && rate > 0.0) || rate * clip.duration > max_frames as f64 {
-        let help = format!("give a positive rate that makes at most {max_frames} frames");
+        let help = format!(
+            "give a positive rate that makes at most {max_frames} frames, or raise the `keys` and `frames` limits"
+        );
         return Err(Error::new("bad-frame-rate", format!("cannot resample at {rate} frames a second")).help(help));
     }
     clip.frame_rate = rate;

@@ -7,7 +7,7 @@ use sinew_anim::motion::bone_map::{self, Unpacked};
 use sinew_anim::retarget::RetargetOptions;
 use sinew_core::diagnostic::{Error, Result, Warned};
 use sinew_core::files::{self, OutputFile};
-use sinew_formats::{FileKind, Rig};
+use sinew_formats::FileKind;
 use sinew_io::import::{self, ImportOptions, Limits};
 
 use super::Written;
@@ -55,6 +55,6 @@ fn unpack(paths: &[PathBuf], which: &str, reading: &ImportOptions) -> Result<War
             .help("write one with `sinew pack`, and name it here with its `.skin` files")
     })?;
     let scene = import::unpack(paths, reading)?;
-    let rig = Rig::parse(&files::read(path)?).map_err(|cause| Error::from(cause).in_file(path))?;
+    let rig = import::read_rig(path, &reading.limits)?;
     Ok(scene.map(|scene| Unpacked { rig, scene: scene.with_sources(vec![path.clone()]) }))
 }

@@ -3,9 +3,8 @@
 use std::path::Path;
 
 use sinew_anim::retarget::stand_up_capture;
-use sinew_core::diagnostic::{Error, Result, Warned};
+use sinew_core::diagnostic::{Result, Warned};
 use sinew_core::files::{self, OutputFile};
-use sinew_formats::Rig;
 use sinew_io::import::{self, ImportOptions};
 use sinew_pack::{PackOptions, PackReport};
 
@@ -28,7 +27,7 @@ pub fn pack(
 ) -> Result<Warned<PackReport>> {
     options.check()?;
     let mut warnings = Vec::new();
-    let existing = rig.map(read_rig).transpose()?;
+    let existing = rig.map(|path| import::read_rig(path, &reading.limits)).transpose()?;
     let mut scene = import::read(input, reading)?.drain_into(&mut warnings);
     // Clips for a rig that exists must keep that rig's axes.
     warnings.extend(existing.is_none().then(|| stand_up_capture(&mut scene)).flatten());
@@ -41,8 +40,4 @@ pub fn pack(
         packed.files.into_iter().map(|file| OutputFile { path: folder.join(file.name), bytes: file.bytes }).collect();
     files::write_all(&outputs, &scene.sources.into_iter().chain(rig.map(Path::to_owned)).collect::<Vec<_>>())?;
     Ok(Warned { value: packed.report, warnings })
-}
-
-fn read_rig(path: &Path) -> Result<Rig> {
-    Rig::parse(&files::read(path)?).map_err(|cause| Error::from(cause).in_file(path))
 }

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use sinew_core::diagnostic::{Error, Result, Warned};
-use sinew_core::files::{self, extension_of};
+use sinew_core::files::extension_of;
 use sinew_core::model::Scene;
 use sinew_formats::Error::{WrongRestPose, WrongRig};
 use sinew_formats::{Clip, FileKind, Rig, Skin};
-use sinew_io::import::{ImportOptions, is_native, read, unpack};
+use sinew_io::import::{ImportOptions, Limits, is_native, read, read_bytes, read_rig, unpack};
 
 /// [`read`], where one path may stand for several packed files: a folder for all those in it, a rig for itself and
 /// those beside it that were packed for it, and a skin or clip for itself and its rig.
@@ -27,24 +27,20 @@ pub(super) fn read_whole(path: &Path, options: &ImportOptions) -> Result<Warned<
     let is_rig = |path: &Path| extension_of(path) == "rig";
     let mut others =
         packed_files_in(&path.with_file_name("")).into_iter().filter(|other| is_rig(other) != is_rig(path));
-    let mut paths = vec![path.to_owned()];
+    let (mut paths, limits) = (vec![path.to_owned()], &options.limits);
     if is_rig(path) {
-        let rig = read_rig(path);
-        paths.extend(others.filter(|other| !is_for_another_rig(other, rig.as_ref())));
+        let rig = read_rig(path, limits).ok();
+        paths.extend(others.filter(|other| !is_for_another_rig(other, rig.as_ref(), limits)));
     } else {
-        paths.extend(others.find(|other| !is_for_another_rig(path, read_rig(other).as_ref())));
+        paths.extend(others.find(|other| !is_for_another_rig(path, read_rig(other, limits).ok().as_ref(), limits)));
     }
     unpack(&paths, options)
 }
 
-fn read_rig(path: &Path) -> Option<Rig> {
-    Rig::parse(&files::read(path).ok()?).ok()
-}
-
 /// Goes by the rig's id in a skin or clip, and decodes nothing. It is false if either file is damaged, so that the
 /// damage is reported and the file is not taken for a missing one.
-fn is_for_another_rig(path: &Path, rig: Option<&Rig>) -> bool {
-    let (Some(rig), Ok(bytes)) = (rig, files::read(path)) else { return false };
+fn is_for_another_rig(path: &Path, rig: Option<&Rig>, limits: &Limits) -> bool {
+    let (Some(rig), Ok(bytes)) = (rig, read_bytes(path, limits)) else { return false };
     let refusal = match FileKind::of(&bytes) {
         Some(FileKind::Skin) => Skin::parse(&bytes, rig).err(),
         Some(FileKind::Clip) => Clip::parse(&bytes, rig).err(),

@@ -63,8 +63,7 @@ impl<'a> SkinnedMesh<'a> {
     pub(super) fn baked_clips(&self, rate_for: fn(f64) -> f64) -> Result<Vec<BakedClip>> {
         let baked = |(clip, name): (&Clip, String)| {
             let frame_rate = rate_for(clip.frame_rate);
-            let mut times =
-                Clip::new(&name, frame_rate, clip.start, clip.duration).bounded_frame_times(self.bones.len())?;
+            let mut times = clip.blank_at_rate(frame_rate).bounded_frame_times(self.bones.len())?;
             // The frame at the end is the next loop's first.
             times.truncate((times.len() - 1).max(1));
             let frames: Option<_> =

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use sinew_core::diagnostic::{Error, Result};
+use sinew_core::diagnostic::{Error, Result, Setting};
+use sinew_core::help;
 use sinew_core::model::{Clip, Interpolation, NodeId, Property, Scene, Track};
 use sinew_core::numbering::distinct;
 use sinew_core::parallel::Parallel;
@@ -17,8 +18,6 @@ use crate::export::DEFAULT_FRAME_RATE;
 const TICKS_PER_SECOND: f64 = 46_186_158_000.0;
 /// Keeps a clip's ticks within 64 bits.
 const MAX_CLIP_SECONDS: f64 = 1e8;
-/// Keeps the keys that baking adds within about 2 GiB of memory.
-const MAX_BAKED_KEYS: f64 = 3e7;
 
 const CONSTANT_KEY: i32 = 0x2;
 const LINEAR_KEY: i32 = 0x104;
@@ -90,10 +89,13 @@ fn check_length(scene: &Scene) -> Result<()> {
         let baked_tracks = clip.tracks.iter().filter(|track| keys::needs_every_frame(track));
         let curves = baked_tracks.map(|track| track.width().div_ceil(4)).sum::<usize>();
         baked_keys += clip.duration * clip.frame_rate * curves as f64;
-        if clip.duration > MAX_CLIP_SECONDS || baked_keys > MAX_BAKED_KEYS {
+        if clip.duration > MAX_CLIP_SECONDS || baked_keys > clip.limits.keys as f64 {
             return Err(Error::new("too-large-for-fbx", "the clips have too many frames to bake into one FBX file")
                 .at(format!("clip `{}`", clip.name))
-                .help("check the clip's length and frame rate, or write fewer clips to each file"));
+                .help(help![
+                    "check the clip's length and frame rate, write fewer clips to each file, or raise the limit with ",
+                    Setting::LIMIT.set_to("keys=N")
+                ]));
         }
     }
     Ok(())

@@ -83,13 +83,7 @@ impl LoadedDocument<'_> {
 
     /// Every component of an accessor whose elements must have `width` of them.
     pub(super) fn numbers<T: Number>(&self, index: usize, width: usize) -> Result<Vec<T>> {
-        let accessor = self.accessor(index)?;
-        if accessor.width()? != width {
-            return Err(malformed(format!(
-                "accessor {index} is `{}`, where {width} components are needed",
-                accessor.shape
-            )));
-        }
+        let accessor = self.accessor_of_width(index, width)?;
         let Accessor { byte_offset: offset, count, component_type, normalized, .. } = *accessor;
         let elements = Elements { view: 0, offset, count, width, component_type, normalized };
         let mut numbers = match accessor.buffer_view {
@@ -97,23 +91,39 @@ impl LoadedDocument<'_> {
             None if count <= max_count_without_view(self) => vec![T::default(); count * width],
             None => return Err(malformed(format!("accessor {index} claims {count} elements, and has no data"))),
         };
-        if let Some(sparse) = &accessor.sparse {
-            let part = |part: &SparsePart| Elements {
-                view: part.buffer_view,
-                offset: part.byte_offset,
-                count: sparse.count,
-                ..elements
-            };
-            let component_type = sparse.indices.component_type;
-            let rows: Vec<u32> = self.read(&Elements { width: 1, component_type, ..part(&sparse.indices) })?;
-            let values: Vec<T> = self.read(&part(&sparse.values))?;
-            for (row, value) in rows.into_iter().zip(values.chunks_exact(width)) {
-                let element = numbers.chunks_exact_mut(width).nth(row as usize);
-                let out_of_range = || malformed(format!("accessor {index} has a sparse index of {row}, past its end"));
-                element.ok_or_else(out_of_range)?.copy_from_slice(value);
-            }
+        let (rows, values) = self.substitutions::<T>(index, width)?;
+        for (row, value) in rows.into_iter().zip(values.chunks_exact(width)) {
+            numbers[row as usize * width..][..width].copy_from_slice(value);
         }
         Ok(numbers)
+    }
+
+    /// The rows that a sparse accessor replaces, all within its count, and their components.
+    pub(super) fn substitutions<T: Number>(&self, index: usize, width: usize) -> Result<(Vec<u32>, Vec<T>)> {
+        let accessor = self.accessor_of_width(index, width)?;
+        let Some(sparse) = &accessor.sparse else { return Ok((Vec::new(), Vec::new())) };
+        let part = |part: &SparsePart, width, component_type| Elements {
+            view: part.buffer_view,
+            offset: part.byte_offset,
+            count: sparse.count,
+            width,
+            component_type,
+            normalized: accessor.normalized,
+        };
+        let rows: Vec<u32> = self.read(&part(&sparse.indices, 1, sparse.indices.component_type))?;
+        if let Some(row) = rows.iter().find(|&&row| row as usize >= accessor.count) {
+            return Err(malformed(format!("accessor {index} has a sparse index of {row}, past its end")));
+        }
+        Ok((rows, self.read(&part(&sparse.values, width, accessor.component_type))?))
+    }
+
+    fn accessor_of_width(&self, index: usize, width: usize) -> Result<&Accessor> {
+        let accessor = self.accessor(index)?;
+        if accessor.width()? != width {
+            let shape = &accessor.shape;
+            return Err(malformed(format!("accessor {index} is `{shape}`, where {width} components are needed")));
+        }
+        Ok(accessor)
     }
 
     fn read<T: Number>(&self, elements: &Elements) -> Result<Vec<T>> {

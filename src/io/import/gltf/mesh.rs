@@ -161,11 +161,34 @@ impl Attributes<'_> {
         let Some(accessor) = self.unread.remove(name) else { return Ok(None) };
         let decoded = self.draco.as_ref().map(|draco| draco.numbers(name, self.data.accessor(accessor)?, width));
         let numbers = decoded.transpose()?.flatten().map_or_else(|| self.data.numbers(accessor, width), Ok)?;
-        let (found, expected) = (numbers.len() / width, *self.vertex_count.get_or_insert(numbers.len() / width));
+        self.require_count(name, numbers.len() / width)?;
+        Ok(Some(numbers))
+    }
+
+    fn require_count(&mut self, name: &str, found: usize) -> Result<()> {
+        let expected = *self.vertex_count.get_or_insert(found);
         if found != expected {
             return Err(malformed(format!("`{name}` has {found} values for {expected} vertices")));
         }
-        Ok(Some(numbers))
+        Ok(())
+    }
+
+    /// The offsets that are not zero, in the order of their vertices. A sparse accessor is never filled out.
+    fn take_offsets(&mut self, name: &str) -> Result<Option<Vec<(u32, Vec3)>>> {
+        let Some(&index) = self.unread.get(name) else { return Ok(None) };
+        let (accessor, moves) = (self.data.accessor(index)?, |offset: &(u32, Vec3)| offset.1 != Vec3::ZERO);
+        if accessor.buffer_view.is_some() {
+            return Ok(Some((0..).zip(self.take_vec3(name)?).filter(moves).collect()));
+        }
+        self.unread.remove(name);
+        self.require_count(name, accessor.count)?;
+        let (rows, values) = self.data.substitutions(index, 3)?;
+        // The rows ought to rise. Where one repeats, the last counts.
+        let mut offsets: Vec<_> = rows.into_iter().zip(grouped(&values, Vec3::from)).rev().collect();
+        offsets.sort_by_key(|offset| offset.0);
+        offsets.dedup_by_key(|offset| offset.0);
+        offsets.retain(moves);
+        Ok(Some(offsets))
     }
 
     fn take_vec3(&mut self, name: &str) -> Result<Vec<Vec3>> {
@@ -249,12 +272,16 @@ fn unit(vector: Vec3, fallback: Vec3) -> Vec3 {
 }
 
 fn read_deltas(target: &mut Attributes) -> Result<MorphDeltas> {
-    let dense = [target.take_vec3("POSITION")?, target.take_vec3("NORMAL")?, target.take_vec3("TANGENT")?];
-    let moves =
-        |vertex: &u32| dense.iter().any(|deltas| deltas.get(*vertex as usize).is_some_and(|d| *d != Vec3::ZERO));
-    let vertices: Vec<_> = (0..target.vertex_count.unwrap_or(0) as u32).filter(moves).collect();
-    let [mut positions, normals, tangents]: [Vec<_>; 3] =
-        dense.map(|deltas| vertices.iter().filter_map(|&vertex| deltas.get(vertex as usize).copied()).collect());
+    let sparse = [target.take_offsets("POSITION")?, target.take_offsets("NORMAL")?, target.take_offsets("TANGENT")?];
+    let mut vertices: Vec<_> = sparse.iter().flatten().flatten().map(|offset| offset.0).collect();
+    // Stable, since that sort merges runs that are in order already.
+    vertices.sort();
+    vertices.dedup();
+    let per_vertex = |offsets: Vec<(u32, Vec3)>| {
+        let mut offsets = offsets.into_iter().peekable();
+        vertices.iter().map(|&vertex| offsets.next_if(|it| it.0 == vertex).map_or(Vec3::ZERO, |it| it.1)).collect()
+    };
+    let [mut positions, normals, tangents]: [Vec<_>; 3] = sparse.map(|it| it.map(per_vertex).unwrap_or_default());
     positions.resize(vertices.len(), Vec3::ZERO);
     Ok(MorphDeltas::new(vertices, positions, normals, tangents))
 }

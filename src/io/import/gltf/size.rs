@@ -13,7 +13,7 @@ use crate::import::limits::LimitKind;
 pub(super) fn check(data: &LoadedDocument, with_clips: bool) -> Result<()> {
     let (document, budget) = (data.document, data.budget);
     budget.check(LimitKind::Nodes, document.nodes.len() as u64)?;
-    let mut numbers = 0usize;
+    let (mut numbers, mut morph_numbers) = (0usize, 0usize);
     let mut uses = |index: usize| {
         let (count, width) = size_of_accessor(data, index);
         numbers = numbers.saturating_add(count.saturating_mul(width));
@@ -24,6 +24,12 @@ pub(super) fn check(data: &LoadedDocument, with_clips: bool) -> Result<()> {
         mesh.primitives.iter().zip(earlier)
     });
     for (primitive, earlier) in primitives {
+        // Per morph target, the most vertices that it can move, and its number of attributes.
+        let targets = primitive.targets.iter().map(|target| {
+            let accessors = target.values().filter_map(|&index| usize::try_from(index).ok());
+            let rows = accessors.clone().map(|index| stored_rows(data, index));
+            (rows.max().unwrap_or(0), accessors.count())
+        });
         // Those vertices are decoded already, and it copies the ones that it uses.
         if let Some(indices) =
             primitive.indices.filter(|_| earlier.is_some_and(|it| mesh::has_same_vertices(it, primitive)))
@@ -31,12 +37,13 @@ pub(super) fn check(data: &LoadedDocument, with_clips: bool) -> Result<()> {
             let vertices = primitive.attributes.values().map(|&index| size_of_accessor(data, index).0).max();
             let copied = uses(indices).min(vertices.unwrap_or(0));
             budget.spend(LimitKind::Vertices, copied)?;
-            let accessors = primitive.attributes.len() + primitive.targets.len();
-            budget.spend(LimitKind::InflatedBytes, copied.saturating_mul(accessors * size_of::<[f32; 3]>()))?;
+            let own = copied.saturating_mul(primitive.attributes.len());
+            let vectors = targets.map(|(rows, _)| rows.min(copied)).fold(own, usize::saturating_add);
+            budget.spend(LimitKind::InflatedBytes, vectors.saturating_mul(size_of::<[f32; 3]>()))?;
             continue;
         }
-        let morphed = primitive.targets.iter().flat_map(|target| target.values());
-        morphed.filter_map(|&index| usize::try_from(index).ok()).for_each(|index| _ = uses(index));
+        let offsets = targets.map(|(rows, attributes)| rows.saturating_mul(3 * attributes));
+        morph_numbers = offsets.fold(morph_numbers, usize::saturating_add);
         // The Draco decoder keeps to the limits itself.
         if !draco::will_decode(primitive) {
             primitive.indices.into_iter().for_each(|index| _ = uses(index));
@@ -56,7 +63,8 @@ pub(super) fn check(data: &LoadedDocument, with_clips: bool) -> Result<()> {
         }
     }
     let image_sizes = document.images.iter().filter_map(|image| Some(data.view(image.buffer_view?).ok()?.len()));
-    let bytes = image_sizes.fold(numbers.saturating_mul(size_of::<f32>()), usize::saturating_add);
+    let bytes =
+        image_sizes.fold(numbers.saturating_add(morph_numbers).saturating_mul(size_of::<f32>()), usize::saturating_add);
     budget.spend(LimitKind::InflatedBytes, bytes.saturating_sub(data.total_bytes()))?;
     // Every primitive gets as many morph targets as the one that has most.
     document.meshes.iter().try_for_each(|mesh| {
@@ -73,4 +81,15 @@ fn size_of_accessor(data: &LoadedDocument, index: usize) -> (usize, usize) {
         None => accessor::max_count_without_view(data),
     };
     if found.count <= max_count { (found.count, found.width().unwrap_or(0)) } else { (0, 0) }
+}
+
+/// The elements of a morph target's accessor that are decoded. One with no view is zero but for its sparse rows.
+fn stored_rows(data: &LoadedDocument, index: usize) -> usize {
+    match data.accessor(index) {
+        Ok(found) if found.buffer_view.is_none() => {
+            let is_backed = |count: &usize| *count <= data.total_bytes();
+            found.sparse.as_ref().map(|sparse| sparse.count).filter(is_backed).unwrap_or(0)
+        }
+        _ => size_of_accessor(data, index).0,
+    }
 }

@@ -4,7 +4,7 @@ use sinew_anim::gather::name_takes_after_file;
 use sinew_anim::motion::MotionOptions;
 use sinew_core::diagnostic::{Result, Warned};
 use sinew_core::files;
-use sinew_core::model::{Clip, Scene};
+use sinew_core::model::Scene;
 use sinew_core::parallel::Parallel;
 use sinew_rig::edit;
 use sinew_rig::matching::{BoneMap, WhichRig};
@@ -37,7 +37,7 @@ pub(in crate::pipeline) fn retarget_file(
     let map = if names_only { None } else { maps::load_for_retargeting(&retarget)?.bone_map };
     let Warned { value: (source, map), mut warnings } = read(file, map, reader)?;
     let value = if names_only {
-        let clips = source.clips.iter().map(|clip| Clip::new(&clip.name, clip.frame_rate, clip.start, clip.duration));
+        let clips = source.clips.iter().map(|clip| clip.blank_at_rate(clip.frame_rate));
         RetargetedClips {
             file: reader.folder.join(&file.input.path),
             clips: clips.collect(),

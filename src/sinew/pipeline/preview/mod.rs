@@ -10,9 +10,8 @@ use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned};
 use sinew_core::files::{self, OutputFile};
 use sinew_core::model::Scene;
 use sinew_dress::shape::Sliders;
-use sinew_formats::Rig;
 use sinew_formats::shape::Shape;
-use sinew_io::import::{self, ImportOptions};
+use sinew_io::import::{self, ImportOptions, Limits};
 use sinew_preview::{InputModel, Medium, PreviewOptions, PreviewReport};
 
 use super::Written;
@@ -89,14 +88,14 @@ fn read(
             error.help("name the `.rig` file that was packed with them too").in_file(shape)
         })?;
         let mut packed = loaded.iter_mut().filter(|input| input.scene.sources.contains(rig)).take(1);
-        packed.try_for_each(|input| add_sliders(input, rig, shape)).map_err(|it| it.in_file(shape))?;
+        packed.try_for_each(|input| add_sliders(input, rig, shape, &import.limits)).map_err(|it| it.in_file(shape))?;
     }
     Ok(loaded)
 }
 
-fn add_sliders(input: &mut InputModel, rig: &Path, shape: &Path) -> Result<()> {
-    let rig = Rig::parse(&files::read(rig)?)?;
-    input.sliders = Sliders::unpack(&Shape::parse(&files::read(shape)?, &rig)?, &rig);
+fn add_sliders(input: &mut InputModel, rig: &Path, shape: &Path, limits: &Limits) -> Result<()> {
+    let rig = import::read_rig(rig, limits)?;
+    input.sliders = Sliders::unpack(&Shape::parse(&import::read_bytes(shape, limits)?, &rig)?, &rig);
     input.sliders.bake(&mut input.scene);
     input.scene.sources.push(shape.to_owned());
     Ok(())
