@@ -11,6 +11,7 @@ mod hide;
 mod metrics;
 mod morph_target;
 mod options;
+mod patch;
 mod poses;
 mod push;
 mod pushed_garment;

@@ -65,10 +65,7 @@ pub(super) fn motion_poses(scene: &Scene, body: &BodySurface) -> Vec<Pose> {
 
 /// And each morph target of some nodes, at its full weight.
 pub(super) fn shape_poses(scene: &Scene, body: &BodySurface, nodes: &[NodeId]) -> Vec<Pose> {
-    named_morphs(scene, nodes, |_| true)
-        .iter()
-        .map(|shape| shape.at_full_weight(scene, body.bind_pose(scene)))
-        .collect()
+    named_morphs(scene, nodes, |_| true).iter().map(|shape| shape.at_full_weight(body.bind_pose(scene))).collect()
 }
 
 /// Some frames, without the keys that shrink the body to make it vanish. Skin with no area has no side to be seen from.

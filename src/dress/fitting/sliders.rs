@@ -1,5 +1,6 @@
 //! Gives a garment the body's shape sliders.
 
+use rustc_hash::FxHashMap;
 use sinew_core::diagnostic::Diagnostic;
 use sinew_core::model::{Morph, MorphClass, NodeId, Pose, Scene};
 
@@ -11,36 +12,37 @@ use super::welded_mesh::WeldedMesh;
 /// The morph targets of one name, on however many meshes.
 pub(super) struct NamedMorph {
     name: String,
-    /// Its [`Morph::key`], since parts of one character spell a name in different ways: `maleBody`, `male body`.
-    key: String,
     weight: f32,
+    /// Each node that has one, with its slot there.
+    pub(super) slots: Vec<(NodeId, usize)>,
 }
 
 impl NamedMorph {
-    fn matches(&self, morph: &Morph) -> bool {
-        morph.key() == self.key
-    }
-
-    pub(super) fn at_full_weight(&self, scene: &Scene, mut pose: Pose) -> Pose {
-        for (node, mesh, _) in scene.mesh_instances() {
-            let weights = pose.morph_weights[node].iter_mut().zip(&mesh.morphs);
-            weights.filter(|(_, morph)| self.matches(morph)).for_each(|(weight, _)| *weight = 1.0);
-        }
+    pub(super) fn at_full_weight(&self, mut pose: Pose) -> Pose {
+        self.slots.iter().for_each(|&(node, slot)| pose.morph_weights[node][slot] = 1.0);
         pose
     }
 }
 
-/// The morph targets of some nodes, once for each name.
+/// The morph targets of some nodes, once for each [`Morph::key`], since parts of one character spell a name in
+/// different ways: `maleBody`, `male body`.
 pub(super) fn named_morphs(scene: &Scene, nodes: &[NodeId], counts: impl Fn(&Morph) -> bool) -> Vec<NamedMorph> {
-    let (mut sliders, at_rest) = (Vec::<NamedMorph>::new(), scene.rest_pose());
-    for (node, mesh, _) in scene.mesh_instances().filter(|(node, ..)| nodes.contains(node)) {
-        for (morph, &weight) in mesh.morphs.iter().zip(&at_rest.morph_weights[node]) {
-            if counts(morph) && !sliders.iter().any(|slider| slider.matches(morph)) {
-                sliders.push(NamedMorph { name: morph.name.clone(), key: morph.key(), weight });
-            }
+    let mut slots_of_key = FxHashMap::<_, Vec<_>>::default();
+    for (node, mesh, _) in scene.mesh_instances() {
+        for (slot, morph) in mesh.morphs.iter().enumerate() {
+            slots_of_key.entry(morph.key()).or_default().push((node, slot));
         }
     }
-    sliders
+    let (mut named, at_rest) = (Vec::new(), scene.rest_pose());
+    for (node, mesh, _) in
+        scene.mesh_instances().filter(|(node, mesh, _)| !mesh.morphs.is_empty() && nodes.contains(node))
+    {
+        for (morph, &weight) in mesh.morphs.iter().zip(&at_rest.morph_weights[node]).filter(|it| counts(it.0)) {
+            let slots = slots_of_key.remove(&morph.key());
+            named.extend(slots.map(|slots| NamedMorph { name: morph.name.clone(), weight, slots }));
+        }
+    }
+    named
 }
 
 /// Only its name ties a garment's target to the body's, so one with none is not followed.
@@ -69,15 +71,13 @@ pub(super) fn transfer(scene: &mut Scene, body: &BodySurface, parts: &[NodeId]) 
     }
     let mut added = Vec::new();
     for slider in sliders {
-        let shaped = body.mesh.points(scene, &slider.at_full_weight(scene, body.neutral_pose(scene)));
+        let shaped = body.mesh.points(scene, &slider.at_full_weight(pose.clone()));
         let mut displacements =
             binding.transfer(&shaped.iter().zip(&skin.points).map(|(to, from)| to - from).collect::<Vec<_>>());
         rigid_islands.keep_rigid(&mut displacements);
         let deformation = Deformation::new(&garment, &cloth.points, displacements, body.size);
         for &part in parts {
-            let has_own = scene.nodes[part]
-                .mesh
-                .is_some_and(|mesh| scene.meshes[mesh].morphs.iter().any(|it| slider.matches(it)));
+            let has_own = slider.slots.iter().any(|&(node, _)| node == part);
             if let Some(target) = (!has_own).then(|| deformation.target(scene, &pose, part)).filter(|it| it.is_moved) {
                 target.add_to(scene, part, Morph::new(&slider.name, slider.weight));
                 added.push(slider.name.clone());

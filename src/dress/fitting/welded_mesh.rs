@@ -90,6 +90,19 @@ impl WeldedMesh {
         self.per_point(&posed_vertices(scene, &self.nodes, pose))
     }
 
+    /// The points that some morph targets move, each given as a node and a slot. A point may be listed again.
+    pub(super) fn points_moved_by(&self, scene: &Scene, slots: &[(NodeId, usize)]) -> Vec<usize> {
+        let mut moved = Vec::new();
+        for &(node, slot) in slots.iter().filter(|(node, _)| self.nodes.contains(node)) {
+            for (primitive, points) in self.primitives_of(scene, node) {
+                let deltas = &primitive.morph_deltas[slot];
+                let offsets = deltas.vertices.iter().zip(&deltas.positions).filter(|it| *it.1 != Vec3::ZERO);
+                moved.extend(offsets.map(|(&vertex, _)| points[vertex as usize] as usize));
+            }
+        }
+        moved
+    }
+
     pub(super) fn shell(&self, scene: &Scene, pose: &Pose) -> TriangleMesh {
         TriangleMesh::new(self.points(scene, pose), self.triangles.clone())
     }

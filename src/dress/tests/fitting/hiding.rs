@@ -1,7 +1,7 @@
 use sinew_core::Scene;
 use sinew_core::model::{AlphaMode, Influence, Influences, Material, MorphClass};
 use sinew_dress::fitting::{cover_together, dress};
-use support::tubes::{SKIN_RADIUS, dressed, options, pillar, sleeve, with_swell};
+use support::tubes::{SKIN_RADIUS, dressed, options, pillar, skinned, sleeve, tube, with_swell};
 
 const SNUG: f32 = SKIN_RADIUS + 0.006;
 
@@ -59,6 +59,42 @@ fn skin_that_a_shape_of_the_garment_uncovers_stays() {
     cloth.morph_deltas[0].positions.iter_mut().zip(&cloth.positions).for_each(|(by, at)| by.y = (1.8 - at.y) / 2.0);
     let heights = hidden_by(rolling);
     assert!(count_between(&heights, 0.0, 1.0) == 0 && count_between(&heights, 1.2, 1.6) > 0);
+}
+
+#[test]
+fn skin_that_a_shape_uncovers_by_moving_other_skin_away_stays() {
+    // A ring of skin closes the top of a wide sleeve, as a chin may close a collar.
+    let mut skin = tube(0.0..2.0, 32, |_| SKIN_RADIUS);
+    let (lid, first) =
+        (tube(1.8..1.85, 32, |y| SKIN_RADIUS + if y < 1.82 { 0.1 } else { -0.01 }), skin.positions.len());
+    skin.indices.extend(lid.indices.iter().map(|index| index + first as u32));
+    skin.positions.extend(lid.positions);
+    skin.normals.extend(lid.normals);
+    let hidden_under_lid = |moving: std::ops::Range<usize>| {
+        let mut body = with_swell(skinned("Pillar", skin.clone()), "open", 0.0, MorphClass::Expression);
+        body.meshes[0].primitives[0].morph_deltas[0].positions[moving].iter_mut().for_each(|by| by.y = 0.5);
+        let sleeve = sleeve("Sleeve", 0.2..1.85, SKIN_RADIUS + 0.06);
+        let heights = hidden_heights(&dressed(body, &[sleeve], |fit| fit.hide_body = true).0);
+        assert!(count_between(&heights, 0.9, 1.1) > 0);
+        count_between(&heights, 1.65, 1.8)
+    };
+    assert!(hidden_under_lid(0..0) > 0);
+    assert_eq!(hidden_under_lid(first..skin.positions.len()), 0);
+}
+
+#[test]
+fn among_many_small_shapes_the_one_that_lifts_skin_out_of_the_cloth_counts() {
+    let mut body = pillar();
+    for number in 0..40 {
+        let (height, by) = if number == 20 { (1.0, 0.1) } else { (0.5 + 0.025 * number as f32, 0.002) };
+        body = with_swell(body, &format!("bump {number}"), by, MorphClass::Expression);
+        let skin = &mut body.meshes[0].primitives[0];
+        let offsets = skin.morph_deltas[number].positions.iter_mut().zip(&skin.positions);
+        offsets.filter(|(_, at)| (at.y - height).abs() > 0.03).for_each(|(offset, _)| *offset *= 0.0);
+    }
+    let heights = hidden_heights(&dressed(body, &[sleeve("Sleeve", 0.3..1.7, SNUG)], |fit| fit.hide_body = true).0);
+    assert_eq!(count_between(&heights, 0.95, 1.05), 0);
+    assert_eq!([count_between(&heights, 0.6, 0.8), count_between(&heights, 1.2, 1.4)], [4 * 64; 2]);
 }
 
 #[test]
