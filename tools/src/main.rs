@@ -31,6 +31,8 @@ enum Task {
     BenchFbx(bench::peers::Args),
     /// Measure how the time and memory of FBX import grow with vertices, joints and frames
     BenchScaling,
+    /// Measure how every command's time and memory grow with clips, meshes, joints, morph targets and frames
+    BenchCommands(bench::commands::Args),
     /// Time packing and playback against plain ways of doing the same
     BenchRuntime(runtime_bench::Args),
     /// Pack thirty clips of a corpus, and measure their sizes and errors
@@ -63,6 +65,7 @@ fn run(task: Task) -> Result<()> {
         Task::CompareFbx(args) => compare::run(&args),
         Task::BenchFbx(args) => bench::peers::run(&args),
         Task::BenchScaling => bench::scaling::run(),
+        Task::BenchCommands(args) => bench::commands::run(&args),
         Task::BenchRuntime(args) => runtime_bench::run(&args),
         Task::RetargetSurvey(args) => retarget_survey::run(&args),
         Task::BenchRetarget(args) => bench::retargeting::run(&args),

@@ -217,12 +217,22 @@ impl Scene {
     /// Removes a node's mesh, with its skin, morph weights, morph tracks, covers and expressions' binds.
     #[doc(hidden)]
     pub fn clear_mesh(&mut self, id: NodeId) {
-        let node = &mut self.nodes[id];
-        (node.mesh, node.skin, node.morph_weights, node.covers) = Default::default();
-        self.avatar.iter_mut().for_each(|avatar| avatar.forget_mesh(id));
-        self.nodes.iter_mut().for_each(|other| other.covers.retain(|cover| cover.node != id));
+        self.clear_meshes(&[id]);
+    }
+
+    /// [`clear_mesh`](Self::clear_mesh) for many nodes, in one pass over the scene.
+    #[doc(hidden)]
+    pub fn clear_meshes(&mut self, nodes: &[NodeId]) {
+        let mut is_cleared = vec![false; self.nodes.len()];
+        for &id in nodes {
+            let node = &mut self.nodes[id];
+            (node.mesh, node.skin, node.morph_weights, node.covers) = Default::default();
+            self.avatar.iter_mut().for_each(|avatar| avatar.forget_mesh(id));
+            is_cleared[id] = true;
+        }
+        self.nodes.iter_mut().for_each(|other| other.covers.retain(|cover| !is_cleared[cover.node]));
         for clip in &mut self.clips {
-            clip.tracks.retain(|track| (track.node, track.property) != (id, Property::MorphWeights));
+            clip.tracks.retain(|track| track.property != Property::MorphWeights || !is_cleared[track.node]);
         }
     }
 
@@ -231,8 +241,8 @@ impl Scene {
     #[doc(hidden)]
     pub fn remove_meshes(&mut self, nodes: &[NodeId]) {
         let mut keep = vec![true; self.nodes.len()];
+        self.clear_meshes(nodes);
         for &node in nodes {
-            self.clear_mesh(node);
             keep[node] = self.nodes[node].kind == NodeKind::Bone;
         }
         self.skins.iter().flat_map(|skin| &skin.joints).for_each(|&joint| keep[joint] = true);

@@ -100,13 +100,15 @@ impl Region {
 pub struct Coverage {
     /// In metres from the bone, for each cell; 0 where it has nothing.
     radii: Vec<f32>,
+    /// A bit for each cell that it is in, since `init` compares every part with every other.
+    occupancy: Vec<u64>,
     /// In square metres, for each region.
     areas: [f64; 9],
 }
 
 impl Default for Coverage {
     fn default() -> Self {
-        Self { radii: vec![0.0; Region::Foot.cells().end], areas: [0.0; 9] }
+        Self { radii: vec![0.0; Region::Foot.cells().end], occupancy: Vec::new(), areas: [0.0; 9] }
     }
 }
 
@@ -145,7 +147,16 @@ impl Coverage {
             }
         }
         coverage.radii.iter_mut().zip(counts).for_each(|(sum, count)| *sum /= count.max(1) as f32);
-        coverage
+        coverage.with_occupancy()
+    }
+
+    fn with_occupancy(self) -> Self {
+        let bits = |cells: &[f32]| cells.iter().fold(0, |bits, &radius| bits << 1 | u64::from(radius > 0.0));
+        Self { occupancy: self.radii.chunks(u64::BITS as usize).map(bits).collect(), ..self }
+    }
+
+    fn shared_cells(&self, other: &Self) -> usize {
+        self.occupancy.iter().zip(&other.occupancy).map(|(own, other)| (own & other).count_ones() as usize).sum()
     }
 
     /// Of several meshes together. The outermost counts in each cell.
@@ -155,6 +166,7 @@ impl Coverage {
             sum.areas.iter_mut().zip(more.areas).for_each(|(area, other)| *area += other);
             sum
         })
+        .with_occupancy()
     }
 
     /// In square metres.
@@ -179,7 +191,7 @@ impl Coverage {
     }
 
     pub fn cell_count(&self) -> usize {
-        filled(&self.radii)
+        self.shared_cells(self)
     }
 
     /// The side that it is on, if it is on one side's limbs and not the other's.
@@ -199,12 +211,12 @@ impl Coverage {
 
     /// The fraction of the smaller one's cells that the other is in too.
     pub fn overlap(&self, other: &Self) -> f64 {
-        self.shared_and_outside(other).0 as f64 / self.cell_count().min(other.cell_count()).max(1) as f64
+        self.shared_cells(other) as f64 / self.cell_count().min(other.cell_count()).max(1) as f64
     }
 
     /// The intersection of their cells over the union.
     pub fn similarity(&self, other: &Self) -> f64 {
-        let shared = self.shared_and_outside(other).0;
+        let shared = self.shared_cells(other);
         shared as f64 / (self.cell_count() + other.cell_count() - shared).max(1) as f64
     }
 }

@@ -84,15 +84,14 @@ pub fn diff(a: &Scene, b: &Scene, options: &DiffOptions) -> Result<Difference> {
     let nodes = pairing::nodes(&rest);
     let joints = Joints::new(&rest, &nodes, options.shell.metres(), &mut changes);
     let meshes = meshes::pair([a, b], &nodes, &mut changes);
-    let test_offsets = vertices::test_offsets([a, b], &nodes);
-    let mesh_vertices: Vec<_> =
-        meshes.into_iter().par_map(|pair| VertexPairs::new(&rest, &test_offsets, pair, tolerance));
+    let test_pose = vertices::test_pose(&rest, &nodes);
+    let mesh_vertices: Vec<_> = meshes.into_iter().par_map(|pair| VertexPairs::new(&rest, &test_pose, pair, tolerance));
 
     let mut worst = LargestGaps::default();
     worst.extend(joints.gap(GapKind::RestPose, &rest, &joints.rest_points));
     for vertex_pairs in &mesh_vertices {
         worst.extend(vertex_pairs.gap(GapKind::RestVertices, &rest));
-        worst.extend(vertex_pairs.deformation_gaps(&rest, &test_offsets));
+        worst.extend(vertex_pairs.deformation_gaps(&rest, &test_pose));
     }
     for pair in clips::pair([a, b], &mut changes) {
         worst.extend(clips::gaps([a, b], &pair, &joints, &mesh_vertices)?);

@@ -7,6 +7,8 @@ use super::PosedScene;
 
 /// Positions this close are equal but for rounding: in metres, or beyond 1 m as a fraction of the distance from the origin.
 const SAME_POSITION: f64 = 1e-5;
+/// In metres. Wide enough that rounding seldom takes a node into another cell, which only costs a search.
+const CELL_SIZE: f64 = 1e-4;
 
 /// Two lists' items, paired one to one.
 pub(super) struct Pairing {
@@ -80,11 +82,26 @@ pub(super) fn nodes(rest: &[PosedScene; 2]) -> Pairing {
         ours.distance(theirs) <= SAME_POSITION * ours.length().max(1.0)
     };
     let parent = |scene: &Scene, node| scene.ancestors(node).find(|&up| scene.nodes[up].kind != NodeKind::Helper);
+    let cell =
+        |side: usize, node: NodeId| (rest[side].node_to_world[node].translation / CELL_SIZE).round().as_i64vec3();
     for needs_same_parent in [true, false] {
+        // Namesakes that have not moved are looked up, since comparing each with each is quadratic.
+        let mut unmoved = FxHashMap::<_, Vec<NodeId>>::default();
+        for theirs in pairing.unpaired(1).into_iter().rev() {
+            let up = needs_same_parent.then(|| parent(b, theirs).map(Some));
+            let key = (given_name(b, theirs), up, b.nodes[theirs].mesh.is_some(), cell(1, theirs));
+            unmoved.entry(key).or_default().push(theirs);
+        }
+        let numbered: FxHashMap<_, _> =
+            pairing.unpaired(1).into_iter().map(|node| (&*b.nodes[node].name, node)).collect();
         for ours in pairing.unpaired(0) {
             let own_parent = parent(a, ours).map(|up| pairing.counterpart[0][up]);
-            let free = by_name[given_name(a, ours)][1].iter().filter(|&&node| pairing.counterpart[1][node].is_none());
-            let free = free.filter(|&&theirs| !needs_same_parent || own_parent == parent(b, theirs).map(Some));
+            let name = given_name(a, ours);
+            let is_free = |theirs: &NodeId| {
+                pairing.counterpart[1].get(*theirs) == Some(&None)
+                    && given_name(b, *theirs) == name
+                    && (!needs_same_parent || own_parent == parent(b, *theirs).map(Some))
+            };
             let label = a.node_label(ours);
             let dissimilarity = |theirs: NodeId| {
                 let gap = rest[0].node_to_world[ours].translation.distance(rest[1].node_to_world[theirs].translation);
@@ -92,7 +109,19 @@ pub(super) fn nodes(rest: &[PosedScene; 2]) -> Pairing {
                 let other_use = a.nodes[ours].mesh.is_some() != b.nodes[theirs].mesh.is_some();
                 (other_use, if is_at_same_position(ours, theirs) { 0 } else { gap.to_bits() }, other_label)
             };
-            if let Some(&theirs) = free.min_by_key(|&&theirs| dissimilarity(theirs)) {
+            let key = (name, needs_same_parent.then_some(own_parent), a.nodes[ours].mesh.is_some(), cell(0, ours));
+            let first_in_cell = unmoved.get_mut(&key).and_then(|waiting| {
+                while waiting.pop_if(|theirs| !is_free(theirs)).is_some() {}
+                waiting.last().copied()
+            });
+            let by_number = [numbered.get(&*label).copied(), Some(ours)].into_iter().filter(|_| name.is_empty());
+            let likely = [first_in_cell].into_iter().chain(by_number).flatten().filter(is_free);
+            let best = likely.min_by_key(|&theirs| dissimilarity(theirs));
+            let among_all =
+                || by_name[name][1].iter().copied().filter(is_free).min_by_key(|&theirs| dissimilarity(theirs));
+            if let Some(theirs) =
+                best.filter(|&theirs| matches!(dissimilarity(theirs), (false, 0, _))).or_else(among_all)
+            {
                 pairing.join([ours, theirs]);
             }
         }

@@ -183,3 +183,20 @@ fn a_scale_that_fbx_import_folds_away_is_no_difference() {
     assert_eq!(read.nodes[0].rest.scale, Vec3::ONE);
     assert!(diff(&scene, &read, &DiffOptions::default()).unwrap().same);
 }
+
+#[test]
+fn many_namesakes_are_paired_by_position_in_any_order() {
+    let with_studs = |heights: &mut dyn Iterator<Item = f32>| {
+        let mut scene = waving_flag();
+        for height in heights {
+            let rest = Transform { translation: Vec3::Y * height, ..Transform::IDENTITY };
+            scene.nodes.push(Node::new("stud", Some(1), rest).with_kind(NodeKind::Bone));
+        }
+        scene
+    };
+    let heights = || (0..300).map(|stud| stud as f32 * 0.01);
+    let compared = |new| diff(&with_studs(&mut heights()), &new, &DiffOptions::default()).unwrap();
+    assert!(compared(with_studs(&mut heights().rev())).same);
+    let one_moved = compared(with_studs(&mut heights().rev().map(|it| if it == 0.0 { 0.002 } else { it })));
+    assert_gap(&one_moved, GapKind::RestPose, 0.002, "stud");
+}

@@ -1,5 +1,7 @@
-//! Benchmarks of importing and retargeting. Every figure is a ratio of two measurements from the same run.
+//! Benchmarks of whole commands. Every figure is a ratio of two measurements from the same run.
 
+pub mod commands;
+mod grown;
 pub mod peers;
 pub mod retargeting;
 pub mod scaling;
@@ -28,13 +30,19 @@ struct Cost {
 }
 
 impl Cost {
-    /// The memory comes from GNU `time`, in a run of its own.
     fn of(program: &Path, args: &[&OsStr], runs: usize) -> Result<Self> {
+        Self::after(&|| (), program, args, runs)
+    }
+
+    /// `reset` comes before each run, and must be quick. The memory comes from GNU `time`, in a run of its own.
+    fn after(reset: &dyn Fn(), program: &Path, args: &[&OsStr], runs: usize) -> Result<Self> {
         let seconds = fastest(runs, || {
+            reset();
             let status = Command::new(program).args(args).stdout(Stdio::null()).stderr(Stdio::null()).status();
             let status = status.map_err(|cause| format!("cannot run {}: {cause}", program.display()))?;
             if status.success() { Ok(()) } else { Err(format!("{} failed", program.display()).into()) }
         })?;
+        reset();
         let timed = Command::new("time").args(["-f", "%M"]).arg(program).args(args).output();
         let report = timed.map_err(|cause| format!("cannot run GNU time: {cause}"))?.stderr;
         let kibibytes: f64 = String::from_utf8_lossy(&report).lines().last().unwrap_or_default().parse()?;

@@ -1,5 +1,7 @@
 //! Skins with their bind poses, and blend shapes.
 
+use std::collections::BTreeMap;
+
 use glam::{DAffine3, DMat4, Vec3};
 use sinew_core::model::{Mesh, NodeId, Scene, Skin, name_or_number};
 use sinew_core::parallel::Parallel;
@@ -25,7 +27,7 @@ pub(super) struct GeometryObject<'a> {
 pub(super) fn add_skin(
     document: &mut Document,
     scene: &Scene,
-    models: &[Model],
+    (models, is_bone): (&[Model], &[bool]),
     (node, geometry_object): (NodeId, &GeometryObject),
     skin: &Skin,
 ) {
@@ -34,13 +36,10 @@ pub(super) fn add_skin(
     let deformer = document.add(name, "Skin", body);
     document.connect(deformer, geometry_object.id);
 
-    let mut known_to_world = vec![None; scene.nodes.len()];
-    known_to_world[node] = Some(skin.mesh_to_world_at_bind);
-    for (slot, &joint) in skin.joints.iter().enumerate() {
-        known_to_world[joint] =
-            Some(skin.mesh_to_world_at_bind * skin.mesh_to_joint(slot).inverse()).filter(|m| m.is_finite());
-    }
-    let (node_to_world, is_bone, dialect) = (scene.complete_pose(&known_to_world), scene.bone_mask(), document.dialect);
+    let mut known_to_world = BTreeMap::from([(node, skin.mesh_to_world_at_bind)]);
+    known_to_world.extend(skin.bind_pose());
+    let node_to_world = with_ancestors(scene, &known_to_world, &mut skin.joints.iter().copied().chain([node]));
+    let dialect = document.dialect;
     let matrix = |in_metres| matrix(in_metres, &dialect);
 
     for (slot, (points, weights)) in weights_by_joint(geometry_object, skin).into_iter().enumerate() {
@@ -51,11 +50,11 @@ pub(super) fn add_skin(
         }
         let body = body
             .field("Transform", matrix(skin.mesh_to_joint(slot)))
-            .field("TransformLink", matrix(node_to_world[joint]));
+            .field("TransformLink", matrix(node_to_world[&joint]));
         // Without this, Blender takes the armature's local matrix for its world matrix.
         let armature = scene.lineage(joint).filter(|&it| is_bone[it]).last().and_then(|top| scene.nodes[top].parent);
         let body =
-            body.field("TransformAssociateModel", matrix(armature.map_or(DAffine3::IDENTITY, |it| node_to_world[it])));
+            body.field("TransformAssociateModel", matrix(armature.map_or(DAffine3::IDENTITY, |it| node_to_world[&it])));
         let cluster = document.add(&models[joint].name, "Cluster", body);
         document.connect(cluster, deformer);
         document.connect(models[joint].id, cluster);
@@ -64,25 +63,39 @@ pub(super) fn add_skin(
     add_bind_pose(document, scene, models, (&models[node].name, &known_to_world));
 }
 
+/// The world matrices of some nodes and of all above them. One that is not known keeps its local rest transform.
+///
+/// It visits no other node, since a scene may have thousands of skinned meshes.
+fn with_ancestors(
+    scene: &Scene,
+    known_to_world: &BTreeMap<NodeId, DAffine3>,
+    nodes: &mut dyn Iterator<Item = NodeId>,
+) -> BTreeMap<NodeId, DAffine3> {
+    let mut node_to_world = BTreeMap::new();
+    for node in nodes {
+        let missing: Vec<_> = scene.lineage(node).take_while(|it| !node_to_world.contains_key(it)).collect();
+        for id in missing.into_iter().rev() {
+            let parent_to_world = scene.nodes[id].parent.map_or(DAffine3::IDENTITY, |parent| node_to_world[&parent]);
+            let at_rest = || parent_to_world * scene.nodes[id].rest.to_daffine();
+            node_to_world.insert(id, known_to_world.get(&id).copied().unwrap_or_else(at_rest));
+        }
+    }
+    node_to_world
+}
+
 /// `known_to_world` has the matrices of the nodes that were bound.
 pub(super) fn add_bind_pose(
     document: &mut Document,
     scene: &Scene,
     models: &[Model],
-    (name, known_to_world): (&str, &[Option<DAffine3>]),
+    (name, known_to_world): (&str, &BTreeMap<NodeId, DAffine3>),
 ) {
-    let (node_to_world, dialect) = (scene.complete_pose(known_to_world), document.dialect);
     // The Autodesk SDK rejects a bind pose that leaves out an ancestor.
-    let mut is_posed: Vec<_> = known_to_world.iter().map(Option::is_some).collect();
-    scene.mark_ancestors(&mut is_posed);
-    let members: Vec<_> = (0..scene.nodes.len())
-        .filter(|&member| is_posed[member])
-        .map(|member| {
-            Record::new("PoseNode")
-                .field("Node", models[member].id)
-                .field("Matrix", matrix(node_to_world[member], &dialect))
-        })
-        .collect();
+    let node_to_world = with_ancestors(scene, known_to_world, &mut known_to_world.keys().copied());
+    let member = |(node, to_world): (NodeId, DAffine3)| {
+        Record::new("PoseNode").field("Node", models[node].id).field("Matrix", matrix(to_world, &document.dialect))
+    };
+    let members: Vec<_> = node_to_world.into_iter().map(member).collect();
     let pose = Record::new("Pose").field("Type", "BindPose").field("Version", 100);
     document.add(name, "BindPose", pose.field("NbPoseNodes", members.len() as i32).children(members));
 }

@@ -21,7 +21,7 @@ const IDENTITY_TOLERANCE: f64 = 1e-6;
 pub(super) fn add(document: &mut Document, scene: &Scene, models: &[Model]) -> Vec<Vec<ObjectId>> {
     let rest = scene.rest_pose();
     let node_to_world = scene.node_to_world(&rest);
-    let mut materials = Materials::new(scene);
+    let (mut materials, is_bone) = (Materials::new(scene), scene.bone_mask());
     let mut shared = vec![None; scene.meshes.len()];
     let mut channels = vec![Vec::new(); scene.nodes.len()];
     for (id, (node, model)) in scene.nodes.iter().zip(models).enumerate() {
@@ -38,7 +38,7 @@ pub(super) fn add(document: &mut Document, scene: &Scene, models: &[Model]) -> V
             let geometry_object = GeometryObject { id: geometry, mesh: &mesh, points: &points };
             channels[id] = deformers::add_blend_shapes(document, &geometry_object, name, &rest.morph_weights[id]);
             if let Some(skin) = skin {
-                deformers::add_skin(document, scene, models, (id, &geometry_object), &skin);
+                deformers::add_skin(document, scene, (models, &is_bone), (id, &geometry_object), &skin);
             }
             geometry
         });
@@ -53,7 +53,8 @@ pub(super) fn add(document: &mut Document, scene: &Scene, models: &[Model]) -> V
     }
     // A file of clips alone has no mesh to bring the pose that its skeleton was bound in.
     if scene.nodes.iter().all(|node| node.skin.is_none()) && !scene.skins.is_empty() {
-        deformers::add_bind_pose(document, scene, models, ("BindPose", &scene.bound_to_world()));
+        let bound = (0..).zip(scene.bound_to_world()).filter_map(|(node, to_world)| Some((node, to_world?)));
+        deformers::add_bind_pose(document, scene, models, ("BindPose", &bound.collect()));
     }
     channels
 }

@@ -53,16 +53,23 @@ pub(super) fn encode(scene: &Scene, path: &Path, options: &ExportOptions) -> Res
         .map(|clip| path.with_file_name(format!("{stem}{separator}{}", names.claim(&clip, "fbx"))));
     let (paths, clips): (Vec<_>, _) = (paths.collect(), std::mem::take(&mut scene.to_mut().clips));
 
-    let of_clip = |(clip, path): (Clip, std::path::PathBuf)| {
-        let mut own = scene.clone().into_owned().with_clips(vec![clip]);
-        // Morph tracks cannot be written without their meshes.
-        if own.clips[0].tracks.iter().all(|track| track.property != Property::MorphWeights) {
-            own.remove_meshes(&Vec::from_iter(scene.mesh_instances().map(|(node, ..)| node)));
-        }
-        file(&own, dialect, &path)
+    // Morph tracks cannot be written without their meshes, and the other clips share one skeleton without them.
+    let mut skeleton =
+        scene.clone().into_owned().with_clips(clips.iter().filter(|it| !has_morphs(it)).cloned().collect());
+    skeleton.remove_meshes(&Vec::from_iter(scene.mesh_instances().map(|(node, ..)| node)));
+    let mut renumbered = std::mem::take(&mut skeleton.clips).into_iter();
+    let with_base =
+        |clip: Clip| if has_morphs(&clip) { Some((&*scene, clip)) } else { Some((&skeleton, renumbered.next()?)) };
+    let clips: Vec<_> = clips.into_iter().filter_map(with_base).collect();
+    let of_clip = |((base, clip), path): ((&Scene, Clip), std::path::PathBuf)| {
+        file(&base.clone().with_clips(vec![clip]), dialect, &path)
     };
     let files = [file(&scene, dialect, path)].into_iter().chain(clips.into_iter().zip(paths).par_map(of_clip));
     Ok(Warned { value: files.collect::<Result<_>>()?, warnings })
+}
+
+fn has_morphs(clip: &Clip) -> bool {
+    clip.tracks.iter().any(|track| track.property == Property::MorphWeights)
 }
 
 fn file(scene: &Scene, dialect: Dialect, path: &Path) -> Result<OutputFile> {

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use glam::{DMat3, DQuat};
 use sinew_core::diagnostic::Diagnostic;
 use sinew_core::model::{Node, NodeId, NodeKind, Property, Scene, Transform};
+use sinew_core::numbering::Numbering;
 
 use super::dialect::Dialect;
 
@@ -32,9 +33,15 @@ fn take_meshes_off_joints(scene: &mut Cow<Scene>) {
         .for_each(|parent| is_above_bone[parent] = true);
     let joints: Vec<_> =
         (0..is_bone.len()).filter(|&id| (is_bone[id] || is_above_bone[id]) && scene.nodes[id].mesh.is_some()).collect();
+    if joints.is_empty() {
+        return;
+    }
+    let scene = scene.to_mut();
+    let mut names = Numbering::after(scene.nodes.iter().map(|node| node.name.clone()));
+    let mut holder_of: Vec<_> = (0..scene.nodes.len()).collect();
     for joint in joints {
-        let scene = scene.to_mut();
-        let (id, name) = (scene.nodes.len(), scene.unused_node_name(&format!("{}_mesh", scene.nodes[joint].name)));
+        let name = names.claim(&format!("{}_mesh", scene.nodes[joint].name), str::to_owned);
+        holder_of[joint] = scene.nodes.len();
         let own = &mut scene.nodes[joint];
         if is_bone[joint] {
             own.kind = NodeKind::Bone;
@@ -44,11 +51,9 @@ fn take_meshes_off_joints(scene: &mut Cow<Scene>) {
         (holder.mesh, holder.skin, holder.morph_weights) =
             (own.mesh.take(), own.skin.take(), std::mem::take(&mut own.morph_weights));
         scene.nodes.push(holder);
-        let tracks = scene.clips.iter_mut().flat_map(|clip| &mut clip.tracks);
-        tracks
-            .filter(|track| (track.node, track.property) == (joint, Property::MorphWeights))
-            .for_each(|track| track.node = id);
     }
+    let tracks = scene.clips.iter_mut().flat_map(|clip| &mut clip.tracks);
+    tracks.filter(|track| track.property == Property::MorphWeights).for_each(|it| it.node = holder_of[it.node]);
 }
 
 fn join_roots(scene: &mut Cow<Scene>) -> Option<Diagnostic> {

@@ -118,8 +118,8 @@ impl<'a> Part<'a> {
         };
         self.guess.kind != &known::HELD
             && (ending.first().is_some_and(|word| is_among(word, TRIM_WORDS))
-                || self.coverage.similarity(&mesh.coverage) < SAME_PLACE
-                    && ending.first().map_or(is_alike, |word| !is_number(word) && is_trim()))
+                || ending.first().map_or(is_alike, |word| !is_number(word) && is_trim())
+                    && self.coverage.similarity(&mesh.coverage) < SAME_PLACE)
     }
 
     /// What a file that is no body has to wear: its pieces if they are alternatives or unrelated, or else itself.
@@ -160,8 +160,9 @@ impl<'a> Part<'a> {
         self.guess.kind == &known::BODY || self.guess.is_place.is_none() && self.asset.is_enclosed_by(&self.coverage)
     }
 
-    /// Whether two pieces of one file are in one place, and named as if one were to replace the other.
-    fn is_rival_of(&self, other: &Self) -> bool {
+    /// Whether two pieces of one file are in one place, and named as if one were to replace the other. `sex` is
+    /// the one in this piece's name.
+    fn is_rival_of(&self, other: &Self, sex: Option<Sex>) -> bool {
         let (Guess { kind, is_place }, theirs) = (self.guess, other.guess);
         let is_named_alike = is_place.is_some() && is_place == theirs.is_place;
         // Eyes and hair are often built of several shells.
@@ -172,7 +173,7 @@ impl<'a> Part<'a> {
             && self.coverage.similarity(&other.coverage) >= SAME_PLACE
             && (is_named_alike
                 && (is_single && kind != &known::EXTRA || without_numbers(&self.name) == without_numbers(&other.name))
-                || !Sex::agree(Sex::of(&self.name), Sex::of(&other.name)))
+                || sex.is_some() && !Sex::agree(sex, Sex::of(&other.name)))
     }
 
     /// Whether others of its file's pieces are alternatives to it.
@@ -181,7 +182,8 @@ impl<'a> Part<'a> {
         let is_twin =
             |other: &&Self| self.guess.kind == other.guess.kind && self.coverage.similarity(&other.coverage) >= CROWD.1;
         let is_feature = self.guess.kind.purpose == Purpose::Anatomy && self.coverage.covers(Region::Head) < SAME_PLACE;
-        others.clone().any(|other| self.is_rival_of(other))
+        let sex = Sex::of(&self.name);
+        others.clone().any(|other| self.is_rival_of(other, sex))
             || (!is_feature || self.is_body()) && others.by_ref().filter(is_twin).nth(CROWD.0 - 2).is_some()
     }
 }
