@@ -49,9 +49,13 @@ impl ModelGroup {
                 .or_else(|| own.iter().position(|other| other.name == clip.name))
                 .or_else(|| alike.next().filter(|_| alike.next().is_none()))
                 .or((own.len() == 1 && leading.len() == 1).then_some(0));
-            if found.is_none() && !own.is_empty() {
+            if found.is_none() && (!own.is_empty() || !model.bones.is_empty()) {
                 let message = format!("`{}` has no clip like `{}`, so it stays at rest", model.input.name, clip.name);
-                warnings.push(Diagnostic::new("no-partner-clip", message).help("give the two clips one name"));
+                let help = match own.is_empty() {
+                    true => "it has no clips; `sinew retarget` puts those of another rig on it",
+                    false => "give the two clips one name",
+                };
+                warnings.push(Diagnostic::new("no-partner-clip", message).help(help));
             }
             found
         };

@@ -1,7 +1,9 @@
 //! A model as it comes to a preview.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
-use sinew_core::model::Scene;
+use sinew_core::model::{NodeId, Scene};
 use sinew_dress::shape::Sliders;
 use sinew_dress::wardrobe;
 
@@ -19,6 +21,8 @@ pub struct InputModel {
     /// The parts that are on at first.
     pub worn: Vec<usize>,
     pub sliders: Sliders,
+    /// The nodes whose meshes are not shown, or in a page not at first.
+    pub hidden: BTreeSet<NodeId>,
 }
 
 #[doc(hidden)]
@@ -43,6 +47,7 @@ impl InputModel {
 
     /// Makes the scene what is seen at first, for an image, which has no controls.
     pub(super) fn apply_initial_state(&mut self) {
+        self.scene.clear_meshes(&Vec::from_iter(std::mem::take(&mut self.hidden)));
         let is_on: Vec<_> = (0..self.parts.len()).map(|it| !self.is_in_slot(it) || self.worn.contains(&it)).collect();
         if is_on.contains(&false) {
             wardrobe::take_off(&mut self.scene, &std::mem::take(&mut self.node_parts), &|part| is_on[part]);

@@ -60,7 +60,10 @@ impl Model {
             let is_root_link = has_body && parent.is_some_and(|it| !is_in_body[it] && !skeleton.is_weighted(it));
             bones.push(Bone { node, parent, side: sides[node], is_root_link });
         }
-        let hull_vertices = scene.mesh_instances().flat_map(|(node, mesh, _)| {
+        // A page whose meshes all start hidden is framed for when they are switched on.
+        let frames_all = scene.mesh_instances().all(|(node, ..)| input.hidden.contains(&node));
+        let framed = scene.mesh_instances().filter(|(node, ..)| frames_all || !input.hidden.contains(node));
+        let hull_vertices = framed.flat_map(|(node, mesh, _)| {
             let drawn = mesh.primitives.iter().enumerate().filter(|(_, primitive)| !primitive.triangles().is_empty());
             drawn.map(move |(index, primitive)| (node, index, extreme_vertices(primitive)))
         });

@@ -15,10 +15,10 @@ use super::Medium;
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 #[non_exhaustive]
 pub struct PreviewOptions {
-    /// Show this clip, where * stands for any text (may be repeated) [default: the first; in a page, all]
+    /// Show this clip, where * stands for any text (may be repeated) [default: the first]. A page has all, and opens with this
     #[cfg_attr(feature = "cli", arg(long = "clip", value_name = "NAME"))]
     pub clips: Vec<String>,
-    /// Show the rest pose, and no clip
+    /// Show the rest pose
     #[cfg_attr(feature = "cli", arg(long, conflicts_with_all = ["clips", "at", "trim"]))]
     pub rest: bool,
     /// Draw this many evenly spaced frames of each clip [default: 6; in a GIF, 25 a second]
@@ -51,7 +51,7 @@ pub struct PreviewOptions {
     /// Colour the meshes by this joint's weights
     #[cfg_attr(feature = "cli", arg(long, value_name = "JOINT"))]
     pub weights: Option<String>,
-    /// Leave out this mesh, where * stands for any text (may be repeated)
+    /// Hide this mesh, where * stands for any text (may be repeated)
     #[cfg_attr(feature = "cli", arg(long, value_name = "MESH"))]
     pub hide: Vec<String>,
     /// The character of a manifest [default: the first by name]

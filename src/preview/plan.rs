@@ -88,6 +88,8 @@ impl<'a> Plan<'a> {
     ) -> Result<Self> {
         options.hide.iter().try_for_each(|pattern| hide(results.iter_mut().chain(&mut sources), pattern))?;
         for input in results.iter_mut().chain(&mut sources) {
+            let meshes = input.scene.mesh_instances().map(|(node, ..)| node);
+            input.hidden.extend(meshes.filter(|&node| input.scene.is_unseen(node)));
             if medium != Medium::Page {
                 input.apply_initial_state();
             }
@@ -108,19 +110,18 @@ impl<'a> Plan<'a> {
         }
 
         let clips = result.clips();
-        let mut chosen = chosen_clips(result, &groups[0], options)?;
-        let first = chosen.first().copied();
-        let mut initial_playback = first.map(|_| 0);
-        if medium == Medium::Page && options.clips.is_empty() && !options.rest {
-            (initial_playback, chosen) = (first, (0..clips.len()).collect());
-        }
-        let mut playbacks: Vec<_> = (chosen.into_iter())
+        let chosen = chosen_clips(result, &groups[0], options)?;
+        let (initial_playback, listed) = match medium {
+            Medium::Page => (chosen.first().copied(), (0..clips.len()).collect()),
+            _ => (chosen.first().map(|_| 0), chosen.clone()),
+        };
+        let mut playbacks: Vec<_> = (listed.into_iter())
             .map(|index| {
                 let mut unmatched = Vec::new();
                 let clip_sets: Vec<_> =
                     groups.iter().map(|group| group.clip_set_for(clips, index, &mut unmatched)).collect();
                 // A page lists clips that nobody asked for, which need no partner.
-                if !options.clips.is_empty() || Some(index) == first {
+                if chosen.contains(&index) {
                     warnings.append(&mut unmatched);
                 }
                 let Clip { name, frame_rate, .. } = &clips[index];
@@ -145,11 +146,11 @@ impl<'a> Plan<'a> {
 
 fn hide<'a>(inputs: impl Iterator<Item = &'a mut InputModel>, pattern: &str) -> Result<()> {
     let (mut others, mut is_found) = (Vec::new(), false);
-    for InputModel { scene, .. } in inputs {
+    for InputModel { scene, hidden, .. } in inputs {
         let meshes: Vec<_> = scene.mesh_instances().map(|(node, mesh, _)| (node, mesh.name.clone())).collect();
         for (node, mesh_name) in meshes {
             if fits_pattern(pattern, &scene.nodes[node].name) || fits_pattern(pattern, &mesh_name) {
-                scene.clear_mesh(node);
+                hidden.insert(node);
                 is_found = true;
             } else {
                 others.push(scene.nodes[node].name.clone());

@@ -179,3 +179,43 @@ fn a_manifest_needs_a_character_keeps_its_pictures_and_takes_no_flags_for_readin
     let report = scratch.json(&words("preview sinew.toml --scale 2 -o x.html"));
     assert!(warning_codes(&report).contains(&"unused-option"));
 }
+
+#[test]
+fn a_model_with_no_clips_plays_those_of_a_mannequin_or_is_said_not_to() {
+    let (scratch, mut still) = (with_arm(), arm());
+    still.clips.clear();
+    still.nodes.iter_mut().filter(|node| node.mesh.is_some()).for_each(|node| node.name.insert_str(0, "Own"));
+    still.meshes.iter_mut().for_each(|mesh| mesh.name.insert_str(0, "Own"));
+    scratch.export("still.glb", &still);
+    let report = scratch.json(&words("preview still.glb arm.glb -o out.html"));
+    assert_eq!(warning_codes(&report), ["borrowed-clips"]);
+    let alone = sheet_of(&scratch, "still.glb arm.glb --hide Upper --hide Lower --at 1");
+    let [own, lent] = [&sheet_of(&scratch, "arm.glb --at 1"), &alone].map(|it| Patch::of(it, GREEN).size());
+    assert!(own.x > 2.0 * own.y && lent.x > 2.0 * lent.y, "the upper half lies level: {own}, {lent}");
+
+    still.nodes.iter_mut().for_each(|node| node.name = format!("other{}", node.name.len()));
+    scratch.export("other.glb", &still);
+    for inputs in ["other.glb arm.glb", "arm.glb --source still.glb"] {
+        assert_eq!(warning_codes(&scratch.json(&words(&format!("preview {inputs} -o out.html")))), ["no-partner-clip"]);
+    }
+}
+
+#[test]
+fn hidden_meshes_and_lower_levels_of_detail_are_not_drawn() {
+    let expected = sheet_of(&with_arm(), "arm.glb --rest --hide Upper");
+    for is_level in [false, true] {
+        let mut scene = arm();
+        let [lower, upper] = ["Lower", "Upper"].map(|name| scene.node_named(name).unwrap());
+        if is_level {
+            (scene.nodes[lower].detail_level, scene.nodes[upper].detail_level) = (Some(0), Some(1));
+        } else {
+            scene.nodes[upper].is_hidden = true;
+        }
+        let model = sinew_preview::InputModel { scene, ..Default::default() };
+        let mut options = PreviewOptions::default();
+        (options.rest, options.no_labels, options.size) = (true, true, "128x128".parse().ok());
+        options.views = vec!["0:0".parse().unwrap()];
+        let made = sinew_preview::make(vec![model], Vec::new(), sinew_preview::Medium::Sheet, &options).unwrap();
+        assert!(image::load_from_memory(&made.value.0).unwrap().into_rgb8() == expected);
+    }
+}

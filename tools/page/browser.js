@@ -1,4 +1,4 @@
-// Makes pages with sinew, opens them in Chromium, and reads back what they draw.
+// Makes pages with sinew, opens them in Chromium or Firefox, and reads back what they draw.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { after, before } from "node:test";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 const FLAGS = [
   "--disable-quic",
@@ -18,13 +18,31 @@ const FLAGS = [
   "--use-angle=swiftshader",
   "--enable-unsafe-swiftshader",
 ];
+const IS_FIREFOX = process.env.PAGE_BROWSER === "firefox";
 const folder = mkdtempSync(join(tmpdir(), "sinew-page-"));
 let browser;
 
+const onPath = (name) =>
+  process.env.PATH.split(delimiter)
+    .map((place) => join(place, name))
+    .find(existsSync);
+
 before(async () => {
   cpSync(new URL("../../samples", import.meta.url), folder, { recursive: true });
-  const onPath = process.env.PATH.split(delimiter).map((place) => join(place, "chromium"));
-  browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? onPath.find(existsSync), args: FLAGS });
+  if (IS_FIREFOX) {
+    // This channel drives a stock Firefox, over WebDriver BiDi. Headless, it has no WebGL.
+    // Playwright 1.66 sends a command that Firefox 153 lacks, so `package.json` holds an earlier one.
+    const executablePath = process.env.FIREFOX ?? onPath("firefox-esr");
+    const firefoxUserPrefs = {
+      "webgl.force-enabled": true,
+      "ui.prefersReducedMotion": 1,
+      // Playwright is not told when a page comes back from the back-forward cache.
+      "browser.sessionhistory.max_total_viewers": 0,
+    };
+    browser = await firefox.launch({ channel: "moz-firefox", executablePath, headless: false, firefoxUserPrefs });
+  } else {
+    browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? onPath("chromium"), args: FLAGS });
+  }
 });
 
 after(async () => {
@@ -32,6 +50,7 @@ after(async () => {
   rmSync(folder, { recursive: true });
 });
 
+export const urlOf = (name) => pathToFileURL(join(folder, name)).href;
 export const write = (name, text) => writeFileSync(join(folder, name), text);
 export const sinew = (...args) => execFileSync(resolve(process.env.SINEW), args, { cwd: folder, stdio: "pipe" });
 
@@ -75,7 +94,7 @@ function findColors() {
 /** Opens a new page, paused. The test fails if it logs a problem or asks for anything but itself. */
 export async function open(test, ...args) {
   sinew("preview", ...args, "-o", "page.html");
-  const url = pathToFileURL(join(folder, "page.html")).href;
+  const url = urlOf("page.html");
   const page = await browser.newPage({
     viewport: { width: 1100, height: 520 },
     reducedMotion: "reduce",
@@ -104,6 +123,7 @@ export async function open(test, ...args) {
   };
   return {
     page,
+    settle: () => once(() => 0),
     press: (name) => page.getByRole("button", { name }).last().click(),
     control: (name) => page.getByLabel(name, { exact: true }),
     colors: () => once(findColors),

@@ -122,7 +122,7 @@ test("the camera orbits, pans, zooms and comes back", async (t) => {
 
   await view.press("Reset view");
   await mouse.move(400, 250);
-  await mouse.wheel(0, Math.LN2 / 0.0015);
+  await mouse.wheel(0, Math.round(Math.LN2 / 0.0015));
   await view.page.waitForTimeout(200);
   assertNear(heightOf((await view.colors()).red), heightOf(first.red) / 2, 2);
 
@@ -269,7 +269,9 @@ test("live sliders give the vertices that baking them gives", async (t) => {
 
 test("the page may not use the network", async (t) => {
   const { page } = await openArm(t);
+  // Each browser reports the refusal in its own way.
   page.removeAllListeners("console");
+  page.removeAllListeners("pageerror");
   // A data address reaches nothing, and would be fetched if the policy did not forbid every connection.
   const outcome = await page.evaluate(() =>
     fetch("data:,").then(

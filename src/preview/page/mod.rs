@@ -16,15 +16,18 @@ use super::plan::{Plan, Playback};
 const TEMPLATE: &str = include_str!("viewer/page.html");
 const STYLE: &str = include_str!("viewer/page.css");
 /// Each module comes after those that it imports, so that without their imports they make one.
-const MODULES: [&str; 12] = [
+const MODULES: [&str; 15] = [
     include_str!("viewer/data.js"),
     include_str!("viewer/math.js"),
     include_str!("viewer/pose.js"),
     include_str!("viewer/posed_model.js"),
     include_str!("viewer/shaders.js"),
     include_str!("viewer/renderer.js"),
+    include_str!("viewer/reach.js"),
     include_str!("viewer/viewer.js"),
     include_str!("viewer/dom.js"),
+    include_str!("viewer/search.js"),
+    include_str!("viewer/keys.js"),
     include_str!("viewer/dressing.js"),
     include_str!("viewer/joints.js"),
     include_str!("viewer/orbit.js"),

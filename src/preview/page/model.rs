@@ -28,9 +28,10 @@ pub(super) fn describe(plan: &Plan, group: usize, index: usize, block: &mut Bloc
         };
         let in_source = || plan.groups[0].counterpart(&plan.groups[group], Joint { model: index, node: bone.node });
         let counterpart = (group > 0).then(in_source).flatten().map(|joint| [joint.model, joint.node]);
-        json!({"node": bone.node, "parent": bone.parent, "kind": kind, "counterpart": counterpart})
+        let role = model.roles.iter().find(|(_, node)| **node == bone.node).map(|(role, _)| role.to_string());
+        json!({"node": bone.node, "parent": bone.parent, "kind": kind, "role": role, "counterpart": counterpart})
     };
-    let is_played = |clip: usize| plan.playbacks.iter().any(|playback| playback.clip_sets[group][index] == Some(clip));
+    let played: BTreeSet<_> = plan.playbacks.iter().filter_map(|playback| playback.clip_sets[group][index]).collect();
     let materials = scene.materials.iter().map(Some).chain([None]);
     json!({
         "name": name,
@@ -46,7 +47,7 @@ pub(super) fn describe(plan: &Plan, group: usize, index: usize, block: &mut Bloc
         "images": scene.images.iter().zip(PreviewMaterial::used_images(scene)).map(|(image, is_used)| {
             is_used.then(|| json!({"name": image.name, "bytes": block.bytes(&image.bytes)}))
         }).collect::<Value>(),
-        "clips": (0..scene.clips.len()).map(|it| is_played(it).then(|| clip(&scene.clips[it], block))).collect::<Value>(),
+        "clips": (0..scene.clips.len()).map(|it| played.contains(&it).then(|| clip(&scene.clips[it], block))).collect::<Value>(),
         "parts": parts,
         "looks": looks,
         "worn": worn,
@@ -86,6 +87,7 @@ fn instances(model: &Model, block: &mut Block) -> Value {
             "skin": node.skin,
             "parentJoint": model.parent_joint(id),
             "part": model.input.node_parts.get(id).copied().flatten().filter(|&part| model.input.is_in_slot(part)),
+            "startsHidden": model.input.hidden.contains(&id),
             "covers": covers,
             "layerPart": node.part,
             "corrections": corrections.collect::<Value>(),

@@ -49,6 +49,7 @@
  * @property {number} node
  * @property {number | null} parent
  * @property {"left" | "right" | "middle" | "rootLink"} kind
+ * @property {string | null} role Such as `leftLowerArm`.
  * @property {Joint | null} counterpart The same joint in the source.
  *
  * @typedef {object} Instance A mesh on a node.
@@ -58,6 +59,7 @@
  * @property {number | null} skin
  * @property {number | null} parentJoint The joint that it follows, if it has no skin.
  * @property {number | null} part
+ * @property {boolean} startsHidden
  * @property {{node: number, triangles: Span}[]} covers
  * @property {string | null} layerPart What corrections call its part.
  * @property {{target: number, wornWith: string, triangles: Span}[]} corrections

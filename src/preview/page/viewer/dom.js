@@ -21,6 +21,8 @@ export function byId(id, kind) {
  */
 export function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
+  // After Back, a browser would restore the control's value and not the viewer's state.
+  if (tag === "input" || tag === "select") made.setAttribute("autocomplete", "off");
   made.append(...children);
   return made;
 }
@@ -34,6 +36,3 @@ export function labelled(name, ...controls) {
   controls[0].ariaLabel = name;
   return element("label", { className: "field", title: name }, element("span", {}, name), ...controls);
 }
-
-/** @type {(name: string, typed: HTMLInputElement) => boolean} */
-export const fitsFilter = (name, typed) => name.toLowerCase().includes(typed.value.trim().toLowerCase());

@@ -73,9 +73,9 @@ function wardrobeRows(posedModel) {
 /** @param {PosedModel} posedModel */
 function meshRows(posedModel) {
   return posedModel.model.instances
-    .filter((instance) => instance.part === null)
+    .filter((instance) => instance.part === null || instance.startsHidden)
     .map((instance) => {
-      const box = element("input", { type: "checkbox", checked: true });
+      const box = element("input", { type: "checkbox", checked: !instance.startsHidden });
       box.onchange = () => {
         posedModel.hidden[box.checked ? "delete" : "add"](instance);
         posedModel.dress();

@@ -2,7 +2,8 @@
 
 /** @import { Bone, Joint } from "./data.js" */
 /** @import { Viewer } from "./viewer.js" */
-import { byId, element, fitsFilter } from "./dom.js";
+import { byId, element } from "./dom.js";
+import { isFound, termsOf } from "./search.js";
 
 /** Deeper joints are indented no further, so that their names stay in sight. */
 const DEEPEST_INDENT = 14;
@@ -45,11 +46,11 @@ export class JointTree {
           twisty.ariaExpanded = `${twisty.ariaExpanded === "false"}`;
           this.fold();
         };
-        const button = element("button", { className: `name ${bone.kind}`, title: name }, name);
+        const button = element("button", { className: `name ${bone.kind}`, title: bone.role ?? name }, name);
         button.onclick = () => this.select(button.ariaPressed === "true" ? null : joint);
         const row = element("div", { className: "row" }, twisty, button);
         byId("joints", HTMLElement).append(row);
-        return { joint, name, depth, row, twisty, button };
+        return { joint, name, terms: termsOf(bone), depth, row, twisty, button };
       }),
     );
     this.fold();
@@ -60,11 +61,12 @@ export class JointTree {
   fold() {
     const isFiltered = this.filter.value.trim() !== "";
     let foldedAt = Infinity;
-    for (const { name, depth, row, twisty } of this.rows) {
+    for (const { name, terms, depth, row, twisty } of this.rows) {
       if (depth <= foldedAt) foldedAt = twisty.ariaExpanded === "false" ? depth : Infinity;
-      row.hidden = isFiltered ? !fitsFilter(name, this.filter) : depth > foldedAt;
+      row.hidden = isFiltered ? !isFound(this.filter.value, name, terms) : depth > foldedAt;
       row.style.paddingLeft = `${isFiltered ? 0 : 8 * Math.min(depth, DEEPEST_INDENT)}px`;
     }
+    byId("no-joints", HTMLElement).hidden = !isFiltered || this.rows.some(({ row }) => !row.hidden);
   }
 
   /** @param {Joint | null} joint */

@@ -2,12 +2,14 @@
 
 /** @import { Plan } from "./data.js" */
 import { Block } from "./data.js";
-import { byId, element, fitsFilter } from "./dom.js";
+import { byId, element } from "./dom.js";
 import { dressingPanels } from "./dressing.js";
 import { JointTree } from "./joints.js";
+import { listenToKeys } from "./keys.js";
 import { clamp } from "./math.js";
 import { listenToPointer } from "./orbit.js";
 import { Renderer } from "./renderer.js";
+import { isFound } from "./search.js";
 import { Viewer } from "./viewer.js";
 
 /** A list this short is read at a glance, and gets no search box. */
@@ -37,7 +39,10 @@ function listClips(viewer) {
     return button;
   });
   filter.hidden = buttons.length <= MAX_UNFILTERED_CLIPS;
-  filter.oninput = () => buttons.forEach((button) => (button.hidden = !fitsFilter(button.title, filter)));
+  filter.oninput = () => {
+    buttons.forEach((button) => (button.hidden = !isFound(filter.value, button.title)));
+    byId("no-clips", HTMLElement).hidden = buttons.some((button) => !button.hidden);
+  };
 }
 
 /**
@@ -57,22 +62,13 @@ function wireTransport(viewer) {
   const step = (frames) =>
     stopAt((Math.round(viewer.seconds * viewer.playback.frameRate) + frames) / viewer.playback.frameRate);
   const toggle = () => (viewer.isPlaying = !viewer.isPlaying);
-  /** @type {Record<string, (() => void) | undefined>} */
-  const keys = { " ": toggle, ArrowLeft: () => step(-1), ArrowRight: () => step(1) };
 
   play.onclick = toggle;
   byId("back", HTMLButtonElement).onclick = () => step(-1);
   byId("forward", HTMLButtonElement).onclick = () => step(1);
   scrubber.oninput = () => stopAt(scrubber.valueAsNumber);
   speed.onchange = () => (viewer.speed = Number(speed.value));
-  onkeydown = (event) => {
-    const { target, key } = event;
-    // A control that has a use for the key keeps it.
-    const keepers = key === " " ? "input, select, summary, button:focus-visible" : "input, select";
-    if (!keys[key] || (target instanceof Element && target !== scrubber && target.matches(keepers))) return;
-    event.preventDefault();
-    keys[key]();
-  };
+  listenToKeys(toggle, step);
   return () => {
     const { playback, seconds, isPlaying } = viewer;
     play.textContent = isPlaying ? "Pause" : "Play";
@@ -102,8 +98,16 @@ function wireView(viewer) {
   byId("source-switch", HTMLElement).hidden = viewer.posedModels.length === 1;
   for (const button of byId("views", HTMLElement).querySelectorAll("button")) {
     const [azimuth, elevation] = button.value.split(":").map((degrees) => (Number(degrees) * Math.PI) / 180);
-    button.onclick = () => Object.assign(viewer.camera, button.value ? { azimuth, elevation } : viewer.firstCamera());
+    button.onclick = () => (button.value ? Object.assign(viewer.camera, { azimuth, elevation }) : viewer.resetView());
   }
+}
+
+/** @param {Viewer} viewer */
+function explainRest({ resting }) {
+  const text = resting.map((name) => `${name} has no clip like this one, so it stays at rest.`).join(" ");
+  const note = byId("resting", HTMLElement);
+  // A screen reader speaks every change.
+  if (note.textContent !== text) note.textContent = text;
 }
 
 async function start() {
@@ -145,6 +149,7 @@ async function start() {
       viewer.draw();
       showTime();
       tree.describe();
+      explainRest(viewer);
       byId("sides", HTMLElement).hidden = viewer.posedModels.length === 1 || !viewer.showsSource;
       document.body.ariaBusy = "false";
     }

@@ -60,8 +60,7 @@ export class PosedModel {
     this.model = model;
     this.values = model.sliders.map((slider) => slider.value);
     this.worn = new Set(model.worn);
-    /** @type {Set<Instance>} */
-    this.hidden = new Set();
+    this.hidden = new Set(model.instances.filter((instance) => instance.startsHidden));
     /** @type {Map<Instance, number[]>} The morph targets that other layers have turned on. */
     this.corrected = new Map();
     /** @type {PosedPrimitive[]} */
@@ -102,6 +101,15 @@ export class PosedModel {
         first += all.length / 3;
       }
     }
+  }
+
+  /** Whether it may reach farther than the plan has framed: a slider has moved, or a hidden mesh is on. */
+  get isChanged() {
+    const { sliders, instances } = this.model;
+    return (
+      sliders.some((slider, index) => slider.value !== this.values[index]) ||
+      instances.some((instance) => instance.startsHidden && !this.hidden.has(instance))
+    );
   }
 
   get shown() {

@@ -7,6 +7,7 @@
 import { PosedModel } from "./posed_model.js";
 import { add, cross, dot, scaled } from "./math.js";
 import { poseOf } from "./pose.js";
+import { Reach } from "./reach.js";
 
 /** The tangent of half the vertical field of view. */
 const TAN_HALF_FOV = 0.2;
@@ -60,6 +61,8 @@ export class Viewer {
     /** Where that joint was last drawn, in metres. */
     this.jointPosition = [0, 0, 0];
     this.camera = this.firstCamera();
+    /** @type {Reach | null} Of the result, since its controls changed it. */
+    this.reach = null;
     /** @type {{joint: Joint, x: number, y: number}[]} */
     this.pickable = [];
     this.isStale = true;
@@ -69,6 +72,36 @@ export class Viewer {
   /** Angles are radians, and `pan` counts in halves of the frame's height. */
   firstCamera() {
     return { azimuth: this.plan.start.azimuth, elevation: this.plan.start.elevation, zoom: 1, pan: [0, 0] };
+  }
+
+  resetView() {
+    this.camera = this.firstCamera();
+    this.reach = null;
+  }
+
+  /** The names of the models on show that have no clip to play along with this one. */
+  get resting() {
+    if (this.playback === this.plan.playbacks[0]) return [];
+    const groups = this.plan.groups.map(({ models }, group) =>
+      models.filter((model, index) => {
+        const couldMove = model.bones.length > 0 || model.clips.length > 0;
+        return couldMove && this.playback.framings[group].clips[index] === null;
+      }),
+    );
+    return groups.slice(this.showsSource ? 0 : -1).flatMap((models) => models.map((model) => model.name));
+  }
+
+  /**
+   * What must be in sight of a group that has been deformed for this frame.
+   * @param {number} group
+   */
+  reachOf(group) {
+    const framing = this.playback.framings[group];
+    if (this.posedModels[group] !== this.results) return new Reach(framing);
+    const isChanged = this.results.some((posedModel) => posedModel.isChanged);
+    if (!isChanged || this.reach?.framing !== framing) this.reach = new Reach(framing);
+    if (isChanged) this.reach.include(this.results.flatMap((posedModel) => posedModel.shown));
+    return this.reach;
   }
 
   get results() {
@@ -120,7 +153,7 @@ export class Viewer {
    */
   drawGroup(group, left, width, height) {
     const [posedModels, framing, joint] = [this.posedModels[group], this.playback.framings[group], this.jointOn(group)];
-    const { size, gridStep, floor, bounds } = framing;
+    const { size, gridStep, floor } = framing;
     const poses = posedModels.map(({ model, values }, index) =>
       poseOf(this.block, model, framing.clips[index], this.seconds, values),
     );
@@ -128,6 +161,12 @@ export class Viewer {
     const followed = this.follows ? jointPosition : null;
     const origin =
       followed ?? alongPath(framing, this.playback.duration > 0 ? this.seconds / this.playback.duration : 0);
+    posedModels.forEach((posedModel, model) => posedModel.deform(poses[model], origin));
+    const { radius, bottom, top } = followed ? new Reach(framing) : this.reachOf(group);
+    const [bounds, target] = [
+      [radius, (top - bottom) / 2],
+      [0, (top + bottom) / 2 / size, 0],
+    ];
 
     const { azimuth, elevation, zoom, pan } = this.camera;
     // Fitted to the first view alone, so that the size holds steady while the camera orbits.
@@ -144,7 +183,7 @@ export class Viewer {
     ];
     const right = [Math.cos(heading), 0, -Math.sin(heading)];
     const axes = [right, cross(back, right), back];
-    const eye = add(add(scaled(back, distance), axes[0], pan[0] * halfHeight), axes[1], pan[1] * halfHeight);
+    const eye = add(add(add(target, back, distance), axes[0], pan[0] * halfHeight), axes[1], pan[1] * halfHeight);
     const lens = scaled([height / width, 1], distance / halfHeight);
 
     /** @type {DrawBatch[]} */
@@ -153,7 +192,6 @@ export class Viewer {
     const overlays = [];
     const drawsBones = posedModels.map((posedModel) => this.showsSkeleton || posedModel.shown.length === 0);
     posedModels.forEach((posedModel, model) => {
-      posedModel.deform(poses[model], origin);
       if (!drawsBones[model]) return;
       const isBare = posedModel.shown.length === 0;
       posedModel.buildSkeleton(

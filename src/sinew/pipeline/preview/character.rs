@@ -38,7 +38,16 @@ pub(super) fn read(path: &Path, options: &PreviewOptions, swaps_parts: bool) -> 
         scene.sources.push(path.to_owned());
         let parts =
             character.wearables.iter().map(|it| InputPart { name: it.name.clone(), slots: it.slots.clone() }).collect();
-        InputModel { name: character.name.clone(), scene, parts, node_parts, looks, worn, sliders }
+        InputModel {
+            name: character.name.clone(),
+            scene,
+            parts,
+            node_parts,
+            looks,
+            worn,
+            sliders,
+            ..InputModel::default()
+        }
     }))
 }
 

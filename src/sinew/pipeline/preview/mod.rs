@@ -78,6 +78,7 @@ fn read(
             None => {
                 warnings.extend(stand_up_capture(&mut scene));
                 let name = scene.sources.first().map(|file| files::stem_of(file)).unwrap_or_default();
+                warnings.extend(loaded.last_mut().and_then(|last| lend_clips(&scene, &name, last)));
                 loaded.push(InputModel { name, scene, ..InputModel::default() });
             }
         }
@@ -91,6 +92,18 @@ fn read(
         packed.try_for_each(|input| add_sliders(input, rig, shape, &import.limits)).map_err(|it| it.in_file(shape))?;
     }
     Ok(loaded)
+}
+
+/// A library of clips often comes on a mannequin. The model before it plays them too, if it has none and they fit.
+fn lend_clips(library: &Scene, name: &str, model: &mut InputModel) -> Option<Diagnostic> {
+    if !model.scene.clips.is_empty() || library.clips.is_empty() || !model.scene.bone_mask().contains(&true) {
+        return None;
+    }
+    let mut playing = model.scene.clone();
+    add_clips(&mut playing, library).ok().filter(Vec::is_empty)?;
+    model.scene = playing;
+    let message = format!("`{}` has no clips, so it plays those of `{name}`, which is drawn too", model.name);
+    Some(Diagnostic::new("borrowed-clips", message).help("hide the meshes that are in the way with `--hide`"))
 }
 
 fn add_sliders(input: &mut InputModel, rig: &Path, shape: &Path, limits: &Limits) -> Result<()> {
