@@ -19,8 +19,15 @@
 //! # Ok(()) }
 //! ```
 
+// The command names the library as any other user of it does.
+#[cfg(feature = "cli")]
+extern crate self as sinew;
+
 mod api;
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod exporting;
 mod maps;
 #[cfg(feature = "fs")]

@@ -1,7 +1,5 @@
 //! The `sinew` command.
 
-mod cli;
-
 // A foreign interface, which declares nothing: it only picks the library to link. `build.rs` says why.
 #[cfg(static_cxx_runtime)]
 #[allow(unsafe_code)]
@@ -9,5 +7,5 @@ mod cli;
 unsafe extern "C" {}
 
 fn main() -> std::process::ExitCode {
-    cli::run()
+    sinew::cli::run(std::env::args_os().collect(), None)
 }

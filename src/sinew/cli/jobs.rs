@@ -25,7 +25,7 @@ pub(super) struct Args {
     options: BuildOptions,
 }
 
-pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
+pub(super) fn run(args: Args, launcher: Option<PathBuf>, console: &Console) -> Result<ExitCode> {
     let (Args { manifest, ninja, make, options }, bar) = (args, Bar::new(console));
     let Some((file, system)) = ninja.zip(Some(BuildSystem::Ninja)).or(make.zip(Some(BuildSystem::Make))) else {
         let list = pipeline::list_jobs(&manifest, &options, |progress| bar.show(progress));
@@ -34,7 +34,8 @@ pub(super) fn run(args: Args, console: &Console) -> Result<ExitCode> {
         print_errors(list.value.jobs.iter().map(|job| (&job.name, &job.error)), console);
         return Ok(console.verdict(&list, list.value.jobs.iter().all(|job| job.error.is_none())));
     };
-    let program = std::env::current_exe().unwrap_or_else(|_| std::env::args_os().next().unwrap_or_default().into());
+    let program = launcher.or_else(|| std::env::current_exe().ok());
+    let program = program.unwrap_or_else(|| std::env::args_os().next().unwrap_or_default().into());
     let list = pipeline::write_build_file(&manifest, system, &file, &program, &options, |progress| bar.show(progress));
     bar.clear();
     let list = list?;

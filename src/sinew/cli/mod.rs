@@ -19,6 +19,8 @@ mod rebind;
 mod retarget;
 mod skeleton;
 
+use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -74,8 +76,9 @@ enum Command {
     Generate(generate::Args),
 }
 
-pub(crate) fn run() -> ExitCode {
-    let Cli { json, command } = Cli::parse();
+/// `launcher` is the script that starts the command, if the running program is only its interpreter.
+pub fn run(arguments: Vec<OsString>, launcher: Option<PathBuf>) -> ExitCode {
+    let Cli { json, command } = Cli::parse_from(arguments);
     heap::prepare();
     let console = Console { json };
     let finished = match command {
@@ -89,7 +92,7 @@ pub(crate) fn run() -> ExitCode {
         Command::Map(args) => map::run(args, &console),
         Command::Pack(args) => pack::run(args, &console),
         Command::Init(args) => init::run(args, &console),
-        Command::Jobs(args) => jobs::run(args, &console),
+        Command::Jobs(args) => jobs::run(args, launcher, &console),
         Command::Pair(args) => pair::run(args, &console),
         Command::Preview(args) => preview::run(args, &console),
         Command::Diff(args) => diff::run(args, &console),

@@ -1,6 +1,6 @@
 //! Puts clips onto a target, for both `retarget` and `build`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use sinew_anim::motion::{self, BoneMode, MotionOptions, Travel};
 use sinew_anim::retarget::{self, RetargetOptions, RetargetReport};
-use sinew_core::diagnostic::{Result, Warned, listed, printable};
+use sinew_core::diagnostic::{Diagnostic, Result, Warned, listed, printable};
 use sinew_core::model::{Clip, Scene};
 use sinew_rig::matching::BoneMap;
 
@@ -136,6 +136,17 @@ pub(super) fn add_to_target(
         AddedClips { file: source.file, clips, report: MotionReport { travel, ..source.report } }
     });
     Ok(Warned { value: added.collect(), warnings })
+}
+
+/// Viewers play the first clip, so the new ones go before the scene's own.
+pub(super) fn put_first(scene: &mut Scene, clips: Vec<Clip>) -> Option<Diagnostic> {
+    let own = std::mem::replace(&mut scene.clips, clips);
+    let new_names: BTreeSet<_> = scene.clips.iter().map(|clip| &clip.name).collect();
+    let (replaced, kept): (Vec<_>, _) = own.into_iter().partition(|old| new_names.contains(&old.name));
+    scene.clips.extend(kept);
+    let message = format!("new clips replace the target's own {}", listed(replaced.iter().map(|clip| &clip.name)));
+    let warning = (!replaced.is_empty()).then(|| Diagnostic::new("clip-replaced", message))?;
+    Some(scene.sources.iter().take(1).fold(warning, |warning, file| warning.in_file(file)))
 }
 
 /// The model that a scene was read from.

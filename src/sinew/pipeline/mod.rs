@@ -9,6 +9,9 @@ mod convert;
 mod dependencies;
 mod diff;
 mod fits;
+#[cfg(feature = "preview")]
+#[doc(hidden)]
+pub mod in_memory;
 mod init;
 #[doc(hidden)]
 pub mod json;
@@ -19,6 +22,8 @@ mod packed_set;
 mod pair;
 #[cfg(feature = "preview")]
 mod preview;
+#[doc(hidden)]
+pub mod program;
 mod rebind;
 mod retarget;
 mod written;

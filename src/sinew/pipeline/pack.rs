@@ -1,12 +1,12 @@
 //! From a model file to a folder of native files.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sinew_anim::retarget::stand_up_capture;
 use sinew_core::diagnostic::{Result, Warned};
 use sinew_core::files::{self, OutputFile};
 use sinew_io::import::{self, ImportOptions};
-use sinew_pack::{PackOptions, PackReport};
+use sinew_pack::{PackOptions, PackReport, Packed};
 
 /// Reads a model and writes its rig, skins, textures and clips into a folder.
 ///
@@ -36,8 +36,14 @@ pub fn pack(
         None => sinew_pack::pack(&scene, &files::stem_of(input), options),
     };
     let packed = packed.map_err(|error| error.in_file(input))?.in_file(input).drain_into(&mut warnings);
+    scene.sources.extend(rig.map(Path::to_owned));
+    Ok(Warned { value: write(packed, folder, &scene.sources)?, warnings })
+}
+
+/// Refuses to replace any of `inputs`.
+pub(super) fn write(packed: Packed, folder: &Path, inputs: &[PathBuf]) -> Result<PackReport> {
     let outputs: Vec<_> =
         packed.files.into_iter().map(|file| OutputFile { path: folder.join(file.name), bytes: file.bytes }).collect();
-    files::write_all(&outputs, &scene.sources.into_iter().chain(rig.map(Path::to_owned)).collect::<Vec<_>>())?;
-    Ok(Warned { value: packed.report, warnings })
+    files::write_all(&outputs, inputs)?;
+    Ok(packed.report)
 }

@@ -53,23 +53,28 @@ pub fn rebind(
     output: &Path,
     options: &RebindOptions,
 ) -> Result<Warned<Written<DressReport>>> {
-    let (RebindOptions { import, fit, merge, check, export }, mut warnings) = (options, Vec::new());
+    let (RebindOptions { import, export, .. }, mut warnings) = (options, Vec::new());
     let mut import = import.clone();
     import.parts.polygons |= export.like_source;
-    let import = &import;
     let paths = [&[body.to_owned()], outfits].concat();
-    let mut outfits = import::read_all(&paths, import)?.drain_into(&mut warnings);
+    let mut outfits = import::read_all(&paths, &import)?.drain_into(&mut warnings);
     let mut scene = outfits.remove(0);
+    let report = wear(&mut scene, &outfits, options)?.drain_into(&mut warnings);
+    Written::export(&scene, output, export, report, warnings)
+}
+
+/// What [`rebind`] does between reading and writing. After an error the scene is of no use.
+pub(super) fn wear(scene: &mut Scene, outfits: &[Scene], options: &RebindOptions) -> Result<Warned<DressReport>> {
+    let (RebindOptions { import, fit, merge, check, .. }, mut warnings) = (options, Vec::new());
     // The outfits are fitted as one set, and what they hide is found afterwards, for all of them together.
     let mut each = fit.clone();
     (each.set, each.hide_body) = (Some(String::new()), false);
     read_made_for(&mut each, import)?.drain_into(&mut warnings);
     let each = crate::maps::load_for_fitting(&each)?;
-    let mut report =
-        fitting::dress_in_place(&mut scene, &outfits, &vec![each; outfits.len()])?.drain_into(&mut warnings);
+    let mut report = fitting::dress_in_place(scene, outfits, &vec![each; outfits.len()])?.drain_into(&mut warnings);
     scene.sources.extend(fit.map.clone());
 
-    let parts = report.parts_in(&scene)?;
+    let parts = report.parts_in(scene)?;
     let worn = WornMeshes {
         body: &report.body,
         outfits: &report.outfits,
@@ -78,9 +83,9 @@ pub fn rebind(
         ignored_clips: &[],
     };
     let check = check.is_wanted().then_some(check);
-    let (removed, measured) = worn.finish(&mut scene, merge, check)?.drain_into(&mut warnings);
+    let (removed, measured) = worn.finish(scene, merge, check)?.drain_into(&mut warnings);
     (report.removed_triangles, report.fit) = (fit.hide_body.then_some(removed), measured);
-    Written::export(&scene, output, export, report, warnings)
+    Ok(Warned { value: report, warnings })
 }
 
 /// The mesh nodes of a dressed scene.

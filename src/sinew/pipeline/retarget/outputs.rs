@@ -1,9 +1,9 @@
 //! Where `retarget`'s files go.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned, listed};
+use sinew_core::diagnostic::{Error, Result, Warned};
 use sinew_core::files::{self, FileNames, OutputFile};
 use sinew_core::model::{Clip, Property, Scene};
 use sinew_core::parallel::Parallel;
@@ -12,6 +12,7 @@ use sinew_rig::edit::{self, EditOptions};
 
 use super::BatchOptions;
 use crate::export;
+use crate::pipeline::clips::put_first;
 
 /// The files of one target.
 pub(super) enum Destination {
@@ -111,15 +112,4 @@ impl Destination {
             }
         }
     }
-}
-
-/// Viewers play the first clip, so the new ones go before the scene's own.
-fn put_first(scene: &mut Scene, clips: Vec<Clip>) -> Option<Diagnostic> {
-    let own = std::mem::replace(&mut scene.clips, clips);
-    let new_names: BTreeSet<_> = scene.clips.iter().map(|clip| &clip.name).collect();
-    let (replaced, kept): (Vec<_>, _) = own.into_iter().partition(|old| new_names.contains(&old.name));
-    scene.clips.extend(kept);
-    let message = format!("new clips replace the target's own {}", listed(replaced.iter().map(|clip| &clip.name)));
-    let file = scene.sources.first().filter(|_| !replaced.is_empty())?;
-    Some(Diagnostic::new("clip-replaced", message).in_file(file))
 }

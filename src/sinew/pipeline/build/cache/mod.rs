@@ -17,6 +17,7 @@ use sinew_core::files::{self, OutputFile, StagedFiles, cannot_write};
 
 use super::paths::relative_path;
 use crate::pipeline::manifest::Plan;
+use crate::pipeline::program;
 
 const FOLDER: &str = ".sinew";
 /// The file of [`Hashes`] in a manifest's folder.
@@ -82,7 +83,7 @@ impl Cache {
         let cache = Self::locate(plan, purpose, Access::Unlocked);
         cache.create_folder()?;
         let hashes = Hashes::load(&fs::read(cache.folder.join(HASHES)).unwrap_or_default());
-        let program = std::env::current_exe().ok().and_then(|program| hashes.of(&program));
+        let program = program::file().and_then(|program| hashes.of(&program));
         let tool = format!("{} {}", env!("CARGO_PKG_VERSION"), program.map(|(_, hash)| hash).unwrap_or_default());
         Ok(Self { hashes, tool, ..cache })
     }
