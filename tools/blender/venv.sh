@@ -11,10 +11,11 @@ install_packages() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@"
 }
 
-# Sets `$venv` to an environment that holds tools/blender/requirements-$1.txt. The wheels of bpy 4.5 need Python 3.11.
+# Sets `$venv` to an environment that holds tools/$2/requirements-$1.txt, where $2 is `blender` unless it is given.
+# The wheels of bpy 4.5 need Python 3.11.
 need_venv() {
-    local pins=tools/blender/requirements-$1.txt
-    venv=$target/blender/$1
+    local pins=tools/${2:-blender}/requirements-$1.txt
+    venv=$target/${2:-blender}/$1
     cmp -s "$pins" "$venv/installed.txt" && return
     python3.11 -c 'import ensurepip' 2>/dev/null || install_packages python3.11-venv
     python3.11 -m venv --clear "$venv"
