@@ -8,13 +8,15 @@ import statistics
 import subprocess
 import time
 import warnings
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import sinew
 
 ROUNDS = 21
 FILES_PER_ROUND = 16
+
+warnings.simplefilter("ignore", sinew.SinewWarning)
 
 
 def time_reading(file: Path) -> tuple[float, float]:
@@ -41,17 +43,22 @@ def compare_reading(library: Path, file: Path) -> None:
         print(f"  {work}: {python / native:.2f} times the library's {native * 1000:.1f} ms")
 
 
-def time_converting(threads: ThreadPoolExecutor, file: Path) -> float:
+def convert(file: Path) -> None:
+    sinew.export_bytes(sinew.read(file), "out.glb")
+
+
+def time_converting(workers: Executor, file: Path) -> float:
     start = time.perf_counter()
-    list(threads.map(lambda path: len(sinew.export_bytes(sinew.read(path), "out.glb")), [file] * FILES_PER_ROUND))
+    list(workers.map(convert, [file] * FILES_PER_ROUND))
     return time.perf_counter() - start
 
 
 def compare_threads(file: Path) -> None:
-    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(2) as two:
-        rounds = [(time_converting(one, file), time_converting(two, file)) for _ in range(ROUNDS // 3)]
-    alone, paired = map(statistics.median, zip(*rounds, strict=True))
-    print(f"  two threads convert {alone / paired:.2f} times as many as one's {FILES_PER_ROUND / alone:.1f} a second")
+    """Processes share no GIL, so they show what the machine has to give."""
+    with ProcessPoolExecutor(2) as processes, ThreadPoolExecutor(1) as one, ThreadPoolExecutor(2) as two:
+        rounds = [[time_converting(workers, file) for workers in (processes, one, two)] for _ in range(ROUNDS // 3)]
+    apart, alone, paired = map(statistics.median, zip(*rounds, strict=True))
+    print(f"  files converted, over one thread's: two threads {alone / paired:.2f}, two processes {alone / apart:.2f}")
 
 
 def main() -> None:
@@ -59,7 +66,6 @@ def main() -> None:
     parser.add_argument("library", type=Path, help="the `time_reading` example, built for release")
     parser.add_argument("files", type=Path, nargs="+")
     arguments = parser.parse_args()
-    warnings.simplefilter("ignore", sinew.SinewWarning)
     for file in arguments.files:
         print(f"{file.name}, {file.stat().st_size / 1e6:.1f} MB")
         compare_reading(arguments.library, file)
