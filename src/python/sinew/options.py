@@ -152,6 +152,7 @@ class PackOptions(TypedDict, total=False):
     subframes: bool
     influences: int
     lods: int
+    compress_skins: bool
     plot: bool
 
 
