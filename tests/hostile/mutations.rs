@@ -78,11 +78,24 @@ fn a_mutated_model_is_refused_by_name_or_can_be_written() {
 #[test]
 fn a_mutated_packed_file_with_a_forged_checksum_is_refused_or_plays() {
     let scratch = Scratch::new();
-    let files: [&[u8]; 4] = [
-        targets::RIG,
+    let files: [&[u8]; 7] = [
+        targets::RIGS[0],
+        include_bytes!("../frozen/version-1/compressed/Flag.skin"),
+        include_bytes!("../frozen/version-1/layers/feet.boot.Boot.skin"),
+        include_bytes!("../frozen/version-1/shape/body.shape"),
         include_bytes!("../frozen/version-1/character/Cape.skin"),
         include_bytes!("../frozen/version-1/character/Wave.clip"),
         include_bytes!("../frozen/version-1/interaction.pair"),
     ];
     files.into_iter().for_each(|whole| mutate(whole, 300, |bytes| targets::packed(&scratch.path(""), bytes)));
+}
+
+#[test]
+fn mutated_text_is_read_or_refused_by_name() {
+    let scratch = Scratch::new();
+    let manifest =
+        "[characters.hero]\nbody = 'a.glb'\nfit.push-out = '3mm'\nslots.top = { layer = 2, coat = 'b.glb' }\n";
+    for whole in [manifest, "[bones]\nHips = 'pelvis' # 1\nSpine2 = 'spine_03'\n"] {
+        mutate(whole.as_bytes(), 200, |bytes| targets::typed(&scratch.path(""), bytes));
+    }
 }

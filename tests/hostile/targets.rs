@@ -3,13 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use sinew::import::{self, ImportOptions};
-use sinew::{Result, Scene, Warned, export};
+use sinew::matching::BoneMap;
+use sinew::{Result, Scene, Warned, export, pipeline};
 use sinew_formats::{FileKind, Rig};
 
 use super::playback::{forge, play};
 
-/// The rig that packed files are read against.
-pub const RIG: &[u8] = include_bytes!("../frozen/version-1/character/rig.rig");
+/// The rigs that packed files are read against: those of the frozen files, which between them have every section.
+pub const RIGS: [&[u8]; 4] = [
+    include_bytes!("../frozen/version-1/character/rig.rig"),
+    include_bytes!("../frozen/version-1/layers/post.rig"),
+    include_bytes!("../frozen/version-1/shape/body.rig"),
+    include_bytes!("../frozen/version-1/bonemap/target.rig"),
+];
 
 /// A model is refused by name, or can be written. Returns whether it was read.
 pub fn model(folder: &Path, name: &str, bytes: &[u8]) -> bool {
@@ -29,15 +35,33 @@ fn within_low_limits() -> ImportOptions {
 pub fn packed(folder: &Path, bytes: &[u8]) -> bool {
     let Some(kind) = FileKind::of(bytes).filter(|_| bytes.len() >= 16) else { return false };
     let (name, bytes) = (format!("forged.{}", kind.extension()), forge(bytes.to_vec()));
-    if play(&name, &bytes, &Rig::parse(RIG).unwrap()).is_err() {
+    let Some(rig) = RIGS.iter().find(|rig| play(&name, &bytes, &Rig::parse(rig).unwrap()).is_ok()) else {
         return false;
-    }
-    let paths = [write(folder, &name, &bytes), write(folder, "whole.rig", RIG)];
+    };
+    let paths = [write(folder, &name, &bytes), write(folder, "whole.rig", rig)];
     match kind {
         FileKind::Rig => check_outcome(import::unpack(&paths[..1], &Default::default()), &paths[0]),
         FileKind::Skin | FileKind::Clip => check_outcome(import::unpack(&paths, &Default::default()), &paths[0]),
         _ => true,
     }
+}
+
+/// Text that users type is read or refused by name, as a manifest, an interaction and a bone map. Returns whether it
+/// was any of them. Text with a slash is passed over, since its paths and patterns could lead out of the folder.
+pub fn typed(folder: &Path, bytes: &[u8]) -> bool {
+    if bytes.iter().any(|byte| b"/\\".contains(byte)) {
+        return false;
+    }
+    let path = write(folder, "typed.toml", bytes);
+    let outcomes = [
+        pipeline::list_jobs(&path, &Default::default(), |_| {}).map(drop),
+        pipeline::pair(&path, &folder.join("out.glb"), &Default::default(), &Default::default()).map(drop),
+        BoneMap::parse(bytes, &path).map(drop),
+    ];
+    for error in outcomes.iter().filter_map(|outcome| outcome.as_ref().err()) {
+        assert!(error.diagnostic().file.is_some(), "{error}");
+    }
+    outcomes.iter().any(Result::is_ok)
 }
 
 fn write(folder: &Path, name: &str, bytes: &[u8]) -> PathBuf {

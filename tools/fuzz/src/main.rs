@@ -24,6 +24,7 @@ fuzz_target!(
             "gltf" if bytes.starts_with(b"glTF") || start.starts_with(b"{") => targets::model(&folder, "in.glb", bytes),
             "bvh" if start.starts_with(b"HIERARCHY") => targets::model(&folder, "in.bvh", bytes),
             "packed" => targets::packed(&folder, bytes),
+            "typed" => targets::typed(&folder, bytes),
             _ => return Corpus::Reject,
         };
         Corpus::Keep
