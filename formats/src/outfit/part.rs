@@ -49,6 +49,12 @@ impl<'a> Part<'a> {
         &self.skin
     }
 
+    /// For each of its skin's bindings, the joint among [`Outfit::joint_to_model`](crate::Outfit::joint_to_model), for
+    /// an engine that multiplies by the inverse bind matrices itself. It changes when a part is put on or taken off.
+    pub fn joints(&self) -> &[u32] {
+        &self.joints
+    }
+
     /// The matrices that its vertices index.
     #[inline]
     pub fn mesh_to_model(&self) -> &[Affine3A] {

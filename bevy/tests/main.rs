@@ -1,0 +1,6 @@
+//! The plugin in an app with no window and no renderer.
+
+#[cfg(feature = "fbx")]
+mod fbx;
+mod game;
+mod packed;
