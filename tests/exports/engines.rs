@@ -105,6 +105,7 @@ fn a_split_character_shares_one_skeleton_and_lists_what_each_part_hides() {
         let list: serde_json::Value =
             serde_json::from_slice(&scratch.read(&format!("out/hero/{format}/parts.json"))).unwrap();
         assert_eq!(list["clips"][0]["file"], format!("hero@walk.{format}"));
+        assert_eq!(list["parts"][0]["file"], format!("jacket.{format}"));
         let files = [&list["body"], &list["parts"][0]["file"], &list["clips"][0]["file"]];
         let scenes = files.map(|file| scratch.import(&format!("out/hero/{format}/{}", file.as_str().unwrap())));
         let bones = scenes

@@ -72,8 +72,11 @@ impl Writer<'_> {
         let (soles, mut parts) = (soles_without_parts(scene, owners, &job.body.spec.wearables), Vec::new());
         for (index, part) in job.body.spec.wearables.iter().enumerate() {
             let nodes = owners.mesh_nodes(scene, &|owner| owner == Some(index));
-            let name =
-                part.slots.iter().take(1).fold(part.name.replace(':', "."), |name, slot| format!("{slot}.{name}"));
+            // An outfit is in no slot, and goes by its path.
+            let name = match part.slots.first() {
+                Some(slot) => format!("{slot}.{}", part.name.replace(':', ".")),
+                None => files::stem_of(part.name.as_ref()),
+            };
             let corrections = corrections_of(scene, &nodes);
             let file = self.add(&name, with_only(scene, &nodes, None), &options, !corrections.is_empty())?;
             let covers = nodes.iter().flat_map(|&node| &scene.nodes[node].covers).filter(|it| body.contains(&it.node));
