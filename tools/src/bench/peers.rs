@@ -61,7 +61,7 @@ pub fn run(args: &Args) -> Result<()> {
     let targets = [
         ("ufbx's time over ours", 1.0, true),
         ("FBX2glTF's time over ours", 15.0, args.fbx2gltf.is_some()),
-        ("assimp's time over ours", 3.0, args.assimp.is_some()),
+        ("assimp's time over ours", 4.0, args.assimp.is_some()),
         ("assimp's memory over ours", 1.0, args.assimp.is_some()),
     ];
     let mut all_hold = true;
