@@ -93,8 +93,9 @@ fn a_mutated_packed_file_with_a_forged_checksum_is_refused_or_plays() {
 #[test]
 fn mutated_text_is_read_or_refused_by_name() {
     let scratch = Scratch::new();
+    scratch.write("a.gltf", include_bytes!("../frozen/version-1/built/triangle.gltf"));
     let manifest =
-        "[characters.hero]\nbody = 'a.glb'\nfit.push-out = '3mm'\nslots.top = { layer = 2, coat = 'b.glb' }\n";
+        "[characters.hero]\nbody = 'a.gltf'\nfit.push-out = '3mm'\nslots.top = { layer = 2, coat = 'a.gltf' }\n";
     for whole in [manifest, "[bones]\nHips = 'pelvis' # 1\nSpine2 = 'spine_03'\n"] {
         mutate(whole.as_bytes(), 200, |bytes| targets::typed(&scratch.path(""), bytes));
     }
