@@ -113,9 +113,13 @@ mod backend {
     }
 
     /// Has each thread of the global pool call `on_start`. Does nothing once a parallel step has started that pool.
-    pub fn start_global_pool(on_start: fn()) {
+    ///
+    /// With `takes_part`, the caller becomes one of its threads. That is for a program that starts no others: on one
+    /// core, nobody would do their work.
+    pub fn start_global_pool(takes_part: bool, on_start: fn()) {
+        let pool = rayon::ThreadPoolBuilder::new().start_handler(move |_| on_start());
         // It also fails if no thread can start, which the first parallel step reports.
-        let _ = rayon::ThreadPoolBuilder::new().start_handler(move |_| on_start()).build_global();
+        let _ = if takes_part { pool.use_current_thread() } else { pool }.build_global();
     }
 
     pub(super) fn for_each_index(count: usize, work: &(dyn Fn(usize) + Sync)) {
@@ -145,7 +149,7 @@ mod backend {
         1
     }
 
-    pub fn start_global_pool(_: fn()) {}
+    pub fn start_global_pool(_: bool, _: fn()) {}
 
     pub(super) fn for_each_index(count: usize, work: &(dyn Fn(usize) + Sync)) {
         (0..count).for_each(work);

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use memmap2::{Mmap, MmapMut};
 
+use super::any_case::in_any_case;
 use super::resolver::{Contents, Resolver, read_from, steps};
 use crate::diagnostic::Result;
 
@@ -111,16 +112,6 @@ fn is_immutable(file: &File) -> bool {
 #[cfg(not(target_os = "linux"))]
 fn is_immutable(_: &File) -> bool {
     false
-}
-
-/// The path if it exists, or else the one that differs from it only in the letter case of its last name.
-pub fn in_any_case(path: &Path) -> Option<PathBuf> {
-    if path.exists() {
-        return Some(path.to_owned());
-    }
-    let wanted = path.file_name()?.to_string_lossy().to_lowercase();
-    let names = path.with_file_name(".").read_dir().ok()?.flatten().map(|entry| entry.file_name());
-    names.filter(|name| name.to_string_lossy().to_lowercase() == wanted).min().map(|name| path.with_file_name(name))
 }
 
 /// [`read_from`] the file system.

@@ -1,6 +1,8 @@
 //! Files: their names, where their bytes come from, and with the `fs` feature, writing them whole or not at all.
 
 #[cfg(feature = "fs")]
+mod any_case;
+#[cfg(feature = "fs")]
 mod disk;
 mod names;
 #[cfg(feature = "fs")]
@@ -16,7 +18,9 @@ mod text;
 mod toml_text;
 
 #[cfg(feature = "fs")]
-pub use disk::{FileSystem, in_any_case, read};
+pub use any_case::in_any_case;
+#[cfg(feature = "fs")]
+pub use disk::{FileSystem, read};
 pub use names::FileNames;
 #[cfg(feature = "fs")]
 pub use output::{StagedFiles, cannot_write, names_folder, write_all};

@@ -10,9 +10,12 @@ use std::hint::black_box;
 const LARGEST_BLOCK_KEPT: usize = 4 << 20;
 
 /// Also starts the thread pool, since each thread has a heap of its own.
-pub(super) fn prepare() {
+///
+/// If this thread `takes_part` in the pool, each step reuses the pages that the one before it has freed.
+pub(super) fn prepare(takes_part: bool) {
     drop(black_box(Vec::<u8>::with_capacity(LARGEST_BLOCK_KEPT)));
     // Just under the new threshold, so that these come from the heap and stay in it.
     let grow = || drop(black_box([(); 2].map(|()| Vec::<u8>::with_capacity(LARGEST_BLOCK_KEPT * 7 / 8))));
-    sinew_core::parallel::start_global_pool(grow);
+    grow();
+    sinew_core::parallel::start_global_pool(takes_part, grow);
 }

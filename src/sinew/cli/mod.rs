@@ -79,7 +79,7 @@ enum Command {
 /// `launcher` is the script that starts the command, if the running program is only its interpreter.
 pub fn run(arguments: Vec<OsString>, launcher: Option<PathBuf>) -> ExitCode {
     let Cli { json, command } = Cli::parse_from(arguments);
-    heap::prepare();
+    heap::prepare(matches!(command, Command::Convert(_)));
     let console = Console { json };
     let finished = match command {
         Command::Convert(args) => convert::run(args, &console),
