@@ -24,10 +24,11 @@ pub fn has_alpha(bytes: &[u8]) -> bool {
     reader(bytes).into_decoder().is_ok_and(|decoder| decoder.color_type().has_alpha())
 }
 
-/// The pixels of a PNG, JPEG, TGA or BMP file.
+/// The pixels of a PNG, JPEG, TGA or BMP file. Import has held their [`count`] to the `megapixels` limit.
 pub fn decode(bytes: &[u8]) -> Option<DynamicImage> {
     count(bytes).filter(|&pixels| pixels / MAX_PIXELS_PER_BYTE <= bytes.len() as u64)?;
-    reader(bytes).decode().ok()
+    // `ImageReader::decode` has a ceiling of its own, which refuses a 16K texture.
+    reader(bytes).into_decoder().and_then(DynamicImage::from_decoder).ok()
 }
 
 fn reader(bytes: &[u8]) -> ImageReader<Cursor<&[u8]>> {

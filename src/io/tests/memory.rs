@@ -161,6 +161,27 @@ fn the_limit_on_pixels_holds_with_or_without_decoders() {
     }
 }
 
+/// A black, run-length encoded BMP, padded to a size that could hold its pixels.
+#[cfg(feature = "textures")]
+fn black_bitmap(side: u32) -> Vec<u8> {
+    let (data_offset, one_plane_of_bytes, run_length_encoded, colors) = (58, 0x0008_0001, 1, 1);
+    let header = [0, 0, data_offset, 40, side, side, one_plane_of_bytes, run_length_encoded, 0, 0, 0, colors, 0, 0];
+    let end_of_bitmap = [0, 1];
+    let mut bytes = [b"BM".as_slice(), &header.map(u32::to_le_bytes).concat(), &end_of_bitmap].concat();
+    bytes.resize(50_000, 0);
+    bytes
+}
+
+#[test]
+#[cfg(feature = "textures")]
+fn megapixels_is_the_only_ceiling_on_an_image() {
+    // 13,400 pixels square take more than the 512 MiB that the decoder allows by default.
+    assert_eq!(sinew_core::model::pixels::decode(&black_bitmap(13_400)).map(|it| it.width()), Some(13_400));
+    let files = files([("in.gltf", Document::textured("big").text().into()), ("big", black_bitmap(20_000))]);
+    let error = import::read_with("in.gltf", &files, &Default::default()).unwrap_err();
+    assert_mentions(&error.to_string(), &["`megapixels`", "`big`"]);
+}
+
 #[test]
 #[cfg(not(feature = "textures"))]
 fn without_textures_tga_and_bmp_name_the_feature() {

@@ -121,9 +121,9 @@ impl<'a, 'c> TextureLoader<'a, 'c> {
         let name = name_of(&source.name);
         let uri = source.uri.as_deref().unwrap_or_default();
         Ok(match (source.buffer_view, Resource::parse(uri)?) {
-            (Some(view), _) => images::from_bytes(&name, self.data.view(view)?, self.context),
-            (None, Resource::Embedded(bytes)) => images::from_bytes(&name, &bytes, self.context),
-            (None, Resource::Path(path)) => images::load(&[&path, uri], self.context)
+            (Some(view), _) => images::from_bytes(&name, self.data.view(view)?, self.context)?,
+            (None, Resource::Embedded(bytes)) => images::from_bytes(&name, &bytes, self.context)?,
+            (None, Resource::Path(path)) => images::load(&[&path, uri], self.context)?
                 .map(|image| if name.is_empty() { image } else { image.with_name(name) }),
         })
     }

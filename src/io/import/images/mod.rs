@@ -16,15 +16,15 @@ use super::Context;
 const SUBSTITUTE_EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "tga", "bmp"];
 
 /// Loads an image by the paths that the model gives for it, best first. Warns if there is none to be had.
-pub(super) fn load(written_paths: &[&str], context: &mut Context) -> Option<Image> {
-    let written = written_paths.iter().find(|path| !path.is_empty())?;
+pub(super) fn load(written_paths: &[&str], context: &mut Context) -> Result<Option<Image>> {
+    let Some(written) = written_paths.iter().find(|path| !path.is_empty()) else { return Ok(None) };
     let Some(path) = find(written_paths, context) else {
         context.warn(
             Diagnostic::new("missing-texture", format!("the texture `{written}` was not found, and is left out"))
                 .about(*written)
                 .help(help!["put it beside the model, or name its folder with ", Setting::TEXTURE_DIR]),
         );
-        return None;
+        return Ok(None);
     };
     match context.read_side_file(&path) {
         Ok(contents) => from_bytes(&files::stem_of(&path), &contents, context),
@@ -32,14 +32,17 @@ pub(super) fn load(written_paths: &[&str], context: &mut Context) -> Option<Imag
             let cause = error.diagnostic();
             let message = format!("the texture `{}` is left out: {}", path.display(), cause.message);
             context.warn(cause.restated("unreadable-texture", message));
-            None
+            Ok(None)
         }
     }
 }
 
 /// Takes an embedded or loaded image, converting TGA and BMP to PNG. Warns if it cannot.
-pub(super) fn from_bytes(name: &str, bytes: &[u8], context: &mut Context) -> Option<Image> {
-    convert(name, bytes).inspect_err(|error| context.warn(left_out("texture", name, error))).ok()
+///
+/// One with too many pixels is an error, before anything decodes it.
+pub(super) fn from_bytes(name: &str, bytes: &[u8], context: &mut Context) -> Result<Option<Image>> {
+    context.budget.check_image(bytes).map_err(|error| error.at(format!("texture `{name}`")))?;
+    Ok(convert(name, bytes).inspect_err(|error| context.warn(left_out("texture", name, error))).ok())
 }
 
 pub(super) fn convert(name: &str, bytes: &[u8]) -> Result<Image> {

@@ -6,7 +6,7 @@ mod textures;
 
 use glam::DVec3;
 use rustc_hash::FxHashMap;
-use sinew_core::diagnostic::Diagnostic;
+use sinew_core::diagnostic::{Diagnostic, Result};
 use sinew_core::model::{AlphaMode, Material, Scene};
 
 use self::shading::{MaterialInput, Shading};
@@ -34,12 +34,12 @@ impl<'a> Materials<'a> {
         uv_set_names: &[String],
         scene: &mut Scene,
         context: &mut Context,
-    ) -> usize {
+    ) -> Result<usize> {
         let properties = object.properties();
         let (mut maps, mut shading) = (Vec::new(), Shading::read(object, &properties));
         if context.options.parts.textures {
             for (input, texture) in connected_textures(object, &properties) {
-                match self.pool.load(texture, uv_set_names, context) {
+                match self.pool.load(texture, uv_set_names, context)? {
                     Some(texture_map) => maps.push((input, texture_map)),
                     // Black is what some programs leave under a texture, and would hide the model's shape.
                     None if input == MaterialInput::Color && shading.color == DVec3::ZERO => {
@@ -51,11 +51,11 @@ impl<'a> Materials<'a> {
         }
         let material = self.convert(object, &properties, &shading, &maps, scene, &mut context.warnings);
         let variants = self.added.entry(object.index).or_default();
-        variants.iter().copied().find(|&variant| scene.materials[variant] == material).unwrap_or_else(|| {
+        Ok(variants.iter().copied().find(|&variant| scene.materials[variant] == material).unwrap_or_else(|| {
             variants.push(scene.materials.len());
             scene.materials.push(material);
             scene.materials.len() - 1
-        })
+        }))
     }
 
     fn convert(

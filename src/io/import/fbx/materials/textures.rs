@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use glam::{DVec2, DVec3};
 use rustc_hash::FxHashMap;
+use sinew_core::diagnostic::Result;
 use sinew_core::model::{Image, Scene, Texture, UvTransform, Wrap};
 
 use super::packing::Packing;
@@ -34,15 +35,15 @@ impl<'a> ImagePool<'a> {
         texture: Object<'a>,
         uv_set_names: &[String],
         context: &mut Context,
-    ) -> Option<PooledTexture> {
-        let texture = file_texture(texture)?;
+    ) -> Result<Option<PooledTexture>> {
+        let Some(texture) = file_texture(texture) else { return Ok(None) };
         let properties = texture.properties();
         let wrap = |name| if properties.flag(name) == Some(true) { Wrap::Clamp } else { Wrap::Repeat };
         let uv_set = properties.text("UVSet").and_then(|name| uv_set_names.iter().position(|other| *other == name));
-        let mut map = Texture::new(self.image(texture, context)?);
+        let Some(mut map) = self.image(texture, context)?.map(Texture::new) else { return Ok(None) };
         (map.uv_set, map.sampler.wrap) = (uv_set.unwrap_or(0), [wrap("WrapModeU"), wrap("WrapModeV")]);
         map.transform = uv_transform(&properties, texture.document.has_blender_placement());
-        Some(PooledTexture(map))
+        Ok(Some(PooledTexture(map)))
     }
 
     /// Adds the texture's image to the scene. Images that were only packed into others never get there.
@@ -62,12 +63,12 @@ impl<'a> ImagePool<'a> {
         })
     }
 
-    fn image(&mut self, texture: Object<'a>, context: &mut Context) -> Option<usize> {
+    fn image(&mut self, texture: Object<'a>, context: &mut Context) -> Result<Option<usize>> {
         let video = texture.sources_of_kind("Video").next();
         let mut paths: Vec<_> = [texture].into_iter().chain(video).flat_map(|owner| paths_of(owner.record)).collect();
         paths.dedup();
         if let Some(&known) = self.by_paths.get(&paths).filter(|_| !paths.is_empty()) {
-            return known;
+            return Ok(known);
         }
         let embedded = self.embedded.get_or_insert_with(|| {
             let videos =
@@ -82,13 +83,13 @@ impl<'a> ImagePool<'a> {
                     paths.first().and_then(|path| path.rsplit(['/', '\\']).next()).unwrap_or(texture.name());
                 let pieces: Option<Vec<_>> = content.values().map(Value::content).collect();
                 let stem = file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem);
-                images::from_bytes(stem, &pieces.unwrap_or_default().concat(), context)
+                images::from_bytes(stem, &pieces.unwrap_or_default().concat(), context)?
             }
-            None => images::load(&paths.iter().map(AsRef::as_ref).collect::<Vec<_>>(), context),
+            None => images::load(&paths.iter().map(AsRef::as_ref).collect::<Vec<_>>(), context)?,
         };
         let index = image.map(|image| self.intern(image));
         self.by_paths.insert(paths, index);
-        index
+        Ok(index)
     }
 }
 

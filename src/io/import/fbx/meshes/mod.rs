@@ -120,7 +120,7 @@ pub(super) fn add_to_scene<'a>(
                 .object
                 .sources_of_kind("Material")
                 .map(|m| materials.add(m, &uv_set_names, scene, context))
-                .collect();
+                .collect::<Result<_>>()?;
             let key = (source_to_mesh.to_cols_array().map(f64::to_bits), slots.clone());
             let variant = *known.entry(key).or_insert(variants.len());
             if variant == variants.len() {
