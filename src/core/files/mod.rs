@@ -23,7 +23,7 @@ pub use any_case::in_any_case;
 pub use disk::{FileSystem, read};
 pub use names::FileNames;
 #[cfg(feature = "fs")]
-pub use output::{StagedFiles, cannot_write, names_folder, write_all};
+pub use output::{StagedFiles, cannot_write, names_folder, touch, write_all};
 pub use paths::{OutputFile, extension_of, folder_of, shell_word, slashed, stem_of};
 #[cfg(feature = "fs")]
 pub use protected::{ProtectedInputs, folded, is_same_file};

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf, is_separator};
+use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
 use tempfile::TempPath;
@@ -88,6 +89,10 @@ impl StagedFiles {
             }
         }
         self.new_folders.0.clear();
+        // An engine that reloads changed files, as Bevy does, overlooks one that was written long before its rename.
+        if self.staging.is_some() {
+            renamed.iter().for_each(|(path, _)| drop(touch(path)));
+        }
         Ok(())
     }
 
@@ -115,6 +120,11 @@ impl StagedFile {
             renamed => renamed.map_err(|failure| failure.error),
         }
     }
+}
+
+/// Marks a file as changed just now.
+pub fn touch(path: &Path) -> io::Result<()> {
+    File::options().write(true).open(path)?.set_modified(SystemTime::now())
 }
 
 fn restore(path: &Path, backup: Option<TempPath>) {
@@ -181,4 +191,22 @@ pub fn cannot_write(path: &Path, cause: &io::Error) -> Error {
         _ => "check that the folder can be written to and that the disk has room",
     };
     Error::new("cannot-write", format!("cannot write the file: {cause}")).help(help).in_file(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_file_that_waited_in_staging_changes_when_it_takes_its_name() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, earlier) = (folder.path().join("walk.clip"), SystemTime::now() - Duration::from_secs(3600));
+        let staged =
+            StagedFiles::new(&[OutputFile { path: path.clone(), bytes: vec![1] }], Some(folder.path())).unwrap();
+        File::options().write(true).open(&staged.files[0].temporary).unwrap().set_modified(earlier).unwrap();
+        staged.commit().unwrap();
+        assert!(path.metadata().unwrap().modified().unwrap() > earlier + Duration::from_secs(1800));
+    }
 }

@@ -88,9 +88,7 @@ pub fn write_build_file(
         files::write_all(&[OutputFile { path: file.to_owned(), bytes }], std::slice::from_ref(&plan.text.path))?;
     }
     // It has to be newer than its own folder, which writing it has just changed, and which a pattern may look into.
-    let touched =
-        fs::File::options().write(true).open(file).and_then(|it| it.set_modified(std::time::SystemTime::now()));
-    touched.map_err(|cause| cannot_write(file, &cause))?;
+    files::touch(file).map_err(|cause| cannot_write(file, &cause))?;
     Ok(Warned { value: list, warnings })
 }
 
