@@ -146,10 +146,11 @@ fn motions(scene: &Scene, body: &BodySurface, names: &[String]) -> Result<Vec<(O
         let poses = [body.bind_pose(scene)].into_iter().chain(bent_poses(scene, body));
         return Ok(vec![(None, poses.map(|pose| (None, pose)).collect())]);
     }
-    let measured = clips.into_iter().map(|clip| &scene.clips[clip]).map(|clip| {
+    let labels = scene.clip_labels();
+    let measured = clips.into_iter().map(|clip| (&scene.clips[clip], &labels[clip])).map(|(clip, label)| {
         let times = || frames(clip, MAX_FRAMES_PER_CLIP);
         let poses = clip_poses(scene, body, times().map(|seconds| (clip, seconds)));
-        (Some(clip.name.clone()), times().map(Some).zip(poses).collect())
+        (Some(label.clone()), times().map(Some).zip(poses).collect())
     });
     Ok(measured.collect())
 }

@@ -83,7 +83,7 @@ impl<'a> FitMetrics<'a> {
             per_pose.iter().zip(poses).filter_map(|(measured, (seconds, _))| Some((measured.deepest?, *seconds)));
         let worst = pokes.max_by(|a, b| a.0.0.total_cmp(&b.0.0)).map(|((depth, triangle), seconds)| {
             let strongest = self.bone_at(self.body.mesh.triangles[triangle][0]);
-            WorstPoke { depth_metres: depth.into(), bone: self.scene.nodes[strongest].name.clone(), seconds }
+            WorstPoke { depth_metres: depth.into(), bone: self.scene.node_label(strongest), seconds }
         });
         let mut holes = BTreeMap::<NodeId, usize>::new();
         per_pose
@@ -91,10 +91,7 @@ impl<'a> FitMetrics<'a> {
             .flat_map(|measured| &measured.holes)
             .for_each(|(&bone, count)| *holes.entry(bone).or_default() += count);
         MotionFit {
-            most_holes_at: holes
-                .iter()
-                .max_by_key(|(_, count)| **count)
-                .map(|(&bone, _)| self.scene.nodes[bone].name.clone()),
+            most_holes_at: holes.iter().max_by_key(|(_, count)| **count).map(|(&bone, _)| self.scene.node_label(bone)),
             clip,
             cloth_through_percent: 0.0,
             cloth_through: None,

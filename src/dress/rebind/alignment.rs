@@ -78,7 +78,7 @@ impl Alignment {
         let landmarks: Vec<_> = pairs.iter().filter(|pair| body.is_landmark[pair.target]).collect();
         let landmarks = if landmarks.len() < MIN_ALIGNED_JOINTS { pairs.iter().collect() } else { landmarks };
         let positions: Vec<_> = landmarks.iter().map(|pair| (pair.in_outfit * scale, pair.in_body)).collect();
-        let orientation = global_orientation(&positions, body.size);
+        let orientation = global_orientation(&positions, leftwards(&pairs, body), body.size);
 
         let mut alignment = Self {
             node_to_outfit,
@@ -163,6 +163,15 @@ fn joint_pairs(
         pair_above[node] = own.or(above);
     }
     (pairs, pair_above)
+}
+
+/// The direction from the right limbs to the left ones, in the outfit and on the body.
+fn leftwards(pairs: &[JointPair], body: &BodySkeleton) -> Option<(DVec3, DVec3)> {
+    let pair_of = |node: NodeId| pairs.iter().find(|pair| pair.target == node);
+    let sides = body.limb_roots.iter().filter_map(|&[left, right]| pair_of(left).zip(pair_of(right)));
+    let offsets = sides.map(|(left, right)| (left.in_outfit - right.in_outfit, left.in_body - right.in_body));
+    let (in_outfit, in_body) = offsets.reduce(|a, b| (a.0 + b.0, a.1 + b.1))?;
+    in_outfit.try_normalize().zip(in_body.try_normalize().filter(|_| in_body.length() > SHAPE_TOLERANCE * body.size))
 }
 
 /// The median ratio of bone lengths, which no pose changes; 1 with no bone to measure.

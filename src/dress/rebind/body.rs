@@ -18,6 +18,8 @@ pub(super) struct BodySkeleton {
     pub(super) is_trunk: Vec<bool>,
     /// Per node: whether it is in the trunk or starts a limb, so that its position is alike in every rest pose.
     pub(super) is_landmark: Vec<bool>,
+    /// The left and the right joint at which the arms start, and those of the legs.
+    pub(super) limb_roots: Vec<[NodeId; 2]>,
 }
 
 impl BodySkeleton {
@@ -42,7 +44,10 @@ impl BodySkeleton {
         }
         let is_trunk =
             (0..scene.nodes.len()).map(|id| is_landmark[id] && !limbs.is_empty() && !limbs.contains(&id)).collect();
-        let value = Self { node_to_world, size: extent.max_element().max(MIN_SIZE), bones, is_trunk, is_landmark };
+        let both = |role: fn(Side) -> Role| Some([humanoid.get(role(Side::Left))?, humanoid.get(role(Side::Right))?]);
+        let limb_roots = both(Role::UpperArm).into_iter().chain(both(Role::UpperLeg)).collect();
+        let size = extent.max_element().max(MIN_SIZE);
+        let value = Self { node_to_world, size, bones, is_trunk, is_landmark, limb_roots };
         Ok(Warned { value, warnings: warning.into_iter().collect() })
     }
 

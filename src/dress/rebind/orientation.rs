@@ -14,11 +14,14 @@ const MIRROR_ERROR_RATIO: f64 = 0.1;
 const SNAP_ERROR_RATIO: f64 = 2.0;
 /// Added to that limit, as a fraction of the body's size, so that rounding does not decide between exact fits.
 const SNAP_ERROR_FLOOR: f64 = 1e-5;
+/// In radians, about 20°. It must also leave the outfit's left this near the body's. Where the proportions differ much,
+/// the errors hardly change with the heading, and would let an outfit go on sideways.
+const MAX_SNAP_HEADING_ERROR: f64 = 0.35;
 
 /// The rotation, with a reflection if need be, that takes the outfit's landmarks to the body's.
 ///
-/// `pairs` are (outfit, body) positions at the body's scale.
-pub(super) fn global_orientation(pairs: &[(DVec3, DVec3)], body_size: f64) -> DMat3 {
+/// `pairs` are (outfit, body) positions at the body's scale, and `leftwards` is such a pair of directions.
+pub(super) fn global_orientation(pairs: &[(DVec3, DVec3)], leftwards: Option<(DVec3, DVec3)>, body_size: f64) -> DMat3 {
     let count = pairs.len().max(1) as f64;
     let (from_sum, to_sum) =
         pairs.iter().fold((DVec3::ZERO, DVec3::ZERO), |sum, pair| (sum.0 + pair.0, sum.1 + pair.1));
@@ -42,6 +45,9 @@ pub(super) fn global_orientation(pairs: &[(DVec3, DVec3)], body_size: f64) -> DM
     let good_enough = SNAP_ERROR_RATIO * rms_error(best) + SNAP_ERROR_FLOOR * body_size;
     axis_aligned_rotations()
         .map(|rotation| rotation * reflection)
+        .filter(|rotation| {
+            leftwards.is_none_or(|(from, to)| (rotation * from).angle_between(to) < MAX_SNAP_HEADING_ERROR)
+        })
         .find(|&rotation| rms_error(rotation) <= good_enough)
         .unwrap_or(best)
 }

@@ -53,7 +53,7 @@ impl<'a> OutfitRebinder<'a> {
     ) -> Self {
         let mut report = OutfitReport { file: outfit.sources.first().cloned(), ..OutfitReport::default() };
         for pair in &map.matches {
-            let (outfit, body) = (outfit.nodes[pair.from].name.clone(), dressed.nodes[pair.to].name.clone());
+            let (outfit, body) = (outfit.node_label(pair.from), dressed.node_label(pair.to));
             report.matched.push(BoneMatch { outfit, body, rule: pair.rule, reason: pair.reason.clone() });
         }
         let (node_to_world, matched, target_of) = (dressed.bind_pose_to_world(), target_of.clone(), target_of.clone());
@@ -152,7 +152,7 @@ impl<'a> OutfitRebinder<'a> {
                     percentages[id],
                 );
             } else {
-                self.report.dropped.push(outfit.nodes[id].name.clone());
+                self.report.dropped.push(outfit.node_label(id));
             }
         }
     }
@@ -161,7 +161,7 @@ impl<'a> OutfitRebinder<'a> {
     fn fold(&mut self, id: NodeId, alignment: &Alignment, vertices: usize, weight_percent: f64) {
         let host = self.host_of(id, alignment);
         self.target_of[id] = Some(host);
-        let (outfit, into) = (self.outfit.nodes[id].name.clone(), self.dressed.nodes[host].name.clone());
+        let (outfit, into) = (self.outfit.node_label(id), self.dressed.node_label(host));
         self.report.folded.push(Fold { outfit, into, vertices, weight_percent });
     }
 
@@ -195,7 +195,7 @@ impl<'a> OutfitRebinder<'a> {
             to: graft,
             old_parent_to_new: Some(outfit_to_host * parent_to_outfit),
         });
-        let [name, parent] = [graft, host].map(|node| self.dressed.nodes[node].name.clone());
+        let (name, parent) = (self.dressed.nodes[graft].name.clone(), self.dressed.node_label(host));
         self.report.grafted.push(Graft { outfit: source.name.clone(), name, parent, vertices, weight_percent });
         if vertices > 0 {
             self.warn_if_on_body_bone(id, graft);
@@ -211,13 +211,13 @@ impl<'a> OutfitRebinder<'a> {
         else {
             return;
         };
-        let body_bone = &self.dressed.nodes[body_bone].name;
+        let body_bone = self.dressed.node_label(body_bone);
         self.warnings.push(
             Diagnostic::new(
                 "graft-on-body-bone",
                 format!("the bone is grafted on, but lies where the body's `{body_bone}` does"),
             )
-            .at(format!("bone `{}`", self.outfit.nodes[id].name))
+            .at(format!("bone `{}`", self.outfit.node_label(id)))
             .help(help![
                 "if they are the same bone, pair them with ",
                 Setting::MAP,
@@ -235,11 +235,11 @@ impl<'a> OutfitRebinder<'a> {
                 let nearest = self.body.nearest_bone(self.dressed, origin);
                 let message = format!(
                     "it is under no bone that the body has, and now follows `{}`",
-                    self.dressed.nodes[nearest].name
+                    self.dressed.node_label(nearest)
                 );
                 self.warnings.push(
                     Diagnostic::new("no-matched-ancestor", message)
-                        .at(format!("node `{}`", self.outfit.nodes[id].name))
+                        .at(format!("node `{}`", self.outfit.node_label(id)))
                         .help("parent or weight it to the bone that it should follow"),
                 );
                 nearest

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use sinew_core::Scene;
-use sinew_core::glam::{DAffine3, DVec3, Vec3};
+use sinew_core::glam::{DAffine3, DQuat, DVec3, Vec3};
 use sinew_core::model::Primitive;
 use sinew_dress::fitting::{FitCheckOptions, check_fit};
 use support::tubes::*;
@@ -41,6 +41,23 @@ fn trousers_and_boots_reach_short_legs_and_stay_on_the_floor() {
         let mean = found.iter().zip(&expected).map(|(a, b)| a.distance(*b)).sum::<f64>() / found.len() as f64;
         let fit = check_fit(&scene, &report, &FitCheckOptions::default()).unwrap();
         assert!(mean < 0.02 && fit.outfits[0].below_floor_metres < 0.012 && fit.missed.is_empty(), "{mean} {fit}");
+    }
+}
+
+#[test]
+fn a_jacket_faces_forward_on_a_long_narrow_trunk_whichever_way_that_faces() {
+    let neck = support::position_of(&suit::body(), "neck_01", &suit::body().rest_pose()).y;
+    let refitted = |yaw: f64| {
+        let turn = DQuat::from_rotation_y(yaw);
+        let warp =
+            |at: DVec3| turn * DVec3::new(0.5 * at.x, at.y + 1.5 * (at.y.clamp(neck - 0.2, neck) - neck + 0.2), at.z);
+        let (scene, _) = dressed(warped(suit::body(), warp), &[sample_scene("jacket.glb")], |fit| fit.refit = true);
+        let [cord, hood] = ["cord_01_l", "hood"].map(|bone| support::position_of(&scene, bone, &scene.rest_pose()));
+        (turn.inverse() * (cord - hood)).with_y(0.0)
+    };
+    for quarters in 1..4 {
+        let angle = refitted(f64::from(quarters) * std::f64::consts::FRAC_PI_2).angle_between(refitted(0.0));
+        assert!(angle < 0.05, "{quarters} quarter turns leave it {angle} radians off");
     }
 }
 
