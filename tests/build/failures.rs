@@ -68,6 +68,24 @@ fn two_clips_of_one_name_are_refused_until_they_are_told_apart() {
 }
 
 #[test]
+fn a_second_clip_of_one_name_leaves_the_last_good_file() {
+    let scratch = project();
+    rebuilt(&scratch);
+    let before = contents(&scratch.path("out/hero"));
+    add_clip(&scratch, "moves/amble_v2.glb", "amble", 0.2);
+    for has_cache in [true, true, false] {
+        if !has_cache {
+            std::fs::remove_dir_all(scratch.path("out/.sinew")).unwrap();
+        }
+        assert_mentions(&scratch.build_fails(), &["several jobs", "amble_v2.glb"]);
+        assert!(contents(&scratch.path("out/hero")) == before);
+    }
+    std::fs::remove_file(scratch.path("moves/amble.glb")).unwrap();
+    rebuilt(&scratch);
+    assert_ne!(contents(&scratch.path("out/hero"))["amble.clip"], before["amble.clip"]);
+}
+
+#[test]
 fn options_may_name_a_clip_of_any_file_but_not_one_of_none() {
     let scratch = project();
     let manifest = |keys: &str| scratch.write("sinew.toml", format!("{MANIFEST}formats = ['packed']\n{keys}"));

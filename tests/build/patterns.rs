@@ -32,6 +32,34 @@ fn patterns_match_in_any_case_and_pass_over_hidden_excluded_and_built_files() {
 }
 
 #[test]
+fn a_pattern_passes_over_outputs_that_lie_among_the_inputs() {
+    let scratch = Scratch::new();
+    scratch.export("body.fbx", &light("body.glb"));
+    add_clip(&scratch, "amble.glb", "amble", 0.1);
+    scratch.write("sinew.toml", "output = '.'\n[characters.hero]\nbody = 'body.fbx'\nclips = ['*.glb']");
+    rebuilt(&scratch);
+    assert_eq!(rebuilt(&scratch), NONE);
+    // Under another name it is the user's file.
+    std::fs::rename(scratch.path("hero.glb"), scratch.path("amble.glb")).unwrap();
+    assert!(rebuilt(&scratch).contains(&"clip:hero:amble.glb".to_owned()));
+}
+
+#[test]
+fn a_part_that_is_refitted_is_not_told_to_be() {
+    let scratch = light_samples();
+    let mut stocky = light("body.glb");
+    let mut joints = stocky.node_to_world(&stocky.rest_pose());
+    joints.iter_mut().for_each(|joint| joint.translation.x *= 2.0);
+    support::suit::rebuild(&mut stocky, &joints);
+    scratch.export("stocky.glb", &stocky);
+    for refit in [false, true] {
+        let part = format!("slots.top.a = {{ file = 'jacket.glb', fit.refit = {refit} }}");
+        scratch.write("sinew.toml", format!("[characters.hero]\nbody = 'stocky.glb'\nformats = ['glb']\n{part}"));
+        assert_eq!(scratch.json(&["build"])["warnings"].to_string().contains("other-proportions"), !refit);
+    }
+}
+
+#[test]
 fn one_table_makes_a_character_of_each_body_and_defaults_fill_the_gaps() {
     let scratch = light_samples();
     ["ann", "bob", "cy"]

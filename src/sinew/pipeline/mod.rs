@@ -17,6 +17,7 @@ mod init;
 pub mod json;
 mod manifest;
 mod map;
+mod output_tag;
 mod pack;
 mod packed_set;
 mod pair;

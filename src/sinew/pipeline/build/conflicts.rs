@@ -15,7 +15,7 @@ pub(super) struct Conflict {
     /// Indices of the jobs at fault.
     pub(super) jobs: Vec<usize>,
     pub(super) error: Error,
-    /// Their claims on an output that several of them make.
+    /// Their claims on a new output that several of them make.
     pub(super) contested: Vec<HashedPath>,
 }
 
@@ -38,7 +38,7 @@ pub(super) fn find(plan: &Plan, outcomes: &[Outcome]) -> Vec<Conflict> {
 }
 
 /// Letter case does not tell files apart on Windows or macOS.
-fn shared_outputs(plan: &Plan, outcomes: &[Outcome]) -> Vec<Conflict> {
+pub(super) fn shared_outputs(plan: &Plan, outcomes: &[Outcome]) -> Vec<Conflict> {
     let mut makers = BTreeMap::<_, Vec<_>>::new();
     for (job, outcome) in outcomes.iter().enumerate() {
         for output in outcome.result.iter().flat_map(|record| &record.outputs) {
@@ -49,7 +49,9 @@ fn shared_outputs(plan: &Plan, outcomes: &[Outcome]) -> Vec<Conflict> {
     let conflicts = shared.map(|makers| {
         let jobs: Vec<_> = makers.iter().map(|(job, _)| *job).collect();
         let owns = |job: usize, output| outcomes[job].result.as_ref().is_ok_and(|record| record.owns(output));
-        let contested = makers.iter().filter(|&&(job, output)| owns(job, output)).map(|&(_, it)| it.clone()).collect();
+        let is_new = |(path, _): &HashedPath| jobs.iter().any(|&job| outcomes[job].created.contains(path));
+        let contested = makers.iter().filter(|&&(job, output)| owns(job, output) && is_new(output));
+        let contested = contested.map(|&(_, output)| output.clone()).collect();
         let (_, (first, _)) = makers[0];
         let path = plan.output.join(first);
         let message = format!("several jobs make this file: {}", listed(jobs.iter().map(|&job| &outcomes[job].name)));

@@ -14,7 +14,7 @@ use super::run::Outcome;
 use crate::pipeline::manifest::Plan;
 
 /// Removes a file only if it is still as a build of this manifest left it, and no job reads it, and no other manifest
-/// makes it. `contested` are the claims on outputs that several jobs make. Returns the stale files that were removed.
+/// makes it. `contested` are the claims on new outputs that several jobs make. Returns the stale files that were removed.
 pub(super) fn prune(
     plan: &Plan,
     cache: &Cache,

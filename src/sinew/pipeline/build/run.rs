@@ -10,6 +10,7 @@ use sinew_core::files::{self, ProtectedInputs, StagedFiles};
 use sinew_core::parallel::{self, Parallel, Pool};
 
 use super::cache::{Cache, Hashes, Record};
+use super::conflicts::shared_outputs;
 use super::ownership::{Publisher, StagedJob, all_inputs, named_inputs};
 use super::work::{Context, Job};
 use super::{BuildOptions, BuildProgress, schedule};
@@ -44,6 +45,14 @@ pub(super) struct Outcome {
     pub(super) has_run: bool,
     /// About the files that it replaced. Unlike those in its record, later builds do not repeat them.
     pub(super) warnings: Vec<Diagnostic>,
+    /// The outputs that it wrote where there was no file.
+    pub(super) created: Vec<String>,
+}
+
+impl Outcome {
+    fn new(name: String, packs_clips_of: Option<usize>, result: Result<Record>, read: Dependencies) -> Self {
+        Self { name, packs_clips_of, result, read, has_run: true, warnings: Vec::new(), created: Vec::new() }
+    }
 }
 
 /// A job that has to run.
@@ -80,7 +89,7 @@ impl Run<'_> {
             (self.progress)(BuildProgress::Started { job: &due.job.name, total });
             let (mut outcome, mut staged) = self.one(*due, &context, &|| &named);
             if let (Some(publisher), Ok(record)) = (&publisher, &outcome.result)
-                && let Some(staged) = staged.take_if(|_| publisher.is_routine(record))
+                && let Some(staged) = staged.take_if(|it| publisher.is_routine(record, it.earlier.as_ref()))
             {
                 self.publish(publisher, &mut outcome, staged, &|| &named);
             }
@@ -115,7 +124,9 @@ impl Run<'_> {
         let mut records = outcomes.iter().flat_map(|outcome| &outcome.result);
         let has_unread_models = has_skipped && records.any(|record| publisher.meets_foreign_side_file(record));
         let inputs = all_inputs(self.plan, cache, outcomes, named_inputs(self.plan, unlisted), has_unread_models);
-        for (index, staged) in deferred {
+        // These are about to fail, and must leave the last good file in place.
+        let clashing: BTreeSet<_> = shared_outputs(self.plan, outcomes).into_iter().flat_map(|it| it.jobs).collect();
+        for (index, staged) in deferred.into_iter().filter(|(index, _)| !clashing.contains(index)) {
             self.publish(&publisher, &mut outcomes[index], staged, &|| &inputs);
         }
     }
@@ -129,7 +140,7 @@ impl Run<'_> {
     ) {
         let Ok(record) = &mut outcome.result else { return };
         match publisher.publish(&outcome.name, record, staged, inputs) {
-            Ok(published) => published.drain_into(&mut outcome.warnings),
+            Ok(published) => outcome.created = published.drain_into(&mut outcome.warnings),
             Err(error) => outcome.result = Err(self.plan.blame(error)),
         }
     }
@@ -163,8 +174,7 @@ impl Run<'_> {
         });
         match (read, earlier) {
             (Some(read), Some(record)) => {
-                let Job { name, packs_clips_of, .. } = job;
-                Ok(Outcome { name, packs_clips_of, result: Ok(record), read, has_run: false, warnings: Vec::new() })
+                Ok(Outcome { has_run: false, ..Outcome::new(job.name, job.packs_clips_of, Ok(record), read) })
             }
             (_, earlier) => Err(Box::new(DueJob { job, key, earlier })),
         }
@@ -206,6 +216,6 @@ impl Run<'_> {
             Ok(record)
         });
         let result = result.map_err(|error| self.plan.blame(error));
-        (Outcome { name, packs_clips_of, result, read, has_run: true, warnings: Vec::new() }, staged)
+        (Outcome::new(name, packs_clips_of, result, read), staged)
     }
 }

@@ -10,6 +10,7 @@ use toml::Spanned;
 
 use super::pattern::{Pattern, Search};
 use super::shorthand::FileOrTable;
+use crate::pipeline::output_tag;
 
 type SpannedPath = Spanned<String>;
 
@@ -18,14 +19,16 @@ pub(super) struct Finder<'a> {
     pub(super) text: &'a TomlText,
     /// Whether files may be absent, as the inputs of other jobs are from a sandbox.
     is_partial: bool,
+    outputs: [&'a Path; 2],
     search: RefCell<Search>,
     found: RefCell<BTreeSet<PathBuf>>,
 }
 
 impl<'a> Finder<'a> {
-    /// Patterns never look into `outputs`.
-    pub(super) fn new(text: &'a TomlText, outputs: [&Path; 2], is_partial: bool) -> Self {
-        Self { text, is_partial, search: Search::new(text.resolve(""), &outputs).into(), found: RefCell::default() }
+    /// Wildcards never enter `outputs`. Where a pattern starts in one, it passes over what this manifest made there.
+    pub(super) fn new(text: &'a TomlText, outputs: [&'a Path; 2], is_partial: bool) -> Self {
+        let search = Search::new(text.resolve(""), &outputs).into();
+        Self { text, is_partial, outputs, search, found: RefCell::default() }
     }
 
     /// Every file that was found, and every folder that was searched.
@@ -111,6 +114,7 @@ impl<'a> Finder<'a> {
         let (pattern, exclude) = (parse(written)?, exclude.iter().map(parse).collect::<Result<Vec<_>>>()?);
         let mut search = self.search.borrow_mut();
         let mut files = search.matches(&pattern).map_err(|error| self.text.point_at(written.span(), error))?;
+        files.retain(|file| !self.is_output(file));
         let matched_any = !files.is_empty();
         files.retain(|file| !exclude.iter().any(|unwanted| unwanted.matches_end_of(file)));
         if files.is_empty() && !self.is_partial {
@@ -124,6 +128,11 @@ impl<'a> Finder<'a> {
         }
         self.found.borrow_mut().extend(files.iter().cloned());
         Ok(files)
+    }
+
+    fn is_output(&self, file: &Path) -> bool {
+        let file = self.text.resolve("").join(file);
+        self.outputs.iter().any(|folder| output_tag::is_made_by(&file, &self.text.path, folder))
     }
 }
 

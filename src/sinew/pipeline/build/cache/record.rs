@@ -161,7 +161,7 @@ impl Record {
         self.former.clear();
     }
 
-    fn makes(&self, path: &str) -> bool {
+    pub(in crate::pipeline::build) fn makes(&self, path: &str) -> bool {
         self.outputs.binary_search_by(|(output, _)| output.as_str().cmp(path)).is_ok()
     }
 

@@ -16,13 +16,11 @@ pub(super) use inputs::{all_inputs, may_be_side_file, named_inputs};
 pub(super) use ledger::Ledger;
 use ledger::Maker;
 pub(super) use publish::{Publisher, StagedJob};
-use sinew_core::files::{self, Tag};
+use sinew_core::files::Tag;
 
-use super::cache::{Cache, hash_bytes};
+use super::cache::Cache;
 use crate::pipeline::manifest::Plan;
-
-/// Hex digits of the hash of an output's path in its tag. The whole tag then fits in an inode of ext4.
-const TAG_PATH_DIGITS: usize = 8;
+use crate::pipeline::output_tag;
 
 /// What is at an output's path before the output is written.
 enum Occupant {
@@ -84,7 +82,7 @@ impl<'a> Evidence<'a> {
         }
 
         let tag = Tag::of(path);
-        if let Some((tagged_hash, manifest)) = parse_tag(&tag, output) {
+        if let Some((tagged_hash, manifest)) = output_tag::parse(&tag, output) {
             return match (Maker::of(self.plan, manifest), tagged_hash == hash) {
                 (Maker::Other(manifest), true) => Occupant::OtherManifest { manifest, is_recorded: false },
                 (Maker::Other(_), false) => Occupant::Unknown { lacks_tag: true },
@@ -99,21 +97,4 @@ impl<'a> Evidence<'a> {
             false => Occupant::Unknown { lacks_tag: has_tags },
         }
     }
-
-    /// The hash of the contents, that of the path, and the manifest as seen from the output folder.
-    fn tag(&self, output: &str, hash: &str) -> String {
-        format!("{hash} {} {}", path_hash(output), self.cache.manifest)
-    }
-}
-
-/// The hash and the manifest, unless the tag was written for another path: a file that a user renamed is the user's.
-fn parse_tag<'t>(tag: &'t Tag, output: &str) -> Option<(&'t str, &'t str)> {
-    let Tag::Present(text) = tag else { return None };
-    let (hash, rest) = text.split_once(' ')?;
-    let (path, manifest) = rest.split_once(' ')?;
-    (path == path_hash(output)).then_some((hash, manifest))
-}
-
-fn path_hash(output: &str) -> String {
-    hash_bytes(files::folded(output.as_ref()).as_bytes())[..TAG_PATH_DIGITS].to_owned()
 }

@@ -10,6 +10,7 @@ use sinew_core::files::{self, ProtectedInputs, StagedFiles, cannot_write, folder
 use super::{Evidence, Occupant, may_be_side_file};
 use crate::pipeline::build::cache::{Cache, Record};
 use crate::pipeline::manifest::Plan;
+use crate::pipeline::output_tag;
 
 /// A job that has run, and whose outputs have yet to take their names.
 pub(in crate::pipeline::build) struct StagedJob {
@@ -39,10 +40,12 @@ impl<'a> Publisher<'a> {
     }
 
     /// Whether a job may be published while others still run, when only the inputs that the manifest names are known.
-    pub(in crate::pipeline::build) fn is_routine(&self, record: &Record) -> bool {
+    ///
+    /// A file that another job made has to wait too, since that job may still make it.
+    pub(in crate::pipeline::build) fn is_routine(&self, record: &Record, earlier: Option<&Record>) -> bool {
         record.outputs.iter().all(|(output, _)| match self.evidence.occupant(output).0 {
             Occupant::Nothing => true,
-            Occupant::Own => !may_be_side_file(output),
+            Occupant::Own => !may_be_side_file(output) && earlier.is_some_and(|it| it.makes(output)),
             _ => false,
         })
     }
@@ -54,19 +57,25 @@ impl<'a> Publisher<'a> {
     }
 
     /// Writes all of a job's outputs or none, and adds its claims to its record. `inputs` is called only if needed.
+    ///
+    /// Returns the outputs that did not exist before.
     pub(in crate::pipeline::build) fn publish<'i>(
         &self,
         job: &str,
         record: &mut Record,
         StagedJob { mut files, earlier }: StagedJob,
         inputs: &dyn Fn() -> &'i ProtectedInputs,
-    ) -> Result<Warned<()>> {
+    ) -> Result<Warned<Vec<String>>> {
         let Evidence { plan, cache, .. } = self.evidence;
         let (mut claims, mut tags, mut to_back_up) = (Vec::new(), FxHashMap::default(), Vec::new());
+        let mut created = Vec::new();
         for (output, hash) in &record.outputs {
             let (path, (occupant, found)) = (plan.output.join(output), self.evidence.occupant(output));
             let action = match occupant {
-                Occupant::Nothing => Action::Write,
+                Occupant::Nothing => {
+                    created.push(output.clone());
+                    Action::Write
+                }
                 _ => self.decide(&path, &occupant, found.as_ref() == Some(hash), inputs())?,
             };
             match action {
@@ -79,7 +88,7 @@ impl<'a> Publisher<'a> {
                 Action::Write => {}
             }
             claims.push((output.clone(), hash.clone()));
-            tags.insert(path, self.evidence.tag(output, hash));
+            tags.insert(path, output_tag::text(output, hash, &cache.manifest));
         }
         let warnings = to_back_up.into_iter().map(|(output, hash, what)| self.back_up(output, &hash, what));
         let warnings = warnings.collect::<Result<_>>()?;
@@ -89,7 +98,7 @@ impl<'a> Publisher<'a> {
         cache.store(job, record)?;
         // A job that fails keeps its earlier outputs, so it keeps the record of them too.
         files.commit().inspect_err(|_| drop(cache.store(job, &earlier.unwrap_or_default())))?;
-        Ok(Warned { value: (), warnings })
+        Ok(Warned { value: created, warnings })
     }
 
     fn decide(

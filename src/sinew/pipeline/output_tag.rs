@@ -1,0 +1,36 @@
+//! What a build writes in the [`Tag`] of each output, by which later builds know the file for theirs.
+
+use std::path::Path;
+
+use sinew_core::files::{self, Tag, folder_of, is_same_file, slashed};
+
+/// Hex digits of the hash of an output's path in its tag. The whole tag then fits in an inode of ext4.
+const PATH_DIGITS: usize = 8;
+
+/// The hash of the contents, that of the path, and the manifest. Both paths start from the output folder.
+pub(super) fn text(output: &str, hash: &str, manifest: &str) -> String {
+    format!("{hash} {} {manifest}", path_hash(output))
+}
+
+/// The hash and the manifest, unless the tag was written for another path: a file that a user renamed is the user's.
+pub(super) fn parse<'t>(tag: &'t Tag, output: &str) -> Option<(&'t str, &'t str)> {
+    let Tag::Present(text) = tag else { return None };
+    let (hash, rest) = text.split_once(' ')?;
+    let (path, manifest) = rest.split_once(' ')?;
+    (path == path_hash(output)).then_some((hash, manifest))
+}
+
+/// Whether a build of `manifest` wrote the file, as an output in `folder`.
+pub(super) fn is_made_by(file: &Path, manifest: &Path, folder: &Path) -> bool {
+    let tag = Tag::of(file);
+    let maker = || {
+        let real = |folder: &Path| folder.join(".").canonicalize().ok();
+        let output = real(folder_of(file))?.strip_prefix(real(folder)?).ok()?.join(file.file_name()?);
+        Some(folder.join(parse(&tag, &slashed(&output))?.1))
+    };
+    matches!(tag, Tag::Present(_)) && maker().is_some_and(|maker| is_same_file(&maker, manifest))
+}
+
+fn path_hash(output: &str) -> String {
+    blake3::hash(files::folded(output.as_ref()).as_bytes()).to_hex()[..PATH_DIGITS].to_owned()
+}
