@@ -23,7 +23,9 @@ pub fn to_bytes(scene: &Scene, name: impl AsRef<Path>, options: &ExportOptions) 
         warnings.extend(baked.map_err(|error| error.in_file(path))?);
     }
     let mut warnings = Warned { value: (), warnings }.in_file(path).warnings;
-    let value = export::to_bytes(&scene, path, options)?.drain_into(&mut warnings);
+    let mut remaining = options.clone();
+    (remaining.face, remaining.bake_springs) = (None, false);
+    let value = export::to_bytes(&scene, path, &remaining)?.drain_into(&mut warnings);
     Ok(Warned { value, warnings })
 }
 

@@ -26,6 +26,14 @@ fn every_format_is_held_to_each_limit_by_name() {
 }
 
 #[test]
+fn packing_is_held_to_the_samples_limit_and_says_what_would_do() {
+    let scratch = Scratch::with_samples();
+    let message = scratch.fails(&["pack", "walk.glb", "-o", "out", "--limit", "samples=2"]);
+    let enough = message.split('`').find_map(|part| part.strip_prefix("--limit ")).unwrap();
+    scratch.succeeds(&["pack", "walk.glb", "-o", "out", "--limit", enough]);
+}
+
+#[test]
 fn a_misspelt_limit_gets_a_suggestion() {
     let output = Scratch::new().run(&["inspect", "a.glb", "--limit", "vertexes=5"]);
     assert_eq!(output.status.code(), Some(2));

@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::{DAffine3, Quat, Vec3, Vec4};
-use sinew_core::diagnostic::{Error, Result};
+use sinew_core::diagnostic::{Error, Result, Setting};
 use sinew_core::geometry::scale::mean_scale;
+use sinew_core::help;
 use sinew_core::model::{Clip, KeyPart, NodeId, Property, Scene, Track, Transform};
 use sinew_core::sort::sort_f64;
 
 pub(crate) const PROPERTIES: [Property; 3] = [Property::Translation, Property::Rotation, Property::Scale];
 const ZERO: Transform =
     Transform { translation: Vec3::ZERO, rotation: Quat::from_xyzw(0.0, 0.0, 0.0, 0.0), scale: Vec3::ZERO };
-/// Over an hour at 240 frames a second.
-const MAX_FRAMES: f64 = 1e6;
 /// In metres, or in a quaternion's or a scale's components. A smaller change is an exporter's rounding.
 const MIN_MOTION: f32 = 1e-4;
 /// Values that differ by this fraction of their magnitude are the same but for the rounding of a few `f32` products.
@@ -116,10 +115,14 @@ impl<'a> Converter<'a> {
 
 /// Every frame of a clip, and any keys between frames on the nodes that are `watched`.
 pub(crate) fn sample_times(clip: &Clip, watched: impl Fn(NodeId) -> bool) -> Result<Vec<f64>> {
-    if clip.duration * clip.frame_rate > MAX_FRAMES {
-        return Err(Error::new("clip-too-long", "the clip has over a million frames, too many to bake")
+    let frames = (clip.duration * clip.frame_rate).floor();
+    if frames > clip.limits.frames as f64 {
+        return Err(Error::new("clip-too-long", format!("{frames:.0} frames are too many to bake"))
             .at(format!("clip `{}`", clip.name))
-            .help("split it into shorter clips, or export it at a lower frame rate"));
+            .help(help![
+                "split it into shorter clips, lower its frame rate, or raise the limit with ",
+                Setting::LIMIT.set_to(format!("frames={frames:.0}"))
+            ]));
     }
     let mut times = clip.frame_times();
     let keys = clip.tracks.iter().filter(|track| watched(track.node)).flat_map(|track| track.times.iter());

@@ -42,6 +42,10 @@ pub fn to_bytes(scene: &Scene, name: impl AsRef<Path>, options: &ExportOptions) 
 fn encode_files(scene: &Scene, path: &Path, options: &ExportOptions) -> Result<Warned<Vec<OutputFile>>> {
     let format = options.format.map_or_else(|| Format::named_by(path), Ok)?;
     options.check_for(format)?;
+    if options.face.is_some() || options.bake_springs {
+        return Err(Error::new("invalid-option", "`sinew-io` alone cannot turn a character or bake springs")
+            .help("export with the `sinew` crate"));
+    }
     scene.validate()?;
     let (scene, warnings) = with_textures(scene, options);
     let scene = &*scene;

@@ -250,7 +250,7 @@ impl Format {
     pub fn named_by(path: &Path) -> Result<Self> {
         Self::from_extension(&files::extension_of(path)).ok_or_else(|| {
             Error::new("unknown-output-format", "the output's extension names no format that sinew writes").help(
-                "end the name in `.glb`, `.gltf`, `.vrm`, `.fbx` or `.bvh`, or for baked matrices in \
+                "end the name in `.glb`, `.gltf`, `.vrm`, `.vrma`, `.fbx` or `.bvh`, or for baked matrices in \
                  `.skeleton_anim`, `.json` or `.ktx2`; `sinew pack` writes `.rig`, `.skin` and `.clip` files",
             )
         })

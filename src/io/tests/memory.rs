@@ -161,6 +161,13 @@ fn the_limit_on_pixels_holds_with_or_without_decoders() {
     }
 }
 
+#[test]
+fn options_that_need_the_passes_are_refused_and_not_ignored() {
+    let mut options = ExportOptions::default();
+    options.bake_springs = true;
+    assert_mentions(&export::to_bytes(&waving_flag(), "out.glb", &options).unwrap_err().to_string(), &["bake springs"]);
+}
+
 /// A black, run-length encoded BMP, padded to a size that could hold its pixels.
 #[cfg(feature = "textures")]
 fn black_bitmap(side: u32) -> Vec<u8> {

@@ -9,8 +9,9 @@ use sinew_formats::clip::Timeline;
 use super::frames::is_exactly_constant;
 use crate::format_error;
 
-/// Keeps a clip whose times are nonsense from exhausting memory. An hour of 150 joints at 120 frames a second fits.
-const MAX_SAMPLES: f64 = (1 << 26) as f64;
+/// A packed sample takes far less memory than a posed one, so the `samples` limit counts this many as one. An hour of
+/// 150 joints at 120 frames a second then fits.
+const PACKED_PER_SAMPLE: f64 = 4.0;
 /// A smaller rig counts as this many joints, since each frame has a cost of its own.
 const MIN_COUNTED_JOINTS: usize = 16;
 /// Relative to a time of at least a second: a little over the precision of `f32`, in which key times are held.
@@ -26,7 +27,7 @@ const ADJACENT_FRAMES: f64 = 1.5;
 ///
 /// Subframe keys that only smooth a track between two keyed frames are left out, unless `subframes` asks for them.
 pub(super) fn choose(clip: &Clip, joints: usize, subframes: bool) -> Result<Warned<Timeline>> {
-    check_size(clip.duration * clip.frame_rate, joints)?;
+    check_size(clip, clip.duration * clip.frame_rate, joints)?;
     let grid = FrameGrid { clip, frames: clip.frame_times() };
     let (mut keys, mut all_on_frames, mut left_out) = (Vec::new(), true, 0);
     let mut tracks: Vec<_> = clip.tracks.iter().filter(|track| !is_exactly_constant(track)).collect();
@@ -49,7 +50,7 @@ pub(super) fn choose(clip: &Clip, joints: usize, subframes: bool) -> Result<Warn
         Timeline::even(clip.frame_rate, clip.start, clip.duration, grid.frames.len() as u32)
     } else {
         let times = with_gaps_filled(keys, clip);
-        check_size(times.len() as f64, joints)?;
+        check_size(clip, times.len() as f64, joints)?;
         Timeline::listed(clip.frame_rate, times)
     };
     let warning = (left_out > 0).then(|| {
@@ -59,12 +60,17 @@ pub(super) fn choose(clip: &Clip, joints: usize, subframes: bool) -> Result<Warn
     Ok(Warned { value: timeline.map_err(format_error)?, warnings: warning.into_iter().collect() })
 }
 
-fn check_size(frames: f64, joints: usize) -> Result<()> {
-    if frames * joints.max(MIN_COUNTED_JOINTS) as f64 <= MAX_SAMPLES {
+fn check_size(clip: &Clip, frames: f64, joints: usize) -> Result<()> {
+    let samples = (frames * joints.max(MIN_COUNTED_JOINTS) as f64 / PACKED_PER_SAMPLE).ceil();
+    if samples <= clip.limits.samples as f64 {
         return Ok(());
     }
-    Err(Error::new("clip-too-long", format!("{frames:.0} frames of {joints} joints are too many for one clip"))
-        .help("split it, or check the times of its keys"))
+    Err(Error::new("clip-too-long", format!("{frames:.0} frames of {joints} joints are too many for one clip")).help(
+        help![
+            "split it, or check the times of its keys; or, given the memory, raise the limit with ",
+            Setting::LIMIT.set_to(format!("samples={samples:.0}"))
+        ],
+    ))
 }
 
 struct FrameGrid<'a> {

@@ -14,7 +14,7 @@ pub(super) const ABOUT: &str = "Line up the clips of characters that act togethe
 pub(super) struct Args {
     /// The TOML file with the roles and their sets of clips
     interaction: PathBuf,
-    /// A .glb, .gltf or .fbx file for all the roles together, or a folder for packed files
+    /// A model file, such as .glb or .fbx, for all the roles together, or a folder for packed files
     #[arg(short, long)]
     output: PathBuf,
     #[command(flatten)]
