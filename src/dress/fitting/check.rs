@@ -27,7 +27,7 @@ const WRECKED_BELOW_FLOOR: f64 = 0.05;
 /// As a fraction of the body's size. It is more than a backpack or a halo.
 const WRECKED_GAP: f64 = 0.1;
 /// In percent. A refit to a far stouter body stretches less.
-pub(super) const WRECKED_STRETCH: f64 = 40.0;
+const WRECKED_STRETCH: f64 = 40.0;
 
 /// One set of parts, worn together.
 #[doc(hidden)]

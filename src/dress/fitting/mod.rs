@@ -42,6 +42,9 @@ use welded_mesh::{WeldedMesh, require_in_range};
 
 use crate::rebind::rebind_in_place;
 
+/// In percent. Refits that look sound, even onto a far stouter body, stretch up to about 16; crumpled ones from 23.
+const DISTORTED_STRETCH: f64 = 20.0;
+
 /// [Rebinds](crate::rebind::rebind) the outfits, and then does what the options of each ask. On an error, `body` is
 /// unchanged.
 ///
@@ -189,14 +192,14 @@ fn push_out(scene: &mut Scene, body: &BodySurface, jobs: &mut [OutfitJob]) {
     }
 }
 
-/// Also warns of a refit that has wrecked its outfit. Plain rebinding warns of other proportions itself.
+/// Also warns of a refit that has distorted its outfit. Plain rebinding warns of other proportions itself.
 fn measure_stretch(scene: &Scene, jobs: &mut [OutfitJob]) -> Vec<Diagnostic> {
     let Ok(skeleton) = BodySurface::or_bare(scene, &[]) else { return Vec::new() };
     let (pose, mut warnings) = (skeleton.bind_pose(scene), Vec::new());
     for OutfitJob { source, refit, shape, report, .. } in jobs {
         let garment = WeldedMesh::new(scene, &report.rebound.nodes, &pose);
         report.stretched_percent = shape.stretched_percent(&garment, &garment.points(scene, &pose), skeleton.size);
-        if refit.is_some() && report.stretched_percent > check::WRECKED_STRETCH {
+        if refit.is_some() && report.stretched_percent > DISTORTED_STRETCH {
             let message = format!("the refit stretches or crushes {:.0}% of the outfit", report.stretched_percent);
             let help = help![
                 "look at the result; the body that it was made for, in ",

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use sinew_core::Scene;
 use sinew_core::glam::{DAffine3, DQuat, DVec3, Vec3};
 use sinew_core::model::Primitive;
-use sinew_dress::fitting::{FitCheckOptions, check_fit};
+use sinew_dress::fitting::{FitCheckOptions, FitOptions, check_fit, dress};
 use support::tubes::*;
 use support::{largest_gap, sample_scene, seeded, suit, vertices_of};
 
@@ -59,6 +59,16 @@ fn a_jacket_faces_forward_on_a_long_narrow_trunk_whichever_way_that_faces() {
         let angle = refitted(f64::from(quarters) * std::f64::consts::FRAC_PI_2).angle_between(refitted(0.0));
         assert!(angle < 0.05, "{quarters} quarter turns leave it {angle} radians off");
     }
+}
+
+#[test]
+fn a_refit_that_crumples_part_of_an_outfit_is_warned_of_before_it_counts_as_wrecked() {
+    let (mut stubby, mut fit) = (warped(suit::body(), with_legs(0.15)), FitOptions::default());
+    fit.made_for = Some(suit::body().into());
+    let dressed = dress(&mut stubby, &[sample_scene("trousers.fbx")], &[fit]).unwrap();
+    let stretched =
+        check_fit(&stubby, &dressed.value, &FitCheckOptions::default()).unwrap().outfits[0].stretched_percent;
+    assert!(stretched < 40.0 && dressed.warnings.iter().any(|it| it.code == "outfit-distorted"), "{stretched}");
 }
 
 #[test]
