@@ -3,6 +3,7 @@
 pub mod fitting;
 pub mod rebind;
 pub mod shape;
+mod soles;
 #[doc(hidden)]
 pub mod springs;
 pub mod wardrobe;

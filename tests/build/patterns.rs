@@ -60,6 +60,18 @@ fn a_part_that_is_refitted_is_not_told_to_be() {
 }
 
 #[test]
+fn gloves_that_are_refitted_to_a_body_with_no_fingers_get_a_warning() {
+    let scratch = light_samples();
+    let mut gloves = sample_scene("body.glb");
+    gloves.clips.clear();
+    scratch.export("gloves.glb", &gloves);
+    for (part, is_guessed) in [("gloves.glb", true), ("jacket.glb", false)] {
+        let report = scratch.json(&["rebind", "body.glb", part, "--refit", "-o", "out.glb"]);
+        assert_eq!(report["warnings"].to_string().contains("refit-guessed"), is_guessed);
+    }
+}
+
+#[test]
 fn one_table_makes_a_character_of_each_body_and_defaults_fill_the_gaps() {
     let scratch = light_samples();
     ["ann", "bob", "cy"]

@@ -34,16 +34,12 @@ use push::PushOutSolver;
 use pushed_garment::PushRequest;
 use refit::{Refit, RefitPlanner};
 pub use report::{DressReport, DressedOutfit, FitReport, MissedLimit, MotionFit, OutfitFit, UnmatchedBone, WorstPoke};
-use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting, Warned};
-use sinew_core::help;
+use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned};
 use sinew_core::model::{Cover, NodeId, Scene};
 pub use stack::{LayeredPart, add_corrections, stack};
 use welded_mesh::{WeldedMesh, require_in_range};
 
 use crate::rebind::rebind_in_place;
-
-/// In percent. Refits that look sound, even onto a far stouter body, stretch up to about 16; crumpled ones from 23.
-const DISTORTED_STRETCH: f64 = 20.0;
 
 /// [Rebinds](crate::rebind::rebind) the outfits, and then does what the options of each ask. On an error, `body` is
 /// unchanged.
@@ -186,7 +182,8 @@ fn push_out(scene: &mut Scene, body: &BodySurface, jobs: &mut [OutfitJob]) {
         for (job, metres) in together.into_iter().zip(distances) {
             job.report.pushed_metres = Some(metres.into());
             if job.refit.is_some() {
-                refit::keep_above_floor(scene, body, &job.report.rebound.nodes);
+                let lift = || job.options.made_for.as_ref().and_then(|old| refit::lift_on(old, job.source));
+                refit::keep_above_floor(scene, body, &job.report.rebound.nodes, &|| lift().unwrap_or(0.0));
             }
         }
     }
@@ -199,15 +196,10 @@ fn measure_stretch(scene: &Scene, jobs: &mut [OutfitJob]) -> Vec<Diagnostic> {
     for OutfitJob { source, refit, shape, report, .. } in jobs {
         let garment = WeldedMesh::new(scene, &report.rebound.nodes, &pose);
         report.stretched_percent = shape.stretched_percent(&garment, &garment.points(scene, &pose), skeleton.size);
-        if refit.is_some() && report.stretched_percent > DISTORTED_STRETCH {
-            let message = format!("the refit stretches or crushes {:.0}% of the outfit", report.stretched_percent);
-            let help = help![
-                "look at the result; the body that it was made for, in ",
-                Setting::REFIT_FROM,
-                ", gives the best"
-            ];
-            let warning = Warned { value: (), warnings: vec![Diagnostic::new("outfit-distorted", message).help(help)] };
-            warning.in_source_of(source).drain_into(&mut warnings);
+        if refit.is_some() {
+            Warned { value: (), warnings: refit::doubts(source, report) }
+                .in_source_of(source)
+                .drain_into(&mut warnings);
         }
     }
     warnings

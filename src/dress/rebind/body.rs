@@ -1,7 +1,7 @@
 //! What rebinding needs to know of the body, measured before anything is added to it.
 
 use glam::{DAffine3, DVec3};
-use sinew_core::diagnostic::{Error, Result, Warned};
+use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned, listed};
 use sinew_core::model::{NodeId, Role, Scene, Side};
 use sinew_rig::matching::Rig;
 
@@ -20,6 +20,7 @@ pub(super) struct BodySkeleton {
     pub(super) is_landmark: Vec<bool>,
     /// The left and the right joint at which the arms start, and those of the legs.
     pub(super) limb_roots: Vec<[NodeId; 2]>,
+    roles: Vec<(Role, NodeId)>,
 }
 
 impl BodySkeleton {
@@ -47,8 +48,25 @@ impl BodySkeleton {
         let both = |role: fn(Side) -> Role| Some([humanoid.get(role(Side::Left))?, humanoid.get(role(Side::Right))?]);
         let limb_roots = both(Role::UpperArm).into_iter().chain(both(Role::UpperLeg)).collect();
         let size = extent.max_element().max(MIN_SIZE);
-        let value = Self { node_to_world, size, bones, is_trunk, is_landmark, limb_roots };
+        let roles = humanoid.roles().filter(|&(role, node)| role != Role::Root && node < scene.nodes.len()).collect();
+        let value = Self { node_to_world, size, bones, is_trunk, is_landmark, limb_roots, roles };
         Ok(Warned { value, warnings: warning.into_iter().collect() })
+    }
+
+    /// Declares the body's roles if grafted bones would change them, as they can where only its shape shows them.
+    pub(super) fn keep_roles(&self, dressed: &mut Scene) -> Option<Diagnostic> {
+        let found = Rig::of(dressed).humanoid;
+        let lost = self.roles.iter().filter(|&&(role, node)| found.get(role) != Some(node));
+        let lost: Vec<_> = lost.map(|(role, _)| role.to_string()).collect();
+        lost.first()?;
+        self.roles.iter().for_each(|&(role, node)| dressed.nodes[node].role = Some(role));
+        let message = format!(
+            "with the outfits' own bones on it, the skeleton no longer shows which bones are {}",
+            listed(&lost)
+        );
+        Some(Diagnostic::new("roles-hidden", message).help(
+            "a build, a VRM and a packed rig keep the roles; for other files, retarget before dressing, or name the body's bones",
+        ))
     }
 
     pub(super) fn origin(&self, node: NodeId) -> DVec3 {

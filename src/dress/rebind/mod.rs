@@ -105,6 +105,11 @@ pub(crate) fn rebind_in_place(
         body.sources.extend_from_slice(&outfit.sources);
         body.validate().map_err(|error| error.in_source_of(outfit))?;
     }
+    if report.outfits.iter().any(|outfit| !outfit.grafted.is_empty()) {
+        Warned { value: (), warnings: Vec::from_iter(skeleton.keep_roles(body)) }
+            .in_source_of(body)
+            .drain_into(&mut warnings);
+    }
     Ok(Warned { value: report, warnings })
 }
 

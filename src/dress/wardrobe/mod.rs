@@ -10,11 +10,11 @@ mod parts;
 mod recolor;
 mod shader_inputs;
 mod skin_tone;
-mod soles;
 #[cfg_attr(not(feature = "textures"), path = "no_textures.rs")]
 mod textures;
 mod variants;
 
+pub use crate::soles::Soles;
 pub use color::Color;
 pub use coverage::{BodyMap, Coverage, Region};
 pub use filter::MeshFilter;
@@ -22,7 +22,6 @@ pub use hide::remove_covered;
 pub use merge::{MergeOptions, merge};
 pub use parts::{attach, take_off, transform_scene};
 pub use skin_tone::{set_skin_tone, tag_skin};
-pub use soles::Soles;
 #[cfg(feature = "textures")]
 pub use textures::{TextureSampler, srgb_pixel};
 pub use variants::{MaterialOverride, copy_materials, duplicate, override_material};

@@ -6,13 +6,13 @@ use std::f64::consts::TAU;
 use std::ops::RangeInclusive;
 
 use glam::{DAffine3, DMat3, DVec3};
-use sinew_core::geometry::bvh::{Ray, bounds};
+use sinew_core::geometry::bvh::bounds;
 use sinew_core::geometry::numbers::{mean, quantile};
 use sinew_core::geometry::sphere::spiral;
 use sinew_core::parallel::Parallel;
-use sinew_core::sort::sort_by_number;
 
 use super::SkinRegions;
+use super::interior::{Wall, deepest_point, distance_out, median_point};
 use crate::rebind::{RegionKind, Regions};
 
 /// Where along a region's axis its rings of rays start. They keep away from the joints, where regions blend.
@@ -26,8 +26,6 @@ const ITERATIONS: usize = 3;
 const MIN_SIDE_COSINE: f64 = 0.7;
 /// Fewer rays than this have hit a strap or a seam, and measure nothing.
 const MIN_RAYS_PER_SIDE: usize = 4;
-/// A ray that ends on a triangle with less of its region's weight has left the region.
-const MIN_REGION_WEIGHT: f32 = 0.25;
 /// The first rays into a head or a hand start this far from its joint towards its centre, which is inside both bodies.
 const FIRST_ORIGIN: f64 = 0.2;
 /// The room between skin and tight cloth, as a fraction of the body's size.
@@ -44,8 +42,15 @@ const TIGHT_QUANTILE: f64 = 0.6;
 const TIGHTEST_QUANTILE: f64 = 0.9;
 /// Nor below this scale, since a cape is tight nowhere.
 const MIN_CLOTH_SCALE: f64 = 0.7;
+/// Cloth that needs more than this lies across a limb's axis, and not around it. A far stouter body needs about 3.
+const MAX_CLOTH_SCALE: f64 = 6.0;
+/// The same for cloth that stops less than a ring of rays, as the rim of a hood does at the neck.
+const MAX_SCRAP_SCALE: f64 = 2.0;
 /// What one iteration may scale by. More comes from rays that have gone astray.
 const SCALES: RangeInclusive<f64> = 0.25..=4.0;
+/// What the rays from a head's centre may scale by, on top of those from its joint. More means that they started
+/// among the strands of a wig, and not inside it.
+const END_CORRECTIONS: RangeInclusive<f64> = 0.3..=2.5;
 
 /// What stands for the old body.
 #[derive(Clone, Copy, PartialEq)]
@@ -97,19 +102,32 @@ impl Girths<'_> {
         let ring = (0..RAYS_PER_RING).map(|step| (TAU * step as f64 / RAYS_PER_RING as f64).sin_cos());
         let ring = ring.map(|(sin, cos)| frame * DVec3::new(cos, sin, 0.0));
         let rays = STATIONS.iter().flat_map(|&along| ring.clone().map(move |it| (start.lerp(end, along), it)));
-        self.refined(region, &Vec::from_iter(rays), (start, frame, 2), None)
+        let rays = Vec::from_iter(rays);
+        let is_believed = |girth: &DAffine3| {
+            let is_around = self.spans(region, &rays, *girth, Wall::Nearest).len() >= RAYS_PER_RING;
+            let most = if is_around { MAX_CLOTH_SCALE } else { MAX_SCRAP_SCALE };
+            [frame.x_axis, frame.y_axis].iter().all(|&across| girth.transform_vector3(across).length() <= most)
+        };
+        self.refined(region, &rays, (start, frame, 2), None)
+            .filter(|it| self.measured == Measured::Skin || is_believed(it))
     }
 
     fn of_end(&self, region: usize, joint: DVec3) -> Option<DAffine3> {
-        let centre = median_point(self.new, region)?;
+        let centre = deepest_point(self.new, region)?;
         let from = |origin| Vec::from_iter(spiral(RAYS_PER_SPHERE, -1.0..1.0, 0.0).map(|it| (origin, it.as_dvec3())));
         let mut outwards = from(joint.lerp(centre, FIRST_ORIGIN));
         outwards.retain(|(_, direction)| direction.dot(centre - joint) > 0.0);
-        let spans = self.spans(region, &outwards, DAffine3::IDENTITY);
+        // Near its joint, a head may hold the end of a neck, a mouth, or the underside of a solid wig.
+        let spans = self.spans(region, &outwards, DAffine3::IDENTITY, Wall::Outermost);
         let scale = self.ratio(&Vec::from_iter(&spans))?.clamp(*SCALES.start(), *SCALES.end());
         let scale = if self.measured == Measured::Cloth { scale.max(MIN_CLOTH_SCALE) } else { scale };
         let first = scaling(joint, DMat3::IDENTITY, DVec3::splat(scale), DVec3::ZERO);
+        let is_near_first = |girth: &DAffine3| {
+            DVec3::AXES.iter().all(|&axis| END_CORRECTIONS.contains(&(girth.transform_vector3(axis).length() / scale)))
+        };
         self.refined(region, &from(centre), (centre, DMat3::IDENTITY, 3), Some(first))
+            .filter(is_near_first)
+            .or(Some(first))
     }
 
     /// Scales and shifts along the first `count` axes of a frame, until the old surface meets the new on each side.
@@ -122,7 +140,7 @@ impl Girths<'_> {
     ) -> Option<DAffine3> {
         for _ in 0..ITERATIONS {
             let so_far = old_to_new.unwrap_or(DAffine3::IDENTITY);
-            let spans = self.spans(region, rays, so_far);
+            let spans = self.spans(region, rays, so_far, Wall::Nearest);
             let fits: Vec<_> = (0..count).map(|axis| self.across(&spans, frame.col(axis))).collect();
             let Some(usual) = mean(fits.iter().flatten().map(|fit| fit.0)) else { break };
             let (mut scales, mut shift) = (DVec3::ONE, DVec3::ZERO);
@@ -167,12 +185,13 @@ impl Girths<'_> {
     }
 
     /// The rays that meet both surfaces, where the old one is seen through `old_to_new`.
-    fn spans(&self, region: usize, rays: &[(DVec3, DVec3)], old_to_new: DAffine3) -> Vec<Span> {
+    fn spans(&self, region: usize, rays: &[(DVec3, DVec3)], old_to_new: DAffine3, wall: Wall) -> Vec<Span> {
+        let old_wall = if self.measured == Measured::Cloth && wall == Wall::Nearest { Wall::Lining } else { wall };
         let (new_to_old, is_cloth) = (old_to_new.inverse(), self.measured == Measured::Cloth);
         let span = |&(origin, direction): &(DVec3, DVec3)| {
-            let new = distance_out(self.new, region, origin, direction, false)?;
+            let new = distance_out(self.new, region, origin, direction, wall)?;
             let (origin, along) = (new_to_old.transform_point3(origin), new_to_old.transform_vector3(direction));
-            let old = distance_out(self.old, region, origin, along.try_normalize()?, is_cloth)? / along.length();
+            let old = distance_out(self.old, region, origin, along.try_normalize()?, old_wall)? / along.length();
             Some(Span { direction, old, new: if is_cloth { new + EASE * f64::from(self.size) } else { new } })
         };
         rays.iter().filter_map(span).filter(|span| span.old > 0.0).collect()
@@ -209,34 +228,6 @@ fn footprint(surface: &SkinRegions, region: usize, frame: DMat3) -> Option<[DVec
     let [low, high] = bounds(points.iter().copied().filter(|at| at.y <= top));
     let underside = own.iter().map(|&it| mesh.area(it) * (-mesh.face_normals[it].y).max(0.0)).sum::<f32>();
     (underside > MIN_SOLE_AREA * (high.x - low.x) * (high.z - low.z)).then(|| [low.as_dvec3(), high.as_dvec3()])
-}
-
-/// How far a ray from inside a region runs before it leaves the surface. A lining faces inwards, and counts too.
-fn distance_out(surface: &SkinRegions, region: usize, origin: DVec3, direction: DVec3, is_lined: bool) -> Option<f64> {
-    let ray = Ray { origin: origin.as_vec3(), direction: direction.as_vec3() };
-    let leaves = |triangle: usize| is_lined || surface.mesh.face_normals[triangle].dot(ray.direction) > 0.0;
-    let hit = surface.mesh.tree.first_hit(ray, 0.0..f32::MAX, leaves)?;
-    (surface.weight_on(hit.triangle, region) >= MIN_REGION_WEIGHT).then_some(hit.distance.into())
-}
-
-/// The median of a region's surface along each axis. What it holds or wears rigidly counts only if it has no skin.
-fn median_point(surface: &SkinRegions, region: usize) -> Option<DVec3> {
-    let mesh = &surface.mesh;
-    let mut own: Vec<_> = (0..mesh.triangles.len()).filter(|&it| surface.weight_on(it, region) > 0.5).collect();
-    if own.iter().any(|&triangle| surface.is_skinned[triangle]) {
-        own.retain(|&triangle| surface.is_skinned[triangle]);
-    }
-    let half = own.iter().map(|&triangle| mesh.area(triangle)).sum::<f32>() / 2.0;
-    let mut median = |axis: usize| {
-        sort_by_number(&mut own, |&triangle| mesh.centre(triangle)[axis].into());
-        let mut area = 0.0;
-        let middle = own.iter().find(|&&triangle| {
-            area += mesh.area(triangle);
-            area >= half
-        });
-        Some(f64::from(mesh.centre(*middle?)[axis]))
-    };
-    Some(DVec3::new(median(0)?, median(1)?, median(2)?))
 }
 
 /// A frame whose z is along a limb. Its y is as near to the front as it can be, since bodies are symmetric about that.

@@ -5,12 +5,15 @@
 //! difference between the two skins then moves the cloth.
 
 mod body_delta;
+mod doubts;
 mod girth;
+mod interior;
 mod skin_regions;
 
 use std::sync::Arc;
 
 use body_delta::BodyDelta;
+pub(super) use doubts::doubts;
 use girth::{Girths, Measured};
 use glam::{DAffine3, DVec3, Vec3};
 use sinew_core::diagnostic::Result;
@@ -23,6 +26,7 @@ use super::authored::AuthoredShape;
 use super::body_surface::BodySurface;
 use super::welded_mesh::{WeldedMesh, require_in_range};
 use crate::rebind::{OutfitOptions, OutfitReport, Proportions, Regions, rebind_in_place};
+use crate::soles::Soles;
 
 /// Outfits of a set whose scales agree within this ratio were made for one body, and are measured together.
 const SAME_SCALE_RATIO: f64 = 0.02;
@@ -163,17 +167,33 @@ impl Refit {
 }
 
 /// Gathers up what a refit has left under the floor, such as a long hem on short legs.
-pub(super) fn keep_above_floor(scene: &mut Scene, body: &BodySurface, parts: &[NodeId]) {
+///
+/// `lift` gives the thickness of a sole that is meant to be there, as a fraction of the body's size.
+pub(super) fn keep_above_floor(scene: &mut Scene, body: &BodySurface, parts: &[NodeId], lift: &dyn Fn() -> f32) {
     let parts: Vec<_> = parts.iter().copied().filter(|&part| scene.nodes[part].skin.is_some()).collect();
     let (pose, Some(floor)) = (body.bind_pose(scene), body.soles) else { return };
     let garment = WeldedMesh::new(scene, &parts, &pose);
-    let (points, floor) = (garment.points(scene, &pose), floor - MAX_SOLE_DEPTH * body.size);
-    let depth = floor - bounds(points.iter().copied())[0].y;
+    let (points, mut floor) = (garment.points(scene, &pose), floor - MAX_SOLE_DEPTH * body.size);
+    let lowest = bounds(points.iter().copied())[0].y;
+    if lowest < floor {
+        floor -= lift() * body.size;
+    }
+    let depth = floor - lowest;
     if depth > 0.0 {
         // Halving the heights in a band as tall as the excess is deep keeps the cloth's layers in order.
         let lifts: Vec<_> = points.iter().map(|at| Vec3::Y * (floor + depth - at.y).max(0.0) / 2.0).collect();
         garment.displace(scene, &pose, &lifts);
     }
+}
+
+/// How far an outfit's soles raise the body that it was made for, as a fraction of that body's size.
+pub(super) fn lift_on(made_for: &Scene, outfit: &Scene) -> Option<f32> {
+    let mut scene = made_for.clone().with_clips(Vec::new());
+    let bare: Vec<_> = scene.mesh_instances().map(|(node, ..)| node).collect();
+    let (soles, size) = (Soles::of(&scene, &bare), BodySurface::new(&scene, &bare).ok()?.size);
+    let options = OutfitOptions { fold_bones: true, ..OutfitOptions::default() };
+    let report = rebind_in_place(&mut scene, std::slice::from_ref(outfit), &[options]).ok()?.value;
+    Some(soles.lift_for(&scene, &report.outfits[0].nodes)? as f32 / size)
 }
 
 pub(super) fn max_length(displacements: &[Vec3]) -> f32 {

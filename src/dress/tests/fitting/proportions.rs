@@ -71,6 +71,54 @@ fn a_refit_that_crumples_part_of_an_outfit_is_warned_of_before_it_counts_as_wrec
     assert!(stretched < 40.0 && dressed.warnings.iter().any(|it| it.code == "outfit-distorted"), "{stretched}");
 }
 
+/// The sample's body with some of its primitives, by their materials.
+fn body_with(is_kept: impl Fn(&str) -> bool) -> Scene {
+    let mut scene = suit::body();
+    let Scene { meshes, materials, .. } = &mut scene;
+    meshes[0].primitives.retain(|primitive| is_kept(&materials[primitive.material.unwrap()].name));
+    scene
+}
+
+fn extent(points: &[DVec3]) -> DVec3 {
+    points.iter().copied().fold(DVec3::MIN, DVec3::max) - points.iter().copied().fold(DVec3::MAX, DVec3::min)
+}
+
+#[test]
+fn a_wig_keeps_its_size_on_a_head_that_has_hair_and_holds_the_end_of_a_neck() {
+    let mut wig = body_with(|material| material == "Hair");
+    let node = wig.node_named("Body").unwrap();
+    wig.nodes[node].name = "Wig".into();
+    let modelled = extent(&at_rest(&wig, "Wig"));
+    for made_for in [None, Some(body_with(|material| material != "Hair").into())] {
+        let (scene, _) =
+            dressed(suit::body(), std::slice::from_ref(&wig), |fit| (fit.refit, fit.made_for) = (true, made_for));
+        let growth = extent(&at_rest(&scene, "Wig")) / modelled;
+        assert!(growth.min_element() > 0.85 && growth.max_element() < 1.3, "{growth}");
+    }
+}
+
+#[test]
+fn cloth_that_passes_by_a_limb_s_axis_is_not_swollen_to_hold_the_limb() {
+    let mut strap = tube(0.55..0.95, 32, |_| 0.01);
+    strap.positions.iter_mut().for_each(|at| at.x += 0.002);
+    let mut outfit = skinned("Cord", strap);
+    outfit.meshes[0].primitives.extend(sleeve("Hem", 0.0..0.05, 0.16).meshes.remove(0).primitives);
+    let (scene, _) = dressed(pillar(), &[outfit], |fit| fit.refit = true);
+    assert!(radii(&at_rest(&scene, "Cord")).iter().all(|&radius| radius < 0.25));
+}
+
+#[test]
+fn a_platform_sole_keeps_its_height_when_the_old_body_shows_it() {
+    let mut boots = suit::suit();
+    let name = boots.nodes[boots.mesh_instances().next().unwrap().0].name.clone();
+    let lowest = |scene: &Scene| at_rest(scene, &name).iter().map(|at| at.y).fold(f64::MAX, f64::min);
+    let positions = boots.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives).flat_map(|it| &mut it.positions);
+    positions.filter(|at| at.y < 0.02).for_each(|at| at.y -= 0.07);
+    let (body, modelled) = (warped(suit::body(), with_legs(0.8)), lowest(&boots));
+    let (scene, _) = dressed(body, &[boots], |fit| fit.made_for = Some(suit::body().into()));
+    assert!(modelled < -0.05 && (lowest(&scene) - modelled).abs() < 0.01, "{} against {modelled}", lowest(&scene));
+}
+
 #[test]
 fn a_look_that_is_wrecked_fails_with_no_limit_set() {
     let missed = |body: Scene, outfit: Scene| {

@@ -76,3 +76,20 @@ fn a_rigid_prop_rides_its_bone() {
     let (dressed, _) = dress(&[outfit]);
     assert!(largest_gap(&vertices_of(&dressed, "Doll", &bent(&dressed, &rotations)), &expected) < 1e-5);
 }
+
+#[test]
+fn a_grafted_bone_takes_no_role_from_a_body_that_has_no_names() {
+    let (mut body, mut outfit) = (body(), suit());
+    // The bone of a tall collar, which takes over the head's vertices and reaches above it.
+    let [head, neck] = ["head", "neck_01"].map(|name| outfit.node_named(name).unwrap());
+    let mut bones = outfit.node_to_world(&outfit.rest_pose());
+    bones[head].translation.y += 0.3;
+    (outfit.nodes[head].name, outfit.nodes[head].parent) = ("collar".into(), outfit.nodes[neck].parent);
+    support::suit::rebuild(&mut outfit, &bones);
+    body.nodes.iter_mut().for_each(|node| node.name.clear());
+    let roles = sinew_rig::matching::find_roles(&body);
+    let warnings = sinew_dress::rebind::rebind(&mut body, &[outfit]).unwrap().warnings;
+    let dressed = sinew_rig::matching::find_roles(&body);
+    assert!(roles.len() > 15 && roles.iter().all(|(role, node)| dressed.get(role) == Some(node)), "{dressed:?}");
+    assert!(warnings.iter().any(|warning| warning.code == "roles-hidden"));
+}
