@@ -9,6 +9,7 @@ mod interactions;
 mod jobs;
 mod ownership;
 mod patterns;
+mod refitting;
 mod robustness;
 mod sequences;
 mod systems;

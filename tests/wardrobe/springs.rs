@@ -205,6 +205,9 @@ fn springs_that_cannot_be_given_are_refused_or_warned_of() {
     assert_mentions(&warnings_of(&part("file = 'trousers.fbx', springs = true")), &["no chain"]);
     let twins = manifest("slots.coat.limp = { file = 'jacket.glb', springs = true }\nslots.coat.stiff = 'jacket.glb'");
     assert_mentions(&warnings_of(&twins), &["the same bones as `stiff`"]);
+    let parts = "slots.coat.limp = { file = 'jacket.glb', springs = true }
+        slots.coat.stiff = { file = 'jacket.glb', springs = false }";
+    assert_mentions(&warnings_of(&manifest(parts)), &["the same bones as `limp`"]);
 }
 
 #[test]

@@ -32,7 +32,7 @@ pub use check::{WornLook, check_look};
 pub use options::{FitCheckOptions, FitOptions};
 use push::PushOutSolver;
 use pushed_garment::PushRequest;
-use refit::{Refit, RefitPlanner};
+use refit::{Refit, RefitPlanner, Refitted};
 pub use report::{DressReport, DressedOutfit, FitReport, MissedLimit, MotionFit, OutfitFit, UnmatchedBone, WorstPoke};
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned};
 use sinew_core::model::{Cover, NodeId, Scene};
@@ -108,7 +108,7 @@ pub fn dress_in_place(scene: &mut Scene, outfits: &[Scene], options: &[FitOption
         warnings.extend(nameless_sliders);
         push_out(scene, body, &mut jobs);
     }
-    warnings.extend(measure_stretch(scene, &mut jobs));
+    warnings.extend(measure_stretch(scene, body.as_ref(), &mut jobs));
     if let Some(body) = &body {
         warnings.extend(hide_body(scene, body, &mut jobs));
         if options.iter().any(|own| own.stack) {
@@ -189,15 +189,19 @@ fn push_out(scene: &mut Scene, body: &BodySurface, jobs: &mut [OutfitJob]) {
     }
 }
 
-/// Also warns of a refit that has distorted its outfit. Plain rebinding warns of other proportions itself.
-fn measure_stretch(scene: &Scene, jobs: &mut [OutfitJob]) -> Vec<Diagnostic> {
+/// Also warns of a refit that is in doubt. Plain rebinding warns of other proportions itself.
+fn measure_stretch(scene: &Scene, body: Option<&BodySurface>, jobs: &mut [OutfitJob]) -> Vec<Diagnostic> {
     let Ok(skeleton) = BodySurface::or_bare(scene, &[]) else { return Vec::new() };
     let (pose, mut warnings) = (skeleton.bind_pose(scene), Vec::new());
-    for OutfitJob { source, refit, shape, report, .. } in jobs {
+    let skin =
+        body.filter(|_| jobs.iter().any(|job| job.refit.is_some())).map(|it| (it.mesh.shell(scene, &pose), it.size));
+    for OutfitJob { source, options, refit, shape, report } in jobs {
         let garment = WeldedMesh::new(scene, &report.rebound.nodes, &pose);
-        report.stretched_percent = shape.stretched_percent(&garment, &garment.points(scene, &pose), skeleton.size);
-        if refit.is_some() {
-            Warned { value: (), warnings: refit::doubts(source, report) }
+        let points = garment.points(scene, &pose);
+        report.stretched_percent = shape.stretched_percent(&garment, &points, skeleton.size);
+        if let (Some(_), Some((skin, size))) = (refit, &skin) {
+            let refitted = Refitted { outfit: source, made_for: options.made_for.as_deref(), report, points: &points };
+            Warned { value: (), warnings: refit::doubts(&refitted, skin, *size) }
                 .in_source_of(source)
                 .drain_into(&mut warnings);
         }

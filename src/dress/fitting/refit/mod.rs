@@ -13,7 +13,7 @@ mod skin_regions;
 use std::sync::Arc;
 
 use body_delta::BodyDelta;
-pub(super) use doubts::doubts;
+pub(super) use doubts::{Refitted, doubts};
 use girth::{Girths, Measured};
 use glam::{DAffine3, DVec3, Vec3};
 use sinew_core::diagnostic::Result;

@@ -120,6 +120,17 @@ fn a_platform_sole_keeps_its_height_when_the_old_body_shows_it() {
 }
 
 #[test]
+fn a_refit_warns_of_cloth_that_stays_far_off_and_of_an_old_body_that_wears_it() {
+    let is_guessed = |outfit: Scene, made_for: Option<Scene>| {
+        let fit = options(|fit| (fit.refit, fit.made_for) = (true, made_for.map(Into::into)));
+        dress(&mut pillar(), &[outfit], &[fit]).unwrap().warnings.iter().any(|it| it.code == "refit-guessed")
+    };
+    let [tight, wide] = [0.16, 0.6].map(|radius| sleeve("Sleeve", 0.5..1.5, radius));
+    assert!(is_guessed(wide.clone(), None) && !is_guessed(tight.clone(), None));
+    assert!(is_guessed(tight.clone(), Some(tight)) && !is_guessed(wide, Some(pillar_of(0.59, 32))));
+}
+
+#[test]
 fn a_look_that_is_wrecked_fails_with_no_limit_set() {
     let missed = |body: Scene, outfit: Scene| {
         let (scene, report) = dressed(body, &[outfit], |_| ());

@@ -14,23 +14,22 @@ pub(super) fn add_to_parts(
     shape: &ShapeOptions,
 ) -> Result<Vec<Diagnostic>> {
     let entries_of = |index: usize| wearables[index].source.as_ref().and_then(|source| source.springs.as_deref());
-    let sprung = fitted.iter().filter_map(|(&index, it)| Some((index, &it.rebound, entries_of(index)?)));
-    let sprung: Vec<_> = sprung.filter(|(.., entries)| !entries.is_empty()).collect();
-    if sprung.is_empty() {
-        return Ok(Vec::new());
+    let chosen = fitted.iter().filter_map(|(&index, it)| Some((index, &it.rebound, entries_of(index)?)));
+    let (place, mut warnings) = (|index: usize| format!("part `{}`", wearables[index].name), Vec::new());
+    let sprung: Vec<_> = chosen.clone().filter(|(.., entries)| !entries.is_empty()).collect();
+    if !sprung.is_empty() {
+        let mut shaped = scene.clone().with_clips(Vec::new());
+        Sliders::new(&shaped, &morphs_alone(shape))?.bake(&mut shaped);
+        let body = BodyCapsules::fit(&shaped, &owners.mesh_nodes(scene, &|owner| owner.is_none()));
+        for (index, part, entries) in sprung {
+            let added = add_springs(scene, &body, part, entries).map_err(|it| it.at(place(index)))?;
+            warnings.extend(added.into_iter().map(|it| it.at(place(index))));
+        }
     }
-    let mut shaped = scene.clone().with_clips(Vec::new());
-    Sliders::new(&shaped, &morphs_alone(shape))?.bake(&mut shaped);
-    let body = BodyCapsules::fit(&shaped, &owners.mesh_nodes(scene, &|owner| owner.is_none()));
 
-    let mut warnings = Vec::new();
-    for (index, part, entries) in sprung {
-        let place = format!("part `{}`", wearables[index].name);
-        warnings.extend(
-            add_springs(scene, &body, part, entries).map_err(|it| it.at(&place))?.into_iter().map(|it| it.at(&place)),
-        );
-        let swinging = scene.springs.springs.iter().flat_map(|spring| spring.swinging());
-        let names: Vec<_> = swinging.map(|node| &scene.nodes[node].name).collect();
+    let swinging = scene.springs.springs.iter().flat_map(|spring| spring.swinging());
+    let names: Vec<_> = swinging.map(|node| &scene.nodes[node].name).collect();
+    for (index, part, entries) in chosen {
         let own: Vec<_> = part.grafted.iter().map(|graft| &graft.name).filter(|name| names.contains(name)).collect();
         let others = fitted.iter().filter(|&(&other, it)| {
             entries_of(other) != Some(entries) && it.rebound.grafted.iter().any(|graft| own.contains(&&graft.name))
@@ -39,7 +38,7 @@ pub(super) fn add_to_parts(
         if !others.is_empty() {
             let message = format!("it has the same bones as {}, and they can swing in only one way", listed(others));
             let help = "give these parts the same `springs`, or their bones different names";
-            warnings.push(Diagnostic::new("shared-springs", message).at(&place).help(help));
+            warnings.push(Diagnostic::new("shared-springs", message).at(place(index)).help(help));
         }
     }
     Ok(warnings)
