@@ -45,8 +45,7 @@ impl BodySkeleton {
         }
         let is_trunk =
             (0..scene.nodes.len()).map(|id| is_landmark[id] && !limbs.is_empty() && !limbs.contains(&id)).collect();
-        let both = |role: fn(Side) -> Role| Some([humanoid.get(role(Side::Left))?, humanoid.get(role(Side::Right))?]);
-        let limb_roots = both(Role::UpperArm).into_iter().chain(both(Role::UpperLeg)).collect();
+        let limb_roots = humanoid.both(Role::UpperArm).into_iter().chain(humanoid.both(Role::UpperLeg)).collect();
         let size = extent.max_element().max(MIN_SIZE);
         let roles = humanoid.roles().filter(|&(role, node)| role != Role::Root && node < scene.nodes.len()).collect();
         let value = Self { node_to_world, size, bones, is_trunk, is_landmark, limb_roots, roles };

@@ -186,8 +186,8 @@ impl Girths<'_> {
 
     /// The rays that meet both surfaces, where the old one is seen through `old_to_new`.
     fn spans(&self, region: usize, rays: &[(DVec3, DVec3)], old_to_new: DAffine3, wall: Wall) -> Vec<Span> {
-        let old_wall = if self.measured == Measured::Cloth && wall == Wall::Nearest { Wall::Lining } else { wall };
         let (new_to_old, is_cloth) = (old_to_new.inverse(), self.measured == Measured::Cloth);
+        let old_wall = if is_cloth && wall == Wall::Nearest { Wall::Lining } else { wall };
         let span = |&(origin, direction): &(DVec3, DVec3)| {
             let new = distance_out(self.new, region, origin, direction, wall)?;
             let (origin, along) = (new_to_old.transform_point3(origin), new_to_old.transform_vector3(direction));
@@ -219,7 +219,7 @@ impl Girths<'_> {
 /// of trousers has no sole, and so no box.
 fn footprint(surface: &SkinRegions, region: usize, frame: DMat3) -> Option<[DVec3; 2]> {
     let mesh = &surface.mesh;
-    let own: Vec<_> = (0..mesh.triangles.len()).filter(|&triangle| surface.weight_on(triangle, region) > 0.5).collect();
+    let own = surface.triangles_of(region);
     let in_frame = |point: usize| (frame.transpose() * mesh.points[point].as_dvec3()).as_vec3();
     let points: Vec<_> = own.iter().flat_map(|&triangle| mesh.corners(triangle)).map(in_frame).collect();
     let [low, high] = bounds(points.iter().copied());

@@ -50,7 +50,7 @@ pub(super) fn distance_out(
 /// The point with the most room around it. A ponytail draws the median of a head to the back of its skull.
 pub(super) fn deepest_point(surface: &SkinRegions, region: usize) -> Option<DVec3> {
     let (mesh, median) = (&surface.mesh, median_point(surface, region)?);
-    let own = (0..mesh.triangles.len()).filter(|&triangle| surface.weight_on(triangle, region) > 0.5);
+    let own = surface.triangles_of(region).into_iter();
     let radius = quantile(own.map(|triangle| mesh.centre(triangle).as_dvec3().distance(median)), 0.5)?;
     // A sum of logarithms, so that a near wall on one side is not made up for by a far one on the other.
     let room = |at: DVec3| -> f64 {
@@ -69,7 +69,7 @@ pub(super) fn deepest_point(surface: &SkinRegions, region: usize) -> Option<DVec
 /// The median of a region's surface along each axis. What it holds or wears rigidly counts only if it has no skin.
 pub(super) fn median_point(surface: &SkinRegions, region: usize) -> Option<DVec3> {
     let mesh = &surface.mesh;
-    let mut own: Vec<_> = (0..mesh.triangles.len()).filter(|&it| surface.weight_on(it, region) > 0.5).collect();
+    let mut own = surface.triangles_of(region);
     if own.iter().any(|&triangle| surface.is_skinned[triangle]) {
         own.retain(|&triangle| surface.is_skinned[triangle]);
     }

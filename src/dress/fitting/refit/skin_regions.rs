@@ -40,6 +40,11 @@ impl SkinRegions {
         self.weights[point].iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|entry| entry.0)
     }
 
+    /// The triangles that a region moves more than all the others do.
+    pub(super) fn triangles_of(&self, region: usize) -> Vec<usize> {
+        (0..self.mesh.triangles.len()).filter(|&triangle| self.weight_on(triangle, region) > 0.5).collect()
+    }
+
     /// The mean weight of a region on a triangle.
     pub(super) fn weight_on(&self, triangle: usize, region: usize) -> f32 {
         let entries = self.mesh.corners(triangle).into_iter().flat_map(|corner| &self.weights[corner]);
