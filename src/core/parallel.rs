@@ -112,14 +112,18 @@ mod backend {
         rayon::current_num_threads()
     }
 
-    /// Has each thread of the global pool call `on_start`. Does nothing once a parallel step has started that pool.
+    /// Starts the threads of this program's parallel steps, each of which calls `on_start`. Call it before any step.
     ///
     /// With `takes_part`, the caller becomes one of its threads. That is for a program that starts no others: on one
     /// core, nobody would do their work.
     pub fn start_global_pool(takes_part: bool, on_start: fn()) {
         let pool = rayon::ThreadPoolBuilder::new().start_handler(move |_| on_start());
         // It also fails if no thread can start, which the first parallel step reports.
-        let _ = if takes_part { pool.use_current_thread() } else { pool }.build_global();
+        match takes_part {
+            // This thread's steps go to the pool that it is in. Building the global one would wait for its threads.
+            true => std::mem::forget(pool.use_current_thread().build()),
+            false => drop(pool.build_global()),
+        }
     }
 
     pub(super) fn for_each_index(count: usize, work: &(dyn Fn(usize) + Sync)) {

@@ -6,6 +6,9 @@
 #[link(name = "stdc++", kind = "static")]
 unsafe extern "C" {}
 
+#[global_allocator]
+static ALLOCATOR: sinew::cli::Allocator = sinew::cli::Allocator;
+
 fn main() -> std::process::ExitCode {
     sinew::cli::run(std::env::args_os().collect(), None)
 }

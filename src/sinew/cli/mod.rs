@@ -25,6 +25,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use console::Console;
+pub use heap::Allocator;
 
 /// Imports, rebinds, retargets and packs game characters
 #[derive(Parser)]

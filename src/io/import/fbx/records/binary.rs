@@ -16,7 +16,7 @@ const BYTE_ORDER_AT: usize = 22;
 const FIRST_VERSION_WITH_WIDE_OFFSETS: u32 = 7500;
 /// The most that deflate can shrink anything by.
 const MAX_DEFLATE_RATIO: usize = 1032;
-/// Each thread keeps a buffer of this size to inflate into.
+/// Each thread keeps a buffer of up to this size to inflate into.
 const KEPT_BUFFER_BYTES: usize = 1 << 20;
 /// A top-level record this large has its children read in parallel.
 const PARALLEL_FROM_BYTES: usize = 1 << 16;
@@ -236,8 +236,12 @@ impl Array<'_> {
         INFLATER.with_borrow_mut(|(inflater, kept)| {
             let (room, mut own) = (self.decoded_length + INFLATE_SPARE_BYTES, Vec::new());
             let bytes = if room <= KEPT_BUFFER_BYTES { kept } else { &mut own };
+            if bytes.capacity() < room {
+                // Growing it would copy what it held.
+                *bytes = Vec::new();
+            }
             bytes.clear();
-            bytes.reserve_exact(room.max(KEPT_BUFFER_BYTES));
+            bytes.reserve_exact(room);
             inflater.reset(true);
             let status = inflater.decompress_vec(self.stored, bytes, FlushDecompress::Finish).ok()?;
             (status == Status::StreamEnd && bytes.len() == self.decoded_length).then(|| read(bytes))
