@@ -171,7 +171,7 @@ fn copy_into(folder: &Path, original: &Path) -> io::Result<TempPath> {
 fn refuse_clashes(files: &[OutputFile]) -> Result<()> {
     let mut contents = FxHashMap::default();
     let clash = files.iter().find(|&file| {
-        *contents.entry(file.path.to_string_lossy().to_lowercase()).or_insert(&file.bytes) != &file.bytes
+        contents.insert(file.path.to_string_lossy().to_lowercase(), &file.bytes).is_some_and(|it| *it != file.bytes)
     });
     clash.map_or(Ok(()), |file| {
         Err(Error::new("output-clash", "two different outputs would have this name")

@@ -6,7 +6,7 @@ use fbxcel::low::v7400::AttributeValue;
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use sinew_core::diagnostic::{Error, Result};
-use sinew_core::parallel::Parallel;
+use sinew_core::parallel::{Parallel, thread_count};
 
 use super::record::Record;
 
@@ -24,15 +24,15 @@ const NULL_RECORD: [u8; 13] = [0; 13];
 const MIN_COMPRESSED_BYTES: usize = 2048;
 /// The quickest. Higher levels take three times as long, for a file that is a tenth smaller.
 const COMPRESSION_LEVEL: u32 = 1;
+/// Enough that the threads finish together, and few enough that each run is a task of its own.
+const RUNS_PER_THREAD: usize = 12;
 
 pub(super) fn to_bytes(records: &[Record]) -> Result<Vec<u8>> {
     let mut arrays = Vec::new();
     records.iter().for_each(|record| find_long_arrays(record, &mut arrays));
-    let compressed = arrays.into_iter().par_map(|bytes| {
-        let mut encoder = ZlibEncoder::new(Vec::with_capacity(bytes.len() / 2), Compression::new(COMPRESSION_LEVEL));
-        encoder.write_all(bytes).and_then(|()| encoder.finish()).unwrap_or_default()
-    });
+    let compressed = even_runs(&arrays).into_iter().par_flat_map(|run| run.iter().map(|bytes| compress(bytes)));
     let mut out = [MAGIC, &VERSION.to_le_bytes()].concat();
+    out.reserve(compressed.iter().map(Vec::len).sum());
     let mut compressed = compressed.into_iter();
     records.iter().for_each(|record| write_record(record, &mut compressed, &mut out));
     out.extend(NULL_RECORD);
@@ -44,6 +44,23 @@ pub(super) fn to_bytes(records: &[Record]) -> Result<Vec<u8>> {
         Error::new("too-large-for-fbx", "the scene does not fit in an FBX 7.4 file")
             .help("the limit is 4 GiB; write fewer clips or meshes to each file")
     })
+}
+
+/// Runs of about equal size in bytes. By count, one thread would get all the long arrays of a mesh.
+fn even_runs<'a, 'b>(arrays: &'a [&'b [u8]]) -> Vec<&'a [&'b [u8]]> {
+    let run_bytes = arrays.iter().map(|bytes| bytes.len()).sum::<usize>() / (RUNS_PER_THREAD * thread_count());
+    let mut filled = 0;
+    let runs = arrays.chunk_by(|earlier, next| {
+        let fits = filled + earlier.len() + next.len() <= run_bytes;
+        filled = if fits { filled + earlier.len() } else { 0 };
+        fits
+    });
+    runs.collect()
+}
+
+fn compress(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = ZlibEncoder::new(Vec::with_capacity(bytes.len() / 2), Compression::new(COMPRESSION_LEVEL));
+    encoder.write_all(bytes).and_then(|()| encoder.finish()).unwrap_or_default()
 }
 
 /// Its type code, its length, and its bytes.

@@ -5,28 +5,29 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use sinew_core::model::{Mesh, Primitive};
 
-use super::faces;
+use super::faces::Faces;
+
+/// A point of a triangle mesh is on average the lowest of two faces, and rarely of more than this.
+const FACES_PER_POINT: usize = 3;
 
 /// The points that FBX faces, weights and shapes refer to.
-pub(super) struct ControlPoints<'a> {
+pub(super) struct ControlPoints {
     /// For each point, the primitive and the vertex that it stands for.
     pub(super) sources: Vec<(usize, usize)>,
-    /// Per primitive, the vertices of each face.
-    pub(super) faces: Vec<Vec<&'a [u32]>>,
-    /// The point of every corner of those, where each face's last is complemented.
+    /// The point of every corner, where each face's last is complemented.
     pub(super) corners: Vec<i32>,
 }
 
-impl<'a> ControlPoints<'a> {
+impl ControlPoints {
     /// Vertices share a point when they have the same position, influences and morph deltas.
-    pub(super) fn of(mesh: &'a Mesh, keeps_polygons: bool) -> Self {
-        let faces: Vec<_> = mesh.primitives.iter().map(|primitive| faces::of(primitive, keeps_polygons)).collect();
-        let (mut sources, mut corners) = (Vec::new(), Vec::with_capacity(3 * mesh.triangle_count()));
+    pub(super) fn of(mesh: &Mesh, faces: &Faces) -> Self {
+        let (mut sources, mut corners) =
+            (Vec::with_capacity(mesh.vertex_count()), Vec::with_capacity(3 * mesh.triangle_count()));
         let mut by_key = FxHashMap::with_capacity_and_hasher(mesh.vertex_count(), Default::default());
-        let mut known = FxHashSet::with_capacity_and_hasher(mesh.triangle_count(), Default::default());
+        let mut known = FaceSet::default();
         let mut sorted = Vec::new();
         for (index, (primitive, faces)) in
-            mesh.primitives.iter().zip(&faces).enumerate().filter(|(_, (_, it))| !it.is_empty())
+            mesh.primitives.iter().zip(faces).enumerate().filter(|(_, (_, it))| !it.is_empty())
         {
             let mut push = |vertex: usize| {
                 sources.push((index, vertex));
@@ -41,14 +42,35 @@ impl<'a> ControlPoints<'a> {
                 sorted.sort_unstable();
                 // Editors delete a face that repeats a point or another face, such as the back of a leaf.
                 let is_own = sorted.windows(2).any(|pair| pair[0] == pair[1])
-                    || !known.insert([sorted[0], sorted[1], sorted[2], sorted[sorted.len() - 1]]);
+                    || !known.insert(sorted[0] as usize, [sorted[1], sorted[2], sorted[sorted.len() - 1]]);
                 corners.extend(
                     face.iter().map(|&vertex| if is_own { push(vertex as usize) } else { point_of[vertex as usize] }),
                 );
                 corners.last_mut().into_iter().for_each(|last| *last = !*last);
             }
         }
-        Self { sources, faces, corners }
+        Self { sources, corners }
+    }
+}
+
+/// Faces by their lowest point. Neighbours then lie together in memory, as they would not in one hash table.
+#[derive(Default)]
+struct FaceSet {
+    /// Per point, three more points of its first faces. Those are higher, so zeros mark a free slot.
+    first_faces: Vec<[[i32; 3]; FACES_PER_POINT]>,
+    further_faces: FxHashSet<(usize, [i32; 3])>,
+}
+
+impl FaceSet {
+    /// Returns whether the face is new.
+    fn insert(&mut self, lowest: usize, others: [i32; 3]) -> bool {
+        if self.first_faces.len() <= lowest {
+            self.first_faces.resize(lowest + 1, Default::default());
+        }
+        match self.first_faces[lowest].iter_mut().find(|slot| **slot == others || **slot == [0; 3]) {
+            Some(slot) => std::mem::replace(slot, others) != others,
+            None => self.further_faces.insert((lowest, others)),
+        }
     }
 }
 

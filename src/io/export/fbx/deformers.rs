@@ -20,7 +20,7 @@ pub(super) const DEFORM_PERCENT: &str = "DeformPercent";
 pub(super) struct GeometryObject<'a> {
     pub(super) id: ObjectId,
     pub(super) mesh: &'a Mesh,
-    pub(super) points: &'a ControlPoints<'a>,
+    pub(super) points: &'a ControlPoints,
 }
 
 /// Adds the skin of the mesh on `node`, and the pose in which it was bound.

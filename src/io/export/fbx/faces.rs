@@ -1,9 +1,16 @@
-//! A primitive's faces: its triangles, or the polygons that they were cut from.
+//! A mesh's faces: its triangles, or the polygons that they were cut from.
 
-use sinew_core::model::Primitive;
+use sinew_core::model::{Mesh, Primitive};
 
-/// The vertices of each, in order. A polygon stands where its first triangle does.
-pub(super) fn of(primitive: &Primitive, keeps_polygons: bool) -> Vec<&[u32]> {
+/// Per primitive, the vertices of each face.
+pub(super) type Faces<'a> = Vec<Vec<&'a [u32]>>;
+
+pub(super) fn of(mesh: &Mesh, keeps_polygons: bool) -> Faces<'_> {
+    mesh.primitives.iter().map(|primitive| of_primitive(primitive, keeps_polygons)).collect()
+}
+
+/// A polygon stands where its first triangle does.
+fn of_primitive(primitive: &Primitive, keeps_polygons: bool) -> Vec<&[u32]> {
     let triangles = primitive.triangles();
     if !keeps_polygons || primitive.polygons.is_empty() {
         return triangles.iter().map(|triangle| &triangle[..]).collect();

@@ -4,10 +4,11 @@ use glam::{Vec2, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 use sinew_core::color::to_srgb;
 use sinew_core::model::{Mesh, Primitive};
-use sinew_core::parallel::Parallel;
+use sinew_core::parallel::{self, Parallel};
 
 use super::control_points::ControlPoints;
 use super::dialect::Dialect;
+use super::faces::{self, Faces};
 use super::record::Record;
 
 /// One corner of one face.
@@ -66,9 +67,12 @@ pub(super) fn in_units(vector: Vec3, dialect: &Dialect) -> [f64; 3] {
     (vector.as_dvec3() * dialect.units_per_metre).into()
 }
 
-pub(super) fn record(mesh: &Mesh, points: &ControlPoints, dialect: &Dialect) -> Record {
+/// Also returns the control points, for the deformers to refer to.
+pub(super) fn record(mesh: &Mesh, dialect: &Dialect) -> (Record, ControlPoints) {
+    let faces = faces::of(mesh, dialect.is_like_source);
+    let (points, elements) =
+        parallel::join(|| ControlPoints::of(mesh, &faces), || layer_elements(mesh, &faces, dialect));
     let positions = points.sources.iter().map(|&(primitive, vertex)| mesh.primitives[primitive].positions[vertex]);
-    let elements = layer_elements(mesh, points, dialect);
     let layer_count = elements.iter().map(|&(set, _)| set + 1).max().unwrap_or_default();
     let layers: Vec<_> = (0..layer_count)
         .map(|layer| {
@@ -78,12 +82,13 @@ pub(super) fn record(mesh: &Mesh, points: &ControlPoints, dialect: &Dialect) -> 
             Record::new("Layer").value(layer as i32).field("Version", 100).children(members)
         })
         .collect();
-    Record::new("Geometry")
+    let record = Record::new("Geometry")
         .field("Vertices", positions.flat_map(|it| in_units(it, dialect)).collect::<Vec<_>>())
         .field("PolygonVertexIndex", points.corners.clone())
         .field("GeometryVersion", 124)
         .children(elements.into_iter().map(|(_, element)| element))
-        .children(layers)
+        .children(layers);
+    (record, points)
 }
 
 enum Attribute {
@@ -95,10 +100,10 @@ enum Attribute {
 }
 
 /// Each attribute, with the number of its set.
-fn layer_elements(mesh: &Mesh, points: &ControlPoints, dialect: &Dialect) -> Vec<(usize, Record)> {
+fn layer_elements(mesh: &Mesh, faces: &Faces, dialect: &Dialect) -> Vec<(usize, Record)> {
     let max_count = |count: fn(&Primitive) -> usize| mesh.primitives.iter().map(count).max().unwrap_or_default();
     let direct = |kind, array, value: fn(&Corner) -> Vec3| {
-        let values: Vec<f64> = corners(mesh, points).flat_map(|corner| value(&corner).as_dvec3().to_array()).collect();
+        let values: Vec<f64> = corners(mesh, faces).flat_map(|corner| value(&corner).as_dvec3().to_array()).collect();
         (0, element(kind, 0, "", "ByPolygonVertex", "Direct").field(array, values))
     };
     let by_index =
@@ -123,7 +128,7 @@ fn layer_elements(mesh: &Mesh, points: &ControlPoints, dialect: &Dialect) -> Vec
             0,
             "",
             ["Normals", "NormalsIndex"],
-            indexed(mesh, points, |it| it.normal().to_array()),
+            indexed(mesh, faces, |it| it.normal().to_array()),
         ),
         Attribute::Binormal => direct("LayerElementBinormal", "Binormals", |corner| corner.binormal()),
         Attribute::Tangent => direct("LayerElementTangent", "Tangents", |corner| corner.tangent().truncate()),
@@ -131,7 +136,7 @@ fn layer_elements(mesh: &Mesh, points: &ControlPoints, dialect: &Dialect) -> Vec
             let encoded = |color: Vec4| {
                 if dialect.has_blender_shading { color.truncate().map(to_srgb).extend(color.w) } else { color }
             };
-            let colors = indexed(mesh, points, |corner| encoded(corner.color(set)).to_array());
+            let colors = indexed(mesh, faces, |corner| encoded(corner.color(set)).to_array());
             by_index("LayerElementColor", set, &format!("colorSet{}", set + 1), ["Colors", "ColorIndex"], colors)
         }
         Attribute::Uv(set) => by_index(
@@ -139,16 +144,16 @@ fn layer_elements(mesh: &Mesh, points: &ControlPoints, dialect: &Dialect) -> Vec
             set,
             &uv_set_name(&mesh.uv_set_names, set),
             ["UV", "UVIndex"],
-            indexed(mesh, points, |it| it.uv(set)),
+            indexed(mesh, faces, |it| it.uv(set)),
         ),
     });
-    elements.extend(material_element(mesh, points).map(|element| (0, element)));
+    elements.extend(material_element(mesh, faces).map(|element| (0, element)));
     elements
 }
 
-fn material_element(mesh: &Mesh, points: &ControlPoints) -> Option<Record> {
+fn material_element(mesh: &Mesh, faces: &Faces) -> Option<Record> {
     let slots = material_slots(mesh);
-    let slot_of_each_face = mesh.primitives.iter().zip(&points.faces).flat_map(|(primitive, faces)| {
+    let slot_of_each_face = mesh.primitives.iter().zip(faces).flat_map(|(primitive, faces)| {
         let slot = slots.iter().position(|&material| material == primitive.material).unwrap_or_default();
         std::iter::repeat_n(slot as i32, faces.len())
     });
@@ -169,8 +174,8 @@ fn element(kind: &'static str, set: usize, name: &str, mapping: &str, reference:
         .field("ReferenceInformationType", reference)
 }
 
-fn corners<'a>(mesh: &'a Mesh, points: &'a ControlPoints) -> impl Iterator<Item = Corner<'a>> {
-    mesh.primitives.iter().zip(&points.faces).flat_map(|(primitive, faces)| {
+fn corners<'a>(mesh: &'a Mesh, faces: &'a Faces) -> impl Iterator<Item = Corner<'a>> {
+    mesh.primitives.iter().zip(faces).flat_map(|(primitive, faces)| {
         faces
             .iter()
             .flat_map(move |&face| face.iter().map(move |&vertex| Corner { primitive, face, vertex: vertex as usize }))
@@ -178,14 +183,10 @@ fn corners<'a>(mesh: &'a Mesh, points: &'a ControlPoints) -> impl Iterator<Item 
 }
 
 /// The distinct values of an attribute, and which of them each corner has.
-fn indexed<const N: usize>(
-    mesh: &Mesh,
-    points: &ControlPoints,
-    value_at: impl Fn(&Corner) -> [f32; N],
-) -> (Vec<f64>, Vec<i32>) {
-    let (mut values, mut index) = (Vec::new(), Vec::with_capacity(points.corners.len()));
+fn indexed<const N: usize>(mesh: &Mesh, faces: &Faces, value_at: impl Fn(&Corner) -> [f32; N]) -> (Vec<f64>, Vec<i32>) {
+    let (mut values, mut index) = (Vec::new(), Vec::with_capacity(3 * mesh.triangle_count()));
     let mut known = FxHashMap::with_capacity_and_hasher(mesh.vertex_count(), Default::default());
-    for (primitive, faces) in mesh.primitives.iter().zip(&points.faces) {
+    for (primitive, faces) in mesh.primitives.iter().zip(faces) {
         // The corners of one vertex agree, unless they take their normals from their faces.
         let mut of_vertex = vec![None; primitive.positions.len()];
         for (&face, &vertex) in faces.iter().flat_map(|face| face.iter().map(move |vertex| (face, vertex))) {

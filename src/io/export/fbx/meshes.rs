@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use glam::DAffine3;
 use sinew_core::model::{Mesh, Scene, Skin};
 
-use super::control_points::ControlPoints;
 use super::deformers::{self, GeometryObject};
 use super::document::{Document, ObjectId};
 use super::geometry;
@@ -31,9 +30,8 @@ pub(super) fn add(document: &mut Document, scene: &Scene, models: &[Model]) -> V
         let is_rigid = node.skin.is_none() && mesh.morphs.is_empty();
         let geometry = shared[index].filter(|_| is_rigid).unwrap_or_else(|| {
             let skin = node.skin.map(|skin| bind_in_node_space(&mut mesh, &scene.skins[skin], node_to_world[id]));
-            let points = ControlPoints::of(&mesh, document.dialect.is_like_source);
             let name = if mesh.name.is_empty() { &model.name } else { &mesh.name };
-            let record = geometry::record(&mesh, &points, &document.dialect);
+            let (record, points) = geometry::record(&mesh, &document.dialect);
             let geometry = document.add(name, "Mesh", record);
             let geometry_object = GeometryObject { id: geometry, mesh: &mesh, points: &points };
             channels[id] = deformers::add_blend_shapes(document, &geometry_object, name, &rest.morph_weights[id]);

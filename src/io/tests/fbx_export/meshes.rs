@@ -1,5 +1,5 @@
 use sinew_core::glam::{DAffine3, DVec3, Quat, Vec3, Vec4, vec3};
-use sinew_core::model::{Node, Topology};
+use sinew_core::model::{Node, Primitive, Topology};
 use support::flags::{flag, rigid, square, trs};
 
 use super::oracle::{self, in_metres, largest_error, vector, write};
@@ -85,6 +85,18 @@ fn a_back_face_keeps_points_of_its_own() {
     let fbx = write(&rigid(vec![leaf])).fbx;
     let (front, back) = fbx.meshes[0].vertex_indices.split_at(3);
     assert!(front.iter().all(|point| !back.contains(point)));
+}
+
+#[test]
+fn back_faces_keep_their_own_points_however_many_faces_meet_at_a_point() {
+    const BLADES: u32 = 8;
+    let mut fan = Primitive::default();
+    fan.positions = [Vec3::ZERO].into_iter().chain((0..=BLADES).map(|rim| vec3(rim as f32, 1.0, 0.0))).collect();
+    let fronts = (1..=BLADES).flat_map(|rim| [0, rim, rim + 1]);
+    fan.indices = fronts.clone().chain(fronts.rev()).collect();
+    let shared = fan.positions.len();
+    let fbx = write(&rigid(vec![fan])).fbx;
+    assert_eq!(fbx.meshes[0].num_vertices, shared + 3 * BLADES as usize);
 }
 
 #[test]
