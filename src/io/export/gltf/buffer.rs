@@ -200,9 +200,10 @@ impl Store for Buffer {
     }
 
     fn joints(&mut self, joints: &[u16]) -> usize {
-        match joints.iter().map(|&joint| u8::try_from(joint)).collect::<Result<Vec<_>, _>>() {
-            Ok(bytes) => self.accessor(&bytes, 4, Usage::Vertices),
-            Err(_) => self.accessor(joints, 4, Usage::Vertices),
+        if joints.iter().fold(0, |bits, joint| bits | joint) <= u8::MAX.into() {
+            self.accessor(&Vec::from_iter(joints.iter().map(|&joint| joint as u8)), 4, Usage::Vertices)
+        } else {
+            self.accessor(joints, 4, Usage::Vertices)
         }
     }
 

@@ -126,9 +126,13 @@ fn write_skin(scene: &Scene, skin: &Skin, buffer: &mut dyn Store) -> Json {
 
 /// The lowest node that is, or is above, each of some nodes.
 fn common_ancestor(scene: &Scene, nodes: &[NodeId]) -> Option<NodeId> {
-    let mut is_above = vec![false; scene.nodes.len()];
-    scene.lineage(*nodes.first()?).for_each(|node| is_above[node] = true);
+    let mut meeting_of = vec![None; scene.nodes.len()];
+    scene.lineage(*nodes.first()?).for_each(|node| meeting_of[node] = Some(node));
     // Parents come first, so the highest meeting point has the lowest number.
-    let meetings = nodes.iter().map(|&node| scene.lineage(node).find(|&it| is_above[it]));
+    let meetings = nodes.iter().map(|&node| {
+        let meeting = scene.lineage(node).find_map(|it| meeting_of[it])?;
+        // The next joint of a long chain stops here.
+        Some(*meeting_of[node].insert(meeting))
+    });
     meetings.min().flatten()
 }

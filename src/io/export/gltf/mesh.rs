@@ -7,7 +7,7 @@ use serde_json::json;
 use sinew_core::diagnostic::{Diagnostic, Error, Result};
 use sinew_core::geometry::lists::find_or_push;
 use sinew_core::geometry::normals::vertex_normals;
-use sinew_core::model::{Influences, Json, Material, MorphDeltas, Primitive, Scene, Topology};
+use sinew_core::model::{Influence, Influences, Json, Material, MorphDeltas, Primitive, Scene, Topology};
 
 use super::object::Object;
 use super::store::{Attribute, Store};
@@ -150,10 +150,9 @@ fn write_influences(
     let vertex_count = influences.entries.len() / influences.per_vertex.max(1);
     let rows: Vec<_> = (0..vertex_count).map(|vertex| influences.of(vertex)).collect();
     for set in (0..influences.per_vertex.div_ceil(4)).filter(|_| !rows.is_empty()) {
-        let joints = rows
-            .iter()
-            .flat_map(|row| [0, 1, 2, 3].map(|slot| row.get(4 * set + slot).map_or(0, |it| it.joint as u16)));
-        attributes.set(&format!("JOINTS_{set}"), buffer.joints(&Vec::from_iter(joints)));
+        let four =
+            |row: &&[Influence]| [0, 1, 2, 3].map(|slot| row.get(4 * set + slot).map_or(0, |it| it.joint as u16));
+        attributes.set(&format!("JOINTS_{set}"), buffer.joints(Vec::from_iter(rows.iter().map(four)).as_flattened()));
         attributes.set(&format!("WEIGHTS_{set}"), buffer.weights(mesh, &rows, set));
     }
     Ok(())
