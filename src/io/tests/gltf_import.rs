@@ -7,7 +7,7 @@ use serde_json::json;
 use sinew_core::glam::{Mat4, Vec3};
 use sinew_io::import::{self, MemoryFiles};
 use support::document::{Document, codes_of, glb_of, json_of_glb, red_pixel};
-use support::{assert_near, position_of, vertices_of};
+use support::{assert_mentions, assert_near, position_of, vertices_of};
 
 use crate::memory::files;
 
@@ -239,5 +239,23 @@ fn a_wrong_number_in_a_glb_container_is_named_and_placed() {
     }
     for length in 4..sound.len() {
         assert_eq!(read_glb(&sound[..length]).unwrap_err().diagnostic().code, "truncated-file");
+    }
+}
+
+#[test]
+fn a_value_of_the_wrong_kind_is_named_by_its_path() {
+    let asset = json!({"version": "2.0", "generator": "größer"});
+    let cases = [
+        (json!({"asset": asset, "nodes": [{}, {"mesh": "none", "name": "x"}]}), "`nodes[1].mesh`"),
+        (json!({"asset": asset, "nodes": [{"mesh": [0]}]}), "`nodes[0].mesh`"),
+        (json!({"asset": asset, "nodes": [{"children": [1, -2, 3]}]}), "`nodes[0].children[1]`"),
+        (json!({"asset": asset, "nodes": {"first": {}}}), "`nodes`"),
+        (json!({"asset": asset, "bufferViews": [{"buffer": 0, "byteLength": 4}, {"buffer": 0}]}), "`bufferViews[1]`"),
+    ];
+    for (document, path) in cases {
+        for text in [format!("{document}"), format!("{document:#}"), format!("{document:#}").replace('\n', "\r\n")] {
+            let read = import::from_bytes(text.as_bytes(), "in.gltf", &MemoryFiles::default(), &Default::default());
+            assert_mentions(&read.unwrap_err().to_string(), &[path]);
+        }
     }
 }

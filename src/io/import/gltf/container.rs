@@ -1,5 +1,8 @@
 //! Gets the document and the binary chunk out of a `.glb` or `.gltf` file.
 
+use std::collections::BTreeMap;
+
+use serde_json::value::RawValue;
 use sinew_core::diagnostic::{Error, Result};
 
 use super::schema::{Document, malformed};
@@ -45,13 +48,34 @@ fn parse(json: &[u8]) -> Result<Document> {
         if let Some(version) = stated_version(text).filter(|version| version.starts_with('1')) {
             return old_version(&version);
         }
-        // Tracking the path slows parsing, so only a file that has failed pays for it.
-        let traced = serde_path_to_error::deserialize::<_, Document>(&mut serde_json::Deserializer::from_str(text));
-        let path = traced.err().map_or_else(String::new, |failure| format!(" in `{}`", failure.path()));
+        let path = path_to(text, &cause).map_or_else(String::new, |path| format!(" in `{path}`"));
         let words = cause.to_string();
         let words = words.rsplit_once(" at line ").map_or(&*words, |(words, _)| words);
         malformed(format!("the JSON is not valid glTF{path}: {words}")).at(place)
     })
+}
+
+/// The place of an error in well-formed JSON, such as `nodes[2].scale`. Tracking it while parsing would take a quarter
+/// longer, or compile the schema twice.
+fn path_to(text: &str, error: &serde_json::Error) -> Option<String> {
+    let line = text.split('\n').nth(error.line().checked_sub(1)?).filter(|_| error.is_data())?;
+    let at = line.as_ptr().wrapping_add(error.column());
+    let holds_error = |value: &RawValue| {
+        let span = value.get().as_bytes().as_ptr_range();
+        (span.start..=span.end).contains(&at)
+    };
+    let step_into = |outer| match serde_json::from_str::<Vec<&RawValue>>(outer) {
+        Ok(items) => {
+            (0..).zip(items).find(|(_, it)| holds_error(it)).map(|(index, it)| (format!("[{index}]"), it.get()))
+        }
+        Err(_) => {
+            let fields = serde_json::from_str::<BTreeMap<String, &RawValue>>(outer).ok()?;
+            fields.into_iter().find(|(_, it)| holds_error(it)).map(|(key, it)| (format!(".{key}"), it.get()))
+        }
+    };
+    let steps = std::iter::successors(step_into(text), |&(_, inner)| step_into(inner));
+    let path: String = steps.map(|(step, _)| step).collect();
+    path.strip_prefix('.').map(str::to_owned)
 }
 
 fn stated_version(text: &str) -> Option<String> {
