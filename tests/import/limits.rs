@@ -26,6 +26,15 @@ fn every_format_is_held_to_each_limit_by_name() {
 }
 
 #[test]
+fn the_textures_of_a_packed_skin_are_held_to_the_megapixels_limit() {
+    let scratch = Scratch::with_samples();
+    scratch.succeeds(&["pack", "body.glb", "-o", "."]);
+    let convert = ["convert", "body.rig", "Body.skin", "-o", "out.glb"];
+    assert_mentions(&scratch.fails(&[&convert[..], &["--limit", "megapixels=0"]].concat()), &["`megapixels` limit"]);
+    scratch.succeeds(&convert);
+}
+
+#[test]
 fn packing_is_held_to_the_samples_limit_and_says_what_would_do() {
     let scratch = Scratch::with_samples();
     let message = scratch.fails(&["pack", "walk.glb", "-o", "out", "--limit", "samples=2"]);

@@ -186,6 +186,11 @@ impl Budget {
         self.check(LimitKind::Pixels, super::images::pixels::count(bytes).unwrap_or(0))
     }
 
+    /// [`Self::check_image`] for a texture that is inside a model, or that a model names.
+    pub(super) fn check_texture(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.check_image(bytes).map_err(|error| error.at(format!("texture `{name}`")))
+    }
+
     pub(super) fn over_limit(&self, kind: LimitKind) -> Error {
         let (Rule { name, message, .. }, max) = (&RULES[kind as usize], self.max[kind as usize]);
         Error::new("over-limit", format!("{}, which is the `{name}` limit", message.replace("{}", &max.to_string())))
@@ -219,9 +224,6 @@ impl Budget {
         scene.clips.iter().try_for_each(|clip| {
             self.check(LimitKind::Frames, (clip.duration * clip.frame_rate) as u64)
                 .map_err(|error| error.at(format!("clip `{}`", clip.name)))
-        })?;
-        scene.images.iter().try_for_each(|image| {
-            self.check_image(&image.bytes).map_err(|error| error.at(format!("texture `{}`", image.name)))
         })
     }
 }

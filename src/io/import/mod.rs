@@ -182,7 +182,9 @@ fn read_packed(
     budget: &Budget,
 ) -> Result<Warned<Scene>> {
     let mut scene = native::read(files, resolver, budget)?;
-    finish(&mut scene.value, options, budget).map_err(|error| error.in_file(files[0].0))?;
+    finish(&mut scene.value, options, budget)
+        .and_then(|()| scene.value.images.iter().try_for_each(|image| budget.check_texture(&image.name, &image.bytes)))
+        .map_err(|error| error.in_file(files[0].0))?;
     Ok(scene)
 }
 

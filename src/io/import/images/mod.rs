@@ -5,6 +5,7 @@ pub(super) mod pixels;
 
 use std::path::PathBuf;
 
+use rustc_hash::FxHashSet;
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Setting};
 use sinew_core::files;
 use sinew_core::help;
@@ -41,7 +42,7 @@ pub(super) fn load(written_paths: &[&str], context: &mut Context) -> Result<Opti
 ///
 /// One with too many pixels is an error, before anything decodes it.
 pub(super) fn from_bytes(name: &str, bytes: &[u8], context: &mut Context) -> Result<Option<Image>> {
-    context.budget.check_image(bytes).map_err(|error| error.at(format!("texture `{name}`")))?;
+    context.budget.check_texture(name, bytes)?;
     Ok(convert(name, bytes).inspect_err(|error| context.warn(left_out("texture", name, error))).ok())
 }
 
@@ -69,7 +70,10 @@ fn find(written_paths: &[&str], context: &Context) -> Option<PathBuf> {
     });
     let as_written =
         written_paths.iter().filter(|path| is_relative(path)).filter_map(|path| resolver.find(beside, path));
-    let by_name = file_names.map(str::to_owned).chain(substitutes).filter(|name| is_relative(name));
+    // An FBX file gives one name up to four times, and it usually has one of those extensions.
+    let mut tried = FxHashSet::default();
+    let by_name = file_names.map(str::to_owned).chain(substitutes);
+    let by_name = by_name.filter(|name| is_relative(name) && tried.insert(name.clone()));
     let by_name = by_name.flat_map(|name| {
         folders.clone().filter_map(move |(folder, subfolder)| resolver.find(folder, &format!("{subfolder}/{name}")))
     });
