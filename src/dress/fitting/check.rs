@@ -155,7 +155,7 @@ fn motions(scene: &Scene, body: &BodySurface, names: &[String]) -> Result<Vec<(O
     Ok(measured.collect())
 }
 
-fn unmatched_bones(outfit: &DressedOutfit) -> impl Iterator<Item = UnmatchedBone> {
+pub(super) fn unmatched_bones(outfit: &DressedOutfit) -> impl Iterator<Item = UnmatchedBone> {
     let bones = &outfit.rebound;
     let grafted = bones.grafted.iter().map(|bone| (&bone.outfit, bone.weight_percent, None));
     let folded = bones.folded.iter().map(|bone| (&bone.outfit, bone.weight_percent, Some(bone.into.clone())));

@@ -23,6 +23,7 @@ mod stack;
 mod weights;
 mod welded_mesh;
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use authored::AuthoredShape;
@@ -193,8 +194,7 @@ fn push_out(scene: &mut Scene, body: &BodySurface, jobs: &mut [OutfitJob]) {
 fn measure_stretch(scene: &Scene, body: Option<&BodySurface>, jobs: &mut [OutfitJob]) -> Vec<Diagnostic> {
     let Ok(skeleton) = BodySurface::or_bare(scene, &[]) else { return Vec::new() };
     let (pose, mut warnings) = (skeleton.bind_pose(scene), Vec::new());
-    let skin =
-        body.filter(|_| jobs.iter().any(|job| job.refit.is_some())).map(|it| (it.mesh.shell(scene, &pose), it.size));
+    let skin = body.map(|it| (LazyCell::new(|| it.mesh.shell(scene, &pose)), it.size));
     for OutfitJob { source, options, refit, shape, report } in jobs {
         let garment = WeldedMesh::new(scene, &report.rebound.nodes, &pose);
         let points = garment.points(scene, &pose);

@@ -55,6 +55,10 @@ pub struct FitOptions {
     #[serde(skip)]
     #[doc(hidden)]
     pub springs: Vec<crate::springs::SpringOptions>,
+    /// Whether a refit is left to the looks that show it, so that its proportions do not matter here.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    #[serde(skip)]
+    pub(super) is_refit_deferred: bool,
     /// Outfits of one set are refitted and pushed out as one, which keeps a shirt over its trousers.
     #[cfg_attr(feature = "cli", arg(skip))]
     pub set: Option<String>,
@@ -82,12 +86,20 @@ impl FitOptions {
         }
     }
 
+    /// For an outfit that is there for its bones and sliders alone: leaves out the steps that only move its vertices.
+    #[doc(hidden)]
+    pub fn defer_reshaping(&mut self) {
+        self.is_refit_deferred = self.refit || self.refit_from.is_some();
+        (self.push_out, self.layer, self.refit, self.refit_from) = (None, None, false, None);
+    }
+
     pub(super) fn rebind_options(&self) -> Result<OutfitOptions<'_>> {
         Ok(OutfitOptions {
             map: BoneMap::given(self.map.as_deref(), self.bone_map.as_ref())?,
             fold_bones: self.fold_bones || self.transfer_weights,
             allow_unskinned: self.transfer_weights,
             proportions: None,
+            allow_other_proportions: self.is_refit_deferred,
         })
     }
 

@@ -49,6 +49,8 @@ pub(crate) struct OutfitOptions<'a> {
     pub(crate) allow_unskinned: bool,
     /// It is scaled along and across the bones, and not only moved onto them.
     pub(crate) proportions: Option<&'a Proportions>,
+    /// Joints far from the body's get no warning.
+    pub(crate) allow_other_proportions: bool,
 }
 
 /// An outfit's bones with their counterparts on the body.

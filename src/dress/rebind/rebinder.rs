@@ -313,7 +313,8 @@ impl<'a> OutfitRebinder<'a> {
             self.warnings
                 .push(Diagnostic::new("outfit-not-measured", message).help("export it with more of the skeleton"));
         }
-        let is_too_far = |gap: f64| self.options.proportions.is_none() && gap > MAX_PROPORTION_GAP * self.body.size;
+        let is_expected = self.options.proportions.is_some() || self.options.allow_other_proportions;
+        let is_too_far = |gap: f64| !is_expected && gap > MAX_PROPORTION_GAP * self.body.size;
         if let Some((joint, gap)) = alignment.worst_gap.filter(|&(_, gap)| is_too_far(gap)) {
             let (joint, gap) = (name_of(joint), Length::rounded(gap));
             let message =

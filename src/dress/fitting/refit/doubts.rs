@@ -1,5 +1,7 @@
 //! The warnings for a refit that someone has to look at.
 
+use std::cell::LazyCell;
+
 use glam::Vec3;
 use sinew_core::diagnostic::{Diagnostic, Setting, listed};
 use sinew_core::geometry::numbers::quantile;
@@ -9,6 +11,7 @@ use sinew_core::{Length, help};
 use sinew_rig::matching::find_roles;
 
 use crate::fitting::DressedOutfit;
+use crate::fitting::check::unmatched_bones;
 
 /// In percent. Refits that look sound, even onto a far stouter body, stretch up to about 16; crumpled ones from 23.
 const DISTORTED_STRETCH: f64 = 20.0;
@@ -27,7 +30,11 @@ pub(in crate::fitting) struct Refitted<'a> {
     pub(in crate::fitting) points: &'a [Vec3],
 }
 
-pub(in crate::fitting) fn doubts(refitted: &Refitted, skin: &TriangleMesh, body_size: f32) -> Vec<Diagnostic> {
+pub(in crate::fitting) fn doubts(
+    refitted: &Refitted,
+    skin: &LazyCell<TriangleMesh, impl FnOnce() -> TriangleMesh>,
+    body_size: f32,
+) -> Vec<Diagnostic> {
     let Refitted { outfit, made_for, report, points } = *refitted;
     let distorted = (report.stretched_percent > DISTORTED_STRETCH).then(|| {
         let message = format!("the refit stretches or crushes {:.0}% of the outfit", report.stretched_percent);
@@ -67,16 +74,14 @@ fn taken_for_skin(outfit: &Scene, made_for: &Scene) -> Option<Diagnostic> {
 }
 
 /// Only a limb's last joints give its end a length and a direction. A body that has any fingers has an index finger.
-fn guessed(outfit: &Scene, DressedOutfit { rebound, .. }: &DressedOutfit) -> Option<Diagnostic> {
-    let grafted = rebound.grafted.iter().map(|bone| (&bone.outfit, bone.weight_percent));
-    let unmatched = grafted.chain(rebound.folded.iter().map(|bone| (&bone.outfit, bone.weight_percent)));
-    let unmatched: Vec<_> =
-        unmatched.filter(|(_, percent)| *percent > MIN_GUESSED_WEIGHT).map(|(name, _)| name).collect();
+fn guessed(outfit: &Scene, report: &DressedOutfit) -> Option<Diagnostic> {
+    let weighted = unmatched_bones(report).filter(|bone| bone.weight_percent > MIN_GUESSED_WEIGHT);
+    let unmatched: Vec<_> = weighted.map(|bone| bone.name).collect();
     unmatched.first()?;
     let is_end = |role: &Role| matches!(role, Role::Hand(_) | Role::Foot(_) | Role::Finger(_, Finger::Index, 0));
     let ends = find_roles(outfit).into_iter().filter(|(role, _)| is_end(role));
     let lacking: Vec<_> =
-        ends.map(|(_, node)| outfit.node_label(node)).filter(|name| unmatched.contains(&name)).collect();
+        ends.map(|(_, node)| outfit.node_label(node)).filter(|name| unmatched.contains(name)).collect();
     (!lacking.is_empty()).then(|| {
         let message = format!(
             "the body has no bones for {}, so the refit can only guess at the size of the cloth there",

@@ -1,7 +1,6 @@
 //! Puts every outfit, part and variant of a character on its body at once.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use sinew_anim::gather::name_takes_after_file;
@@ -28,8 +27,6 @@ pub(in crate::pipeline) struct DressSpec {
     skin_materials: Vec<String>,
     /// Empty unless a part has springs, whose colliders are fitted to the shaped body.
     shape: ShapeOptions,
-    /// The files whose refit is left to the looks that show them.
-    refitted_elsewhere: Vec<PathBuf>,
 }
 
 pub(in crate::pipeline) struct DressedBody {
@@ -68,20 +65,16 @@ impl DressSpec {
             if let Some(WearableSource { fit, .. }) = &mut wearable.source
                 && fit.set.as_ref().is_none_or(|set| !sets.contains(set))
             {
-                (fit.push_out, fit.layer, fit.refit, fit.refit_from) = (None, None, false, None);
+                fit.defer_reshaping();
             }
         }
-        let sources = || character.wearables.iter().filter_map(|wearable| wearable.source.as_ref());
-        let is_refitted = |source: &WearableSource| source.fit.refit || source.fit.refit_from.is_some();
-        let is_always_refitted = |file: &PathBuf| sources().all(|it| it.input.path != *file || is_refitted(it));
-        let refitted = sources().filter(|it| is_refitted(it)).map(|source| source.input.path.clone());
+
         Self {
             body: character.body.clone(),
             wearables,
             skin_tone: character.skin_tone,
             skin_materials: character.skin_materials.clone(),
             shape: shape_for_springs(character),
-            refitted_elsewhere: refitted.filter(is_always_refitted).collect(),
         }
     }
 
@@ -91,7 +84,7 @@ impl DressSpec {
         body.options.parts.textures = false;
         wearables.iter_mut().for_each(strip_appearance);
         let shape = shape_for_springs(character);
-        Self { body, wearables, skin_tone: None, skin_materials: Vec::new(), shape, refitted_elsewhere: Vec::new() }
+        Self { body, wearables, skin_tone: None, skin_materials: Vec::new(), shape }
     }
 
     pub(in crate::pipeline) fn models(&self) -> impl Iterator<Item = &Input> {
@@ -163,8 +156,7 @@ impl DressSpec {
         }
         let first_added = scene.nodes.len();
         let report = fitting::dress_in_place(scene, &outfits, &options)?.drain_into(warnings);
-        let is_refitted = |file: &PathBuf| self.refitted_elsewhere.iter().any(|it| reader.file(it) == *file);
-        warnings.retain(|it| it.code != "other-proportions" || !it.file.as_ref().is_some_and(is_refitted));
+
         // Garments may share a grafted bone. All that matters is that it is not the body's, so the first owns it.
         owners.assign(&(first_added..scene.nodes.len()).collect::<Vec<_>>(), indices[0]);
         fitted.extend(indices.into_iter().zip(report.outfits));
