@@ -45,6 +45,19 @@ fn a_pattern_passes_over_outputs_that_lie_among_the_inputs() {
 }
 
 #[test]
+fn a_renamed_manifest_still_passes_over_its_outputs() {
+    let scratch = Scratch::new();
+    scratch.export("body.fbx", &light("body.glb"));
+    add_clip(&scratch, "amble.glb", "amble", 0.1);
+    scratch.write("old.toml", "output = '.'\n[characters.hero]\nbody = 'body.fbx'\nclips = ['*.glb']");
+    scratch.succeeds(&["build", "old.toml"]);
+    let built = scratch.read("hero.glb");
+    std::fs::rename(scratch.path("old.toml"), scratch.path("sinew.toml")).unwrap();
+    assert!(!rebuilt(&scratch).contains(&"clip:hero:hero.glb".to_owned()));
+    assert!(scratch.read("hero.glb") == built);
+}
+
+#[test]
 fn one_table_makes_a_character_of_each_body_and_defaults_fill_the_gaps() {
     let scratch = light_samples();
     ["ann", "bob", "cy"]

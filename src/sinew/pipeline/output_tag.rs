@@ -1,6 +1,6 @@
 //! What a build writes in the [`Tag`] of each output, by which later builds know the file for theirs.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sinew_core::files::{self, Tag, folder_of, is_same_file, slashed};
 
@@ -28,7 +28,12 @@ pub(super) fn is_made_by(file: &Path, manifest: &Path, folder: &Path) -> bool {
         let output = real(folder_of(file))?.strip_prefix(real(folder)?).ok()?.join(file.file_name()?);
         Some(folder.join(parse(&tag, &slashed(&output))?.1))
     };
-    matches!(tag, Tag::Present(_)) && maker().is_some_and(|maker| is_same_file(&maker, manifest))
+    matches!(tag, Tag::Present(_)) && maker().is_some_and(|maker| other_manifest(&maker, manifest).is_none())
+}
+
+/// The real path of the manifest that a tag or a claim names, unless it is `own`. One that is gone was renamed to `own`.
+pub(super) fn other_manifest(named: &Path, own: &Path) -> Option<PathBuf> {
+    named.canonicalize().ok().filter(|named| !is_same_file(named, own))
 }
 
 fn path_hash(output: &str) -> String {

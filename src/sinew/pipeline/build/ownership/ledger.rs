@@ -7,6 +7,7 @@ use sinew_core::files::{folded, is_same_file};
 
 use crate::pipeline::build::cache::Cache;
 use crate::pipeline::manifest::Plan;
+use crate::pipeline::output_tag;
 
 /// The manifest behind a record or a tag.
 #[derive(Clone, PartialEq)]
@@ -21,11 +22,7 @@ pub(super) enum Maker {
 impl Maker {
     /// `manifest` starts from the output folder.
     pub(super) fn of(plan: &Plan, manifest: &str) -> Self {
-        let manifest = plan.output.join(manifest);
-        match manifest.canonicalize() {
-            Ok(manifest) if !is_same_file(&manifest, &plan.text.path) => Self::Other(manifest),
-            _ => Self::This,
-        }
+        output_tag::other_manifest(&plan.output.join(manifest), &plan.text.path).map_or(Self::This, Self::Other)
     }
 }
 
