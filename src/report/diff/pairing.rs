@@ -1,14 +1,19 @@
 //! Finds each part's counterpart, whatever the order and whichever helper nodes a format needed.
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+
+use glam::DVec3;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sinew_core::model::{NodeId, NodeKind, Scene};
 
 use super::PosedScene;
 
 /// Positions this close are equal but for rounding: in metres, or beyond 1 m as a fraction of the distance from the origin.
 const SAME_POSITION: f64 = 1e-5;
-/// In metres. Wide enough that rounding seldom takes a node into another cell, which only costs a search.
+/// In metres. Wide enough that rounding takes a node no farther than the next cell.
 const CELL_SIZE: f64 = 1e-4;
+/// A node that has moved is compared with this many namesakes, so that the time stays linear.
+const MAX_COMPARED: usize = 500;
 
 /// Two lists' items, paired one to one.
 pub(super) struct Pairing {
@@ -82,26 +87,30 @@ pub(super) fn nodes(rest: &[PosedScene; 2]) -> Pairing {
         ours.distance(theirs) <= SAME_POSITION * ours.length().max(1.0)
     };
     let parent = |scene: &Scene, node| scene.ancestors(node).find(|&up| scene.nodes[up].kind != NodeKind::Helper);
-    let cell =
-        |side: usize, node: NodeId| (rest[side].node_to_world[node].translation / CELL_SIZE).round().as_i64vec3();
+    let in_cells = |side: usize, node: NodeId| rest[side].node_to_world[node].translation / CELL_SIZE;
+    let their_cell = |theirs: NodeId| in_cells(1, theirs).round().as_i64vec3();
+    let cells_near = |ours: NodeId| {
+        let offsets = [0, 1, 2, 3, 4, 5, 6, 7].map(|corner: u8| [1, 2, 4].map(|bit| f64::from(corner & bit != 0)));
+        offsets.map(|offset| (in_cells(0, ours).floor() + DVec3::from(offset)).as_i64vec3())
+    };
+    let near_ours = pairing.unpaired(0).into_iter().flat_map(|it| cells_near(it).map(|cell| (given_name(a, it), cell)));
+    let near_ours: FxHashSet<_> = near_ours.collect();
+    // Those that have moved come first, since the others have counterparts waiting.
+    let rank = |theirs: NodeId| (near_ours.contains(&(given_name(b, theirs), their_cell(theirs))), theirs);
     for needs_same_parent in [true, false] {
         // Namesakes that have not moved are looked up, since comparing each with each is quadratic.
-        let mut unmoved = FxHashMap::<_, Vec<NodeId>>::default();
+        let (mut unmoved, mut free) = (FxHashMap::<_, Vec<NodeId>>::default(), FxHashMap::<_, BTreeSet<_>>::default());
         for theirs in pairing.unpaired(1).into_iter().rev() {
-            let up = needs_same_parent.then(|| parent(b, theirs).map(Some));
-            let key = (given_name(b, theirs), up, b.nodes[theirs].mesh.is_some(), cell(1, theirs));
-            unmoved.entry(key).or_default().push(theirs);
+            let namesakes = (given_name(b, theirs), needs_same_parent.then(|| parent(b, theirs).map(Some)));
+            unmoved.entry((namesakes, b.nodes[theirs].mesh.is_some(), their_cell(theirs))).or_default().push(theirs);
+            free.entry(namesakes).or_default().insert(rank(theirs));
         }
         let numbered: FxHashMap<_, _> =
             pairing.unpaired(1).into_iter().map(|node| (&*b.nodes[node].name, node)).collect();
         for ours in pairing.unpaired(0) {
             let own_parent = parent(a, ours).map(|up| pairing.counterpart[0][up]);
             let name = given_name(a, ours);
-            let is_free = |theirs: &NodeId| {
-                pairing.counterpart[1].get(*theirs) == Some(&None)
-                    && given_name(b, *theirs) == name
-                    && (!needs_same_parent || own_parent == parent(b, *theirs).map(Some))
-            };
+
             let label = a.node_label(ours);
             let dissimilarity = |theirs: NodeId| {
                 let gap = rest[0].node_to_world[ours].translation.distance(rest[1].node_to_world[theirs].translation);
@@ -109,19 +118,23 @@ pub(super) fn nodes(rest: &[PosedScene; 2]) -> Pairing {
                 let other_use = a.nodes[ours].mesh.is_some() != b.nodes[theirs].mesh.is_some();
                 (other_use, if is_at_same_position(ours, theirs) { 0 } else { gap.to_bits() }, other_label)
             };
-            let key = (name, needs_same_parent.then_some(own_parent), a.nodes[ours].mesh.is_some(), cell(0, ours));
-            let first_in_cell = unmoved.get_mut(&key).and_then(|waiting| {
+            let namesakes = (name, needs_same_parent.then_some(own_parent));
+            let Some(free) = free.get_mut(&namesakes) else { continue };
+            let is_free = |&theirs: &NodeId| theirs < b.nodes.len() && free.contains(&rank(theirs));
+            let first_in_cells = cells_near(ours).map(|cell| {
+                let waiting = unmoved.get_mut(&(namesakes, a.nodes[ours].mesh.is_some(), cell))?;
                 while waiting.pop_if(|theirs| !is_free(theirs)).is_some() {}
                 waiting.last().copied()
             });
             let by_number = [numbered.get(&*label).copied(), Some(ours)].into_iter().filter(|_| name.is_empty());
-            let likely = [first_in_cell].into_iter().chain(by_number).flatten().filter(is_free);
+            let likely = first_in_cells.into_iter().chain(by_number).flatten().filter(is_free);
             let best = likely.min_by_key(|&theirs| dissimilarity(theirs));
             let among_all =
-                || by_name[name][1].iter().copied().filter(is_free).min_by_key(|&theirs| dissimilarity(theirs));
+                || free.iter().take(MAX_COMPARED).map(|it| it.1).min_by_key(|&theirs| dissimilarity(theirs));
             if let Some(theirs) =
                 best.filter(|&theirs| matches!(dissimilarity(theirs), (false, 0, _))).or_else(among_all)
             {
+                free.remove(&rank(theirs));
                 pairing.join([ours, theirs]);
             }
         }

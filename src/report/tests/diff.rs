@@ -194,9 +194,12 @@ fn many_namesakes_are_paired_by_position_in_any_order() {
         }
         scene
     };
-    let heights = || (0..300).map(|stud| stud as f32 * 0.01);
+    // More than a moved node is compared with, and each on the edge between two of the cells that it is sought in.
+    let heights = || (0..1200).map(|stud| stud as f32 * 0.01 + 5e-5);
     let compared = |new| diff(&with_studs(&mut heights()), &new, &DiffOptions::default()).unwrap();
     assert!(compared(with_studs(&mut heights().rev())).same);
-    let one_moved = compared(with_studs(&mut heights().rev().map(|it| if it == 0.0 { 0.002 } else { it })));
+    assert!(compared(with_studs(&mut heights().rev().map(|it| it - 2e-6))).same);
+    assert_gap(&compared(with_studs(&mut heights().map(|it| it + 0.002))), GapKind::RestPose, 0.002, "stud");
+    let one_moved = compared(with_studs(&mut heights().rev().map(|it| if it < 0.01 { it + 0.002 } else { it })));
     assert_gap(&one_moved, GapKind::RestPose, 0.002, "stud");
 }

@@ -30,9 +30,9 @@ pub(in crate::pipeline::build) struct Record {
     /// Sorted.
     pub outputs: Vec<HashedPath>,
     /// The files that are the job's to replace or remove: the outputs that it wrote, the versions that those replace,
-    /// and what earlier runs made that has yet to be removed. Release 0.1 had no such list.
+    /// and what earlier runs made that has yet to be removed. Release 0.1.0 had no such list.
     claims: Option<Vec<HashedPath>>,
-    /// Release 0.1's list of what earlier runs made.
+    /// Release 0.1.0's list of what earlier runs made.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     former: Vec<HashedPath>,
     pub clips: Vec<String>,

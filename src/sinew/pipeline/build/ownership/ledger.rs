@@ -15,7 +15,7 @@ pub(super) enum Maker {
     /// This one; or one that no longer exists, which is how this one looks after it was renamed or moved.
     This,
     Other(PathBuf),
-    /// Release 0.1 did not record which.
+    /// Release 0.1.0 did not record which.
     Unnamed,
 }
 
@@ -30,7 +30,7 @@ impl Maker {
 pub(super) struct Claim {
     pub(super) maker: Maker,
     pub(super) hash: String,
-    /// False for the files of release 0.1.
+    /// False for the files of release 0.1.0.
     pub(super) is_tagged: bool,
 }
 

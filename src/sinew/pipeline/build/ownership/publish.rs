@@ -111,8 +111,8 @@ impl<'a> Publisher<'a> {
         inputs.refuse_path(path)?;
         // Among a user's sources, a file with an output's name is as likely to be one more source.
         let is_among_sources = || inputs.has_any_in(&self.evidence.plan.output) || inputs.has_any_in(folder_of(path));
-        // The build system that runs one job alone has declared its outputs, and may have made them with release 0.1,
-        // which left no claims.
+        // The build system that runs one job alone has declared its outputs, and may have made them with
+        // release 0.1.0, which left no claims.
         let is_declared = self.evidence.cache.is_for_one_job();
         let cause = match (occupant, has_same_bytes) {
             (Occupant::Nothing | Occupant::Own, _) => return Ok(Action::Write),
