@@ -135,6 +135,17 @@ impl RetargetOptions {
         BoneMap::given(self.map.as_deref(), self.bone_map.as_ref())
     }
 
+    /// Those that are set, and cannot place the feet because `no_ik` is.
+    pub(super) fn keys_that_lack_ik(&self) -> impl Iterator<Item = &'static str> {
+        let keys = [
+            ("lock-feet", self.lock_feet),
+            ("stride", self.stride.is_some()),
+            ("stance", self.stance.is_some()),
+            ("keep-distance", self.keep_distance),
+        ];
+        keys.into_iter().filter_map(|(key, is_set)| (is_set && self.no_ik).then_some(key))
+    }
+
     /// Whether even a copy of the source's skeleton is to move otherwise than the source.
     pub(super) fn changes_steps(&self) -> bool {
         self.lock_feet || self.keep_distance || self.no_rotation || self.stride.is_some() || self.stance.is_some()

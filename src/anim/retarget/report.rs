@@ -167,7 +167,10 @@ pub(super) fn rig_warnings(Retargeter { source, target, map, rig_pair, options, 
             "contacts are kept only between two whole humanoids, so the limbs are left alone",
         )
     });
-    ambiguous.chain(posed).chain(unaligned).chain(partial).chain(contacts).collect()
+    let without_ik = options.keys_that_lack_ik().map(|key| {
+        Diagnostic::new("unused-option", format!("`{key}` moves the feet by IK, which `no-ik` turns off")).about(key)
+    });
+    ambiguous.chain(posed).chain(unaligned).chain(partial).chain(contacts).chain(without_ik).collect()
 }
 
 /// Creatures are not aligned, so whatever sets their rest poses apart stays in every frame.

@@ -189,12 +189,17 @@ impl<'a> Retargeter<'a> {
                 (source_clip.frames(window.solved.clone()), source_clip.timeline.part(window.solved.clone()));
             let own = window.local(&window.own);
             let mut frames = self.transfer(&calibration.plan, &calibration.to_target, &source_frames);
-            match &self.biped_solver {
-                Some(biped_solver) => {
-                    let seam = last_frame.as_ref().map(|frame| Seam { index: own.start, frame });
-                    biped_solver.apply(self, &calibration, (&source_frames, &timeline), seam, &mut frames);
+            // Goals are smoothed over time, so a calibration frame is solved apart from the motion that follows it.
+            let start = source_clip.start.saturating_sub(window.solved.start);
+            for part in [0..start, start..frames.len()].into_iter().filter(|part| !part.is_empty()) {
+                let (source_frames, timeline) = (&source_frames[part.clone()], timeline.part(part.clone()));
+                let seam = last_frame.as_ref().map(|frame| Seam { index: own.start, frame });
+                match &self.biped_solver {
+                    Some(it) => it.apply(self, &calibration, (source_frames, &timeline), seam, &mut frames[part]),
+                    None => {
+                        self.solve_without_foot_ik(&calibration.to_target, source_frames, &timeline, &mut frames[part])
+                    }
                 }
-                None => self.solve_without_foot_ik(&calibration.to_target, &source_frames, &timeline, &mut frames),
             }
             last_frame = frames.get(own.end).cloned();
             if self.options.no_root {

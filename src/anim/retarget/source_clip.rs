@@ -27,6 +27,10 @@ const EXCERPT_TIME: f64 = 1.0;
 /// In radians. A clip loops if every matched joint ends this close to how it starts, which allows for a cycle that was
 /// cut by hand.
 const LOOP_TOLERANCE: f64 = 0.05;
+/// In radians, 45°. A first frame is a calibration pose if a joint jumps from it by this much too far.
+const MIN_CALIBRATION_JUMP: f64 = 0.8;
+/// Too far is beyond this many times the next frame's largest change, so that fast motion does not count.
+const CALIBRATION_JUMP_RATIO: f64 = 4.0;
 
 pub(super) struct SourceClip<'a> {
     retargeter: &'a Retargeter<'a>,
@@ -38,6 +42,8 @@ pub(super) struct SourceClip<'a> {
     whole: Option<Vec<Frame>>,
     /// Per frame, how far the floor has drifted up. Empty if it does not.
     drifts: Vec<f64>,
+    /// The frame on which the motion starts: 1 after the T-pose that many captures open with.
+    pub(super) start: usize,
 }
 
 /// Ranges are of the clip's frames. Each lies within the one before.
@@ -61,7 +67,8 @@ impl<'a> SourceClip<'a> {
         let timeline = Timeline::streamed(clip, nodes)?;
         let window_length = (WINDOW_SAMPLES / nodes).max(MIN_WINDOW_MARGINS * timeline.frames_in(MARGIN));
         let unscaled = scale_keys::tracks(retargeter, clip).into_iter().map(|(node, _)| node).collect();
-        let mut source = Self { retargeter, clip, timeline, unscaled, window_length, whole: None, drifts: Vec::new() };
+        let mut source =
+            Self { retargeter, clip, timeline, unscaled, window_length, whole: None, drifts: Vec::new(), start: 0 };
         if source.timeline.len() <= window_length {
             let frames = source.sample(0..source.timeline.len());
             let is_closed = |first: &Frame, last: &Frame| {
@@ -71,7 +78,18 @@ impl<'a> SourceClip<'a> {
             source.timeline.is_loop = matches!(&frames[..], [first, .., last] if is_closed(first, last));
             source.whole = Some(frames);
         }
+        source.start = usize::from(source.has_calibration_frame());
         Ok(source)
+    }
+
+    fn has_calibration_frame(&self) -> bool {
+        let jump = |from: &Frame, to: &Frame| {
+            let joints = self.retargeter.map.matches.iter().map(|pair| pair.from);
+            joints.map(|joint| from.rotations[joint].angle_between(to.rotations[joint])).fold(0.0, f64::max)
+        };
+        let [first, second, third] = &self.frames(0..self.timeline.len().min(3))[..] else { return false };
+        !self.timeline.is_loop
+            && jump(first, second) > MIN_CALIBRATION_JUMP + CALIBRATION_JUMP_RATIO * jump(second, third)
     }
 
     pub(super) fn windows(&self) -> impl Iterator<Item = Window> {
@@ -96,9 +114,9 @@ impl<'a> SourceClip<'a> {
         let (count, length) =
             (self.timeline.len(), self.timeline.frames_in(EXCERPT_TIME).min(self.window_length / EXCERPTS));
         let frames = match &self.whole {
-            Some(frames) => Cow::from(frames),
+            Some(frames) => Cow::from(&frames[self.start..]),
             None => (0..EXCERPTS)
-                .map(|at| at * count / EXCERPTS)
+                .map(|at| (at * count / EXCERPTS).max(self.start))
                 .flat_map(|first| self.sample(first..first + length))
                 .collect(),
         };

@@ -29,6 +29,18 @@ fn the_up_axis_is_found_from_the_motion() {
 }
 
 #[test]
+fn a_calibration_frame_changes_none_of_the_frames_after_it() {
+    let rig = Rig::human(ADULT);
+    let t_pose = carried(rig.clone(), FRAC_PI_2, DVec3::new(0.3, -0.1, 0.0));
+    let [plain, opened] = [rig.walk(), [vec![t_pose], rig.walk()].concat()]
+        .map(|poses| played(&captured(&rig, &poses), &Rig::human(DWARF).scene()).0);
+    for (frame, bone) in (0..30).flat_map(|frame| ["pelvis", "calf_l", "foot_r"].map(|bone| (frame, bone))) {
+        let gap = position(&plain, frame, bone).distance(position(&opened, frame + 1, bone));
+        assert!(gap < 1e-4, "{bone} is {gap} m off on frame {frame}");
+    }
+}
+
+#[test]
 fn a_body_that_lies_on_the_floor_is_not_stood_up() {
     let rig = Rig::human(ADULT);
     let lying = carried(rig.clone().bent("pelvis", DQuat::from_rotation_x(-FRAC_PI_2)), 0.0, DVec3::NEG_Y * 0.8);

@@ -108,3 +108,15 @@ fn senseless_numbers_are_refused() {
         );
     }
 }
+
+#[test]
+fn an_option_that_needs_ik_is_warned_of_without_it() {
+    let (source, target) = (Rig::human(ADULT), Rig::human(DWARF));
+    let unused = |no_ik| {
+        let mut options = RetargetOptions::default();
+        (options.stance, options.no_ik) = (Some(2.0), no_ik);
+        let warnings = retarget(&source.playing(&source.walk()), &target.scene(), &options).unwrap().warnings;
+        warnings.iter().filter(|it| it.code == "unused-option" && it.message.contains("`stance`")).count()
+    };
+    assert_eq!([unused(false), unused(true)], [0, 1]);
+}
