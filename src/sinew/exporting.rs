@@ -84,7 +84,25 @@ pub(crate) fn write_sparing(
     options: &ExportOptions,
     inputs: &[PathBuf],
 ) -> Result<Warned<Vec<PathBuf>>> {
-    let outputs = to_bytes(scene, path, options)?;
-    sinew_core::files::write_all(&outputs.value, inputs)?;
-    Ok(outputs.map(|files| files.into_iter().map(|file| file.path).collect()))
+    let Warned { value: mut files, mut warnings } = to_bytes(scene, path, options)?;
+    let written = files.iter().map(|file| file.path.clone()).collect();
+    // Beside an output that is new, a file in the way is not left from an earlier run, and nobody asked to replace it.
+    if !path.exists() && files.iter().any(|file| file.path == path) {
+        let copies = Vec::from_iter(files.iter().filter_map(|file| copy_of_replaced(file, &mut warnings)));
+        files.splice(..0, copies);
+    }
+    sinew_core::files::write_all(&files, inputs)?;
+    Ok(Warned { value: written, warnings })
+}
+
+#[cfg(feature = "fs")]
+fn copy_of_replaced(file: &OutputFile, warnings: &mut Vec<Diagnostic>) -> Option<OutputFile> {
+    let bytes = Some(&file.path).filter(|path| path.is_file()).and_then(|path| std::fs::read(path).ok());
+    let bytes = bytes.filter(|bytes| *bytes != file.bytes)?;
+    let mut names = (1..).map(|number| file.path.with_added_extension(format!("{number}.bak")));
+    let path = names.find(|path| path.symlink_metadata().is_err())?;
+    let warning =
+        Diagnostic::new("replaced-file", "a file that goes beside the output has replaced another of its name");
+    warnings.push(warning.help(format!("the old one is kept as {}", path.display())).in_file(&file.path));
+    Some(OutputFile { path, bytes })
 }

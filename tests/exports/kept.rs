@@ -140,3 +140,14 @@ fn an_outfit_s_lower_level_of_detail_is_not_worn_over_its_finest() {
     assert_eq!(codes_of(&sinew::rebind::rebind(&mut body, &[jacket]).unwrap()), ["detail-levels-hidden"]);
     assert_eq!(Vec::from_iter(body.nodes.iter().filter(|it| it.is_hidden).map(|it| &it.name)), ["far"]);
 }
+
+#[test]
+fn a_file_in_the_way_of_a_new_outputs_buffer_is_kept() {
+    let scratch = Scratch::new();
+    scratch.export("in.glb", &flag());
+    scratch.write("coat.bin", "mine");
+    scratch.write("coat.bin.1.bak", "also mine");
+    assert_eq!(warning_codes(&scratch.json(&["convert", "in.glb", "-o", "coat.gltf"])), ["replaced-file"]);
+    assert!(scratch.read("coat.bin.2.bak") == b"mine" && scratch.read("coat.bin.1.bak") == b"also mine");
+    assert!(warning_codes(&scratch.json(&["convert", "in.glb", "--scale", "2", "-o", "coat.gltf"])).is_empty());
+}

@@ -68,3 +68,11 @@ fn normals_stay_lossless_and_of_unit_length() {
     let (format, pixels) = written(ridges, |it, texture| it.normal_texture = texture, TextureFormat::Jpeg);
     assert!(format == ImageFormat::Png && is_near(&pixels, [128, 128, 255, 255]), "{:?}", pixels[(4, 2)]);
 }
+
+#[test]
+fn a_format_without_textures_refuses_their_options() {
+    let mut options = ExportOptions::default();
+    options.max_texture_size = 64.try_into().ok();
+    let refused = export::to_bytes(&support::flags::flag(), "out.bvh", &options).unwrap_err();
+    support::assert_mentions(&refused.to_string(), &["does not apply", "max-texture-size"]);
+}

@@ -73,6 +73,7 @@ settings! {
     MAX_SEAM: "max-seam", None, false;
     MAX_SIZE: "max-size", None, false;
     MAX_STRETCH: "max-stretch", None, false;
+    MAX_TEXTURE_SIZE: "max-texture-size", Some("export.max-texture-size"), false;
     MIN_SIZE: "min-size", None, false;
     NO_LABELS: "no-labels", None, false;
     REFIT: "refit", Some("fit.refit"), false;

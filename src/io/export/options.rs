@@ -73,6 +73,9 @@ impl ExportOptions {
             (own.compress, own.error) = (false, None);
             own.texture_format.take_if(|it| *it == TextureFormat::Webp);
         }
+        if !format.is_gltf() && format != Format::Fbx {
+            (own.max_texture_size, own.texture_format) = (None, None);
+        }
         if matches!(format, Format::Vrm | Format::Vrma) {
             (own.face, own.bake_springs) = (None, false);
         }
@@ -91,6 +94,7 @@ impl ExportOptions {
             (own.like_source != self.like_source, Setting::LIKE_SOURCE),
             (own.compress != self.compress, Setting::COMPRESS),
             (own.texture_format != self.texture_format, Setting::TEXTURE_FORMAT),
+            (own.max_texture_size != self.max_texture_size, Setting::MAX_TEXTURE_SIZE),
             (own.face != self.face, Setting::FACE),
             (own.bake_springs != self.bake_springs, Setting::BAKE_SPRINGS),
             (own.vrm_meta != self.vrm_meta, Setting::VRM_META),
