@@ -62,13 +62,23 @@ fn advise_huge_pages(block: *mut u8, size: usize) {
 #[cfg(not(target_os = "linux"))]
 fn advise_huge_pages(_: *mut u8, _: usize) {}
 
+/// Where a command's parallel steps run.
+#[derive(PartialEq)]
+pub(super) enum Threads {
+    /// Each step then reuses the pages that the one before it has freed.
+    WithThisOne,
+    Others,
+    /// The command starts as many as it is told to.
+    OwnPool,
+}
+
 /// Gives each thread's heap room in advance, and so also starts the thread pool.
-///
-/// If this thread `takes_part` in the pool, each step reuses the pages that the one before it has freed.
-pub(super) fn prepare(takes_part: bool) {
+pub(super) fn prepare(threads: Threads) {
     drop(black_box(Vec::<u8>::with_capacity(LARGEST_BLOCK_KEPT)));
     // First, so that the threads wake while the kernel clears a huge page for this one.
-    sinew_core::parallel::start_global_pool(takes_part, || drop(blocks()));
+    if threads != Threads::OwnPool {
+        sinew_core::parallel::start_global_pool(threads == Threads::WithThisOne, || drop(blocks()));
+    }
     // What lies before the first huge page is never written or freed, so that nothing else is put there.
     let [mut first, second] = blocks();
     first.shrink_to(first.as_ptr().align_offset(HUGE_PAGE_BYTES));

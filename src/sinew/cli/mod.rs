@@ -26,6 +26,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use console::Console;
 pub use heap::Allocator;
+use heap::Threads;
 
 /// Imports, rebinds, retargets and packs game characters
 #[derive(Parser)]
@@ -80,7 +81,11 @@ enum Command {
 /// `launcher` is the script that starts the command, if the running program is only its interpreter.
 pub fn run(arguments: Vec<OsString>, launcher: Option<PathBuf>) -> ExitCode {
     let Cli { json, command } = Cli::parse_from(arguments);
-    heap::prepare(matches!(command, Command::Convert(_)));
+    heap::prepare(match command {
+        Command::Convert(_) => Threads::WithThisOne,
+        Command::Build(_) | Command::Jobs(_) => Threads::OwnPool,
+        _ => Threads::Others,
+    });
     let console = Console { json };
     let finished = match command {
         Command::Convert(args) => convert::run(args, &console),
