@@ -45,6 +45,35 @@ fn a_pattern_passes_over_outputs_that_lie_among_the_inputs() {
 }
 
 #[test]
+fn a_pattern_takes_a_former_output_that_the_user_wrote_over() {
+    let scratch = Scratch::new();
+    scratch.export("body.fbx", &light("body.glb"));
+    add_clip(&scratch, "amble.glb", "amble", 0.1);
+    add_clip(&scratch, "spare/jog.glb", "jog", 0.2);
+    let manifest = |name| format!("output = '.'\n[characters.{name}]\nbody = 'body.fbx'\nclips = ['*.glb']");
+    scratch.write("sinew.toml", manifest("hero"));
+    rebuilt(&scratch);
+    scratch.write("hero.glb", scratch.read("spare/jog.glb"));
+    scratch.write("sinew.toml", manifest("bob"));
+    assert!(support::warning_codes(&scratch.json(&["build"])).contains(&"stale-output"));
+    assert!(rebuilt(&scratch).contains(&"clip:bob:hero.glb".to_owned()));
+}
+
+#[test]
+fn a_pattern_that_reaches_the_outputs_of_a_build_into_another_folder_is_warned_of() {
+    let scratch = Scratch::new();
+    scratch.export("body.fbx", &light("body.glb"));
+    add_clip(&scratch, "amble.glb", "amble", 0.1);
+    scratch
+        .write("sinew.toml", "[characters.hero]\nbody = 'body.fbx'\nclips = [{ file = '**/*.glb', name = '{file}' }]");
+    let is_warned = |flags: &[&str]| {
+        support::warning_codes(&scratch.json(&[&["build"], flags].concat())).contains(&"pattern-matches-output")
+    };
+    let warned = [is_warned(&[]), is_warned(&["-o", "ci"]), is_warned(&[])];
+    assert_eq!(warned, [false, false, true]);
+}
+
+#[test]
 fn a_renamed_manifest_still_passes_over_its_outputs() {
     let scratch = Scratch::new();
     scratch.export("body.fbx", &light("body.glb"));

@@ -122,6 +122,15 @@ fn odd_names_stay_names_and_the_build_file_may_lie_anywhere() {
 }
 
 #[test]
+fn a_depfile_never_replaces_another_jobs_input() {
+    let scratch = light_samples();
+    scratch.write("sinew.toml", "[characters.hero]\nbody = 'body.glb'\nclips = ['walk.glb']");
+    let walk = scratch.read("walk.glb");
+    assert_mentions(&scratch.fails(&["build", "--job", "pack:hero", "--depfile", "walk.glb"]), &["one of the inputs"]);
+    assert!(scratch.read("walk.glb") == walk);
+}
+
+#[test]
 fn a_depfile_serves_a_rule_of_ones_own() {
     let command = format!("\"{}\" build --job look:hero:red --depfile deps/red.d", env!("CARGO_BIN_EXE_sinew"));
     let ninja =

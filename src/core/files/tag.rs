@@ -19,6 +19,13 @@ impl Tag {
     pub fn of(path: &Path) -> Self {
         system::get(path)
     }
+
+    /// Empties a file's tag, if it has one of its own and is no link to another's.
+    pub fn clear(path: &Path) {
+        if !path.is_symlink() && matches!(Self::of(path), Self::Present(_)) {
+            set(path, "");
+        }
+    }
 }
 
 #[cfg(any(target_os = "linux", target_os = "macos"))]

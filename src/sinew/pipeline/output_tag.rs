@@ -20,15 +20,15 @@ pub(super) fn parse<'t>(tag: &'t Tag, output: &str) -> Option<(&'t str, &'t str)
     (path == path_hash(output)).then_some((hash, manifest))
 }
 
-/// Whether a build of `manifest` wrote the file, as an output in `folder`.
-pub(super) fn is_made_by(file: &Path, manifest: &Path, folder: &Path) -> bool {
-    let tag = Tag::of(file);
-    let maker = || {
-        let real = |folder: &Path| folder.join(".").canonicalize().ok();
-        let output = real(folder_of(file))?.strip_prefix(real(folder)?).ok()?.join(file.file_name()?);
-        Some(folder.join(parse(&tag, &slashed(&output))?.1))
-    };
-    matches!(tag, Tag::Present(_)) && maker().is_some_and(|maker| other_manifest(&maker, manifest).is_none())
+/// The real path of the output folder into which a build of `manifest` wrote the file, if one did.
+pub(super) fn output_folder_of(file: &Path, manifest: &Path) -> Option<PathBuf> {
+    let tag = Some(Tag::of(file)).filter(|tag| matches!(tag, Tag::Present(_)))?;
+    let file = folder_of(file).join(".").canonicalize().ok()?.join(file.file_name()?);
+    let (folder, maker) = file
+        .ancestors()
+        .skip(1)
+        .find_map(|folder| Some((folder, parse(&tag, &slashed(file.strip_prefix(folder).ok()?))?.1)))?;
+    other_manifest(&folder.join(maker), manifest).is_none().then(|| folder.to_owned())
 }
 
 /// The real path of the manifest that a tag or a claim names, unless it is `own`. One that is gone was renamed to `own`.

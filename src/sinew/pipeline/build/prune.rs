@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use sinew_core::diagnostic::{Diagnostic, Warned};
-use sinew_core::files::ProtectedInputs;
+use sinew_core::files::{ProtectedInputs, Tag};
 
 use super::cache::{Cache, HashedPath};
 use super::ownership::{Ledger, all_inputs, named_inputs};
@@ -59,7 +59,11 @@ pub(super) fn prune(
             continue;
         }
         let why_kept = match is_unchanged(&path, &hashes).then(|| fs::remove_file(&path)) {
-            None => "it has been changed".to_owned(),
+            None => {
+                // It is the user's from now on, and a pattern must not pass over it.
+                Tag::clear(&path);
+                "it has been changed".to_owned()
+            }
             Some(Err(cause)) => format!("it cannot be removed: {cause}"),
             Some(Ok(())) => {
                 // This fails unless the folder is empty.

@@ -68,7 +68,8 @@ fn as_json<S: Serializer>(json: &str, out: S) -> Result<S::Ok, S::Error> {
 impl BuildReport {
     pub(super) fn new(plan: &Plan, outcomes: Vec<Outcome>, removed: Warned<Vec<PathBuf>>) -> Warned<Self> {
         let records = outcomes.iter().flat_map(|outcome| &outcome.result);
-        let mut warnings: Vec<_> = records.flat_map(|record| record.warnings(plan)).collect();
+        let mut warnings = plan.warnings.clone();
+        warnings.extend(records.flat_map(|record| record.warnings(plan)));
         // Jobs share most of their inputs, and so most of their warnings.
         let mut seen = FxHashSet::default();
         warnings.retain(|warning| seen.insert(warning.to_string()));

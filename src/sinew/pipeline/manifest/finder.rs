@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use sinew_core::diagnostic::{Error, Result};
+use sinew_core::diagnostic::{Diagnostic, Error, Result, listed};
 use sinew_core::files::{self, TomlText};
 use toml::Spanned;
 
@@ -22,18 +22,19 @@ pub(super) struct Finder<'a> {
     outputs: [&'a Path; 2],
     search: RefCell<Search>,
     found: RefCell<BTreeSet<PathBuf>>,
+    warnings: RefCell<Vec<Diagnostic>>,
 }
 
 impl<'a> Finder<'a> {
     /// Wildcards never enter `outputs`. Where a pattern starts in one, it passes over what this manifest made there.
     pub(super) fn new(text: &'a TomlText, outputs: [&'a Path; 2], is_partial: bool) -> Self {
         let search = Search::new(text.resolve(""), &outputs).into();
-        Self { text, is_partial, outputs, search, found: RefCell::default() }
+        Self { text, is_partial, outputs, search, found: RefCell::default(), warnings: RefCell::default() }
     }
 
-    /// Every file that was found, and every folder that was searched.
-    pub(super) fn finish(self) -> (BTreeSet<PathBuf>, BTreeSet<PathBuf>) {
-        (self.found.into_inner(), self.search.into_inner().searched)
+    /// Every file that was found, every folder that was searched, and the warnings.
+    pub(super) fn finish(self) -> (BTreeSet<PathBuf>, BTreeSet<PathBuf>, Vec<Diagnostic>) {
+        (self.found.into_inner(), self.search.into_inner().searched, self.warnings.into_inner())
     }
 
     pub(super) fn file(&self, written: &SpannedPath) -> Result<PathBuf> {
@@ -114,7 +115,8 @@ impl<'a> Finder<'a> {
         let (pattern, exclude) = (parse(written)?, exclude.iter().map(parse).collect::<Result<Vec<_>>>()?);
         let mut search = self.search.borrow_mut();
         let mut files = search.matches(&pattern).map_err(|error| self.text.point_at(written.span(), error))?;
-        files.retain(|file| !self.is_output(file));
+        let is_output = |folder: PathBuf| self.outputs.iter().any(|it| files::is_same_file(&it.join("."), &folder));
+        files.retain(|file| !self.output_folder_of(file).is_some_and(is_output));
         let matched_any = !files.is_empty();
         files.retain(|file| !exclude.iter().any(|unwanted| unwanted.matches_end_of(file)));
         if files.is_empty() && !self.is_partial {
@@ -126,13 +128,20 @@ impl<'a> Finder<'a> {
             let error = Error::new("no-match", format!("no file matches `{}`", written.get_ref())).help(help);
             return Err(self.text.point_at(written.span(), error));
         }
+        let built: Vec<_> = files.iter().filter(|file| self.output_folder_of(file).is_some()).collect();
+        if !built.is_empty() {
+            let built = listed(built.into_iter().map(|file| files::slashed(file)));
+            let message =
+                format!("`{}` matches what a build wrote to another output folder: {built}", written.get_ref());
+            let warning = Diagnostic::new("pattern-matches-output", message).in_file(&self.text.path);
+            self.warnings.borrow_mut().push(warning.help("delete those files, or leave them out with `exclude`"));
+        }
         self.found.borrow_mut().extend(files.iter().cloned());
         Ok(files)
     }
 
-    fn is_output(&self, file: &Path) -> bool {
-        let file = self.text.resolve("").join(file);
-        self.outputs.iter().any(|folder| output_tag::is_made_by(&file, &self.text.path, folder))
+    fn output_folder_of(&self, file: &Path) -> Option<PathBuf> {
+        output_tag::output_folder_of(&self.text.resolve("").join(file), &self.text.path)
     }
 }
 

@@ -69,8 +69,8 @@ fn read_plan(path: &Path, output: Option<&Path>, is_partial: bool) -> Result<Pla
     let characters = joined(characters, is_partial)?;
     let interactions = manifest.interactions.iter().map(|entry| interaction::interactions(&finder, &manifest, entry));
     let interactions = joined(interactions, is_partial)?;
-    let (files, searched) = finder.finish();
-    Ok(Plan { folder: text.resolve(""), text, output, characters, interactions, files, searched })
+    let (files, searched, warnings) = finder.finish();
+    Ok(Plan { folder: text.resolve(""), text, output, characters, interactions, files, searched, warnings })
 }
 
 fn joined<T>(lists: impl Iterator<Item = Result<Vec<T>>>, is_partial: bool) -> Result<Vec<T>> {

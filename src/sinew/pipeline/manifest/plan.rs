@@ -8,7 +8,7 @@ use glam::DAffine3;
 use sinew_anim::motion::MotionOptions;
 use sinew_anim::pair::PairOptions;
 use sinew_anim::retarget::RetargetOptions;
-use sinew_core::diagnostic::Error;
+use sinew_core::diagnostic::{Diagnostic, Error};
 use sinew_core::files::TomlText;
 use sinew_dress::fitting::{FitCheckOptions, FitOptions};
 use sinew_dress::shape::ShapeOptions;
@@ -31,6 +31,8 @@ pub(crate) struct Plan {
     pub files: BTreeSet<PathBuf>,
     /// The folders that patterns looked into.
     pub searched: BTreeSet<PathBuf>,
+    /// Of what the patterns matched.
+    pub warnings: Vec<Diagnostic>,
 }
 
 #[derive(Debug)]

@@ -12,9 +12,10 @@ use std::path::{Path, PathBuf};
 pub use build_file::{BuildSystem, write_build_file};
 use serde::Serialize;
 use sinew_core::diagnostic::{Diagnostic, Error, Result, Warned, did_you_mean, printable};
-use sinew_core::files::{self, OutputFile};
+use sinew_core::files::{self, OutputFile, ProtectedInputs};
 
 use super::cache::Cache;
+use super::ownership::named_inputs;
 use super::paths::{as_text, or_current_folder};
 use super::run::{Mode, Outcome, Run};
 use super::work::jobs_of;
@@ -136,6 +137,7 @@ pub fn build_job(
         let help = did_you_mean(job, others.iter().map(|known| known.name.as_str()));
         return Err(Error::new("unknown-job", format!("there is no job `{job}`")).help(help).in_file(&plan.text.path));
     }
+    depfile.map_or(Ok(()), |path| ProtectedInputs::new(named_inputs(plan, &[])).refuse_path(path))?;
     let cache = Cache::for_one_job(plan);
     let outcomes = Run { plan, options, mode: Mode::Build(&cache), progress: &|_| {} }.all(wanted, others)?;
     if let (Some(path), [outcome @ Outcome { result: Ok(_), .. }]) = (depfile, &outcomes[..]) {
