@@ -31,11 +31,16 @@ fn patterns_match_in_any_case_and_pass_over_hidden_excluded_and_built_files() {
     );
 }
 
-#[test]
-fn a_pattern_passes_over_outputs_that_lie_among_the_inputs() {
+fn body_and_clip() -> Scratch {
     let scratch = Scratch::new();
     scratch.export("body.fbx", &light("body.glb"));
     add_clip(&scratch, "amble.glb", "amble", 0.1);
+    scratch
+}
+
+#[test]
+fn a_pattern_passes_over_outputs_that_lie_among_the_inputs() {
+    let scratch = body_and_clip();
     scratch.write("sinew.toml", "output = '.'\n[characters.hero]\nbody = 'body.fbx'\nclips = ['*.glb']");
     rebuilt(&scratch);
     assert_eq!(rebuilt(&scratch), NONE);
@@ -46,9 +51,7 @@ fn a_pattern_passes_over_outputs_that_lie_among_the_inputs() {
 
 #[test]
 fn a_pattern_takes_a_former_output_that_the_user_wrote_over() {
-    let scratch = Scratch::new();
-    scratch.export("body.fbx", &light("body.glb"));
-    add_clip(&scratch, "amble.glb", "amble", 0.1);
+    let scratch = body_and_clip();
     add_clip(&scratch, "spare/jog.glb", "jog", 0.2);
     let manifest = |name| format!("output = '.'\n[characters.{name}]\nbody = 'body.fbx'\nclips = ['*.glb']");
     scratch.write("sinew.toml", manifest("hero"));
@@ -61,9 +64,7 @@ fn a_pattern_takes_a_former_output_that_the_user_wrote_over() {
 
 #[test]
 fn a_pattern_that_reaches_the_outputs_of_a_build_into_another_folder_is_warned_of() {
-    let scratch = Scratch::new();
-    scratch.export("body.fbx", &light("body.glb"));
-    add_clip(&scratch, "amble.glb", "amble", 0.1);
+    let scratch = body_and_clip();
     scratch
         .write("sinew.toml", "[characters.hero]\nbody = 'body.fbx'\nclips = [{ file = '**/*.glb', name = '{file}' }]");
     let is_warned = |flags: &[&str]| {
@@ -75,9 +76,7 @@ fn a_pattern_that_reaches_the_outputs_of_a_build_into_another_folder_is_warned_o
 
 #[test]
 fn a_renamed_manifest_still_passes_over_its_outputs() {
-    let scratch = Scratch::new();
-    scratch.export("body.fbx", &light("body.glb"));
-    add_clip(&scratch, "amble.glb", "amble", 0.1);
+    let scratch = body_and_clip();
     scratch.write("old.toml", "output = '.'\n[characters.hero]\nbody = 'body.fbx'\nclips = ['*.glb']");
     scratch.succeeds(&["build", "old.toml"]);
     let built = scratch.read("hero.glb");
